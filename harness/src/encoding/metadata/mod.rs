@@ -1,1 +1,78 @@
-//! The encoder that sees only declarations.
+//! The encoder that sees only declarations, as .NET's build task does through reflection.
+//!
+//! It measures each type from its fields and attributes (`measure`), decides how the type is passed
+//! (`passing`), and spells that here. It shares no size or classification code with the other encoders,
+//! so that their agreement means something.
+
+mod interop;
+mod measure;
+mod passing;
+#[cfg(test)]
+mod tests;
+
+pub use interop::{InteropError, check_interop};
+
+use self::measure::{Extent, Ruler};
+use self::passing::{Passing, Slot, classify};
+use super::{Dialect, Refusal};
+use crate::shape::{Pointer, Signature, Target, Type};
+
+/// The alignment that every argument has in the argument area, and all that `S` promises.
+const AREA_ALIGN: u64 = 8;
+
+/// The signature string of a call, or the refusal of its first parameter that has no spelling.
+pub fn encode(signature: &Signature, target: Target, dialect: Dialect) -> Result<String, Refusal> {
+    let mut ruler = Ruler::new(target);
+    let mut string = match &signature.result {
+        Some(ty) => result_token(ty, &mut ruler),
+        None => "v".to_owned(),
+    };
+    if signature.hidden.this {
+        string.push('T');
+    }
+    if signature.hidden.context {
+        string.push_str(&parameter_token(&Type::Pointer(Pointer::Raw), &mut ruler, dialect)?);
+    }
+    if signature.hidden.continuation {
+        string.push('a');
+    }
+    for ty in &signature.params {
+        string.push_str(&parameter_token(ty, &mut ruler, dialect)?);
+    }
+    if signature.managed {
+        string.push('p');
+    }
+    Ok(string)
+}
+
+fn result_token(ty: &Type, ruler: &mut Ruler) -> String {
+    match classify(ty, ruler) {
+        Passing::Nothing => "v".to_owned(),
+        Passing::Single(slot) => letter(slot).to_string(),
+        Passing::Multiple { .. } | Passing::Indirect => format!("S{}", ruler.measure(ty).size),
+    }
+}
+
+fn parameter_token(ty: &Type, ruler: &mut Ruler, dialect: Dialect) -> Result<String, Refusal> {
+    let Extent { size, align } = ruler.measure(ty);
+    match (classify(ty, ruler), dialect) {
+        (Passing::Nothing, _) => Ok("e".to_owned()),
+        (Passing::Single(slot), _) => Ok(letter(slot).to_string()),
+        (Passing::Multiple { slot, slots }, Dialect::MultiSlot | Dialect::Aligned) => match slots {
+            0..=9 => Ok(format!("{}{slots}", letter(slot))),
+            10.. => Err(Refusal::TooManySlots { slots }),
+        },
+        (Passing::Indirect, Dialect::Aligned) if align > AREA_ALIGN => Ok(format!("A{size}")),
+        (Passing::Multiple { .. } | Passing::Indirect, _) => Ok(format!("S{size}")),
+    }
+}
+
+fn letter(slot: Slot) -> char {
+    match slot {
+        Slot::I32 => 'i',
+        Slot::I64 => 'l',
+        Slot::F32 => 'f',
+        Slot::F64 => 'd',
+        Slot::V128 => 'V',
+    }
+}
