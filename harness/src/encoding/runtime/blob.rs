@@ -1,0 +1,159 @@
+//! The binary form of a signature: what was declared, and no computed size, offset or alignment.
+//!
+//! A blob is a sequence of unsigned LEB128 numbers. `x*` is a count and then that many `x`.
+//!
+//! ```text
+//! blob      = entry* managed this context continuation result parameter*
+//! entry     = primitive
+//!           | VECTOR primitive lanes
+//!           | ARRAY type length
+//!           | (STRUCT | UNION) intrinsic packed align size (type offset)*
+//!           | (TAG_THEN_UNION | UNION_OF_TAGGED) primitive align (type*)*
+//! primitive = INT8 | INT16 | INT32 | INT64 | INT128 | NATIVE_INT | FLOAT32 | FLOAT64 | FLOAT128
+//! result    = 0 | 1 type
+//! parameter = type
+//! ```
+//!
+//! - A `type` is the index of an *earlier* entry. So no type contains itself, and one pass reads the table.
+//! - `managed`, `this`, `context`, `continuation` and `intrinsic` are 0 or 1.
+//! - `packed`, `align`, `size` and `offset` are 0 unless declared. `size` and `offset` are lower bounds.
+//! - An enum's `primitive` is its tag, and each inner list holds the fields of one variant.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use crate::shape::{Attributes, Body, Decl, Enum, EnumRepr, Field, Hidden, Scalar, Signature, Type};
+
+/// The number that an entry starts with.
+pub mod code {
+    pub const INT8: u64 = 1;
+    pub const INT16: u64 = 2;
+    pub const INT32: u64 = 3;
+    pub const INT64: u64 = 4;
+    pub const INT128: u64 = 5;
+    /// A pointer, or an integer as wide as one.
+    pub const NATIVE_INT: u64 = 6;
+    pub const FLOAT32: u64 = 7;
+    pub const FLOAT64: u64 = 8;
+    pub const FLOAT128: u64 = 9;
+    pub const VECTOR: u64 = 16;
+    pub const ARRAY: u64 = 17;
+    pub const STRUCT: u64 = 18;
+    pub const UNION: u64 = 19;
+    /// A `repr(C)` or `repr(C, u8)` enum.
+    pub const TAG_THEN_UNION: u64 = 20;
+    /// A `repr(u8)` enum.
+    pub const UNION_OF_TAGGED: u64 = 21;
+}
+
+/// Each byte of a number holds one digit in this base, lowest first, plus the base if more follow.
+pub const RADIX: u8 = 128;
+
+/// The blob of a signature and of every type it reaches.
+pub fn serialise(signature: &Signature) -> Vec<u8> {
+    let Hidden { this, context, continuation } = signature.hidden;
+    let flags = [signature.managed, this, context, continuation, signature.result.is_some()];
+    let mut table = Table::default();
+    let mut call = flags.map(u64::from).to_vec();
+    call.extend(signature.result.iter().map(|ty| table.index_of(ty)));
+    call.push(signature.params.len() as u64);
+    call.extend(signature.params.iter().map(|ty| table.index_of(ty)));
+    leb128([table.entries.len() as u64].into_iter().chain(table.numbers).chain(call))
+}
+
+pub fn leb128(numbers: impl IntoIterator<Item = u64>) -> Vec<u8> {
+    let radix = u64::from(RADIX);
+    let mut bytes = Vec::new();
+    for mut number in numbers {
+        for _ in 0..number.checked_ilog(radix).unwrap_or(0) {
+            bytes.push((number % radix) as u8 + RADIX);
+            number /= radix;
+        }
+        bytes.push(number as u8);
+    }
+    bytes
+}
+
+#[derive(Default)]
+struct Table {
+    /// The entries, end to end.
+    numbers: Vec<u64>,
+    /// The index of each, so that equal entries are written once.
+    entries: HashMap<Vec<u64>, u64>,
+    /// Without this, a graph of shared declarations would be walked as an exponentially larger tree.
+    visited: HashMap<*const Decl, u64>,
+}
+
+impl Table {
+    fn index_of(&mut self, ty: &Type) -> u64 {
+        let entry = match ty {
+            Type::Scalar(scalar) => vec![primitive(*scalar)],
+            Type::Pointer(_) => vec![code::NATIVE_INT],
+            Type::Vector { lane, lanes } => vec![code::VECTOR, primitive(*lane), u64::from(*lanes)],
+            Type::Array { element, len } => vec![code::ARRAY, self.index_of(element), *len],
+            Type::Named(decl) => return self.index_of_declared(decl),
+        };
+        self.intern(entry)
+    }
+
+    fn index_of_declared(&mut self, decl: &Arc<Decl>) -> u64 {
+        if let Some(&index) = self.visited.get(&Arc::as_ptr(decl)) {
+            return index;
+        }
+        let entry = match &decl.body {
+            Body::Struct(fields) => self.record(code::STRUCT, fields, &decl.attributes),
+            Body::Union(members) => self.record(code::UNION, members, &decl.attributes),
+            Body::Enum(body) => self.enumeration(body, &decl.attributes),
+        };
+        let index = self.intern(entry);
+        self.visited.insert(Arc::as_ptr(decl), index);
+        index
+    }
+
+    fn record(&mut self, kind: u64, fields: &[Field], attributes: &Attributes) -> Vec<u64> {
+        let mut entry = vec![kind, u64::from(attributes.intrinsic)];
+        entry.extend([attributes.packed, attributes.align, attributes.size].map(Option::unwrap_or_default));
+        entry.push(fields.len() as u64);
+        for field in fields {
+            entry.extend([self.index_of(&field.ty), field.offset.unwrap_or_default()]);
+        }
+        entry
+    }
+
+    fn enumeration(&mut self, body: &Enum, attributes: &Attributes) -> Vec<u64> {
+        let kind = match body.repr {
+            EnumRepr::C | EnumRepr::CWithTag(_) => code::TAG_THEN_UNION,
+            EnumRepr::Primitive(_) => code::UNION_OF_TAGGED,
+        };
+        let align = attributes.align.unwrap_or_default();
+        let mut entry = vec![kind, primitive(body.tag()), align, body.variants.len() as u64];
+        for variant in &body.variants {
+            entry.push(variant.fields.len() as u64);
+            entry.extend(variant.fields.iter().map(|field| self.index_of(&field.ty)));
+        }
+        entry
+    }
+
+    fn intern(&mut self, entry: Vec<u64>) -> u64 {
+        let next = self.entries.len() as u64;
+        *self.entries.entry(entry).or_insert_with_key(|entry| {
+            self.numbers.extend(entry);
+            next
+        })
+    }
+}
+
+/// Signedness has no bearing on a string, so the blob does not record it.
+fn primitive(scalar: Scalar) -> u64 {
+    match scalar {
+        Scalar::Bool | Scalar::I8 | Scalar::U8 | Scalar::CChar => code::INT8,
+        Scalar::I16 | Scalar::U16 => code::INT16,
+        Scalar::I32 | Scalar::U32 => code::INT32,
+        Scalar::I64 | Scalar::U64 => code::INT64,
+        Scalar::I128 | Scalar::U128 => code::INT128,
+        Scalar::Isize | Scalar::Usize | Scalar::CLong | Scalar::CUlong => code::NATIVE_INT,
+        Scalar::F32 => code::FLOAT32,
+        Scalar::F64 => code::FLOAT64,
+        Scalar::F128 => code::FLOAT128,
+    }
+}
