@@ -1,1 +1,126 @@
 //! Finding and running compilers.
+//!
+//! A [`Toolchain`] is a command that has said which compiler it is and has shown that it can make
+//! wasm. It turns the source of a probe into a freestanding module that imports `env.memory`, keeps
+//! its data where the host asks, and exports `__stack_pointer`, so that several can share a memory.
+//!
+//! All that is particular to one compiler is its [`Compiler`] entry, in a file of its own.
+
+mod build;
+mod clang;
+mod compiler;
+mod discover;
+mod error;
+pub mod process;
+mod rustc;
+mod survey;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
+use semver::Version;
+
+pub use build::{BuildError, Diagnostic, Job};
+use compiler::{Compiler, Setup};
+use discover::Environment;
+pub use error::ToolError;
+use process::CommandLine;
+pub use survey::{Status, Tool, libclang, survey, wasi_headers};
+
+use crate::report::Party;
+use crate::shape::Target;
+
+/// The language that a toolchain compiles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Language {
+    C,
+    Rust,
+}
+
+/// A compiler that can build probes.
+#[derive(Clone, Debug)]
+pub struct Toolchain {
+    pub party: Arc<Party>,
+    pub language: Language,
+    pub target: Target,
+    compiler: &'static Compiler,
+    command: CommandLine,
+    setup: Setup,
+}
+
+/// The toolchains of one run, with the reference first and no two parties alike.
+///
+/// No commands give the discovered clang and rustc. A lone command that is not a clang is held
+/// against the discovered clang.
+pub fn select(commands: &[String]) -> Result<Vec<Toolchain>, ToolError> {
+    if commands.is_empty() {
+        let environment = Environment::of_process();
+        let (clang, rustc) = rayon::join(|| environment.clang(), || environment.rustc());
+        return Ok(vec![clang?, rustc?]);
+    }
+    // Collected in two steps, so that the error reported is always that of the first bad command.
+    let given: Vec<_> = commands.par_iter().map(|command| Toolchain::from_command(command)).collect();
+    let mut toolchains = given.into_iter().collect::<Result<Vec<_>, _>>()?;
+    if matches!(toolchains.as_slice(), [lone] if lone.language != Language::C) {
+        toolchains.insert(0, reference(None)?);
+    }
+    tell_apart(&mut toolchains, |_, toolchain| toolchain.command.to_string());
+    tell_apart(&mut toolchains, |index, toolchain| format!("{} #{}", toolchain.command, index + 1));
+    Ok(toolchains)
+}
+
+/// The given toolchain, or else the discovered clang.
+pub fn reference(command: Option<&str>) -> Result<Toolchain, ToolError> {
+    command.map_or_else(|| Environment::of_process().clang(), Toolchain::from_command)
+}
+
+/// Gives a new variant to each toolchain whose party is also another's.
+fn tell_apart(toolchains: &mut [Toolchain], variant: impl Fn(usize, &Toolchain) -> String) {
+    let parties: Vec<_> = toolchains.iter().map(|toolchain| Arc::clone(&toolchain.party)).collect();
+    for (index, toolchain) in toolchains.iter_mut().enumerate() {
+        if parties.iter().filter(|&party| *party == toolchain.party).count() > 1 {
+            let variant = variant(index, toolchain);
+            Arc::make_mut(&mut toolchain.party).variant = Some(variant);
+        }
+    }
+}
+
+impl Toolchain {
+    /// The toolchain that `command` runs, whatever the program is called.
+    pub fn from_command(command: &str) -> Result<Toolchain, ToolError> {
+        let command = CommandLine::parse(command)?;
+        let (compiler, version) = Compiler::identify(&command)?;
+        let setup = (compiler.inspect)(&command)?;
+        Ok(Toolchain::new(compiler, version, &command, setup))
+    }
+
+    /// Like [`Toolchain::from_command`], but in fewer processes, since the kind is expected.
+    fn of_kind(compiler: &'static Compiler, command: &CommandLine) -> Result<Toolchain, ToolError> {
+        let setup = (compiler.inspect)(command)?;
+        let version = match &setup.version {
+            Some(version) => version.clone(),
+            None => compiler.version_of(command)?,
+        };
+        Ok(Toolchain::new(compiler, version, command, setup))
+    }
+
+    fn new(compiler: &'static Compiler, version: Version, command: &CommandLine, setup: Setup) -> Toolchain {
+        let (_, flags) = compiler.split(command);
+        let variant = (!flags.is_empty()).then(|| flags.join(" "));
+        Toolchain {
+            party: Arc::new(Party { name: compiler.name.to_owned(), version, variant }),
+            language: compiler.language,
+            target: Target::WASM32,
+            compiler,
+            command: command.with_absolute_paths(),
+            setup,
+        }
+    }
+
+    /// The command as it was given or discovered, without the flags that build a probe.
+    pub fn command(&self) -> &CommandLine {
+        &self.command
+    }
+}

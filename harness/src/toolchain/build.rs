@@ -1,0 +1,122 @@
+//! Building one probe.
+
+use std::path::Path;
+use std::{fs, io};
+
+use super::compiler::{MODULE_FILE, Request, first_line, time_limit};
+use super::process::{self, CommandLine, Output, RunError};
+use super::{ToolError, Toolchain};
+
+/// One module to build.
+#[derive(Clone, Copy, Debug)]
+pub struct Job<'a> {
+    /// It marks its own exports and imports.
+    pub source: &'a str,
+    /// The optimisation level, from 0 to 3.
+    pub opt: u8,
+    /// The address of the module's data, at least 1024.
+    pub data_base: u64,
+}
+
+/// One error from a compiler.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic {
+    /// The line of the probe's source, from 1.
+    pub line: Option<usize>,
+    pub message: String,
+}
+
+/// Why a job gave no module.
+#[derive(Debug, thiserror::Error)]
+pub enum BuildError {
+    /// The compiler rejected the source or crashed on it. There is at least one diagnostic.
+    #[error("{}", diagnostics.first().map_or("the compiler failed", |first| &first.message))]
+    Refused { diagnostics: Vec<Diagnostic> },
+    /// The compiler was stopped at the time limit.
+    #[error("the compiler did not finish in time (WASM_ABI_TIMEOUT sets the limit, in seconds)")]
+    TimedOut,
+    /// The failure has nothing to do with the source.
+    #[error(transparent)]
+    Tool(#[from] ToolError),
+}
+
+impl Diagnostic {
+    /// An error at `place`, which gives it a line if it reads `SOURCE_FILE:LINE:...`.
+    pub(super) fn at(place: &str, source_file: &str, message: &str) -> Diagnostic {
+        let mut parts = place.split(':');
+        let is_in_probe = parts.next().is_some_and(|file| Path::new(file).ends_with(source_file));
+        let line = parts.next().filter(|_| is_in_probe).and_then(|line| line.parse().ok());
+        Diagnostic { line, message: message.trim().to_owned() }
+    }
+}
+
+impl Toolchain {
+    /// Writes the job's source into `folder`, builds `probe.wasm` beside it and returns that.
+    pub fn build(&self, job: &Job, folder: &Path) -> Result<Vec<u8>, BuildError> {
+        let source = folder.join(self.compiler.source_file);
+        let module = folder.join(MODULE_FILE);
+        fs::write(&source, job.source).map_err(|error| ToolError::Io { path: source, error })?;
+        // An earlier module must not pass for this one.
+        if let Err(error) = fs::remove_file(&module)
+            && error.kind() != io::ErrorKind::NotFound
+        {
+            return Err(ToolError::Io { path: module, error }.into());
+        }
+
+        let mut command = self.command_for(job).command();
+        command.current_dir(folder).envs(self.environment());
+        let output = process::run(&mut command, time_limit()?).map_err(|error| match error {
+            RunError::TimedOut { .. } => BuildError::TimedOut,
+            error => ToolError::Run { error, remedy: self.compiler.remedy }.into(),
+        })?;
+        if !output.status.success() {
+            return Err(BuildError::Refused { diagnostics: self.diagnostics(&output, folder) });
+        }
+        fs::read(&module).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => {
+                self.compiler.unfit(&self.command, "succeeded but wrote no module").into()
+            }
+            _ => ToolError::Io { path: module, error }.into(),
+        })
+    }
+
+    /// The shell command that does what [`Toolchain::build`] does, from inside the folder.
+    pub fn command_text(&self, job: &Job) -> String {
+        let settings = self.environment().map(|(name, value)| format!("{name}={} ", process::quote(value)));
+        format!("{}{}", settings.collect::<String>(), self.command_for(job))
+    }
+
+    /// The name under which [`Toolchain::build`] writes the source.
+    pub fn source_file(&self) -> &'static str {
+        self.compiler.source_file
+    }
+
+    fn command_for(&self, job: &Job) -> CommandLine {
+        let (launcher, own_flags) = self.compiler.split(&self.command);
+        let request = Request { job, version: &self.party.version, setup: &self.setup, own_flags };
+        self.command.with_arguments([launcher, &(self.compiler.flags)(&request)].concat())
+    }
+
+    fn environment(&self) -> impl Iterator<Item = (&str, &str)> {
+        let particular = self.setup.environment.iter().map(|(name, value)| (*name, value.as_str()));
+        self.compiler.environment.iter().copied().chain(particular)
+    }
+
+    /// The errors of a failed build. A failure that names none, such as a crash, becomes one.
+    fn diagnostics(&self, output: &Output, folder: &Path) -> Vec<Diagnostic> {
+        let mut text = output.text();
+        if let Ok(folder) = folder.canonicalize() {
+            text = text.replace(&format!("{}/", folder.display()), "");
+        }
+        let mut diagnostics: Vec<_> = text.lines().filter_map(self.compiler.diagnostic).collect();
+        if diagnostics.is_empty() {
+            // Compilers exit with 1 when they refuse their input.
+            let verb = if output.status.code() == Some(1) { "failed" } else { "crashed" };
+            let summary = format!("{} {verb} ({})", self.compiler.name, output.status);
+            let said = first_line(&text);
+            let message = if said.is_empty() { summary } else { format!("{summary}: {said}") };
+            diagnostics.push(Diagnostic { line: None, message });
+        }
+        diagnostics
+    }
+}

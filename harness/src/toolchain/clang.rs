@@ -1,0 +1,88 @@
+//! clang, the reference compiler.
+
+use std::path::PathBuf;
+
+use semver::Version;
+
+use super::compiler::{Compiler, MODULE_FILE, Request, Setup, leading_version, linker_flags, require_wasm32};
+use super::process::CommandLine;
+use super::{Diagnostic, Language, ToolError};
+
+pub static CLANG: Compiler = Compiler {
+    name: "clang",
+    language: Language::C,
+    source_file: "probe.c",
+    remedy: "install wasi-sdk and set WASI_SDK_PATH, or install clang and lld of one version \
+             (`apt install clang-22 lld-22`)",
+    version_argument: "--version",
+    recognise,
+    inspect,
+    flags,
+    environment: &[],
+    diagnostic,
+};
+
+const TARGET: &str = "--target=wasm32-wasip1";
+
+/// Before this, `--no-wasm-opt` is unknown, or (in 19) skips the link as well.
+const FIRST_WITH_NO_WASM_OPT: u64 = 20;
+
+fn recognise(text: &str) -> Option<Version> {
+    leading_version(text.split_once("clang version ")?.1)
+}
+
+/// One dry run prints the version, the target and, last, the linker's command.
+fn inspect(command: &CommandLine) -> Result<Setup, ToolError> {
+    let (launcher, own_flags) = CLANG.split(command);
+    let mut arguments = vec![TARGET];
+    arguments.extend(own_flags.iter().map(String::as_str));
+    arguments.extend(["-###", "-nostdlib", "-x", "c", "-"]);
+    let plan = CLANG.query(&command.with_arguments(launcher.to_vec()), &arguments)?.text();
+
+    let triple = plan.lines().find_map(|line| line.strip_prefix("Target: "));
+    let triple = triple.ok_or_else(|| CLANG.unfit(command, "does not answer `-###` as clang does"))?;
+    require_wasm32(command, triple)?;
+    let last_step = plan.lines().rfind(|line| line.starts_with(" \"")).and_then(shlex::split);
+    let linker = last_step.and_then(|words| words.into_iter().next()).map(PathBuf::from);
+    // clang prints a bare name when its search has failed.
+    let linker = linker.filter(|linker| linker.components().count() > 1 && linker.is_file());
+    if linker.is_none() {
+        return Err(CLANG.unfit(command, "has no wasm linker (wasm-ld)"));
+    }
+    Ok(Setup { triple: triple.to_owned(), version: recognise(&plan), linker, ..Setup::default() })
+}
+
+fn flags(request: &Request) -> Vec<String> {
+    // Without bulk memory, copying a struct calls a `memcpy` that nothing defines.
+    let ours = format!(
+        "{TARGET} -O{} -nostdlib -ffreestanding -msimd128 -mbulk-memory -mmutable-globals -w \
+         -ferror-limit=0 -fno-caret-diagnostics -fno-color-diagnostics -fno-crash-diagnostics \
+         -Wl,--no-entry,--error-limit=0,{}",
+        request.job.opt,
+        linker_flags(request.job).replace(' ', ","),
+    );
+    let can_refuse_wasm_opt = request.version.major >= FIRST_WITH_NO_WASM_OPT;
+    let mut flags = Vec::from_iter(can_refuse_wasm_opt.then(|| "--no-wasm-opt".to_owned()));
+    for flag in ours.split(' ').chain(request.own_flags.iter().map(String::as_str)) {
+        // The driver runs wasm-opt only when it sees an optimisation level, so hand that past it.
+        let is_forwarded = flags.last().is_some_and(|previous| previous.starts_with("-X"));
+        if !can_refuse_wasm_opt && flag.starts_with("-O") && !is_forwarded {
+            flags.push("-Xclang".to_owned());
+        }
+        flags.push(flag.to_owned());
+    }
+    flags.extend([CLANG.source_file, "-o", MODULE_FILE].map(String::from));
+    flags
+}
+
+/// Reads `probe.c:3:7: error: MESSAGE`, and the same from the driver, the back end and the linker.
+fn diagnostic(line: &str) -> Option<Diagnostic> {
+    let (place, message) = line.split_once("error: ")?;
+    let is_remark = place.contains("note: ") || place.contains("warning: ");
+    if is_remark || message.starts_with("linker command failed with exit code") {
+        return None;
+    }
+    // The linker names the driver's temporary object file.
+    let message = message.split_once(".o: ").map_or(message, |(_, rest)| rest);
+    Some(Diagnostic::at(place, CLANG.source_file, message))
+}

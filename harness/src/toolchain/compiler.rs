@@ -1,0 +1,165 @@
+//! The table of supported compilers.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use semver::Version;
+
+use super::process::{self, CommandLine, Output};
+use super::{Diagnostic, Job, Language, ToolError, clang, rustc};
+
+/// Recognition tries these in order.
+static COMPILERS: [&Compiler; 2] = [&clang::CLANG, &rustc::RUSTC];
+
+const REMEDY: &str = "name a compiler that is installed (`wasm-abi doctor` shows what there is)";
+const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(60);
+
+/// The file that every compiler is told to write.
+pub const MODULE_FILE: &str = "probe.wasm";
+
+/// All that is particular to one compiler.
+#[derive(Debug)]
+pub struct Compiler {
+    pub name: &'static str,
+    pub language: Language,
+    pub source_file: &'static str,
+    /// How to get one that can make wasm.
+    pub remedy: &'static str,
+    /// The argument that makes it print its version.
+    pub version_argument: &'static str,
+    /// Its version, if the text is this compiler's version output.
+    pub recognise: fn(&str) -> Option<Version>,
+    /// Finds out, without compiling, whether and how the command can make wasm.
+    pub inspect: fn(&CommandLine) -> Result<Setup, ToolError>,
+    /// The flags that build a job, with the command's own among them.
+    pub flags: fn(&Request) -> Vec<String>,
+    /// What a build needs in its environment.
+    pub environment: &'static [(&'static str, &'static str)],
+    /// The error on one line of its output, if there is one.
+    pub diagnostic: fn(&str) -> Option<Diagnostic>,
+}
+
+/// What one installation of a compiler said about itself.
+#[derive(Clone, Debug, Default)]
+pub struct Setup {
+    /// The target that probes are built for.
+    pub triple: String,
+    /// Whether the command chooses that target by itself.
+    pub sets_target: bool,
+    /// The version, if it came up, which saves asking.
+    pub version: Option<Version>,
+    /// The linker, if it is a separate install.
+    pub linker: Option<PathBuf>,
+    /// Variables that keep the command the same compiler in any folder.
+    pub environment: Vec<(&'static str, String)>,
+}
+
+/// What the flags of one build depend on.
+pub struct Request<'a> {
+    pub job: &'a Job<'a>,
+    pub version: &'a Version,
+    pub setup: &'a Setup,
+    pub own_flags: &'a [String],
+}
+
+impl Compiler {
+    /// Which compiler `command` runs, by its own account.
+    pub fn identify(command: &CommandLine) -> Result<(&'static Compiler, Version), ToolError> {
+        let mut first_answer = None;
+        for alike in COMPILERS.chunk_by(|a, b| a.version_argument == b.version_argument) {
+            let Some(asked) = alike.first() else { continue };
+            let answer = ask(command, &[asked.version_argument], REMEDY)?.text();
+            let found = alike.iter().find_map(|&compiler| Some((compiler, (compiler.recognise)(&answer)?)));
+            if let Some(found) = found {
+                return Ok(found);
+            }
+            first_answer.get_or_insert(answer);
+        }
+        let expected = COMPILERS.map(|compiler| compiler.name).join(" or ");
+        let said = first_line(&first_answer.unwrap_or_default());
+        Err(ToolError::Unknown { command: command.to_string(), expected, said, remedy: REMEDY })
+    }
+
+    /// The version of a command that should run this compiler.
+    pub fn version_of(&self, command: &CommandLine) -> Result<Version, ToolError> {
+        let answer = ask(command, &[self.version_argument], self.remedy)?.text();
+        (self.recognise)(&answer).ok_or_else(|| ToolError::Unknown {
+            command: command.to_string(),
+            expected: self.name.to_owned(),
+            said: first_line(&answer),
+            remedy: self.remedy,
+        })
+    }
+
+    /// Splits the arguments into those that reach the compiler, as in `nice -n 5 clang` or
+    /// `rustc +nightly`, and the compiler's own flags.
+    pub fn split<'a>(&self, command: &'a CommandLine) -> (&'a [String], &'a [String]) {
+        let is_flag = |word: &String| word.starts_with('-');
+        let is_named = |word: &str| word.rsplit('/').next().is_some_and(|file| file.contains(self.name));
+        let arguments = command.arguments();
+        let compiler = match is_named(command.program()) {
+            true => 0,
+            false => arguments.iter().position(|word| !is_flag(word) && is_named(word)).unwrap_or(0),
+        };
+        let launcher = arguments.iter().skip(compiler).take_while(|word| !is_flag(word)).count();
+        arguments.split_at(compiler + launcher)
+    }
+
+    /// The error for a command that runs but cannot make wasm.
+    pub fn unfit(&self, command: &CommandLine, problem: impl Into<String>) -> ToolError {
+        ToolError::Unfit { command: command.to_string(), problem: problem.into(), remedy: self.remedy }
+    }
+
+    /// Asks a question that any working installation answers with success.
+    pub fn query(&self, command: &CommandLine, arguments: &[&str]) -> Result<Output, ToolError> {
+        let output = ask(command, arguments, self.remedy)?;
+        if output.status.success() {
+            return Ok(output);
+        }
+        let text = output.text();
+        let complaint = text.lines().find(|line| line.contains("error")).unwrap_or(&text);
+        Err(self.unfit(command, format!("does not work ({}): {:?}", output.status, first_line(complaint))))
+    }
+}
+
+/// How long one run of a compiler may take.
+pub fn time_limit() -> Result<Duration, ToolError> {
+    let Some(text) = std::env::var_os("WASM_ABI_TIMEOUT").filter(|text| !text.is_empty()) else {
+        return Ok(DEFAULT_TIME_LIMIT);
+    };
+    let text = text.to_string_lossy();
+    let limit = text.trim().parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    limit.filter(|limit| !limit.is_zero()).ok_or_else(|| ToolError::Timeout(text.into_owned()))
+}
+
+/// Refuses every target but wasm32.
+pub fn require_wasm32(command: &CommandLine, triple: &str) -> Result<(), ToolError> {
+    if triple.starts_with("wasm32") {
+        return Ok(());
+    }
+    Err(ToolError::Target { command: command.to_string(), triple: triple.to_owned() })
+}
+
+/// What wasm-ld needs to make a module that shares its memory.
+///
+/// The host sets the stack pointer, so the linker's stack is a token. It fits below any `data_base`,
+/// which leaves the data in place whether or not the linker puts the stack first.
+pub fn linker_flags(job: &Job) -> String {
+    format!("--import-memory --global-base={} -zstack-size=16 --export=__stack_pointer", job.data_base)
+}
+
+/// The release that `text` starts with. A suffix such as `-nightly` is dropped, because version ranges
+/// never match one.
+pub fn leading_version(text: &str) -> Option<Version> {
+    text.split(|c: char| !c.is_ascii_digit() && c != '.').next()?.parse().ok()
+}
+
+fn ask(command: &CommandLine, arguments: &[&str], remedy: &'static str) -> Result<Output, ToolError> {
+    process::run(command.command().args(arguments), time_limit()?)
+        .map_err(|error| ToolError::Run { error, remedy })
+}
+
+/// The start of a program's output, short enough to quote.
+pub fn first_line(text: &str) -> String {
+    text.trim().lines().next().unwrap_or_default().chars().take(200).collect()
+}

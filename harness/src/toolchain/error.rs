@@ -1,0 +1,42 @@
+//! Why a tool cannot be used.
+
+use std::io;
+use std::path::PathBuf;
+
+use super::process::{CommandLineError, RunError};
+
+/// A tool is missing or does not work. Where installing something helps, the message says what.
+#[derive(Debug, thiserror::Error)]
+pub enum ToolError {
+    /// The text is not a command.
+    #[error(transparent)]
+    CommandLine(#[from] CommandLineError),
+    /// The command did not start, or did not end.
+    #[error("{error}; {remedy}")]
+    Run { error: RunError, remedy: &'static str },
+    /// Discovery ran out of places to look.
+    #[error("found no {tool}{}; {remedy}", passed_over(.unfit))]
+    Missing { tool: &'static str, unfit: Vec<String>, remedy: &'static str },
+    /// The command's version output is that of no supported compiler.
+    #[error("`{command}` is not {expected}: asked for its version, it says {said:?}; {remedy}")]
+    Unknown { command: String, expected: String, said: String, remedy: &'static str },
+    /// The compiler runs, but cannot make a wasm module.
+    #[error("`{command}` {problem}; {remedy}")]
+    Unfit { command: String, problem: String, remedy: &'static str },
+    /// The compiler's flags ask for a target other than wasm32.
+    #[error("`{command}` compiles for {triple}, and only wasm32 is supported; give it a wasm32 target")]
+    Target { command: String, triple: String },
+    /// An environment variable names a tool that does not work.
+    #[error("{variable} is set, but {error}")]
+    Setting { variable: &'static str, error: Box<ToolError> },
+    /// `WASM_ABI_TIMEOUT` is malformed.
+    #[error("WASM_ABI_TIMEOUT must be a positive number of seconds, not {0:?}")]
+    Timeout(String),
+    /// A probe's file could not be written or read.
+    #[error("cannot use {}: {error}", path.display())]
+    Io { path: PathBuf, error: io::Error },
+}
+
+fn passed_over(unfit: &[String]) -> String {
+    if unfit.is_empty() { String::new() } else { format!(" (passed over {})", unfit.join(", ")) }
+}

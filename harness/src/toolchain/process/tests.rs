@@ -1,0 +1,75 @@
+use std::time::Duration;
+
+use rstest::rstest;
+
+use super::{CommandLine, CommandLineError, Output, RunError, run, run_with_input};
+
+const AMPLE: Duration = Duration::from_secs(120);
+
+fn shell(script: &str, limit: Duration) -> Result<Output, RunError> {
+    run(CommandLine::parse("sh -c").unwrap().command().arg(script), limit)
+}
+
+#[test]
+fn streams_larger_than_a_pipe_pass_both_ways() {
+    let input = "x".repeat(1 << 20);
+    let mut command = CommandLine::parse("sh -c 'cat; echo oops >&2; exit 3'").unwrap().command();
+    let output = run_with_input(&mut command, input.as_bytes(), AMPLE).unwrap();
+    assert!(output.stdout == input);
+    assert_eq!((output.status.code(), output.stderr.as_str()), (Some(3), "oops\n"));
+}
+
+#[test]
+fn a_grandchild_that_holds_the_streams_is_not_waited_for() {
+    let grandchild = shell("sleep 600 & echo $!", AMPLE).unwrap().stdout;
+    let kill = shell(&format!("kill {grandchild}"), AMPLE).unwrap();
+    assert!(kill.status.success(), "it should still have been running");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_hang_is_stopped_with_its_descendants() {
+    let record = tempfile::NamedTempFile::new().unwrap();
+    let script = format!("sleep 600 & echo $! >'{}'; wait", record.path().display());
+    assert!(matches!(shell(&script, Duration::from_secs(1)), Err(RunError::TimedOut { .. })));
+    let grandchild = std::fs::read_to_string(record.path()).unwrap();
+    // A process that has died is gone, or has no command line left.
+    let await_death = format!("while grep -q sleep /proc/{}/cmdline; do :; done", grandchild.trim());
+    assert!(shell(&await_death, AMPLE).is_ok());
+}
+
+#[test]
+fn endless_output_is_stopped() {
+    assert!(matches!(shell("exec yes", AMPLE), Err(RunError::TooMuchOutput { .. })));
+}
+
+#[test]
+fn a_missing_program_is_named_without_its_environment() {
+    let mut command = CommandLine::parse("no-such-program").unwrap().command();
+    let message = run(command.env("TOKEN", "secret"), AMPLE).unwrap_err().to_string();
+    assert!(message.starts_with("cannot run `no-such-program`") && !message.contains("secret"), "{message}");
+}
+
+#[rstest]
+#[case("", CommandLineError::Empty)]
+#[case(" '' -x", CommandLineError::Empty)]
+#[case("cc 'x", CommandLineError::Unbalanced("cc 'x".into()))]
+fn malformed_commands_are_refused(#[case] text: &str, #[case] error: CommandLineError) {
+    assert_eq!(CommandLine::parse(text), Err(error));
+}
+
+#[test]
+fn words_stay_text_with_and_without_a_shell() {
+    let command = CommandLine::parse(r#"printf '%s|' "é b" '$HOME;' -a=1,2 '-$x' "it's""#).unwrap();
+    let expected = "é b|$HOME;|-a=1,2|-$x|it's|";
+    assert_eq!(run(&mut command.command(), AMPLE).unwrap().stdout, expected);
+    assert_eq!(shell(&command.to_string(), AMPLE).unwrap().stdout, expected);
+}
+
+#[test]
+fn relative_paths_are_resolved_where_they_were_given() {
+    let here = std::env::current_dir().unwrap();
+    let command = CommandLine::parse("bin/cc Cargo.toml harness -O").unwrap().with_absolute_paths();
+    assert_eq!(command.program(), here.join("bin/cc"));
+    assert_eq!(command.arguments(), [here.join("Cargo.toml").to_str().unwrap(), "harness", "-O"]);
+}
