@@ -70,6 +70,6 @@ fn words_stay_text_with_and_without_a_shell() {
 fn relative_paths_are_resolved_where_they_were_given() {
     let here = std::env::current_dir().unwrap();
     let command = CommandLine::parse("bin/cc Cargo.toml harness -O").unwrap().with_absolute_paths();
-    assert_eq!(command.program(), here.join("bin/cc"));
+    assert_eq!(command.program(), here.join("bin/cc").to_str().unwrap());
     assert_eq!(command.arguments(), [here.join("Cargo.toml").to_str().unwrap(), "harness", "-O"]);
 }

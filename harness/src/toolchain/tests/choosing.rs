@@ -35,9 +35,9 @@ fn a_folder_shaped_like_wasi_sdk_comes_first() {
     let elsewhere = || Environment { path: folder.path().into(), ..Environment::default() };
 
     let by_default = Environment { default_wasi_sdk: Some(sdk.clone()), ..elsewhere() }.clang().unwrap();
-    assert_eq!(by_default.command.program(), clang);
+    assert_eq!(Path::new(by_default.command.program()), clang);
     let by_setting = Environment { wasi_sdk: Some(sdk), ..elsewhere() }.clang().unwrap();
-    assert_eq!(by_setting.command.program(), clang);
+    assert_eq!(Path::new(by_setting.command.program()), clang);
     if std::env::var_os("WASI_SYSROOT").is_none() {
         assert_eq!(wasi_headers(Some(&by_setting)).unwrap(), headers);
     }
