@@ -1,5 +1,63 @@
 //! Findings, known divergences and the output formats.
+//!
+//! A suite returns an [`Outcome`] and passes no judgement. A [`Report`] holds that outcome against
+//! the [`Known`] divergences, which decides the exit code, and each format is a view of the report.
 
+mod diagnostic;
 mod finding;
+mod human;
+mod json;
+mod known;
+mod outcome;
+mod position;
+mod rules;
+#[cfg(test)]
+mod tests;
+mod verdict;
+
+use std::io::{self, Write};
 
 pub use finding::{Call, Finding, Kind, Party};
+pub use known::{Known, KnownError};
+pub use outcome::{Outcome, SignatureRow, Trial};
+pub use verdict::Report;
+
+use crate::shape::Location;
+
+/// How a report is written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// Diagnostics, grouped by cause
+    #[default]
+    Human,
+    /// One JSON object, with every finding
+    Json,
+}
+
+impl Report {
+    pub fn write(&self, format: Format, out: &mut dyn Write, colour: bool) -> io::Result<()> {
+        let mut out = io::BufWriter::new(out);
+        match format {
+            Format::Human => human::write(self, &mut out, colour)?,
+            Format::Json => json::write(self, &mut out)?,
+        }
+        out.flush()
+    }
+}
+
+/// Says why a command could not run: on `err` for people, and under JSON on `out` as well.
+pub fn write_error(
+    message: &str,
+    location: Option<&Location>,
+    format: Format,
+    out: &mut dyn Write,
+    err: &mut dyn Write,
+    colour: bool,
+) -> io::Result<()> {
+    // A closed stream must not silence the other.
+    let for_people = human::write_error(message, location, err, colour);
+    match format {
+        Format::Human => for_people,
+        Format::Json => json::write_error(message, location, out).and(for_people),
+    }
+}

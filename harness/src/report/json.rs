@@ -1,0 +1,133 @@
+//! The report for scripts. Within a schema, fields are only ever added.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::known::Entry;
+use super::position::{Position, Positions};
+use super::verdict::{Judged, NOTHING_CHECKED, Summary};
+use super::{Kind, Report, SignatureRow};
+use crate::shape::Location;
+
+const SCHEMA: u32 = 1;
+
+#[derive(Default, Serialize)]
+struct Document<'a> {
+    schema: u32,
+    summary: Summary,
+    findings: Vec<FindingRow<'a>>,
+    skipped: Vec<SkippedRow<'a>>,
+    signatures: &'a [SignatureRow],
+    stale: Vec<StaleRow<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<Error<'a>>,
+}
+
+#[derive(Serialize)]
+struct FindingRow<'a> {
+    subject: &'a str,
+    kind: Kind,
+    known: bool,
+    message: &'a str,
+    cause: Option<&'a str>,
+    notes: &'a [String],
+    reason: Option<&'a str>,
+    #[serde(flatten)]
+    place: Place<'a>,
+    arrangement: Option<&'a str>,
+    toolchains: Vec<String>,
+    opt: Option<u8>,
+}
+
+#[derive(Serialize)]
+struct SkippedRow<'a> {
+    subject: &'a str,
+    reason: &'a str,
+}
+
+#[derive(Serialize)]
+struct StaleRow<'a> {
+    kinds: &'a [Kind],
+    covers: Vec<String>,
+    reason: &'a str,
+    #[serde(flatten)]
+    place: Place<'a>,
+}
+
+#[derive(Serialize)]
+struct Error<'a> {
+    message: &'a str,
+    #[serde(flatten)]
+    place: Place<'a>,
+}
+
+#[derive(Default, Serialize)]
+struct Place<'a> {
+    file: Option<&'a str>,
+    line: Option<usize>,
+    column: Option<usize>,
+}
+
+pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let positions = &mut Positions::default();
+    let document = Document {
+        schema: SCHEMA,
+        summary: report.summary,
+        findings: report.findings.iter().map(|judged| FindingRow::new(judged, positions)).collect(),
+        skipped: report
+            .skipped
+            .iter()
+            .map(|it| SkippedRow { subject: &it.subject, reason: &it.reason })
+            .collect(),
+        signatures: &report.signatures,
+        stale: report.stale.iter().map(|entry| StaleRow::new(entry, positions)).collect(),
+        error: report.checked_nothing().then(|| Error { message: NOTHING_CHECKED, place: Place::default() }),
+    };
+    document.write(out)
+}
+
+pub fn write_error(message: &str, location: Option<&Location>, out: &mut dyn Write) -> io::Result<()> {
+    let error = Error { message, place: Place::new(location, &mut Positions::default()) };
+    Document { schema: SCHEMA, error: Some(error), ..Document::default() }.write(out)
+}
+
+impl Document<'_> {
+    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        serde_json::to_writer_pretty(&mut *out, self)?;
+        writeln!(out)
+    }
+}
+
+impl<'a> FindingRow<'a> {
+    fn new(Judged { finding, entry, excused }: &'a Judged, positions: &mut Positions) -> FindingRow<'a> {
+        FindingRow {
+            subject: &finding.subject,
+            kind: finding.kind,
+            known: *excused,
+            message: &finding.message,
+            cause: Some(finding.cause.as_str()).filter(|cause| !cause.is_empty()),
+            notes: &finding.notes,
+            reason: entry.as_ref().map(|entry| entry.reason.as_str()),
+            place: Place::new(finding.location.as_ref(), positions),
+            arrangement: finding.call.as_ref().and_then(|call| call.arrangement),
+            toolchains: finding.parties.iter().map(ToString::to_string).collect(),
+            opt: finding.opt,
+        }
+    }
+}
+
+impl<'a> StaleRow<'a> {
+    fn new(entry: &'a Entry, positions: &mut Positions) -> StaleRow<'a> {
+        let place = Place::new(Some(&entry.location), positions);
+        StaleRow { kinds: &entry.kinds, covers: entry.names(), reason: &entry.reason, place }
+    }
+}
+
+impl<'a> Place<'a> {
+    fn new(location: Option<&'a Location>, positions: &mut Positions) -> Place<'a> {
+        let Some(location) = location else { return Place::default() };
+        let Position { line, column } = positions.of(location);
+        Place { file: Some(&location.source.name), line: Some(line), column: Some(column) }
+    }
+}

@@ -1,0 +1,53 @@
+//! What every suite returns.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::{Call, Finding, Kind, Party};
+use crate::shape::{Location, Skipped};
+
+#[derive(Debug, Default)]
+pub struct Outcome {
+    pub checks: u64,
+    /// At most one for each failing check.
+    pub findings: Vec<Finding>,
+    pub skipped: Vec<Skipped>,
+    pub signatures: Vec<SignatureRow>,
+    pub trials: Vec<Trial>,
+}
+
+/// A signature string with the wasm type and the frame that it implies.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct SignatureRow {
+    pub subject: String,
+    pub string: String,
+    pub params: Vec<String>,
+    pub results: Vec<String>,
+    /// One for each declared parameter.
+    pub offsets: Vec<u64>,
+}
+
+/// A function that was tried, failing or not. It tells a known divergence that no longer happens
+/// from one that had no chance to.
+#[derive(Clone, Debug)]
+pub struct Trial {
+    pub subject: String,
+    pub location: Option<Location>,
+    pub call: Option<Call>,
+    /// Every party that it was tried against.
+    pub parties: Arc<[Arc<Party>]>,
+    /// What the suite could have reported.
+    pub kinds: &'static [Kind],
+}
+
+impl Outcome {
+    pub fn merge(&mut self, other: Outcome) {
+        let Outcome { checks, findings, skipped, signatures, trials } = other;
+        self.checks += checks;
+        self.findings.extend(findings);
+        self.skipped.extend(skipped);
+        self.signatures.extend(signatures);
+        self.trials.extend(trials);
+    }
+}
