@@ -1,11 +1,18 @@
 //! The type model, its C layout, and the case files that declare it.
 
+mod builtin;
 mod case;
 mod layout;
+pub mod limits;
+mod print;
+mod read;
 mod types;
 
+pub use builtin::built_in_sources;
 pub use case::{Cases, Location, Origin, Shape, Skipped, Source, Subject};
 pub use layout::{Layout, LayoutError, Layouts, Parts, Placed, View, scalar_size};
+pub use print::case_text;
+pub use read::{CaseError, read_cases, read_type};
 pub use types::{
     Attributes, Body, Decl, Enum, EnumRepr, Field, Hidden, Pointer, Scalar, Signature, Target, Type, Variant,
 };

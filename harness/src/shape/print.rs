@@ -1,0 +1,179 @@
+//! Spells types and signatures in the case language.
+
+use std::collections::{HashMap, HashSet};
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Body, Decl, Enum, EnumRepr, Field, Hidden, Pointer, Scalar, Signature, Type};
+
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&spell(self, &mut |decl| decl.name.clone()))
+    }
+}
+
+impl fmt::Display for Signature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let abi = if self.managed { "extern \"managed\" " } else { "" };
+        let params = commas(self.params.iter().map(Type::to_string));
+        let result = self.result.as_ref().map(|ty| format!(" -> {ty}")).unwrap_or_default();
+        f.pad(&format!("{}{abi}fn({params}){result}", hidden(self.hidden)))
+    }
+}
+
+/// A case file that declares the function and its types, and reads back to an equal signature.
+/// Only names may differ: one that Rust cannot spell, or that two types share, is changed.
+pub fn case_text(name: &str, signature: &Signature) -> String {
+    let mut file = File::default();
+    let params =
+        commas(signature.params.iter().enumerate().map(|(index, ty)| format!("a{index}: {}", file.ty(ty))));
+    let result = signature.result.as_ref().map(|ty| format!(" -> {}", file.ty(ty))).unwrap_or_default();
+    let abi = if signature.managed { "managed" } else { "C" };
+    let (hidden, name) = (hidden(signature.hidden), identifier(name));
+    format!("{}extern \"{abi}\" {{\n    {hidden}fn {name}({params}){result};\n}}\n", file.text)
+}
+
+fn spell(ty: &Type, name: &mut dyn FnMut(&Arc<Decl>) -> String) -> String {
+    match ty {
+        Type::Scalar(scalar) => scalar.name().to_owned(),
+        Type::Pointer(Pointer::Raw) => "*mut c_void".to_owned(),
+        Type::Pointer(Pointer::Reference) => "&c_void".to_owned(),
+        Type::Pointer(Pointer::OptionalReference) => "Option<&c_void>".to_owned(),
+        Type::Pointer(Pointer::Function) => "extern \"C\" fn()".to_owned(),
+        Type::Pointer(Pointer::OptionalFunction) => "Option<extern \"C\" fn()>".to_owned(),
+        Type::Vector { lane, lanes } => format!("Simd<{}, {lanes}>", lane.name()),
+        Type::Array { element, len } => format!("[{}; {len}]", spell(element, name)),
+        Type::Named(decl) => name(decl),
+    }
+}
+
+/// The declarations written so far, each after those it uses.
+#[derive(Default)]
+struct File {
+    text: String,
+    by_address: HashMap<usize, String>,
+    /// Equal declarations are written once, even if they are not shared.
+    by_spelling: HashMap<(String, String, String), String>,
+    taken: HashSet<String>,
+}
+
+impl File {
+    fn ty(&mut self, ty: &Type) -> String {
+        spell(ty, &mut |decl| self.declare(decl))
+    }
+
+    fn declare(&mut self, decl: &Arc<Decl>) -> String {
+        let address = Arc::as_ptr(decl).addr();
+        if let Some(name) = self.by_address.get(&address) {
+            return name.clone();
+        }
+        if decl.name == "()" {
+            return decl.name.clone();
+        }
+        let (keyword, body) = match &decl.body {
+            Body::Struct(fields) if is_tuple(fields) => ("struct", self.fields(fields) + ";"),
+            Body::Struct(fields) => ("struct", self.named_fields(fields)),
+            Body::Union(members) => ("union", self.named_fields(members)),
+            Body::Enum(body) => ("enum", self.variants(body)),
+        };
+        let spelling = (self.attributes(decl) + keyword, identifier(&decl.name), body);
+        let name = self.by_spelling.get(&spelling).cloned().unwrap_or_else(|| {
+            let (head, wanted, body) = &spelling;
+            let name = self.fresh(wanted);
+            self.text += &format!("{head} {name}{body}\n\n");
+            self.by_spelling.insert(spelling, name.clone());
+            name
+        });
+        self.by_address.insert(address, name.clone());
+        name
+    }
+
+    fn fresh(&mut self, wanted: &str) -> String {
+        let hides_ours = matches!(wanted, "Simd" | "Option" | "c_void")
+            || Scalar::ALL.iter().any(|it| it.name() == wanted);
+        let mut name = if hides_ours { format!("{wanted}_") } else { wanted.to_owned() };
+        while !self.taken.insert(name.clone()) {
+            name = format!("{name}_{}", self.taken.len());
+        }
+        name
+    }
+
+    fn attributes(&mut self, decl: &Decl) -> String {
+        let attributes = &decl.attributes;
+        let mut repr = vec![match &decl.body {
+            Body::Enum(Enum { repr: EnumRepr::Primitive(tag), .. }) => tag.name().to_owned(),
+            Body::Enum(Enum { repr: EnumRepr::CWithTag(tag), .. }) => format!("C, {}", tag.name()),
+            _ if attributes.transparent => "transparent".to_owned(),
+            _ => "C".to_owned(),
+        }];
+        repr.extend(attributes.packed.map(|bound| format!("packed({bound})")));
+        repr.extend(attributes.align.map(|align| format!("align({align})")));
+        let mut text = format!("#[repr({})]\n", commas(repr));
+        text.extend(attributes.size.map(|size| format!("#[layout(size = {size})]\n")));
+        match &attributes.counterpart {
+            Some(counterpart) => text += &format!("#[intrinsic(c = {})]\n", self.ty(counterpart)),
+            None if attributes.intrinsic => text += "#[intrinsic]\n",
+            None => {}
+        }
+        text
+    }
+
+    fn variants(&mut self, body: &Enum) -> String {
+        let mut text = " {\n".to_owned();
+        let mut implied = 0;
+        for variant in &body.variants {
+            let value = match variant.discriminant {
+                value if value == implied => String::new(),
+                bits if body.tag() == Scalar::U128 => format!(" = {}", bits.cast_unsigned()),
+                value => format!(" = {value}"),
+            };
+            text += &format!("    {}{}{value},\n", identifier(&variant.name), self.fields(&variant.fields));
+            implied = variant.discriminant.wrapping_add(1);
+        }
+        text + "}"
+    }
+
+    fn fields(&mut self, fields: &[Field]) -> String {
+        match fields {
+            [] => String::new(),
+            _ if is_tuple(fields) => {
+                format!("({})", commas(fields.iter().map(|it| offset(it) + &self.ty(&it.ty))))
+            }
+            _ => self.named_fields(fields),
+        }
+    }
+
+    fn named_fields(&mut self, fields: &[Field]) -> String {
+        let field = |it: &Field| format!("{}{}: {}", offset(it), identifier(&it.name), self.ty(&it.ty));
+        format!(" {{ {} }}", commas(fields.iter().map(field)))
+    }
+}
+
+fn is_tuple(fields: &[Field]) -> bool {
+    fields.iter().enumerate().all(|(index, field)| field.name == index.to_string())
+}
+
+fn offset(field: &Field) -> String {
+    field.offset.map(|offset| format!("#[layout(offset = {offset})] ")).unwrap_or_default()
+}
+
+fn hidden(hidden: Hidden) -> String {
+    let all = [(hidden.this, "this"), (hidden.context, "context"), (hidden.continuation, "continuation")];
+    let names = commas(all.into_iter().filter(|(present, _)| *present).map(|(_, name)| name.to_owned()));
+    if names.is_empty() { names } else { format!("#[hidden({names})] ") }
+}
+
+/// The nearest thing to `name` that is an identifier.
+fn identifier(name: &str) -> String {
+    let parses_as = |text: &String| syn::parse_str::<syn::Ident>(text).is_ok_and(|ident| ident == text);
+    let plain = name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
+    let fallback = format!("_{plain}_");
+    [name.to_owned(), format!("r#{name}"), plain.clone(), format!("_{plain}")]
+        .into_iter()
+        .find(parses_as)
+        .unwrap_or(fallback)
+}
+
+fn commas(parts: impl IntoIterator<Item = String>) -> String {
+    parts.into_iter().collect::<Vec<_>>().join(", ")
+}
