@@ -1,5 +1,6 @@
 //! .NET's wasm signature strings.
 
+pub mod compiler;
 mod dialect;
 mod metadata;
 mod runtime;

@@ -233,6 +233,16 @@ impl Layout {
         }
     }
 
+    /// The integer that C sees, for an integer, a `bool` or an enum that is no more than its tag.
+    pub fn integer(&self) -> Option<Scalar> {
+        let layout = self.unwrapped();
+        match (&layout.ty, &layout.parts) {
+            (Type::Scalar(scalar), _) if !scalar.is_float() => Some(*scalar),
+            (_, Parts::Enum { tag, .. }) if tag.size == layout.size && layout.fields().next().is_none() => tag.integer(),
+            _ => None,
+        }
+    }
+
     /// Whether C sees an array, which it can neither pass nor return.
     pub fn is_array(&self) -> bool {
         matches!(self.unwrapped().parts, Parts::Array { .. })

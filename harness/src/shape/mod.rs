@@ -7,12 +7,14 @@ pub mod limits;
 mod print;
 mod read;
 mod types;
+mod wasm_type;
 
 pub use builtin::built_in_sources;
 pub use case::{Cases, Location, Origin, Shape, Skipped, Source, Subject};
-pub use layout::{Layout, LayoutError, Layouts, Parts, Placed, View, scalar_size};
 pub use print::case_text;
 pub use read::{CaseError, read_cases, read_type};
+pub use layout::{Layout, LayoutError, Layouts, Parts, Placed, PlacedVariant, View, scalar_size};
 pub use types::{
     Attributes, Body, Decl, Enum, EnumRepr, Field, Hidden, Pointer, Scalar, Signature, Target, Type, Variant,
 };
+pub use wasm_type::{ValueType, WasmType};

@@ -1,0 +1,175 @@
+//! Probes in C, with the extensions that clang and GCC share.
+
+use super::type_table::{Member, members};
+use super::{CONSUME, Emitter, Function, LAYOUTS, Measures, PEER, Place, TypeTable};
+use super::{callee_name, caller_name, import_name};
+use crate::shape::{Body, Decl, EnumRepr, Layout, Parts, Placed, PlacedVariant, Pointer, Scalar, Type};
+
+pub struct C;
+
+/// The most that `#pragma pack` takes.
+const MAX_PRAGMA_PACK: u64 = 16;
+
+impl Emitter for C {
+    fn prelude(&self, _: &TypeTable) -> String {
+        let (module, consume) = CONSUME;
+        format!(
+            r#"typedef void (*callback)(void);
+__attribute__((import_module("{module}"))) void {consume}(__SIZE_TYPE__ to, void *from, __SIZE_TYPE__ bytes);
+
+"#
+        )
+    }
+
+    fn declare(&self, types: &TypeTable, layout: &Layout) -> String {
+        let name = types.name(layout);
+        let alias = |ty: &str| format!("typedef {ty} {name};\n");
+        match (&layout.ty, &layout.parts) {
+            (Type::Vector { lane, lanes }, _) => {
+                let lane = scalar(*lane);
+                alias(&format!("{lane} __attribute__((vector_size({lanes} * sizeof({lane}))))"))
+            }
+            (_, Parts::Array { element, len }) => format!("typedef {} {name}[{len}];\n", spell(types, element)),
+            (Type::Named(_), _) if !std::ptr::eq(layout, layout.unwrapped()) => alias(&spell(types, layout.unwrapped())),
+            (Type::Named(decl), _) => match layout.integer() {
+                Some(tag) => alias(scalar(tag)),
+                None => with_packing(decl, alias(&record(types, decl, layout))),
+            },
+            _ => String::new(),
+        }
+    }
+
+    fn function(&self, types: &TypeTable, index: usize, function: &Function) -> String {
+        let ty = |place: &Place| spell(types, &place.layout);
+        let at = |place: &Place, address: u64| format!("*({} *){address}", ty(place));
+        let returns = function.returned().map_or("void".to_owned(), ty);
+        let params = function.list(|n, place| format!("{} a{n}", ty(place)), |place| format!("{} *out", ty(place)));
+        let params = if params.is_empty() { "void" } else { &params };
+        let (import, callee, caller) = (import_name(index), callee_name(index), caller_name(index));
+
+        let (mut receive, mut before, mut after) = (String::new(), String::new(), String::new());
+        for (n, place) in function.params.iter().enumerate() {
+            if place.tests_copy {
+                receive += &format!("    {}({}, &a{n}, sizeof a{n});\n", CONSUME.1, place.seen());
+                before += &format!("    {} a{n} = {};\n", ty(place), at(place, place.sent));
+                after += &format!("    {} = a{n};\n", at(place, place.kept()));
+            } else {
+                receive += &format!("    {} = a{n};\n", at(place, place.seen()));
+            }
+        }
+        let argument = |n, place: &Place| if place.tests_copy { format!("a{n}") } else { at(place, place.sent) };
+        let call = format!("{import}({})", function.list(argument, |_| "&out".to_owned()));
+        let (reply, call) = match &function.result {
+            None => (String::new(), format!("{call};")),
+            Some(place) => {
+                let (sent, seen) = (at(place, place.sent), at(place, place.seen()));
+                match function.buffer {
+                    None => (format!("    return {sent};\n"), format!("{seen} = {call};")),
+                    Some(_) => (format!("    *out = {sent};\n"), format!("{} out; {call}; {seen} = out;", ty(place))),
+                }
+            }
+        };
+        format!(
+            r#"__attribute__((import_module("{PEER}"))) {returns} {import}({params});
+__attribute__((export_name("{callee}"))) {returns} {callee}({params}) {{
+{receive}{reply}}}
+__attribute__((export_name("{caller}"))) void {caller}(void) {{
+{before}    {call}
+{after}}}
+"#
+        )
+    }
+
+    fn report_layouts(&self, types: &TypeTable) -> String {
+        let row = |layout: &Layout| {
+            let name = spell(types, layout);
+            let offset = |path: String| format!(" __builtin_offsetof({name}, {path}),");
+            let offsets: String = Measures::paths(layout).into_iter().map(offset).collect();
+            format!("    sizeof({name}), _Alignof({name}),{offsets}\n")
+        };
+        let rows: String = types.measured().map(row).collect();
+        format!("const __SIZE_TYPE__ {LAYOUTS}[] = {{\n{rows}}};\n")
+    }
+}
+
+fn record(types: &TypeTable, decl: &Decl, layout: &Layout) -> String {
+    let (keyword, body) = match (&decl.body, &layout.parts) {
+        (Body::Enum(body), Parts::Enum { variants, .. }) => {
+            let tag = format!(" {} tag;", scalar(body.tag()));
+            match body.repr {
+                _ if !body.has_fields() => ("struct", tag),
+                EnumRepr::Primitive(_) => ("union", variant_structs(types, decl, variants, &tag)),
+                _ => ("struct", format!("{tag} union {{{} }};", variant_structs(types, decl, variants, ""))),
+            }
+        }
+        (body, _) => {
+            let member = |(n, member): (usize, Member)| match member {
+                Member::Field(index, placed) => field(types, decl, index, placed),
+                Member::Padding(bytes) => format!(" char pad{n}[{bytes}];"),
+            };
+            let keyword = if matches!(body, Body::Union(_)) { "union" } else { "struct" };
+            (keyword, members(layout).into_iter().enumerate().map(member).collect())
+        }
+    };
+    let align = decl.attributes.align.map(|align| format!(" __attribute__((aligned({align})))"));
+    format!("{keyword}{} {{{body} }}", align.unwrap_or_default())
+}
+
+fn variant_structs(types: &TypeTable, owner: &Decl, variants: &[PlacedVariant], first: &str) -> String {
+    let variant = |(n, variant): (usize, &PlacedVariant)| {
+        let fields = variant.fields.iter().enumerate();
+        let fields: String = fields.map(|(index, placed)| field(types, owner, index, placed)).collect();
+        format!(" struct {{{first}{fields} }} v{n};")
+    };
+    variants.iter().enumerate().map(variant).collect()
+}
+
+fn field(types: &TypeTable, owner: &Decl, index: usize, placed: &Placed) -> String {
+    let ty = spell(types, &placed.layout);
+    match owner.attributes.packed {
+        Some(most) if most > MAX_PRAGMA_PACK && placed.layout.align > most => {
+            format!(" {ty} f{index} __attribute__((packed, aligned({most})));")
+        }
+        _ => format!(" {ty} f{index};"),
+    }
+}
+
+fn with_packing(decl: &Decl, declaration: String) -> String {
+    match decl.attributes.packed {
+        Some(most @ ..=MAX_PRAGMA_PACK) => format!("#pragma pack(push, {most})\n{declaration}#pragma pack(pop)\n"),
+        _ => declaration,
+    }
+}
+
+fn spell(types: &TypeTable, layout: &Layout) -> String {
+    match layout.ty {
+        Type::Scalar(ty) => scalar(ty).to_owned(),
+        Type::Pointer(Pointer::Function | Pointer::OptionalFunction) => "callback".to_owned(),
+        Type::Pointer(_) => "void *".to_owned(),
+        _ => types.name(layout),
+    }
+}
+
+fn scalar(scalar: Scalar) -> &'static str {
+    match scalar {
+        Scalar::Bool => "_Bool",
+        Scalar::I8 => "signed char",
+        Scalar::U8 => "unsigned char",
+        Scalar::I16 => "short",
+        Scalar::U16 => "unsigned short",
+        Scalar::I32 => "int",
+        Scalar::U32 => "unsigned",
+        Scalar::I64 => "long long",
+        Scalar::U64 => "unsigned long long",
+        Scalar::I128 => "__int128",
+        Scalar::U128 => "unsigned __int128",
+        Scalar::Isize => "__INTPTR_TYPE__",
+        Scalar::Usize => "__UINTPTR_TYPE__",
+        Scalar::CChar => "char",
+        Scalar::CLong => "long",
+        Scalar::CUlong => "unsigned long",
+        Scalar::F32 => "float",
+        Scalar::F64 => "double",
+        Scalar::F128 => "long double",
+    }
+}

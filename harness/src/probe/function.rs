@@ -1,0 +1,207 @@
+//! A signature as C would declare it, with a place in memory for each value.
+//!
+//! ```text
+//! MAILBOX
+//! | sent | seen | kept | sent | seen | kept | ... | sent | seen | kept |
+//! '--- parameter 0 ----'--- parameter 1 ----'     '------ result ------'
+//! ```
+//!
+//! The host writes `sent`. The side that gives the value reads it from there, and the side that
+//! gets it writes it to `seen`. After the call, the caller writes its own variable to `kept`.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::encoding::compiler::{Passing, classify};
+use crate::shape::{
+    Layout, LayoutError, Layouts, MAX_VALUE_SIZE, Parts, Pointer, Scalar, Signature, Target, Type, ValueType, View,
+};
+
+/// Above every 16-bit value, so that no narrow integer looks like an address in use.
+pub const MAILBOX: u64 = 1 << 16;
+
+/// A call needs about 16 times this much memory.
+const MAX_CALL_BYTES: u64 = 16 << 20;
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    /// Hidden parameters included, but not the result buffer.
+    pub params: Vec<Place>,
+    pub result: Option<Place>,
+    /// Where a pointer to the result is written out among the parameters. The function is then `void`.
+    pub buffer: Option<usize>,
+    /// The end of its places.
+    pub end: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub role: Role,
+    pub layout: Arc<Layout>,
+    /// Whether the callee overwrites its parameter and the caller then shows its original.
+    pub tests_copy: bool,
+    pub sent: u64,
+    /// The distance to `seen` and on to `kept`. It has slack, for a compiler that finds the type larger.
+    pub room: u64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    StackPointer,
+    This,
+    Context,
+    Continuation,
+    /// Counted among the declared parameters.
+    Argument(usize),
+    EntryPoint,
+    Result,
+}
+
+/// Why a signature cannot be tried.
+#[derive(Debug, thiserror::Error)]
+pub enum LoweringError {
+    #[error(transparent)]
+    Layout(#[from] LayoutError),
+    #[error("its values together take more than 16 MiB")]
+    TooLarge,
+    #[error("it passes a type aligned to more than 1 MiB")]
+    TooAligned,
+}
+
+/// Lowers signatures, laying each declaration out once.
+#[derive(Debug)]
+pub struct Lowering {
+    pub compiled: Layouts,
+    pub declared: Layouts,
+}
+
+impl Lowering {
+    pub fn new(target: Target) -> Lowering {
+        Lowering { compiled: Layouts::new(target, View::Compiled), declared: Layouts::new(target, View::Declared) }
+    }
+
+    pub fn lower(&mut self, signature: &Signature) -> Result<Function, LoweringError> {
+        let pointer = Type::Pointer(Pointer::Raw);
+        let hidden = |present: bool, role: Role| present.then_some((role, &pointer));
+        let before_buffer = [hidden(signature.managed, Role::StackPointer), hidden(signature.hidden.this, Role::This)];
+        let values = (before_buffer.into_iter().flatten())
+            .chain(hidden(signature.hidden.context, Role::Context))
+            .chain(hidden(signature.hidden.continuation, Role::Continuation))
+            .chain(signature.params.iter().enumerate().map(|(index, ty)| (Role::Argument(index), ty)))
+            .chain(hidden(signature.managed, Role::EntryPoint));
+
+        let mut function = Function { params: Vec::new(), result: None, buffer: None, end: MAILBOX };
+        for (role, ty) in values {
+            let place = function.reserve(role, self.compiled.of(ty)?)?;
+            function.params.push(place);
+        }
+        if let Some(ty) = &signature.result {
+            function.result = Some(function.reserve(Role::Result, self.compiled.of(ty)?)?);
+            // C puts its own buffer first, so one that follows a hidden parameter must be written out.
+            let position = before_buffer.iter().flatten().count();
+            let buffered = matches!(self.passing(ty), Some(Passing::MultiSlot { .. } | Passing::Pointer));
+            function.buffer = (position > 0 && buffered).then_some(position);
+        }
+        Ok(function)
+    }
+
+    /// `function` with each wide vector spelled as the `v128` slots that the encoders predict, and
+    /// returned through a pointer. It has the same places. `None` if it holds no wide vector.
+    pub fn spell_slots(&mut self, signature: &Signature, function: &Function) -> Option<Function> {
+        let slot = self.compiled.of(&Type::Vector { lane: Scalar::I64, lanes: 2 }).ok()?;
+        let mut slot_count = |ty: Option<&Type>, place: &Place| match self.passing(ty?)? {
+            Passing::MultiSlot { slot: ValueType::V128, count } if count * slot.size == place.layout.size => Some(count),
+            _ => None,
+        };
+        let mut spelled = Function { params: Vec::new(), ..function.clone() };
+        for place in &function.params {
+            let declared = if let Role::Argument(index) = place.role { signature.params.get(index) } else { None };
+            match slot_count(declared, place) {
+                Some(count) => spelled.params.extend((0..count).map(|index| Place {
+                    layout: slot.clone(),
+                    sent: place.sent + index * slot.size,
+                    ..place.clone()
+                })),
+                None => spelled.params.push(place.clone()),
+            }
+        }
+        if function.result.iter().any(|place| slot_count(signature.result.as_ref(), place).is_some()) {
+            spelled.buffer.get_or_insert(0);
+        }
+        (spelled.params.len() != function.params.len() || spelled.buffer != function.buffer).then_some(spelled)
+    }
+
+    fn passing(&mut self, ty: &Type) -> Option<Passing> {
+        self.declared.of(ty).ok().map(|layout| classify(&layout))
+    }
+}
+
+impl Function {
+    fn reserve(&mut self, role: Role, layout: Arc<Layout>) -> Result<Place, LoweringError> {
+        if layout.align > MAX_VALUE_SIZE {
+            return Err(LoweringError::TooAligned);
+        }
+        let align = layout.align.max(16);
+        let room = (layout.size + layout.size.min(1024) + 16).next_multiple_of(align);
+        let sent = self.end.next_multiple_of(align);
+        self.end = sent + 3 * room;
+        if self.bytes() > MAX_CALL_BYTES {
+            return Err(LoweringError::TooLarge);
+        }
+        let tests_copy = role != Role::Result && layout.size > 0 && is_aggregate(&layout);
+        Ok(Place { role, layout, tests_copy, sent, room })
+    }
+
+    /// The parameters, then the result.
+    pub fn places(&self) -> impl Iterator<Item = &Place> {
+        self.params.iter().chain(&self.result)
+    }
+
+    /// Room for one copy of every value.
+    pub fn bytes(&self) -> u64 {
+        (self.end - MAILBOX) / 3
+    }
+
+    /// The result, if the function returns it in the language's own way.
+    pub fn returned(&self) -> Option<&Place> {
+        self.result.as_ref().filter(|_| self.buffer.is_none())
+    }
+
+    /// A parameter or argument list: `spell` for each parameter, and `buffer` if one is written out.
+    pub fn list(&self, spell: impl Fn(usize, &Place) -> String, buffer: impl Fn(&Place) -> String) -> String {
+        let mut items: Vec<String> = self.params.iter().enumerate().map(|(index, place)| spell(index, place)).collect();
+        if let (Some(position), Some(result)) = (self.buffer, &self.result) {
+            items.insert(position, buffer(result));
+        }
+        items.join(", ")
+    }
+}
+
+impl Place {
+    pub fn seen(&self) -> u64 {
+        self.sent + self.room
+    }
+
+    pub fn kept(&self) -> u64 {
+        self.sent + 2 * self.room
+    }
+}
+
+fn is_aggregate(layout: &Layout) -> bool {
+    let layout = layout.unwrapped();
+    !matches!(layout.parts, Parts::Leaf) && layout.integer().is_none()
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Role::StackPointer => f.write_str("the managed stack pointer"),
+            Role::This => f.write_str("`this`"),
+            Role::Context => f.write_str("the generic context"),
+            Role::Continuation => f.write_str("the continuation"),
+            Role::Argument(index) => write!(f, "argument {index}"),
+            Role::EntryPoint => f.write_str("the entry point"),
+            Role::Result => f.write_str("the result"),
+        }
+    }
+}

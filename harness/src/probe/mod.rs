@@ -1,0 +1,44 @@
+//! From subjects to source text.
+//!
+//! A subject gives one or more [`Probe`]s. Each is lowered to a [`Function`], whose values have
+//! places in memory, and an [`Emitter`] writes a caller and a callee for it. The generated code holds
+//! no values of its own: it copies between its parameters and those places, which the host fills.
+
+mod arrangement;
+mod c;
+mod function;
+mod rust;
+mod source;
+mod type_table;
+
+use std::sync::Arc;
+
+pub use c::C;
+pub use function::{Function, Lowering, MAILBOX, Place, Role};
+pub use rust::Rust;
+pub use source::{CONSUME, Emitter, LAYOUTS, PEER, ProbeSource, callee_name, caller_name, import_name};
+pub use type_table::{Measures, TypeKey, TypeTable};
+
+use crate::report::Call;
+use crate::shape::{Shape, Subject};
+
+/// One function to check.
+#[derive(Clone, Debug)]
+pub struct Probe<'a> {
+    pub subject: &'a Subject,
+    pub call: Call,
+}
+
+impl<'a> Probe<'a> {
+    /// A declared function as written, or a type in each standard arrangement.
+    pub fn all_of(subject: &'a Subject, lowering: &mut Lowering) -> Vec<Probe<'a>> {
+        let probe = |arrangement, signature| Probe { subject, call: Call { arrangement, signature: Arc::new(signature) } };
+        match &subject.shape {
+            Shape::Function(signature) => vec![probe(None, signature.clone())],
+            Shape::Type(ty) => arrangement::standard(ty, lowering)
+                .into_iter()
+                .map(|(name, signature)| probe(Some(name), signature))
+                .collect(),
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! Probes in Rust. They use plain copies, since generic helpers such as `ptr::read` are slow to compile.
+
+use super::type_table::{Member, members};
+use super::{CONSUME, Emitter, Function, LAYOUTS, Measures, PEER, Place, TypeTable};
+use super::{callee_name, caller_name, import_name};
+use crate::shape::{Body, Decl, Enum, EnumRepr, Layout, Parts, Placed, PlacedVariant, Pointer, Scalar, Type};
+
+pub struct Rust;
+
+impl Emitter for Rust {
+    fn prelude(&self, types: &TypeTable) -> String {
+        let mut features: Vec<&str> = types.types().flat_map(features).copied().collect();
+        features.sort_unstable();
+        features.dedup();
+        let (module, consume) = CONSUME;
+        format!(
+            r#"#![no_std]
+#![feature({})]
+use core::ffi::{{c_char, c_long, c_ulong}};
+use core::mem::{{MaybeUninit, align_of, offset_of, size_of}};
+
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo) -> ! {{ core::arch::wasm32::unreachable() }}
+
+#[link(wasm_import_module = "{module}")]
+extern "C" {{ fn {consume}(to: usize, from: *mut u8, bytes: usize); }}
+
+// A packed type may hold an `align` type only through a type parameter.
+#[repr(transparent)] #[derive(Clone, Copy)] struct Held<T>(T);
+
+"#,
+            features.join(", ")
+        )
+    }
+
+    fn declare(&self, types: &TypeTable, layout: &Layout) -> String {
+        let name = types.name(layout);
+        let item = match &layout.ty {
+            Type::Vector { lane, lanes } => format!("#[repr(simd)] struct {name}([{}; {lanes}]);", lane.name()),
+            Type::Named(decl) => format!("#[repr({})] {}", repr(decl), item(types, decl, layout)),
+            _ => return String::new(),
+        };
+        format!("{item}\nimpl Copy for {name} {{}} impl Clone for {name} {{ fn clone(&self) -> Self {{ *self }} }}\n")
+    }
+
+    fn function(&self, types: &TypeTable, index: usize, function: &Function) -> String {
+        let ty = |place: &Place| spell(types, &place.layout);
+        let at = |place: &Place, address: u64| format!("*({address} as *mut {})", ty(place));
+        let returns = function.returned().map(|place| format!(" -> {}", ty(place))).unwrap_or_default();
+        let param = |n, place: &Place| format!("a{n}: {}", ty(place));
+        let mutable = |n, place: &Place| if place.tests_copy { format!("mut {}", param(n, place)) } else { param(n, place) };
+        let out = |place: &Place| format!("out: *mut {}", ty(place));
+        let (params, callee_params) = (function.list(param, out), function.list(mutable, out));
+        let (import, callee, caller) = (import_name(index), callee_name(index), caller_name(index));
+
+        let (mut receive, mut before, mut after) = (String::new(), String::new(), String::new());
+        for (n, place) in function.params.iter().enumerate() {
+            if place.tests_copy {
+                let (seen, ty) = (place.seen(), ty(place));
+                receive += &format!("    {}({seen}, &raw mut a{n} as _, size_of::<{ty}>());\n", CONSUME.1);
+                before += &format!("    let a{n} = {};\n", at(place, place.sent));
+                after += &format!("    {} = a{n};\n", at(place, place.kept()));
+            } else {
+                receive += &format!("    {} = a{n};\n", at(place, place.seen()));
+            }
+        }
+        let argument = |n, place: &Place| if place.tests_copy { format!("a{n}") } else { at(place, place.sent) };
+        let call = format!("{import}({})", function.list(argument, |_| "out.as_mut_ptr()".to_owned()));
+        let (reply, call) = match &function.result {
+            None => (String::new(), format!("{call};")),
+            Some(place) => {
+                let (sent, seen) = (at(place, place.sent), at(place, place.seen()));
+                match function.buffer {
+                    None => (format!("    {sent}\n"), format!("{seen} = {call};")),
+                    Some(_) => (
+                        format!("    *out = {sent};\n"),
+                        format!("let mut out = MaybeUninit::uninit(); {call}; {seen} = *out.as_ptr();"),
+                    ),
+                }
+            }
+        };
+        format!(
+            r#"#[link(wasm_import_module = "{PEER}")] extern "C" {{ fn {import}({params}){returns}; }}
+#[no_mangle] unsafe extern "C" fn {callee}({callee_params}){returns} {{
+{receive}{reply}}}
+#[no_mangle] unsafe extern "C" fn {caller}() {{
+{before}    {call}
+{after}}}
+"#
+        )
+    }
+
+    fn report_layouts(&self, types: &TypeTable) -> String {
+        let row = |layout: &Layout| {
+            let name = spell(types, layout);
+            let offset = |path: String| format!(" offset_of!({name}, {path}),");
+            let offsets: String = Measures::paths(layout).into_iter().map(offset).collect();
+            format!("    size_of::<{name}>(), align_of::<{name}>(),{offsets}\n")
+        };
+        let rows: String = types.measured().map(row).collect();
+        format!("#[export_name = \"{LAYOUTS}\"]\nstatic LAYOUTS: [usize; {}] = [\n{rows}];\n", types.report_len())
+    }
+}
+
+/// Asked for only where needed, so that a renamed feature costs only the shapes that use it.
+fn features(layout: &Layout) -> &'static [&'static str] {
+    match (&layout.ty, &layout.parts) {
+        (Type::Vector { lane: Scalar::F128, .. }, _) => &["repr_simd", "simd_ffi", "f128"],
+        (Type::Vector { .. }, _) => &["repr_simd", "simd_ffi"],
+        (Type::Scalar(Scalar::F128), _) => &["f128"],
+        (_, Parts::Enum { tag, .. }) if tag.size == 16 => &["offset_of_enum", "repr128"],
+        (_, Parts::Enum { .. }) if layout.fields().next().is_some() => &["offset_of_enum"],
+        _ => &[],
+    }
+}
+
+fn repr(decl: &Decl) -> String {
+    let base = match &decl.body {
+        _ if decl.attributes.transparent => "transparent".to_owned(),
+        Body::Enum(body @ Enum { repr: EnumRepr::CWithTag(tag), .. }) if body.has_fields() => {
+            format!("C, {}", tag.name())
+        }
+        Body::Enum(Enum { repr: EnumRepr::CWithTag(tag) | EnumRepr::Primitive(tag), .. }) => tag.name().to_owned(),
+        _ => "C".to_owned(),
+    };
+    let packed = decl.attributes.packed.map(|most| format!(", packed({most})"));
+    let align = decl.attributes.align.map(|least| format!(", align({least})"));
+    [Some(base), packed, align].into_iter().flatten().collect()
+}
+
+fn item(types: &TypeTable, decl: &Decl, layout: &Layout) -> String {
+    let (keyword, body): (_, String) = match (&decl.body, &layout.parts) {
+        (Body::Enum(body), Parts::Enum { variants, .. }) => {
+            // Written only where needed: a `repr(C)` enum with fields may have none.
+            let counts_up = (0..).zip(variants).all(|(n, variant)| variant.discriminant == n);
+            let variant = |(n, variant): (usize, &PlacedVariant)| {
+                let fields = variant.fields.iter().enumerate();
+                let fields: String = fields.map(|(index, placed)| field(types, decl, index, placed)).collect();
+                let fields = if fields.is_empty() { fields } else { format!(" {{{fields} }}") };
+                match variant.discriminant {
+                    _ if counts_up => format!(" v{n}{fields},"),
+                    bits if body.tag() == Scalar::U128 => format!(" v{n}{fields} = {},", bits.cast_unsigned()),
+                    value => format!(" v{n}{fields} = {value},"),
+                }
+            };
+            ("enum", variants.iter().enumerate().map(variant).collect())
+        }
+        (body, _) => {
+            let member = |(n, member): (usize, Member)| match member {
+                Member::Field(index, placed) => field(types, decl, index, placed),
+                Member::Padding(bytes) => format!(" pad{n}: [u8; {bytes}],"),
+            };
+            let keyword = if matches!(body, Body::Union(_)) { "union" } else { "struct" };
+            (keyword, members(layout).into_iter().enumerate().map(member).collect())
+        }
+    };
+    format!("{keyword} {} {{{body} }}", types.name(layout))
+}
+
+fn field(types: &TypeTable, owner: &Decl, index: usize, placed: &Placed) -> String {
+    let ty = spell(types, &placed.layout);
+    if owner.attributes.packed.is_some() && holds_align(&placed.layout) {
+        format!(" f{index}: Held<{ty}>,")
+    } else {
+        format!(" f{index}: {ty},")
+    }
+}
+
+fn holds_align(layout: &Layout) -> bool {
+    layout.decl().is_some_and(|decl| decl.attributes.align.is_some())
+        || layout.fields().any(|field| holds_align(&field.layout))
+}
+
+fn spell(types: &TypeTable, layout: &Layout) -> String {
+    match (&layout.ty, &layout.parts) {
+        (Type::Scalar(scalar), _) => scalar.name().to_owned(),
+        (Type::Pointer(Pointer::Raw), _) => "*mut u8".to_owned(),
+        (Type::Pointer(Pointer::Reference), _) => "&'static u8".to_owned(),
+        (Type::Pointer(Pointer::OptionalReference), _) => "Option<&'static u8>".to_owned(),
+        (Type::Pointer(Pointer::Function), _) => "extern \"C\" fn()".to_owned(),
+        (Type::Pointer(Pointer::OptionalFunction), _) => "Option<extern \"C\" fn()>".to_owned(),
+        (_, Parts::Array { element, len }) => format!("[{}; {len}]", spell(types, element)),
+        _ => types.name(layout),
+    }
+}

@@ -1,0 +1,79 @@
+//! The outline of a probe module, which is the same in every language.
+
+use super::{Function, TypeTable};
+use crate::shape::Layout;
+
+/// The module that callers import from.
+pub const PEER: &str = "peer";
+
+/// The module and name of `consume(to, from, size)`, which copies a parameter out and then overwrites
+/// it. It is imported so that no optimiser can drop the overwriting.
+pub const CONSUME: (&str, &str) = ("host", "consume");
+
+/// The exported array of `usize`s that [`TypeTable::report_len`] describes.
+pub const LAYOUTS: &str = "layouts";
+
+pub fn callee_name(index: usize) -> String {
+    format!("callee_{index}")
+}
+
+pub fn caller_name(index: usize) -> String {
+    format!("caller_{index}")
+}
+
+pub fn import_name(index: usize) -> String {
+    format!("peer_{index}")
+}
+
+/// What a language must spell. Each piece is whole lines.
+pub trait Emitter: Sync {
+    /// What comes first, with the import of [`CONSUME`].
+    fn prelude(&self, types: &TypeTable) -> String;
+
+    /// Declares a type under its name in the table, or nothing if the language spells it in place.
+    fn declare(&self, types: &TypeTable, layout: &Layout) -> String;
+
+    /// The import, the exported callee and the exported caller.
+    fn function(&self, types: &TypeTable, index: usize, function: &Function) -> String;
+
+    /// Defines [`LAYOUTS`].
+    fn report_layouts(&self, types: &TypeTable) -> String;
+}
+
+/// The text of one module.
+#[derive(Debug)]
+pub struct ProbeSource {
+    pub text: String,
+    pub types: TypeTable,
+    /// The line on which each function starts, with its index, and last the line after them all.
+    starts: Vec<(usize, Option<usize>)>,
+}
+
+impl ProbeSource {
+    /// Each function comes with its index in the batch, and a caption for whoever reads the source.
+    pub fn new(emitter: &dyn Emitter, functions: &[(usize, &str, &Function)]) -> ProbeSource {
+        let places = functions.iter().flat_map(|(_, _, function)| function.places());
+        let types = TypeTable::of(places.map(|place| &place.layout));
+        let mut text = emitter.prelude(&types);
+        text.extend(types.types().map(|layout| emitter.declare(&types, layout)));
+
+        let (mut starts, mut line) = (Vec::new(), text.lines().count() + 1);
+        for &(index, caption, function) in functions {
+            // Escaped, and closed by a stop, so that nothing in it can end or continue the comment.
+            let caption = caption.escape_default();
+            let piece = format!("\n// {caption}.\n{}", emitter.function(&types, index, function));
+            starts.push((line, Some(index)));
+            line += piece.lines().count();
+            text += &piece;
+        }
+        starts.push((line, None));
+        text += &format!("\n{}", emitter.report_layouts(&types));
+        ProbeSource { text, types, starts }
+    }
+
+    /// The index of the function that a line belongs to.
+    pub fn function_at(&self, line: usize) -> Option<usize> {
+        let after = self.starts.partition_point(|&(start, _)| start <= line);
+        self.starts.get(after.checked_sub(1)?)?.1
+    }
+}
