@@ -87,7 +87,7 @@ __attribute__((export_name("{caller}"))) void {caller}(void) {{
             let offsets: String = Measures::paths(layout).into_iter().map(offset).collect();
             format!("    sizeof({name}), _Alignof({name}),{offsets}\n")
         };
-        let rows: String = types.measured().map(row).collect();
+        let rows: String = types.measured().map(|layout| row(layout)).collect();
         format!("const __SIZE_TYPE__ {LAYOUTS}[] = {{\n{rows}}};\n")
     }
 }

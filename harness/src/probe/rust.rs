@@ -9,7 +9,7 @@ pub struct Rust;
 
 impl Emitter for Rust {
     fn prelude(&self, types: &TypeTable) -> String {
-        let mut features: Vec<&str> = types.types().flat_map(features).copied().collect();
+        let mut features: Vec<&str> = types.types().flat_map(|layout| features(layout)).copied().collect();
         features.sort_unstable();
         features.dedup();
         let (module, consume) = CONSUME;
@@ -97,7 +97,7 @@ extern "C" {{ fn {consume}(to: usize, from: *mut u8, bytes: usize); }}
             let offsets: String = Measures::paths(layout).into_iter().map(offset).collect();
             format!("    size_of::<{name}>(), align_of::<{name}>(),{offsets}\n")
         };
-        let rows: String = types.measured().map(row).collect();
+        let rows: String = types.measured().map(|layout| row(layout)).collect();
         format!("#[export_name = \"{LAYOUTS}\"]\nstatic LAYOUTS: [usize; {}] = [\n{rows}];\n", types.report_len())
     }
 }

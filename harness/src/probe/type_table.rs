@@ -92,12 +92,12 @@ impl TypeTable {
         self.types.push(layout.clone());
     }
 
-    pub fn types(&self) -> impl Iterator<Item = &Layout> {
-        self.types.iter().map(|layout| &**layout)
+    pub fn types(&self) -> impl Iterator<Item = &Arc<Layout>> {
+        self.types.iter()
     }
 
     /// The types that a source reports on. An array's layout follows from its element's.
-    pub fn measured(&self) -> impl Iterator<Item = &Layout> {
+    pub fn measured(&self) -> impl Iterator<Item = &Arc<Layout>> {
         self.types().filter(|layout| !matches!(layout.parts, Parts::Array { .. }))
     }
 

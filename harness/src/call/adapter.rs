@@ -1,0 +1,238 @@
+//! Rewrites a module so that it has one import and one export of our own.
+//!
+//! An engine compiles a trampoline for each export and each imported type, and for small functions
+//! those cost more than the functions do. So exports are reached through one `dispatch(index)`, and
+//! imports become stubs that call one `relay(stub)`. Raw values pass through the wire, a strip of
+//! memory with one cell for each. The module's own code is left as it is.
+
+use std::collections::HashMap;
+
+use wasm_encoder::reencode::{self, Reencode};
+use wasm_encoder::{
+    BlockType, CodeSection, EntityType, ExportKind, ExportSection, Function, FunctionSection, ImportSection,
+    InstructionSink, MemArg, MemoryType, Module, TypeSection, ValType,
+};
+use wasmparser::{ExternalKind, Parser};
+
+use super::arena::{WIRE, WIRE_CELL};
+use crate::module::{Import, Interface};
+use crate::probe::CONSUME;
+use crate::shape::{ValueType, WasmType};
+
+pub const DISPATCH: &str = "dispatch";
+pub const STACK_POINTER: &str = "stack pointer";
+
+/// What `consume` leaves in a parameter.
+const OVERWRITTEN: i32 = 0xdd;
+
+/// The function index of `relay`. The stubs follow, then the module's own functions, then `dispatch`.
+const RELAY: u32 = 0;
+
+pub struct Adapted {
+    pub wasm: Vec<u8>,
+    /// The first import that each stub stands for. Imports of one module and type share a stub.
+    pub stubs: Vec<Import>,
+    /// What `dispatch` takes for each export.
+    pub entries: HashMap<String, u32>,
+}
+
+struct Adapter<'a> {
+    interface: &'a Interface,
+    stubs: Vec<Import>,
+    stub_of_import: Vec<u32>,
+    exports: Vec<(&'a String, &'a (u32, WasmType))>,
+    first_added_type: u32,
+    dispatch: u32,
+    stack_pointer: Option<u32>,
+}
+
+type Rewritten<T> = Result<T, reencode::Error>;
+
+pub fn adapt(wasm: &[u8], interface: &Interface) -> Rewritten<Adapted> {
+    let (mut stubs, mut shared) = (Vec::new(), HashMap::new());
+    let mut stub_of_import = Vec::new();
+    for import in &interface.imports {
+        stub_of_import.push(*shared.entry((&import.module, &import.ty)).or_insert_with(|| {
+            stubs.push(import.clone());
+            stubs.len() as u32 - 1
+        }));
+    }
+    let mut exports: Vec<_> = interface.exports.iter().collect();
+    exports.sort_unstable_by_key(|(name, _)| *name);
+    let entries = exports.iter().map(|(name, _)| (*name).clone()).zip(0..).collect();
+
+    let mut adapter =
+        Adapter { interface, stubs, stub_of_import, exports, first_added_type: 0, dispatch: 0, stack_pointer: None };
+    let mut module = Module::new();
+    adapter.parse_core_module(&mut module, Parser::new(0), wasm)?;
+    Ok(Adapted { wasm: module.finish(), stubs: adapter.stubs, entries })
+}
+
+impl Reencode for Adapter<'_> {
+    type Error = std::convert::Infallible;
+
+    fn function_index(&mut self, index: u32) -> Rewritten<u32> {
+        Ok(self.moved(index))
+    }
+
+    fn parse_type_section(&mut self, types: &mut TypeSection, section: wasmparser::TypeSectionReader) -> Rewritten<()> {
+        reencode::utils::parse_type_section(self, types, section)?;
+        self.first_added_type = types.len();
+        types.ty().function([ValType::I32], []);
+        for Import { ty, .. } in &self.stubs {
+            types.ty().function(ty.params.iter().copied().map(encoded), ty.results.iter().copied().map(encoded));
+        }
+        Ok(())
+    }
+
+    fn parse_import_section(&mut self, imports: &mut ImportSection, _: wasmparser::ImportSectionReader) -> Rewritten<()> {
+        let memory = MemoryType { minimum: 1, maximum: None, memory64: false, shared: false, page_size_log2: None };
+        imports.import("host", "relay", EntityType::Function(self.first_added_type));
+        imports.import("host", "memory", memory);
+        Ok(())
+    }
+
+    fn parse_function_section(
+        &mut self,
+        functions: &mut FunctionSection,
+        section: wasmparser::FunctionSectionReader,
+    ) -> Rewritten<()> {
+        for stub in 1..=self.stubs.len() as u32 {
+            functions.function(self.first_added_type + stub);
+        }
+        reencode::utils::parse_function_section(self, functions, section)?;
+        functions.function(self.first_added_type);
+        self.dispatch = functions.len();
+        Ok(())
+    }
+
+    /// Linkers make the stack pointer the first mutable global, and not all of them will export it.
+    fn parse_global(&mut self, globals: &mut wasm_encoder::GlobalSection, global: wasmparser::Global) -> Rewritten<()> {
+        if global.ty.mutable {
+            self.stack_pointer.get_or_insert(globals.len());
+        }
+        reencode::utils::parse_global(self, globals, global)
+    }
+
+    fn parse_export_section(&mut self, exports: &mut ExportSection, section: wasmparser::ExportSectionReader) -> Rewritten<()> {
+        for export in section {
+            let export = export?;
+            if export.kind == ExternalKind::Global {
+                self.parse_export(exports, export)?;
+            }
+        }
+        exports.export(DISPATCH, ExportKind::Func, self.dispatch);
+        if let Some(global) = self.stack_pointer {
+            exports.export(STACK_POINTER, ExportKind::Global, global);
+        }
+        Ok(())
+    }
+
+    fn parse_code_section(&mut self, code: &mut CodeSection, section: wasmparser::CodeSectionReader) -> Rewritten<()> {
+        for (import, index) in self.stubs.iter().zip(0..) {
+            let is_consume = (import.module.as_str(), import.name.as_str()) == CONSUME;
+            code.function(&if is_consume { consume() } else { stub(index, &import.ty) });
+        }
+        reencode::utils::parse_code_section(self, code, section)?;
+        code.function(&self.dispatcher());
+        Ok(())
+    }
+
+    fn parse_custom_section(&mut self, _: &mut Module, _: wasmparser::CustomSectionReader) -> Rewritten<()> {
+        Ok(())
+    }
+}
+
+impl Adapter<'_> {
+    fn moved(&self, function: u32) -> u32 {
+        let own = || self.stubs.len() as u32 + (function - self.interface.imports.len() as u32);
+        RELAY + 1 + self.stub_of_import.get(function as usize).copied().unwrap_or_else(own)
+    }
+
+    fn dispatcher(&self) -> Function {
+        let most_results = self.exports.iter().map(|(_, (_, ty))| ty.results.len()).max().unwrap_or(0);
+        let scratch = SCRATCH.map(|ty| (u32::from(most_results > 0), encoded(ty)));
+        let mut function = Function::new(scratch);
+        let mut code = function.instructions();
+        let count = self.exports.len() as u32;
+        for _ in 0..=count {
+            code.block(BlockType::Empty);
+        }
+        code.local_get(0).br_table(0..count, count);
+        for (_, (index, ty)) in &self.exports {
+            code.end();
+            load_all(&mut code, &ty.params);
+            code.call(self.moved(*index));
+            for (cell, &result) in ty.results.iter().enumerate().rev() {
+                let local = 1 + SCRATCH.iter().take_while(|&&ty| ty != result).count() as u32;
+                code.local_set(local);
+                store(&mut code, cell, result, local);
+            }
+            code.return_();
+        }
+        code.end().unreachable().end();
+        function
+    }
+}
+
+/// The locals of `dispatch`, after its parameter.
+const SCRATCH: [ValueType; 5] = [ValueType::I32, ValueType::I64, ValueType::F32, ValueType::F64, ValueType::V128];
+
+fn stub(index: i32, ty: &WasmType) -> Function {
+    let mut function = Function::new([]);
+    let mut code = function.instructions();
+    for (cell, &param) in ty.params.iter().enumerate() {
+        store(&mut code, cell, param, cell as u32);
+    }
+    code.i32_const(index).call(RELAY);
+    load_all(&mut code, &ty.results);
+    code.end();
+    function
+}
+
+fn consume() -> Function {
+    let (to, from, size) = (0, 1, 2);
+    let mut function = Function::new([]);
+    let mut code = function.instructions();
+    code.local_get(to).local_get(from).local_get(size).memory_copy(0, 0);
+    code.local_get(from).i32_const(OVERWRITTEN).local_get(size).memory_fill(0).end();
+    function
+}
+
+fn load_all(code: &mut InstructionSink, types: &[ValueType]) {
+    for (cell, ty) in types.iter().enumerate() {
+        code.i32_const(0);
+        match ty {
+            ValueType::I32 => code.i32_load(wire(cell)),
+            ValueType::I64 => code.i64_load(wire(cell)),
+            ValueType::F32 => code.f32_load(wire(cell)),
+            ValueType::F64 => code.f64_load(wire(cell)),
+            ValueType::V128 => code.v128_load(wire(cell)),
+        };
+    }
+}
+
+fn store(code: &mut InstructionSink, cell: usize, ty: ValueType, local: u32) {
+    code.i32_const(0).local_get(local);
+    match ty {
+        ValueType::I32 => code.i32_store(wire(cell)),
+        ValueType::I64 => code.i64_store(wire(cell)),
+        ValueType::F32 => code.f32_store(wire(cell)),
+        ValueType::F64 => code.f64_store(wire(cell)),
+        ValueType::V128 => code.v128_store(wire(cell)),
+    };
+}
+
+fn wire(cell: usize) -> MemArg {
+    MemArg { offset: WIRE + cell as u64 * WIRE_CELL, align: 0, memory_index: 0 }
+}
+
+pub fn encoded(ty: ValueType) -> ValType {
+    match ty {
+        ValueType::I32 => ValType::I32,
+        ValueType::I64 => ValType::I64,
+        ValueType::F32 => ValType::F32,
+        ValueType::F64 => ValType::F64,
+        ValueType::V128 => ValType::V128,
+    }
+}

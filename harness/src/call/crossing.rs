@@ -1,0 +1,152 @@
+//! The moment between caller and callee, at which the host sees and guards the call.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use super::arena::{Arena, GUARD, POISON, STACK_ALIGN, Stacks};
+use super::exercise::Exercise;
+use super::fault::Effect;
+use super::machine::{Guest, Host, Raw, Trap};
+use super::travel::{How, Travel};
+use crate::module::Import;
+use crate::probe::{PEER, Place};
+use crate::shape::ValueType;
+
+/// One round of one pair.
+pub struct Crossing {
+    pub exercise: Rc<Exercise>,
+    pub round: usize,
+    pub arena: Arena,
+    pub stacks: Stacks,
+    pub caller: usize,
+    /// Without one, the call is only watched.
+    pub callee: Option<usize>,
+    pub seen: Observed,
+}
+
+#[derive(Default)]
+pub struct Observed {
+    pub calls: usize,
+    pub travel: Option<Travel>,
+    pub effects: Vec<Effect>,
+}
+
+impl Host for Crossing {
+    fn call(&mut self, guest: &mut Guest, import: &Import, args: &[Raw]) -> Result<Vec<Raw>, Trap> {
+        if import.module != PEER {
+            return Err(Trap::Other(format!("it calls `{}`, which nothing defines", import.name)));
+        }
+        self.seen.calls += 1;
+        let exercise = self.exercise.clone();
+        let function = &exercise.function;
+        let travel = Travel::observe(function, exercise.values(self.round), &import.ty, args, guest.memory().len());
+        self.seen.travel = Some(travel.clone());
+        let Some(callee) = self.callee else { return Ok(vec![0; import.ty.results.len()]) };
+
+        let stack_pointer = guest.stack_pointer(self.caller).unwrap_or(self.stacks.caller.end);
+        if !stack_pointer.is_multiple_of(STACK_ALIGN) {
+            self.seen.effects.push(Effect::StackMisaligned { excess: stack_pointer % STACK_ALIGN });
+        }
+        let address_in = |index: usize| args.get(index).map(|&raw| raw as u64);
+        let buffer = function.result.as_ref().zip(travel.buffer.and_then(address_in));
+        let mut pointed_to = Vec::from_iter(buffer);
+        for (place, how) in function.params.iter().zip(&travel.params).filter(|_| travel.is_complete) {
+            match how {
+                How::Pointer(index) => pointed_to.extend(address_in(*index).map(|address| (place, address))),
+                How::Direct(slots) => self.check_extension(place, import.ty.params.get(slots.start), args.get(slots.start)),
+                How::Nothing => {}
+            }
+        }
+        self.check_pointers(&pointed_to, stack_pointer);
+
+        let mut args = args.to_vec();
+        let guarded = buffer.map(|(place, _)| self.arena.result_buffer(place.layout.align));
+        if let Some((arg, guarded)) = travel.buffer.and_then(|index| args.get_mut(index)).zip(guarded) {
+            *arg = guarded.into();
+        }
+        let caller_stack = guest.read(self.stacks.caller.start, span(&self.stacks.caller)).to_vec();
+
+        guest.set_stack_pointer(callee, self.stacks.callee.end);
+        let results = guest.call(callee, &exercise.callee, &args, None)?;
+        self.seen.effects.extend(unrestored(guest, callee, "callee", self.stacks.callee.end));
+        guest.set_stack_pointer(self.caller, stack_pointer);
+
+        if travel.is_complete {
+            self.check_caller_stack(guest, caller_stack, pointed_to.get(buffer.iter().len()..).unwrap_or_default());
+        }
+        if let Some(((place, original), guarded)) = buffer.zip(guarded) {
+            self.deliver_result(guest, place.layout.size, guarded, original);
+        } else if let Some(place) = &function.result {
+            self.check_extension(place, import.ty.results.first(), results.first());
+        }
+        Ok(results)
+    }
+}
+
+impl Crossing {
+    fn check_extension(&mut self, place: &Place, slot: Option<&ValueType>, raw: Option<&Raw>) {
+        let (Some(integer), Some(ValueType::I32), Some(&raw)) = (place.layout.integer(), slot, raw) else { return };
+        let Some(spare_bits @ 1..) = 32u64.checked_sub(8 * place.layout.size) else { return };
+        let high = (raw as u32) << spare_bits;
+        let extended = if integer.is_signed() { (high.cast_signed() >> spare_bits).cast_unsigned() } else { high >> spare_bits };
+        if raw != extended.into() {
+            self.seen.effects.push(Effect::NotExtended { role: place.role, raw, extended: extended.into() });
+        }
+    }
+
+    fn check_pointers(&mut self, pointed_to: &[(&Place, u64)], stack_pointer: u64) {
+        let mut by_address = pointed_to.to_vec();
+        by_address.sort_by_key(|&(_, address)| address);
+        let followers = by_address.iter().skip(1).map(|&(_, address)| address).chain([u64::MAX]);
+        let stack = &self.stacks.caller;
+        for (&(place, address), following) in by_address.iter().zip(followers) {
+            let (role, size, align) = (place.role, place.layout.size, place.layout.align);
+            if !address.is_multiple_of(align) {
+                self.seen.effects.push(Effect::Misaligned { role, align, excess: address % align });
+            }
+            let leaves_frame = stack.contains(&address) && (address < stack_pointer || address + size > stack.end);
+            if leaves_frame || address + size > following {
+                self.seen.effects.push(Effect::NotReserved { role, size });
+            }
+        }
+    }
+
+    /// The callee owns the arguments that it was pointed to, and nothing else of the caller's.
+    fn check_caller_stack(&mut self, guest: &Guest, mut expected: Vec<u8>, arguments: &[(&Place, u64)]) {
+        let start = self.stacks.caller.start;
+        for &(place, address) in arguments.iter().filter(|(_, address)| *address >= start) {
+            let copy = expected.iter_mut().skip((address - start) as usize);
+            copy.zip(guest.read(address, place.layout.size)).for_each(|(old, new)| *old = *new);
+        }
+        if let Some(offset) = first_change(&expected, guest.read(start, span(&self.stacks.caller))) {
+            self.seen.effects.push(Effect::StrayWrite { address: start + offset, place: "in the caller's stack" });
+        }
+    }
+
+    fn deliver_result(&mut self, guest: &mut Guest, size: u64, guarded: u64, original: u64) {
+        let result = guest.read(guarded, size).to_vec();
+        guest.poison(guarded..guarded + size);
+        let around = guest.read(guarded - GUARD, size + 2 * GUARD);
+        if let Some(offset) = around.iter().position(|&byte| byte != POISON) {
+            self.seen.effects.push(Effect::BufferOverrun { size, offset: offset as i64 - GUARD as i64 });
+        }
+        guest.write(original, &result);
+    }
+}
+
+pub fn unrestored(guest: &mut Guest, module: usize, side: &'static str, top: u64) -> Option<Effect> {
+    let moved = guest.stack_pointer(module)? as i64 - top as i64;
+    (moved != 0).then_some(Effect::StackNotRestored { side, moved })
+}
+
+pub fn first_change(before: &[u8], after: &[u8]) -> Option<u64> {
+    // The whole comparison is many times quicker than the search, and nearly always enough.
+    if before == after {
+        return None;
+    }
+    before.iter().zip(after).position(|(before, after)| before != after).map(|offset| offset as u64)
+}
+
+fn span(range: &Range<u64>) -> u64 {
+    range.end - range.start
+}

@@ -1,0 +1,146 @@
+//! One function, called with every round of values between one pair of modules.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::arena::Arena;
+use super::crossing::{Crossing, Observed, first_change, unrestored};
+use super::fault::{Effect, Fault, Mismatch};
+use super::machine::{Engine, Guest, LoadError, Machine, Runnable, Trap};
+use super::travel::Travel;
+use super::values::{Value, rounds};
+use crate::probe::{Function, Place, callee_name, caller_name};
+
+/// Instructions for one call: thousands of times what any probe needs.
+const FUEL: u64 = 1_000_000;
+const FUEL_PER_BYTE: u64 = 200;
+
+/// A function with its values, which serve every pair.
+pub struct Exercise {
+    pub function: Function,
+    pub caller: String,
+    pub callee: String,
+    rounds: Vec<Vec<Value>>,
+}
+
+/// The modules of one batch. After each check the memory is as it was before.
+pub struct Bench {
+    machine: Machine,
+    arena: Arena,
+    pristine: Vec<u8>,
+}
+
+impl Exercise {
+    /// `index` is the function's position in its batch.
+    pub fn new(index: usize, function: Function) -> Rc<Exercise> {
+        let rounds = rounds(&function.places().map(|place| &*place.layout).collect::<Vec<_>>());
+        Rc::new(Exercise { function, caller: caller_name(index), callee: callee_name(index), rounds })
+    }
+
+    /// In the order of [`Function::places`].
+    pub fn values(&self, round: usize) -> &[Value] {
+        self.rounds.get(round).map_or(&[], Vec::as_slice)
+    }
+
+    fn placed(&self, round: usize) -> impl Iterator<Item = (&Place, &Value)> {
+        self.function.places().zip(self.values(round))
+    }
+}
+
+impl Bench {
+    pub fn new(engine: &Engine, arena: Arena, modules: &[Option<Arc<Runnable>>]) -> Result<Bench, LoadError> {
+        let mut machine = Machine::new(engine, arena.pages, modules)?;
+        let pristine = machine.guest().memory().to_vec();
+        Ok(Bench { machine, arena, pristine })
+    }
+
+    pub fn guest(&mut self) -> Guest<'_> {
+        self.machine.guest()
+    }
+
+    /// The fault that says most. A wrong value explains a trap or a stray write, so it goes first.
+    pub fn check(&mut self, exercise: &Rc<Exercise>, caller: usize, callee: usize) -> Option<Fault> {
+        let (mut trapped, mut broken) = (None, None);
+        for round in 0..exercise.rounds.len() {
+            let Some(fault) = self.round(exercise, round, caller, callee) else { continue };
+            self.restore();
+            match fault {
+                Fault::Value(mismatch, _) => return Some(Fault::Value(mismatch, trapped)),
+                Fault::Trap(Trap::OutOfTime) => return Some(fault),
+                Fault::Trap(trap) => trapped = trapped.or(Some(trap)),
+                Fault::Effect(effect) => broken = broken.or(Some(effect)),
+            }
+        }
+        let stray = first_change(&self.pristine, self.machine.guest().memory()).map(|address| {
+            self.restore();
+            Effect::StrayWrite { address, place: self.arena.describe(address) }
+        });
+        trapped.map(Fault::Trap).or(broken.or(stray).map(Fault::Effect))
+    }
+
+    /// How a caller passes its values, with no callee behind it.
+    pub fn watch(&mut self, exercise: &Rc<Exercise>, caller: usize) -> Option<Travel> {
+        let (_, seen) = self.call(exercise, 0, caller, None);
+        self.restore();
+        seen.travel
+    }
+
+    /// If there is no fault, it poisons again what the call was allowed to change.
+    fn round(&mut self, exercise: &Rc<Exercise>, round: usize, caller: usize, callee: usize) -> Option<Fault> {
+        let (returned, seen) = self.call(exercise, round, caller, Some(callee));
+        if let Err(trap) = returned {
+            return Some(Fault::Trap(trap));
+        }
+        if seen.calls != 1 {
+            return Some(Fault::Effect(Effect::NotCalledOnce(seen.calls)));
+        }
+        let stacks = self.arena.stacks(&exercise.function, round);
+        let mut guest = self.machine.guest();
+        let mut effects = seen.effects;
+        effects.extend(unrestored(&mut guest, caller, "caller", stacks.caller.end));
+        for (place, value) in exercise.placed(round) {
+            let size = place.layout.size;
+            let received = guest.read(place.seen(), size);
+            if let Some(offset) = value.first_difference(received) {
+                let mismatch = Mismatch { role: place.role, sent: value.clone(), received: received.to_vec(), offset };
+                return Some(Fault::Value(mismatch, None));
+            }
+            let has_changed = |address| value.first_difference(guest.read(address, size)).is_some();
+            if place.tests_copy && (has_changed(place.kept()) || has_changed(place.sent)) {
+                effects.push(Effect::NotCopied { role: place.role });
+            }
+            for address in [place.sent, place.seen(), place.kept()] {
+                guest.poison(address..address + size);
+            }
+        }
+        guest.poison(stacks.caller);
+        guest.poison(stacks.callee);
+        effects.into_iter().next().map(Fault::Effect)
+    }
+
+    fn call(
+        &mut self,
+        exercise: &Rc<Exercise>,
+        round: usize,
+        caller: usize,
+        callee: Option<usize>,
+    ) -> (Result<(), Trap>, Observed) {
+        let (arena, stacks) = (self.arena, self.arena.stacks(&exercise.function, round));
+        let mut guest = self.machine.guest();
+        exercise.placed(round).for_each(|(place, value)| guest.write(place.sent, &value.bytes));
+        guest.set_stack_pointer(caller, stacks.caller.end);
+        guest.refuel(FUEL + FUEL_PER_BYTE * exercise.function.bytes());
+
+        let seen = Observed::default();
+        let crossing = Crossing { exercise: exercise.clone(), round, arena, stacks, caller, callee, seen };
+        let crossing = Rc::new(RefCell::new(crossing));
+        let returned = guest.call(caller, &exercise.caller, &[], Some(crossing.clone()));
+        let seen = std::mem::take(&mut crossing.borrow_mut().seen);
+        (returned.map(drop), seen)
+    }
+
+    fn restore(&mut self) {
+        self.machine.guest().write(0, &self.pristine);
+    }
+}

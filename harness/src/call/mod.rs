@@ -1,0 +1,23 @@
+//! Running a caller against a callee, with the host between them.
+//!
+//! ```text
+//! host --> caller --raw wasm values--> host --the same values--> callee
+//!                                       |
+//!                       sees how each value travels, swaps in a guarded
+//!                       result buffer, and gives the callee its own stack
+//! ```
+
+mod adapter;
+mod arena;
+mod crossing;
+mod exercise;
+mod fault;
+mod machine;
+mod travel;
+mod values;
+
+pub use arena::{Arena};
+pub use exercise::{Bench, Exercise};
+pub use fault::{Effect, Fault, Mismatch};
+pub use machine::{Engine, Guest, LoadError, Trap, number};
+pub use travel::{How, Travel};

@@ -1,0 +1,62 @@
+//! The functions that are built together.
+
+use crate::call::Arena;
+use crate::probe::{Function, Lowering, Probe, TypeTable};
+use crate::shape::{Skipped, Target};
+
+/// Enough to make a compiler's start-up small, and few enough to keep every core busy.
+const MAX_FUNCTIONS: usize = 512;
+
+/// Each check scans the batch's whole memory, so larger calls get batches of their own.
+const SMALL_CALL_BYTES: u64 = 4096;
+
+pub struct Batch<'a> {
+    pub number: usize,
+    pub entries: Vec<Entry<'a>>,
+}
+
+pub struct Entry<'a> {
+    pub probe: Probe<'a>,
+    pub function: Function,
+    /// The same call with wide vectors spelled as slots, for a compiler that refuses them.
+    pub slots: Option<Function>,
+    /// Names it in generated source.
+    pub caption: String,
+}
+
+impl<'a> Batch<'a> {
+    /// Batches of even size, and the probes that cannot be run.
+    pub fn plan(probes: Vec<Probe<'a>>, lowering: &mut Lowering) -> (Vec<Batch<'a>>, Vec<Skipped>) {
+        let (mut small, mut large, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
+        for probe in probes {
+            let name = &probe.subject.name;
+            let caption = probe.call.arrangement.map_or_else(|| name.clone(), |how| format!("{name}, {how}"));
+            match lowering.lower(&probe.call.signature) {
+                Ok(function) => {
+                    let slots = lowering.spell_slots(&probe.call.signature, &function);
+                    let class = if function.bytes() <= SMALL_CALL_BYTES { &mut small } else { &mut large };
+                    class.push(Entry { probe, function, slots, caption });
+                }
+                Err(error) => skipped.push(Skipped { subject: name.clone(), reason: error.to_string() }),
+            }
+        }
+        skipped.dedup();
+
+        let mut batches = Vec::new();
+        for class in [small, large] {
+            let size = class.len().div_ceil(class.len().div_ceil(MAX_FUNCTIONS).max(1));
+            let mut entries = class.into_iter().peekable();
+            while entries.peek().is_some() {
+                batches.push(Batch { number: batches.len(), entries: entries.by_ref().take(size).collect() });
+            }
+        }
+        (batches, skipped)
+    }
+
+    /// A memory in which `modules` builds of this batch can meet.
+    pub fn arena(&self, modules: usize, target: Target) -> Arena {
+        let functions = || self.entries.iter().map(|entry| &entry.function);
+        let types = TypeTable::of(functions().flat_map(Function::places).map(|place| &place.layout));
+        Arena::new(functions(), modules, types.report_len() as u64 * target.pointer_size)
+    }
+}

@@ -1,0 +1,169 @@
+//! One toolchain's module for one batch. A function that the compiler refuses, crashes on or hangs on
+//! is left out, and costs nothing else.
+
+use std::sync::Arc;
+
+use super::keep::Keep;
+use super::{Batch, CheckError};
+use crate::module::Interface;
+use crate::probe::{ProbeSource, TypeTable, callee_name, import_name};
+use crate::shape::WasmType;
+use crate::toolchain::{BuildError, Job, Toolchain};
+
+pub struct Build<'a> {
+    pub batch: &'a Batch<'a>,
+    pub toolchain: &'a Toolchain,
+    pub opt: u8,
+    pub data_base: u64,
+    pub keep: Option<&'a Keep>,
+}
+
+pub struct Built {
+    /// One for each entry of the batch.
+    pub statuses: Vec<Status>,
+    /// `None` if every function was rejected.
+    pub wasm: Option<Vec<u8>>,
+    pub interface: Arc<Interface>,
+    /// The types that the module reports on.
+    pub types: TypeTable,
+}
+
+/// A rejection comes with the compiler's words.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Status {
+    Built,
+    /// Rejected as written, and in the module with its slots spelled out.
+    Respelled(String),
+    Rejected(String),
+}
+
+/// Why an attempt failed.
+struct Failure {
+    message: String,
+    /// The functions that the compiler pointed at, each with its message.
+    blamed: Vec<(usize, String)>,
+}
+
+impl Build<'_> {
+    pub fn run(&self) -> Result<Built, CheckError> {
+        let mut statuses = vec![Status::Built; self.batch.entries.len()];
+        loop {
+            let is_in = |index: &usize| !matches!(statuses.get(*index), Some(Status::Rejected(_)));
+            let included: Vec<usize> = (0..statuses.len()).filter(is_in).collect();
+            if included.is_empty() {
+                return Ok(Built { statuses, wasm: None, interface: Arc::default(), types: TypeTable::default() });
+            }
+            let failure = match self.attempt(&included, &statuses)? {
+                Ok(built) => return Ok(built),
+                Err(failure) => failure,
+            };
+            if failure.blamed.is_empty()
+                && let Err(failure) = self.attempt(&[], &statuses)?
+            {
+                return Err(self.unusable(failure.message));
+            }
+            let message = failure.message.clone();
+            let culprits = self.isolate(&included, &statuses, failure)?;
+            if culprits.is_empty() {
+                return Err(self.unusable(format!("it builds each half of a batch, but not the whole: {message}")));
+            }
+            for (index, message) in culprits {
+                let (Some(status), Some(entry)) = (statuses.get_mut(index), self.batch.entries.get(index)) else { continue };
+                *status = match status {
+                    Status::Built if entry.slots.is_some() => Status::Respelled(message),
+                    Status::Respelled(first) => Status::Rejected(first.clone()),
+                    _ => Status::Rejected(message),
+                };
+            }
+        }
+    }
+
+    /// The functions behind a failure: those that the compiler named, or else those found by halving.
+    fn isolate(&self, included: &[usize], statuses: &[Status], failure: Failure) -> Result<Vec<(usize, String)>, CheckError> {
+        match included {
+            _ if !failure.blamed.is_empty() => Ok(failure.blamed),
+            [only] => Ok(vec![(*only, failure.message)]),
+            _ => {
+                let search = |half| match self.attempt(half, statuses)? {
+                    Ok(_) => Ok(Vec::new()),
+                    Err(failure) => self.isolate(half, statuses, failure),
+                };
+                let (first, second) = included.split_at(included.len() / 2);
+                let (first, second) = rayon::join(|| search(first), || search(second));
+                Ok([first?, second?].concat())
+            }
+        }
+    }
+
+    fn attempt(&self, included: &[usize], statuses: &[Status]) -> Result<Result<Built, Failure>, CheckError> {
+        let function = |&index: &usize| {
+            let entry = self.batch.entries.get(index)?;
+            let slots = entry.slots.as_ref().filter(|_| matches!(statuses.get(index), Some(Status::Respelled(_))));
+            Some((index, entry.caption.as_str(), slots.unwrap_or(&entry.function)))
+        };
+        let functions: Vec<_> = included.iter().filter_map(function).collect();
+        let source = ProbeSource::new(self.toolchain.emitter(), &functions);
+        let job = Job { source: &source.text, opt: self.opt, data_base: self.data_base };
+
+        let scratch = tempfile::tempdir().map_err(|error| CheckError::Io { path: std::env::temp_dir(), error })?;
+        let built = self.toolchain.build(&job, scratch.path());
+        if let Some(keep) = self.keep {
+            keep.save(self.batch.number, self.toolchain, &job, built.as_deref().ok())?;
+        }
+        let unblamed = |message: String| Failure { message, blamed: Vec::new() };
+        Ok(match built {
+            Ok(wasm) => match interface_of(&wasm, included) {
+                Ok(interface) => {
+                    Ok(Built { statuses: statuses.to_vec(), wasm: Some(wasm), interface, types: source.types })
+                }
+                Err(message) => Err(unblamed(message)),
+            },
+            Err(BuildError::Tool(error)) => return Err(error.into()),
+            Err(ref error @ BuildError::Refused { ref diagnostics }) => {
+                let blame = |it: &crate::toolchain::Diagnostic| Some((source.function_at(it.line?)?, it.message.clone()));
+                let mut blamed: Vec<_> = diagnostics.iter().filter_map(blame).collect();
+                blamed.sort_by_key(|(index, _)| *index);
+                blamed.dedup_by_key(|(index, _)| *index);
+                Err(Failure { message: error.to_string(), blamed })
+            }
+            Err(error) => Err(unblamed(error.to_string())),
+        })
+    }
+
+    fn unusable(&self, reason: String) -> CheckError {
+        CheckError::Unusable { party: self.toolchain.party.clone(), reason }
+    }
+}
+
+/// Counts the functions, so that none is lost without a word.
+fn interface_of(wasm: &[u8], included: &[usize]) -> Result<Arc<Interface>, String> {
+    let invalid = |error: &dyn std::error::Error| format!("its module is not valid: {error}");
+    wasmparser::validate(wasm).map_err(|error| invalid(&error))?;
+    let interface = Interface::read(wasm).map_err(|error| invalid(&error))?;
+    let is_whole = |&index: &usize| {
+        interface.import_type(&import_name(index)).and(interface.export_type(&callee_name(index))).is_some()
+    };
+    match included.iter().all(is_whole) {
+        true => Ok(Arc::new(interface)),
+        false => Err("its module lacks the function".to_owned()),
+    }
+}
+
+impl Built {
+    /// The type under which the caller of a function imports it.
+    pub fn import_type(&self, index: usize) -> Option<&WasmType> {
+        self.interface.import_type(&import_name(index))
+    }
+
+    pub fn export_type(&self, index: usize) -> Option<&WasmType> {
+        self.interface.export_type(&callee_name(index))
+    }
+
+    /// The compiler's words, if it refused the function as written.
+    pub fn rejection(&self, index: usize) -> Option<&str> {
+        match self.statuses.get(index)? {
+            Status::Built => None,
+            Status::Respelled(message) | Status::Rejected(message) => Some(message),
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! The pair check: every function, between every ordered pair of toolchains, at each optimisation level.
+//!
+//! Probes are split into batches. Each toolchain builds one module for a batch, so N toolchains cost
+//! N builds and give N² pairs.
+
+mod batch;
+mod build;
+mod findings;
+mod keep;
+mod measures;
+mod pairs;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::{IntoParallelIterator, IntoParallelRefIterator, ParallelIterator};
+
+pub use batch::{Batch, Entry};
+pub use build::{Build, Built, Status};
+
+use crate::call::{Engine, LoadError};
+use crate::probe::{Lowering, Probe};
+use crate::report::{Kind, Outcome, Party, Trial};
+use crate::shape::{Subject, Target};
+use crate::toolchain::{ToolError, Toolchain};
+use keep::Keep;
+
+const KINDS: &[Kind] = &[Kind::Signature, Kind::Layout, Kind::Value, Kind::Effect, Kind::Trap, Kind::Rejected];
+
+pub struct Options<'a> {
+    /// The first is the reference.
+    pub toolchains: &'a [Toolchain],
+    pub opts: &'a [u8],
+    /// Where to leave the sources and the commands that build them.
+    pub keep: Option<&'a Path>,
+    /// Told, as work goes on, how many more functions are done and how many there are in all.
+    pub progress: &'a (dyn Fn(u64, u64) + Sync),
+}
+
+/// Why checking could not go on.
+#[derive(Debug, thiserror::Error)]
+pub enum CheckError {
+    #[error(transparent)]
+    Tool(#[from] ToolError),
+    #[error("{party} cannot build probes: {reason}")]
+    Unusable { party: Arc<Party>, reason: String },
+    #[error(transparent)]
+    Load(#[from] LoadError),
+    #[error("cannot write to {}: {error}", path.display())]
+    Io { path: PathBuf, error: std::io::Error },
+}
+
+pub fn run(subjects: &[Subject], options: &Options) -> Result<Outcome, CheckError> {
+    let target = options.toolchains.first().map_or(Target::WASM32, |reference| reference.target);
+    let mut lowering = Lowering::new(target);
+    let probes = subjects.iter().flat_map(|subject| Probe::all_of(subject, &mut lowering)).collect();
+    let (batches, skipped) = Batch::plan(probes, &mut lowering);
+
+    let engine = Engine::new()?;
+    let keep = options.keep.map(Keep::new).transpose()?;
+    let total = batches.iter().map(|batch| (batch.entries.len() * options.opts.len()) as u64).sum();
+    (options.progress)(0, total);
+    let jobs = batches.par_iter().flat_map(|batch| options.opts.into_par_iter().map(move |&opt| (batch, opt)));
+    let outcomes = jobs.map(|(batch, opt)| {
+        let outcome = pairs::check(batch, opt, options.toolchains, &engine, keep.as_ref());
+        (options.progress)(batch.entries.len() as u64, total);
+        outcome
+    });
+
+    let mut outcome = Outcome { skipped, ..Outcome::default() };
+    outcomes.collect::<Result<Vec<_>, _>>()?.into_iter().for_each(|part| outcome.merge(part));
+    let parties: Arc<[_]> = options.toolchains.iter().map(|toolchain| toolchain.party.clone()).collect();
+    outcome.trials.extend(batches.iter().flat_map(|batch| &batch.entries).map(|Entry { probe, .. }| Trial {
+        subject: probe.subject.name.clone(),
+        location: Some(probe.subject.location.clone()),
+        call: Some(probe.call.clone()),
+        parties: parties.clone(),
+        kinds: KINDS,
+    }));
+    Ok(outcome)
+}

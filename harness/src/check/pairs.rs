@@ -1,0 +1,163 @@
+//! One batch at one optimisation level: build it with every toolchain, then check every pair.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rayon::prelude::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIterator};
+
+use super::findings::{Passing, Witness};
+use super::keep::Keep;
+use super::measures::Reported;
+use super::{Batch, Build, Built, CheckError, Entry, Status};
+use crate::call::{Bench, Engine, Exercise, Fault};
+use crate::report::{Finding, Outcome, Party, SLOT_PEER};
+use crate::shape::{Skipped, Target};
+use crate::toolchain::Toolchain;
+
+/// One toolchain's build of the batch.
+struct Side {
+    /// The position of the toolchain, and of its module on the bench.
+    module: usize,
+    party: Arc<Party>,
+    built: Built,
+    reported: Reported,
+}
+
+/// One function, ready for any pair.
+struct Trial<'a> {
+    index: usize,
+    entry: &'a Entry<'a>,
+    exercise: Rc<Exercise>,
+    opt: u8,
+    bench: &'a mut Bench,
+    outcome: &'a mut Outcome,
+}
+
+pub fn check(
+    batch: &Batch,
+    opt: u8,
+    toolchains: &[Toolchain],
+    engine: &Engine,
+    keep: Option<&Keep>,
+) -> Result<Outcome, CheckError> {
+    let target = toolchains.first().map_or(Target::WASM32, |reference| reference.target);
+    let arena = batch.arena(toolchains.len(), target);
+    let build = |(module, toolchain)| {
+        let built = Build { batch, toolchain, opt, data_base: arena.data_base(module), keep }.run()?;
+        let loaded = built.wasm.as_ref().map(|wasm| engine.load(wasm, built.interface.clone())).transpose()?;
+        Ok((built, loaded.map(Arc::new)))
+    };
+    let (builds, modules): (Vec<_>, Vec<_>) = toolchains.par_iter().enumerate().map(build).collect::<Result<_, CheckError>>()?;
+    let mut bench = Bench::new(engine, arena, &modules)?;
+
+    let mut sides = Vec::new();
+    for (module, (toolchain, built)) in toolchains.iter().zip(builds).enumerate() {
+        let party = toolchain.party.clone();
+        let Some(reported) = Reported::read(&mut bench.guest(), module, &built.types, target) else {
+            return Err(CheckError::Unusable { party, reason: "its module does not export the table of layouts".into() });
+        };
+        sides.push(Side { module, party, built, reported });
+    }
+
+    let mut outcome = Outcome::default();
+    for (index, entry) in batch.entries.iter().enumerate() {
+        let exercise = Exercise::new(index, entry.function.clone());
+        Trial { index, entry, exercise, opt, bench: &mut bench, outcome: &mut outcome }.between_all(&sides);
+    }
+    Ok(outcome)
+}
+
+impl Trial<'_> {
+    fn between_all(&mut self, sides: &[Side]) {
+        let slot_notes: Vec<Option<String>> = sides.iter().map(|side| self.through_slots(sides.first()?, side)).collect();
+        for (caller, callee) in sides.iter().flat_map(|caller| sides.iter().map(move |callee| (caller, callee))) {
+            let refusal = [caller, callee].into_iter().find_map(|side| Some((side, side.built.rejection(self.index)?)));
+            match refusal {
+                Some((side, words)) => {
+                    let witness = self.witness([&caller.party, &callee.party]);
+                    let mut finding = witness.rejected(&side.party, words);
+                    finding.notes.extend(slot_notes.get(side.module).cloned().flatten());
+                    self.record(Some(finding));
+                }
+                None => drop(self.between([caller, callee], [&caller.party, &callee.party])),
+            }
+        }
+    }
+
+    /// Runs a respelled function against the reference, both ways, and says how that went.
+    fn through_slots(&mut self, reference: &Side, side: &Side) -> Option<String> {
+        let Some(Status::Respelled(_)) = side.built.statuses.get(self.index) else { return None };
+        if reference.built.rejection(self.index).is_some() {
+            return None;
+        }
+        let peer = Arc::new(Party { name: format!("{}{SLOT_PEER}", side.party.name), ..Party::clone(&side.party) });
+        let agrees = self.between([reference, side], [&reference.party, &peer])
+            & self.between([side, reference], [&peer, &reference.party]);
+        Some(format!(
+            "{peer}, a peer that spells the predicted slots, {}, {} with {} when run in both directions",
+            side.built.export_type(self.index)?,
+            if agrees { "agrees" } else { "does not agree" },
+            reference.party,
+        ))
+    }
+
+    /// One check. Returns whether it passed.
+    fn between(&mut self, [caller, callee]: [&Side; 2], parties: [&Arc<Party>; 2]) -> bool {
+        let witness = self.witness(parties);
+        let (import, export) = (caller.built.import_type(self.index), callee.built.export_type(self.index));
+        let function = &self.entry.function;
+        if import != export {
+            let passing = self.passing([caller, callee], parties);
+            return self.record(Some(witness.signature(&passing, import, export)));
+        }
+        if let Some(disagreement) = caller.reported.against(&callee.reported, function) {
+            return self.record(Some(witness.layout(&disagreement)));
+        }
+        let exercise = match caller.reported.relaid(function) {
+            None => self.exercise.clone(),
+            Some(relaid) if relaid.places().all(|place| place.layout.size <= place.room) => Exercise::new(self.index, relaid),
+            Some(_) => {
+                let reason = format!("{} makes its types far larger than C's rules do", caller.party);
+                self.outcome.skipped.push(Skipped { subject: self.entry.probe.subject.name.clone(), reason });
+                return false;
+            }
+        };
+        let finding = self.bench.check(&exercise, caller.module, callee.module).map(|fault| match fault {
+            Fault::Effect(effect) => witness.effect(&effect),
+            Fault::Trap(trap) => witness.trap(&self.passing([caller, callee], parties), &trap),
+            Fault::Value(mismatch, trap) => {
+                witness.value(&self.passing([caller, callee], parties), &exercise.function, &mismatch, trap)
+            }
+        });
+        self.record(finding)
+    }
+
+    /// How each side passes the values when it is the caller, in the order of the toolchains.
+    fn passing<'s>(&mut self, sides: [&'s Side; 2], parties: [&Arc<Party>; 2]) -> [Passing<'s>; 2] {
+        let mut passing = [0, 1].map(|n| Passing {
+            party: parties[n].clone(),
+            ty: sides[n].built.import_type(self.index),
+            travel: self.bench.watch(&self.exercise, sides[n].module),
+        });
+        if sides[0].module > sides[1].module {
+            passing.reverse();
+        }
+        passing
+    }
+
+    fn record(&mut self, finding: Option<Finding>) -> bool {
+        self.outcome.checks += 1;
+        let passed = finding.is_none();
+        self.outcome.findings.extend(finding);
+        passed
+    }
+}
+
+impl<'a> Trial<'a> {
+    fn witness<'p>(&self, parties: [&'p Arc<Party>; 2]) -> Witness<'p>
+    where
+        'a: 'p,
+    {
+        Witness { probe: &self.entry.probe, parties, opt: self.opt }
+    }
+}

@@ -1,0 +1,5 @@
+//! Signatures read from binaries.
+
+mod interface;
+
+pub use interface::{Import, Interface, ModuleError};
