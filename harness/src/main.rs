@@ -1,1 +1,5 @@
-fn main() {}
+//! The `wasm-abi` command.
+
+fn main() -> std::process::ExitCode {
+    wasm_abi::main()
+}

@@ -61,8 +61,15 @@ pub fn adapt(wasm: &[u8], interface: &Interface) -> Rewritten<Adapted> {
     exports.sort_unstable_by_key(|(name, _)| *name);
     let entries = exports.iter().map(|(name, _)| (*name).clone()).zip(0..).collect();
 
-    let mut adapter =
-        Adapter { interface, stubs, stub_of_import, exports, first_added_type: 0, dispatch: 0, stack_pointer: None };
+    let mut adapter = Adapter {
+        interface,
+        stubs,
+        stub_of_import,
+        exports,
+        first_added_type: 0,
+        dispatch: 0,
+        stack_pointer: None,
+    };
     let mut module = Module::new();
     adapter.parse_core_module(&mut module, Parser::new(0), wasm)?;
     Ok(Adapted { wasm: module.finish(), stubs: adapter.stubs, entries })
@@ -75,18 +82,29 @@ impl Reencode for Adapter<'_> {
         Ok(self.moved(index))
     }
 
-    fn parse_type_section(&mut self, types: &mut TypeSection, section: wasmparser::TypeSectionReader) -> Rewritten<()> {
+    fn parse_type_section(
+        &mut self,
+        types: &mut TypeSection,
+        section: wasmparser::TypeSectionReader,
+    ) -> Rewritten<()> {
         reencode::utils::parse_type_section(self, types, section)?;
         self.first_added_type = types.len();
         types.ty().function([ValType::I32], []);
         for Import { ty, .. } in &self.stubs {
-            types.ty().function(ty.params.iter().copied().map(encoded), ty.results.iter().copied().map(encoded));
+            types
+                .ty()
+                .function(ty.params.iter().copied().map(encoded), ty.results.iter().copied().map(encoded));
         }
         Ok(())
     }
 
-    fn parse_import_section(&mut self, imports: &mut ImportSection, _: wasmparser::ImportSectionReader) -> Rewritten<()> {
-        let memory = MemoryType { minimum: 1, maximum: None, memory64: false, shared: false, page_size_log2: None };
+    fn parse_import_section(
+        &mut self,
+        imports: &mut ImportSection,
+        _: wasmparser::ImportSectionReader,
+    ) -> Rewritten<()> {
+        let memory =
+            MemoryType { minimum: 1, maximum: None, memory64: false, shared: false, page_size_log2: None };
         imports.import("host", "relay", EntityType::Function(self.first_added_type));
         imports.import("host", "memory", memory);
         Ok(())
@@ -107,14 +125,22 @@ impl Reencode for Adapter<'_> {
     }
 
     /// Linkers make the stack pointer the first mutable global, and not all of them will export it.
-    fn parse_global(&mut self, globals: &mut wasm_encoder::GlobalSection, global: wasmparser::Global) -> Rewritten<()> {
+    fn parse_global(
+        &mut self,
+        globals: &mut wasm_encoder::GlobalSection,
+        global: wasmparser::Global,
+    ) -> Rewritten<()> {
         if global.ty.mutable {
             self.stack_pointer.get_or_insert(globals.len());
         }
         reencode::utils::parse_global(self, globals, global)
     }
 
-    fn parse_export_section(&mut self, exports: &mut ExportSection, section: wasmparser::ExportSectionReader) -> Rewritten<()> {
+    fn parse_export_section(
+        &mut self,
+        exports: &mut ExportSection,
+        section: wasmparser::ExportSectionReader,
+    ) -> Rewritten<()> {
         for export in section {
             let export = export?;
             if export.kind == ExternalKind::Global {
@@ -128,7 +154,11 @@ impl Reencode for Adapter<'_> {
         Ok(())
     }
 
-    fn parse_code_section(&mut self, code: &mut CodeSection, section: wasmparser::CodeSectionReader) -> Rewritten<()> {
+    fn parse_code_section(
+        &mut self,
+        code: &mut CodeSection,
+        section: wasmparser::CodeSectionReader,
+    ) -> Rewritten<()> {
         for (import, index) in self.stubs.iter().zip(0..) {
             let is_consume = (import.module.as_str(), import.name.as_str()) == CONSUME;
             code.function(&if is_consume { consume() } else { stub(index, &import.ty) });
@@ -176,7 +206,8 @@ impl Adapter<'_> {
 }
 
 /// The locals of `dispatch`, after its parameter.
-const SCRATCH: [ValueType; 5] = [ValueType::I32, ValueType::I64, ValueType::F32, ValueType::F64, ValueType::V128];
+const SCRATCH: [ValueType; 5] =
+    [ValueType::I32, ValueType::I64, ValueType::F32, ValueType::F64, ValueType::V128];
 
 fn stub(index: i32, ty: &WasmType) -> Function {
     let mut function = Function::new([]);

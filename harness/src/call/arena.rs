@@ -55,7 +55,14 @@ impl Arena {
         let caller_top = data + modules as u64 * data_len + stack_len;
         let callee_top = caller_top + stack_len;
         let buffer = callee_top + 2 * GUARD;
-        Arena { data, data_len, caller_top, callee_top, buffer, pages: (buffer + 3 * most + GUARD).div_ceil(PAGE) }
+        Arena {
+            data,
+            data_len,
+            caller_top,
+            callee_top,
+            buffer,
+            pages: (buffer + 3 * most + GUARD).div_ceil(PAGE),
+        }
     }
 
     pub fn data_base(&self, module: usize) -> u64 {

@@ -39,7 +39,8 @@ impl Host for Crossing {
         self.seen.calls += 1;
         let exercise = self.exercise.clone();
         let function = &exercise.function;
-        let travel = Travel::observe(function, exercise.values(self.round), &import.ty, args, guest.memory().len());
+        let travel =
+            Travel::observe(function, exercise.values(self.round), &import.ty, args, guest.memory().len());
         self.seen.travel = Some(travel.clone());
         let Some(callee) = self.callee else { return Ok(vec![0; import.ty.results.len()]) };
 
@@ -53,7 +54,9 @@ impl Host for Crossing {
         for (place, how) in function.params.iter().zip(&travel.params).filter(|_| travel.is_complete) {
             match how {
                 How::Pointer(index) => pointed_to.extend(address_in(*index).map(|address| (place, address))),
-                How::Direct(slots) => self.check_extension(place, import.ty.params.get(slots.start), args.get(slots.start)),
+                How::Direct(slots) => {
+                    self.check_extension(place, import.ty.params.get(slots.start), args.get(slots.start))
+                }
                 How::Nothing => {}
             }
         }
@@ -72,7 +75,11 @@ impl Host for Crossing {
         guest.set_stack_pointer(self.caller, stack_pointer);
 
         if travel.is_complete {
-            self.check_caller_stack(guest, caller_stack, pointed_to.get(buffer.iter().len()..).unwrap_or_default());
+            self.check_caller_stack(
+                guest,
+                caller_stack,
+                pointed_to.get(buffer.iter().len()..).unwrap_or_default(),
+            );
         }
         if let Some(((place, original), guarded)) = buffer.zip(guarded) {
             self.deliver_result(guest, place.layout.size, guarded, original);
@@ -85,10 +92,16 @@ impl Host for Crossing {
 
 impl Crossing {
     fn check_extension(&mut self, place: &Place, slot: Option<&ValueType>, raw: Option<&Raw>) {
-        let (Some(integer), Some(ValueType::I32), Some(&raw)) = (place.layout.integer(), slot, raw) else { return };
+        let (Some(integer), Some(ValueType::I32), Some(&raw)) = (place.layout.integer(), slot, raw) else {
+            return;
+        };
         let Some(spare_bits @ 1..) = 32u64.checked_sub(8 * place.layout.size) else { return };
         let high = (raw as u32) << spare_bits;
-        let extended = if integer.is_signed() { (high.cast_signed() >> spare_bits).cast_unsigned() } else { high >> spare_bits };
+        let extended = if integer.is_signed() {
+            (high.cast_signed() >> spare_bits).cast_unsigned()
+        } else {
+            high >> spare_bits
+        };
         if raw != extended.into() {
             self.seen.effects.push(Effect::NotExtended { role: place.role, raw, extended: extended.into() });
         }
@@ -104,7 +117,8 @@ impl Crossing {
             if !address.is_multiple_of(align) {
                 self.seen.effects.push(Effect::Misaligned { role, align, excess: address % align });
             }
-            let leaves_frame = stack.contains(&address) && (address < stack_pointer || address + size > stack.end);
+            let leaves_frame =
+                stack.contains(&address) && (address < stack_pointer || address + size > stack.end);
             if leaves_frame || address + size > following {
                 self.seen.effects.push(Effect::NotReserved { role, size });
             }
@@ -119,7 +133,9 @@ impl Crossing {
             copy.zip(guest.read(address, place.layout.size)).for_each(|(old, new)| *old = *new);
         }
         if let Some(offset) = first_change(&expected, guest.read(start, span(&self.stacks.caller))) {
-            self.seen.effects.push(Effect::StrayWrite { address: start + offset, place: "in the caller's stack" });
+            self.seen
+                .effects
+                .push(Effect::StrayWrite { address: start + offset, place: "in the caller's stack" });
         }
     }
 

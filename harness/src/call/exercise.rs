@@ -87,7 +87,13 @@ impl Bench {
     }
 
     /// If there is no fault, it poisons again what the call was allowed to change.
-    fn round(&mut self, exercise: &Rc<Exercise>, round: usize, caller: usize, callee: usize) -> Option<Fault> {
+    fn round(
+        &mut self,
+        exercise: &Rc<Exercise>,
+        round: usize,
+        caller: usize,
+        callee: usize,
+    ) -> Option<Fault> {
         let (returned, seen) = self.call(exercise, round, caller, Some(callee));
         if let Err(trap) = returned {
             return Some(Fault::Trap(trap));
@@ -103,7 +109,8 @@ impl Bench {
             let size = place.layout.size;
             let received = guest.read(place.seen(), size);
             if let Some(offset) = value.first_difference(received) {
-                let mismatch = Mismatch { role: place.role, sent: value.clone(), received: received.to_vec(), offset };
+                let mismatch =
+                    Mismatch { role: place.role, sent: value.clone(), received: received.to_vec(), offset };
                 return Some(Fault::Value(mismatch, None));
             }
             let has_changed = |address| value.first_difference(guest.read(address, size)).is_some();

@@ -103,7 +103,8 @@ impl Machine {
         let memory = Memory::new(&mut store, MemoryType::builder().min(pages).max(Some(pages)).build()?)?;
         memory.data_mut(&mut store).fill(POISON);
         for runnable in modules {
-            let side = runnable.as_ref().map(|runnable| Side::new(&mut store, memory, runnable)).transpose()?;
+            let side =
+                runnable.as_ref().map(|runnable| Side::new(&mut store, memory, runnable)).transpose()?;
             store.data_mut().sides.push(side.map(Rc::new));
         }
         Ok(Machine { store, memory })
@@ -117,10 +118,11 @@ impl Machine {
 impl Side {
     fn new(store: &mut Store<State>, memory: Memory, runnable: &Arc<Runnable>) -> Result<Side, LoadError> {
         let relayed = runnable.clone();
-        let relay = Func::wrap(&mut *store, move |mut caller: Caller<State>, stub: u32| -> wasmtime::Result<()> {
-            let mut guest = Guest { store: caller.as_context_mut(), memory };
-            Ok(guest.relay(relayed.stubs.get(stub as usize))?)
-        });
+        let relay =
+            Func::wrap(&mut *store, move |mut caller: Caller<State>, stub: u32| -> wasmtime::Result<()> {
+                let mut guest = Guest { store: caller.as_context_mut(), memory };
+                Ok(guest.relay(relayed.stubs.get(stub as usize))?)
+            });
         let instance = Instance::new(&mut *store, &runnable.module, &[relay.into(), memory.into()])?;
         let dispatch = instance.get_typed_func(&mut *store, DISPATCH)?;
         let stack_pointer = instance.get_global(&mut *store, STACK_POINTER);
@@ -130,7 +132,13 @@ impl Side {
 
 impl Guest<'_> {
     /// Calls an export. Meanwhile `host` answers the module's imports; without one, they trap.
-    pub fn call(&mut self, module: usize, export: &str, args: &[Raw], host: Option<SharedHost>) -> Result<Vec<Raw>, Trap> {
+    pub fn call(
+        &mut self,
+        module: usize,
+        export: &str,
+        args: &[Raw],
+        host: Option<SharedHost>,
+    ) -> Result<Vec<Raw>, Trap> {
         let missing = || Trap::Other(format!("the module does not export `{export}`"));
         let side = self.side(module).ok_or_else(missing)?;
         let entry = *side.runnable.entries.get(export).ok_or_else(missing)?;
@@ -144,7 +152,8 @@ impl Guest<'_> {
     }
 
     fn relay(&mut self, import: Option<&Import>) -> Result<(), Trap> {
-        let unexpected = || Trap::Other(format!("it calls `{}`, which nothing defines", import.map_or("", |it| &it.name)));
+        let unexpected =
+            || Trap::Other(format!("it calls `{}`, which nothing defines", import.map_or("", |it| &it.name)));
         let (import, host) = import.zip(self.store.data().host.clone()).ok_or_else(unexpected)?;
         let args = self.take_from_wire(&import.ty.params);
         let results = host.try_borrow_mut().map_err(|_| unexpected())?.call(self, import, &args)?;
@@ -210,7 +219,9 @@ impl Guest<'_> {
     }
 
     pub fn poison(&mut self, range: Range<u64>) {
-        if let Some(bytes) = self.memory.data_mut(&mut self.store).get_mut(range.start as usize..range.end as usize) {
+        if let Some(bytes) =
+            self.memory.data_mut(&mut self.store).get_mut(range.start as usize..range.end as usize)
+        {
             bytes.fill(POISON);
         }
     }

@@ -16,7 +16,7 @@ mod machine;
 mod travel;
 mod values;
 
-pub use arena::{Arena};
+pub use arena::Arena;
 pub use exercise::{Bench, Exercise};
 pub use fault::{Effect, Fault, Mismatch};
 pub use machine::{Engine, Guest, LoadError, Trap, number};

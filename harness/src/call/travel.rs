@@ -29,13 +29,23 @@ pub enum How {
 }
 
 impl Travel {
-    pub fn observe(function: &Function, values: &[Value], ty: &WasmType, args: &[Raw], memory_len: usize) -> Travel {
+    pub fn observe(
+        function: &Function,
+        values: &[Value],
+        ty: &WasmType,
+        args: &[Raw],
+        memory_len: usize,
+    ) -> Travel {
         let address_at = |index: usize| {
             let address = *args.get(index).filter(|_| ty.params.get(index) == Some(&ValueType::I32))?;
             (Raw::from(MAILBOX)..memory_len as Raw).contains(&address).then_some(address)
         };
-        let is_returned_in_memory = ty.results.is_empty() && function.result.iter().any(|place| place.layout.size > 0);
-        let buffer = function.buffer.or(is_returned_in_memory.then_some(0)).filter(|&index| address_at(index).is_some());
+        let is_returned_in_memory =
+            ty.results.is_empty() && function.result.iter().any(|place| place.layout.size > 0);
+        let buffer = function
+            .buffer
+            .or(is_returned_in_memory.then_some(0))
+            .filter(|&index| address_at(index).is_some());
 
         let (mut params, mut next) = (Vec::new(), 0);
         for value in values.iter().take(function.params.len()) {

@@ -45,7 +45,8 @@ pub fn rounds(layouts: &[&Layout]) -> Vec<Vec<Value>> {
     let choices = layouts.iter().map(|layout| filler.choices(layout)).max().unwrap_or(1);
     let bytes: u64 = layouts.iter().map(|layout| layout.size).sum();
     let tried = choices.min(MAX_CHOICES).min(MAX_TOTAL_BYTES / bytes.max(1)).max(1);
-    let sample = (0..tried).map(|n| (u128::from(n) * u128::from(choices - 1) / u128::from((tried - 1).max(1))) as u64);
+    let sample =
+        (0..tried).map(|n| (u128::from(n) * u128::from(choices - 1) / u128::from((tried - 1).max(1))) as u64);
 
     let mut rounds = Vec::new();
     for choice in sample {
@@ -93,8 +94,10 @@ impl Filler {
         if let Some(&choices) = self.choices.get(&key) {
             return choices;
         }
-        let choices = alternatives(layout).map(|fields| self.choices_among(fields)).fold(0, u64::saturating_add);
-        let choices = if let Parts::Array { element, .. } = &layout.parts { self.choices(element) } else { choices };
+        let choices =
+            alternatives(layout).map(|fields| self.choices_among(fields)).fold(0, u64::saturating_add);
+        let choices =
+            if let Parts::Array { element, .. } = &layout.parts { self.choices(element) } else { choices };
         self.choices.insert(key, choices);
         choices
     }
@@ -118,10 +121,15 @@ impl Filler {
             }
             (Parts::Leaf, Type::Vector { lane, lanes }) => {
                 let size = layout.size / u64::from(*lanes);
-                (0..u64::from(*lanes)).for_each(|n| value.put(offset + n * size, size, self.scalar(*lane, size)));
+                (0..u64::from(*lanes))
+                    .for_each(|n| value.put(offset + n * size, size, self.scalar(*lane, size)));
             }
-            (Parts::Leaf, Type::Scalar(scalar)) => value.put(offset, layout.size, self.scalar(*scalar, layout.size)),
-            (Parts::Leaf, Type::Pointer(pointer)) => value.put(offset, layout.size, self.pointer(*pointer, layout.size)),
+            (Parts::Leaf, Type::Scalar(scalar)) => {
+                value.put(offset, layout.size, self.scalar(*scalar, layout.size))
+            }
+            (Parts::Leaf, Type::Pointer(pointer)) => {
+                value.put(offset, layout.size, self.pointer(*pointer, layout.size))
+            }
             _ => self.fill_alternative(value, offset, layout, choice),
         }
     }
@@ -139,7 +147,9 @@ impl Filler {
             {
                 value.put(offset, tag.size, variant.discriminant.cast_unsigned());
             }
-            return fields.iter().for_each(|field| self.fill(value, offset + field.offset, &field.layout, choice));
+            return fields
+                .iter()
+                .for_each(|field| self.fill(value, offset + field.offset, &field.layout, choice));
         }
     }
 

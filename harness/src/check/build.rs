@@ -6,9 +6,9 @@ use std::sync::Arc;
 use super::keep::Keep;
 use super::{Batch, CheckError};
 use crate::module::Interface;
-use crate::probe::{ProbeSource, TypeTable, callee_name, import_name};
+use crate::probe::{Function, ProbeSource, TypeTable, callee_name, import_name};
 use crate::shape::WasmType;
-use crate::toolchain::{BuildError, Job, Toolchain};
+use crate::toolchain::{BuildError, Diagnostic, Job, Toolchain};
 
 pub struct Build<'a> {
     pub batch: &'a Batch<'a>,
@@ -51,24 +51,35 @@ impl Build<'_> {
             let is_in = |index: &usize| !matches!(statuses.get(*index), Some(Status::Rejected(_)));
             let included: Vec<usize> = (0..statuses.len()).filter(is_in).collect();
             if included.is_empty() {
-                return Ok(Built { statuses, wasm: None, interface: Arc::default(), types: TypeTable::default() });
+                return Ok(Built {
+                    statuses,
+                    wasm: None,
+                    interface: Arc::default(),
+                    types: TypeTable::default(),
+                });
             }
             let failure = match self.attempt(&included, &statuses)? {
                 Ok(built) => return Ok(built),
                 Err(failure) => failure,
             };
+            // A toolchain that can build nothing is no finding, and halving would try every function alone.
             if failure.blamed.is_empty()
-                && let Err(failure) = self.attempt(&[], &statuses)?
+                && let Err(failure) = self.compile(&[(0, "the empty call", &Function::EMPTY)], &[])?
             {
                 return Err(self.unusable(failure.message));
             }
             let message = failure.message.clone();
             let culprits = self.isolate(&included, &statuses, failure)?;
             if culprits.is_empty() {
-                return Err(self.unusable(format!("it builds each half of a batch, but not the whole: {message}")));
+                return Err(
+                    self.unusable(format!("it builds each half of a batch, but not the whole: {message}"))
+                );
             }
             for (index, message) in culprits {
-                let (Some(status), Some(entry)) = (statuses.get_mut(index), self.batch.entries.get(index)) else { continue };
+                let (Some(status), Some(entry)) = (statuses.get_mut(index), self.batch.entries.get(index))
+                else {
+                    continue;
+                };
                 *status = match status {
                     Status::Built if entry.slots.is_some() => Status::Respelled(message),
                     Status::Respelled(first) => Status::Rejected(first.clone()),
@@ -79,7 +90,12 @@ impl Build<'_> {
     }
 
     /// The functions behind a failure: those that the compiler named, or else those found by halving.
-    fn isolate(&self, included: &[usize], statuses: &[Status], failure: Failure) -> Result<Vec<(usize, String)>, CheckError> {
+    fn isolate(
+        &self,
+        included: &[usize],
+        statuses: &[Status],
+        failure: Failure,
+    ) -> Result<Vec<(usize, String)>, CheckError> {
         match included {
             _ if !failure.blamed.is_empty() => Ok(failure.blamed),
             [only] => Ok(vec![(*only, failure.message)]),
@@ -98,29 +114,41 @@ impl Build<'_> {
     fn attempt(&self, included: &[usize], statuses: &[Status]) -> Result<Result<Built, Failure>, CheckError> {
         let function = |&index: &usize| {
             let entry = self.batch.entries.get(index)?;
-            let slots = entry.slots.as_ref().filter(|_| matches!(statuses.get(index), Some(Status::Respelled(_))));
+            let slots =
+                entry.slots.as_ref().filter(|_| matches!(statuses.get(index), Some(Status::Respelled(_))));
             Some((index, entry.caption.as_str(), slots.unwrap_or(&entry.function)))
         };
-        let functions: Vec<_> = included.iter().filter_map(function).collect();
-        let source = ProbeSource::new(self.toolchain.emitter(), &functions);
+        self.compile(&included.iter().filter_map(function).collect::<Vec<_>>(), statuses)
+    }
+
+    fn compile(
+        &self,
+        functions: &[(usize, &str, &Function)],
+        statuses: &[Status],
+    ) -> Result<Result<Built, Failure>, CheckError> {
+        let source = ProbeSource::new(self.toolchain.emitter(), functions);
         let job = Job { source: &source.text, opt: self.opt, data_base: self.data_base };
 
-        let scratch = tempfile::tempdir().map_err(|error| CheckError::Io { path: std::env::temp_dir(), error })?;
+        let scratch =
+            tempfile::tempdir().map_err(|error| CheckError::Io { path: std::env::temp_dir(), error })?;
         let built = self.toolchain.build(&job, scratch.path());
         if let Some(keep) = self.keep {
             keep.save(self.batch.number, self.toolchain, &job, built.as_deref().ok())?;
         }
         let unblamed = |message: String| Failure { message, blamed: Vec::new() };
         Ok(match built {
-            Ok(wasm) => match interface_of(&wasm, included) {
-                Ok(interface) => {
-                    Ok(Built { statuses: statuses.to_vec(), wasm: Some(wasm), interface, types: source.types })
-                }
+            Ok(wasm) => match interface_of(&wasm, functions.iter().map(|(index, ..)| *index)) {
+                Ok(interface) => Ok(Built {
+                    statuses: statuses.to_vec(),
+                    wasm: Some(wasm),
+                    interface,
+                    types: source.types,
+                }),
                 Err(message) => Err(unblamed(message)),
             },
             Err(BuildError::Tool(error)) => return Err(error.into()),
             Err(ref error @ BuildError::Refused { ref diagnostics }) => {
-                let blame = |it: &crate::toolchain::Diagnostic| Some((source.function_at(it.line?)?, it.message.clone()));
+                let blame = |it: &Diagnostic| Some((source.function_at(it.line?)?, it.message.clone()));
                 let mut blamed: Vec<_> = diagnostics.iter().filter_map(blame).collect();
                 blamed.sort_by_key(|(index, _)| *index);
                 blamed.dedup_by_key(|(index, _)| *index);
@@ -136,14 +164,14 @@ impl Build<'_> {
 }
 
 /// Counts the functions, so that none is lost without a word.
-fn interface_of(wasm: &[u8], included: &[usize]) -> Result<Arc<Interface>, String> {
+fn interface_of(wasm: &[u8], mut included: impl Iterator<Item = usize>) -> Result<Arc<Interface>, String> {
     let invalid = |error: &dyn std::error::Error| format!("its module is not valid: {error}");
     wasmparser::validate(wasm).map_err(|error| invalid(&error))?;
     let interface = Interface::read(wasm).map_err(|error| invalid(&error))?;
-    let is_whole = |&index: &usize| {
+    let is_whole = |index: usize| {
         interface.import_type(&import_name(index)).and(interface.export_type(&callee_name(index))).is_some()
     };
-    match included.iter().all(is_whole) {
+    match included.all(is_whole) {
         true => Ok(Arc::new(interface)),
         false => Err("its module lacks the function".to_owned()),
     }

@@ -33,45 +33,76 @@ impl Witness<'_> {
         Finding { parties: vec![party.clone()], notes: vec![format!("{}: {words}", party.name)], ..finding }
     }
 
-    pub fn signature(&self, passing: &[Passing; 2], import: Option<&WasmType>, export: Option<&WasmType>) -> Finding {
+    pub fn signature(
+        &self,
+        passing: &[Passing; 2],
+        import: Option<&WasmType>,
+        export: Option<&WasmType>,
+    ) -> Finding {
         let [caller, callee] = self.parties;
-        let message = format!("`{}` has one wasm type in {caller} and another in {callee}", self.probe.subject.name);
+        let message =
+            format!("`{}` has one wasm type in {caller} and another in {callee}", self.probe.subject.name);
         let cause = difference(passing).unwrap_or_else(|| "the two split the values differently".to_owned());
         let note = |party, verb, ty: Option<&WasmType>| Some(format!("{party} {verb} {}", ty?));
-        let notes = [note(caller, "imports", import), note(callee, "exports", export)].into_iter().flatten().collect();
+        let notes = [note(caller, "imports", import), note(callee, "exports", export)]
+            .into_iter()
+            .flatten()
+            .collect();
         Finding { notes, ..self.finding(Kind::Signature, message, cause) }
     }
 
     pub fn layout(&self, Disagreement { layout, measures: [first, second] }: &Disagreement) -> Finding {
         let [caller, callee] = self.parties;
-        let message = format!("`{}` has one layout in {caller} and another in {callee}", self.probe.subject.name);
+        let message =
+            format!("`{}` has one layout in {caller} and another in {callee}", self.probe.subject.name);
         let offsets = Measures::fields(layout).zip(first.offsets.iter().zip(&second.offsets));
         let whole = [("size", (&first.size, &second.size)), ("alignment", (&first.align, &second.align))];
         let notes = (whole.into_iter().map(|(what, numbers)| (what.to_owned(), numbers)))
             .chain(offsets.map(|(field, numbers)| (format!("offset of `{}`", field.name), numbers)))
             .filter(|(_, (first, second))| first != second)
-            .map(|(what, (first, second))| format!("`{}`, {what}: {first} in {caller}, {second} in {callee}", layout.ty))
+            .map(|(what, (first, second))| {
+                format!("`{}`, {what}: {first} in {caller}, {second} in {callee}", layout.ty)
+            })
             .take(4)
             .collect();
-        Finding { notes, ..self.finding(Kind::Layout, message, "a size, alignment or offset differs".to_owned()) }
+        Finding {
+            notes,
+            ..self.finding(Kind::Layout, message, "a size, alignment or offset differs".to_owned())
+        }
     }
 
-    pub fn value(&self, passing: &[Passing; 2], function: &Function, mismatch: &Mismatch, trap: Option<Trap>) -> Finding {
-        let silent = difference(passing).map(|cause| format!("{cause}; the wasm types match, so the linker is silent"));
+    pub fn value(
+        &self,
+        passing: &[Passing; 2],
+        function: &Function,
+        mismatch: &Mismatch,
+        trap: Option<Trap>,
+    ) -> Finding {
+        let silent = difference(passing)
+            .map(|cause| format!("{cause}; the wasm types match, so the linker is silent"));
         let cause = silent.unwrap_or_else(|| "the wasm types match, but bytes change on the way".to_owned());
         let mut finding = self.finding(Kind::Value, self.in_call("does not survive"), cause);
 
         let Mismatch { role, sent, received, offset } = mismatch;
         let start = offset - offset % WINDOW;
         let show = |bytes: &[u8]| {
-            let byte = |(byte, &mask): (&u8, &u8)| if mask == 0 { "..".to_owned() } else { format!("{byte:02x}") };
+            let byte =
+                |(byte, &mask): (&u8, &u8)| if mask == 0 { "..".to_owned() } else { format!("{byte:02x}") };
             bytes.iter().zip(&sent.mask).skip(start).take(WINDOW).map(byte).collect::<Vec<_>>().join(" ")
         };
         let place = function.places().find(|place| place.role == *role);
         let path = place.map(|place| path_to(&place.layout, *offset as u64)).unwrap_or_default();
-        let field = if path.is_empty() { path } else { format!(", first wrong in `{}`", path.trim_start_matches('.')) };
+        let field = if path.is_empty() {
+            path
+        } else {
+            format!(", first wrong in `{}`", path.trim_start_matches('.'))
+        };
         let from = if start == 0 { String::new() } else { format!(", from byte {start}") };
-        finding.notes.push(format!("{role}{field}{from}: sent {}, received {}", show(&sent.bytes), show(received)));
+        finding.notes.push(format!(
+            "{role}{field}{from}: sent {}, received {}",
+            show(&sent.bytes),
+            show(received)
+        ));
         finding.notes.extend(trap.map(|trap| format!("with other values the call fails: {trap}")));
         finding.notes.extend(passing[0].ty.map(|ty| format!("both spell {ty}")));
         finding
@@ -107,12 +138,18 @@ impl Witness<'_> {
 /// The first way in which two sides treat a value differently.
 fn difference([first, second]: &[Passing; 2]) -> Option<String> {
     let habits = [habits(first)?, habits(second)?];
-    let (one, other) = habits[0].iter().zip(&habits[1]).find(|(one, other)| one.0 != other.0 || one.1 != other.1)?;
+    let (one, other) =
+        habits[0].iter().zip(&habits[1]).find(|(one, other)| one.0 != other.0 || one.1 != other.1)?;
     let is_namesake = first.party.name == second.party.name;
     let name = |party: &Party| if is_namesake { party.to_string() } else { party.name.clone() };
     let (first, second) = (name(&first.party), name(&second.party));
     Some(match one.0 == other.0 {
-        true => format!("{first} {} as {} and {second} as {}", one.0, ValueType::list(one.1), ValueType::list(other.1)),
+        true => format!(
+            "{first} {} as {} and {second} as {}",
+            one.0,
+            ValueType::list(one.1),
+            ValueType::list(other.1)
+        ),
         false => format!("{first} {} and {second} {}", one.0, other.0),
     })
 }

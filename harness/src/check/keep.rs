@@ -17,7 +17,13 @@ impl Keep {
     }
 
     /// `wasm` is `None` for a build that failed.
-    pub fn save(&self, batch: usize, toolchain: &Toolchain, job: &Job, wasm: Option<&[u8]>) -> Result<(), CheckError> {
+    pub fn save(
+        &self,
+        batch: usize,
+        toolchain: &Toolchain,
+        job: &Job,
+        wasm: Option<&[u8]>,
+    ) -> Result<(), CheckError> {
         let (party, refused) = (&toolchain.party, if wasm.is_some() { "" } else { "-refused" });
         let name = format!("batch{batch}-{}-{}-O{}{refused}", party.name, party.version, job.opt);
         let save = || {

@@ -30,7 +30,8 @@ impl Reported {
         for layout in types.measured() {
             let predicted = Measures::predicted(layout);
             let (size, align) = (numbers.next()?, numbers.next()?);
-            let measures = Measures { size, align, offsets: numbers.by_ref().take(predicted.offsets.len()).collect() };
+            let measures =
+                Measures { size, align, offsets: numbers.by_ref().take(predicted.offsets.len()).collect() };
             if measures != predicted {
                 reported.0.insert(TypeKey::of(layout), measures);
             }
@@ -56,7 +57,8 @@ impl Reported {
     pub fn relaid(&self, function: &Function) -> Option<Function> {
         self.against(&Reported::default(), function)?;
         let mut done = HashMap::new();
-        let mut place = |place: &Place| Place { layout: self.relay_out(&place.layout, &mut done), ..place.clone() };
+        let mut place =
+            |place: &Place| Place { layout: self.relay_out(&place.layout, &mut done), ..place.clone() };
         let params = function.params.iter().map(&mut place).collect();
         Some(Function { params, result: function.result.as_ref().map(place), ..function.clone() })
     }
@@ -81,7 +83,10 @@ impl Reported {
             Parts::Struct(fields) => Parts::Struct(place(fields)),
             Parts::Union(members) => Parts::Union(place(members)),
             Parts::Enum { tag, variants } => {
-                let variant = |it: &PlacedVariant| PlacedVariant { discriminant: it.discriminant, fields: place(&it.fields) };
+                let variant = |it: &PlacedVariant| PlacedVariant {
+                    discriminant: it.discriminant,
+                    fields: place(&it.fields),
+                };
                 Parts::Enum { tag: tag.clone(), variants: variants.iter().map(variant).collect() }
             }
             Parts::Array { element, len } => {

@@ -10,10 +10,11 @@ mod keep;
 mod measures;
 mod pairs;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use rayon::prelude::{IntoParallelIterator, IntoParallelRefIterator, ParallelIterator};
+use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
 pub use batch::{Batch, Entry};
 pub use build::{Build, Built, Status};
@@ -21,11 +22,12 @@ pub use build::{Build, Built, Status};
 use crate::call::{Engine, LoadError};
 use crate::probe::{Lowering, Probe};
 use crate::report::{Kind, Outcome, Party, Trial};
-use crate::shape::{Subject, Target};
+use crate::shape::{Cases, Target};
 use crate::toolchain::{ToolError, Toolchain};
 use keep::Keep;
 
-const KINDS: &[Kind] = &[Kind::Signature, Kind::Layout, Kind::Value, Kind::Effect, Kind::Trap, Kind::Rejected];
+const KINDS: &[Kind] =
+    &[Kind::Signature, Kind::Layout, Kind::Value, Kind::Effect, Kind::Trap, Kind::Rejected];
 
 pub struct Options<'a> {
     /// The first is the reference.
@@ -50,24 +52,25 @@ pub enum CheckError {
     Io { path: PathBuf, error: std::io::Error },
 }
 
-pub fn run(subjects: &[Subject], options: &Options) -> Result<Outcome, CheckError> {
+pub fn run(cases: &Cases, options: &Options) -> Result<Outcome, CheckError> {
     let target = options.toolchains.first().map_or(Target::WASM32, |reference| reference.target);
     let mut lowering = Lowering::new(target);
-    let probes = subjects.iter().flat_map(|subject| Probe::all_of(subject, &mut lowering)).collect();
+    let probes = cases.subjects.iter().flat_map(|subject| Probe::all_of(subject, &mut lowering)).collect();
     let (batches, skipped) = Batch::plan(probes, &mut lowering);
 
     let engine = Engine::new()?;
+    let opts = BTreeSet::from_iter(options.opts);
     let keep = options.keep.map(Keep::new).transpose()?;
-    let total = batches.iter().map(|batch| (batch.entries.len() * options.opts.len()) as u64).sum();
+    let total = batches.iter().map(|batch| (batch.entries.len() * opts.len()) as u64).sum();
     (options.progress)(0, total);
-    let jobs = batches.par_iter().flat_map(|batch| options.opts.into_par_iter().map(move |&opt| (batch, opt)));
+    let jobs = batches.par_iter().flat_map(|batch| opts.par_iter().map(move |&&opt| (batch, opt)));
     let outcomes = jobs.map(|(batch, opt)| {
         let outcome = pairs::check(batch, opt, options.toolchains, &engine, keep.as_ref());
         (options.progress)(batch.entries.len() as u64, total);
         outcome
     });
 
-    let mut outcome = Outcome { skipped, ..Outcome::default() };
+    let mut outcome = Outcome { skipped: [cases.skipped.clone(), skipped].concat(), ..Outcome::default() };
     outcomes.collect::<Result<Vec<_>, _>>()?.into_iter().for_each(|part| outcome.merge(part));
     let parties: Arc<[_]> = options.toolchains.iter().map(|toolchain| toolchain.party.clone()).collect();
     outcome.trials.extend(batches.iter().flat_map(|batch| &batch.entries).map(|Entry { probe, .. }| Trial {

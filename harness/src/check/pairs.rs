@@ -10,7 +10,7 @@ use super::keep::Keep;
 use super::measures::Reported;
 use super::{Batch, Build, Built, CheckError, Entry, Status};
 use crate::call::{Bench, Engine, Exercise, Fault};
-use crate::report::{Finding, Outcome, Party, SLOT_PEER};
+use crate::report::{Finding, Outcome, Party};
 use crate::shape::{Skipped, Target};
 use crate::toolchain::Toolchain;
 
@@ -24,7 +24,7 @@ struct Side {
 }
 
 /// One function, ready for any pair.
-struct Trial<'a> {
+struct Pairing<'a> {
     index: usize,
     entry: &'a Entry<'a>,
     exercise: Rc<Exercise>,
@@ -44,17 +44,22 @@ pub fn check(
     let arena = batch.arena(toolchains.len(), target);
     let build = |(module, toolchain)| {
         let built = Build { batch, toolchain, opt, data_base: arena.data_base(module), keep }.run()?;
-        let loaded = built.wasm.as_ref().map(|wasm| engine.load(wasm, built.interface.clone())).transpose()?;
+        let loaded =
+            built.wasm.as_ref().map(|wasm| engine.load(wasm, built.interface.clone())).transpose()?;
         Ok((built, loaded.map(Arc::new)))
     };
-    let (builds, modules): (Vec<_>, Vec<_>) = toolchains.par_iter().enumerate().map(build).collect::<Result<_, CheckError>>()?;
+    let (builds, modules): (Vec<_>, Vec<_>) =
+        toolchains.par_iter().enumerate().map(build).collect::<Result<_, CheckError>>()?;
     let mut bench = Bench::new(engine, arena, &modules)?;
 
     let mut sides = Vec::new();
     for (module, (toolchain, built)) in toolchains.iter().zip(builds).enumerate() {
         let party = toolchain.party.clone();
         let Some(reported) = Reported::read(&mut bench.guest(), module, &built.types, target) else {
-            return Err(CheckError::Unusable { party, reason: "its module does not export the table of layouts".into() });
+            return Err(CheckError::Unusable {
+                party,
+                reason: "its module does not export the table of layouts".into(),
+            });
         };
         sides.push(Side { module, party, built, reported });
     }
@@ -62,16 +67,20 @@ pub fn check(
     let mut outcome = Outcome::default();
     for (index, entry) in batch.entries.iter().enumerate() {
         let exercise = Exercise::new(index, entry.function.clone());
-        Trial { index, entry, exercise, opt, bench: &mut bench, outcome: &mut outcome }.between_all(&sides);
+        Pairing { index, entry, exercise, opt, bench: &mut bench, outcome: &mut outcome }.between_all(&sides);
     }
     Ok(outcome)
 }
 
-impl Trial<'_> {
+impl Pairing<'_> {
     fn between_all(&mut self, sides: &[Side]) {
-        let slot_notes: Vec<Option<String>> = sides.iter().map(|side| self.through_slots(sides.first()?, side)).collect();
-        for (caller, callee) in sides.iter().flat_map(|caller| sides.iter().map(move |callee| (caller, callee))) {
-            let refusal = [caller, callee].into_iter().find_map(|side| Some((side, side.built.rejection(self.index)?)));
+        let slot_notes: Vec<Option<String>> =
+            sides.iter().map(|side| self.through_slots(sides.first()?, side)).collect();
+        for (caller, callee) in
+            sides.iter().flat_map(|caller| sides.iter().map(move |callee| (caller, callee)))
+        {
+            let refusal =
+                [caller, callee].into_iter().find_map(|side| Some((side, side.built.rejection(self.index)?)));
             match refusal {
                 Some((side, words)) => {
                     let witness = self.witness([&caller.party, &callee.party]);
@@ -90,7 +99,8 @@ impl Trial<'_> {
         if reference.built.rejection(self.index).is_some() {
             return None;
         }
-        let peer = Arc::new(Party { name: format!("{}{SLOT_PEER}", side.party.name), ..Party::clone(&side.party) });
+        let peer =
+            Arc::new(Party { name: format!("{}-slots", side.party.name), ..Party::clone(&side.party) });
         let agrees = self.between([reference, side], [&reference.party, &peer])
             & self.between([side, reference], [&peer, &reference.party]);
         Some(format!(
@@ -115,7 +125,9 @@ impl Trial<'_> {
         }
         let exercise = match caller.reported.relaid(function) {
             None => self.exercise.clone(),
-            Some(relaid) if relaid.places().all(|place| place.layout.size <= place.room) => Exercise::new(self.index, relaid),
+            Some(relaid) if relaid.places().all(|place| place.layout.size <= place.room) => {
+                Exercise::new(self.index, relaid)
+            }
             Some(_) => {
                 let reason = format!("{} makes its types far larger than C's rules do", caller.party);
                 self.outcome.skipped.push(Skipped { subject: self.entry.probe.subject.name.clone(), reason });
@@ -153,7 +165,7 @@ impl Trial<'_> {
     }
 }
 
-impl<'a> Trial<'a> {
+impl<'a> Pairing<'a> {
     fn witness<'p>(&self, parties: [&'p Arc<Party>; 2]) -> Witness<'p>
     where
         'a: 'p,

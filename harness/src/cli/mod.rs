@@ -1,1 +1,52 @@
 //! The command line: one file per subcommand, and no logic.
+
+mod check;
+mod doctor;
+mod error;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::report::Format;
+use error::Error;
+use output::Output;
+
+/// Finds the types that compilers pass differently across a WebAssembly call
+#[derive(Parser)]
+#[command(version, after_help = EXIT_CODES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// How to write the report
+    #[arg(long, global = true, value_enum, default_value_t)]
+    format: Format,
+}
+
+const EXIT_CODES: &str = "Exit codes:
+  0  nothing disagrees but what is known
+  1  something disagrees
+  2  bad input, a missing tool, or nothing was checked";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Compile both sides of each call with each toolchain, and run them against each other
+    Check(check::Args),
+    /// Show which tools were found, and how to get the others
+    Doctor,
+}
+
+/// Runs the `wasm-abi` command. It is public only so that the binary can call it.
+pub fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(usage) => return output::usage(&usage),
+    };
+    let output = Output { format: cli.format };
+    let ended = match cli.command {
+        Command::Check(args) => check::run(&args, &output),
+        Command::Doctor => doctor::run(&output),
+    };
+    ended.unwrap_or_else(|error| output.fail(&error))
+}

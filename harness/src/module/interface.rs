@@ -64,7 +64,8 @@ impl Interface {
                     for export in section {
                         let export = export?;
                         if export.kind == ExternalKind::Func {
-                            let ty = type_at(&types, functions.get(export.index as usize).copied(), export.name)?;
+                            let ty =
+                                type_at(&types, functions.get(export.index as usize).copied(), export.name)?;
                             interface.exports.insert(export.name.to_owned(), (export.index, ty));
                         }
                     }

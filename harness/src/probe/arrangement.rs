@@ -1,13 +1,15 @@
 //! The calls in which a type is tried when no function of its file uses it.
 
 use super::Lowering;
-use crate::shape::{MAX_VALUE_SIZE, Scalar, Signature, Type};
+use crate::shape::limits::MAX_VALUE;
+use crate::shape::{Scalar, Signature, Type};
 
 /// The first is the simplest, so that it leads a group of findings.
 pub fn standard(ty: &Type, lowering: &mut Lowering) -> Vec<(&'static str, Signature)> {
     let it = || ty.clone();
     let [i8, u8, u16, i32, i64, f32, f64] =
-        [Scalar::I8, Scalar::U8, Scalar::U16, Scalar::I32, Scalar::I64, Scalar::F32, Scalar::F64].map(Type::from);
+        [Scalar::I8, Scalar::U8, Scalar::U16, Scalar::I32, Scalar::I64, Scalar::F32, Scalar::F64]
+            .map(Type::from);
     let takes = |params: Vec<Type>| Signature::native(params, None);
     let echoes = |ty: Type| Signature::native([ty.clone()], Some(ty));
     // More than an engine has registers for.
@@ -23,8 +25,9 @@ pub fn standard(ty: &Type, lowering: &mut Lowering) -> Vec<(&'static str, Signat
         ("in an array", echoes(Type::tuple("InArray", [Type::array(it(), 2)]))),
         ("beside another field", echoes(Type::tuple("Beside", [u8, it()]))),
     ];
-    let mut can_pass =
-        |ty: &Type| lowering.compiled.of(ty).is_ok_and(|layout| !layout.is_array() && layout.size <= MAX_VALUE_SIZE);
+    let mut can_pass = |ty: &Type| {
+        lowering.compiled.of(ty).is_ok_and(|layout| !layout.is_array() && layout.size <= MAX_VALUE)
+    };
     arrangements.retain(|(_, signature)| signature.types().all(&mut can_pass));
     arrangements
 }

@@ -5,6 +5,7 @@ use super::{CONSUME, Emitter, Function, LAYOUTS, Measures, PEER, Place, TypeTabl
 use super::{callee_name, caller_name, import_name};
 use crate::shape::{Body, Decl, EnumRepr, Layout, Parts, Placed, PlacedVariant, Pointer, Scalar, Type};
 
+#[derive(Debug)]
 pub struct C;
 
 /// The most that `#pragma pack` takes.
@@ -15,7 +16,8 @@ impl Emitter for C {
         let (module, consume) = CONSUME;
         format!(
             r#"typedef void (*callback)(void);
-__attribute__((import_module("{module}"))) void {consume}(__SIZE_TYPE__ to, void *from, __SIZE_TYPE__ bytes);
+__attribute__((import_module("{module}"), import_name("{consume}")))
+void {consume}(__SIZE_TYPE__ to, void *from, __SIZE_TYPE__ bytes);
 
 "#
         )
@@ -29,8 +31,12 @@ __attribute__((import_module("{module}"))) void {consume}(__SIZE_TYPE__ to, void
                 let lane = scalar(*lane);
                 alias(&format!("{lane} __attribute__((vector_size({lanes} * sizeof({lane}))))"))
             }
-            (_, Parts::Array { element, len }) => format!("typedef {} {name}[{len}];\n", spell(types, element)),
-            (Type::Named(_), _) if !std::ptr::eq(layout, layout.unwrapped()) => alias(&spell(types, layout.unwrapped())),
+            (_, Parts::Array { element, len }) => {
+                format!("typedef {} {name}[{len}];\n", spell(types, element))
+            }
+            (Type::Named(_), _) if !std::ptr::eq(layout, layout.unwrapped()) => {
+                alias(&spell(types, layout.unwrapped()))
+            }
             (Type::Named(decl), _) => match layout.integer() {
                 Some(tag) => alias(scalar(tag)),
                 None => with_packing(decl, alias(&record(types, decl, layout))),
@@ -43,7 +49,8 @@ __attribute__((import_module("{module}"))) void {consume}(__SIZE_TYPE__ to, void
         let ty = |place: &Place| spell(types, &place.layout);
         let at = |place: &Place, address: u64| format!("*({} *){address}", ty(place));
         let returns = function.returned().map_or("void".to_owned(), ty);
-        let params = function.list(|n, place| format!("{} a{n}", ty(place)), |place| format!("{} *out", ty(place)));
+        let params =
+            function.list(|n, place| format!("{} a{n}", ty(place)), |place| format!("{} *out", ty(place)));
         let params = if params.is_empty() { "void" } else { &params };
         let (import, callee, caller) = (import_name(index), callee_name(index), caller_name(index));
 
@@ -57,7 +64,8 @@ __attribute__((import_module("{module}"))) void {consume}(__SIZE_TYPE__ to, void
                 receive += &format!("    {} = a{n};\n", at(place, place.seen()));
             }
         }
-        let argument = |n, place: &Place| if place.tests_copy { format!("a{n}") } else { at(place, place.sent) };
+        let argument =
+            |n, place: &Place| if place.tests_copy { format!("a{n}") } else { at(place, place.sent) };
         let call = format!("{import}({})", function.list(argument, |_| "&out".to_owned()));
         let (reply, call) = match &function.result {
             None => (String::new(), format!("{call};")),
@@ -65,12 +73,14 @@ __attribute__((import_module("{module}"))) void {consume}(__SIZE_TYPE__ to, void
                 let (sent, seen) = (at(place, place.sent), at(place, place.seen()));
                 match function.buffer {
                     None => (format!("    return {sent};\n"), format!("{seen} = {call};")),
-                    Some(_) => (format!("    *out = {sent};\n"), format!("{} out; {call}; {seen} = out;", ty(place))),
+                    Some(_) => {
+                        (format!("    *out = {sent};\n"), format!("{} out; {call}; {seen} = out;", ty(place)))
+                    }
                 }
             }
         };
         format!(
-            r#"__attribute__((import_module("{PEER}"))) {returns} {import}({params});
+            r#"__attribute__((import_module("{PEER}"), import_name("{import}"))) {returns} {import}({params});
 __attribute__((export_name("{callee}"))) {returns} {callee}({params}) {{
 {receive}{reply}}}
 __attribute__((export_name("{caller}"))) void {caller}(void) {{
@@ -136,7 +146,9 @@ fn field(types: &TypeTable, owner: &Decl, index: usize, placed: &Placed) -> Stri
 
 fn with_packing(decl: &Decl, declaration: String) -> String {
     match decl.attributes.packed {
-        Some(most @ ..=MAX_PRAGMA_PACK) => format!("#pragma pack(push, {most})\n{declaration}#pragma pack(pop)\n"),
+        Some(most @ ..=MAX_PRAGMA_PACK) => {
+            format!("#pragma pack(push, {most})\n{declaration}#pragma pack(pop)\n")
+        }
         _ => declaration,
     }
 }

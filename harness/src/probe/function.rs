@@ -13,8 +13,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::encoding::compiler::{Passing, classify};
+use crate::shape::limits::MAX_VALUE;
 use crate::shape::{
-    Layout, LayoutError, Layouts, MAX_VALUE_SIZE, Parts, Pointer, Scalar, Signature, Target, Type, ValueType, View,
+    Layout, LayoutError, Layouts, Parts, Pointer, Scalar, Signature, Target, Type, ValueType, View,
 };
 
 /// Above every 16-bit value, so that no narrow integer looks like an address in use.
@@ -77,20 +78,24 @@ pub struct Lowering {
 
 impl Lowering {
     pub fn new(target: Target) -> Lowering {
-        Lowering { compiled: Layouts::new(target, View::Compiled), declared: Layouts::new(target, View::Declared) }
+        Lowering {
+            compiled: Layouts::new(target, View::Compiled),
+            declared: Layouts::new(target, View::Declared),
+        }
     }
 
     pub fn lower(&mut self, signature: &Signature) -> Result<Function, LoweringError> {
         let pointer = Type::Pointer(Pointer::Raw);
         let hidden = |present: bool, role: Role| present.then_some((role, &pointer));
-        let before_buffer = [hidden(signature.managed, Role::StackPointer), hidden(signature.hidden.this, Role::This)];
+        let before_buffer =
+            [hidden(signature.managed, Role::StackPointer), hidden(signature.hidden.this, Role::This)];
         let values = (before_buffer.into_iter().flatten())
             .chain(hidden(signature.hidden.context, Role::Context))
             .chain(hidden(signature.hidden.continuation, Role::Continuation))
             .chain(signature.params.iter().enumerate().map(|(index, ty)| (Role::Argument(index), ty)))
             .chain(hidden(signature.managed, Role::EntryPoint));
 
-        let mut function = Function { params: Vec::new(), result: None, buffer: None, end: MAILBOX };
+        let mut function = Function::EMPTY;
         for (role, ty) in values {
             let place = function.reserve(role, self.compiled.of(ty)?)?;
             function.params.push(place);
@@ -110,12 +115,15 @@ impl Lowering {
     pub fn spell_slots(&mut self, signature: &Signature, function: &Function) -> Option<Function> {
         let slot = self.compiled.of(&Type::Vector { lane: Scalar::I64, lanes: 2 }).ok()?;
         let mut slot_count = |ty: Option<&Type>, place: &Place| match self.passing(ty?)? {
-            Passing::MultiSlot { slot: ValueType::V128, count } if count * slot.size == place.layout.size => Some(count),
+            Passing::MultiSlot { slot: ValueType::V128, count } if count * slot.size == place.layout.size => {
+                Some(count)
+            }
             _ => None,
         };
         let mut spelled = Function { params: Vec::new(), ..function.clone() };
         for place in &function.params {
-            let declared = if let Role::Argument(index) = place.role { signature.params.get(index) } else { None };
+            let declared =
+                if let Role::Argument(index) = place.role { signature.params.get(index) } else { None };
             match slot_count(declared, place) {
                 Some(count) => spelled.params.extend((0..count).map(|index| Place {
                     layout: slot.clone(),
@@ -128,7 +136,8 @@ impl Lowering {
         if function.result.iter().any(|place| slot_count(signature.result.as_ref(), place).is_some()) {
             spelled.buffer.get_or_insert(0);
         }
-        (spelled.params.len() != function.params.len() || spelled.buffer != function.buffer).then_some(spelled)
+        (spelled.params.len() != function.params.len() || spelled.buffer != function.buffer)
+            .then_some(spelled)
     }
 
     fn passing(&mut self, ty: &Type) -> Option<Passing> {
@@ -137,8 +146,10 @@ impl Lowering {
 }
 
 impl Function {
+    pub const EMPTY: Function = Function { params: Vec::new(), result: None, buffer: None, end: MAILBOX };
+
     fn reserve(&mut self, role: Role, layout: Arc<Layout>) -> Result<Place, LoweringError> {
-        if layout.align > MAX_VALUE_SIZE {
+        if layout.align > MAX_VALUE {
             return Err(LoweringError::TooAligned);
         }
         let align = layout.align.max(16);
@@ -169,7 +180,8 @@ impl Function {
 
     /// A parameter or argument list: `spell` for each parameter, and `buffer` if one is written out.
     pub fn list(&self, spell: impl Fn(usize, &Place) -> String, buffer: impl Fn(&Place) -> String) -> String {
-        let mut items: Vec<String> = self.params.iter().enumerate().map(|(index, place)| spell(index, place)).collect();
+        let mut items: Vec<String> =
+            self.params.iter().enumerate().map(|(index, place)| spell(index, place)).collect();
         if let (Some(position), Some(result)) = (self.buffer, &self.result) {
             items.insert(position, buffer(result));
         }

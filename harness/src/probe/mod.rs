@@ -32,7 +32,10 @@ pub struct Probe<'a> {
 impl<'a> Probe<'a> {
     /// A declared function as written, or a type in each standard arrangement.
     pub fn all_of(subject: &'a Subject, lowering: &mut Lowering) -> Vec<Probe<'a>> {
-        let probe = |arrangement, signature| Probe { subject, call: Call { arrangement, signature: Arc::new(signature) } };
+        let probe = |arrangement, signature| Probe {
+            subject,
+            call: Call { arrangement, signature: Arc::new(signature) },
+        };
         match &subject.shape {
             Shape::Function(signature) => vec![probe(None, signature.clone())],
             Shape::Type(ty) => arrangement::standard(ty, lowering)

@@ -5,6 +5,7 @@ use super::{CONSUME, Emitter, Function, LAYOUTS, Measures, PEER, Place, TypeTabl
 use super::{callee_name, caller_name, import_name};
 use crate::shape::{Body, Decl, Enum, EnumRepr, Layout, Parts, Placed, PlacedVariant, Pointer, Scalar, Type};
 
+#[derive(Debug)]
 pub struct Rust;
 
 impl Emitter for Rust {
@@ -36,11 +37,15 @@ extern "C" {{ fn {consume}(to: usize, from: *mut u8, bytes: usize); }}
     fn declare(&self, types: &TypeTable, layout: &Layout) -> String {
         let name = types.name(layout);
         let item = match &layout.ty {
-            Type::Vector { lane, lanes } => format!("#[repr(simd)] struct {name}([{}; {lanes}]);", lane.name()),
+            Type::Vector { lane, lanes } => {
+                format!("#[repr(simd)] struct {name}([{}; {lanes}]);", lane.name())
+            }
             Type::Named(decl) => format!("#[repr({})] {}", repr(decl), item(types, decl, layout)),
             _ => return String::new(),
         };
-        format!("{item}\nimpl Copy for {name} {{}} impl Clone for {name} {{ fn clone(&self) -> Self {{ *self }} }}\n")
+        format!(
+            "{item}\nimpl Copy for {name} {{}} impl Clone for {name} {{ fn clone(&self) -> Self {{ *self }} }}\n"
+        )
     }
 
     fn function(&self, types: &TypeTable, index: usize, function: &Function) -> String {
@@ -48,7 +53,9 @@ extern "C" {{ fn {consume}(to: usize, from: *mut u8, bytes: usize); }}
         let at = |place: &Place, address: u64| format!("*({address} as *mut {})", ty(place));
         let returns = function.returned().map(|place| format!(" -> {}", ty(place))).unwrap_or_default();
         let param = |n, place: &Place| format!("a{n}: {}", ty(place));
-        let mutable = |n, place: &Place| if place.tests_copy { format!("mut {}", param(n, place)) } else { param(n, place) };
+        let mutable = |n, place: &Place| {
+            if place.tests_copy { format!("mut {}", param(n, place)) } else { param(n, place) }
+        };
         let out = |place: &Place| format!("out: *mut {}", ty(place));
         let (params, callee_params) = (function.list(param, out), function.list(mutable, out));
         let (import, callee, caller) = (import_name(index), callee_name(index), caller_name(index));
@@ -64,7 +71,8 @@ extern "C" {{ fn {consume}(to: usize, from: *mut u8, bytes: usize); }}
                 receive += &format!("    {} = a{n};\n", at(place, place.seen()));
             }
         }
-        let argument = |n, place: &Place| if place.tests_copy { format!("a{n}") } else { at(place, place.sent) };
+        let argument =
+            |n, place: &Place| if place.tests_copy { format!("a{n}") } else { at(place, place.sent) };
         let call = format!("{import}({})", function.list(argument, |_| "out.as_mut_ptr()".to_owned()));
         let (reply, call) = match &function.result {
             None => (String::new(), format!("{call};")),
@@ -98,7 +106,10 @@ extern "C" {{ fn {consume}(to: usize, from: *mut u8, bytes: usize); }}
             format!("    size_of::<{name}>(), align_of::<{name}>(),{offsets}\n")
         };
         let rows: String = types.measured().map(|layout| row(layout)).collect();
-        format!("#[export_name = \"{LAYOUTS}\"]\nstatic LAYOUTS: [usize; {}] = [\n{rows}];\n", types.report_len())
+        format!(
+            "#[export_name = \"{LAYOUTS}\"]\nstatic LAYOUTS: [usize; {}] = [\n{rows}];\n",
+            types.report_len()
+        )
     }
 }
 
@@ -120,7 +131,9 @@ fn repr(decl: &Decl) -> String {
         Body::Enum(body @ Enum { repr: EnumRepr::CWithTag(tag), .. }) if body.has_fields() => {
             format!("C, {}", tag.name())
         }
-        Body::Enum(Enum { repr: EnumRepr::CWithTag(tag) | EnumRepr::Primitive(tag), .. }) => tag.name().to_owned(),
+        Body::Enum(Enum { repr: EnumRepr::CWithTag(tag) | EnumRepr::Primitive(tag), .. }) => {
+            tag.name().to_owned()
+        }
         _ => "C".to_owned(),
     };
     let packed = decl.attributes.packed.map(|most| format!(", packed({most})"));
@@ -135,11 +148,14 @@ fn item(types: &TypeTable, decl: &Decl, layout: &Layout) -> String {
             let counts_up = (0..).zip(variants).all(|(n, variant)| variant.discriminant == n);
             let variant = |(n, variant): (usize, &PlacedVariant)| {
                 let fields = variant.fields.iter().enumerate();
-                let fields: String = fields.map(|(index, placed)| field(types, decl, index, placed)).collect();
+                let fields: String =
+                    fields.map(|(index, placed)| field(types, decl, index, placed)).collect();
                 let fields = if fields.is_empty() { fields } else { format!(" {{{fields} }}") };
                 match variant.discriminant {
                     _ if counts_up => format!(" v{n}{fields},"),
-                    bits if body.tag() == Scalar::U128 => format!(" v{n}{fields} = {},", bits.cast_unsigned()),
+                    bits if body.tag() == Scalar::U128 => {
+                        format!(" v{n}{fields} = {},", bits.cast_unsigned())
+                    }
                     value => format!(" v{n}{fields} = {value},"),
                 }
             };

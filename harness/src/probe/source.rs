@@ -26,7 +26,7 @@ pub fn import_name(index: usize) -> String {
 }
 
 /// What a language must spell. Each piece is whole lines.
-pub trait Emitter: Sync {
+pub trait Emitter: Sync + std::fmt::Debug {
     /// What comes first, with the import of [`CONSUME`].
     fn prelude(&self, types: &TypeTable) -> String;
 

@@ -84,19 +84,29 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         stale: report.stale.iter().map(|entry| StaleRow::new(entry, positions)).collect(),
         error: report.checked_nothing().then(|| Error { message: NOTHING_CHECKED, place: Place::default() }),
     };
-    document.write(out)
+    write_object(&document, out)
 }
 
 pub fn write_error(message: &str, location: Option<&Location>, out: &mut dyn Write) -> io::Result<()> {
     let error = Error { message, place: Place::new(location, &mut Positions::default()) };
-    Document { schema: SCHEMA, error: Some(error), ..Document::default() }.write(out)
+    write_object(&Document { schema: SCHEMA, error: Some(error), ..Document::default() }, out)
 }
 
-impl Document<'_> {
-    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        serde_json::to_writer_pretty(&mut *out, self)?;
-        writeln!(out)
+/// The object of a command that reports no findings: every list empty, and the fields of `answer`.
+pub fn write_answer(answer: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct Answered<'a, T> {
+        #[serde(flatten)]
+        document: Document<'a>,
+        #[serde(flatten)]
+        answer: T,
     }
+    write_object(&Answered { document: Document { schema: SCHEMA, ..Document::default() }, answer }, out)
+}
+
+fn write_object(object: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, object)?;
+    writeln!(out)
 }
 
 impl<'a> FindingRow<'a> {

@@ -18,6 +18,7 @@ mod verdict;
 use std::io::{self, Write};
 
 pub use finding::{Call, Finding, Kind, Party};
+pub use json::write_answer;
 pub use known::{Known, KnownError};
 pub use outcome::{Outcome, SignatureRow, Trial};
 pub use verdict::Report;

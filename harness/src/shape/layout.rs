@@ -238,7 +238,9 @@ impl Layout {
         let layout = self.unwrapped();
         match (&layout.ty, &layout.parts) {
             (Type::Scalar(scalar), _) if !scalar.is_float() => Some(*scalar),
-            (_, Parts::Enum { tag, .. }) if tag.size == layout.size && layout.fields().next().is_none() => tag.integer(),
+            (_, Parts::Enum { tag, .. }) if tag.size == layout.size && layout.fields().next().is_none() => {
+                tag.integer()
+            }
             _ => None,
         }
     }

@@ -4,6 +4,7 @@ mod builtin;
 mod case;
 mod layout;
 pub mod limits;
+mod paths;
 mod print;
 mod read;
 mod types;
@@ -11,9 +12,10 @@ mod wasm_type;
 
 pub use builtin::built_in_sources;
 pub use case::{Cases, Location, Origin, Shape, Skipped, Source, Subject};
+pub use layout::{Layout, LayoutError, Layouts, Parts, Placed, PlacedVariant, View, scalar_size};
+pub use paths::{InputError, read_paths};
 pub use print::case_text;
 pub use read::{CaseError, read_cases, read_type};
-pub use layout::{Layout, LayoutError, Layouts, Parts, Placed, PlacedVariant, View, scalar_size};
 pub use types::{
     Attributes, Body, Decl, Enum, EnumRepr, Field, Hidden, Pointer, Scalar, Signature, Target, Type, Variant,
 };

@@ -11,6 +11,7 @@ use super::{Diagnostic, Language, ToolError};
 pub static CLANG: Compiler = Compiler {
     name: "clang",
     language: Language::C,
+    emitter: &crate::probe::C,
     source_file: "probe.c",
     remedy: "install wasi-sdk and set WASI_SDK_PATH, or install clang and lld of one version \
              (`apt install clang-22 lld-22`)",

@@ -7,6 +7,7 @@ use semver::Version;
 
 use super::process::{self, CommandLine, Output};
 use super::{Diagnostic, Job, Language, ToolError, clang, rustc};
+use crate::probe::{Emitter, LAYOUTS};
 
 /// Recognition tries these in order.
 static COMPILERS: [&Compiler; 2] = [&clang::CLANG, &rustc::RUSTC];
@@ -22,6 +23,7 @@ pub const MODULE_FILE: &str = "probe.wasm";
 pub struct Compiler {
     pub name: &'static str,
     pub language: Language,
+    pub emitter: &'static dyn Emitter,
     pub source_file: &'static str,
     /// How to get one that can make wasm.
     pub remedy: &'static str,
@@ -145,7 +147,10 @@ pub fn require_wasm32(command: &CommandLine, triple: &str) -> Result<(), ToolErr
 /// The host sets the stack pointer, so the linker's stack is a token. It fits below any `data_base`,
 /// which leaves the data in place whether or not the linker puts the stack first.
 pub fn linker_flags(job: &Job) -> String {
-    format!("--import-memory --global-base={} -zstack-size=16 --export=__stack_pointer", job.data_base)
+    format!(
+        "--import-memory --global-base={} -zstack-size=16 --export=__stack_pointer --export-if-defined={LAYOUTS}",
+        job.data_base
+    )
 }
 
 /// The release that `text` starts with. A suffix such as `-nightly` is dropped, because version ranges

@@ -29,6 +29,7 @@ pub use error::ToolError;
 use process::CommandLine;
 pub use survey::{Status, Tool, libclang, survey, wasi_headers};
 
+use crate::probe::Emitter;
 use crate::report::Party;
 use crate::shape::Target;
 
@@ -117,6 +118,11 @@ impl Toolchain {
             command: command.with_absolute_paths(),
             setup,
         }
+    }
+
+    /// What writes probes in its language.
+    pub fn emitter(&self) -> &'static dyn Emitter {
+        self.compiler.emitter
     }
 
     /// The command as it was given or discovered, without the flags that build a probe.

@@ -12,6 +12,7 @@ use super::{Diagnostic, Language, ToolError};
 pub static RUSTC: Compiler = Compiler {
     name: "rustc",
     language: Language::Rust,
+    emitter: &crate::probe::Rust,
     source_file: "probe.rs",
     remedy: "run `rustup target add wasm32-unknown-unknown`, or `ci/setup` in a checkout of wasm-abi",
     version_argument: "--version",

@@ -67,7 +67,9 @@ pub fn classify(layout: &Layout) -> Passing {
             [only] if only.layout.size == layout.size => classify(&only.layout),
             _ => Passing::Pointer,
         },
-        Parts::Enum { tag, .. } if layout.fields().next().is_none() && tag.size == layout.size => classify(tag),
+        Parts::Enum { tag, .. } if layout.fields().next().is_none() && tag.size == layout.size => {
+            classify(tag)
+        }
         Parts::Enum { .. } | Parts::Array { .. } => Passing::Pointer,
     }
 }

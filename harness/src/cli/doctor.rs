@@ -1,0 +1,32 @@
+//! `wasm-abi doctor`
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use super::{Error, Output};
+use crate::report::{Format, write_answer};
+use crate::toolchain::{Status, Tool, survey};
+
+pub fn run(output: &Output) -> Result<ExitCode, Error> {
+    let tools = survey();
+    output.print(|out| match output.format {
+        Format::Json => write_answer(&serde_json::json!({ "tools": tools }), out),
+        _ => tools.iter().try_for_each(|tool| write_row(tool, out)),
+    })?;
+    let lacks_required =
+        tools.iter().any(|tool| tool.required && matches!(tool.status, Status::Missing { .. }));
+    Ok(if lacks_required { super::output::CANNOT_RUN.into() } else { ExitCode::SUCCESS })
+}
+
+fn write_row(Tool { name, required, status }: &Tool, out: &mut dyn Write) -> io::Result<()> {
+    match status {
+        Status::Found { version, path } => {
+            let details: Vec<&str> = [version, path].into_iter().flatten().map(String::as_str).collect();
+            writeln!(out, "found    {name:25} {}", details.join("  "))
+        }
+        Status::Missing { help } => {
+            let need = if *required { "" } else { "needed for C headers only: " };
+            writeln!(out, "missing  {name:25} {need}{help}")
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! Every reason for exit code 2.
+
+use crate::check::CheckError;
+use crate::report::KnownError;
+use crate::shape::{CaseError, InputError, Location};
+use crate::toolchain::ToolError;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Case(#[from] CaseError),
+    #[error(transparent)]
+    Input(#[from] InputError),
+    #[error(transparent)]
+    Known(#[from] KnownError),
+    #[error(transparent)]
+    Tool(#[from] ToolError),
+    #[error(transparent)]
+    Check(#[from] CheckError),
+    #[error("cannot write the report: {0}")]
+    Output(std::io::Error),
+}
+
+impl Error {
+    pub fn location(&self) -> Option<&Location> {
+        match self {
+            Error::Case(error) | Error::Input(InputError::Case(error)) => error.location(),
+            Error::Known(error) => error.location(),
+            _ => None,
+        }
+    }
+}

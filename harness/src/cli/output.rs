@@ -1,0 +1,90 @@
+//! The terminal: reports, errors and the progress bar.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::Error;
+use crate::report::{Format, Known, Outcome, Report, write_error};
+
+pub const CANNOT_RUN: u8 = 2;
+
+pub struct Output {
+    pub format: Format,
+}
+
+/// The options of every command that reports findings.
+#[derive(clap::Args)]
+pub struct Judging {
+    /// Excuse the divergences that this file lists
+    #[arg(long, value_name = "FILE")]
+    known: Vec<PathBuf>,
+    /// Fail when a known divergence no longer happens
+    #[arg(long)]
+    strict: bool,
+}
+
+impl Output {
+    /// Runs a suite and reports its outcome. A bad `--known` file is refused before the work starts.
+    pub fn report(
+        &self,
+        judging: &Judging,
+        suite: impl FnOnce() -> Result<Outcome, Error>,
+    ) -> Result<ExitCode, Error> {
+        let known = Known::load(&judging.known)?;
+        let report = Report::new(suite()?, &known, judging.strict);
+        self.print(|out| report.write(self.format, out, has_colour(&io::stdout())))?;
+        Ok(report.exit_code().into())
+    }
+
+    /// A reader that stops early, as `head` does, is no error.
+    pub fn print(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
+        match write(&mut io::stdout().lock()) {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::Output(error)),
+            _ => Ok(()),
+        }
+    }
+
+    pub fn fail(&self, error: &Error) -> ExitCode {
+        let (mut out, mut err) = (io::stdout(), io::stderr());
+        let colour = has_colour(&err);
+        // There is nowhere left to report a failure to write.
+        let _ = write_error(&error.to_string(), error.location(), self.format, &mut out, &mut err, colour);
+        CANNOT_RUN.into()
+    }
+}
+
+/// Help, the version, or a mistake in the arguments.
+pub fn usage(usage: &clap::Error) -> ExitCode {
+    let _ = usage.print();
+    if !usage.use_stderr() {
+        return ExitCode::SUCCESS;
+    }
+    let words: Vec<_> = std::env::args_os().collect();
+    if words.iter().any(|word| word == "--format=json")
+        || words.windows(2).any(|pair| pair == ["--format", "json"])
+    {
+        let text = usage.to_string();
+        let message = text.lines().next().unwrap_or_default().trim_start_matches("error: ");
+        let _ = write_error(message, None, Format::Json, &mut io::stdout(), &mut io::sink(), false);
+    }
+    CANNOT_RUN.into()
+}
+
+/// Takes how many more are done, and how many there are. It shows on a terminal only, until it is dropped.
+pub fn progress_bar(unit: &'static str) -> impl Fn(u64, u64) + Sync {
+    let style =
+        ProgressStyle::with_template("{bar:40} {pos}/{len} {msg}").unwrap_or(ProgressStyle::default_bar());
+    let bar =
+        ProgressBar::no_length().with_style(style).with_message(unit).with_finish(ProgressFinish::AndClear);
+    move |done, total| {
+        bar.set_length(total);
+        bar.inc(done);
+    }
+}
+
+fn has_colour(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
