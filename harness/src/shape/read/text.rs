@@ -99,6 +99,8 @@ enum Previous {
     Block,
     /// The `#` or `#!` of an attribute.
     Hash,
+    /// `<<`, which has opened twice, unless a literal shows it to be a shift.
+    TwoAngles,
     /// Punctuation that the next token continues.
     Joined(char),
 }
@@ -134,7 +136,12 @@ impl Chain {
                 self.previous = Previous::Block
             }
             TokenTree::Group(_) => self.previous = Previous::Value,
-            TokenTree::Literal(_) => self.previous = Previous::Value,
+            TokenTree::Literal(_) => {
+                if previous == Previous::TwoAngles {
+                    self.angles.truncate(self.angles.len().saturating_sub(2));
+                }
+                self.previous = Previous::Value;
+            }
             TokenTree::Ident(word) => {
                 if previous == Previous::Block && !["else", "as", "in"].iter().any(|joins| word == joins) {
                     *self = Chain::default();
@@ -155,8 +162,13 @@ impl Chain {
                 open => self.length = open,
             },
             (Previous::Value, '<' | '|') | (Previous::Name, '|') | (Previous::Joined('-'), '>') => {}
-            // The first half of `<<` has already opened, unless this is a shift.
-            (Previous::Joined('<'), '<') if self.angles.is_empty() => {}
+            (Previous::Joined('<'), '<') => {
+                // If the first half did not open, it was an operator, and so is this.
+                if self.angles.last() == Some(&self.length) {
+                    self.angles.push(self.length + 1);
+                    self.previous = Previous::TwoAngles;
+                }
+            }
             (_, '<') => self.angles.push(self.length + 1),
             (_, '>') => drop(self.angles.pop()),
             (_, '|') => self.closure = self.length + 1,
