@@ -162,12 +162,11 @@ impl Chain {
                 open => self.length = open,
             },
             (Previous::Value, '<' | '|') | (Previous::Name, '|') | (Previous::Joined('-'), '>') => {}
+            // If the first half of `<<` did not open, it was an operator, and so is this.
+            (Previous::Joined('<'), '<') if self.angles.last() != Some(&self.length) => {}
             (Previous::Joined('<'), '<') => {
-                // If the first half did not open, it was an operator, and so is this.
-                if self.angles.last() == Some(&self.length) {
-                    self.angles.push(self.length + 1);
-                    self.previous = Previous::TwoAngles;
-                }
+                self.angles.push(self.length + 1);
+                self.previous = Previous::TwoAngles;
             }
             (_, '<') => self.angles.push(self.length + 1),
             (_, '>') => drop(self.angles.pop()),
