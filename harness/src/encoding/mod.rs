@@ -1,8 +1,30 @@
 //! .NET's wasm signature strings.
+//!
+//! ```text
+//!             compiler
+//! Signature -- runtime --> string --Raised::parse--> tokens, a wasm type, a Frame, stand-in types
+//!     |       metadata
+//!     '--Frame::of--> the Frame that the real types need
+//! ```
+//!
+//! A thunk is made from the string alone, so the two frames must be the same.
 
 pub mod compiler;
 mod dialect;
+mod frame;
 mod metadata;
+mod raise;
 mod runtime;
 
 pub use dialect::{Dialect, Refusal};
+pub use frame::{AREA_ALIGN, Frame, FrameEntry};
+pub use metadata::check_interop;
+pub use raise::{Lexeme, RaiseError, Raised, Role, StandIns, Token};
+
+use crate::shape::{Signature, Target};
+
+pub type Encode = fn(&Signature, Target, Dialect) -> Result<String, Refusal>;
+
+/// The three encoders, by name.
+pub const ENCODERS: [(&str, Encode); 3] =
+    [("compiler", compiler::encode), ("runtime", runtime::encode), ("metadata", metadata::encode)];
