@@ -10,6 +10,8 @@ mod check;
 #[cfg(feature = "run")]
 mod cli;
 #[cfg(feature = "run")]
+mod explain;
+#[cfg(feature = "run")]
 mod module;
 #[cfg(feature = "run")]
 mod probe;

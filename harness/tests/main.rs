@@ -1,1 +1,12 @@
+//! The `wasm-abi` command, run as users run it.
 
+#![allow(
+    clippy::unwrap_used,
+    clippy::expect_used,
+    clippy::panic,
+    reason = "a test's helpers fail by panicking"
+)]
+
+mod bad_input;
+mod check;
+mod support;

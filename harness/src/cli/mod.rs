@@ -3,6 +3,7 @@
 mod check;
 mod doctor;
 mod error;
+mod explain;
 mod output;
 
 use std::process::ExitCode;
@@ -33,6 +34,8 @@ const EXIT_CODES: &str = "Exit codes:
 enum Command {
     /// Compile both sides of each call with each toolchain, and run them against each other
     Check(check::Args),
+    /// Show how one type is laid out, passed and encoded
+    Explain(explain::Args),
     /// Show which tools were found, and how to get the others
     Doctor,
 }
@@ -46,6 +49,7 @@ pub fn main() -> ExitCode {
     let output = Output { format: cli.format };
     let ended = match cli.command {
         Command::Check(args) => check::run(&args, &output),
+        Command::Explain(args) => explain::run(&args, &output),
         Command::Doctor => doctor::run(&output),
     };
     ended.unwrap_or_else(|error| output.fail(&error))

@@ -4,6 +4,7 @@
 //! the [`Known`] divergences, which decides the exit code, and each format is a view of the report.
 
 mod diagnostic;
+mod explanation;
 mod finding;
 mod human;
 mod json;
@@ -17,6 +18,7 @@ mod verdict;
 
 use std::io::{self, Write};
 
+pub use explanation::write_explanation;
 pub use finding::{Call, Finding, Kind, Party};
 pub use json::write_answer;
 pub use known::{Known, KnownError};

@@ -1,0 +1,124 @@
+//! Runs the binary in a scratch folder.
+
+use std::collections::BTreeSet;
+use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+/// A scratch folder, which is the command's current folder.
+pub struct Sandbox(TempDir);
+
+#[derive(Debug)]
+pub struct Run {
+    pub code: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Sandbox {
+    pub fn new() -> Sandbox {
+        Sandbox(tempfile::tempdir().unwrap())
+    }
+
+    pub fn with(name: &str, text: impl AsRef<[u8]>) -> Sandbox {
+        let sandbox = Sandbox::new();
+        sandbox.write(name, text);
+        sandbox
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, text: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(&path, text).unwrap();
+        path
+    }
+
+    /// A shell script, and the command that runs it.
+    pub fn script(&self, name: &str, body: &str) -> String {
+        let path = self.write(name, format!("#!/bin/sh\n{body}\n"));
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+        format!("sh {}", path.display())
+    }
+
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_wasm-abi"));
+        command.current_dir(self.0.path());
+        command
+    }
+
+    pub fn run(&self, args: &[impl AsRef<OsStr>]) -> Run {
+        Run::of(self.command().args(args))
+    }
+
+    /// Runs with `--format json`, which goes after the subcommand.
+    pub fn json(&self, args: &[&str]) -> Run {
+        self.run(&[&args[..1], &["--format", "json"], &args[1..]].concat())
+    }
+}
+
+impl Run {
+    pub fn of(command: &mut Command) -> Run {
+        let output = command.output().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        let code = output.status.code().unwrap_or_else(|| panic!("killed: {output:?}"));
+        Run { code, stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Run {
+        assert_eq!(self.code, code, "\n{}\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    /// On either stream.
+    #[track_caller]
+    pub fn says(self, words: &str) -> Run {
+        let is_said = self.stdout.contains(words) || self.stderr.contains(words);
+        assert!(is_said, "no {words:?} in\n{}\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    pub fn report(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}: {self:?}"))
+    }
+
+    pub fn findings(&self) -> Vec<Value> {
+        self.report()["findings"].as_array().unwrap().clone()
+    }
+
+    /// Each distinct `subject: kind`, sorted.
+    pub fn verdicts(&self) -> Vec<String> {
+        let verdict =
+            |it: &Value| format!("{}: {}", it["subject"].as_str().unwrap(), it["kind"].as_str().unwrap());
+        self.findings().iter().map(verdict).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+}
+
+/// The path of a tool that `doctor` finds.
+pub fn found(tool: &str) -> String {
+    let report = Sandbox::new().json(&["doctor"]).report();
+    let row = report["tools"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .find(|row| row["name"].as_str().unwrap().starts_with(tool));
+    row.unwrap()["path"].as_str().unwrap_or_else(|| panic!("{row:?}")).to_owned()
+}
+
+/// A program that `ci/setup-extras` puts in the cache folder.
+pub fn extra(path: &str) -> String {
+    let home = || Path::new(&std::env::var_os("HOME").unwrap()).join(".cache");
+    let path =
+        std::env::var_os("XDG_CACHE_HOME").map_or_else(home, PathBuf::from).join("wasm-abi").join(path);
+    assert!(path.exists(), "{} is missing: run `ci/setup-extras`", path.display());
+    path.to_str().unwrap().to_owned()
+}
