@@ -23,6 +23,9 @@ pub const GUARD: u64 = 256;
 /// What the C ABI promises of the stack pointer.
 pub const STACK_ALIGN: u64 = 16;
 
+/// How far the stacks move, at most, from one round to another.
+const STACK_DRIFT: u64 = 4 * STACK_ALIGN;
+
 const PAGE: u64 = 1 << 16;
 
 /// For the constants that a compiler adds of its own accord.
@@ -71,7 +74,7 @@ impl Arena {
 
     /// The tops move from round to round, so that no side can count on more than 16-byte alignment.
     pub fn stacks(&self, function: &Function, round: usize) -> Stacks {
-        let shift = STACK_ALIGN * (1 + round as u64 % 4);
+        let shift = STACK_ALIGN + STACK_ALIGN * round as u64 % STACK_DRIFT;
         let below = |top: u64| top - shift - stack_len(function.bytes())..top - shift;
         Stacks { caller: below(self.caller_top), callee: below(self.callee_top) }
     }
@@ -89,6 +92,15 @@ impl Arena {
             _ if address < self.caller_top + GUARD => "in static data or beyond the caller's stack",
             _ => "beyond the callee's stack",
         }
+    }
+}
+
+impl Stacks {
+    /// What is out of bounds in this round, but may be stack in another.
+    pub fn margins(&self) -> impl Iterator<Item = Range<u64>> {
+        [&self.caller, &self.callee]
+            .into_iter()
+            .flat_map(|stack| [stack.start - STACK_DRIFT..stack.start, stack.end..stack.end + STACK_DRIFT])
     }
 }
 

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::arena::Arena;
+use super::arena::{Arena, POISON};
 use super::crossing::{Crossing, Observed, first_change, unrestored};
 use super::fault::{Effect, Fault, Mismatch};
 use super::machine::{Engine, Guest, LoadError, Machine, Runnable, Trap};
@@ -121,6 +121,13 @@ impl Bench {
                 guest.poison(address..address + size);
             }
         }
+        // A later round would poison these bytes again, before the whole memory is compared.
+        let stray = stacks.margins().find_map(|margin| {
+            let bytes = guest.read(margin.start, margin.end - margin.start);
+            Some(margin.start + bytes.iter().position(|&byte| byte != POISON)? as u64)
+        });
+        effects
+            .extend(stray.map(|address| Effect::StrayWrite { address, place: self.arena.describe(address) }));
         guest.poison(stacks.caller);
         guest.poison(stacks.callee);
         effects.into_iter().next().map(Fault::Effect)
