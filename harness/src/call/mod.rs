@@ -20,4 +20,6 @@ pub use arena::Arena;
 pub use exercise::{Bench, Exercise};
 pub use fault::{Effect, Fault, Mismatch};
 pub use machine::{Engine, Guest, LoadError, Trap, number};
+#[cfg(test)]
+pub use machine::{Host, Raw};
 pub use travel::{How, Travel};

@@ -199,3 +199,6 @@ fn alternatives(layout: &Layout) -> Box<dyn Iterator<Item = &[Placed]> + '_> {
         Parts::Leaf | Parts::Array { .. } => Box::new(std::iter::empty()),
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -9,6 +9,8 @@ mod findings;
 mod keep;
 mod measures;
 mod pairs;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

@@ -1,0 +1,15 @@
+// Drops the call.
+//
+// case: extern "C" { fn f(a: i32); }
+// side: caller
+// kind: effect
+// rule: the caller must make the call, once
+// evidence: it made 0 calls
+
+#include "peer.h"
+
+IMPORTED void peer(int32_t a);
+
+void caller(void) {
+    if (!FAULTY) peer(SENT(int32_t, 0));
+}
