@@ -6,6 +6,7 @@ use std::{env, fs};
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=cases");
+    println!("cargo::rerun-if-changed=c-reference/faulty");
     let mut rows = Vec::new();
     for entry in fs::read_dir("cases")? {
         let name = format!("cases/{}", entry?.file_name().display());

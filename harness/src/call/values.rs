@@ -70,8 +70,11 @@ impl Value {
     }
 
     fn put(&mut self, offset: u64, size: u64, bits: u128) {
-        let place = self.bytes.iter_mut().zip(&mut self.mask).skip(offset as usize).take(size as usize);
-        for ((byte, mask), new) in place.zip(bits.to_le_bytes()) {
+        let range = offset as usize..(offset + size) as usize;
+        let (Some(bytes), Some(mask)) = (self.bytes.get_mut(range.clone()), self.mask.get_mut(range)) else {
+            return;
+        };
+        for ((byte, mask), new) in bytes.iter_mut().zip(mask).zip(bits.to_le_bytes()) {
             (*byte, *mask) = (new, 0xff);
         }
     }
