@@ -13,7 +13,7 @@ use crate::shape::{ValueType, WasmType};
 pub struct Travel {
     /// The wasm parameter that points to the result buffer.
     pub buffer: Option<usize>,
-    /// One for each of the function's parameters, for as long as there are wasm parameters.
+    /// One for each of the function's named parameters, for as long as there are wasm parameters.
     pub params: Vec<How>,
     /// Whether that accounts for every parameter on both sides. If not, as when a struct is spread
     /// field by field, only the start of `params` can be trusted.
@@ -48,7 +48,7 @@ impl Travel {
             .filter(|&index| address_at(index).is_some());
 
         let (mut params, mut next) = (Vec::new(), 0);
-        for value in values.iter().take(function.params.len()) {
+        for value in values.iter().take(function.named().len()) {
             next += usize::from(buffer == Some(next));
             let first = next;
             let own_bits = number(value.bytes.get(..4).unwrap_or(&value.bytes));
@@ -67,7 +67,9 @@ impl Travel {
             }
         }
         next += usize::from(buffer == Some(next));
-        let is_complete = next == args.len() && params.len() == function.params.len();
+        // The variadic arguments take one more, which points to them all.
+        next += usize::from(function.fixed.is_some());
+        let is_complete = next == args.len() && params.len() == function.named().len();
         Travel { buffer, params, is_complete }
     }
 }

@@ -70,12 +70,18 @@ impl Value {
     }
 
     fn put(&mut self, offset: u64, size: u64, bits: u128) {
+        self.put_masked(offset, size, bits, u128::MAX);
+    }
+
+    fn put_masked(&mut self, offset: u64, size: u64, bits: u128, significant: u128) {
         let range = offset as usize..(offset + size) as usize;
         let (Some(bytes), Some(mask)) = (self.bytes.get_mut(range.clone()), self.mask.get_mut(range)) else {
             return;
         };
-        for ((byte, mask), new) in bytes.iter_mut().zip(mask).zip(bits.to_le_bytes()) {
-            (*byte, *mask) = (new, 0xff);
+        for ((byte, mask), new) in
+            bytes.iter_mut().zip(mask).zip(bits.to_le_bytes().into_iter().zip(significant.to_le_bytes()))
+        {
+            (*byte, *mask) = new;
         }
     }
 }
@@ -126,6 +132,15 @@ impl Filler {
                 let size = layout.size / u64::from(*lanes);
                 (0..u64::from(*lanes))
                     .for_each(|n| value.put(offset + n * size, size, self.scalar(*lane, size)));
+            }
+            (Parts::Leaf, Type::Scalar(Scalar::BitInt { bits, signed })) => {
+                let spare = 128 - u32::from(*bits);
+                let high = self.scalar(Scalar::U128, layout.size).rotate_left(128 - 8 * layout.size as u32)
+                    >> spare
+                    << spare;
+                let extended =
+                    if *signed { (high.cast_signed() >> spare).cast_unsigned() } else { high >> spare };
+                value.put_masked(offset, layout.size, extended, u128::MAX >> spare);
             }
             (Parts::Leaf, Type::Scalar(scalar)) => {
                 value.put(offset, layout.size, self.scalar(*scalar, layout.size))

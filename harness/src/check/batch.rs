@@ -40,7 +40,6 @@ impl<'a> Batch<'a> {
                 Err(error) => skipped.push(Skipped { subject: name.clone(), reason: error.to_string() }),
             }
         }
-        skipped.dedup();
 
         let mut batches = Vec::new();
         for class in [small, large] {

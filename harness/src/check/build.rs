@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::keep::Keep;
 use super::{Batch, CheckError};
 use crate::module::Interface;
-use crate::probe::{Function, ProbeSource, TypeTable, callee_name, import_name};
+use crate::probe::{Emitter, Function, ProbeSource, TypeTable, callee_name, import_name};
 use crate::shape::WasmType;
 use crate::toolchain::{BuildError, Diagnostic, Job, Toolchain};
 
@@ -35,6 +35,8 @@ pub enum Status {
     /// Rejected as written, and in the module with its slots spelled out.
     Respelled(String),
     Rejected(String),
+    /// The language cannot spell it, for this reason.
+    Unspellable(&'static str),
 }
 
 /// Why an attempt failed.
@@ -46,9 +48,12 @@ struct Failure {
 
 impl Build<'_> {
     pub fn run(&self) -> Result<Built, CheckError> {
-        let mut statuses = vec![Status::Built; self.batch.entries.len()];
+        let mut statuses: Vec<_> =
+            self.batch.entries.iter().map(|entry| self.first_status(&entry.function)).collect();
         loop {
-            let is_in = |index: &usize| !matches!(statuses.get(*index), Some(Status::Rejected(_)));
+            let is_in = |index: &usize| {
+                !matches!(statuses.get(*index), Some(Status::Rejected(_) | Status::Unspellable(_)))
+            };
             let included: Vec<usize> = (0..statuses.len()).filter(is_in).collect();
             if included.is_empty() {
                 return Ok(Built {
@@ -87,6 +92,12 @@ impl Build<'_> {
                 };
             }
         }
+    }
+
+    fn first_status(&self, function: &Function) -> Status {
+        let types = TypeTable::of(function.places().map(|place| &place.layout));
+        let lack = types.types().find_map(|layout| self.toolchain.emitter().lacks(layout));
+        lack.map_or(Status::Built, Status::Unspellable)
     }
 
     /// The functions behind a failure: those that the compiler named, or else those found by halving.
@@ -137,7 +148,7 @@ impl Build<'_> {
         }
         let unblamed = |message: String| Failure { message, blamed: Vec::new() };
         Ok(match built {
-            Ok(wasm) => match interface_of(&wasm, functions.iter().map(|(index, ..)| *index)) {
+            Ok(wasm) => match interface_of(&wasm, functions, self.toolchain.emitter()) {
                 Ok(interface) => Ok(Built {
                     statuses: statuses.to_vec(),
                     wasm: Some(wasm),
@@ -164,14 +175,20 @@ impl Build<'_> {
 }
 
 /// Counts the functions, so that none is lost without a word.
-fn interface_of(wasm: &[u8], mut included: impl Iterator<Item = usize>) -> Result<Arc<Interface>, String> {
-    let invalid = |error: &dyn std::error::Error| format!("its module is not valid: {error}");
-    wasmparser::validate(wasm).map_err(|error| invalid(&error))?;
-    let interface = Interface::read(wasm).map_err(|error| invalid(&error))?;
-    let is_whole = |index: usize| {
-        interface.import_type(&import_name(index)).and(interface.export_type(&callee_name(index))).is_some()
+fn interface_of(
+    wasm: &[u8],
+    functions: &[(usize, &str, &Function)],
+    emitter: &dyn Emitter,
+) -> Result<Arc<Interface>, String> {
+    let invalid = |reason: &str| format!("its module is not valid: {reason}");
+    wasmparser::validate(wasm).map_err(|error| invalid(error.message()))?;
+    let interface = Interface::read(wasm).map_err(|error| invalid(&error.to_string()))?;
+    let is_whole = |&(index, _, function): &(usize, &str, &Function)| {
+        let is_caller_only = function.fixed.is_some() && !emitter.defines_variadics();
+        interface.import_type(&import_name(index)).is_some()
+            && (is_caller_only || interface.export_type(&callee_name(index)).is_some())
     };
-    match included.all(is_whole) {
+    match functions.iter().all(is_whole) {
         true => Ok(Arc::new(interface)),
         false => Err("its module lacks the function".to_owned()),
     }
@@ -190,7 +207,7 @@ impl Built {
     /// The compiler's words, if it refused the function as written.
     pub fn rejection(&self, index: usize) -> Option<&str> {
         match self.statuses.get(index)? {
-            Status::Built => None,
+            Status::Built | Status::Unspellable(_) => None,
             Status::Respelled(message) | Status::Rejected(message) => Some(message),
         }
     }

@@ -12,7 +12,7 @@ mod pairs;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -74,6 +74,8 @@ pub fn run(cases: &Cases, options: &Options) -> Result<Outcome, CheckError> {
 
     let mut outcome = Outcome { skipped: [cases.skipped.clone(), skipped].concat(), ..Outcome::default() };
     outcomes.collect::<Result<Vec<_>, _>>()?.into_iter().for_each(|part| outcome.merge(part));
+    let mut listed = HashSet::new();
+    outcome.skipped.retain(|skipped| listed.insert(skipped.clone()));
     let parties: Arc<[_]> = options.toolchains.iter().map(|toolchain| toolchain.party.clone()).collect();
     outcome.trials.extend(batches.iter().flat_map(|batch| &batch.entries).map(|Entry { probe, .. }| Trial {
         subject: probe.subject.name.clone(),

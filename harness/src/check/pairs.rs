@@ -76,8 +76,9 @@ impl Pairing<'_> {
     fn between_all(&mut self, sides: &[Side]) {
         let slot_notes: Vec<Option<String>> =
             sides.iter().map(|side| self.through_slots(sides.first()?, side)).collect();
-        for (caller, callee) in
-            sides.iter().flat_map(|caller| sides.iter().map(move |callee| (caller, callee)))
+        let able: Vec<&Side> = sides.iter().filter(|side| self.can_spell(side)).collect();
+        for (&caller, &callee) in
+            able.iter().flat_map(|caller| able.iter().map(move |callee| (caller, callee)))
         {
             let refusal =
                 [caller, callee].into_iter().find_map(|side| Some((side, side.built.rejection(self.index)?)));
@@ -88,9 +89,21 @@ impl Pairing<'_> {
                     finding.notes.extend(slot_notes.get(side.module).cloned().flatten());
                     self.record(Some(finding));
                 }
+                // This side cannot define a variadic function, and acts as caller only.
+                None if callee.built.export_type(self.index).is_none() => {}
                 None => drop(self.between([caller, callee], [&caller.party, &callee.party])),
             }
         }
+    }
+
+    fn can_spell(&mut self, side: &Side) -> bool {
+        let Some(Status::Unspellable(lack)) = side.built.statuses.get(self.index) else { return true };
+        self.skip(format!("not checked with {}: {lack}", side.party));
+        false
+    }
+
+    fn skip(&mut self, reason: String) {
+        self.outcome.skipped.push(Skipped { subject: self.entry.probe.subject.name.clone(), reason });
     }
 
     /// Runs a respelled function against the reference, both ways, and says how that went.
@@ -129,8 +142,7 @@ impl Pairing<'_> {
                 Exercise::new(self.index, relaid)
             }
             Some(_) => {
-                let reason = format!("{} makes its types far larger than C's rules do", caller.party);
-                self.outcome.skipped.push(Skipped { subject: self.entry.probe.subject.name.clone(), reason });
+                self.skip(format!("{} makes its types far larger than C's rules do", caller.party));
                 return false;
             }
         };

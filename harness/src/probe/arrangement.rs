@@ -31,3 +31,14 @@ pub fn standard(ty: &Type, lowering: &mut Lowering) -> Vec<(&'static str, Signat
     arrangements.retain(|(_, signature)| signature.types().all(&mut can_pass));
     arrangements
 }
+
+/// A variadic call with an `int` ahead of its other arguments, if it has none. The first argument is
+/// aligned for any type, so only a later one can show that two sides pad differently.
+pub fn after_an_int(signature: &Signature) -> Option<Signature> {
+    let int = Type::from(Scalar::I32);
+    let fixed =
+        signature.fixed.filter(|&fixed| signature.params.get(fixed).is_some_and(|first| *first != int))?;
+    let mut shifted = signature.clone();
+    shifted.params.insert(fixed, int);
+    Some(shifted)
+}

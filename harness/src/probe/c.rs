@@ -23,6 +23,10 @@ void {consume}(__SIZE_TYPE__ to, void *from, __SIZE_TYPE__ bytes);
         )
     }
 
+    fn defines_variadics(&self) -> bool {
+        true
+    }
+
     fn declare(&self, types: &TypeTable, layout: &Layout) -> String {
         let name = types.name(layout);
         let alias = |ty: &str| format!("typedef {ty} {name};\n");
@@ -38,7 +42,7 @@ void {consume}(__SIZE_TYPE__ to, void *from, __SIZE_TYPE__ bytes);
                 alias(&spell(types, layout.unwrapped()))
             }
             (Type::Named(decl), _) => match layout.integer() {
-                Some(tag) => alias(scalar(tag)),
+                Some(tag) => alias(&scalar(tag)),
                 None => with_packing(decl, alias(&record(types, decl, layout))),
             },
             _ => String::new(),
@@ -49,8 +53,8 @@ void {consume}(__SIZE_TYPE__ to, void *from, __SIZE_TYPE__ bytes);
         let ty = |place: &Place| spell(types, &place.layout);
         let at = |place: &Place, address: u64| format!("*({} *){address}", ty(place));
         let returns = function.returned().map_or("void".to_owned(), ty);
-        let params =
-            function.list(|n, place| format!("{} a{n}", ty(place)), |place| format!("{} *out", ty(place)));
+        let params = function
+            .declaration(|n, place| format!("{} a{n}", ty(place)), |place| format!("{} *out", ty(place)));
         let params = if params.is_empty() { "void" } else { &params };
         let (import, callee, caller) = (import_name(index), callee_name(index), caller_name(index));
 
@@ -60,9 +64,20 @@ void {consume}(__SIZE_TYPE__ to, void *from, __SIZE_TYPE__ bytes);
                 receive += &format!("    {}({}, &a{n}, sizeof a{n});\n", CONSUME.1, place.seen());
                 before += &format!("    {} a{n} = {};\n", ty(place), at(place, place.sent));
                 after += &format!("    {} = a{n};\n", at(place, place.kept()));
-            } else {
+            } else if n < function.named().len() {
                 receive += &format!("    {} = a{n};\n", at(place, place.seen()));
             }
+        }
+        if let Some(fixed) = function.fixed {
+            receive += &format!(
+                "    __builtin_va_list rest;\n    __builtin_va_start(rest, a{});\n",
+                fixed.saturating_sub(1)
+            );
+            for place in function.params.iter().skip(fixed) {
+                receive +=
+                    &format!("    {} = __builtin_va_arg(rest, {});\n", at(place, place.seen()), ty(place));
+            }
+            receive += "    __builtin_va_end(rest);\n";
         }
         let argument =
             |n, place: &Place| if place.tests_copy { format!("a{n}") } else { at(place, place.sent) };
@@ -155,15 +170,15 @@ fn with_packing(decl: &Decl, declaration: String) -> String {
 
 fn spell(types: &TypeTable, layout: &Layout) -> String {
     match layout.ty {
-        Type::Scalar(ty) => scalar(ty).to_owned(),
+        Type::Scalar(ty) => scalar(ty),
         Type::Pointer(Pointer::Function | Pointer::OptionalFunction) => "callback".to_owned(),
         Type::Pointer(_) => "void *".to_owned(),
         _ => types.name(layout),
     }
 }
 
-fn scalar(scalar: Scalar) -> &'static str {
-    match scalar {
+fn scalar(scalar: Scalar) -> String {
+    let name = match scalar {
         Scalar::Bool => "_Bool",
         Scalar::I8 => "signed char",
         Scalar::U8 => "unsigned char",
@@ -183,5 +198,8 @@ fn scalar(scalar: Scalar) -> &'static str {
         Scalar::F32 => "float",
         Scalar::F64 => "double",
         Scalar::F128 => "long double",
-    }
+        Scalar::BitInt { bits, signed: true } => return format!("_BitInt({bits})"),
+        Scalar::BitInt { bits, signed: false } => return format!("unsigned _BitInt({bits})"),
+    };
+    name.to_owned()
 }

@@ -31,6 +31,8 @@ pub struct Function {
     pub result: Option<Place>,
     /// Where a pointer to the result is written out among the parameters. The function is then `void`.
     pub buffer: Option<usize>,
+    /// For a variadic function, how many of the parameters stand before the `...`.
+    pub fixed: Option<usize>,
     /// The end of its places.
     pub end: u64,
 }
@@ -95,7 +97,7 @@ impl Lowering {
             .chain(signature.params.iter().enumerate().map(|(index, ty)| (Role::Argument(index), ty)))
             .chain(hidden(signature.managed, Role::EntryPoint));
 
-        let mut function = Function::EMPTY;
+        let mut function = Function { fixed: signature.fixed, ..Function::EMPTY };
         for (role, ty) in values {
             let place = function.reserve(role, self.compiled.of(ty)?)?;
             function.params.push(place);
@@ -113,6 +115,9 @@ impl Lowering {
     /// `function` with each wide vector spelled as the `v128` slots that the encoders predict, and
     /// returned through a pointer. It has the same places. `None` if it holds no wide vector.
     pub fn spell_slots(&mut self, signature: &Signature, function: &Function) -> Option<Function> {
+        if function.fixed.is_some() {
+            return None;
+        }
         let slot = self.compiled.of(&Type::Vector { lane: Scalar::I64, lanes: 2 }).ok()?;
         let mut slot_count = |ty: Option<&Type>, place: &Place| match self.passing(ty?)? {
             Passing::MultiSlot { slot: ValueType::V128, count } if count * slot.size == place.layout.size => {
@@ -146,7 +151,8 @@ impl Lowering {
 }
 
 impl Function {
-    pub const EMPTY: Function = Function { params: Vec::new(), result: None, buffer: None, end: MAILBOX };
+    pub const EMPTY: Function =
+        Function { params: Vec::new(), result: None, buffer: None, fixed: None, end: MAILBOX };
 
     fn reserve(&mut self, role: Role, layout: Arc<Layout>) -> Result<Place, LoweringError> {
         if layout.align > MAX_VALUE {
@@ -159,7 +165,8 @@ impl Function {
         if self.bytes() > MAX_CALL_BYTES {
             return Err(LoweringError::TooLarge);
         }
-        let tests_copy = role != Role::Result && layout.size > 0 && is_aggregate(&layout);
+        let is_named = role != Role::Result && self.fixed.is_none_or(|fixed| self.params.len() < fixed);
+        let tests_copy = is_named && layout.size > 0 && is_aggregate(&layout);
         Ok(Place { role, layout, tests_copy, sent, room })
     }
 
@@ -178,7 +185,22 @@ impl Function {
         self.result.as_ref().filter(|_| self.buffer.is_none())
     }
 
-    /// A parameter or argument list: `spell` for each parameter, and `buffer` if one is written out.
+    /// The parameters before the `...`, or all of them.
+    pub fn named(&self) -> &[Place] {
+        self.fixed.and_then(|fixed| self.params.get(..fixed)).unwrap_or(&self.params)
+    }
+
+    /// Like [`Function::list`], with `...` in place of the variadic arguments.
+    pub fn declaration(
+        &self,
+        spell: impl Fn(usize, &Place) -> String,
+        buffer: impl Fn(&Place) -> String,
+    ) -> String {
+        let named = Function { params: self.named().to_vec(), ..self.clone() };
+        named.list(spell, buffer) + if self.fixed.is_some() { ", ..." } else { "" }
+    }
+
+    /// An argument list: `spell` for each parameter, and `buffer` if one is written out.
     pub fn list(&self, spell: impl Fn(usize, &Place) -> String, buffer: impl Fn(&Place) -> String) -> String {
         let mut items: Vec<String> =
             self.params.iter().enumerate().map(|(index, place)| spell(index, place)).collect();

@@ -37,7 +37,11 @@ impl<'a> Probe<'a> {
             call: Call { arrangement, signature: Arc::new(signature) },
         };
         match &subject.shape {
-            Shape::Function(signature) => vec![probe(None, signature.clone())],
+            Shape::Function(signature) => {
+                let shifted =
+                    arrangement::after_an_int(signature).map(|it| probe(Some("after a leading int"), it));
+                [probe(None, signature.clone())].into_iter().chain(shifted).collect()
+            }
             Shape::Type(ty) => arrangement::standard(ty, lowering)
                 .into_iter()
                 .map(|(name, signature)| probe(Some(name), signature))

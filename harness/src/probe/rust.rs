@@ -9,6 +9,10 @@ use crate::shape::{Body, Decl, Enum, EnumRepr, Layout, Parts, Placed, PlacedVari
 pub struct Rust;
 
 impl Emitter for Rust {
+    fn lacks(&self, layout: &Layout) -> Option<&'static str> {
+        matches!(layout.ty, Type::Scalar(Scalar::BitInt { .. })).then_some("Rust has no `_BitInt`")
+    }
+
     fn prelude(&self, types: &TypeTable) -> String {
         let mut features: Vec<&str> = types.types().flat_map(|layout| features(layout)).copied().collect();
         features.sort_unstable();
@@ -57,7 +61,7 @@ extern "C" {{ fn {consume}(to: usize, from: *mut u8, bytes: usize); }}
             if place.tests_copy { format!("mut {}", param(n, place)) } else { param(n, place) }
         };
         let out = |place: &Place| format!("out: *mut {}", ty(place));
-        let (params, callee_params) = (function.list(param, out), function.list(mutable, out));
+        let (params, callee_params) = (function.declaration(param, out), function.declaration(mutable, out));
         let (import, callee, caller) = (import_name(index), callee_name(index), caller_name(index));
 
         let (mut receive, mut before, mut after) = (String::new(), String::new(), String::new());
@@ -87,11 +91,15 @@ extern "C" {{ fn {consume}(to: usize, from: *mut u8, bytes: usize); }}
                 }
             }
         };
+        let callee = match function.fixed {
+            Some(_) => String::new(),
+            None => format!(
+                "#[no_mangle] unsafe extern \"C\" fn {callee}({callee_params}){returns} {{\n{receive}{reply}}}\n"
+            ),
+        };
         format!(
             r#"#[link(wasm_import_module = "{PEER}")] extern "C" {{ fn {import}({params}){returns}; }}
-#[no_mangle] unsafe extern "C" fn {callee}({callee_params}){returns} {{
-{receive}{reply}}}
-#[no_mangle] unsafe extern "C" fn {caller}() {{
+{callee}#[no_mangle] unsafe extern "C" fn {caller}() {{
 {before}    {call}
 {after}}}
 "#

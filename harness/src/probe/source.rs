@@ -27,6 +27,16 @@ pub fn import_name(index: usize) -> String {
 
 /// What a language must spell. Each piece is whole lines.
 pub trait Emitter: Sync + std::fmt::Debug {
+    /// Why the language cannot spell this type, whatever its fields are.
+    fn lacks(&self, _layout: &Layout) -> Option<&'static str> {
+        None
+    }
+
+    /// If not, a variadic function gets a caller alone.
+    fn defines_variadics(&self) -> bool {
+        false
+    }
+
     /// What comes first, with the import of [`CONSUME`].
     fn prelude(&self, types: &TypeTable) -> String;
 

@@ -30,7 +30,7 @@ pub enum Shape {
 }
 
 /// Something valid that cannot be checked.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Skipped {
     pub subject: String,
     pub reason: String,

@@ -1,4 +1,4 @@
-//! C layout on wasm: every scalar and vector is aligned to its size.
+//! C layout on wasm: every scalar and vector is aligned to its size, except that a `_BitInt` stops at 8.
 //!
 //! A layout is a prediction. `check` holds it against what each compiler reports.
 
@@ -98,6 +98,10 @@ impl Layouts {
     pub fn of(&mut self, ty: &Type) -> Result<Arc<Layout>, LayoutError> {
         let leaf = |size: u64| (size, size, Parts::Leaf);
         let (size, align, parts) = match ty {
+            Type::Scalar(scalar @ Scalar::BitInt { .. }) => {
+                let size = scalar_size(*scalar, self.target);
+                (size, size.min(8), Parts::Leaf)
+            }
             Type::Scalar(scalar) => leaf(scalar_size(*scalar, self.target)),
             Type::Pointer(_) => leaf(self.target.pointer_size),
             Type::Vector { lane, lanes } => leaf(scalar_size(*lane, self.target) * u64::from(*lanes)),
@@ -245,6 +249,13 @@ impl Layout {
         }
     }
 
+    /// Whether C widens it when it is passed through `...`.
+    pub fn is_promoted(&self) -> bool {
+        let is_narrow =
+            self.size < 4 && self.integer().is_some_and(|it| !matches!(it, Scalar::BitInt { .. }));
+        is_narrow || self.unwrapped().ty == Type::Scalar(Scalar::F32)
+    }
+
     /// Whether C sees an array, which it can neither pass nor return.
     pub fn is_array(&self) -> bool {
         matches!(self.unwrapped().parts, Parts::Array { .. })
@@ -259,6 +270,7 @@ pub fn scalar_size(scalar: Scalar, target: Target) -> u64 {
         Scalar::I64 | Scalar::U64 | Scalar::F64 => 8,
         Scalar::I128 | Scalar::U128 | Scalar::F128 => 16,
         Scalar::Isize | Scalar::Usize | Scalar::CLong | Scalar::CUlong => target.pointer_size,
+        Scalar::BitInt { bits, .. } => u64::from(bits).div_ceil(8).next_power_of_two(),
     }
 }
 

@@ -15,7 +15,11 @@ impl fmt::Display for Type {
 impl fmt::Display for Signature {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let abi = if self.managed { "extern \"managed\" " } else { "" };
-        let params = commas(self.params.iter().map(Type::to_string));
+        let mut params: Vec<_> = self.params.iter().map(Type::to_string).collect();
+        if let Some(fixed) = self.fixed.filter(|&fixed| fixed <= params.len()) {
+            params.insert(fixed, "...".to_owned());
+        }
+        let params = commas(params);
         let result = self.result.as_ref().map(|ty| format!(" -> {ty}")).unwrap_or_default();
         f.pad(&format!("{}{abi}fn({params}){result}", hidden(self.hidden)))
     }
@@ -25,16 +29,20 @@ impl fmt::Display for Signature {
 /// Only names may differ: one that Rust cannot spell, or that two types share, is changed.
 pub fn case_text(name: &str, signature: &Signature) -> String {
     let mut file = File::default();
-    let params =
-        commas(signature.params.iter().enumerate().map(|(index, ty)| format!("a{index}: {}", file.ty(ty))));
+    let mut types = signature.params.iter().map(|ty| file.ty(ty));
+    let fixed = types.by_ref().take(signature.fixed.unwrap_or(usize::MAX));
+    let named = fixed.enumerate().map(|(index, ty)| format!("a{index}: {ty}"));
+    let params = commas(named.chain(signature.fixed.map(|_| "...".to_owned())));
+    let variadic = signature.fixed.map(|_| format!("#[variadic({})] ", commas(types))).unwrap_or_default();
     let result = signature.result.as_ref().map(|ty| format!(" -> {}", file.ty(ty))).unwrap_or_default();
     let abi = if signature.managed { "managed" } else { "C" };
     let (hidden, name) = (hidden(signature.hidden), identifier(name));
-    format!("{}extern \"{abi}\" {{\n    {hidden}fn {name}({params}){result};\n}}\n", file.text)
+    format!("{}extern \"{abi}\" {{\n    {hidden}{variadic}fn {name}({params}){result};\n}}\n", file.text)
 }
 
 fn spell(ty: &Type, name: &mut dyn FnMut(&Arc<Decl>) -> String) -> String {
     match ty {
+        Type::Scalar(scalar @ Scalar::BitInt { bits, .. }) => format!("{}<{bits}>", scalar.name()),
         Type::Scalar(scalar) => scalar.name().to_owned(),
         Type::Pointer(Pointer::Raw) => "*mut c_void".to_owned(),
         Type::Pointer(Pointer::Reference) => "&c_void".to_owned(),
@@ -89,7 +97,7 @@ impl File {
     }
 
     fn fresh(&mut self, wanted: &str) -> String {
-        let hides_ours = matches!(wanted, "Simd" | "Option" | "c_void")
+        let hides_ours = matches!(wanted, "Simd" | "BitInt" | "UBitInt" | "Option" | "c_void")
             || Scalar::ALL.iter().any(|it| it.name() == wanted);
         let mut name = if hides_ours { format!("{wanted}_") } else { wanted.to_owned() };
         while !self.taken.insert(name.clone()) {

@@ -42,6 +42,11 @@ pub enum Scalar {
     F32,
     F64,
     F128,
+    /// C's `_BitInt`, of up to 128 bits. It has no counterpart in Rust or .NET.
+    BitInt {
+        bits: u8,
+        signed: bool,
+    },
 }
 
 /// A thin pointer. What it points to has no bearing on how it is passed.
@@ -129,6 +134,8 @@ pub struct Signature {
     /// `extern "managed"` rather than `extern "C"`.
     pub managed: bool,
     pub hidden: Hidden,
+    /// For a variadic function, how many of the parameters stand before the `...`: at least one.
+    pub fixed: Option<usize>,
 }
 
 /// The parameters that `#[hidden(...)]` adds.
@@ -161,6 +168,16 @@ impl Type {
         Type::Named(Arc::new(Decl { name, body, attributes }))
     }
 
+    /// Whether it, or anything that it holds by value, is a `BitInt`.
+    pub fn holds_bit_int(&self) -> bool {
+        match self {
+            Type::Scalar(scalar) => matches!(scalar, Scalar::BitInt { .. }),
+            Type::Array { element, .. } => element.holds_bit_int(),
+            Type::Named(decl) => decl.fields().any(|field| field.ty.holds_bit_int()),
+            Type::Pointer(_) | Type::Vector { .. } => false,
+        }
+    }
+
     /// A plain `repr(C)` tuple struct.
     pub fn tuple(name: impl Into<String>, fields: impl IntoIterator<Item = Type>) -> Type {
         Type::named(name, Body::Struct(Field::numbered(fields)), Attributes::default())
@@ -174,6 +191,7 @@ impl From<Scalar> for Type {
 }
 
 impl Scalar {
+    /// All but `BitInt`.
     pub const ALL: [Scalar; 19] = [
         Scalar::Bool,
         Scalar::I8,
@@ -196,7 +214,7 @@ impl Scalar {
         Scalar::F128,
     ];
 
-    /// Its name in a case file.
+    /// Its name in a case file, without the width of a `BitInt`.
     pub fn name(self) -> &'static str {
         match self {
             Scalar::Bool => "bool",
@@ -218,6 +236,8 @@ impl Scalar {
             Scalar::F32 => "f32",
             Scalar::F64 => "f64",
             Scalar::F128 => "f128",
+            Scalar::BitInt { signed: true, .. } => "BitInt",
+            Scalar::BitInt { signed: false, .. } => "UBitInt",
         }
     }
 
@@ -237,6 +257,7 @@ impl Scalar {
                 | Scalar::Isize
                 | Scalar::CChar
                 | Scalar::CLong
+                | Scalar::BitInt { signed: true, .. }
         )
     }
 }
@@ -273,6 +294,15 @@ impl Enum {
 }
 
 impl Signature {
+    /// What a variadic function is given when nothing else is listed: each type that C promotes to.
+    pub const PROMOTED: [Type; 5] = [
+        Type::Scalar(Scalar::I32),
+        Type::Scalar(Scalar::I64),
+        Type::Pointer(Pointer::Raw),
+        Type::Scalar(Scalar::F64),
+        Type::Scalar(Scalar::U32),
+    ];
+
     /// A native call with no hidden parameters.
     pub fn native(params: impl IntoIterator<Item = Type>, result: Option<Type>) -> Signature {
         let params = params.into_iter().collect();

@@ -78,7 +78,8 @@ impl Ruler {
             Scalar::I16 | Scalar::U16 => 2,
             Scalar::I32 | Scalar::U32 | Scalar::F32 => 4,
             Scalar::I64 | Scalar::U64 | Scalar::F64 => 8,
-            Scalar::I128 | Scalar::U128 | Scalar::F128 => 16,
+            // The format has no `BitInt`, and the gate asks about none.
+            Scalar::I128 | Scalar::U128 | Scalar::F128 | Scalar::BitInt { .. } => 16,
             Scalar::Isize | Scalar::Usize | Scalar::CLong | Scalar::CUlong => self.target.pointer_size,
         })
     }

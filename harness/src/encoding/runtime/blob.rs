@@ -150,7 +150,8 @@ fn primitive(scalar: Scalar) -> u64 {
         Scalar::I16 | Scalar::U16 => code::INT16,
         Scalar::I32 | Scalar::U32 => code::INT32,
         Scalar::I64 | Scalar::U64 => code::INT64,
-        Scalar::I128 | Scalar::U128 => code::INT128,
+        // The format has no `BitInt`, and the gate asks about none.
+        Scalar::I128 | Scalar::U128 | Scalar::BitInt { .. } => code::INT128,
         Scalar::Isize | Scalar::Usize | Scalar::CLong | Scalar::CUlong => code::NATIVE_INT,
         Scalar::F32 => code::FLOAT32,
         Scalar::F64 => code::FLOAT64,

@@ -1,14 +1,15 @@
-//! `repr`, `layout`, `intrinsic` and `hidden`. Other attributes pass, unless they look like a typo.
+//! `repr`, `layout`, `intrinsic`, `hidden` and `variadic`. Other attributes pass, unless they look like a typo.
 
 use syn::meta::ParseNestedMeta;
+use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Attribute, LitInt, Meta};
+use syn::{Attribute, LitInt, Meta, Token};
 
 use super::cfg::{self, Holds};
 use super::error::{Cause, Fault};
 use crate::shape::{Hidden, Scalar, Target};
 
-const OURS: [&str; 4] = ["repr", "layout", "intrinsic", "hidden"];
+const OURS: [&str; 5] = ["repr", "layout", "intrinsic", "hidden", "variadic"];
 /// rustc's own bound on `align` and `packed`.
 const MAX_ALIGN: u64 = 1 << 29;
 
@@ -38,6 +39,7 @@ pub struct Marks {
     pub intrinsic: bool,
     pub counterpart: Option<syn::Type>,
     pub hidden: Hidden,
+    pub variadic: Option<Vec<syn::Type>>,
     /// One of them stands in a `cfg_attr` that the target does not decide.
     pub undecided: bool,
 }
@@ -75,10 +77,17 @@ impl Marks {
                 }
             }
             ("hidden", Place::Function) => each_key(meta, |key| self.hidden(key)),
+            ("variadic", Place::Function) => {
+                let types = meta
+                    .require_list()?
+                    .parse_args_with(Punctuated::<syn::Type, Token![,]>::parse_terminated)?;
+                self.variadic.get_or_insert_default().extend(types);
+                Ok(())
+            }
             ("repr", _) => refuse("`repr` belongs on a struct, a union or an enum"),
             ("layout", _) => refuse("`layout` belongs on a struct, a union or a field of a struct"),
             ("intrinsic", _) => refuse("`intrinsic` belongs on a struct"),
-            ("hidden", _) => refuse("`hidden` belongs on a function"),
+            ("hidden" | "variadic", _) => refuse(&format!("`{name}` belongs on a function")),
             ("cfg_attr", _) => {
                 let (holds, inner) = cfg::conditional(meta.require_list()?, target);
                 for meta in &inner {

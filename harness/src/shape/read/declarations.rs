@@ -13,7 +13,9 @@ use super::items::{Item, name_of};
 use super::measured::{self, Measured};
 use super::resolver::Resolver;
 use crate::shape::limits::{Limit, MAX_WASM_PARAMS};
-use crate::shape::{Attributes, Body, Enum, EnumRepr, Field, Scalar, Signature, Type, Variant};
+use crate::shape::{
+    Attributes, Body, Enum, EnumRepr, Field, Hidden, Layouts, Scalar, Signature, Type, Variant, View,
+};
 
 /// Fields, and the measure of each.
 type Fields = (Vec<Field>, Vec<Measured>);
@@ -170,8 +172,18 @@ impl Resolver<'_> {
         passed.extend(result.map(|ty| self.passed(ty)));
         let mut params = gather(passed)?;
         let result = result.and_then(|_| params.pop()).filter(|result| result.ty != unit());
-        if syntax.variadic.is_some() {
-            return skip("variadic functions are not checked");
+        let fixed = syntax.variadic.as_ref().map(|_| params.len());
+        match (fixed, &item.marks.variadic) {
+            (None, None) => {}
+            (None, Some(_)) => return Err(invalid(item, "lists `variadic` arguments, but has no `...`")),
+            (Some(0), _) => return skip("a variadic function needs a named parameter before the `...`"),
+            (Some(_), _) if managed || item.marks.hidden != Hidden::default() => {
+                return Err(invalid(item, "is variadic, so it cannot be managed or have hidden parameters"));
+            }
+            (Some(_), None) => params.extend(gather(Signature::PROMOTED.map(|ty| self.leaf(ty)))?),
+            (Some(_), Some(types)) => {
+                params.extend(gather(types.iter().map(|ty| self.unpromoted(ty)).collect::<Vec<_>>())?)
+            }
         }
         if syntax.asyncness.is_some() {
             return skip("an `async` function returns a future, which has no C counterpart");
@@ -181,6 +193,7 @@ impl Resolver<'_> {
             result: result.as_ref().map(|result| result.ty.clone()),
             managed,
             hidden: item.marks.hidden,
+            fixed,
         };
         let count = measured::wasm_params(&signature, &params, result.as_ref());
         if count > MAX_WASM_PARAMS {
@@ -204,6 +217,19 @@ impl Resolver<'_> {
             syn::ReceiverKind::Value => self.passed(&syn::parse_quote_spanned!(span=> Self)),
             _ => self.passed(&syn::parse_quote_spanned!(span=> &Self)),
         }
+    }
+
+    /// A variadic argument. C would change the type of some on the way.
+    fn unpromoted(&mut self, ty: &syn::Type) -> Result<Measured, Stop> {
+        let measured = self.passed(ty)?;
+        if Layouts::new(self.items.target, View::Compiled)
+            .of(&measured.ty)
+            .is_ok_and(|layout| layout.is_promoted())
+        {
+            let problem = "C promotes this type when it is passed through `...`; list `i32` or `f64`";
+            return Err(Fault::invalid(ty.span(), problem).into());
+        }
+        Ok(measured)
     }
 
     fn passed(&mut self, ty: &syn::Type) -> Result<Measured, Stop> {

@@ -46,7 +46,7 @@ impl Resolver<'_> {
         }
     }
 
-    fn leaf(&mut self, ty: Type) -> Result<Measured, Stop> {
+    pub fn leaf(&mut self, ty: Type) -> Result<Measured, Stop> {
         self.nullable(ty, None)
     }
 
@@ -116,6 +116,8 @@ impl Resolver<'_> {
                 Ok(inner)
             }
             (Library::Simd, [GenericArgument::Type(lane), lanes]) => self.vector(lane, lanes),
+            (Library::BitInt { signed }, [bits]) => self.bit_int(bits, signed),
+            (Library::BitInt { .. }, _) => Err(wrong_arguments(path, "a number of bits")),
             (Library::Simd, _) => Err(wrong_arguments(path, "a lane type and a lane count")),
             (Library::Scalar(_) | Library::V128 | Library::NonZero(Some(_)), _) => {
                 Err(wrong_arguments(path, "no arguments"))
@@ -124,8 +126,8 @@ impl Resolver<'_> {
         }
     }
 
-    fn vector(&mut self, lane: &syn::Type, count: &GenericArgument) -> Result<Measured, Stop> {
-        let lanes = match count {
+    fn count(&mut self, count: &GenericArgument) -> Result<u64, Stop> {
+        match count {
             GenericArgument::Const(expr) => self.length(expr),
             GenericArgument::Type(syn::Type::Path(it)) => self.length(&syn::Expr::Path(syn::ExprPath {
                 attrs: Vec::new(),
@@ -133,9 +135,23 @@ impl Resolver<'_> {
                 path: it.path.clone(),
             })),
             _ => Ok(0),
-        };
+        }
+    }
+
+    fn bit_int(&mut self, count: &GenericArgument, signed: bool) -> Result<Measured, Stop> {
+        match u8::try_from(self.count(count)?) {
+            Ok(bits @ ..=128) if bits > u8::from(signed) => self.leaf(Scalar::BitInt { bits, signed }.into()),
+            _ => {
+                Err(Fault::invalid(count.span(), "a `BitInt` has 2 to 128 bits, and a `UBitInt` 1 to 128")
+                    .into())
+            }
+        }
+    }
+
+    fn vector(&mut self, lane: &syn::Type, count: &GenericArgument) -> Result<Measured, Stop> {
+        let lanes = self.count(count);
         let lane = match self.ty(lane)?.ty {
-            Type::Scalar(scalar) if scalar != Scalar::Bool => scalar,
+            Type::Scalar(scalar) if !matches!(scalar, Scalar::Bool | Scalar::BitInt { .. }) => scalar,
             _ => {
                 return Err(
                     Fault::invalid(lane.span(), "the lanes of a `Simd` are integers or floats").into()

@@ -1,4 +1,4 @@
-//! The names that a file may use without declaring them: Rust's, `libc`'s and `Simd`.
+//! The names that a file may use without declaring them: Rust's, `libc`'s, `Simd` and `BitInt`.
 
 use crate::shape::Scalar;
 
@@ -8,6 +8,9 @@ pub enum Library {
     /// `NonZeroU32` and its kin, or with `None` the generic `NonZero<T>`.
     NonZero(Option<Scalar>),
     Simd,
+    BitInt {
+        signed: bool,
+    },
     V128,
     Option,
     NonNull,
@@ -40,6 +43,8 @@ pub fn find(path: &[String]) -> Option<Library> {
     Some(match &**name {
         "NonZero" => Library::NonZero(None),
         "Simd" => Library::Simd,
+        "BitInt" | "_BitInt" => Library::BitInt { signed: true },
+        "UBitInt" => Library::BitInt { signed: false },
         "v128" => Library::V128,
         "Option" => Library::Option,
         "NonNull" => Library::NonNull,

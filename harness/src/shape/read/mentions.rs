@@ -24,7 +24,11 @@ pub fn of(id: ItemId, items: &Items, names: &Names) -> Result<Vec<ItemId>, Fault
         Kind::Function { signature, abi: Some(_), .. } => walk.visit_signature(signature),
         Kind::Function { .. } | Kind::Opaque | Kind::Constant(_) => {}
     }
-    item.marks.counterpart.iter().for_each(|ty| walk.visit_type(ty));
+    item.marks
+        .counterpart
+        .iter()
+        .chain(item.marks.variadic.iter().flatten())
+        .for_each(|ty| walk.visit_type(ty));
     walk.fault.map_or(Ok(walk.found), Err)
 }
 

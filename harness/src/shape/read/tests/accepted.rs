@@ -57,7 +57,7 @@ fn types_that_no_checked_function_reaches_are_subjects() {
 #[case("#[repr(C)] enum S {}", "no variants")]
 #[case("fn S() {}", "Rust's own ABI")]
 #[case("extern { fn S(x: T); } #[repr(transparent)] struct T([u8; 2]);", "array")]
-#[case("extern { fn S(x: u8, ...); }", "variadic")]
+#[case("extern { fn S(...); }", "variadic")]
 fn skipped_with_the_reason(#[case] text: &str, #[case] reason: &str) {
     let cases = read(text).unwrap();
     assert!(cases.subjects.is_empty());
