@@ -12,6 +12,8 @@ mod cli;
 #[cfg(feature = "run")]
 mod explain;
 #[cfg(feature = "run")]
+mod gate;
+#[cfg(feature = "run")]
 mod module;
 #[cfg(feature = "run")]
 mod probe;

@@ -2,6 +2,7 @@
 
 mod check;
 mod doctor;
+mod encode;
 mod error;
 mod explain;
 mod output;
@@ -34,6 +35,8 @@ const EXIT_CODES: &str = "Exit codes:
 enum Command {
     /// Compile both sides of each call with each toolchain, and run them against each other
     Check(check::Args),
+    /// Hold the signature encoders against each other, and against the reference compiler
+    Encode(encode::Args),
     /// Show how one type is laid out, passed and encoded
     Explain(explain::Args),
     /// Show which tools were found, and how to get the others
@@ -49,6 +52,7 @@ pub fn main() -> ExitCode {
     let output = Output { format: cli.format };
     let ended = match cli.command {
         Command::Check(args) => check::run(&args, &output),
+        Command::Encode(args) => encode::run(&args, &output),
         Command::Explain(args) => explain::run(&args, &output),
         Command::Doctor => doctor::run(&output),
     };

@@ -15,6 +15,8 @@ mod frame;
 mod metadata;
 mod raise;
 mod runtime;
+#[cfg(test)]
+mod tests;
 
 pub use dialect::{Dialect, Refusal};
 pub use frame::{AREA_ALIGN, Frame, FrameEntry};

@@ -2,6 +2,7 @@
 
 mod builtin;
 mod case;
+mod generate;
 mod layout;
 pub mod limits;
 mod paths;
@@ -12,6 +13,7 @@ mod wasm_type;
 
 pub use builtin::built_in_sources;
 pub use case::{Cases, Location, Origin, Shape, Skipped, Source, Subject};
+pub use generate::Generator;
 pub use layout::{Layout, LayoutError, Layouts, Parts, Placed, PlacedVariant, View, scalar_size};
 pub use paths::{InputError, read_paths};
 pub use print::case_text;

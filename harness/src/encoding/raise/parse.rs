@@ -38,6 +38,13 @@ pub enum Flaw {
     Limit(Limit),
 }
 
+impl RaiseError {
+    /// Whether the string is in the grammar as far as it was read, and only too large.
+    pub fn is_limit(&self) -> bool {
+        matches!(self.flaw, Flaw::Limit(_))
+    }
+}
+
 pub fn tokens(string: &str, target: Target) -> Result<Vec<Lexeme>, RaiseError> {
     let pointer = Token::Single(ValueType::pointer(target));
     let mut parser = Parser { rest: string, position: 0, tokens: Vec::new(), wasm_params: 0, target };

@@ -1,0 +1,45 @@
+//! `wasm-abi encode`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use super::output::Judging;
+use super::{Error, Output};
+use crate::encoding::{Dialect, ENCODERS};
+use crate::gate::{self, Options};
+use crate::shape::{Target, read_paths};
+use crate::toolchain;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Case files, or folders of them [default: the built-in cases]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// The generation of the format
+    #[arg(long, value_enum, default_value_t)]
+    dialect: Dialect,
+    /// Refuse multi-slot types and their exact wrappers, as interop signatures do (WASM0068)
+    #[arg(long)]
+    interop: bool,
+    /// The reference compiler, with its flags [default: the clang found]
+    #[arg(long, value_name = "CMD")]
+    toolchain: Option<String>,
+    /// Build everything afresh
+    #[arg(long)]
+    no_cache: bool,
+    #[command(flatten)]
+    judging: Judging,
+}
+
+pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
+    output.report(&args.judging, || {
+        let cases = read_paths(&args.paths, Target::WASM32)?;
+        let options = Options {
+            dialect: args.dialect,
+            interop: args.interop,
+            reference: &toolchain::reference(args.toolchain.as_deref())?,
+            encoders: &ENCODERS,
+        };
+        Ok(gate::run(&cases, &options)?)
+    })
+}

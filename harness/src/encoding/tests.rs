@@ -1,0 +1,98 @@
+//! The three encoders and the raiser against each other, on generated signatures.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use rstest::rstest;
+
+use super::{Dialect, ENCODERS, Frame, Raised, Refusal, StandIns, compiler};
+use crate::shape::{
+    Generator, Layout, Layouts, Origin, Shape, Signature, Source, Target, View, case_text, read_cases,
+};
+
+const SIGNATURES: usize = 10_000;
+const DIALECTS: [Dialect; 3] = [Dialect::SizeOnly, Dialect::MultiSlot, Dialect::Aligned];
+
+fn generated(count: usize, target: Target) -> Vec<Signature> {
+    let mut generator = Generator::new(target.pointer_size, target);
+    (0..count).map(|_| generator.signature()).collect()
+}
+
+#[rstest]
+fn the_encoders_agree_byte_for_byte(#[values(4, 8)] pointer_size: u64) {
+    let target = Target { pointer_size };
+    let mut seen = BTreeSet::new();
+    for signature in generated(SIGNATURES, target) {
+        for dialect in DIALECTS {
+            let [first, second, third] = ENCODERS.map(|(_, encode)| encode(&signature, target, dialect));
+            assert!(
+                first == second && second == third,
+                "{dialect:?}: compiler {first:?}, runtime {second:?}, metadata {third:?}\n{}",
+                case_text("f", &signature)
+            );
+            match first {
+                Ok(string) => seen.extend(spellings(&string, target)),
+                Err(refusal) => {
+                    assert!(matches!(refusal, Refusal::TooManySlots { slots: 10.. }), "{refusal}");
+                    seen.insert("refused".to_owned());
+                }
+            }
+        }
+    }
+    // Agreement on a token that never came up would be no evidence.
+    let seen = Vec::from_iter(seen).join(" ");
+    assert_eq!(seen, "A S T V V2 V4 V8 a d e f i l l2 l4 l8 p refused v");
+}
+
+/// The tokens of a string, without their sizes.
+fn spellings(string: &str, target: Target) -> Vec<String> {
+    let tokens = Raised::parse(string, target).unwrap().tokens.into_iter().map(|lexeme| &string[lexeme.span]);
+    tokens.map(|token| if token.starts_with(['S', 'A']) { &token[..1] } else { token }.to_owned()).collect()
+}
+
+#[rstest]
+fn stand_ins_encode_back_in_any_order(#[values(4, 8)] pointer_size: u64) {
+    let target = Target { pointer_size };
+    let mut signatures = generated(SIGNATURES, target);
+    let mut shuffler = Generator::new(0, target);
+    for dialect in [Dialect::SizeOnly, Dialect::MultiSlot, Dialect::Aligned, Dialect::Aligned] {
+        for last in 1..signatures.len() {
+            signatures.swap(last, shuffler.below(last as u64 + 1) as usize);
+        }
+        let mut stand_ins = StandIns::default();
+        for signature in &signatures {
+            let Ok(string) = compiler::encode(signature, target, dialect) else { continue };
+            let raised = Raised::parse(&string, target).unwrap();
+            stand_ins.meet(signature, &raised);
+            let stand_in = stand_ins.signature(&raised);
+            assert_eq!(compiler::encode(&stand_in, target, dialect).as_ref(), Ok(&string), "{stand_in}");
+            if dialect == Dialect::Aligned {
+                let [real, standing] = [signature, &stand_in].map(|it| Frame::of(it, target).unwrap());
+                assert!(standing.coincides_with(&raised.frame()), "{string}");
+                let is_sound = real.coincides_with(&standing) || has_packed_wrapper(signature, target);
+                assert!(is_sound, "{string}\n{}", case_text("f", signature));
+            }
+        }
+    }
+}
+
+/// The one collision that the `aligned` dialect leaves: passed by value, in 16 bytes or more, but aligned to less.
+fn has_packed_wrapper(signature: &Signature, target: Target) -> bool {
+    let is_packed = |layout: &Layout| {
+        layout.size >= 16 && layout.align < 16 && compiler::classify(layout) != compiler::Passing::Pointer
+    };
+    let mut layouts = Layouts::new(target, View::Declared);
+    signature.params.iter().any(|ty| is_packed(&layouts.of(ty).unwrap()))
+}
+
+#[rstest]
+fn generated_signatures_are_valid_cases(#[values(4, 8)] pointer_size: u64) {
+    let target = Target { pointer_size };
+    for signature in generated(1000, target) {
+        let text = case_text("f", &signature);
+        let source = Arc::new(Source { name: "generated".to_owned(), text, origin: Origin::BuiltIn });
+        let cases = read_cases(&source, target).unwrap_or_else(|error| panic!("{error}\n{}", source.text));
+        let shapes: Vec<_> = cases.subjects.iter().map(|subject| &subject.shape).collect();
+        assert!(matches!(shapes[..], [Shape::Function(read)] if *read == signature), "{}", source.text);
+    }
+}

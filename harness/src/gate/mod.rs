@@ -1,0 +1,118 @@
+//! The encoder gate: what must hold before a signature string may name a thunk.
+//!
+//! ```text
+//! subjects --> calls --> agreement --> one string each --+--> reference: the compiler's wasm type
+//!                                                        '--> collision: one frame for one string
+//! ```
+//!
+//! Each of those is one check of one call, and so gives at most one finding.
+
+mod agreement;
+mod calls;
+mod collision;
+mod reference;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use crate::check::CheckError;
+use crate::encoding::{Dialect, Encode, Frame, Raised, check_interop};
+use crate::probe::{Lowering, Probe};
+use crate::report::{Finding, Kind, Outcome, SignatureRow, Trial};
+use crate::shape::{Cases, Skipped, Subject, Target, ValueType};
+use crate::toolchain::Toolchain;
+use agreement::Panel;
+use reference::Compiled;
+
+pub struct Options<'a> {
+    pub dialect: Dialect,
+    /// Whether to refuse what an interop signature may not hold.
+    pub interop: bool,
+    pub reference: &'a Toolchain,
+    /// `ENCODERS`, unless a test plants a fault.
+    pub encoders: &'a [(&'a str, Encode)],
+}
+
+/// A call that has a well-formed string.
+struct Encoded<'a> {
+    probe: &'a Probe<'a>,
+    string: String,
+    raised: Raised,
+    /// Laid out from the real types.
+    frame: Frame,
+}
+
+pub fn run(cases: &Cases, options: &Options) -> Result<Outcome, CheckError> {
+    let target = options.reference.target;
+    let mut lowering = Lowering::new(target);
+    let mut outcome = Outcome { skipped: cases.skipped.clone(), ..Outcome::default() };
+    let mut probes = Vec::new();
+    for subject in &cases.subjects {
+        match calls::outside_the_format(subject) {
+            Some(reason) => skip(&mut outcome, subject, reason),
+            None => probes.extend(calls::of(subject, &mut lowering)),
+        }
+    }
+
+    if options.interop {
+        probes.iter().for_each(|probe| record(&mut outcome, refused_in_interop(probe, target)));
+    }
+    let mut panel = Panel::new(options);
+    let encoded: Vec<_> = probes.iter().filter_map(|probe| panel.encode(probe, &mut outcome)).collect();
+
+    let compiled = Compiled::build(&encoded, options.reference, &mut lowering, &mut outcome)?;
+    encoded.iter().for_each(|call| compiled.check(call, &mut outcome));
+    collision::check(&encoded, &compiled, &mut outcome);
+
+    outcome.signatures = encoded.iter().filter(|call| calls::is_listed(call.probe)).map(row).collect();
+    let parties: Arc<[_]> = [options.reference.party.clone()].into();
+    outcome.trials.extend(probes.iter().map(|probe| Trial {
+        subject: probe.subject.name.clone(),
+        location: Some(probe.subject.location.clone()),
+        call: Some(probe.call.clone()),
+        parties: parties.clone(),
+        kinds: &[Kind::Encoder, Kind::Collision, Kind::Rejected],
+    }));
+    outcome.skipped.dedup();
+    Ok(outcome)
+}
+
+/// Counts one check.
+fn record(outcome: &mut Outcome, finding: Option<Finding>) {
+    outcome.checks += 1;
+    outcome.findings.extend(finding);
+}
+
+fn skip(outcome: &mut Outcome, subject: &Subject, reason: impl ToString) {
+    outcome.skipped.push(Skipped { subject: subject.name.clone(), reason: reason.to_string() });
+}
+
+/// A finding about a call. Its first note is the call, since an arrangement stands in no file.
+fn finding(probe: &Probe, kind: Kind, message: String, cause: impl Into<String>) -> Finding {
+    Finding {
+        cause: cause.into(),
+        notes: vec![calls::describe(probe)],
+        location: Some(probe.subject.location.clone()),
+        call: Some(probe.call.clone()),
+        ..Finding::new(&probe.subject.name, kind, message)
+    }
+}
+
+fn refused_in_interop(probe: &Probe, target: Target) -> Option<Finding> {
+    let error = check_interop(&probe.call.signature, target).err()?;
+    let message = format!("`{}` is refused with {error}", probe.subject.name);
+    Some(finding(probe, Kind::Rejected, message, "pass it by pointer, or in a struct that it does not fill"))
+}
+
+fn row(call: &Encoded) -> SignatureRow {
+    let wasm_type = call.raised.wasm_type();
+    let names = |types: &[ValueType]| types.iter().map(ValueType::to_string).collect();
+    SignatureRow {
+        subject: call.probe.subject.name.clone(),
+        string: call.string.clone(),
+        params: names(&wasm_type.params),
+        results: names(&wasm_type.results),
+        offsets: call.frame.offsets(),
+    }
+}

@@ -1,0 +1,103 @@
+//! The wasm type that a string implies, against the one that the reference compiler emitted.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
+
+use super::{Encoded, finding, record};
+use crate::check::{Batch, Build, Built, CheckError};
+use crate::probe::{Lowering, Probe};
+use crate::report::{Finding, Kind, Outcome, Party};
+use crate::shape::WasmType;
+use crate::toolchain::Toolchain;
+
+/// Optimisation does not change an exported function's type.
+const OPT: u8 = 0;
+
+/// The reference compiler's builds of the calls.
+pub struct Compiled<'a> {
+    pub party: Arc<Party>,
+    pub builds: Vec<(Batch<'a>, Built)>,
+    /// The build and the entry of each call, by its identity.
+    places: HashMap<usize, (usize, usize)>,
+}
+
+impl<'a> Compiled<'a> {
+    pub fn build(
+        calls: &[Encoded<'a>],
+        toolchain: &Toolchain,
+        lowering: &mut Lowering,
+        outcome: &mut Outcome,
+    ) -> Result<Compiled<'a>, CheckError> {
+        let (batches, skipped) = Batch::plan(calls.iter().map(|call| call.probe.clone()).collect(), lowering);
+        outcome.skipped.extend(skipped);
+        let build = |batch: &Batch| {
+            let data_base = batch.arena(1, toolchain.target).data_base(0);
+            Build { batch, toolchain, opt: OPT, data_base, keep: None }.run()
+        };
+        let built = batches.par_iter().map(build).collect::<Result<Vec<_>, _>>()?;
+        let mut places = HashMap::new();
+        for (number, batch) in batches.iter().enumerate() {
+            let entries = batch.entries.iter().enumerate();
+            places.extend(entries.map(|(index, entry)| (identity(&entry.probe), (number, index))));
+        }
+        Ok(Compiled {
+            party: toolchain.party.clone(),
+            builds: batches.into_iter().zip(built).collect(),
+            places,
+        })
+    }
+
+    /// The call's index in `builds` and in that batch. `None` if it was too large to build.
+    pub fn place(&self, call: &Encoded) -> Option<(usize, usize)> {
+        self.places.get(&identity(call.probe)).copied()
+    }
+
+    /// The call's wasm type, or the words with which the compiler refused it.
+    pub fn emitted(&self, call: &Encoded) -> Option<Result<&WasmType, &str>> {
+        let (number, index) = self.place(call)?;
+        let (_, built) = self.builds.get(number)?;
+        built.rejection(index).map(Err).or_else(|| built.export_type(index).map(Ok))
+    }
+
+    pub fn check(&self, call: &Encoded, outcome: &mut Outcome) {
+        let Some(emitted) = self.emitted(call) else { return };
+        let (name, party, implied) = (&call.probe.subject.name, &self.party, call.raised.wasm_type());
+        let finding = match emitted {
+            Ok(emitted) if *emitted == implied => None,
+            Ok(emitted) => {
+                let message =
+                    format!("the string of `{name}` implies a wasm type that {party} does not emit");
+                let mut finding =
+                    finding(call.probe, Kind::Encoder, message, cause(&party.name, &implied, emitted));
+                finding.notes.push(format!("`{}` implies {implied}", call.string));
+                finding.notes.push(format!("{} emits {emitted}", party.name));
+                Some(finding)
+            }
+            Err(words) => {
+                Some(finding(call.probe, Kind::Rejected, format!("{party} rejects `{name}`"), words))
+            }
+        };
+        record(
+            outcome,
+            finding.map(|finding| Finding { parties: vec![party.clone()], opt: Some(OPT), ..finding }),
+        );
+    }
+}
+
+/// Every call has a signature of its own, which the copies of its probe share.
+fn identity(probe: &Probe) -> usize {
+    Arc::as_ptr(&probe.call.signature).addr()
+}
+
+/// In words that fit every arrangement of a type.
+fn cause(compiler: &str, implied: &WasmType, emitted: &WasmType) -> String {
+    let values = |ty: &WasmType| ty.params.len() + ty.results.len();
+    let difference = if values(implied) != values(emitted) {
+        "how many wasm values a type takes"
+    } else {
+        "which wasm value carries a type"
+    };
+    format!("the format and {compiler} differ on {difference}")
+}

@@ -1,0 +1,219 @@
+//! Seeded random types and signatures, over all of the case language but `...` and `BitInt`.
+//!
+//! The odds lean to where ABIs go wrong: aggregates of one scalar, empty members, unions, raised and
+//! lowered alignment, 128-bit values and vectors. Every type is valid for the generator's target. Only
+//! integer arithmetic draws on the stream, so a seed gives the same shapes on every machine.
+
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{Rng, SeedableRng};
+
+use super::{
+    Attributes, Body, Enum, EnumRepr, Field, Hidden, Layouts, Pointer, Scalar, Signature, Target, Type,
+    Variant, View, scalar_size,
+};
+
+/// Aggregates within aggregates. With at most four parts in each, no value comes near a limit.
+const DEPTH: u32 = 3;
+
+const POINTERS: [Pointer; 5] = [
+    Pointer::Raw,
+    Pointer::Reference,
+    Pointer::OptionalReference,
+    Pointer::Function,
+    Pointer::OptionalFunction,
+];
+const LANES: [Scalar; 8] =
+    [Scalar::I8, Scalar::U8, Scalar::I16, Scalar::I32, Scalar::U32, Scalar::I64, Scalar::F32, Scalar::F64];
+const TAGS: [Scalar; 8] =
+    [Scalar::U8, Scalar::I8, Scalar::U16, Scalar::I32, Scalar::U32, Scalar::I64, Scalar::Usize, Scalar::U128];
+
+pub struct Generator {
+    random: ChaCha8Rng,
+    target: Target,
+    /// Declarations so far, which gives each a name of its own.
+    declared: u64,
+    /// Of the current signature or type. A counterpart has its type's size and alignment, so one view serves.
+    layouts: Layouts,
+}
+
+impl Generator {
+    pub fn new(seed: u64, target: Target) -> Generator {
+        let layouts = Layouts::new(target, View::Declared);
+        Generator { random: ChaCha8Rng::seed_from_u64(seed), target, declared: 0, layouts }
+    }
+
+    /// A native or managed signature of up to five parameters, some of which may share a type.
+    pub fn signature(&mut self) -> Signature {
+        let mut params: Vec<Type> = Vec::new();
+        for _ in 0..self.below(6) {
+            let again = params.first().cloned().filter(|_| self.one_in(8));
+            params.push(again.unwrap_or_else(|| self.value()));
+        }
+        let result = (!self.one_in(4)).then(|| self.value());
+        let hidden = Hidden { this: self.one_in(4), context: self.one_in(4), continuation: self.one_in(4) };
+        Signature { params, result, managed: self.one_in(2), hidden, fixed: None }
+    }
+
+    /// A type that can be passed and returned.
+    pub fn value(&mut self) -> Type {
+        self.layouts = Layouts::new(self.target, View::Declared);
+        let ty = self.ty(DEPTH);
+        if self.layouts.of(&ty).is_ok_and(|layout| layout.is_array()) {
+            return self.declare(Body::Struct(Field::numbered([ty])), Attributes::default());
+        }
+        ty
+    }
+
+    /// A number under `bound`, which is positive.
+    pub fn below(&mut self, bound: u64) -> u64 {
+        self.random.next_u64() % bound
+    }
+
+    fn one_in(&mut self, odds: u64) -> bool {
+        self.below(odds) == 0
+    }
+
+    fn pick<T: Copy, const N: usize>(&mut self, choices: [T; N]) -> T {
+        choices[self.below(N as u64) as usize]
+    }
+
+    fn ty(&mut self, depth: u32) -> Type {
+        let Some(depth) = depth.checked_sub(1) else { return self.leaf() };
+        match self.below(20) {
+            0..6 => self.leaf(),
+            6..12 => self.structure(depth),
+            12..15 => self.union(depth),
+            15 => self.intrinsic(depth),
+            16 => self.transparent(depth),
+            17 => self.enumeration(depth),
+            _ => Type::array(self.ty(depth), self.pick([0, 1, 1, 1, 2, 3])),
+        }
+    }
+
+    fn leaf(&mut self) -> Type {
+        match self.below(10) {
+            0..5 => self.pick(Scalar::ALL).into(),
+            5 | 6 => self.pick([Scalar::I128, Scalar::U128, Scalar::F128]).into(),
+            7 => Type::Pointer(self.pick(POINTERS)),
+            _ => {
+                let size = if self.one_in(12) {
+                    self.pick([1, 2, 4, 128, 256])
+                } else {
+                    self.pick([8, 16, 16, 32, 64])
+                };
+                let lane = self.pick(LANES);
+                Type::Vector { lane, lanes: (size / scalar_size(lane, self.target)).max(1) as u32 }
+            }
+        }
+    }
+
+    fn empty(&mut self) -> Type {
+        match self.one_in(2) {
+            true => Type::array(self.leaf(), 0),
+            false => self.declare(Body::Struct(Vec::new()), Attributes::default()),
+        }
+    }
+
+    fn parts(&mut self, count: u64, depth: u32) -> Vec<Type> {
+        (0..count).map(|_| if count > 1 && self.one_in(4) { self.empty() } else { self.ty(depth) }).collect()
+    }
+
+    fn structure(&mut self, depth: u32) -> Type {
+        let count = self.pick([0, 1, 1, 1, 1, 1, 2, 2, 2, 3, 4]);
+        let mut fields = Field::numbered(self.parts(count, depth));
+        let attributes = self.alignment();
+        // On the last field, an offset displaces no other.
+        if self.one_in(8) {
+            let natural = Type::named("", Body::Struct(fields.clone()), attributes.clone());
+            let layout = self.layouts.of(&natural).ok();
+            let placed = layout.as_ref().and_then(|layout| layout.fields().last());
+            if let Some((field, placed)) = fields.last_mut().zip(placed) {
+                field.offset = Some(placed.offset + placed.layout.align * self.below(2));
+            }
+        }
+        self.perhaps_sized(Body::Struct(fields), attributes)
+    }
+
+    fn union(&mut self, depth: u32) -> Type {
+        let count = self.pick([1, 1, 2, 2, 2, 3]);
+        let mut members = self.parts(count, depth);
+        if self.one_in(4) {
+            members.extend(members.first().cloned());
+        }
+        let member = |(index, ty)| Field { name: format!("m{index}"), ty, offset: None };
+        let attributes = self.alignment();
+        self.perhaps_sized(Body::Union(members.into_iter().enumerate().map(member).collect()), attributes)
+    }
+
+    /// Equal parts, and often an alignment of their whole size: the makings of a multi-slot type.
+    fn intrinsic(&mut self, depth: u32) -> Type {
+        let part = if self.one_in(2) { self.ty(depth) } else { self.pick([Scalar::U64, Scalar::F32]).into() };
+        let body = Body::Struct(Field::numbered(vec![part; self.pick([1, 2, 2, 3, 4])]));
+        let mut attributes = Attributes { intrinsic: true, ..Attributes::default() };
+        let (size, _) = self.measure(&body, &attributes);
+        if size.is_power_of_two() && !self.one_in(3) {
+            attributes.align = Some(size);
+            attributes.counterpart = match size {
+                16 if self.one_in(2) => Some(Scalar::I128.into()),
+                8..=64 if self.one_in(2) => Some(Type::Vector { lane: Scalar::I32, lanes: size as u32 / 4 }),
+                _ => None,
+            };
+        }
+        self.declare(body, attributes)
+    }
+
+    fn transparent(&mut self, depth: u32) -> Type {
+        let mut parts = vec![self.ty(depth)];
+        if self.one_in(3) {
+            parts.push(self.declare(Body::Struct(Vec::new()), Attributes::default()));
+        }
+        self.declare(
+            Body::Struct(Field::numbered(parts)),
+            Attributes { transparent: true, ..Attributes::default() },
+        )
+    }
+
+    fn enumeration(&mut self, depth: u32) -> Type {
+        let (most_fields, first) = (self.pick([0, 0, 1, 2]), self.pick([0, 0, 1, 100]));
+        let variants = (0..=self.below(3)).map(|index| {
+            let count = self.below(most_fields + 1);
+            let fields = Field::numbered(self.parts(count, depth));
+            Variant { name: format!("V{index}"), discriminant: (first + index).into(), fields }
+        });
+        let mut body = Enum { variants: variants.collect(), repr: EnumRepr::C };
+        body.repr = match self.below(3) {
+            0 => EnumRepr::C,
+            1 if body.has_fields() => EnumRepr::CWithTag(self.pick(TAGS)),
+            _ => EnumRepr::Primitive(self.pick(TAGS)),
+        };
+        let attributes = Attributes { packed: None, ..self.alignment() };
+        self.declare(Body::Enum(body), attributes)
+    }
+
+    fn alignment(&mut self) -> Attributes {
+        match self.below(7) {
+            0 => Attributes { packed: Some(self.pick([1, 1, 2, 4, 8, 16])), ..Attributes::default() },
+            1 => Attributes { align: Some(self.pick([2, 4, 8, 16, 16, 32, 64])), ..Attributes::default() },
+            _ => Attributes::default(),
+        }
+    }
+
+    /// A declared size adds padding half of the time.
+    fn perhaps_sized(&mut self, body: Body, mut attributes: Attributes) -> Type {
+        if self.one_in(8) {
+            let (size, align) = self.measure(&body, &attributes);
+            attributes.size = Some(size + align * self.below(2));
+        }
+        self.declare(body, attributes)
+    }
+
+    fn measure(&mut self, body: &Body, attributes: &Attributes) -> (u64, u64) {
+        let layout = self.layouts.of(&Type::named("", body.clone(), attributes.clone()));
+        layout.map_or((0, 1), |layout| (layout.size, layout.align))
+    }
+
+    fn declare(&mut self, body: Body, attributes: Attributes) -> Type {
+        self.declared += 1;
+        Type::named(format!("T{}", self.declared), body, attributes)
+    }
+}
