@@ -195,9 +195,13 @@ impl Guest<'_> {
         }
     }
 
-    /// The address of an exported variable.
+    /// The address of an exported variable. Where a linker exports no data, a function returns it.
     pub fn address_of(&mut self, module: usize, name: &str) -> Option<u64> {
-        address(self.side(module)?.instance.get_global(&mut self.store, name)?.get(&mut self.store))
+        if let Some(global) = self.side(module)?.instance.get_global(&mut self.store, name) {
+            return address(global.get(&mut self.store));
+        }
+        self.refuel(START_FUEL);
+        self.call(module, name, &[], None).ok()?.first().map(|&address| address as u64)
     }
 
     fn side(&self, module: usize) -> Option<Rc<Side>> {
