@@ -10,6 +10,7 @@ mod function;
 mod rust;
 mod source;
 mod type_table;
+mod zig;
 
 use std::sync::Arc;
 
@@ -18,6 +19,7 @@ pub use function::{Function, Lowering, MAILBOX, Place, Role};
 pub use rust::Rust;
 pub use source::{CONSUME, Emitter, LAYOUTS, PEER, ProbeSource, callee_name, caller_name, import_name};
 pub use type_table::{Measures, TypeKey, TypeTable};
+pub use zig::Zig;
 
 use crate::report::Call;
 use crate::shape::{Shape, Subject};

@@ -6,11 +6,11 @@ use std::time::Duration;
 use semver::Version;
 
 use super::process::{self, CommandLine, Output};
-use super::{Diagnostic, Job, Language, ToolError, clang, rustc};
+use super::{Diagnostic, Job, Language, ToolError, clang, rustc, zig};
 use crate::probe::{Emitter, LAYOUTS};
 
 /// Recognition tries these in order.
-static COMPILERS: [&Compiler; 2] = [&clang::CLANG, &rustc::RUSTC];
+static COMPILERS: [&Compiler; 3] = [&clang::CLANG, &rustc::RUSTC, &zig::ZIG];
 
 const REMEDY: &str = "name a compiler that is installed (`wasm-abi doctor` shows what there is)";
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(60);
@@ -70,7 +70,7 @@ impl Compiler {
         let mut first_answer = None;
         for alike in COMPILERS.chunk_by(|a, b| a.version_argument == b.version_argument) {
             let Some(asked) = alike.first() else { continue };
-            let answer = ask(command, &[asked.version_argument], REMEDY)?.text();
+            let answer = asked.ask_version(command, REMEDY)?;
             let found = alike.iter().find_map(|&compiler| Some((compiler, (compiler.recognise)(&answer)?)));
             if let Some(found) = found {
                 return Ok(found);
@@ -84,7 +84,7 @@ impl Compiler {
 
     /// The version of a command that should run this compiler.
     pub fn version_of(&self, command: &CommandLine) -> Result<Version, ToolError> {
-        let answer = ask(command, &[self.version_argument], self.remedy)?.text();
+        let answer = self.ask_version(command, self.remedy)?;
         (self.recognise)(&answer).ok_or_else(|| ToolError::Unknown {
             command: command.to_string(),
             expected: self.name.to_owned(),
@@ -93,11 +93,21 @@ impl Compiler {
         })
     }
 
+    /// A subcommand cannot follow flags, so it is asked without them.
+    fn ask_version(&self, command: &CommandLine, remedy: &'static str) -> Result<String, ToolError> {
+        let is_flag = self.version_argument.starts_with('-');
+        let before = if is_flag { command.arguments() } else { self.split(command).0 };
+        Ok(ask(&command.with_arguments(before.to_vec()), &[self.version_argument], remedy)?.text())
+    }
+
     /// Splits the arguments into those that reach the compiler, as in `nice -n 5 clang` or
     /// `rustc +nightly`, and the compiler's own flags.
     pub fn split<'a>(&self, command: &'a CommandLine) -> (&'a [String], &'a [String]) {
         let is_flag = |word: &String| word.starts_with('-');
-        let is_named = |word: &str| word.rsplit('/').next().is_some_and(|file| file.contains(self.name));
+        let is_named = |word: &str| {
+            let is_setting = word.split('/').next().is_some_and(|start| start.contains('='));
+            !is_setting && word.rsplit('/').next().is_some_and(|file| file.contains(self.name))
+        };
         let arguments = command.arguments();
         let compiler = match is_named(command.program()) {
             true => 0,

@@ -16,6 +16,7 @@ mod rustc;
 mod survey;
 #[cfg(test)]
 mod tests;
+mod zig;
 
 use std::sync::Arc;
 
@@ -38,6 +39,7 @@ use crate::shape::Target;
 pub enum Language {
     C,
     Rust,
+    Zig,
 }
 
 /// A compiler that can build probes.

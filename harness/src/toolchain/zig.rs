@@ -1,0 +1,60 @@
+//! Zig, with its LLVM back end or its own.
+
+use semver::Version;
+
+use super::compiler::{Compiler, MODULE_FILE, Request, Setup, leading_version, require_wasm32};
+use super::discover::Environment;
+use super::process::CommandLine;
+use super::{Diagnostic, Language, ToolError};
+
+pub static ZIG: Compiler = Compiler {
+    name: "zig",
+    language: Language::Zig,
+    emitter: &crate::probe::Zig,
+    source_file: "probe.zig",
+    remedy: "install Zig 0.14 or later (`pip install ziglang` provides `python3 -m ziglang`)",
+    version_argument: "version",
+    recognise,
+    inspect,
+    flags,
+    // In the scratch folder. Otherwise Zig writes into any project that it finds above that folder.
+    environment: &[("ZIG_LOCAL_CACHE_DIR", ".zig-cache")],
+    diagnostic,
+};
+
+const TARGET: &str = "wasm32-freestanding";
+
+/// Zig prints the number and nothing else.
+fn recognise(text: &str) -> Option<Version> {
+    text.lines().find(|line| Version::parse(line).is_ok()).and_then(leading_version)
+}
+
+/// Every Zig can make wasm, so there is nothing to ask it.
+fn inspect(command: &CommandLine) -> Result<Setup, ToolError> {
+    let chosen = command.arguments().iter().skip_while(|word| *word != "-target").nth(1);
+    let triple = chosen.map_or(TARGET, String::as_str);
+    require_wasm32(command, triple)?;
+    // With an empty cache, Zig spends most of a second on its standard library in every build.
+    let cache = Environment::of_process().cache.unwrap_or_default().join("zig-cache");
+    let environment = vec![("ZIG_GLOBAL_CACHE_DIR", cache.display().to_string())];
+    Ok(Setup { triple: triple.to_owned(), environment, ..Setup::default() })
+}
+
+/// The last of two flags wins.
+fn flags(request: &Request) -> Vec<String> {
+    let mode = if request.job.opt == 0 { "Debug" } else { "ReleaseFast" };
+    let ours = format!(
+        "build-exe -target {TARGET} -mcpu=generic+simd128+bulk_memory -O{mode} -fllvm -fno-entry -rdynamic \
+         -fstrip -fno-compiler-rt -fno-ubsan-rt -fno-reference-trace --color off \
+         --import-memory --global-base={} --stack 16",
+        request.job.data_base
+    );
+    let files = [ZIG.source_file.to_owned(), format!("-femit-bin={MODULE_FILE}")];
+    ours.split(' ').map(String::from).chain(request.own_flags.iter().cloned()).chain(files).collect()
+}
+
+/// Reads `probe.zig:3:7: error: MESSAGE`, with or without the place.
+fn diagnostic(line: &str) -> Option<Diagnostic> {
+    let (place, message) = line.split_once("error: ")?;
+    (!place.contains("note: ")).then(|| Diagnostic::at(place, ZIG.source_file, message))
+}
