@@ -1,14 +1,17 @@
-//! One type: its layout, how each compiler passes it, and its signature strings.
+//! One type: its layout, how each compiler passes it, and its signature strings. Or one string, and
+//! all that it says.
 
 use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 use serde::Serialize;
 use std::sync::Arc;
 
 use crate::check::{Batch, Build, CheckError};
-use crate::encoding::{Dialect, compiler};
+use crate::encoding::{Dialect, RaiseError, Raised, compiler};
 use crate::probe::{Lowering, Probe};
-use crate::report::Call;
-use crate::shape::{Layout, Parts, Shape, Signature, Subject, Target, Type};
+use crate::report::{Call, SignatureRow};
+use crate::shape::{
+    Layout, Location, Origin, Parts, Shape, Signature, Source, Subject, Target, Type, ValueType,
+};
 use crate::toolchain::Toolchain;
 
 #[derive(Debug, Serialize)]
@@ -46,6 +49,43 @@ pub struct Lowered {
     pub toolchain: String,
     pub wasm_type: Option<String>,
     pub rejected: Option<String>,
+}
+
+/// A well-formed signature string.
+pub struct Reading<'a> {
+    pub string: &'a str,
+    pub raised: Raised,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{error}")]
+pub struct MalformedString {
+    error: RaiseError,
+    pub location: Location,
+}
+
+impl<'a> Reading<'a> {
+    pub fn of(string: &'a str, target: Target) -> Result<Reading<'a>, MalformedString> {
+        let located = |error: RaiseError| {
+            let source =
+                Source { name: "<signature>".to_owned(), text: string.to_owned(), origin: Origin::User };
+            let span = error.position..string.ceil_char_boundary(error.position + 1);
+            MalformedString { error, location: Location { source: Arc::new(source), span } }
+        };
+        Ok(Reading { string, raised: Raised::parse(string, target).map_err(located)? })
+    }
+
+    pub fn row(&self) -> SignatureRow {
+        let wasm_type = self.raised.wasm_type();
+        let names = |types: &[ValueType]| types.iter().map(ValueType::to_string).collect();
+        SignatureRow {
+            subject: self.string.to_owned(),
+            string: self.string.to_owned(),
+            params: names(&wasm_type.params),
+            results: names(&wasm_type.results),
+            offsets: self.raised.frame().offsets(),
+        }
+    }
 }
 
 pub fn explain(

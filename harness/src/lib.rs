@@ -20,6 +20,8 @@ mod probe;
 #[cfg(feature = "run")]
 mod report;
 #[cfg(feature = "run")]
+mod thunk;
+#[cfg(feature = "run")]
 mod toolchain;
 
 #[cfg(feature = "run")]

@@ -9,4 +9,5 @@
 
 mod bad_input;
 mod check;
+mod explain;
 mod support;

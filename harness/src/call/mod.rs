@@ -16,10 +16,10 @@ mod machine;
 mod travel;
 mod values;
 
-pub use arena::Arena;
+pub use adapter::encoded;
+pub use arena::{Arena, Stacks};
 pub use exercise::{Bench, Exercise};
 pub use fault::{Effect, Fault, Mismatch};
-pub use machine::{Engine, Guest, LoadError, Trap, number};
-#[cfg(test)]
-pub use machine::{Host, Raw};
+pub use machine::{Engine, Guest, Host, LoadError, Raw, Runnable, SharedHost, Trap, number};
 pub use travel::{How, Travel};
+pub use values::{Value, rounds};

@@ -1,6 +1,7 @@
 //! Every reason for exit code 2.
 
 use crate::check::CheckError;
+use crate::explain::MalformedString;
 use crate::report::KnownError;
 use crate::shape::{CaseError, InputError, Location};
 use crate::toolchain::ToolError;
@@ -17,6 +18,8 @@ pub enum Error {
     Tool(#[from] ToolError),
     #[error(transparent)]
     Check(#[from] CheckError),
+    #[error(transparent)]
+    String(#[from] MalformedString),
     #[error("cannot write the report: {0}")]
     Output(std::io::Error),
 }
@@ -26,6 +29,7 @@ impl Error {
         match self {
             Error::Case(error) | Error::Input(InputError::Case(error)) => error.location(),
             Error::Known(error) => error.location(),
+            Error::String(error) => Some(&error.location),
             _ => None,
         }
     }

@@ -4,16 +4,19 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::{Error, Output};
-use crate::explain::explain;
-use crate::report::{Format, write_answer, write_explanation};
+use crate::explain::{Reading, explain};
+use crate::report::{Format, Known, Outcome, Report, write_answer, write_explanation, write_reading};
 use crate::shape::{Source, Target, built_in_sources, read_type};
 use crate::toolchain;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A type such as `Simd<i32, 8>` or `Guid`, or a declaration such as `struct P(u8, f64);`
-    #[arg(value_name = "TYPE")]
-    ty: String,
+    #[arg(value_name = "TYPE", required_unless_present = "signature")]
+    ty: Option<String>,
+    /// Explain a signature string such as `vll2ip` instead, which needs no compiler
+    #[arg(long, value_name = "STRING", conflicts_with_all = ["ty", "files", "toolchains"])]
+    signature: Option<String>,
     /// Look names up in this case file before the built-in cases
     #[arg(long = "in", value_name = "FILE")]
     files: Vec<PathBuf>,
@@ -23,13 +26,32 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
+    match &args.signature {
+        Some(string) => of_string(string, output)?,
+        None => of_type(args.ty.as_deref().unwrap_or_default(), args, output)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn of_string(string: &str, output: &Output) -> Result<(), Error> {
+    let reading = Reading::of(string, Target::WASM32)?;
+    output.print(|out| match output.format {
+        Format::Json => {
+            // The one check is that the string is well formed.
+            let outcome = Outcome { checks: 1, signatures: vec![reading.row()], ..Outcome::default() };
+            Report::new(outcome, &Known::built_in(), false).write(Format::Json, out, false)
+        }
+        _ => write_reading(&reading, out),
+    })
+}
+
+fn of_type(ty: &str, args: &Args, output: &Output) -> Result<(), Error> {
     let mut scope = args.files.iter().map(|file| Source::load(file)).collect::<Result<Vec<_>, _>>()?;
     scope.extend(built_in_sources());
-    let subject = read_type(&args.ty, &scope, Target::WASM32)?;
+    let subject = read_type(ty, &scope, Target::WASM32)?;
     let explanation = explain(&subject, &toolchain::select(&args.toolchains)?, Target::WASM32)?;
     output.print(|out| match output.format {
         Format::Json => write_answer(&explanation, out),
         _ => write_explanation(&explanation, out),
-    })?;
-    Ok(ExitCode::SUCCESS)
+    })
 }

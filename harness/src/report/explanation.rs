@@ -2,7 +2,9 @@
 
 use std::io::{self, Write};
 
-use crate::explain::{Explanation, Lowered, Outline};
+use crate::encoding::{AREA_ALIGN, Frame, Lexeme, Role, Token};
+use crate::explain::{Explanation, Lowered, Outline, Reading};
+use crate::shape::ValueType;
 
 pub fn write_explanation(explanation: &Explanation, out: &mut dyn Write) -> io::Result<()> {
     let Explanation { subject, function, layout, compilers, native_string, managed_string } = explanation;
@@ -36,4 +38,63 @@ fn write_fields(layout: &Outline, out: &mut dyn Write) -> io::Result<()> {
         end = end.max(field.offset + field.size);
     }
     if layout.size > end { row(end, layout.size, "padding") } else { Ok(()) }
+}
+
+pub fn write_reading(Reading { string, raised }: &Reading, out: &mut dyn Write) -> io::Result<()> {
+    let text = |lexeme: &Lexeme| string.get(lexeme.span.clone()).unwrap_or_default();
+    let width = raised.tokens.iter().map(|lexeme| lexeme.span.len()).max().unwrap_or(0);
+    let role_width = raised.tokens.iter().map(|lexeme| lexeme.role.to_string().len()).max().unwrap_or(0);
+    writeln!(out, "{string}")?;
+    for lexeme in &raised.tokens {
+        writeln!(out, "  {:width$}  {:role_width$}  {}", text(lexeme), lexeme.role, meaning(lexeme))?;
+    }
+    writeln!(out, "\nwasm type: {}\n", raised.wasm_type())?;
+    write_area(&raised.frame(), out)
+}
+
+fn meaning(Lexeme { role, token, .. }: &Lexeme) -> String {
+    let words = match (role, *token) {
+        (_, Token::Managed) => "the stack pointer comes first, and the entry point last",
+        (Role::This | Role::Context | Role::Continuation, _) => "a hidden pointer",
+        (Role::Result, Token::Empty) => "none",
+        (_, Token::Empty) => "a struct of size 0, which is not passed",
+        (_, Token::Single(ValueType::I32)) => "an integer of 32 bits or fewer, or a pointer",
+        (_, Token::Single(ValueType::I64)) => "a 64-bit integer",
+        (_, Token::Single(ValueType::F32)) => "a 32-bit float",
+        (_, Token::Single(ValueType::F64)) => "a 64-bit float",
+        (_, Token::Single(ValueType::V128)) => "a 128-bit vector",
+        (_, Token::MultiSlot { slot, count }) => {
+            return format!("{0} bytes, {0}-aligned, passed as {count} x {slot}", token.size());
+        }
+        (Role::Result, Token::Struct { size, .. }) => {
+            return format!("{size} bytes, returned through a buffer");
+        }
+        (_, Token::Struct { size, aligned }) => {
+            let aligned = if aligned { ", aligned above 8" } else { "" };
+            return format!("a struct of {size} bytes{aligned}, passed by pointer");
+        }
+    };
+    words.to_owned()
+}
+
+/// A box for each entry and each gap, with its offset on its upper edge.
+fn write_area(frame: &Frame, out: &mut dyn Write) -> io::Result<()> {
+    let (mut boxes, mut end) = (Vec::new(), 0);
+    for entry in frame.entries.iter().filter(|entry| entry.size > 0) {
+        if entry.offset > end {
+            boxes.push((end, "padding".to_owned()));
+        }
+        let inline = if matches!(entry.token, Some(Token::Struct { .. })) { ", inline" } else { "" };
+        boxes.push((entry.offset, format!("{}{inline}", entry.role)));
+        end = entry.offset + entry.size;
+    }
+    let Some(width) = boxes.iter().map(|(_, label)| label.len()).max() else {
+        return writeln!(out, "argument area: empty");
+    };
+    writeln!(out, "argument area: {end} bytes, {AREA_ALIGN}-aligned")?;
+    let (digits, edge) = (end.to_string().len(), "-".repeat(width));
+    for (offset, label) in boxes {
+        writeln!(out, "  {offset:>digits$} +-{edge}-+\n  {:digits$} | {label:width$} |", "")?;
+    }
+    writeln!(out, "  {end} +-{edge}-+")
 }

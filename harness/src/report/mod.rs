@@ -18,7 +18,7 @@ mod verdict;
 
 use std::io::{self, Write};
 
-pub use explanation::write_explanation;
+pub use explanation::{write_explanation, write_reading};
 pub use finding::{Call, Finding, Kind, Party};
 pub use json::write_answer;
 pub use known::{Known, KnownError};
