@@ -90,6 +90,11 @@ impl Measured {
         }
     }
 
+    /// As if a struct held it, so that an array is held to the limits but not refused.
+    pub fn wrapped(self) -> Measured {
+        Measured { is_array: false, ..self }
+    }
+
     fn wasm_params(&self) -> u64 {
         self.slots.unwrap_or(1)
     }

@@ -82,7 +82,11 @@ pub fn read_type(text: &str, scope: &[Arc<Source>], target: Target) -> Result<Su
             Some(_) if meant < own => text.split_whitespace().collect::<Vec<_>>().join(" "),
             _ => items.all[meant].name.clone(),
         };
-        match shape(&items, meant, &name, resolver.resolve(meant)?)? {
+        let outcome = match resolver.resolve(meant)? {
+            Ok(Value::Type(it)) => Ok(Value::Type(it.wrapped())),
+            other => other,
+        };
+        match shape(&items, meant, &name, outcome)? {
             Ok(shape) => Ok(Subject { name, location, shape }),
             Err(reason) => Err(Cause::Unchecked { name, reason }.into()),
         }
