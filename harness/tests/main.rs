@@ -9,5 +9,6 @@
 
 mod bad_input;
 mod check;
+mod diff;
 mod explain;
 mod support;

@@ -2,6 +2,7 @@
 
 use crate::check::CheckError;
 use crate::explain::MalformedString;
+use crate::module::BinaryError;
 use crate::report::KnownError;
 use crate::shape::{CaseError, InputError, Location};
 use crate::toolchain::ToolError;
@@ -12,6 +13,8 @@ pub enum Error {
     Case(#[from] CaseError),
     #[error(transparent)]
     Input(#[from] InputError),
+    #[error(transparent)]
+    Binary(#[from] BinaryError),
     #[error(transparent)]
     Known(#[from] KnownError),
     #[error(transparent)]

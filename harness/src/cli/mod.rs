@@ -1,6 +1,7 @@
 //! The command line: one file per subcommand, and no logic.
 
 mod check;
+mod diff;
 mod doctor;
 mod encode;
 mod error;
@@ -39,6 +40,8 @@ enum Command {
     Encode(encode::Args),
     /// Show how one type is laid out, passed and encoded
     Explain(explain::Args),
+    /// Hold the calls in built modules, objects and archives against their definitions
+    Diff(diff::Args),
     /// Show which tools were found, and how to get the others
     Doctor,
 }
@@ -54,6 +57,7 @@ pub fn main() -> ExitCode {
         Command::Check(args) => check::run(&args, &output),
         Command::Encode(args) => encode::run(&args, &output),
         Command::Explain(args) => explain::run(&args, &output),
+        Command::Diff(args) => diff::run(&args, &output),
         Command::Doctor => doctor::run(&output),
     };
     ended.unwrap_or_else(|error| output.fail(&error))

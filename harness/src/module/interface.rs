@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use wasmparser::{ExternalKind, FuncType, Parser, Payload, TypeRef, ValType};
+use wasmparser::{FuncType, ValType};
 
+use super::sections::{ModuleError, Sections};
 use crate::shape::{ValueType, WasmType};
 
 #[derive(Debug, Default)]
@@ -22,56 +23,21 @@ pub struct Import {
     pub ty: WasmType,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum ModuleError {
-    #[error("{0}")]
-    Malformed(#[from] wasmparser::BinaryReaderError),
-    #[error("`{0}` has no type made of numbers and vectors")]
-    Untyped(String),
-}
-
 impl Interface {
     pub fn read(wasm: &[u8]) -> Result<Interface, ModuleError> {
-        let mut interface = Interface::default();
-        let mut types: Vec<Option<WasmType>> = Vec::new();
-        let mut functions: Vec<u32> = Vec::new();
-        let type_at = |types: &[Option<WasmType>], index: Option<u32>, name: &str| {
-            let ty = index.and_then(|index| types.get(index as usize)?.clone());
-            ty.ok_or_else(|| ModuleError::Untyped(name.to_owned()))
+        let sections = Sections::read(wasm)?;
+        let type_of = |function: u32, name: &str| {
+            wasm_type(sections.type_of(function)?).ok_or_else(|| ModuleError::Untyped(name.to_owned()))
         };
-        for payload in Parser::new(0).parse_all(wasm) {
-            match payload? {
-                Payload::TypeSection(section) => {
-                    for ty in section.into_iter_err_on_gc_types() {
-                        types.push(wasm_type(&ty?));
-                    }
-                }
-                Payload::ImportSection(section) => {
-                    for import in section.into_imports() {
-                        let import = import?;
-                        let TypeRef::Func(index) = import.ty else { continue };
-                        let (module, name) = (import.module.to_owned(), import.name.to_owned());
-                        let ty = type_at(&types, Some(index), &name)?;
-                        interface.import_indices.insert(name.clone(), functions.len());
-                        interface.imports.push(Import { module, name, ty });
-                        functions.push(index);
-                    }
-                }
-                Payload::FunctionSection(section) => {
-                    functions.extend(section.into_iter().collect::<Result<Vec<_>, _>>()?);
-                }
-                Payload::ExportSection(section) => {
-                    for export in section {
-                        let export = export?;
-                        if export.kind == ExternalKind::Func {
-                            let ty =
-                                type_at(&types, functions.get(export.index as usize).copied(), export.name)?;
-                            interface.exports.insert(export.name.to_owned(), (export.index, ty));
-                        }
-                    }
-                }
-                _ => {}
-            }
+        let mut interface = Interface::default();
+        for (function, import) in (0..).zip(&sections.imports) {
+            let (module, name) = (import.module.to_owned(), import.name.to_owned());
+            let ty = type_of(function, &name)?;
+            interface.import_indices.insert(name.clone(), interface.imports.len());
+            interface.imports.push(Import { module, name, ty });
+        }
+        for &(name, function) in &sections.exports {
+            interface.exports.insert(name.to_owned(), (function, type_of(function, name)?));
         }
         Ok(interface)
     }

@@ -39,6 +39,9 @@ pub fn write(report: &Report, out: &mut dyn Write, colour: bool) -> io::Result<(
         writeln!(printer.out)?;
     }
 
+    for remark in &report.remarks {
+        printer.print(Diagnostic::new(Level::NOTE, remark))?;
+    }
     if report.checked_nothing() {
         printer.print(Diagnostic::new(Level::ERROR, NOTHING_CHECKED))?;
     }

@@ -20,6 +20,8 @@ struct Document<'a> {
     skipped: Vec<SkippedRow<'a>>,
     signatures: &'a [SignatureRow],
     stale: Vec<StaleRow<'a>>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    remarks: &'a [String],
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<Error<'a>>,
 }
@@ -82,6 +84,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             .collect(),
         signatures: &report.signatures,
         stale: report.stale.iter().map(|entry| StaleRow::new(entry, positions)).collect(),
+        remarks: &report.remarks,
         error: report.checked_nothing().then(|| Error { message: NOTHING_CHECKED, place: Place::default() }),
     };
     write_object(&document, out)

@@ -15,6 +15,8 @@ pub struct Outcome {
     pub skipped: Vec<Skipped>,
     pub signatures: Vec<SignatureRow>,
     pub trials: Vec<Trial>,
+    /// What a reader should know about the run as a whole, even when it passes.
+    pub remarks: Vec<String>,
 }
 
 /// A signature string with the wasm type and the frame that it implies.
@@ -43,11 +45,12 @@ pub struct Trial {
 
 impl Outcome {
     pub fn merge(&mut self, other: Outcome) {
-        let Outcome { checks, findings, skipped, signatures, trials } = other;
+        let Outcome { checks, findings, skipped, signatures, trials, remarks } = other;
         self.checks += checks;
         self.findings.extend(findings);
         self.skipped.extend(skipped);
         self.signatures.extend(signatures);
         self.trials.extend(trials);
+        self.remarks.extend(remarks);
     }
 }

@@ -24,6 +24,7 @@ pub struct Report {
     pub(super) skipped: Vec<Skipped>,
     pub(super) signatures: Vec<SignatureRow>,
     pub(super) stale: Vec<Arc<Entry>>,
+    pub(super) remarks: Vec<String>,
     pub(super) strict: bool,
 }
 
@@ -46,13 +47,13 @@ pub struct Judged {
 
 impl Report {
     pub fn new(outcome: Outcome, known: &Known, strict: bool) -> Report {
-        let Outcome { checks, findings, skipped, signatures, trials } = outcome;
+        let Outcome { checks, findings, skipped, signatures, trials, remarks } = outcome;
         let mut judge = Judge::new(known);
         let findings: Vec<Judged> = findings.into_iter().map(|finding| judge.judge(finding)).collect();
         let stale = judge.stale(&trials);
         let known = findings.iter().filter(|judged| judged.excused).count();
         let summary = Summary { checks, failed: findings.len() - known, known, skipped: skipped.len() };
-        Report { summary, findings, skipped, signatures, stale, strict }
+        Report { summary, findings, skipped, signatures, stale, remarks, strict }
     }
 
     /// 1 if something fails, 2 if nothing was checked, and otherwise 0.

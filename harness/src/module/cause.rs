@@ -1,0 +1,110 @@
+//! How two function types differ, and what usually makes them differ so.
+
+use wasmparser::{FuncType, ValType};
+
+pub enum Comparison {
+    Equal,
+    /// Equal as far as can be told: a type index means nothing outside its own binary.
+    Unknown,
+    /// With the likely cause.
+    Different(String),
+}
+
+pub fn compare(caller: &FuncType, callee: &FuncType) -> Comparison {
+    if !alike(caller.params(), callee.params()) || !alike(caller.results(), callee.results()) {
+        Comparison::Different(likely_cause(caller, callee))
+    } else if caller.params().iter().chain(caller.results()).any(is_indexed) {
+        Comparison::Unknown
+    } else {
+        Comparison::Equal
+    }
+}
+
+/// Such as `(i32 externref) -> i64`.
+pub fn spelled(ty: &FuncType) -> String {
+    let list = |types: &[ValType]| types.iter().map(ValType::to_string).collect::<Vec<_>>().join(" ");
+    match ty.results() {
+        [only] => format!("({}) -> {only}", list(ty.params())),
+        results => format!("({}) -> ({})", list(ty.params()), list(results)),
+    }
+}
+
+fn likely_cause(caller: &FuncType, callee: &FuncType) -> String {
+    let mut sides = [(caller, "the caller"), (callee, "the definition")];
+    sides.sort_by_key(|(ty, _)| ty.params().len());
+    let [(short, short_side), (long, long_side)] = sides;
+    let extra = long.params().len() - short.params().len();
+    let vectors = |ty: &FuncType| ty.params().iter().filter(|&&it| it == ValType::V128).count();
+    let has_buffer = long.results().is_empty()
+        && !short.results().is_empty()
+        && long.params().first().is_some_and(is_integer);
+
+    if extra > 0 && vectors(short) > vectors(long) {
+        format!("{long_side} takes a vector by lanes and {short_side} whole; enable simd128 on both sides")
+    } else if extra > 0 && has_buffer {
+        format!("{long_side} uses a result buffer, and {short_side} returns the value directly")
+    } else if extra > 0 && pointer_became_fields(short.params(), long.params()) {
+        format!("{long_side} has a flattened struct where {short_side} has a pointer to it")
+    } else if extra > 0 {
+        let (few, many) = (short.params().len(), long.params().len());
+        let may_be_flat = short.params().contains(&ValType::I32);
+        format!(
+            "different parameter counts, {few} for {short_side} and {many} for {long_side}: \
+             an outdated declaration{}",
+            if may_be_flat {
+                ", a `...` on one side, or a flattened struct"
+            } else {
+                " or a `...` on one side"
+            }
+        )
+    } else if caller.results().len() != callee.results().len() {
+        let (expected, returned) = (caller.results().len(), callee.results().len());
+        format!("different result counts, {expected} for the caller and {returned} for the definition")
+    } else {
+        first_difference(caller, callee)
+    }
+}
+
+/// Whether, between a common start and end, `short` has a pointer that `long` has replaced.
+fn pointer_became_fields(short: &[ValType], long: &[ValType]) -> bool {
+    let start = short.iter().zip(long).take_while(|(a, b)| a == b).count();
+    let end = short.iter().skip(start).rev().zip(long.iter().rev()).take_while(|(a, b)| a == b).count();
+    short.get(start..short.len() - end).is_some_and(|middle| middle.contains(&ValType::I32))
+}
+
+/// Of two types with equal counts.
+fn first_difference(caller: &FuncType, callee: &FuncType) -> String {
+    let params = (0..).zip(caller.params().iter().zip(callee.params())).map(|(at, pair)| (Some(at), pair));
+    let results = caller.results().iter().zip(callee.results()).map(|pair| (None::<usize>, pair));
+    let describe = |(at, (a, b)): (Option<usize>, (&ValType, &ValType))| {
+        let place = at.map_or("the result".to_owned(), |at| format!("parameter {at}"));
+        let hint = match (a, b) {
+            _ if is_integer(a) && is_integer(b) => "C's `long`, `size_t` and pointers have 32 bits on wasm32",
+            (ValType::Ref(_), _) | (_, ValType::Ref(_)) => "a reference type must be the same on both sides",
+            (ValType::F32 | ValType::F64, ValType::F32 | ValType::F64) => {
+                "`float` on one side is `double` on the other"
+            }
+            _ => {
+                "the declarations differ, or one side passes a struct of one field as a pointer or an integer"
+            }
+        };
+        format!("{a} against {b} in {place}; {hint}")
+    };
+    params.chain(results).find(|(_, (a, b))| !is_alike(a, b)).map(describe).unwrap_or_default()
+}
+
+fn alike(a: &[ValType], b: &[ValType]) -> bool {
+    a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_alike(a, b))
+}
+
+fn is_alike(a: &ValType, b: &ValType) -> bool {
+    a == b || (is_indexed(a) && is_indexed(b))
+}
+
+fn is_indexed(ty: &ValType) -> bool {
+    ty.as_reference_type().is_some_and(|ty| ty.is_concrete_type_ref())
+}
+
+fn is_integer(ty: &ValType) -> bool {
+    matches!(ty, ValType::I32 | ValType::I64)
+}

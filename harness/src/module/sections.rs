@@ -1,0 +1,101 @@
+//! The functions of one wasm binary, by index. Bodies and custom sections are kept unread.
+
+use wasmparser::{
+    CompositeInnerType, CustomSectionReader, ExternalKind, FuncType, FunctionBody, Import, Parser, Payload,
+    TypeRef,
+};
+
+#[derive(Default)]
+pub struct Sections<'a> {
+    /// Of functions only, in the order of their indices.
+    pub imports: Vec<Import<'a>>,
+    /// With their function indices.
+    pub exports: Vec<(&'a str, u32)>,
+    pub bodies: Vec<FunctionBody<'a>>,
+    pub custom: Vec<CustomSectionReader<'a>>,
+    /// LLVM gives its object files this import, and the linker replaces it.
+    pub imports_linear_memory: bool,
+    /// Whether it has more than a header and types.
+    pub has_content: bool,
+    /// `None` for a struct or array type.
+    types: Vec<Option<FuncType>>,
+    /// The type index of each function.
+    functions: Vec<u32>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ModuleError {
+    #[error("{0}")]
+    Malformed(#[from] wasmparser::BinaryReaderError),
+    #[error("function {0} does not exist, or has no function type")]
+    NoFunction(u32),
+    #[error("`{0}` has no type made of numbers and vectors")]
+    Untyped(String),
+    #[error("it ends before its {0}")]
+    EndsEarly(&'static str),
+}
+
+impl<'a> Sections<'a> {
+    pub fn read(wasm: &'a [u8]) -> Result<Sections<'a>, ModuleError> {
+        let mut sections = Sections::default();
+        for payload in Parser::new(0).parse_all(wasm) {
+            sections.add(payload?)?;
+        }
+        Ok(sections)
+    }
+
+    fn add(&mut self, payload: Payload<'a>) -> Result<(), ModuleError> {
+        self.has_content |=
+            !matches!(payload, Payload::Version { .. } | Payload::TypeSection(_) | Payload::End(_));
+        match payload {
+            Payload::TypeSection(section) => {
+                for group in section {
+                    self.types.extend(group?.into_types().map(|ty| match ty.composite_type.inner {
+                        CompositeInnerType::Func(ty) => Some(ty),
+                        _ => None,
+                    }));
+                }
+            }
+            Payload::ImportSection(section) => {
+                for import in section.into_imports() {
+                    let import = import?;
+                    match import.ty {
+                        TypeRef::Func(ty) | TypeRef::FuncExact(ty) => {
+                            self.imports.push(import);
+                            self.functions.push(ty);
+                        }
+                        TypeRef::Memory(_) => self.imports_linear_memory |= import.name == "__linear_memory",
+                        _ => {}
+                    }
+                }
+            }
+            Payload::FunctionSection(section) => {
+                for ty in section {
+                    self.functions.push(ty?);
+                }
+            }
+            Payload::ExportSection(section) => {
+                for export in section {
+                    let export = export?;
+                    if export.kind == ExternalKind::Func {
+                        self.exports.push((export.name, export.index));
+                    }
+                }
+            }
+            Payload::CodeSectionEntry(body) => self.bodies.push(body),
+            Payload::CustomSection(section) => self.custom.push(section),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub fn type_of(&self, function: u32) -> Result<&FuncType, ModuleError> {
+        let ty = self.functions.get(function as usize).and_then(|&ty| self.types.get(ty as usize)?.as_ref());
+        ty.ok_or(ModuleError::NoFunction(function))
+    }
+
+    /// An import has none.
+    pub fn body_of(&self, function: u32) -> Option<&FunctionBody<'a>> {
+        self.bodies.get((function as usize).checked_sub(self.imports.len())?)
+    }
+}
