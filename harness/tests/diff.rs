@@ -104,6 +104,17 @@ fn archives_are_searched_in_order_after_objects() {
 }
 
 #[test]
+fn a_member_that_is_never_linked_raises_no_alarm() {
+    let new_caller = "int f(long long); int run(void) { return f(1); }";
+    let dir = objects(&[CALLER, GOOD, new_caller, BAD, &format!("int data = 1; {CALLER}")]);
+    tool(&dir, "ar", "rc old.a a.o b.o");
+    tool(&dir, "ar", "rc new.a c.o d.o");
+    tool(&dir, "ar", "rc data.a e.o");
+    diff(&dir, "new.a old.a").exits(0).says("`old.a(a.o)` and `old.a(b.o)`: other inputs override");
+    diff(&dir, "new.a data.a").exits(1).says("data.a(e.o)");
+}
+
+#[test]
 fn an_rlib_meets_c_and_its_index_shows_a_cut() {
     let dir = objects(&[GOOD]);
     let source = r#"#![no_std] extern "C" { fn f(a: i64) -> i32; }

@@ -42,7 +42,7 @@ fn likely_cause(caller: &FuncType, callee: &FuncType) -> String {
     if extra > 0 && vectors(short) > vectors(long) {
         format!("{long_side} takes a vector by lanes and {short_side} whole; enable simd128 on both sides")
     } else if extra > 0 && has_buffer {
-        format!("{long_side} uses a result buffer, and {short_side} returns the value directly")
+        format!("{long_side} uses a result buffer, and {short_side} a direct result")
     } else if extra > 0 && pointer_became_fields(short.params(), long.params()) {
         format!("{long_side} has a flattened struct where {short_side} has a pointer to it")
     } else if extra > 0 {

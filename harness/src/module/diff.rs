@@ -9,7 +9,7 @@ use wasmparser::FuncType;
 use super::cause::{Comparison, compare, spelled};
 use super::input::{BinaryError, Contents, Input, one_line};
 use super::resolve::{Found, Resolver};
-use super::unit::{Definition, Place, Unit};
+use super::unit::{Definition, Unit};
 use crate::report::{Finding, Kind, Outcome, Party, Trial};
 use crate::shape::Skipped;
 
@@ -26,6 +26,11 @@ pub fn diff(paths: &[PathBuf]) -> Result<Outcome, BinaryError> {
         skipped: HashSet::new(),
     };
     for (index, unit) in units.iter().enumerate() {
+        if diff.is_overridden(unit) {
+            let reason = "other inputs override all that it defines, so it is never linked".to_owned();
+            diff.outcome.skipped.push(Skipped { subject: unit.file.clone(), reason });
+            continue;
+        }
         diff.check_references(index, unit);
         diff.check_replaced(index, unit);
         diff.check_stubs(unit);
@@ -60,6 +65,18 @@ impl<'a> End<'a> {
 }
 
 impl<'a> Diff<'a> {
+    /// Whether it is an archive member that a linker has no reason to take.
+    fn is_overridden(&self, unit: &Unit<'_>) -> bool {
+        let loses = |definition: &Definition<'_>| {
+            let winner = self.resolver.symbol(definition.name).and_then(|found| self.end(found));
+            winner.is_some_and(|winner| winner.unit.place != unit.place)
+        };
+        unit.is_member()
+            && !unit.defines_data
+            && !unit.definitions.is_empty()
+            && unit.definitions.iter().all(loses)
+    }
+
     fn check_references(&mut self, index: usize, unit: &'a Unit<'a>) {
         for reference in &unit.references {
             let callee = self.resolver.resolve(index, unit, reference).and_then(|found| self.end(found));
@@ -81,7 +98,6 @@ impl<'a> Diff<'a> {
 
     /// A definition that loses to another hands its callers over to it.
     fn check_replaced(&mut self, index: usize, unit: &'a Unit<'a>) {
-        let is_member = |unit: &Unit<'_>| matches!(unit.place, Place::Member { .. });
         for &Definition { name, function, is_weak, is_called } in
             unit.definitions.iter().filter(|_| unit.is_object)
         {
@@ -90,10 +106,10 @@ impl<'a> Diff<'a> {
             };
             let Some((loser, winner)) = End::at(unit, function).zip(self.end(found)) else { continue };
             // Archives hold alternatives that are never linked together.
-            let has_weak_rival = found.definition.is_weak && is_member(winner.unit);
+            let has_weak_rival = found.definition.is_weak && winner.unit.is_member();
             if is_weak && is_called && !has_weak_rival {
                 self.check(name, "weakly defined and called", loser, winner);
-            } else if !is_member(unit) && loser.ty != winner.ty {
+            } else if !unit.is_member() && loser.ty != winner.ty {
                 self.check(name, if is_weak { "weakly defined" } else { "defined" }, loser, winner);
             }
         }

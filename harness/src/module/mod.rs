@@ -17,4 +17,3 @@ mod unit;
 pub use diff::diff;
 pub use input::BinaryError;
 pub use interface::{Import, Interface};
-pub use sections::ModuleError;

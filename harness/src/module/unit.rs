@@ -26,13 +26,15 @@ pub struct Unit<'a> {
     pub sections: Sections<'a>,
     pub definitions: Vec<Definition<'a>>,
     pub references: Vec<Reference<'a>>,
+    /// Whether it has a global data symbol, for which a linker may take it from its archive.
+    pub defines_data: bool,
     /// Every function that has a name, local ones included.
     pub names: Vec<(&'a str, u32)>,
     /// Never empty, so that a known divergence has a toolchain to name.
     pub producers: Vec<Arc<Party>>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Place<'a> {
     File {
         stem: &'a str,
@@ -75,6 +77,7 @@ impl<'a> Unit<'a> {
             sections,
             definitions: Vec::new(),
             references: Vec::new(),
+            defines_data: false,
             names: Vec::new(),
         };
         match linking {
@@ -93,7 +96,11 @@ impl<'a> Unit<'a> {
         for subsection in linking {
             let Linking::SymbolTable(symbols) = subsection? else { continue };
             for (index, symbol) in (0..).zip(symbols) {
-                let SymbolInfo::Func { flags, index: function, name } = symbol? else { continue };
+                let symbol = symbol?;
+                if let SymbolInfo::Data { flags, symbol: Some(_), .. } = symbol {
+                    self.defines_data |= !flags.contains(SymbolFlags::BINDING_LOCAL);
+                }
+                let SymbolInfo::Func { flags, index: function, name } = symbol else { continue };
                 let is_called = called.contains(&index);
                 if flags.contains(SymbolFlags::UNDEFINED) {
                     let import = self.sections.imports.get(function as usize);
@@ -136,6 +143,10 @@ impl<'a> Unit<'a> {
             }
         }
         Ok(())
+    }
+
+    pub fn is_member(&self) -> bool {
+        matches!(self.place, Place::Member { .. })
     }
 
     pub fn traps_at_once(&self, function: u32) -> bool {
