@@ -2,7 +2,8 @@
 //!
 //! ```text
 //! subjects --> calls --> agreement --> one string each --+--> reference: the compiler's wasm type
-//!                                                        '--> collision: one frame for one string
+//!                                                        +--> collision: one frame for one string
+//!                                                        '--> thunks: every byte arrives
 //! ```
 //!
 //! Each of those is one check of one call, and so gives at most one finding.
@@ -13,6 +14,7 @@ mod collision;
 mod reference;
 #[cfg(test)]
 mod tests;
+mod thunks;
 
 use std::sync::Arc;
 
@@ -64,6 +66,7 @@ pub fn run(cases: &Cases, options: &Options) -> Result<Outcome, CheckError> {
     let compiled = Compiled::build(&encoded, options.reference, &mut lowering, &mut outcome)?;
     encoded.iter().for_each(|call| compiled.check(call, &mut outcome));
     collision::check(&encoded, &compiled, &mut outcome);
+    thunks::check(&encoded, &compiled, target, &mut outcome)?;
 
     outcome.signatures = encoded.iter().filter(|call| calls::is_listed(call.probe)).map(row).collect();
     let parties: Arc<[_]> = [options.reference.party.clone()].into();

@@ -8,9 +8,9 @@ use wasm_encoder::{
     GlobalType, ImportSection, MemoryType, Module, TypeSection, ValType,
 };
 
-use super::plan::Plan;
+use super::plan::{Cargo, Plan};
 use super::{Thunk, code};
-use crate::call::{Engine, LoadError, Runnable, encoded};
+use crate::call::{Engine, How, LoadError, Runnable, Travel, encoded};
 use crate::encoding::Raised;
 use crate::module::Interface;
 use crate::probe::PEER;
@@ -35,6 +35,16 @@ impl Library {
             self.plans.push(Plan::of(raised));
             self.plans.len() - 1
         })
+    }
+
+    /// Whether a caller was seen to pass pointers in other wasm parameters than the thunks expect.
+    pub fn misreads(&self, number: usize, travel: &Travel) -> bool {
+        let Some(plan) = self.plans.get(number) else { return false };
+        let structs = plan.loads.iter().filter(|it| matches!(it.cargo, Cargo::Struct { .. }));
+        let pointers =
+            travel.params.iter().filter_map(|how| if let How::Pointer(at) = how { Some(*at) } else { None });
+        !structs.map(|it| it.param as usize).eq(pointers)
+            || plan.buffer.map(|it| it as usize) != travel.buffer
     }
 
     pub(super) fn load(&self, engine: &Engine) -> Result<Runnable, LoadError> {

@@ -1,6 +1,7 @@
 //! Sound thunks pass, and faults planted in each of the three are caught. These run clang.
 
 mod dialects;
+mod findings;
 
 use std::sync::{Arc, LazyLock};
 
