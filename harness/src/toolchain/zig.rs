@@ -24,6 +24,9 @@ pub static ZIG: Compiler = Compiler {
 
 const TARGET: &str = "wasm32-freestanding";
 
+/// Before this, Zig's own linker copies the data to address 0 of an imported memory, and overruns it.
+const FIRST_TO_FILL_IMPORTED_MEMORY: Version = Version::new(0, 17, 0);
+
 /// Zig prints the number and nothing else.
 fn recognise(text: &str) -> Option<Version> {
     text.lines().find(|line| Version::parse(line).is_ok()).and_then(leading_version)
@@ -43,10 +46,14 @@ fn inspect(command: &CommandLine) -> Result<Setup, ToolError> {
 /// The last of two flags wins.
 fn flags(request: &Request) -> Vec<String> {
     let mode = if request.job.opt == 0 { "Debug" } else { "ReleaseFast" };
+    // A module that has its own memory serves as well, since the host puts the shared one before it.
+    let has_old_linker = request.version < &FIRST_TO_FILL_IMPORTED_MEMORY
+        && request.own_flags.iter().any(|flag| flag == "-fno-llvm");
+    let memory = if has_old_linker { "--export-memory" } else { "--import-memory" };
     let ours = format!(
         "build-exe -target {TARGET} -mcpu=generic+simd128+bulk_memory -O{mode} -fllvm -fno-entry -rdynamic \
          -fstrip -fno-compiler-rt -fno-ubsan-rt -fno-reference-trace --color off \
-         --import-memory --global-base={} --stack 16",
+         {memory} --global-base={} --stack 16",
         request.job.data_base
     );
     let files = [ZIG.source_file.to_owned(), format!("-femit-bin={MODULE_FILE}")];
