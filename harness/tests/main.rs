@@ -12,3 +12,4 @@ mod check;
 mod diff;
 mod explain;
 mod support;
+mod zig;

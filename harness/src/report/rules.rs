@@ -5,6 +5,7 @@
 
 #[cfg(test)]
 mod tests;
+mod zig;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -30,6 +31,14 @@ pub enum Rule {
     LookedThroughWrapper,
     /// A 16-aligned type that the format passes by value, in a wrapper that lowers its alignment.
     PackedWrapper,
+    /// A lone scalar that is padded by the alignment of an empty field or of a union.
+    PaddedLoneScalar,
+    /// A scalar wrapped in a union with an empty member, an array of arrays, or a realigned struct.
+    HiddenLoneScalar,
+    /// A vector of any size, outside any aggregate.
+    BareVector,
+    /// An aggregate that holds a vector at any depth.
+    VectorField,
 }
 
 impl Rule {
@@ -43,6 +52,10 @@ impl Rule {
                 let opaque = |layer: &Layout| class(layer).is_none() && layer.fields().count() != 1;
                 class(core).is_some() && layers(layout).any(opaque)
             }
+            Rule::PaddedLoneScalar => zig::has_overlooked_padding(layout),
+            Rule::HiddenLoneScalar => zig::hides_its_scalar(layout),
+            Rule::BareVector => zig::is_vector(layout),
+            Rule::VectorField => zig::has_vector_field(layout),
             Rule::PackedWrapper => {
                 let inner = layers(layout).find(|layer| is_primitive(layer) || layer.fields().count() != 1);
                 layout.align < V128
