@@ -1,4 +1,12 @@
 //! Finds the types that compilers pass differently across a WebAssembly call.
+//!
+//! Most of it is the `wasm-abi` command. The library offers one part: `Gate`, which checks encoders of
+//! .NET's wasm signature strings from a `#[test]`. It needs the default feature, `run`.
+
+#![cfg_attr(
+    not(feature = "run"),
+    allow(unused, reason = "without `run`, the type model and the encoders are built only to be tested")
+)]
 
 mod encoding;
 mod shape;
@@ -27,3 +35,6 @@ mod toolchain;
 #[cfg(feature = "run")]
 #[doc(hidden)]
 pub use cli::main;
+pub use encoding::Dialect;
+#[cfg(feature = "run")]
+pub use gate::{Error, Gate, Report, request};

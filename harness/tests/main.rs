@@ -10,6 +10,7 @@
 mod bad_input;
 mod check;
 mod diff;
+mod encode;
 mod explain;
 mod support;
 mod zig;

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use super::output::Judging;
 use super::{Error, Output};
 use crate::encoding::{Dialect, ENCODERS};
-use crate::gate::{self, Options};
+use crate::gate::{self, Options, Outsider};
 use crate::shape::{Target, read_paths};
 use crate::toolchain;
 
@@ -21,6 +21,9 @@ pub struct Args {
     /// Refuse multi-slot types and their exact wrappers, as interop signatures do (WASM0068)
     #[arg(long)]
     interop: bool,
+    /// Another encoder: a program that speaks JSON lines on standard input and output
+    #[arg(long = "encoder", value_name = "CMD")]
+    encoders: Vec<String>,
     /// The reference compiler, with its flags [default: the clang found]
     #[arg(long, value_name = "CMD")]
     toolchain: Option<String>,
@@ -39,6 +42,7 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
             interop: args.interop,
             reference: &toolchain::reference(args.toolchain.as_deref())?,
             encoders: &ENCODERS,
+            outsiders: &args.encoders.iter().cloned().map(Outsider::Command).collect::<Vec<_>>(),
         };
         Ok(gate::run(&cases, &options)?)
     })

@@ -3,6 +3,7 @@
 /// A generation of the format.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "run", derive(clap::ValueEnum, serde::Serialize), serde(rename_all = "kebab-case"))]
+#[non_exhaustive]
 pub enum Dialect {
     /// No multi-slot tokens and no `A`.
     SizeOnly,

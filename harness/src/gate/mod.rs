@@ -3,15 +3,19 @@
 //! ```text
 //! subjects --> calls --> agreement --> one string each --+--> reference: the compiler's wasm type
 //!                                                        +--> collision: one frame for one string
-//!                                                        '--> thunks: every byte arrives
+//!                '--> outsiders                          '--> thunks: every byte arrives
 //! ```
 //!
 //! Each of those is one check of one call, and so gives at most one finding.
 
 mod agreement;
+mod api;
 mod calls;
 mod collision;
+mod outsider;
+mod protocol;
 mod reference;
+pub mod request;
 #[cfg(test)]
 mod tests;
 mod thunks;
@@ -25,6 +29,8 @@ use crate::report::{Finding, Kind, Outcome, SignatureRow, Trial};
 use crate::shape::{Cases, Skipped, Subject, Target, ValueType};
 use crate::toolchain::Toolchain;
 use agreement::Panel;
+pub use api::{Error, Gate, Report};
+pub use outsider::Outsider;
 use reference::Compiled;
 
 pub struct Options<'a> {
@@ -34,6 +40,7 @@ pub struct Options<'a> {
     pub reference: &'a Toolchain,
     /// `ENCODERS`, unless a test plants a fault.
     pub encoders: &'a [(&'a str, Encode)],
+    pub outsiders: &'a [Outsider],
 }
 
 /// A call that has a well-formed string.
@@ -62,6 +69,7 @@ pub fn run(cases: &Cases, options: &Options) -> Result<Outcome, CheckError> {
     }
     let mut panel = Panel::new(options);
     let encoded: Vec<_> = probes.iter().filter_map(|probe| panel.encode(probe, &mut outcome)).collect();
+    outsider::check(&probes, &panel, options, &mut outcome)?;
 
     let compiled = Compiled::build(&encoded, options.reference, &mut lowering, &mut outcome)?;
     encoded.iter().for_each(|call| compiled.check(call, &mut outcome));

@@ -20,7 +20,11 @@ fn cases(text: &str) -> Cases {
 }
 
 fn gate(text: &str, dialect: Dialect, encoders: &[(&str, Encode)]) -> Outcome {
-    super::run(&cases(text), &Options { dialect, interop: false, reference: &CLANG, encoders }).unwrap()
+    super::run(
+        &cases(text),
+        &Options { dialect, interop: false, reference: &CLANG, encoders, outsiders: &[] },
+    )
+    .unwrap()
 }
 
 /// The findings when all three encoders have the same fault.

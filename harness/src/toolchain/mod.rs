@@ -24,6 +24,7 @@ use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 use semver::Version;
 
 pub use build::{BuildError, Diagnostic, Job};
+pub use compiler::time_limit;
 use compiler::{Compiler, Setup};
 use discover::Environment;
 pub use error::ToolError;

@@ -21,8 +21,13 @@ const HEADER: [&str; 8] = ["shape", "size", "align", "fields", "string", "clang"
 /// columns those of the managed `fn(i64, T, *mut i32)`.
 fn rows(text: &str) -> Vec<[String; 8]> {
     let cases = cases(text);
-    let options =
-        Options { dialect: Dialect::Aligned, interop: false, reference: &CLANG, encoders: &ENCODERS };
+    let options = Options {
+        dialect: Dialect::Aligned,
+        interop: false,
+        reference: &CLANG,
+        encoders: &ENCODERS,
+        outsiders: &[],
+    };
     let (mut lowering, mut outcome) = (Lowering::new(Target::WASM32), Outcome::default());
     let is_echo =
         |probe: &Probe| probe.call.arrangement == Some("in and out") && !probe.call.signature.managed;
