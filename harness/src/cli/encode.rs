@@ -42,8 +42,8 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
             interop: args.interop,
             reference: &toolchain::reference(args.toolchain.as_deref())?,
             encoders: &ENCODERS,
-            outsiders: &args.encoders.iter().cloned().map(Outsider::Command).collect::<Vec<_>>(),
         };
-        Ok(gate::run(&cases, &options)?)
+        let outsiders: Vec<_> = args.encoders.iter().cloned().map(Outsider::Command).collect();
+        Ok(gate::run_with(&cases, &options, &outsiders)?)
     })
 }

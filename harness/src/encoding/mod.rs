@@ -19,8 +19,8 @@ mod runtime;
 mod tests;
 
 pub use dialect::{Dialect, Refusal};
-pub use frame::{AREA_ALIGN, Frame, FrameEntry};
-pub use metadata::check_interop;
+pub use frame::{AREA_ALIGN, Frame};
+pub use metadata::{InteropError, check_interop};
 pub use raise::{Lexeme, RaiseError, Raised, Role, StandIns, Token};
 
 use crate::shape::{Signature, Target};

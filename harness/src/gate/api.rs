@@ -115,9 +115,9 @@ impl Gate {
             interop: self.interop,
             reference: &reference.map_err(|error| Error::new(&error, None))?,
             encoders: &ENCODERS,
-            outsiders: &self.outsiders,
         };
-        let outcome = super::run(&cases, &options).map_err(|error| Error::new(&error, None))?;
+        let outcome =
+            super::run_with(&cases, &options, &self.outsiders).map_err(|error| Error::new(&error, None))?;
         Ok(Report(report::Report::new(outcome, &known, self.strict)))
     }
 }

@@ -3,7 +3,7 @@
 //! ```text
 //! subjects --> calls --> agreement --> one string each --+--> reference: the compiler's wasm type
 //!                                                        +--> collision: one frame for one string
-//!                '--> outsiders                          '--> thunks: every byte arrives
+//!                                                        '--> thunks: every byte arrives
 //! ```
 //!
 //! Each of those is one check of one call, and so gives at most one finding.
@@ -23,10 +23,10 @@ mod thunks;
 use std::sync::Arc;
 
 use crate::check::CheckError;
-use crate::encoding::{Dialect, Encode, Frame, Raised, check_interop};
+use crate::encoding::{Dialect, Encode, Frame, InteropError, Raised, check_interop};
 use crate::probe::{Lowering, Probe};
 use crate::report::{Finding, Kind, Outcome, SignatureRow, Trial};
-use crate::shape::{Cases, Skipped, Subject, Target, ValueType};
+use crate::shape::{Cases, Skipped, Subject, ValueType};
 use crate::toolchain::Toolchain;
 use agreement::Panel;
 pub use api::{Error, Gate, Report};
@@ -40,7 +40,6 @@ pub struct Options<'a> {
     pub reference: &'a Toolchain,
     /// `ENCODERS`, unless a test plants a fault.
     pub encoders: &'a [(&'a str, Encode)],
-    pub outsiders: &'a [Outsider],
 }
 
 /// A call that has a well-formed string.
@@ -56,20 +55,16 @@ pub fn run(cases: &Cases, options: &Options) -> Result<Outcome, CheckError> {
     let target = options.reference.target;
     let mut lowering = Lowering::new(target);
     let mut outcome = Outcome { skipped: cases.skipped.clone(), ..Outcome::default() };
-    let mut probes = Vec::new();
-    for subject in &cases.subjects {
-        match calls::outside_the_format(subject) {
-            Some(reason) => skip(&mut outcome, subject, reason),
-            None => probes.extend(calls::of(subject, &mut lowering)),
-        }
-    }
+    let probes = probes(cases, &mut lowering, &mut outcome);
 
     if options.interop {
-        probes.iter().for_each(|probe| record(&mut outcome, refused_in_interop(probe, target)));
+        for probe in &probes {
+            let refusal = check_interop(&probe.call.signature, target).err();
+            record(&mut outcome, refusal.map(|error| refused_in_interop(probe, &error)));
+        }
     }
     let mut panel = Panel::new(options);
     let encoded: Vec<_> = probes.iter().filter_map(|probe| panel.encode(probe, &mut outcome)).collect();
-    outsider::check(&probes, &panel, options, &mut outcome)?;
 
     let compiled = Compiled::build(&encoded, options.reference, &mut lowering, &mut outcome)?;
     encoded.iter().for_each(|call| compiled.check(call, &mut outcome));
@@ -87,6 +82,26 @@ pub fn run(cases: &Cases, options: &Options) -> Result<Outcome, CheckError> {
     }));
     outcome.skipped.dedup();
     Ok(outcome)
+}
+
+/// [`run`], with other people's encoders too. They go first, so that one that cannot start costs no build.
+pub fn run_with(cases: &Cases, options: &Options, outsiders: &[Outsider]) -> Result<Outcome, CheckError> {
+    let probes = probes(cases, &mut Lowering::new(options.reference.target), &mut Outcome::default());
+    let theirs = outsider::check(outsiders, &probes, options)?;
+    let mut outcome = run(cases, options)?;
+    outcome.merge(theirs);
+    Ok(outcome)
+}
+
+fn probes<'a>(cases: &'a Cases, lowering: &mut Lowering, outcome: &mut Outcome) -> Vec<Probe<'a>> {
+    let mut probes = Vec::new();
+    for subject in &cases.subjects {
+        match calls::outside_the_format(subject) {
+            Some(reason) => skip(outcome, subject, reason),
+            None => probes.extend(calls::of(subject, lowering)),
+        }
+    }
+    probes
 }
 
 /// Counts one check.
@@ -110,10 +125,9 @@ fn finding(probe: &Probe, kind: Kind, message: String, cause: impl Into<String>)
     }
 }
 
-fn refused_in_interop(probe: &Probe, target: Target) -> Option<Finding> {
-    let error = check_interop(&probe.call.signature, target).err()?;
+fn refused_in_interop(probe: &Probe, error: &InteropError) -> Finding {
     let message = format!("`{}` is refused with {error}", probe.subject.name);
-    Some(finding(probe, Kind::Rejected, message, "pass it by pointer, or in a struct that it does not fill"))
+    finding(probe, Kind::Rejected, message, "pass it by pointer, or in a struct that it does not fill")
 }
 
 fn row(call: &Encoded) -> SignatureRow {

@@ -34,14 +34,10 @@ const MAX_QUOTE: usize = 200;
 /// Lines of a program's standard error that a finding quotes.
 const MAX_STDERR_LINES: usize = 8;
 
-pub fn check(
-    probes: &[Probe],
-    panel: &Panel,
-    options: &Options,
-    outcome: &mut Outcome,
-) -> Result<(), ToolError> {
+pub fn check(outsiders: &[Outsider], probes: &[Probe], options: &Options) -> Result<Outcome, ToolError> {
+    let (panel, mut outcome) = (Panel::new(options), Outcome::default());
     let (target, dialect) = (options.reference.target, options.dialect);
-    for outsider in options.outsiders {
+    for outsider in outsiders {
         let calls: Vec<_> =
             probes.iter().map(|it| (it.subject.name.clone(), it.call.signature.clone())).collect();
         let requests = calls
@@ -49,7 +45,7 @@ pub fn check(
             .map(move |(subject, signature)| Request::new(&subject, &signature, target, dialect));
         let mut judge = |name: &str, probe: &Probe, reply: Reply| {
             let votes = panel.ask(&probe.call.signature);
-            record(outcome, votes.majority().and_then(|ours| difference(name, probe, ours, &reply)));
+            record(&mut outcome, votes.majority().and_then(|ours| difference(name, probe, ours, &reply)));
         };
         match outsider {
             Outsider::Function { name, encode } => {
@@ -60,11 +56,14 @@ pub fn check(
                 let answered =
                     probes.iter().try_for_each(|probe| session.reply().map(|it| judge(command, probe, it)));
                 let breakdown = answered.and_then(|()| session.end()).err();
-                record(outcome, breakdown.map(|breakdown| broke_down(command, &breakdown, session, probes)));
+                record(
+                    &mut outcome,
+                    breakdown.map(|breakdown| broke_down(command, &breakdown, session, probes)),
+                );
             }
         }
     }
-    Ok(())
+    Ok(outcome)
 }
 
 fn difference(encoder: &str, probe: &Probe, ours: &Answer, theirs: &Reply) -> Option<Finding> {

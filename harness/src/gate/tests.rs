@@ -20,11 +20,7 @@ fn cases(text: &str) -> Cases {
 }
 
 fn gate(text: &str, dialect: Dialect, encoders: &[(&str, Encode)]) -> Outcome {
-    super::run(
-        &cases(text),
-        &Options { dialect, interop: false, reference: &CLANG, encoders, outsiders: &[] },
-    )
-    .unwrap()
+    super::run(&cases(text), &Options { dialect, interop: false, reference: &CLANG, encoders }).unwrap()
 }
 
 /// The findings when all three encoders have the same fault.
@@ -175,4 +171,13 @@ fn types_at_the_limits_raise_no_alarm() {
     let outcome = gate(&text, Dialect::Aligned, &ENCODERS);
     assert!(outcome.findings.is_empty(), "{:?}", messages(&outcome.findings, Kind::Encoder));
     assert_eq!(outcome.signatures.len(), 3);
+}
+
+/// The change that docs/encoder-gate.md walks through.
+#[test]
+fn spelling_an_8_aligned_struct_with_a_is_a_collision() {
+    let text = "#[repr(C)] struct Loose(i64, i64); #[repr(C, align(16))] struct Strict(i64, i64);";
+    let findings = all_faulty(text, |signature, _, _| respelled(signature, "lS16", "lA16"));
+    let expected = "`Loose` and `Strict` share the string `vlA16ip`, but not a frame";
+    assert_eq!(messages(&findings, Kind::Collision), [expected]);
 }

@@ -21,13 +21,8 @@ const HEADER: [&str; 8] = ["shape", "size", "align", "fields", "string", "clang"
 /// columns those of the managed `fn(i64, T, *mut i32)`.
 fn rows(text: &str) -> Vec<[String; 8]> {
     let cases = cases(text);
-    let options = Options {
-        dialect: Dialect::Aligned,
-        interop: false,
-        reference: &CLANG,
-        encoders: &ENCODERS,
-        outsiders: &[],
-    };
+    let options =
+        Options { dialect: Dialect::Aligned, interop: false, reference: &CLANG, encoders: &ENCODERS };
     let (mut lowering, mut outcome) = (Lowering::new(Target::WASM32), Outcome::default());
     let is_echo =
         |probe: &Probe| probe.call.arrangement == Some("in and out") && !probe.call.signature.managed;
