@@ -6,7 +6,7 @@ use std::fs;
 use rstest::rstest;
 use serde_json::Value;
 
-use crate::support::{Run, Sandbox, extra};
+use crate::support::{Run, Sandbox, extra, found};
 
 const POINT: &str =
     "#[repr(C)] struct Point { x: i32, y: i32 }\nextern \"C\" { fn shift(p: Point) -> Point; }\n";
@@ -18,8 +18,8 @@ fn zig(version: &str, flags: &str) -> String {
 }
 
 fn finding(run: &Run, subject: &str, kind: &str) -> Value {
-    let found = run.findings().into_iter().find(|it| it["subject"] == subject && it["kind"] == kind);
-    found.unwrap_or_else(|| panic!("no {kind} finding for {subject} among {:?}", run.verdicts()))
+    let first = run.findings().into_iter().find(|it| it["subject"] == subject && it["kind"] == kind);
+    first.unwrap_or_else(|| panic!("no {kind} finding for {subject} among {:?}", run.verdicts()))
 }
 
 #[rstest]
@@ -47,7 +47,7 @@ fn built_in_cases_show_the_faults_of_an_old_release() {
 #[ignore = "needs zig 0.14.0 and 0.17.1"]
 fn two_releases_run_side_by_side(#[values("", "-fno-llvm")] flags: &str) {
     let (new, old) = (zig("0.17.1", flags), zig("0.14.0", flags));
-    let clang = crate::support::found("clang");
+    let clang = found("clang");
     let toolchains = ["--toolchain", &clang, "--toolchain", &new, "--toolchain", &old];
     let args = [&["check", "ffi.rs", "--opt", "0"], &toolchains[..]].concat();
     let run = Sandbox::with("ffi.rs", POINT).json(&args).exits(1);
@@ -101,9 +101,20 @@ fn one_build_names_every_refused_function() {
 fn zig_calls_a_variadic_function(#[values("", "-fno-llvm")] flags: &str) {
     let sandbox = Sandbox::with("ffi.rs", r#"extern "C" { fn log(level: i32, ...) -> i32; }"#);
     let run = sandbox.json(&["check", "ffi.rs", "--toolchain", &zig("0.17.1", flags)]).exits(0);
-    let alone = sandbox.json(&["check", "ffi.rs", "--toolchain", &crate::support::found("clang")]);
+    let alone = sandbox.json(&["check", "ffi.rs", "--toolchain", &found("clang")]);
     let checks = |run: &Run| run.report()["summary"]["checks"].as_u64().unwrap();
     assert_eq!(checks(&run), 2 * checks(&alone));
+}
+
+#[rstest]
+#[case("", &[])]
+#[case("-fno-llvm", &["unnamed: value"])]
+#[ignore = "needs zig 0.17.1"]
+fn only_zigs_own_back_end_breaks_a_variadic_struct(#[case] flags: &str, #[case] verdicts: &[&str]) {
+    let case = r#"#[repr(C)] struct Point(i32, i32);
+        extern "C" { #[variadic(Point)] fn unnamed(n: i32, ...); fn named(p: Point, ...); }"#;
+    let args = ["check", "ffi.rs", "--strict", "--known", KNOWN, "--toolchain", &zig("0.17.1", flags)];
+    assert_eq!(Sandbox::with("ffi.rs", case).json(&args).exits(0).verdicts(), verdicts);
 }
 
 #[test]

@@ -39,6 +39,8 @@ pub enum Rule {
     BareVector,
     /// An aggregate that holds a vector at any depth.
     VectorField,
+    /// An aggregate that C passes by pointer, after the `...`.
+    VariadicAggregate,
 }
 
 impl Rule {
@@ -56,6 +58,7 @@ impl Rule {
             Rule::HiddenLoneScalar => zig::hides_its_scalar(layout),
             Rule::BareVector => zig::is_vector(layout),
             Rule::VectorField => zig::has_vector_field(layout),
+            Rule::VariadicAggregate => layout.size > 0 && class(core).is_none(),
             Rule::PackedWrapper => {
                 let inner = layers(layout).find(|layer| is_primitive(layer) || layer.fields().count() != 1);
                 layout.align < V128
@@ -95,6 +98,10 @@ impl Rules {
 
     /// Whether a parameter or the result has the rule's shape.
     pub fn covers(&mut self, rule: Rule, signature: &Signature) -> bool {
+        if rule == Rule::VariadicAggregate {
+            let mut unnamed = signature.params.iter().skip(signature.fixed.unwrap_or(usize::MAX));
+            return unnamed.any(|ty| self.covers_type(rule, ty));
+        }
         signature.types().any(|ty| self.covers_type(rule, ty))
     }
 
