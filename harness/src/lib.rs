@@ -22,6 +22,8 @@ mod explain;
 #[cfg(feature = "run")]
 mod gate;
 #[cfg(feature = "run")]
+mod header;
+#[cfg(feature = "run")]
 mod module;
 #[cfg(feature = "run")]
 mod probe;

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use super::arena::{Arena, POISON};
 use super::crossing::{Crossing, Observed, first_change, unrestored};
 use super::fault::{Effect, Fault, Mismatch};
-use super::machine::{Engine, Guest, LoadError, Machine, Runnable, Trap};
+use super::machine::{Engine, Guest, LoadError, Machine, Runnable, Trap, number};
 use super::travel::Travel;
 use super::values::{Value, rounds};
-use crate::probe::{Function, Place, callee_name, caller_name};
+use crate::probe::{Function, Place, Reading, callee_name, caller_name};
 
 /// Instructions for one call: thousands of times what any probe needs.
 const FUEL: u64 = 1_000_000;
@@ -67,7 +67,7 @@ impl Bench {
             self.restore();
             match fault {
                 Fault::Value(mismatch, _) => return Some(Fault::Value(mismatch, trapped)),
-                Fault::Trap(Trap::OutOfTime) => return Some(fault),
+                Fault::Misread { .. } | Fault::Trap(Trap::OutOfTime) => return Some(fault),
                 Fault::Trap(trap) => trapped = trapped.or(Some(trap)),
                 Fault::Effect(effect) => broken = broken.or(Some(effect)),
             }
@@ -116,6 +116,16 @@ impl Bench {
             let has_changed = |address| value.first_difference(guest.read(address, size)).is_some();
             if place.tests_copy && (has_changed(place.kept()) || has_changed(place.sent)) {
                 effects.push(Effect::NotCopied { role: place.role });
+            }
+            for reading in exercise.function.readings.iter().filter(|reading| reading.role == place.role) {
+                let read = number(guest.read(reading.cell, Reading::CELL_SIZE)) as i64;
+                guest.poison(reading.cell..reading.cell + Reading::CELL_SIZE);
+                // In a union, its bits may be padding in this round.
+                let is_sent = Reading { is_signed: true, ..reading.clone() }.within(&value.mask) == -1;
+                let sent = reading.within(&value.bytes);
+                if is_sent && sent != read {
+                    return Some(Fault::Misread { reading: reading.clone(), sent, read });
+                }
             }
             for address in [place.sent, place.seen(), place.kept()] {
                 guest.poison(address..address + size);

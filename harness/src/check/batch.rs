@@ -1,11 +1,12 @@
 //! The functions that are built together.
 
+use super::Declared;
 use crate::call::Arena;
 use crate::probe::{Function, Lowering, Probe, TypeTable};
 use crate::shape::{Skipped, Target};
 
-/// Enough to make a compiler's start-up small, and few enough to keep every core busy.
-const MAX_FUNCTIONS: usize = 512;
+/// For the constants of the code that declarations bring along, such as the messages of panics.
+const DECLARED_DATA: u64 = 32 << 10;
 
 /// Each check scans the batch's whole memory, so larger calls get batches of their own.
 const SMALL_CALL_BYTES: u64 = 4096;
@@ -13,6 +14,7 @@ const SMALL_CALL_BYTES: u64 = 4096;
 pub struct Batch<'a> {
     pub number: usize,
     pub entries: Vec<Entry<'a>>,
+    pub declared: Option<&'a dyn Declared>,
 }
 
 pub struct Entry<'a> {
@@ -25,6 +27,9 @@ pub struct Entry<'a> {
 }
 
 impl<'a> Batch<'a> {
+    /// Enough to make a compiler's start-up small, and few enough to keep every core busy.
+    pub const MAX_FUNCTIONS: usize = 512;
+
     /// Batches of even size, and the probes that cannot be run.
     pub fn plan(probes: Vec<Probe<'a>>, lowering: &mut Lowering) -> (Vec<Batch<'a>>, Vec<Skipped>) {
         let (mut small, mut large, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
@@ -43,10 +48,14 @@ impl<'a> Batch<'a> {
 
         let mut batches = Vec::new();
         for class in [small, large] {
-            let size = class.len().div_ceil(class.len().div_ceil(MAX_FUNCTIONS).max(1));
+            let size = class.len().div_ceil(class.len().div_ceil(Batch::MAX_FUNCTIONS).max(1));
             let mut entries = class.into_iter().peekable();
             while entries.peek().is_some() {
-                batches.push(Batch { number: batches.len(), entries: entries.by_ref().take(size).collect() });
+                batches.push(Batch {
+                    number: batches.len(),
+                    entries: entries.by_ref().take(size).collect(),
+                    declared: None,
+                });
             }
         }
         (batches, skipped)
@@ -55,6 +64,9 @@ impl<'a> Batch<'a> {
     /// A memory in which `modules` builds of this batch can meet.
     pub fn arena(&self, modules: usize, target: Target) -> Arena {
         let functions = || self.entries.iter().map(|entry| &entry.function);
+        if self.declared.is_some() {
+            return Arena::new(functions(), modules, DECLARED_DATA);
+        }
         let types = TypeTable::of(functions().flat_map(Function::places).map(|place| &place.layout));
         Arena::new(functions(), modules, types.report_len() as u64 * target.pointer_size)
     }

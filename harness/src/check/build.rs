@@ -48,8 +48,13 @@ struct Failure {
 
 impl Build<'_> {
     pub fn run(&self) -> Result<Built, CheckError> {
-        let mut statuses: Vec<_> =
-            self.batch.entries.iter().map(|entry| self.first_status(&entry.function)).collect();
+        let mut statuses: Vec<_> = self
+            .batch
+            .entries
+            .iter()
+            .enumerate()
+            .map(|(index, entry)| self.first_status(index, &entry.function))
+            .collect();
         loop {
             let is_in = |index: &usize| {
                 !matches!(statuses.get(*index), Some(Status::Rejected(_) | Status::Unspellable(_)))
@@ -68,8 +73,10 @@ impl Build<'_> {
                 Err(failure) => failure,
             };
             // A toolchain that can build nothing is no finding, and halving would try every function alone.
+            let empty = Function::EMPTY;
+            let empty_call = self.batch.declared.is_none().then_some((0, "the empty call", &empty));
             if failure.blamed.is_empty()
-                && let Err(failure) = self.compile(&[(0, "the empty call", &Function::EMPTY)], &[])?
+                && let Err(failure) = self.compile(empty_call.as_slice(), &[])?
             {
                 return Err(self.unusable(failure.message));
             }
@@ -94,7 +101,10 @@ impl Build<'_> {
         }
     }
 
-    fn first_status(&self, function: &Function) -> Status {
+    fn first_status(&self, index: usize, function: &Function) -> Status {
+        if let Some(declared) = self.batch.declared {
+            return declared.status(index, &self.toolchain.party);
+        }
         let types = TypeTable::of(function.places().map(|place| &place.layout));
         let lack = types.types().find_map(|layout| self.toolchain.emitter().lacks(layout));
         lack.map_or(Status::Built, Status::Unspellable)
@@ -137,7 +147,9 @@ impl Build<'_> {
         functions: &[(usize, &str, &Function)],
         statuses: &[Status],
     ) -> Result<Result<Built, Failure>, CheckError> {
-        let source = ProbeSource::new(self.toolchain.emitter(), functions);
+        let own_emitter = self.batch.declared.and_then(|declared| declared.emitter(&self.toolchain.party));
+        let emitter = own_emitter.as_deref().unwrap_or(self.toolchain.emitter());
+        let source = ProbeSource::new(emitter, functions);
         let job = Job { source: &source.text, opt: self.opt, data_base: self.data_base };
 
         let scratch =
@@ -148,12 +160,12 @@ impl Build<'_> {
         }
         let unblamed = |message: String| Failure { message, blamed: Vec::new() };
         Ok(match built {
-            Ok(wasm) => match interface_of(&wasm, functions, self.toolchain.emitter()) {
+            Ok(wasm) => match interface_of(&wasm, functions, emitter) {
                 Ok(interface) => Ok(Built {
                     statuses: statuses.to_vec(),
                     wasm: Some(wasm),
                     interface,
-                    types: source.types,
+                    types: if own_emitter.is_some() { TypeTable::default() } else { source.types },
                 }),
                 Err(message) => Err(unblamed(message)),
             },
@@ -184,7 +196,7 @@ fn interface_of(
     wasmparser::validate(wasm).map_err(|error| invalid(error.message()))?;
     let interface = Interface::read(wasm).map_err(|error| invalid(&error.to_string()))?;
     let is_whole = |&(index, _, function): &(usize, &str, &Function)| {
-        let is_caller_only = function.fixed.is_some() && !emitter.defines_variadics();
+        let is_caller_only = !emitter.has_callee(index, function);
         interface.import_type(&import_name(index)).is_some()
             && (is_caller_only || interface.export_type(&callee_name(index)).is_some())
     };

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use super::Conflict;
 use super::measures::Disagreement;
 use crate::call::{Effect, How, Mismatch, Trap, Travel};
-use crate::probe::{Function, Measures, Probe};
+use crate::probe::{Function, Measures, Probe, Reading};
 use crate::report::{Finding, Kind, Party};
 use crate::shape::{Layout, Parts, ValueType, WasmType};
 
@@ -53,8 +54,6 @@ impl Witness<'_> {
 
     pub fn layout(&self, Disagreement { layout, measures: [first, second] }: &Disagreement) -> Finding {
         let [caller, callee] = self.parties;
-        let message =
-            format!("`{}` has one layout in {caller} and another in {callee}", self.probe.subject.name);
         let offsets = Measures::fields(layout).zip(first.offsets.iter().zip(&second.offsets));
         let whole = [("size", (&first.size, &second.size)), ("alignment", (&first.align, &second.align))];
         let notes = (whole.into_iter().map(|(what, numbers)| (what.to_owned(), numbers)))
@@ -65,10 +64,20 @@ impl Witness<'_> {
             })
             .take(4)
             .collect();
-        Finding {
-            notes,
-            ..self.finding(Kind::Layout, message, "a size, alignment or offset differs".to_owned())
-        }
+        self.conflict(Conflict { cause: "a size, alignment or offset differs".to_owned(), notes })
+    }
+
+    pub fn conflict(&self, Conflict { cause, notes }: Conflict) -> Finding {
+        let [caller, callee] = self.parties;
+        let message =
+            format!("`{}` has one layout in {caller} and another in {callee}", self.probe.subject.name);
+        Finding { notes, ..self.finding(Kind::Layout, message, cause) }
+    }
+
+    pub fn misread(&self, Reading { role, path, .. }: &Reading, sent: i64, read: i64) -> Finding {
+        let cause = "the bytes arrive, but a bitfield is read as another number".to_owned();
+        let notes = vec![format!("{role}, bitfield `{path}`: sent {sent}, read as {read}")];
+        Finding { notes, ..self.finding(Kind::Value, self.in_call("does not survive"), cause) }
     }
 
     pub fn value(

@@ -5,6 +5,7 @@
 
 mod batch;
 mod build;
+mod declared;
 mod findings;
 mod keep;
 mod measures;
@@ -20,11 +21,13 @@ use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
 pub use batch::{Batch, Entry};
 pub use build::{Build, Built, Status};
+pub use declared::{Conflict, Declared};
 
 use crate::call::{Engine, LoadError};
+use crate::header::HeaderError;
 use crate::probe::{Lowering, Probe};
 use crate::report::{Kind, Outcome, Party, Trial};
-use crate::shape::{Cases, Target};
+use crate::shape::{Cases, Skipped, Target};
 use crate::toolchain::{ToolError, Toolchain};
 use keep::Keep;
 
@@ -46,6 +49,8 @@ pub struct Options<'a> {
 pub enum CheckError {
     #[error(transparent)]
     Tool(#[from] ToolError),
+    #[error(transparent)]
+    Header(#[from] HeaderError),
     #[error("{party} cannot build probes: {reason}")]
     Unusable { party: Arc<Party>, reason: String },
     #[error(transparent)]
@@ -59,7 +64,13 @@ pub fn run(cases: &Cases, options: &Options) -> Result<Outcome, CheckError> {
     let mut lowering = Lowering::new(target);
     let probes = cases.subjects.iter().flat_map(|subject| Probe::all_of(subject, &mut lowering)).collect();
     let (batches, skipped) = Batch::plan(probes, &mut lowering);
+    let mut outcome = run_batches(&batches, options)?;
+    outcome.skipped.splice(..0, cases.skipped.iter().cloned().chain(skipped));
+    list_once(&mut outcome.skipped);
+    Ok(outcome)
+}
 
+pub fn run_batches(batches: &[Batch], options: &Options) -> Result<Outcome, CheckError> {
     let engine = Engine::new()?;
     let opts = BTreeSet::from_iter(options.opts);
     let keep = options.keep.map(Keep::new).transpose()?;
@@ -72,10 +83,9 @@ pub fn run(cases: &Cases, options: &Options) -> Result<Outcome, CheckError> {
         outcome
     });
 
-    let mut outcome = Outcome { skipped: [cases.skipped.clone(), skipped].concat(), ..Outcome::default() };
+    let mut outcome = Outcome::default();
     outcomes.collect::<Result<Vec<_>, _>>()?.into_iter().for_each(|part| outcome.merge(part));
-    let mut listed = HashSet::new();
-    outcome.skipped.retain(|skipped| listed.insert(skipped.clone()));
+    list_once(&mut outcome.skipped);
     let parties: Arc<[_]> = options.toolchains.iter().map(|toolchain| toolchain.party.clone()).collect();
     outcome.trials.extend(batches.iter().flat_map(|batch| &batch.entries).map(|Entry { probe, .. }| Trial {
         subject: probe.subject.name.clone(),
@@ -85,4 +95,9 @@ pub fn run(cases: &Cases, options: &Options) -> Result<Outcome, CheckError> {
         kinds: KINDS,
     }));
     Ok(outcome)
+}
+
+fn list_once(skipped: &mut Vec<Skipped>) {
+    let mut listed = HashSet::new();
+    skipped.retain(|skipped| listed.insert(skipped.clone()));
 }

@@ -8,7 +8,7 @@ use rayon::prelude::{IndexedParallelIterator, IntoParallelRefIterator, ParallelI
 use super::findings::{Passing, Witness};
 use super::keep::Keep;
 use super::measures::Reported;
-use super::{Batch, Build, Built, CheckError, Entry, Status};
+use super::{Batch, Build, Built, CheckError, Declared, Entry, Status};
 use crate::call::{Bench, Engine, Exercise, Fault};
 use crate::report::{Finding, Outcome, Party};
 use crate::shape::{Skipped, Target};
@@ -27,6 +27,7 @@ struct Side {
 struct Pairing<'a> {
     index: usize,
     entry: &'a Entry<'a>,
+    declared: Option<&'a dyn Declared>,
     exercise: Rc<Exercise>,
     opt: u8,
     bench: &'a mut Bench,
@@ -67,7 +68,16 @@ pub fn check(
     let mut outcome = Outcome::default();
     for (index, entry) in batch.entries.iter().enumerate() {
         let exercise = Exercise::new(index, entry.function.clone());
-        Pairing { index, entry, exercise, opt, bench: &mut bench, outcome: &mut outcome }.between_all(&sides);
+        Pairing {
+            index,
+            entry,
+            declared: batch.declared,
+            exercise,
+            opt,
+            bench: &mut bench,
+            outcome: &mut outcome,
+        }
+        .between_all(&sides);
     }
     Ok(outcome)
 }
@@ -129,15 +139,25 @@ impl Pairing<'_> {
         let witness = self.witness(parties);
         let (import, export) = (caller.built.import_type(self.index), callee.built.export_type(self.index));
         let function = &self.entry.function;
+        let agreed = self.declared.and_then(|it| it.agree(self.index, [&caller.party, &callee.party]));
         if import != export {
             let passing = self.passing([caller, callee], parties);
-            return self.record(Some(witness.signature(&passing, import, export)));
+            let mut finding = witness.signature(&passing, import, export);
+            if let Some(Err(conflict)) = agreed {
+                finding.cause = conflict.cause;
+                finding.notes.extend(conflict.notes);
+            }
+            return self.record(Some(finding));
         }
+        let agreed = match agreed.transpose() {
+            Ok(agreed) => agreed,
+            Err(conflict) => return self.record(Some(witness.conflict(conflict))),
+        };
         if let Some(disagreement) = caller.reported.against(&callee.reported, function) {
             return self.record(Some(witness.layout(&disagreement)));
         }
         let exercise = match caller.reported.relaid(function) {
-            None => self.exercise.clone(),
+            None => agreed.map_or_else(|| self.exercise.clone(), |it| Exercise::new(self.index, it.clone())),
             Some(relaid) if relaid.places().all(|place| place.layout.size <= place.room) => {
                 Exercise::new(self.index, relaid)
             }
@@ -147,6 +167,7 @@ impl Pairing<'_> {
             }
         };
         let finding = self.bench.check(&exercise, caller.module, callee.module).map(|fault| match fault {
+            Fault::Misread { reading, sent, read } => witness.misread(&reading, sent, read),
             Fault::Effect(effect) => witness.effect(&effect),
             Fault::Trap(trap) => witness.trap(&self.passing([caller, callee], parties), &trap),
             Fault::Value(mismatch, trap) => {

@@ -1,17 +1,20 @@
 //! `wasm-abi check`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use super::output::{Judging, progress_bar};
 use super::{Error, Output};
-use crate::check::{self, Options};
-use crate::shape::{Target, read_paths};
+use crate::check::{self, CheckError, Options};
+use crate::header::{self, Bindings, HeaderError, Headers};
+use crate::report::Outcome;
+use crate::shape::{Target, files_in, read_paths};
 use crate::toolchain;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Case files, or folders of them [default: the built-in cases]
+    /// Case files, C headers, or folders of them [default: the built-in cases]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// A compiler with its flags; the first is the reference [default: the clang and rustc found]
@@ -27,19 +30,57 @@ pub struct Args {
     /// Leave the generated sources, and the commands that build them, in this folder
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
+    /// Hold these Rust declarations against the headers, in place of bindgen's
+    #[arg(long, value_name = "FILE")]
+    bindings: Option<PathBuf>,
     #[command(flatten)]
     judging: Judging,
+    /// What clang needs to read the headers, such as -I and -D
+    #[arg(last = true, value_name = "CLANG_ARGS")]
+    clang_args: Vec<String>,
 }
 
 pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
     output.report(&args.judging, || {
-        let cases = read_paths(&args.paths, Target::WASM32)?;
+        let (headers, case_files) = args.files()?;
+        let has_cases = args.paths.is_empty() || !case_files.is_empty();
+        let cases = has_cases.then(|| read_paths(&case_files, Target::WASM32)).transpose()?;
+        let bindings = args.bindings.as_deref().map(Bindings::read).transpose()?.map(Arc::new);
         let options = Options {
             toolchains: &toolchain::select(&args.toolchains)?,
             opts: &args.opt,
             keep: args.keep.as_deref(),
             progress: &progress_bar("functions"),
         };
-        Ok(check::run(&cases, &options)?)
+        let mut outcome = Outcome::default();
+        if !headers.is_empty() {
+            let headers =
+                Headers { files: &headers, named: &args.paths, clang_flags: &args.clang_args, bindings };
+            outcome = header::run(&headers, &options)?;
+        }
+        if let Some(cases) = cases {
+            outcome.merge(check::run(&cases, &options)?);
+        }
+        Ok(outcome)
     })
+}
+
+impl Args {
+    /// The headers, and the case files. The bindings are no case file, though a folder may hold them.
+    fn files(&self) -> Result<(Vec<PathBuf>, Vec<PathBuf>), Error> {
+        let is_header = |file: &PathBuf| file.extension().is_some_and(|extension| extension == "h");
+        let (headers, mut others): (Vec<_>, Vec<_>) =
+            files_in(&self.paths, &["rs", "h"])?.into_iter().partition(is_header);
+        let options = [
+            ("--bindings", self.bindings.is_some()),
+            ("`--` with flags for clang", !self.clang_args.is_empty()),
+        ];
+        if let Some((option, _)) = options.into_iter().find(|(_, is_given)| *is_given && headers.is_empty()) {
+            return Err(CheckError::from(HeaderError::NoHeader(option)).into());
+        }
+        if let Some(Ok(bindings)) = self.bindings.as_deref().map(Path::canonicalize) {
+            others.retain(|file| !file.canonicalize().is_ok_and(|file| file == bindings));
+        }
+        Ok((headers, others))
+    }
 }

@@ -9,9 +9,11 @@
 //! The host writes `sent`. The side that gives the value reads it from there, and the side that
 //! gets it writes it to `seen`. After the call, the caller writes its own variable to `kept`.
 
+use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 use std::sync::Arc;
 
+use super::Reading;
 use crate::encoding::compiler::{Passing, classify};
 use crate::shape::limits::MAX_VALUE;
 use crate::shape::{
@@ -33,6 +35,7 @@ pub struct Function {
     pub buffer: Option<usize>,
     /// For a variadic function, how many of the parameters stand before the `...`.
     pub fixed: Option<usize>,
+    pub readings: Vec<Reading>,
     /// The end of its places.
     pub end: u64,
 }
@@ -48,7 +51,7 @@ pub struct Place {
     pub room: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Role {
     StackPointer,
     This,
@@ -151,8 +154,43 @@ impl Lowering {
 }
 
 impl Function {
-    pub const EMPTY: Function =
-        Function { params: Vec::new(), result: None, buffer: None, fixed: None, end: MAILBOX };
+    pub const EMPTY: Function = Function {
+        params: Vec::new(),
+        result: None,
+        buffer: None,
+        fixed: None,
+        readings: Vec::new(),
+        end: MAILBOX,
+    };
+
+    /// One function for each list of values. Whatever its type in each, a role has one place in all.
+    pub fn at_shared_places(lists: &[Vec<(Role, Arc<Layout>)>]) -> Result<Vec<Function>, LoweringError> {
+        let (mut shared, mut places) = (Function::EMPTY, HashMap::new());
+        let mut rivals = BTreeMap::<_, Vec<_>>::new();
+        lists.iter().flatten().for_each(|(role, layout)| rivals.entry(*role).or_default().push(layout));
+        for (role, layouts) in rivals {
+            let most = |measure: fn(&Layout) -> u64| layouts.iter().map(|it| measure(it)).max().unwrap_or(0);
+            let (size, align) = (most(|it| it.size), most(|it| it.align));
+            let room = Layout { ty: Type::Pointer(Pointer::Raw), size, align, parts: Parts::Leaf };
+            let tests_copy = role != Role::Result && layouts.iter().all(|it| it.size > 0 && is_aggregate(it));
+            places.insert(role, Place { tests_copy, ..shared.reserve(role, Arc::new(room))? });
+        }
+        let place = |(role, layout): &(Role, Arc<Layout>)| {
+            Some(Place { layout: layout.clone(), ..places.get(role)?.clone() })
+        };
+        let function = |values: &Vec<_>| {
+            let (mut result, params): (Vec<_>, _) =
+                values.iter().filter_map(place).partition(|it| it.role == Role::Result);
+            Function { params, result: result.pop(), ..shared.clone() }
+        };
+        Ok(lists.iter().map(function).collect())
+    }
+
+    /// `reading` is given its cell.
+    pub fn add_reading(&mut self, reading: impl FnOnce(u64) -> Reading) {
+        self.readings.push(reading(self.end));
+        self.end += Reading::CELL_SIZE;
+    }
 
     fn reserve(&mut self, role: Role, layout: Arc<Layout>) -> Result<Place, LoweringError> {
         if layout.align > MAX_VALUE {

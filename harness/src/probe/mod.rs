@@ -7,6 +7,7 @@
 mod arrangement;
 mod c;
 mod function;
+mod reading;
 mod rust;
 mod source;
 mod type_table;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 
 pub use c::C;
 pub use function::{Function, Lowering, MAILBOX, Place, Role};
+pub use reading::Reading;
 pub use rust::Rust;
 pub use source::{CONSUME, Emitter, LAYOUTS, PEER, ProbeSource, callee_name, caller_name, import_name};
 pub use type_table::{Measures, TypeKey, TypeTable};

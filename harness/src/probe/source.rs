@@ -37,6 +37,10 @@ pub trait Emitter: Sync + std::fmt::Debug {
         false
     }
 
+    fn has_callee(&self, _index: usize, function: &Function) -> bool {
+        function.fixed.is_none() || self.defines_variadics()
+    }
+
     /// What comes first, with the import of [`CONSUME`].
     fn prelude(&self, types: &TypeTable) -> String;
 

@@ -9,6 +9,7 @@
 mod build;
 mod clang;
 mod compiler;
+mod direct;
 mod discover;
 mod error;
 pub mod process;

@@ -21,6 +21,8 @@ mod measured;
 mod mentions;
 mod names;
 mod resolver;
+#[cfg(feature = "run")]
+mod syntax;
 #[cfg(test)]
 mod tests;
 mod text;
