@@ -12,5 +12,6 @@ mod check;
 mod diff;
 mod encode;
 mod explain;
+mod header;
 mod support;
 mod zig;

@@ -94,7 +94,8 @@ impl Bindings {
         };
         let failed = |message| HeaderError::Bindgen { path: header.to_owned(), message };
         let text = std::thread::scope(|scope| scope.spawn(generate).join());
-        let text = text.unwrap_or_else(|_| Err("it panicked".to_owned())).map_err(failed)?;
+        let text =
+            text.unwrap_or_else(|_| Err("it panicked, with the message above".to_owned())).map_err(failed)?;
         let source = Source { name: "its output".to_owned(), text, origin: Origin::User };
         Bindings::parse(&Arc::new(source)).map_err(|error| failed(error.to_string()))
     }

@@ -170,7 +170,11 @@ impl<'a> Walk<'a> {
             self.push(pair.inner([first.to(*one), second.to(*other)], format!("argument {n}{of}")));
         }
         let [one, other] = [one, other].map(|it| it.result.unwrap_or(VOID));
-        self.push(pair.inner([first.to(one), second.to(other)], format!("the result{of}")));
+        let result = pair.inner([first.to(one), second.to(other)], format!("the result{of}"));
+        if is_any_function(first.to(one)) {
+            return result.same_size();
+        }
+        self.push(result);
         Ok(())
     }
 
@@ -319,6 +323,12 @@ fn is_handle(ty: Ty) -> bool {
     let is_stand_in =
         ty.members().iter().all(|member| member.name.starts_with('_') && !member.holds_bitfields());
     ty.size() == 0 || (ty.size() == 1 && is_stand_in)
+}
+
+/// As a result, `void (*)(void)` is what `void *` is for data: it is cast before it is used.
+fn is_any_function(ty: Ty) -> bool {
+    let Kind::Pointer(pointee) = ty.kind() else { return false };
+    matches!(ty.to(*pointee).kind(), Kind::Function(Prototype { params, result: None, .. }) if params.is_empty())
 }
 
 fn is_integer(ty: Ty) -> bool {

@@ -109,6 +109,7 @@ impl<'a> DebugInfo<'a> {
             params: fixed.unwrap_or(params).to_vec(),
             result: Some(result).filter(|&result| result != VOID),
             is_variadic: fixed.is_some(),
+            is_unspecified: false,
         }
     }
 

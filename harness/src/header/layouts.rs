@@ -105,11 +105,15 @@ impl Layouts {
         Ok(self.done.entry(ty.id).or_insert(Converted { layout, fields, height }).clone())
     }
 
-    /// Any bits are a valid bitfield.
+    /// Any bits are a valid bitfield. The union keeps a message from naming one of the bytes.
     fn bytes(&self, len: u64) -> Arc<Layout> {
         let element = self.leaf(&Type::Scalar(Scalar::U8));
         let ty = Type::array(element.ty.clone(), len);
-        Arc::new(Layout { ty, size: len, align: 1, parts: Parts::Array { element, len } })
+        let layout =
+            Arc::new(Layout { ty: ty.clone(), size: len, align: 1, parts: Parts::Array { element, len } });
+        let parts = Parts::Union(vec![Placed { name: String::new(), offset: 0, layout }]);
+        let ty = Type::tuple("bits", [ty]);
+        Arc::new(Layout { ty, size: len, align: 1, parts })
     }
 }
 

@@ -67,6 +67,11 @@ impl Plan {
                 },
             );
         }
+        // If no side has parameters for it, it is taken to have none, as in C23.
+        let prototypes = || views.iter().flatten().map(|view| &view.prototype);
+        if prototypes().any(|it| it.is_unspecified) && prototypes().any(|it| !it.params.is_empty()) {
+            return Err("the header gives no prototype to hold its parameters against".to_owned());
+        }
         let functions = Function::at_shared_places(&values).map_err(|error| error.to_string())?;
         for (view, function) in views.iter_mut().flatten().zip(functions) {
             let fixed = view.prototype.is_variadic.then_some(view.prototype.params.len());

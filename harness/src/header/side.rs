@@ -10,7 +10,7 @@ use super::HeaderError;
 use super::bindings::{Bindings, SURVEY};
 use super::debug_info::DebugInfo;
 use super::types::{Kind, Prototype, TypeId, Types};
-use super::unit::Unit;
+use super::unit::{CFunction, Unit};
 use crate::toolchain::{BuildError, Diagnostic, Job, ToolError, Toolchain};
 
 pub struct Side {
@@ -35,9 +35,8 @@ impl Side {
     pub fn of_header(header: &str, unit: Unit) -> Result<Side, HeaderError> {
         let clang = unit.toolchain.with_flags(["-S", "-emit-llvm", "-g", "-fstandalone-debug"]);
         let functions = unit.functions.iter().enumerate();
-        let mut questions: BTreeMap<_, _> = functions
-            .map(|(n, function)| (n, format!("__typeof__({}) *{SURVEY}{n};", function.name)))
-            .collect();
+        let mut questions: BTreeMap<_, _> =
+            functions.map(|(n, function)| (n, question(n, function))).collect();
         let (ir, refusals) = ask(&clang, header, &unit.text, &mut questions)?;
         let info = DebugInfo::parse(&ir, clang.target);
         let mut types = info.types();
@@ -47,9 +46,16 @@ impl Side {
             if let Kind::Pointer(function) = types.get(pointer).kind()
                 && let Kind::Function(prototype) = types.get(*function).kind()
             {
-                // `int f();` looks variadic here, and is taken to have no parameters, as bindgen takes it.
+                // `int f();` looks variadic here.
                 let is_variadic = unit.functions.get(n).is_some_and(|function| function.is_variadic);
-                prototypes.insert(n, Ok(Prototype { is_variadic, ..prototype.clone() }));
+                prototypes.insert(
+                    n,
+                    Ok(Prototype {
+                        is_variadic,
+                        is_unspecified: prototype.is_variadic && !is_variadic,
+                        ..prototype.clone()
+                    }),
+                );
             }
         }
 
@@ -107,7 +113,10 @@ impl Side {
                 tuple.iter().map(|member| pointee(&types, member.ty)).collect::<Option<_>>()?;
             let result = function.result.as_ref().and_then(|_| params.pop());
             let result = result.filter(|&result| !matches!(types.get(result).kind(), Kind::Incomplete));
-            Some((n, Ok(Prototype { params, result, is_variadic: function.is_variadic })))
+            Some((
+                n,
+                Ok(Prototype { params, result, is_variadic: function.is_variadic, is_unspecified: false }),
+            ))
         });
         let prototypes = prototypes.collect();
         let declarations = Declarations::Bindings(bindings);
@@ -144,7 +153,7 @@ impl Dropped {
             let Some(item) = error.line.and_then(|line| item_at(bindings, line)) else { continue };
             let inherited = error.message.split('`').find_map(|name| self.types.get(name));
             let reason =
-                inherited.cloned().unwrap_or_else(|| format!("in bindgen's output, {}", error.message));
+                inherited.cloned().unwrap_or_else(|| format!("in the output of bindgen, {}", error.message));
             for number in bindings.items.get(item).cloned().into_iter().flatten() {
                 let line = lines.get_mut(number.saturating_sub(1)).map(std::mem::take).unwrap_or_default();
                 let declared =
@@ -156,6 +165,14 @@ impl Dropped {
         }
         self.reasons.len() > before
     }
+}
+
+/// It also makes sure that a probe can spell each parameter, which a type declared among them prevents.
+fn question(n: usize, function: &CFunction) -> String {
+    let by_value = function.params.iter().filter(|spelling| !spelling.contains('*'));
+    let spelled =
+        by_value.enumerate().map(|(index, ty)| format!(" extern __typeof__({ty}) wasm_abi_{n}_{index};"));
+    format!("__typeof__({}) *{SURVEY}{n};{}", function.name, spelled.collect::<String>())
 }
 
 fn item_at(bindings: &Bindings, line: usize) -> Option<usize> {

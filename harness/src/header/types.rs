@@ -52,6 +52,8 @@ pub struct Prototype {
     pub params: Vec<TypeId>,
     pub result: Option<TypeId>,
     pub is_variadic: bool,
+    /// As in `int f();`, which says nothing of its parameters.
+    pub is_unspecified: bool,
 }
 
 #[derive(Clone, Debug)]

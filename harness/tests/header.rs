@@ -1,0 +1,186 @@
+//! `check` on C headers, with bindgen's bindings and with the user's.
+
+use std::collections::BTreeSet;
+
+use rstest::rstest;
+
+use crate::support::{Run, Sandbox, extra};
+
+const BY_VALUE: &str = include_str!("headers/by_value.h");
+const KEY: &str = "typedef union { unsigned id; void *handle; } Key;\n";
+
+/// At one optimisation level, so that a function makes 4 checks, or 2 if it is variadic.
+fn check(sandbox: &Sandbox, args: &[&str]) -> Run {
+    sandbox.json(&[&["check", "--opt", "0"], args].concat())
+}
+
+fn checks(run: &Run) -> u64 {
+    run.report()["summary"]["checks"].as_u64().unwrap()
+}
+
+fn skipped(run: &Run) -> Vec<String> {
+    let line = |it: &serde_json::Value| {
+        format!("{}: {}", it["subject"].as_str().unwrap(), it["reason"].as_str().unwrap())
+    };
+    run.report()["skipped"].as_array().unwrap().iter().map(line).collect()
+}
+
+fn places(run: &Run) -> BTreeSet<String> {
+    let place =
+        |it: &serde_json::Value| format!("{}:{}:{}", it["file"].as_str().unwrap(), it["line"], it["column"]);
+    run.findings().iter().map(place).collect()
+}
+
+#[test]
+fn every_bad_function_is_reported_and_no_other() {
+    let run = Sandbox::with("by_value.h", BY_VALUE).json(&["check", "by_value.h"]).exits(1);
+    let expected = [
+        "bad_give_key: signature",
+        "bad_give_step: value",
+        "bad_take_batch: layout",
+        "bad_take_key: value",
+        "bad_take_lanes: signature",
+        "bad_take_port: trap",
+        "bad_take_port: value",
+        "bad_take_record: layout",
+        "bad_take_wide: signature",
+    ];
+    assert_eq!(run.verdicts(), expected);
+    assert_eq!((checks(&run), skipped(&run)), (13 * 8, vec![]));
+    run.says("bitfield `delta`: sent -11, read as 21").says("offset of `lanes`: 16 in clang");
+}
+
+#[test]
+fn what_real_headers_hold_raises_no_alarm() {
+    let sandbox = Sandbox::with("library.h", include_str!("headers/library.h"));
+    let run = sandbox.json(&["check", "library.h"]).exits(0);
+    assert_eq!((checks(&run), skipped(&run)), (24 * 8 + 4, vec![]));
+}
+
+#[test]
+fn a_wrong_layout_counts_behind_pointers_and_a_bitfield_however_deep() {
+    let header = "typedef struct { int pad; int type : 5; } Step;
+        typedef struct { int pad; union { Step steps[2][2]; char c; }; } Deep;
+        typedef struct __attribute__((packed, aligned(8))) { int tag; long long stamp; } Record;
+        typedef struct Node { struct Node *next; Record *record; } Node;
+        void deep(Deep); void far(Node **); void fine(int);";
+    let run = check(&Sandbox::with("a.h", header), &["a.h"]).exits(1);
+    assert_eq!(run.verdicts(), ["deep: value", "far: layout"]);
+    run.says("`steps[0][0].type`").says("reached through a pointer in argument 0");
+}
+
+#[test]
+fn output_of_bindgen_that_does_not_compile_costs_the_functions_that_need_it() {
+    let header = "typedef struct __attribute__((aligned(16))) { int a; } Roomy;
+        typedef struct __attribute__((packed)) { char c; Roomy roomy; } Tight;
+        void tight(Tight); void roomy(Roomy);";
+    let run = check(&Sandbox::with("a.h", header), &["a.h"]).exits(1).says("packed type cannot");
+    assert_eq!((run.verdicts(), checks(&run)), (vec!["tight: rejected".to_owned()], 8));
+}
+
+#[test]
+fn what_cannot_be_checked_is_listed() {
+    let header = "struct hidden; int by_value(struct hidden); static inline int local(void) { return 1; }
+        inline int inlined(void) { return 1; } struct big { char a[2000000]; }; void big(struct big);
+        int old(a) short a; { return a; } int fine(void);";
+    let run = check(&Sandbox::with("a.h", header), &["a.h"]).exits(0);
+    let expected = [
+        "by_value: it passes `struct hidden` by value, which the header never defines",
+        "local: it is static, so it has no symbol to call",
+        "inlined: bindgen leaves it out",
+        "big: `struct big` is past the limit of 1 MiB for a value passed or returned",
+        "old: the header gives no prototype to hold its parameters against",
+    ];
+    assert_eq!((skipped(&run), checks(&run)), (expected.map(String::from).to_vec(), 4));
+}
+
+#[test]
+fn flags_reach_clang_and_findings_point_into_includes() {
+    let sandbox = Sandbox::with("api.h", "#include <stdio.h>\n#include <key.h>\nint fine(FILE *);\n");
+    sandbox.write("include/key.h", format!("{KEY}#ifdef KEYS\nKey give(void);\n#endif\n"));
+    let run = check(&sandbox, &["api.h", "--", "-I", "include", "-DKEYS"]).exits(1);
+    assert_eq!((places(&run), checks(&run)), (["include/key.h:3:5".to_owned()].into(), 8));
+    assert_eq!(checks(&check(&sandbox, &["api.h", "--", "-isystem", "include", "-DKEYS"]).exits(0)), 4);
+}
+
+#[test]
+fn a_folder_may_mix_headers_and_case_files_and_each_function_counts_once() {
+    let sandbox = Sandbox::with("lib/a.h", "#include \"lib/b.h\"\nint a(void);");
+    sandbox.write("lib/b.h", "int b(void);");
+    sandbox.write("lib/config.h", "#define NO_FUNCTIONS");
+    sandbox.write("lib/case.rs", "extern \"C\" { fn c(x: i32); }");
+    assert_eq!(checks(&check(&sandbox, &["lib"]).exits(0)), 3 * 4);
+}
+
+#[test]
+fn a_header_as_users_save_it_gives_the_same_result() {
+    let name = "my \"déjà\" vu/it's.h";
+    let text = format!("\u{feff}{}Key give(void);\r\n", KEY.replace('\n', "\r\n"));
+    let sandbox = Sandbox::with(name, [text.as_bytes(), b"/* caf\xe9 */\r\n"].concat());
+    assert_eq!(places(&check(&sandbox, &[name]).exits(1)), [format!("{name}:2:5")].into());
+}
+
+#[test]
+fn mistakes_in_bindings_are_reported_and_matters_of_style_are_not() {
+    let sandbox = Sandbox::with("api.h", include_str!("headers/api.h"));
+    sandbox.write("ffi.rs", format!("\u{feff}{}", include_str!("headers/ffi.rs").replace('\n', "\r\n")));
+    let run = sandbox.json(&["check", "api.h", "--bindings", "ffi.rs"]).exits(1);
+    let expected = [
+        "bad_behind_pointer: layout",
+        "bad_callback: layout",
+        "bad_count: signature",
+        "bad_float: layout",
+        "bad_long: signature",
+        "bad_missing: layout",
+        "bad_order: layout",
+        "bad_out: layout",
+        "bad_sign: effect",
+        "bad_sign_of_result: effect",
+        "bad_variadic: layout",
+        "bad_variant: layout",
+    ];
+    assert_eq!(run.verdicts(), expected);
+    let expected = [
+        "only_in_c: ffi.rs does not declare it",
+        "only_on_windows: ffi.rs does not declare it",
+        "only_in_rust: the bindings declare it, and no header does",
+    ];
+    assert_eq!((skipped(&run), checks(&run)), (expected.map(String::from).to_vec(), 19 * 8 + 4));
+}
+
+#[rstest]
+#[case::syntax("int f(void);\nint g(oops x);", &["a.h"], "a.h:2:7: error: unknown type name 'oops'")]
+#[case::host_header("#include <linux/types.h>\nint f(void);", &["a.h"], "a.h:1:10: fatal error: 'linux/types.h'")]
+#[case::no_functions("#include <stdio.h>\nstruct s { int a; };", &["a.h"], "a.h declares no function")]
+#[case::no_file("", &["b.h"], "cannot read b.h")]
+#[case::bad_flag("int f(void);", &["a.h", "--", "--no-such-flag"], "--no-such-flag")]
+#[case::bad_bindings("int f(void);", &["a.h", "--bindings", "ffi.rs"], "ffi.rs:2: error: cannot find type `Oops`")]
+#[case::bindings_alone("", &["--bindings", "ffi.rs"], "--bindings needs a C header")]
+#[case::flags_alone("", &["ffi.rs", "--", "-DX"], "needs a C header")]
+fn bad_input_is_refused_with_its_cause(#[case] header: &str, #[case] args: &[&str], #[case] words: &str) {
+    let sandbox = Sandbox::with("a.h", header);
+    sandbox.write("ffi.rs", "extern \"C\" {\n    fn f() -> Oops;\n}\n");
+    check(&sandbox, args).exits(2).says(words);
+}
+
+#[test]
+#[ignore = "needs clang 19, rustc 1.88 and Zig"]
+fn each_toolchain_reads_the_declarations_for_itself() {
+    let sandbox = Sandbox::with("a.h", "typedef struct { long long a, b; } Two; int two(Two); int one(int);");
+    let (rustc, zig) = (extra("rust-1.88.0/bin/rustc"), extra("zig-0.17.1/ziglang/zig"));
+    let run =
+        check(&sandbox, &["a.h", "--toolchain", "clang-19", "--toolchain", &rustc, "--toolchain", &zig])
+            .exits(1);
+    assert_eq!((run.verdicts(), checks(&run)), (vec!["two: signature".to_owned()], 8));
+    run.says("headers are checked between C and Rust");
+}
+
+/// The counts are those of Debian 12's SQLite 3.40, 8 of whose functions are variadic, and of LLVM 22.
+#[rstest]
+#[case::sqlite("/usr/include/sqlite3.h", 286 * 4 - 8 * 2)]
+#[case::libclang("/usr/lib/llvm-22/include/clang-c/Index.h", 366 * 4)]
+#[ignore = "needs libsqlite3-dev and libclang-22-dev"]
+fn a_real_header_goes_through_whole(#[case] path: &str, #[case] expected: u64) {
+    let run = check(&Sandbox::new(), &[path]).exits(0);
+    assert_eq!((checks(&run), skipped(&run)), (expected, vec![]));
+}
