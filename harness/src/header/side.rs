@@ -25,7 +25,7 @@ pub struct Side {
 }
 
 pub enum Declarations {
-    Header(Unit),
+    Header(Box<Unit>),
     Bindings(Arc<Bindings>),
 }
 
@@ -74,7 +74,7 @@ impl Side {
             node.align = variables.get(id).map(|&array| arrays.get(array).size());
         }
         let (toolchain, text) = (unit.toolchain.clone(), unit.text.clone());
-        Ok(Side { toolchain, declarations: Declarations::Header(unit), text, types, prototypes })
+        Ok(Side { toolchain, declarations: Declarations::Header(Box::new(unit)), text, types, prototypes })
     }
 
     /// An item of bindgen's that does not compile is dropped, and then whatever needs it.
