@@ -7,6 +7,7 @@ mod encode;
 mod error;
 mod explain;
 mod output;
+mod search;
 
 use std::process::ExitCode;
 
@@ -42,8 +43,22 @@ enum Command {
     Explain(explain::Args),
     /// Hold the calls in built modules, objects and archives against their definitions
     Diff(diff::Args),
+    /// Generate shapes, check them, and shrink what fails
+    Search(search::Args),
     /// Show which tools were found, and how to get the others
     Doctor,
+}
+
+/// The options of every command that runs pairs.
+#[derive(clap::Args)]
+struct Compilers {
+    /// A compiler with its flags; the first is the reference [default: the clang and rustc found]
+    #[arg(long = "toolchain", value_name = "CMD")]
+    toolchains: Vec<String>,
+    /// Optimisation levels, from 0 to 3
+    #[arg(long, value_name = "LEVELS", value_delimiter = ',', default_value = "0,2")]
+    #[arg(value_parser = clap::value_parser!(u8).range(0..=3))]
+    opt: Vec<u8>,
 }
 
 /// Runs the `wasm-abi` command. It is public only so that the binary can call it.
@@ -58,6 +73,7 @@ pub fn main() -> ExitCode {
         Command::Encode(args) => encode::run(&args, &output),
         Command::Explain(args) => explain::run(&args, &output),
         Command::Diff(args) => diff::run(&args, &output),
+        Command::Search(args) => search::run(&args, &output),
         Command::Doctor => doctor::run(&output),
     };
     ended.unwrap_or_else(|error| output.fail(&error))

@@ -33,8 +33,17 @@ impl Output {
         judging: &Judging,
         suite: impl FnOnce() -> Result<Outcome, Error>,
     ) -> Result<ExitCode, Error> {
+        self.report_with(judging, |_| suite())
+    }
+
+    /// The same, for a suite that needs to know what is known.
+    pub fn report_with(
+        &self,
+        judging: &Judging,
+        suite: impl FnOnce(&Known) -> Result<Outcome, Error>,
+    ) -> Result<ExitCode, Error> {
         let known = Known::load(&judging.known)?;
-        let report = Report::new(suite()?, &known, judging.strict);
+        let report = Report::new(suite(&known)?, &known, judging.strict);
         self.print(|out| report.write(self.format, out, has_colour(&io::stdout())))?;
         Ok(report.exit_code().into())
     }

@@ -76,6 +76,14 @@ impl Report {
     }
 }
 
+impl Known {
+    /// For each finding, the reason of the entry that matches it.
+    pub fn reasons(&self, findings: &[Finding]) -> Vec<Option<String>> {
+        let mut judge = Judge::new(self);
+        findings.iter().map(|finding| Some(judge.judge(finding.clone()).entry?.reason.clone())).collect()
+    }
+}
+
 /// Entries are named by their index in `entries`.
 struct Judge<'a> {
     entries: &'a [Arc<Entry>],

@@ -34,12 +34,63 @@ pub struct Generator {
     declared: u64,
     /// Of the current signature or type. A counterpart has its type's size and alignment, so one view serves.
     layouts: Layouts,
+    /// Only C has them, so they are off for most calls.
+    has_bit_ints: bool,
 }
 
 impl Generator {
     pub fn new(seed: u64, target: Target) -> Generator {
         let layouts = Layouts::new(target, View::Declared);
-        Generator { random: ChaCha8Rng::seed_from_u64(seed), target, declared: 0, layouts }
+        Generator {
+            random: ChaCha8Rng::seed_from_u64(seed),
+            target,
+            declared: 0,
+            layouts,
+            has_bit_ints: false,
+        }
+    }
+
+    /// One of the independent streams of a seed.
+    pub fn of_stream(seed: u64, stream: u64, target: Target) -> Generator {
+        let mut generator = Generator::new(seed, target);
+        generator.random.set_stream(stream);
+        generator
+    }
+
+    /// Any call that a case can declare. Most are short, since one type that a compiler refuses or
+    /// cannot spell hides the others.
+    pub fn call(&mut self) -> Signature {
+        let kind = self.below(20);
+        self.has_bit_ints = self.one_in(if kind < 2 { 3 } else { 40 });
+        match kind {
+            0 | 1 => self.variadic(),
+            2..7 => self.signature(),
+            7..11 => Signature::native([self.value(), self.value()], None),
+            _ => {
+                let ty = self.aggregate();
+                Signature::native([ty.clone()], Some(ty))
+            }
+        }
+    }
+
+    fn variadic(&mut self) -> Signature {
+        let mut params = vec![self.value()];
+        for _ in 0..=self.below(3) {
+            let ty = if self.one_in(2) { self.leaf() } else { self.value() };
+            let is_promoted =
+                Layouts::new(self.target, View::Compiled).of(&ty).is_ok_and(|it| it.is_promoted());
+            params.push(if is_promoted { Scalar::I32.into() } else { ty });
+        }
+        Signature { fixed: Some(1), ..Signature::native(params, None) }
+    }
+
+    fn aggregate(&mut self) -> Type {
+        let depth = self.pick([0, 0, 1, 2]);
+        match self.below(8) {
+            0..4 => self.structure(depth),
+            4..7 => self.union(depth),
+            _ => self.enumeration(depth),
+        }
     }
 
     /// A native or managed signature of up to five parameters, some of which may share a type.
@@ -91,6 +142,13 @@ impl Generator {
     }
 
     fn leaf(&mut self) -> Type {
+        if self.has_bit_ints && self.one_in(2) {
+            return Scalar::BitInt {
+                bits: self.pick([2, 7, 8, 24, 32, 33, 64, 65, 128]),
+                signed: self.one_in(2),
+            }
+            .into();
+        }
         match self.below(10) {
             0..5 => self.pick(Scalar::ALL).into(),
             5 | 6 => self.pick([Scalar::I128, Scalar::U128, Scalar::F128]).into(),
@@ -137,7 +195,7 @@ impl Generator {
     fn union(&mut self, depth: u32) -> Type {
         let count = self.pick([1, 1, 2, 2, 2, 3]);
         let mut members = self.parts(count, depth);
-        if self.one_in(4) {
+        if self.one_in(if count == 1 { 2 } else { 4 }) {
             members.extend(members.first().cloned());
         }
         let member = |(index, ty)| Field { name: format!("m{index}"), ty, offset: None };

@@ -1,0 +1,52 @@
+//! `wasm-abi search`
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use super::output::{Judging, progress_bar};
+use super::{Error, Output};
+use crate::report::Finding;
+use crate::search::{self, MAX_LEAVES, Options, Shapes, Shard};
+use crate::toolchain;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Decides the shapes, on any machine
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// How many shapes to generate
+    #[arg(long, value_name = "N", default_value_t = 1000)]
+    count: u64,
+    /// Try every shape of up to this many leaves instead
+    #[arg(long, value_name = "LEAVES", conflicts_with = "count")]
+    #[arg(value_parser = clap::value_parser!(u8).range(1..=i64::from(MAX_LEAVES)))]
+    exhaustive: Option<u8>,
+    /// Do only the Ith of N parts of the run, from 1
+    #[arg(long, value_name = "I/N", default_value = "1/1")]
+    shard: Shard,
+    /// Write a case file and a reproducer for each finding into this folder
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    compilers: super::Compilers,
+    #[command(flatten)]
+    judging: Judging,
+}
+
+pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
+    output.report_with(&args.judging, |known| {
+        let seeded = Shapes::Seeded { seed: args.seed, count: args.count };
+        let options = Options {
+            shapes: args.exhaustive.map_or(seeded, |leaves| Shapes::Exhaustive { leaves }),
+            shard: args.shard,
+            toolchains: &toolchain::select(&args.compilers.toolchains)?,
+            opts: &args.compilers.opt,
+            known,
+            progress: &progress_bar("shapes"),
+        };
+        search::run(&options, &mut |finding: &Finding| {
+            eprintln!("found: {}", finding.message);
+            Ok(())
+        })
+    })
+}
