@@ -1,12 +1,13 @@
 //! One toolchain's module for one batch. A function that the compiler refuses, crashes on or hangs on
 //! is left out, and costs nothing else.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::keep::Keep;
 use super::{Batch, CheckError};
 use crate::module::Interface;
-use crate::probe::{Emitter, Function, ProbeSource, TypeTable, callee_name, import_name};
+use crate::probe::{Emitter, Function, Piece, ProbeSource, TypeKey, TypeTable, callee_name, import_name};
 use crate::shape::WasmType;
 use crate::toolchain::{BuildError, Diagnostic, Job, Toolchain};
 
@@ -171,11 +172,7 @@ impl Build<'_> {
             },
             Err(BuildError::Tool(error)) => return Err(error.into()),
             Err(ref error @ BuildError::Refused { ref diagnostics }) => {
-                let blame = |it: &Diagnostic| Some((source.function_at(it.line?)?, it.message.clone()));
-                let mut blamed: Vec<_> = diagnostics.iter().filter_map(blame).collect();
-                blamed.sort_by_key(|(index, _)| *index);
-                blamed.dedup_by_key(|(index, _)| *index);
-                Err(Failure { message: error.to_string(), blamed })
+                Err(Failure { message: error.to_string(), blamed: blamed(&source, functions, diagnostics) })
             }
             Err(error) => Err(unblamed(error.to_string())),
         })
@@ -184,6 +181,23 @@ impl Build<'_> {
     fn unusable(&self, reason: String) -> CheckError {
         CheckError::Unusable { party: self.toolchain.party.clone(), reason }
     }
+}
+
+/// The functions that hold an error, or that use a type that does, each with the first such message.
+fn blamed(
+    source: &ProbeSource,
+    functions: &[(usize, &str, &Function)],
+    diagnostics: &[Diagnostic],
+) -> Vec<(usize, String)> {
+    let errors: HashMap<&Piece, &String> =
+        diagnostics.iter().rev().filter_map(|it| Some((source.piece_at(it.line?)?, &it.message))).collect();
+    let blame = |&(index, _, function): &(usize, &str, &Function)| {
+        let types = TypeTable::of(function.places().map(|place| &place.layout));
+        let mut pieces =
+            types.types().map(|layout| Piece::Type(TypeKey::of(layout))).chain([Piece::Function(index)]);
+        pieces.find_map(|piece| Some((index, (*errors.get(&piece)?).clone())))
+    };
+    functions.iter().filter_map(blame).collect()
 }
 
 /// Counts the functions, so that none is lost without a word.

@@ -19,7 +19,9 @@ pub use c::C;
 pub use function::{Function, Lowering, MAILBOX, Place, Role};
 pub use reading::Reading;
 pub use rust::Rust;
-pub use source::{CONSUME, Emitter, LAYOUTS, PEER, ProbeSource, callee_name, caller_name, import_name};
+pub use source::{
+    CONSUME, Emitter, LAYOUTS, PEER, Piece, ProbeSource, callee_name, caller_name, import_name,
+};
 pub use type_table::{Measures, TypeKey, TypeTable};
 pub use zig::Zig;
 

@@ -139,6 +139,10 @@ fn repr(decl: &Decl) -> String {
         Body::Enum(body @ Enum { repr: EnumRepr::CWithTag(tag), .. }) if body.has_fields() => {
             format!("C, {}", tag.name())
         }
+        // Beside fields, Rust takes written discriminants only with a written tag.
+        Body::Enum(body @ Enum { repr: EnumRepr::C, .. }) if body.has_fields() && !counts_up(body) => {
+            format!("C, {}", body.tag().name())
+        }
         Body::Enum(Enum { repr: EnumRepr::CWithTag(tag) | EnumRepr::Primitive(tag), .. }) => {
             tag.name().to_owned()
         }
@@ -149,11 +153,15 @@ fn repr(decl: &Decl) -> String {
     [Some(base), packed, align].into_iter().flatten().collect()
 }
 
+/// Whether its discriminants go without saying.
+fn counts_up(body: &Enum) -> bool {
+    (0..).zip(&body.variants).all(|(n, variant)| variant.discriminant == n)
+}
+
 fn item(types: &TypeTable, decl: &Decl, layout: &Layout) -> String {
     let (keyword, body): (_, String) = match (&decl.body, &layout.parts) {
         (Body::Enum(body), Parts::Enum { variants, .. }) => {
-            // Written only where needed: a `repr(C)` enum with fields may have none.
-            let counts_up = (0..).zip(variants).all(|(n, variant)| variant.discriminant == n);
+            let counts_up = counts_up(body);
             let variant = |(n, variant): (usize, &PlacedVariant)| {
                 let fields = variant.fields.iter().enumerate();
                 let fields: String =

@@ -1,6 +1,8 @@
 //! The outline of a probe module, which is the same in every language.
 
-use super::{Function, TypeTable};
+use std::sync::Arc;
+
+use super::{Function, TypeKey, TypeTable};
 use crate::shape::Layout;
 
 /// The module that callers import from.
@@ -59,8 +61,16 @@ pub trait Emitter: Sync + std::fmt::Debug {
 pub struct ProbeSource {
     pub text: String,
     pub types: TypeTable,
-    /// The line on which each function starts, with its index, and last the line after them all.
-    starts: Vec<(usize, Option<usize>)>,
+    /// The line on which each piece starts, with what it is about.
+    starts: Vec<(usize, Option<Piece>)>,
+}
+
+/// What some lines of a source define.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Piece {
+    Type(TypeKey),
+    /// With its index in the batch.
+    Function(usize),
 }
 
 impl ProbeSource {
@@ -68,26 +78,32 @@ impl ProbeSource {
     pub fn new(emitter: &dyn Emitter, functions: &[(usize, &str, &Function)]) -> ProbeSource {
         let places = functions.iter().flat_map(|(_, _, function)| function.places());
         let types = TypeTable::of(places.map(|place| &place.layout));
-        let mut text = emitter.prelude(&types);
-        text.extend(types.types().map(|layout| emitter.declare(&types, layout)));
-
-        let (mut starts, mut line) = (Vec::new(), text.lines().count() + 1);
-        for &(index, caption, function) in functions {
+        let declaration =
+            |layout: &Arc<Layout>| (Some(Piece::Type(TypeKey::of(layout))), emitter.declare(&types, layout));
+        let definition = |&(index, caption, function): &(usize, &str, &Function)| {
             // Escaped, and closed by a stop, so that nothing in it can end or continue the comment.
             let caption = caption.escape_default();
-            let piece = format!("\n// {caption}.\n{}", emitter.function(&types, index, function));
-            starts.push((line, Some(index)));
-            line += piece.lines().count();
-            text += &piece;
+            (
+                Some(Piece::Function(index)),
+                format!("\n// {caption}.\n{}", emitter.function(&types, index, function)),
+            )
+        };
+        let pieces = std::iter::once((None, emitter.prelude(&types)))
+            .chain(types.types().map(declaration))
+            .chain(functions.iter().map(definition))
+            .chain([(None, format!("\n{}", emitter.report_layouts(&types)))]);
+
+        let (mut text, mut starts, mut line) = (String::new(), Vec::new(), 1);
+        for (piece, lines) in pieces {
+            starts.push((line, piece));
+            line += lines.lines().count();
+            text += &lines;
         }
-        starts.push((line, None));
-        text += &format!("\n{}", emitter.report_layouts(&types));
         ProbeSource { text, types, starts }
     }
 
-    /// The index of the function that a line belongs to.
-    pub fn function_at(&self, line: usize) -> Option<usize> {
+    pub fn piece_at(&self, line: usize) -> Option<&Piece> {
         let after = self.starts.partition_point(|&(start, _)| start <= line);
-        self.starts.get(after.checked_sub(1)?)?.1
+        self.starts.get(after.checked_sub(1)?)?.1.as_ref()
     }
 }

@@ -13,7 +13,7 @@ use std::{fmt, iter, ptr};
 
 use serde::{Deserialize, Serialize};
 
-use crate::shape::{Layout, Layouts, Parts, Signature, Target, Type, View};
+use crate::shape::{Layout, Layouts, Parts, Scalar, Signature, Target, Type, View};
 
 /// The size and alignment of a `v128`.
 const V128: u64 = 16;
@@ -31,6 +31,14 @@ pub enum Rule {
     LookedThroughWrapper,
     /// A 16-aligned type that the format passes by value, in a wrapper that lowers its alignment.
     PackedWrapper,
+    /// A vector of ten or more slots, bare or wrapped.
+    TenSlots,
+    /// A 128-bit integer among the variadic arguments, bare or wrapped.
+    VariadicInt128,
+    /// A `_BitInt` of more than 64 bits among the variadic arguments, bare or wrapped.
+    VariadicWideBitInt,
+    /// A vector under 128 bits among the variadic arguments, bare or wrapped.
+    VariadicShortVector,
     /// A lone scalar that is padded by the alignment of an empty field or of a union.
     PaddedLoneScalar,
     /// A scalar wrapped in a union with an empty member, an array of arrays, or a realigned struct.
@@ -49,10 +57,18 @@ impl Rule {
         match self {
             Rule::UnionOfOneScalar => matches!(core.parts, Parts::Union(_)) && sole_class(core).is_some(),
             Rule::WideVector => layout.size > V128 && sole_class(layout) == Some(Class::Vector),
-            Rule::ShortVector => layout.size < V128 && class(core) == Some(Class::Vector),
+            Rule::TenSlots => layout.size >= 10 * V128 && class(core) == Some(Class::Vector),
+            Rule::VariadicInt128 => matches!(core.integer(), Some(Scalar::I128 | Scalar::U128)),
+            Rule::VariadicWideBitInt => matches!(core.integer(), Some(Scalar::BitInt { bits: 65.., .. })),
+            Rule::ShortVector | Rule::VariadicShortVector => {
+                layout.size < V128 && class(core) == Some(Class::Vector)
+            }
             Rule::LookedThroughWrapper => {
                 let opaque = |layer: &Layout| class(layer).is_none() && layer.fields().count() != 1;
-                class(core).is_some() && layers(layout).any(opaque)
+                // One byte of declared padding is a one-element array in C.
+                let is_lone_padding =
+                    core.size == 1 && class(core).is_none() && occupants(core).next().is_none();
+                is_lone_padding || class(core).is_some() && layers(layout).any(opaque)
             }
             Rule::PaddedLoneScalar => zig::has_overlooked_padding(layout),
             Rule::HiddenLoneScalar => zig::hides_its_scalar(layout),
@@ -98,9 +114,9 @@ impl Rules {
 
     /// Whether a parameter or the result has the rule's shape.
     pub fn covers(&mut self, rule: Rule, signature: &Signature) -> bool {
-        if rule == Rule::VariadicAggregate {
-            let mut unnamed = signature.params.iter().skip(signature.fixed.unwrap_or(usize::MAX));
-            return unnamed.any(|ty| self.covers_type(rule, ty));
+        if matches!(rule, Rule::VariadicInt128 | Rule::VariadicWideBitInt | Rule::VariadicShortVector) {
+            let mut variadic = signature.params.iter().skip(signature.fixed.unwrap_or(usize::MAX));
+            return variadic.any(|ty| self.covers_type(rule, ty));
         }
         signature.types().any(|ty| self.covers_type(rule, ty))
     }

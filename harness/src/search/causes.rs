@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use rayon::prelude::{IntoParallelIterator, ParallelIterator};
+
 use super::oracle::{Oracle, Suite, Symptom};
 use super::shrink::{Budget, Shrink, shrink};
 use super::simplify;
@@ -10,7 +12,7 @@ use crate::report::Finding;
 use crate::shape::Signature;
 
 /// No real failure comes near this many questions.
-const BUDGET: Budget = Budget { width: 512, questions: 2000 };
+const BUDGET: Budget = Budget { width: 192, questions: 2000 };
 
 /// The first failures are shrunk in small groups. What is learnt from them serves the rest for free.
 const FIRST_WAVE: usize = 8;
@@ -119,13 +121,14 @@ impl Causes {
                 _ => {}
             }
         }
-        for (suite, signatures) in new {
+        let ask = |(suite, signatures): (Suite, Vec<&Signature>)| {
             let verdicts = oracle.ask(suite, &oracle.subjects(&signatures), false)?;
-            for (signature, shown) in signatures.into_iter().zip(verdicts.symptoms) {
-                self.remembered
-                    .insert((suite, signature.clone()), shown.into_iter().map(|(it, _)| it).collect());
-            }
-        }
+            let symptoms =
+                verdicts.symptoms.into_iter().map(|shown| shown.into_iter().map(|(it, _)| it).collect());
+            Ok(signatures.into_iter().map(|signature| (suite, signature.clone())).zip(symptoms).collect())
+        };
+        let answers: Vec<Vec<_>> = new.into_par_iter().map(ask).collect::<Result<_, CheckError>>()?;
+        self.remembered.extend(answers.into_iter().flatten());
         Ok(candidates.iter().map(|candidate| self.recall(candidate).unwrap_or(false)).collect())
     }
 

@@ -68,7 +68,8 @@ pub fn run<E: From<CheckError>>(
     let Options { shapes, shard, toolchains, opts, known, progress } = *options;
     let target = toolchains.first().map_or(Target::WASM32, |reference| reference.target);
     let oracle = Oracle { toolchains, known };
-    let suites: Vec<_> = opts.iter().map(|&opt| Suite::Pairs(opt)).chain([Suite::Encoders]).collect();
+    let suites: Vec<_> =
+        opts.iter().map(|&opt| Suite::Pairs { opt, among: None }).chain([Suite::Encoders]).collect();
     let total = shapes.count().saturating_sub(shard.number - 1).div_ceil(shard.of);
     let mut numbers = (0..total).map(|nth| nth * shard.of + shard.number - 1).peekable();
 
@@ -88,6 +89,7 @@ pub fn run<E: From<CheckError>>(
             {
                 for (symptom, finding) in shown {
                     if failures.iter().all(|(earlier, _)| earlier.symptom != symptom) {
+                        let suite = oracle.narrowed(suite, &finding);
                         failures
                             .push((Failure { signature: signature.clone(), suite, symptom, shape }, finding));
                     }

@@ -13,8 +13,11 @@ use crate::toolchain::Toolchain;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Suite {
-    /// At this optimisation level.
-    Pairs(u8),
+    /// `among` narrows it to two of the toolchains, or to one with itself.
+    Pairs {
+        opt: u8,
+        among: Option<[usize; 2]>,
+    },
     Encoders,
 }
 
@@ -82,15 +85,21 @@ impl Oracle<'_> {
                 },
             )?,
             (Suite::Encoders, None) => Outcome::default(),
-            (Suite::Pairs(opt), _) => check::run(
-                &cases,
-                &check::Options {
-                    toolchains: self.toolchains,
-                    opts: &[opt],
-                    keep: None,
-                    progress: &|_, _| {},
-                },
-            )?,
+            (Suite::Pairs { opt, among }, _) => {
+                let is_in =
+                    |(index, _): &(usize, &Toolchain)| among.is_none_or(|among| among.contains(index));
+                let toolchains: Vec<_> =
+                    self.toolchains.iter().enumerate().filter(is_in).map(|(_, it)| it.clone()).collect();
+                check::run(
+                    &cases,
+                    &check::Options {
+                        toolchains: &toolchains,
+                        opts: &[opt],
+                        keep: None,
+                        progress: &|_, _| {},
+                    },
+                )?
+            }
         };
 
         let findings = std::mem::take(&mut outcome.findings);
@@ -112,17 +121,30 @@ impl Oracle<'_> {
         })
     }
 
-    /// A toolchain that disagrees with the reference will disagree with others too, which says no more.
+    /// The least of `suite` that can show the finding again.
+    pub fn narrowed(&self, suite: Suite, finding: &Finding) -> Suite {
+        let Suite::Pairs { opt, .. } = suite else { return suite };
+        let index =
+            |party: Option<&Arc<Party>>| self.toolchains.iter().position(|it| Some(&it.party) == party);
+        let ends = index(finding.parties.first()).zip(index(finding.parties.last()));
+        Suite::Pairs { opt, among: ends.map(|(one, other)| [one.min(other), one.max(other)]) }
+    }
+
+    /// Drops what follows from another finding. A toolchain that is at odds with itself or with the
+    /// reference will be so with others too, and a string with the wrong wasm type will collide.
     fn drop_echoes(&self, shown: &mut Vec<(Symptom, Finding)>) {
-        let Some(reference) = self.toolchains.first().map(|toolchain| &toolchain.party) else { return };
-        let involves = |finding: &Finding, party: &Arc<Party>| finding.parties.contains(party);
-        let direct = shown.iter().filter(|(_, finding)| involves(finding, reference));
-        let at_odds: Vec<_> = direct.flat_map(|(_, finding)| finding.parties.clone()).collect();
-        shown.retain(|(_, finding)| {
-            finding.kind == Kind::Rejected
-                || involves(finding, reference)
-                || !at_odds.iter().any(|it| involves(finding, it))
-        });
+        let reference = self.toolchains.first().map(|toolchain| toolchain.party.to_string());
+        let rank = |symptom: &Symptom| {
+            let has_reference = reference.as_ref().is_some_and(|it| symptom.parties.contains(it));
+            (symptom.kind == Kind::Collision, !has_reference, symptom.parties.len())
+        };
+        let all: Vec<Symptom> = shown.iter().map(|(symptom, _)| symptom.clone()).collect();
+        let explains = |cause: &Symptom, echo: &Symptom| {
+            let is_related =
+                echo.kind == Kind::Collision || cause.parties.iter().any(|it| echo.parties.contains(it));
+            is_related && rank(cause) < rank(echo) && ![cause.kind, echo.kind].contains(&Kind::Rejected)
+        };
+        shown.retain(|(echo, _)| !all.iter().any(|cause| explains(cause, echo)));
     }
 }
 

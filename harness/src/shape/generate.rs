@@ -36,6 +36,8 @@ pub struct Generator {
     layouts: Layouts,
     /// Only C has them, so they are off for most calls.
     has_bit_ints: bool,
+    /// Whether an intrinsic must be one that its counterpart truly stands for.
+    is_for_compilers: bool,
 }
 
 impl Generator {
@@ -47,6 +49,7 @@ impl Generator {
             declared: 0,
             layouts,
             has_bit_ints: false,
+            is_for_compilers: false,
         }
     }
 
@@ -60,6 +63,7 @@ impl Generator {
     /// Any call that a case can declare. Most are short, since one type that a compiler refuses or
     /// cannot spell hides the others.
     pub fn call(&mut self) -> Signature {
+        self.is_for_compilers = true;
         let kind = self.below(20);
         self.has_bit_ints = self.one_in(if kind < 2 { 3 } else { 40 });
         match kind {
@@ -134,6 +138,7 @@ impl Generator {
             0..6 => self.leaf(),
             6..12 => self.structure(depth),
             12..15 => self.union(depth),
+            15 if self.is_for_compilers => self.real_intrinsic(),
             15 => self.intrinsic(depth),
             16 => self.transparent(depth),
             17 => self.enumeration(depth),
@@ -218,6 +223,18 @@ impl Generator {
             };
         }
         self.declare(body, attributes)
+    }
+
+    /// The likes of `Int128`, `Vector256` and `Vector3`.
+    fn real_intrinsic(&mut self) -> Type {
+        let vector = |lanes| Type::Vector { lane: Scalar::I32, lanes };
+        let (parts, align, counterpart) = match self.below(4) {
+            0 | 1 => (vec![Scalar::U64.into(); 2], Some(16), Some(Scalar::I128.into())),
+            2 => (vec![vector(4); 2], Some(32), Some(vector(8))),
+            _ => (vec![Scalar::F32.into(); self.pick([2, 3, 4])], None, None),
+        };
+        let attributes = Attributes { intrinsic: true, align, counterpart, ..Attributes::default() };
+        self.declare(Body::Struct(Field::numbered(parts)), attributes)
     }
 
     fn transparent(&mut self, depth: u32) -> Type {
