@@ -6,11 +6,12 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use wasmtime::{AsContextMut, Caller, Config, Func, Global, Instance, Memory, MemoryType, Module, OptLevel};
-use wasmtime::{Store, StoreContextMut, Strategy, TypedFunc, Val};
+use wasmtime::{AsContextMut, Caller, Func, Global, Instance, Memory, MemoryType, Module, OptLevel};
+use wasmtime::{Store, StoreContextMut, TypedFunc, Val};
 
 use super::adapter::{DISPATCH, STACK_POINTER, adapt};
 use super::arena::{POISON, WIRE, WIRE_CELL};
+use super::backend::Backend;
 use crate::module::{Import, Interface};
 use crate::shape::ValueType;
 
@@ -81,10 +82,12 @@ struct Side {
 
 impl Engine {
     pub fn new() -> Result<Engine, LoadError> {
-        let mut config = Config::new();
-        config.strategy(Strategy::Cranelift).cranelift_opt_level(OptLevel::None);
-        config.consume_fuel(true).memory_init_cow(false);
-        config.native_unwind_info(false).generate_address_map(false).wasm_backtrace_max_frames(None);
+        Engine::of(Backend::quickest())
+    }
+
+    pub fn of(backend: Backend) -> Result<Engine, LoadError> {
+        let mut config = backend.config()?;
+        config.cranelift_opt_level(OptLevel::None).consume_fuel(true).wasm_backtrace_max_frames(None);
         Ok(Engine(wasmtime::Engine::new(&config)?))
     }
 
@@ -179,7 +182,7 @@ impl Guest<'_> {
 
     /// Allows that many more instructions.
     pub fn refuel(&mut self, fuel: u64) {
-        // This fails only where fuel is off, and `Engine::new` turns it on.
+        // This fails only where fuel is off, and `Engine::of` turns it on.
         let _ = self.store.set_fuel(fuel);
     }
 

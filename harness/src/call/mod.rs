@@ -9,6 +9,7 @@
 
 mod adapter;
 mod arena;
+mod backend;
 mod crossing;
 mod exercise;
 mod fault;
@@ -18,6 +19,7 @@ mod values;
 
 pub use adapter::encoded;
 pub use arena::{Arena, Stacks};
+pub use backend::Backend;
 pub use exercise::{Bench, Exercise};
 pub use fault::{Effect, Fault, Mismatch};
 pub use machine::{Engine, Guest, Host, LoadError, Raw, Runnable, SharedHost, Trap, number};

@@ -37,8 +37,8 @@ pub enum Rule {
     VariadicInt128,
     /// A `_BitInt` of more than 64 bits among the variadic arguments, bare or wrapped.
     VariadicWideBitInt,
-    /// A vector under 128 bits among the variadic arguments, bare or wrapped.
-    VariadicShortVector,
+    /// A vector of any size but 128 bits among the variadic arguments, bare or wrapped.
+    VariadicOddVector,
     /// A lone scalar that is padded by the alignment of an empty field or of a union.
     PaddedLoneScalar,
     /// A scalar wrapped in a union with an empty member, an array of arrays, or a realigned struct.
@@ -60,9 +60,8 @@ impl Rule {
             Rule::TenSlots => layout.size >= 10 * V128 && class(core) == Some(Class::Vector),
             Rule::VariadicInt128 => matches!(core.integer(), Some(Scalar::I128 | Scalar::U128)),
             Rule::VariadicWideBitInt => matches!(core.integer(), Some(Scalar::BitInt { bits: 65.., .. })),
-            Rule::ShortVector | Rule::VariadicShortVector => {
-                layout.size < V128 && class(core) == Some(Class::Vector)
-            }
+            Rule::VariadicOddVector => layout.size != V128 && class(core) == Some(Class::Vector),
+            Rule::ShortVector => layout.size < V128 && class(core) == Some(Class::Vector),
             Rule::LookedThroughWrapper => {
                 let opaque = |layer: &Layout| class(layer).is_none() && layer.fields().count() != 1;
                 // One byte of declared padding is a one-element array in C.
@@ -114,7 +113,7 @@ impl Rules {
 
     /// Whether a parameter or the result has the rule's shape.
     pub fn covers(&mut self, rule: Rule, signature: &Signature) -> bool {
-        if matches!(rule, Rule::VariadicInt128 | Rule::VariadicWideBitInt | Rule::VariadicShortVector) {
+        if matches!(rule, Rule::VariadicInt128 | Rule::VariadicWideBitInt | Rule::VariadicOddVector) {
             let mut variadic = signature.params.iter().skip(signature.fixed.unwrap_or(usize::MAX));
             return variadic.any(|ty| self.covers_type(rule, ty));
         }

@@ -34,9 +34,6 @@ use oracle::{Oracle, Suite};
 /// Shapes that are in memory at once.
 const ROUND: usize = 1000;
 
-/// Passing shapes that are kept to show whether a known divergence is stale.
-const MAX_TRIALS: usize = 4096;
-
 pub struct Options<'a> {
     pub shapes: Shapes,
     pub shard: Shard,
@@ -61,6 +58,8 @@ pub struct Shard {
 }
 
 /// `found` hears of each finding as soon as it is confirmed, so that an interrupted run can keep it.
+///
+/// The outcome has no trials, so no known divergence is called stale: a sample cannot show that a fault is gone.
 pub fn run<E: From<CheckError>>(
     options: &Options,
     found: &mut dyn FnMut(&Finding) -> Result<(), E>,
@@ -96,8 +95,6 @@ pub fn run<E: From<CheckError>>(
                 }
             }
             outcome.checks += verdicts.outcome.checks;
-            let room = MAX_TRIALS.saturating_sub(outcome.trials.len()).min(ROUND);
-            outcome.trials.extend(verdicts.outcome.trials.into_iter().take(room));
             // Every optimisation level skips the same shapes.
             if suite == Suite::Encoders || Some(&suite) == suites.first() {
                 verdicts

@@ -113,7 +113,6 @@ impl Oracle<'_> {
             }
         }
         by_subject.values_mut().for_each(|shown| self.drop_echoes(shown));
-        outcome.trials.retain(|trial| !by_subject.contains_key(&trial.subject));
         let shown = |subject: &Option<Subject>| by_subject.get(&subject.as_ref()?.name).cloned();
         Ok(Verdicts {
             symptoms: subjects.iter().map(|subject| shown(subject).unwrap_or_default()).collect(),
