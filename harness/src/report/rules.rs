@@ -113,7 +113,13 @@ impl Rules {
 
     /// Whether a parameter or the result has the rule's shape.
     pub fn covers(&mut self, rule: Rule, signature: &Signature) -> bool {
-        if matches!(rule, Rule::VariadicInt128 | Rule::VariadicWideBitInt | Rule::VariadicOddVector) {
+        if matches!(
+            rule,
+            Rule::VariadicAggregate
+                | Rule::VariadicInt128
+                | Rule::VariadicWideBitInt
+                | Rule::VariadicOddVector
+        ) {
             let mut variadic = signature.params.iter().skip(signature.fixed.unwrap_or(usize::MAX));
             return variadic.any(|ty| self.covers_type(rule, ty));
         }
