@@ -30,6 +30,8 @@ mod probe;
 #[cfg(feature = "run")]
 mod report;
 #[cfg(feature = "run")]
+mod reproducer;
+#[cfg(feature = "run")]
 mod search;
 #[cfg(feature = "run")]
 mod thunk;

@@ -6,7 +6,7 @@ use super::Conflict;
 use super::measures::Disagreement;
 use crate::call::{Effect, How, Mismatch, Trap, Travel};
 use crate::probe::{Function, Measures, Probe, Reading};
-use crate::report::{Finding, Kind, Party};
+use crate::report::{ByteMap, Finding, Kind, Party};
 use crate::shape::{Layout, Parts, ValueType, WasmType};
 
 /// Bytes shown of a value that arrived wrong.
@@ -52,7 +52,8 @@ impl Witness<'_> {
         Finding { notes, ..self.finding(Kind::Signature, message, cause) }
     }
 
-    pub fn layout(&self, Disagreement { layout, measures: [first, second] }: &Disagreement) -> Finding {
+    pub fn layout(&self, Disagreement { layout, measures }: &Disagreement) -> Finding {
+        let [first, second] = measures;
         let [caller, callee] = self.parties;
         let offsets = Measures::fields(layout).zip(first.offsets.iter().zip(&second.offsets));
         let whole = [("size", (&first.size, &second.size)), ("alignment", (&first.align, &second.align))];
@@ -64,7 +65,9 @@ impl Witness<'_> {
             })
             .take(4)
             .collect();
-        self.conflict(Conflict { cause: "a size, alignment or offset differs".to_owned(), notes })
+        let finding =
+            self.conflict(Conflict { cause: "a size, alignment or offset differs".to_owned(), notes });
+        Finding { byte_map: Some(Arc::new(ByteMap::of_layouts(layout, measures))), ..finding }
     }
 
     pub fn conflict(&self, Conflict { cause, notes }: Conflict) -> Finding {
@@ -100,6 +103,9 @@ impl Witness<'_> {
             bytes.iter().zip(&sent.mask).skip(start).take(WINDOW).map(byte).collect::<Vec<_>>().join(" ")
         };
         let place = function.places().find(|place| place.role == *role);
+        finding.byte_map = place.map(|it| {
+            Arc::new(ByteMap::of_value(role.to_string(), &it.layout, &sent.bytes, &sent.mask, received))
+        });
         let path = place.map(|place| path_to(&place.layout, *offset as u64)).unwrap_or_default();
         let field = if path.is_empty() {
             path

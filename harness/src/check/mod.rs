@@ -10,6 +10,7 @@ mod findings;
 mod keep;
 mod measures;
 mod pairs;
+mod reproduce;
 #[cfg(test)]
 mod tests;
 
@@ -40,6 +41,8 @@ pub struct Options<'a> {
     pub opts: &'a [u8],
     /// Where to leave the sources and the commands that build them.
     pub keep: Option<&'a Path>,
+    /// Whether findings get reproducers.
+    pub reproducers: bool,
     /// Told, as work goes on, how many more functions are done and how many there are in all.
     pub progress: &'a (dyn Fn(u64, u64) + Sync),
 }
@@ -78,7 +81,7 @@ pub fn run_batches(batches: &[Batch], options: &Options) -> Result<Outcome, Chec
     (options.progress)(0, total);
     let jobs = batches.par_iter().flat_map(|batch| opts.par_iter().map(move |&&opt| (batch, opt)));
     let outcomes = jobs.map(|(batch, opt)| {
-        let outcome = pairs::check(batch, opt, options.toolchains, &engine, keep.as_ref());
+        let outcome = pairs::check(batch, opt, options, &engine, keep.as_ref());
         (options.progress)(batch.entries.len() as u64, total);
         outcome
     });
@@ -86,6 +89,7 @@ pub fn run_batches(batches: &[Batch], options: &Options) -> Result<Outcome, Chec
     let mut outcome = Outcome::default();
     outcomes.collect::<Result<Vec<_>, _>>()?.into_iter().for_each(|part| outcome.merge(part));
     list_once(&mut outcome.skipped);
+    crate::reproducer::share(&mut outcome.findings);
     let parties: Arc<[_]> = options.toolchains.iter().map(|toolchain| toolchain.party.clone()).collect();
     outcome.trials.extend(batches.iter().flat_map(|batch| &batch.entries).map(|Entry { probe, .. }| Trial {
         subject: probe.subject.name.clone(),

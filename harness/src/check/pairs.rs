@@ -8,9 +8,11 @@ use rayon::prelude::{IndexedParallelIterator, IntoParallelRefIterator, ParallelI
 use super::findings::{Passing, Witness};
 use super::keep::Keep;
 use super::measures::Reported;
-use super::{Batch, Build, Built, CheckError, Declared, Entry, Status};
+use super::reproduce::Reproducers;
+use super::{Batch, Build, Built, CheckError, Declared, Entry, Options, Status};
 use crate::call::{Bench, Engine, Exercise, Fault};
 use crate::report::{Finding, Outcome, Party};
+use crate::reproducer::{self, Pair, Reproducer, Symptom};
 use crate::shape::{Skipped, Target};
 use crate::toolchain::Toolchain;
 
@@ -32,15 +34,18 @@ struct Pairing<'a> {
     opt: u8,
     bench: &'a mut Bench,
     outcome: &'a mut Outcome,
+    toolchains: &'a [Toolchain],
+    reproducers: &'a mut Reproducers,
 }
 
 pub fn check(
     batch: &Batch,
     opt: u8,
-    toolchains: &[Toolchain],
+    options: &Options,
     engine: &Engine,
     keep: Option<&Keep>,
 ) -> Result<Outcome, CheckError> {
+    let toolchains = options.toolchains;
     let target = toolchains.first().map_or(Target::WASM32, |reference| reference.target);
     let arena = batch.arena(toolchains.len(), target);
     let build = |(module, toolchain)| {
@@ -66,6 +71,8 @@ pub fn check(
     }
 
     let mut outcome = Outcome::default();
+    // The probes of a header do not build without it.
+    let reproducers = &mut Reproducers::new(options.reproducers && batch.declared.is_none());
     for (index, entry) in batch.entries.iter().enumerate() {
         let exercise = Exercise::new(index, entry.function.clone());
         Pairing {
@@ -76,6 +83,8 @@ pub fn check(
             opt,
             bench: &mut bench,
             outcome: &mut outcome,
+            toolchains,
+            reproducers,
         }
         .between_all(&sides);
     }
@@ -97,6 +106,11 @@ impl Pairing<'_> {
                     let witness = self.witness([&caller.party, &callee.party]);
                     let mut finding = witness.rejected(&side.party, words);
                     finding.notes.extend(slot_notes.get(side.module).cloned().flatten());
+                    let side = reproducer::Side {
+                        toolchain: &self.toolchains[side.module],
+                        function: &self.entry.function,
+                    };
+                    self.reproducers.attach(&mut finding, |finding| Reproducer::of_refusal(finding, &side));
                     self.record(Some(finding));
                 }
                 // This side cannot define a variadic function, and acts as caller only.
@@ -147,14 +161,16 @@ impl Pairing<'_> {
                 finding.cause = conflict.cause;
                 finding.notes.extend(conflict.notes);
             }
-            return self.record(Some(finding));
+            return self.fail(finding, [caller, callee], None, Symptom::Signature);
         }
         let agreed = match agreed.transpose() {
             Ok(agreed) => agreed,
-            Err(conflict) => return self.record(Some(witness.conflict(conflict))),
+            Err(conflict) => {
+                return self.fail(witness.conflict(conflict), [caller, callee], None, Symptom::Layout);
+            }
         };
         if let Some(disagreement) = caller.reported.against(&callee.reported, function) {
-            return self.record(Some(witness.layout(&disagreement)));
+            return self.fail(witness.layout(&disagreement), [caller, callee], None, Symptom::Layout);
         }
         let exercise = match caller.reported.relaid(function) {
             None => agreed.map_or_else(|| self.exercise.clone(), |it| Exercise::new(self.index, it.clone())),
@@ -166,15 +182,48 @@ impl Pairing<'_> {
                 return false;
             }
         };
-        let finding = self.bench.check(&exercise, caller.module, callee.module).map(|fault| match fault {
-            Fault::Misread { reading, sent, read } => witness.misread(&reading, sent, read),
-            Fault::Effect(effect) => witness.effect(&effect),
-            Fault::Trap(trap) => witness.trap(&self.passing([caller, callee], parties), &trap),
-            Fault::Value(mismatch, trap) => {
-                witness.value(&self.passing([caller, callee], parties), &exercise.function, &mismatch, trap)
-            }
+        let Some(fault) = self.bench.check(&exercise, caller.module, callee.module) else {
+            return self.record(None);
+        };
+        let finding = match &fault {
+            Fault::Misread { reading, sent, read } => witness.misread(reading, *sent, *read),
+            Fault::Effect(effect) => witness.effect(effect),
+            Fault::Trap(trap) => witness.trap(&self.passing([caller, callee], parties), trap),
+            Fault::Value(mismatch, trap) => witness.value(
+                &self.passing([caller, callee], parties),
+                &exercise.function,
+                mismatch,
+                trap.clone(),
+            ),
+        };
+        self.fail(finding, [caller, callee], Some(&exercise), Symptom::Fault(&fault))
+    }
+
+    /// Records a finding, with what it takes to show it and to reproduce it.
+    fn fail(
+        &mut self,
+        mut finding: Finding,
+        sides: [&Side; 2],
+        ran: Option<&Rc<Exercise>>,
+        symptom: Symptom,
+    ) -> bool {
+        let ([caller, callee], entry, exercise) = (sides, self.entry, ran.unwrap_or(&self.exercise));
+        let import = caller.built.import_type(self.index);
+        let types =
+            [("the caller imports", import), ("the callee exports", callee.built.export_type(self.index))];
+        finding.wasm_types = types.into_iter().filter_map(|(words, ty)| Some((words, ty?.clone()))).collect();
+        self.reproducers.attach(&mut finding, |finding| {
+            let sides = sides.map(|side| {
+                let slots = side.built.rejection(self.index).and(entry.slots.as_ref());
+                reproducer::Side {
+                    toolchain: &self.toolchains[side.module],
+                    function: slots.unwrap_or(&entry.function),
+                }
+            });
+            let passing = import.zip(self.bench.watch(exercise, caller.module));
+            Reproducer::of_pair(finding, &Pair { sides, function: &exercise.function, passing, symptom })
         });
-        self.record(finding)
+        self.record(Some(finding))
     }
 
     /// How each side passes the values when it is the caller, in the order of the toolchains.

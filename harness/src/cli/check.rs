@@ -50,6 +50,7 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
             toolchains: &toolchain::select(&args.toolchains)?,
             opts: &args.opt,
             keep: args.keep.as_deref(),
+            reproducers: false,
             progress: &progress_bar("functions"),
         };
         let mut outcome = Outcome::default();

@@ -80,6 +80,7 @@ pub fn run(cases: &Cases, options: &Options) -> Result<Outcome, CheckError> {
         parties: parties.clone(),
         kinds: &[Kind::Encoder, Kind::Collision, Kind::Rejected],
     }));
+    crate::reproducer::share(&mut outcome.findings);
     outcome.skipped.dedup();
     Ok(outcome)
 }

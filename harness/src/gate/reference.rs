@@ -9,8 +9,9 @@ use super::{Encoded, finding, record};
 use crate::check::{Batch, Build, Built, CheckError};
 use crate::probe::{Lowering, Probe};
 use crate::report::{Finding, Kind, Outcome, Party};
+use crate::reproducer::{Reproducer, Side};
 use crate::shape::WasmType;
-use crate::toolchain::Toolchain;
+use crate::toolchain::{Language, Toolchain};
 
 /// Optimisation does not change an exported function's type.
 const OPT: u8 = 0;
@@ -18,6 +19,7 @@ const OPT: u8 = 0;
 /// The reference compiler's builds of the calls.
 pub struct Compiled<'a> {
     pub party: Arc<Party>,
+    toolchain: Toolchain,
     pub builds: Vec<(Batch<'a>, Built)>,
     /// The build and the entry of each call, by its identity.
     places: HashMap<usize, (usize, usize)>,
@@ -44,6 +46,7 @@ impl<'a> Compiled<'a> {
         }
         Ok(Compiled {
             party: toolchain.party.clone(),
+            toolchain: toolchain.clone(),
             builds: batches.into_iter().zip(built).collect(),
             places,
         })
@@ -73,16 +76,34 @@ impl<'a> Compiled<'a> {
                     finding(call.probe, Kind::Encoder, message, cause(&party.name, &implied, emitted));
                 finding.notes.push(format!("`{}` implies {implied}", call.string));
                 finding.notes.push(format!("{} emits {emitted}", party.name));
+                finding.wasm_types =
+                    vec![("the string implies", implied.clone()), ("the compiler emits", emitted.clone())];
                 Some(finding)
             }
             Err(words) => {
                 Some(finding(call.probe, Kind::Rejected, format!("{party} rejects `{name}`"), words))
             }
         };
+        let finding =
+            finding.map(|finding| Finding { parties: vec![party.clone()], opt: Some(OPT), ..finding });
         record(
             outcome,
-            finding.map(|finding| Finding { parties: vec![party.clone()], opt: Some(OPT), ..finding }),
+            finding.map(|finding| Finding {
+                reproducer: self.reproducer(call, &finding).map(Arc::new),
+                ..finding
+            }),
         );
+    }
+
+    fn reproducer(&self, call: &Encoded, finding: &Finding) -> Option<Reproducer> {
+        let (number, index) = self.place(call)?;
+        let function = &self.builds.get(number)?.0.entries.get(index)?.function;
+        let side = Side { toolchain: &self.toolchain, function };
+        match (finding.kind, self.toolchain.language) {
+            (Kind::Rejected, _) => Some(Reproducer::of_refusal(finding, &side)),
+            (_, Language::C) => Some(Reproducer::of_string(finding, &side, &call.raised.wasm_type())),
+            _ => None,
+        }
     }
 }
 

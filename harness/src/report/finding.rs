@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::shape::{Location, Signature};
+use super::ByteMap;
+use crate::reproducer::Reproducer;
+use crate::shape::{Location, Signature, WasmType};
 
 /// One disagreement.
 #[derive(Clone, Debug)]
@@ -25,6 +27,13 @@ pub struct Finding {
     /// The tools that took part. For a pair, the caller comes first.
     pub parties: Vec<Arc<Party>>,
     pub opt: Option<u8>,
+    /// The text of a case that stands in no file, such as a shrunk shape. It is shown even if the finding is known.
+    pub listing: Option<String>,
+    /// The wasm types that met, each after words such as "the caller imports".
+    pub wasm_types: Vec<(&'static str, WasmType)>,
+    pub byte_map: Option<Arc<ByteMap>>,
+    /// Shared by the findings of one subject, kind and cause.
+    pub reproducer: Option<Arc<Reproducer>>,
 }
 
 /// A function as it was checked.
@@ -85,6 +94,10 @@ impl Finding {
             call: None,
             parties: Vec::new(),
             opt: None,
+            listing: None,
+            wasm_types: Vec::new(),
+            byte_map: None,
+            reproducer: None,
         }
     }
 }

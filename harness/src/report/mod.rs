@@ -3,6 +3,7 @@
 //! A suite returns an [`Outcome`] and passes no judgement. A [`Report`] holds that outcome against
 //! the [`Known`] divergences, which decides the exit code, and each format is a view of the report.
 
+mod byte_map;
 mod diagnostic;
 mod explanation;
 mod finding;
@@ -18,6 +19,7 @@ mod verdict;
 
 use std::io::{self, Write};
 
+pub use byte_map::ByteMap;
 pub use explanation::{write_explanation, write_reading};
 pub use finding::{Call, Finding, Kind, Party};
 pub use json::write_answer;

@@ -96,6 +96,7 @@ impl Oracle<'_> {
                         toolchains: &toolchains,
                         opts: &[opt],
                         keep: None,
+                        reproducers: false,
                         progress: &|_, _| {},
                     },
                 )?

@@ -13,6 +13,7 @@ mod direct;
 mod discover;
 mod error;
 pub mod process;
+mod recipe;
 mod rustc;
 mod survey;
 #[cfg(test)]
@@ -30,6 +31,7 @@ use compiler::{Compiler, Setup};
 use discover::Environment;
 pub use error::ToolError;
 use process::CommandLine;
+pub use recipe::Recipe;
 pub use survey::{Status, Tool, libclang, survey, wasi_headers};
 
 use crate::probe::Emitter;

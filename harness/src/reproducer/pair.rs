@@ -1,0 +1,121 @@
+//! What to build and run for each kind of finding.
+
+use super::call::describe;
+use super::script::{EXIT_CODES, Script, Unit};
+use super::{File, Reproducer};
+use crate::call::{Arena, Fault, Travel};
+use crate::probe::{Function, TypeTable, callee_name};
+use crate::report::Finding;
+use crate::shape::{ValueType, WasmType};
+use crate::toolchain::Toolchain;
+
+/// A caller and a callee that disagree.
+pub struct Pair<'a> {
+    pub sides: [Side<'a>; 2],
+    /// The function as both lay it out.
+    pub function: &'a Function,
+    /// The wasm type that the caller imports, and how it passes the values.
+    pub passing: Option<(&'a WasmType, Travel)>,
+    pub symptom: Symptom<'a>,
+}
+
+pub struct Side<'a> {
+    pub toolchain: &'a Toolchain,
+    /// The function as its source spells it.
+    pub function: &'a Function,
+}
+
+#[derive(Clone, Copy)]
+pub enum Symptom<'a> {
+    Signature,
+    Layout,
+    Fault(&'a Fault),
+}
+
+const UNSEEN: &str = "Node cannot observe this fault, which needs a host that guards the call. The script builds \
+    both sides and makes the call, and then exits with 2 unless something else goes wrong. `wasm-abi check case.rs` \
+    tells whether the fault is still there.";
+
+impl Reproducer {
+    pub fn of_pair(finding: &Finding, pair: &Pair) -> Reproducer {
+        let [caller, callee] = &pair.sides;
+        let types = TypeTable::of(caller.function.places().map(|place| &place.layout));
+        let arena = arena(caller, &types);
+        let unit = |side: &Side, output, module| {
+            Unit::new(
+                side.toolchain,
+                side.function,
+                output,
+                finding.opt.unwrap_or(0),
+                arena.data_base(module),
+            )
+        };
+        let units = [unit(caller, "caller.wasm", 0), unit(callee, "callee.wasm", 1)];
+        let call = describe(pair, &arena, &types);
+
+        let builds: String = units.iter().map(|unit| format!("{} || exit 2\n\n", unit.command)).collect();
+        let commands = format!(
+            "{builds}command -v node >/dev/null || {{ echo 'needs Node' >&2; exit 2; }}\nnode run.mjs\n"
+        );
+        let verdict = format!(
+            "{}\n\nThe first compiler builds the caller and the second the callee. `run.mjs` joins the two modules \
+             over one memory, with the values in `call.json`.",
+            if call.is_unseen() { UNSEEN } else { EXIT_CODES },
+        );
+        let mut sources = Vec::from(units.map(|unit| unit.source));
+        sources
+            .extend([File::new("run.mjs", include_str!("run.mjs")), File::new("call.json", call.to_json())]);
+        Script { sources, commands, verdict, variables: &["CALLER", "CALLEE"] }.into_reproducer(finding)
+    }
+
+    /// For a compiler that refuses a function.
+    pub fn of_refusal(finding: &Finding, side: &Side) -> Reproducer {
+        let data_base = arena(side, &TypeTable::default()).data_base(0);
+        let unit =
+            Unit::new(side.toolchain, side.function, "compiler.wasm", finding.opt.unwrap_or(0), data_base);
+        let commands = format!(
+            r#"{}
+case $? in 0) ;; 126 | 127) exit 2 ;; *) exit 1 ;; esac
+
+command -v node >/dev/null || {{ echo 'needs Node' >&2; exit 2; }}
+node -e 'const wasm = new WebAssembly.Module(fs.readFileSync("compiler.wasm"));
+assert(WebAssembly.Module.imports(wasm).some((it) => it.module == "peer"), "the module lacks the function")'
+"#,
+            unit.command
+        );
+        let verdict = format!("{EXIT_CODES} If the compiler hangs, so does the script.");
+        Script { sources: vec![unit.source], commands, verdict, variables: &["COMPILER"] }
+            .into_reproducer(finding)
+    }
+
+    /// For a signature string that implies another wasm type than clang emits.
+    pub fn of_string(finding: &Finding, clang: &Side, implied: &WasmType) -> Reproducer {
+        let data_base = arena(clang, &TypeTable::default()).data_base(0);
+        let unit = Unit::new(clang.toolchain, clang.function, "compiler.s", 0, data_base);
+        let list =
+            |types: &[ValueType]| types.iter().map(ValueType::to_string).collect::<Vec<_>>().join(", ");
+        let commands = format!(
+            r#"{} -S || exit 2
+
+implied='({}) -> ({})'
+emitted=$(sed -n 's/.*\.functype.{} //p' compiler.s | head -n 1)
+echo "the string implies $implied"
+echo "the compiler emits $emitted"
+[ "$implied" = "$emitted" ]
+"#,
+            unit.command,
+            list(&implied.params),
+            list(&implied.results),
+            callee_name(0),
+        );
+        let verdict =
+            "It exits with 1 while the compiler's `.functype` differs from the type that the string implies.";
+        Script { sources: vec![unit.source], commands, verdict: verdict.to_owned(), variables: &["COMPILER"] }
+            .into_reproducer(finding)
+    }
+}
+
+fn arena(side: &Side, types: &TypeTable) -> Arena {
+    let report_bytes = types.report_len() as u64 * side.toolchain.target.pointer_size;
+    Arena::new([side.function].into_iter(), 2, report_bytes)
+}

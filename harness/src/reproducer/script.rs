@@ -1,0 +1,57 @@
+//! `run.sh`, and the part of the README that describes it.
+
+use super::{File, Reproducer};
+use crate::probe::{Function, ProbeSource};
+use crate::report::Finding;
+use crate::toolchain::{Job, Recipe, Toolchain};
+
+/// One source file and the command that compiles it.
+pub struct Unit {
+    pub source: File,
+    pub command: String,
+}
+
+pub struct Script {
+    pub sources: Vec<File>,
+    pub commands: String,
+    /// What the exit code means, in a paragraph.
+    pub verdict: String,
+    /// The variables that replace compilers.
+    pub variables: &'static [&'static str],
+}
+
+pub const EXIT_CODES: &str =
+    "It exits with 1 while the fault is there, 0 once it is gone, and 2 if it cannot tell.";
+
+impl Unit {
+    /// `output` is a file name, whose stem also names the source and the variable.
+    pub fn new(toolchain: &Toolchain, function: &Function, output: &str, opt: u8, data_base: u64) -> Unit {
+        let stem = output.split('.').next().unwrap_or_default();
+        let extension = toolchain.source_file().rsplit('.').next().unwrap_or_default();
+        let caption = "The addresses are where the host puts each value and reads it back";
+        let text = ProbeSource::new(toolchain.emitter(), &[(0, caption, function)]).text;
+        let name = format!("{stem}.{extension}");
+        let recipe = Recipe { variable: &stem.to_uppercase(), source: &name, output };
+        let command = toolchain.recipe(&Job { source: &text, opt, data_base }, &recipe);
+        Unit { source: File::new(name, text), command }
+    }
+}
+
+impl Script {
+    pub fn into_reproducer(self, finding: &Finding) -> Reproducer {
+        let Script { mut sources, commands, verdict, variables } = self;
+        let variables: Vec<_> = variables.iter().map(|name| format!("`{name}`")).collect();
+        let usage = format!(
+            "\n## Reproducing it\n\nRun `sh run.sh`. {verdict}\n\n\
+             To try another compiler, set {} to its command. The commands are:\n\n{}",
+            variables.join(" or "),
+            commands
+                .lines()
+                .map(|line| format!("    {line}").trim_end().to_owned() + "\n")
+                .collect::<String>(),
+        );
+        let script = format!("#!/bin/sh\n# See README.md.\ncd \"$(dirname \"$0\")\" || exit 2\n\n{commands}");
+        sources.push(File::new("run.sh", script));
+        Reproducer::new(finding, &usage, sources)
+    }
+}
