@@ -7,7 +7,9 @@
     reason = "a test's helpers fail by panicking"
 )]
 
+mod backends;
 mod bad_input;
+mod cache;
 mod check;
 mod diff;
 mod encode;

@@ -51,7 +51,7 @@ impl Sandbox {
 
     pub fn command(&self) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_wasm-abi"));
-        command.current_dir(self.0.path());
+        command.current_dir(self.0.path()).env("WASM_ABI_CACHE", self.path(".cache"));
         command
     }
 

@@ -5,7 +5,7 @@
 //! imports become stubs that call one `relay(stub)`. Raw values pass through the wire, a strip of
 //! memory with one cell for each. The module's own code is left as it is.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use wasm_encoder::reencode::{self, Reencode};
 use wasm_encoder::{
@@ -40,7 +40,8 @@ struct Adapter<'a> {
     interface: &'a Interface,
     stubs: Vec<Import>,
     stub_of_import: Vec<u32>,
-    exports: Vec<(&'a String, &'a (u32, WasmType))>,
+    /// By function index.
+    exports: BTreeMap<u32, &'a WasmType>,
     first_added_type: u32,
     dispatch: u32,
     stack_pointer: Option<u32>,
@@ -57,9 +58,12 @@ pub fn adapt(wasm: &[u8], interface: &Interface) -> Rewritten<Adapted> {
             stubs.len() as u32 - 1
         }));
     }
-    let mut exports: Vec<_> = interface.exports.iter().collect();
-    exports.sort_unstable_by_key(|(name, _)| *name);
-    let entries = exports.iter().map(|(name, _)| (*name).clone()).zip(0..).collect();
+    let exports: BTreeMap<u32, &WasmType> =
+        interface.exports.values().map(|(function, ty)| (*function, ty)).collect();
+    let arms: HashMap<u32, u32> = exports.keys().copied().zip(0..).collect();
+    let entry =
+        |(name, (function, _)): (&String, &(u32, WasmType))| Some((name.clone(), *arms.get(function)?));
+    let entries = interface.exports.iter().filter_map(entry).collect();
 
     let mut adapter = Adapter {
         interface,
@@ -180,16 +184,14 @@ impl Adapter<'_> {
     }
 
     fn dispatcher(&self) -> Function {
-        let most_results = self.exports.iter().map(|(_, (_, ty))| ty.results.len()).max().unwrap_or(0);
-        let scratch = SCRATCH.map(|ty| (u32::from(most_results > 0), encoded(ty)));
-        let mut function = Function::new(scratch);
+        let mut function = Function::new_with_locals_types(SCRATCH.map(encoded));
         let mut code = function.instructions();
         let count = self.exports.len() as u32;
         for _ in 0..=count {
             code.block(BlockType::Empty);
         }
         code.local_get(0).br_table(0..count, count);
-        for (_, (index, ty)) in &self.exports {
+        for (index, ty) in &self.exports {
             code.end();
             load_all(&mut code, &ty.params);
             code.call(self.moved(*index));

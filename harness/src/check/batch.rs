@@ -1,8 +1,10 @@
 //! The functions that are built together.
 
+use std::collections::HashMap;
+
 use super::Declared;
 use crate::call::Arena;
-use crate::probe::{Function, Lowering, Probe, TypeTable};
+use crate::probe::{Function, Lowering, Probe, TypeKey, TypeTable};
 use crate::shape::{Skipped, Target};
 
 /// For the constants of the code that declarations bring along, such as the messages of panics.
@@ -10,6 +12,9 @@ const DECLARED_DATA: u64 = 32 << 10;
 
 /// Each check scans the batch's whole memory, so larger calls get batches of their own.
 const SMALL_CALL_BYTES: u64 = 4096;
+
+/// Fewer are not worth starting a compiler for.
+const MIN_FUNCTIONS: usize = 128;
 
 pub struct Batch<'a> {
     pub number: usize,
@@ -27,8 +32,8 @@ pub struct Entry<'a> {
 }
 
 impl<'a> Batch<'a> {
-    /// Enough to make a compiler's start-up small, and few enough to keep every core busy.
-    pub const MAX_FUNCTIONS: usize = 512;
+    /// Enough to make a compiler's start-up small.
+    pub const MAX_FUNCTIONS: usize = 1024;
 
     /// Batches of even size, and the probes that cannot be run.
     pub fn plan(probes: Vec<Probe<'a>>, lowering: &mut Lowering) -> (Vec<Batch<'a>>, Vec<Skipped>) {
@@ -48,7 +53,9 @@ impl<'a> Batch<'a> {
 
         let mut batches = Vec::new();
         for class in [small, large] {
-            let size = class.len().div_ceil(class.len().div_ceil(Batch::MAX_FUNCTIONS).max(1));
+            // A batch keeps two compilers busy, so there should be one for every two cores.
+            let wanted = (rayon::current_num_threads() / 2).min(class.len() / MIN_FUNCTIONS);
+            let size = class.len().div_ceil(class.len().div_ceil(Batch::MAX_FUNCTIONS).max(wanted).max(1));
             let mut entries = class.into_iter().peekable();
             while entries.peek().is_some() {
                 batches.push(Batch {
@@ -59,6 +66,21 @@ impl<'a> Batch<'a> {
             }
         }
         (batches, skipped)
+    }
+
+    /// For each entry, the first one that has the same code. Functions that a user declared have their own.
+    pub fn originals(&self) -> Vec<usize> {
+        let mut firsts = HashMap::new();
+        let original = |(index, Entry { function, slots, .. }): (usize, &Entry)| {
+            let code = |function: &Function| {
+                let types: Vec<_> = function.places().map(|place| TypeKey::of(&place.layout)).collect();
+                (types, function.params.len(), function.buffer, function.fixed)
+            };
+            *firsts
+                .entry((code(function), slots.as_ref().map(code), self.declared.map(|_| index)))
+                .or_insert(index)
+        };
+        self.entries.iter().enumerate().map(original).collect()
     }
 
     /// A memory in which `modules` builds of this batch can meet.

@@ -7,7 +7,9 @@ use std::sync::Arc;
 use super::keep::Keep;
 use super::{Batch, CheckError};
 use crate::module::Interface;
-use crate::probe::{Emitter, Function, Piece, ProbeSource, TypeKey, TypeTable, callee_name, import_name};
+use crate::probe::{
+    Emitter, Function, Piece, ProbeSource, TypeKey, TypeTable, callee_name, caller_name, import_name,
+};
 use crate::shape::WasmType;
 use crate::toolchain::{BuildError, Diagnostic, Job, Toolchain};
 
@@ -48,7 +50,23 @@ struct Failure {
 }
 
 impl Build<'_> {
+    /// Functions whose code would be the same are compiled once, and found under each of their names.
     pub fn run(&self) -> Result<Built, CheckError> {
+        let originals = self.batch.originals();
+        let mut built = self.originals_only(&originals)?;
+        let interface = Arc::make_mut(&mut built.interface);
+        for (index, &original) in originals.iter().enumerate().filter(|(index, original)| index != *original)
+        {
+            for name in [import_name, callee_name, caller_name] {
+                interface.alias(name(index), &name(original));
+            }
+        }
+        let statuses =
+            originals.iter().filter_map(|&original| built.statuses.get(original).cloned()).collect();
+        Ok(Built { statuses, ..built })
+    }
+
+    fn originals_only(&self, originals: &[usize]) -> Result<Built, CheckError> {
         let mut statuses: Vec<_> = self
             .batch
             .entries
@@ -58,7 +76,8 @@ impl Build<'_> {
             .collect();
         loop {
             let is_in = |index: &usize| {
-                !matches!(statuses.get(*index), Some(Status::Rejected(_) | Status::Unspellable(_)))
+                originals.get(*index) == Some(index)
+                    && !matches!(statuses.get(*index), Some(Status::Rejected(_) | Status::Unspellable(_)))
             };
             let included: Vec<usize> = (0..statuses.len()).filter(is_in).collect();
             if included.is_empty() {
@@ -153,9 +172,7 @@ impl Build<'_> {
         let source = ProbeSource::new(emitter, functions);
         let job = Job { source: &source.text, opt: self.opt, data_base: self.data_base };
 
-        let scratch =
-            tempfile::tempdir().map_err(|error| CheckError::Io { path: std::env::temp_dir(), error })?;
-        let built = self.toolchain.build(&job, scratch.path());
+        let built = self.toolchain.module(&job);
         if let Some(keep) = self.keep {
             keep.save(self.batch.number, self.toolchain, &job, built.as_deref().ok())?;
         }

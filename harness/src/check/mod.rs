@@ -24,7 +24,7 @@ pub use batch::{Batch, Entry};
 pub use build::{Build, Built, Status};
 pub use declared::{Conflict, Declared};
 
-use crate::call::{Engine, LoadError};
+use crate::call::{Backend, Engine, LoadError};
 use crate::header::HeaderError;
 use crate::probe::{Lowering, Probe};
 use crate::report::{Kind, Outcome, Party, Trial};
@@ -39,6 +39,8 @@ pub struct Options<'a> {
     /// The first is the reference.
     pub toolchains: &'a [Toolchain],
     pub opts: &'a [u8],
+    /// What runs the modules. By default, the quickest that this host has.
+    pub engine: Option<Backend>,
     /// Where to leave the sources and the commands that build them.
     pub keep: Option<&'a Path>,
     /// Whether findings get reproducers.
@@ -74,7 +76,7 @@ pub fn run(cases: &Cases, options: &Options) -> Result<Outcome, CheckError> {
 }
 
 pub fn run_batches(batches: &[Batch], options: &Options) -> Result<Outcome, CheckError> {
-    let engine = Engine::new()?;
+    let engine = Engine::of(options.engine.unwrap_or_else(Backend::quickest))?;
     let opts = BTreeSet::from_iter(options.opts);
     let keep = options.keep.map(Keep::new).transpose()?;
     let total = batches.iter().map(|batch| (batch.entries.len() * opts.len()) as u64).sum();

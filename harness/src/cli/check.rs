@@ -5,7 +5,8 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use super::output::{Judging, progress_bar};
-use super::{Error, Output};
+use super::{Caching, Compilers, Error, Output};
+use crate::call::Backend;
 use crate::check::{self, CheckError, Options};
 use crate::header::{self, Bindings, HeaderError, Headers};
 use crate::report::Outcome;
@@ -17,16 +18,13 @@ pub struct Args {
     /// Case files, C headers, or folders of them [default: the built-in cases]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// A compiler with its flags; the first is the reference [default: the clang and rustc found]
-    #[arg(long = "toolchain", value_name = "CMD")]
-    toolchains: Vec<String>,
-    /// Optimisation levels, from 0 to 3
-    #[arg(long, value_name = "LEVELS", value_delimiter = ',', default_value = "0,2")]
-    #[arg(value_parser = clap::value_parser!(u8).range(0..=3))]
-    opt: Vec<u8>,
-    /// Build everything afresh
-    #[arg(long)]
-    no_cache: bool,
+    #[command(flatten)]
+    compilers: Compilers,
+    /// What runs the modules [default: winch where it runs, else cranelift]
+    #[arg(long, value_enum)]
+    engine: Option<Backend>,
+    #[command(flatten)]
+    caching: Caching,
     /// Leave the generated sources, and the commands that build them, in this folder
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
@@ -46,9 +44,13 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
         let has_cases = args.paths.is_empty() || !case_files.is_empty();
         let cases = has_cases.then(|| read_paths(&case_files, Target::WASM32)).transpose()?;
         let bindings = args.bindings.as_deref().map(Bindings::read).transpose()?.map(Arc::new);
+        let toolchains = toolchain::select(&args.compilers.toolchains)?;
         let options = Options {
-            toolchains: &toolchain::select(&args.toolchains)?,
-            opts: &args.opt,
+            toolchains: &Vec::from_iter(
+                toolchains.into_iter().map(|toolchain| args.caching.apply(toolchain)),
+            ),
+            opts: &args.compilers.opt,
+            engine: args.engine,
             keep: args.keep.as_deref(),
             reproducers: false,
             progress: &progress_bar("functions"),

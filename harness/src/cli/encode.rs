@@ -27,9 +27,8 @@ pub struct Args {
     /// The reference compiler, with its flags [default: the clang found]
     #[arg(long, value_name = "CMD")]
     toolchain: Option<String>,
-    /// Build everything afresh
-    #[arg(long)]
-    no_cache: bool,
+    #[command(flatten)]
+    caching: super::Caching,
     #[command(flatten)]
     judging: Judging,
 }
@@ -40,7 +39,7 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
         let options = Options {
             dialect: args.dialect,
             interop: args.interop,
-            reference: &toolchain::reference(args.toolchain.as_deref())?,
+            reference: &args.caching.apply(toolchain::reference(args.toolchain.as_deref())?),
             encoders: &ENCODERS,
         };
         let outsiders: Vec<_> = args.encoders.iter().cloned().map(Outsider::Command).collect();

@@ -14,6 +14,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::report::Format;
+use crate::toolchain::Toolchain;
 use error::Error;
 use output::Output;
 
@@ -59,6 +60,19 @@ struct Compilers {
     #[arg(long, value_name = "LEVELS", value_delimiter = ',', default_value = "0,2")]
     #[arg(value_parser = clap::value_parser!(u8).range(0..=3))]
     opt: Vec<u8>,
+}
+
+#[derive(clap::Args)]
+struct Caching {
+    /// Build everything afresh, and leave the cache as it is
+    #[arg(long)]
+    no_cache: bool,
+}
+
+impl Caching {
+    fn apply(&self, toolchain: Toolchain) -> Toolchain {
+        if self.no_cache { toolchain } else { toolchain.cached() }
+    }
 }
 
 /// Runs the `wasm-abi` command. It is public only so that the binary can call it.

@@ -7,7 +7,7 @@ use wasmparser::{FuncType, ValType};
 use super::sections::{ModuleError, Sections};
 use crate::shape::{ValueType, WasmType};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Interface {
     /// In the order of their function indices.
     pub imports: Vec<Import>,
@@ -40,6 +40,12 @@ impl Interface {
             interface.exports.insert(name.to_owned(), (function, type_of(function, name)?));
         }
         Ok(interface)
+    }
+
+    /// Gives the import or export called `existing` one more name.
+    pub fn alias(&mut self, name: String, existing: &str) {
+        self.import_indices.extend(self.import_indices.get(existing).map(|&index| (name.clone(), index)));
+        self.exports.extend(self.exports.get(existing).map(|export| (name, export.clone())));
     }
 
     pub fn import_type(&self, name: &str) -> Option<&WasmType> {

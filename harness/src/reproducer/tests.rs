@@ -17,7 +17,8 @@ fn findings(case: &str, commands: &[String]) -> Vec<Finding> {
     let file = folder.path().join("ffi.rs");
     fs::write(&file, case).unwrap();
     let toolchains = &toolchain::select(commands).unwrap();
-    let options = Options { toolchains, opts: &[0], keep: None, reproducers: true, progress: &|_, _| {} };
+    let options =
+        Options { toolchains, opts: &[0], engine: None, keep: None, reproducers: true, progress: &|_, _| {} };
     check::run(&read_paths(&[file], Target::WASM32).unwrap(), &options).unwrap().findings
 }
 

@@ -95,6 +95,7 @@ impl Oracle<'_> {
                     &check::Options {
                         toolchains: &toolchains,
                         opts: &[opt],
+                        engine: None,
                         keep: None,
                         reproducers: false,
                         progress: &|_, _| {},

@@ -19,7 +19,7 @@ pub struct Job<'a> {
 }
 
 /// One error from a compiler.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Diagnostic {
     /// The line of the probe's source, from 1.
     pub line: Option<usize>,
@@ -51,6 +51,18 @@ impl Diagnostic {
 }
 
 impl Toolchain {
+    /// The job's module, from the cache or else built in a scratch folder.
+    pub fn module(&self, job: &Job) -> Result<Vec<u8>, BuildError> {
+        let build = || {
+            let scratch =
+                tempfile::tempdir().map_err(|error| ToolError::Io { path: std::env::temp_dir(), error })?;
+            self.build(job, scratch.path())
+        };
+        self.cache
+            .as_ref()
+            .map_or_else(build, |cache| cache.get_or_build(job, &self.command_text(job), build))
+    }
+
     /// Writes the job's source into `folder`, builds `probe.wasm` beside it and returns that.
     pub fn build(&self, job: &Job, folder: &Path) -> Result<Vec<u8>, BuildError> {
         let source = folder.join(self.compiler.source_file);

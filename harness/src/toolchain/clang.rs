@@ -43,14 +43,15 @@ fn inspect(command: &CommandLine) -> Result<Setup, ToolError> {
     let triple = plan.lines().find_map(|line| line.strip_prefix("Target: "));
     let triple = triple.ok_or_else(|| CLANG.unfit(command, "does not answer `-###` as clang does"))?;
     require_wasm32(command, triple)?;
-    let last_step = plan.lines().rfind(|line| line.starts_with(" \"")).and_then(shlex::split);
-    let linker = last_step.and_then(|words| words.into_iter().next()).map(PathBuf::from);
+    let steps = plan.lines().filter(|line| line.starts_with(" \"")).filter_map(shlex::split);
+    let programs: Vec<_> = steps.filter_map(|words| words.into_iter().next()).map(PathBuf::from).collect();
+    let (program, linker) = (programs.first().cloned(), programs.last().cloned());
     // clang prints a bare name when its search has failed.
     let linker = linker.filter(|linker| linker.components().count() > 1 && linker.is_file());
     if linker.is_none() {
         return Err(CLANG.unfit(command, "has no wasm linker (wasm-ld)"));
     }
-    Ok(Setup { triple: triple.to_owned(), version: recognise(&plan), linker, ..Setup::default() })
+    Ok(Setup { triple: triple.to_owned(), version: recognise(&plan), program, linker, ..Setup::default() })
 }
 
 fn flags(request: &Request) -> Vec<String> {

@@ -50,6 +50,8 @@ pub struct Setup {
     pub sets_target: bool,
     /// The version, if it came up, which saves asking.
     pub version: Option<Version>,
+    /// The compiler itself, behind any wrapper or proxy, if it came up.
+    pub program: Option<PathBuf>,
     /// The linker, if it is a separate install.
     pub linker: Option<PathBuf>,
     /// Variables that keep the command the same compiler in any folder.

@@ -7,6 +7,7 @@
 //! All that is particular to one compiler is its [`Compiler`] entry, in a file of its own.
 
 mod build;
+mod cache;
 mod clang;
 mod compiler;
 mod direct;
@@ -26,6 +27,7 @@ use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 use semver::Version;
 
 pub use build::{BuildError, Diagnostic, Job};
+use cache::Cache;
 pub use compiler::time_limit;
 use compiler::{Compiler, Setup};
 use discover::Environment;
@@ -55,6 +57,7 @@ pub struct Toolchain {
     compiler: &'static Compiler,
     command: CommandLine,
     setup: Setup,
+    cache: Option<Cache>,
 }
 
 /// The toolchains of one run, with the reference first and no two parties alike.
@@ -123,6 +126,7 @@ impl Toolchain {
             compiler,
             command: command.with_absolute_paths(),
             setup,
+            cache: None,
         }
     }
 

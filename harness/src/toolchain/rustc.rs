@@ -56,7 +56,8 @@ fn inspect(command: &CommandLine) -> Result<Setup, ToolError> {
     let is_from_rustup = sysroot.parent().is_some_and(|parent| parent.ends_with("toolchains"));
     let pin = is_from_rustup.then(|| ("RUSTUP_TOOLCHAIN", name_of(sysroot).to_owned()));
     let environment = Vec::from_iter(pin);
-    Ok(Setup { triple: (*triple).to_owned(), sets_target, environment, ..Setup::default() })
+    let program = Some(sysroot.join("bin/rustc"));
+    Ok(Setup { triple: (*triple).to_owned(), sets_target, program, environment, ..Setup::default() })
 }
 
 /// The last `-C` of a name wins, but a repeated long option is refused, so ours give way.

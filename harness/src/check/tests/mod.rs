@@ -62,7 +62,10 @@ fn cases(text: &str) -> Cases {
 }
 
 fn check(text: &str, toolchains: &[Toolchain], opts: &[u8]) -> Result<Outcome, CheckError> {
-    run(&cases(text), &Options { toolchains, opts, keep: None, reproducers: false, progress: &|_, _| {} })
+    run(
+        &cases(text),
+        &Options { toolchains, opts, engine: None, keep: None, reproducers: false, progress: &|_, _| {} },
+    )
 }
 
 /// The findings in a form short enough for a failed assertion.

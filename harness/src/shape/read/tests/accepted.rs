@@ -34,7 +34,7 @@ fn types_that_no_checked_function_reaches_are_subjects() {
         #[repr(C)] #[derive(Clone)] pub struct Node<'a> { next: *mut Self, größe: &'a Größe }
         #[repr(C)] struct Größe(u8);
         #[repr(C)] struct Outer(Inner);
-        extern { fn r#type(node: *const Node) -> (); fn printf(first: Inner, ...); static X: u8; }
+        extern { fn r#type(node: *const Node) -> (); fn printf(first: Inner, rest: &[u8]); static X: u8; }
         #[repr(C)] struct Inner(u8);
         impl Node<'_> { fn less(a: u8) -> bool { a < 3 } extern "C" fn get(&self, b: Self) {} }
         const _: () = { ["size"][size_of::<Inner>() - 1]; };
