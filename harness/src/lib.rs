@@ -32,6 +32,8 @@ mod report;
 #[cfg(feature = "run")]
 mod reproducer;
 #[cfg(feature = "run")]
+mod roots;
+#[cfg(feature = "run")]
 mod search;
 #[cfg(feature = "run")]
 mod thunk;

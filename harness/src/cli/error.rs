@@ -4,6 +4,7 @@ use crate::check::CheckError;
 use crate::explain::MalformedString;
 use crate::module::BinaryError;
 use crate::report::KnownError;
+use crate::roots::RootsError;
 use crate::shape::{CaseError, InputError, Location};
 use crate::toolchain::ToolError;
 
@@ -22,6 +23,8 @@ pub enum Error {
     #[error(transparent)]
     Check(#[from] CheckError),
     #[error(transparent)]
+    Roots(#[from] RootsError),
+    #[error(transparent)]
     String(#[from] MalformedString),
     #[error("cannot write the report: {0}")]
     Output(std::io::Error),
@@ -32,6 +35,7 @@ impl Error {
         match self {
             Error::Case(error) | Error::Input(InputError::Case(error)) => error.location(),
             Error::Known(error) => error.location(),
+            Error::Roots(error) => error.location(),
             Error::String(error) => Some(&error.location),
             _ => None,
         }

@@ -7,6 +7,7 @@ mod encode;
 mod error;
 mod explain;
 mod output;
+mod roots;
 mod search;
 
 use std::process::ExitCode;
@@ -46,6 +47,8 @@ enum Command {
     Diff(diff::Args),
     /// Generate shapes, check them, and shrink what fails
     Search(search::Args),
+    /// Run a module with a collection at every allocation, and catch its first use of a freed object
+    Roots(roots::Args),
     /// Show which tools were found, and how to get the others
     Doctor,
 }
@@ -88,6 +91,7 @@ pub fn main() -> ExitCode {
         Command::Explain(args) => explain::run(&args, &output),
         Command::Diff(args) => diff::run(&args, &output),
         Command::Search(args) => search::run(&args, &output),
+        Command::Roots(args) => roots::run(&args, &output),
         Command::Doctor => doctor::run(&output),
     };
     ended.unwrap_or_else(|error| output.fail(&error))

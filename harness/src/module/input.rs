@@ -80,6 +80,14 @@ impl<'p> Input<'p> {
     }
 }
 
+/// The bytes of a file that must be one core module.
+pub fn read_module(path: &Path) -> Result<Vec<u8>, BinaryError> {
+    let Input { bytes, .. } = Input::read(path)?;
+    let problem =
+        if bytes.starts_with(&MAGIC) { Err(Problem::Foreign("an archive")) } else { expect_wasm(&bytes) };
+    problem.map(|()| bytes).map_err(|problem| problem.of(&label(path)))
+}
+
 impl<'a> Contents<'a> {
     pub fn of(inputs: &'a [Input<'_>]) -> Result<Contents<'a>, BinaryError> {
         let mut contents = Contents::default();

@@ -15,5 +15,5 @@ mod sections;
 mod unit;
 
 pub use diff::diff;
-pub use input::BinaryError;
+pub use input::{BinaryError, one_line, read_module};
 pub use interface::{Import, Interface};

@@ -1,0 +1,151 @@
+//! What the host knows of a run: the objects, the collections and, in a replay, the holders.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU64;
+
+use super::error::RootsError;
+use super::profile::Fields;
+use super::verdict::{Figures, Object};
+
+/// A range of the program's memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Extent {
+    pub start: u32,
+    pub len: u32,
+}
+
+impl Extent {
+    fn end(self) -> u64 {
+        u64::from(self.start) + u64::from(self.len)
+    }
+}
+
+/// An access to a freed object.
+#[derive(Debug)]
+pub struct Fault {
+    pub site: u32,
+    pub address: u32,
+    pub width: u32,
+    pub object: Object,
+}
+
+/// A value that points into the watched object across the call at `site`. `body` numbers the slots.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Held {
+    pub site: u32,
+    pub slot: i32,
+}
+
+#[derive(Clone, Copy)]
+struct Allocation {
+    number: u64,
+    size: u32,
+}
+
+pub struct Ledger {
+    pub figures: Figures,
+    /// From the outermost frame in. Entries past the program's own count are stale.
+    pub held: Vec<Held>,
+    fields: Fields,
+    every: NonZeroU64,
+    /// How many collections are under way.
+    collecting: u32,
+    /// By the pointer that was returned.
+    allocations: BTreeMap<u32, Allocation>,
+    /// By the start of the extent.
+    freed: BTreeMap<u32, Object>,
+}
+
+impl Ledger {
+    pub fn new(fields: Fields, every: NonZeroU64) -> Ledger {
+        Ledger {
+            figures: Figures::default(),
+            held: Vec::new(),
+            fields,
+            every,
+            collecting: 0,
+            allocations: BTreeMap::new(),
+            freed: BTreeMap::new(),
+        }
+    }
+
+    /// Whether to collect first. A collector that allocates is not entered twice.
+    pub fn allocating(&mut self) -> bool {
+        self.figures.allocations += 1;
+        self.collecting == 0 && self.figures.allocations % self.every == 0
+    }
+
+    pub fn returned(&mut self, pointer: u32, size: u32) -> Result<(), RootsError> {
+        if pointer == 0 {
+            return Ok(());
+        }
+        if self.freed_within(Extent { start: pointer, len: size.max(1) }).is_some() {
+            return Err(RootsError::Reused(pointer));
+        }
+        self.allocations.insert(pointer, Allocation { number: self.figures.allocations, size });
+        Ok(())
+    }
+
+    pub fn collecting(&mut self) {
+        self.figures.collections += u64::from(self.collecting == 0);
+        self.collecting = self.collecting.saturating_add(1);
+    }
+
+    pub fn collected(&mut self) {
+        self.collecting = self.collecting.saturating_sub(1);
+    }
+
+    pub fn is_allocated(&self, pointer: u32) -> bool {
+        self.allocations.contains_key(&pointer)
+    }
+
+    pub fn size(&self, pointer: u32, memory: &[u8]) -> Result<u32, RootsError> {
+        let allocation = self.allocations.get(&pointer).ok_or(RootsError::NeverAllocated(pointer))?;
+        Ok(field(memory, pointer, self.fields.size_at).unwrap_or(allocation.size))
+    }
+
+    /// A sweep may meet a quarantined object again, and the first time counts.
+    pub fn free(&mut self, extent: Extent, memory: &[u8]) -> Result<(), RootsError> {
+        let Extent { start, len } = extent;
+        if extent.end() > memory.len() as u64 {
+            return Err(RootsError::PastMemory { start, len });
+        }
+        if len == 0 || self.freed.get(&start).is_some_and(|object| object.extent.len >= len) {
+            return Ok(());
+        }
+        let allocation = self.allocations.range(start..).next().filter(|it| u64::from(*it.0) < extent.end());
+        let address = allocation.map_or(start, |(&pointer, _)| pointer);
+        let object = Object {
+            address,
+            size: self.size(address, memory).unwrap_or(len),
+            class: allocation.and_then(|_| field(memory, address, self.fields.class_at)),
+            allocation: allocation.map(|(_, allocation)| allocation.number),
+            collection: (self.collecting > 0).then_some(self.figures.collections),
+            freed_at: self.figures.allocations,
+            extent,
+        };
+        self.freed.insert(start, object);
+        self.figures.freed += 1;
+        Ok(())
+    }
+
+    /// The first freed object that overlaps.
+    pub fn freed_within(&self, extent: Extent) -> Option<&Object> {
+        let before = self.freed.range(..=extent.start).next_back().map(|(_, object)| object);
+        let after = self.freed.range(extent.start..).next().map(|(_, object)| object);
+        (before.filter(|object| object.extent.end() > extent.start.into()))
+            .or(after.filter(|object| u64::from(object.extent.start) < extent.end()))
+    }
+
+    /// The same where the shadow says that there is one, which may lie behind others that it contains.
+    pub fn touched(&self, extent: Extent) -> Option<&Object> {
+        let mut earlier = self.freed.range(..=extent.start).rev().map(|(_, object)| object);
+        self.freed_within(extent).or_else(|| earlier.find(|object| object.extent.end() > extent.start.into()))
+    }
+}
+
+/// A 32-bit field at an offset from a pointer.
+pub fn field(memory: &[u8], pointer: u32, offset: Option<i32>) -> Option<u32> {
+    let bytes = memory.get(pointer.checked_add_signed(offset?)? as usize..)?;
+    bytes.first_chunk().copied().map(u32::from_le_bytes)
+}
