@@ -18,6 +18,8 @@ mod check;
 #[cfg(feature = "run")]
 mod cli;
 #[cfg(feature = "run")]
+mod engines;
+#[cfg(feature = "run")]
 mod explain;
 #[cfg(feature = "run")]
 mod gate;

@@ -13,6 +13,7 @@ mod cache;
 mod check;
 mod diff;
 mod encode;
+mod engines;
 mod explain;
 mod header;
 mod support;

@@ -1,6 +1,7 @@
 //! Every reason for exit code 2.
 
 use crate::check::CheckError;
+use crate::engines::EngineError;
 use crate::explain::MalformedString;
 use crate::module::BinaryError;
 use crate::report::KnownError;
@@ -22,6 +23,8 @@ pub enum Error {
     Tool(#[from] ToolError),
     #[error(transparent)]
     Check(#[from] CheckError),
+    #[error(transparent)]
+    Engine(#[from] EngineError),
     #[error(transparent)]
     Roots(#[from] RootsError),
     #[error(transparent)]

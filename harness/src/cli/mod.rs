@@ -4,6 +4,7 @@ mod check;
 mod diff;
 mod doctor;
 mod encode;
+mod engines;
 mod error;
 mod explain;
 mod output;
@@ -47,6 +48,8 @@ enum Command {
     Diff(diff::Args),
     /// Generate shapes, check them, and shrink what fails
     Search(search::Args),
+    /// Generate multi-value calls, run them on each engine, and shrink what fails
+    Engines(engines::Args),
     /// Run a module with a collection at every allocation, and catch its first use of a freed object
     Roots(roots::Args),
     /// Show which tools were found, and how to get the others
@@ -91,6 +94,7 @@ pub fn main() -> ExitCode {
         Command::Explain(args) => explain::run(&args, &output),
         Command::Diff(args) => diff::run(&args, &output),
         Command::Search(args) => search::run(&args, &output),
+        Command::Engines(args) => engines::run(&args, &output),
         Command::Roots(args) => roots::run(&args, &output),
         Command::Doctor => doctor::run(&output),
     };

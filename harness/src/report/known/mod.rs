@@ -60,6 +60,17 @@ impl Known {
         }
         Ok(known)
     }
+
+    /// The subjects that are known to fail in this way with one of these parties.
+    pub fn subjects(&self, kind: Kind, parties: &[Arc<Party>]) -> impl Iterator<Item = &str> {
+        let entries =
+            self.entries.iter().filter(move |entry| entry.kinds.contains(&kind) && entry.involves(parties));
+        let names = entries.flat_map(|entry| match &entry.scope {
+            Scope::Subjects(names) => names.as_slice(),
+            Scope::Rules(_) => &[],
+        });
+        names.map(String::as_str)
+    }
 }
 
 impl Entry {
