@@ -46,11 +46,7 @@ fn a_runner_that_judges_nothing_is_refused(#[case] runner: &str, #[case] words: 
 #[rstest]
 #[case(BREAKS_TABLES, TABLE_FAULT, "bad table in cases.wast")]
 #[case(r#"grep -q '(br_if 0' "$1" && kill -SEGV $$"#, "() -> (), by br_if", "SIGSEGV")]
-#[case(
-    r#"grep -q '"f64" .*nan:' "$1" && exit 3"#,
-    "(f64) -> (), with edge values",
-    "status: 3"
-)]
+#[case(r#"grep -q '"f64" .*nan:' "$1" && exit 3"#, "(f64) -> (), with edge values", "status: 3")]
 fn a_planted_fault_is_shrunk_merged_and_saved(
     #[case] fault: &str,
     #[case] subject: &str,
