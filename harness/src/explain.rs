@@ -9,9 +9,7 @@ use crate::check::{Batch, Build, CheckError};
 use crate::encoding::{Dialect, RaiseError, Raised, compiler};
 use crate::probe::{Lowering, Probe};
 use crate::report::{Call, SignatureRow};
-use crate::shape::{
-    Layout, Location, Origin, Parts, Shape, Signature, Source, Subject, Target, Type, ValueType,
-};
+use crate::shape::{Layout, Location, Origin, Parts, Shape, Signature, Source, Subject, Target, Type};
 use crate::toolchain::Toolchain;
 
 #[derive(Debug, Serialize)]
@@ -76,15 +74,7 @@ impl<'a> Reading<'a> {
     }
 
     pub fn row(&self) -> SignatureRow {
-        let wasm_type = self.raised.wasm_type();
-        let names = |types: &[ValueType]| types.iter().map(ValueType::to_string).collect();
-        SignatureRow {
-            subject: self.string.to_owned(),
-            string: self.string.to_owned(),
-            params: names(&wasm_type.params),
-            results: names(&wasm_type.results),
-            offsets: self.raised.frame().offsets(),
-        }
+        SignatureRow::new(self.string, self.string, &self.raised.wasm_type(), self.raised.frame().offsets())
     }
 }
 

@@ -164,6 +164,13 @@ fn bad_input_is_refused_with_its_cause(#[case] header: &str, #[case] args: &[&st
 }
 
 #[test]
+fn a_compile_error_has_its_location() {
+    let sandbox = Sandbox::with("a.h", "int fine(void);\r\nint broken(Oops value);\r\n");
+    let error = sandbox.json(&["check", "a.h"]).exits(2).report()["error"].clone();
+    assert_eq!((error["line"].as_u64(), error["column"].as_u64()), (Some(2), Some(12)), "{error}");
+}
+
+#[test]
 #[ignore = "needs clang 19, rustc 1.88 and Zig"]
 fn each_toolchain_reads_the_declarations_for_itself() {
     let sandbox = Sandbox::with("a.h", "typedef struct { long long a, b; } Two; int two(Two); int one(int);");

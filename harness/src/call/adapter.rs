@@ -10,12 +10,12 @@ use std::collections::{BTreeMap, HashMap};
 use wasm_encoder::reencode::{self, Reencode};
 use wasm_encoder::{
     BlockType, CodeSection, EntityType, ExportKind, ExportSection, Function, FunctionSection, ImportSection,
-    InstructionSink, MemArg, MemoryType, Module, TypeSection, ValType,
+    InstructionSink, MemoryType, Module, TypeSection, ValType,
 };
 use wasmparser::{ExternalKind, Parser};
 
 use super::arena::{WIRE, WIRE_CELL};
-use crate::module::{Import, Interface};
+use crate::module::{Import, Interface, encoded, load, store};
 use crate::probe::CONSUME;
 use crate::shape::{ValueType, WasmType};
 
@@ -198,7 +198,7 @@ impl Adapter<'_> {
             for (cell, &result) in ty.results.iter().enumerate().rev() {
                 let local = 1 + SCRATCH.iter().take_while(|&&ty| ty != result).count() as u32;
                 code.local_set(local);
-                store(&mut code, cell, result, local);
+                store_local(&mut code, cell, result, local);
             }
             code.return_();
         }
@@ -215,7 +215,7 @@ fn stub(index: i32, ty: &WasmType) -> Function {
     let mut function = Function::new([]);
     let mut code = function.instructions();
     for (cell, &param) in ty.params.iter().enumerate() {
-        store(&mut code, cell, param, cell as u32);
+        store_local(&mut code, cell, param, cell as u32);
     }
     code.i32_const(index).call(RELAY);
     load_all(&mut code, &ty.results);
@@ -233,39 +233,15 @@ fn consume() -> Function {
 }
 
 fn load_all(code: &mut InstructionSink, types: &[ValueType]) {
-    for (cell, ty) in types.iter().enumerate() {
-        code.i32_const(0);
-        match ty {
-            ValueType::I32 => code.i32_load(wire(cell)),
-            ValueType::I64 => code.i64_load(wire(cell)),
-            ValueType::F32 => code.f32_load(wire(cell)),
-            ValueType::F64 => code.f64_load(wire(cell)),
-            ValueType::V128 => code.v128_load(wire(cell)),
-        };
+    for (cell, &ty) in types.iter().enumerate() {
+        load(code.i32_const(0), ty, wire(cell));
     }
 }
 
-fn store(code: &mut InstructionSink, cell: usize, ty: ValueType, local: u32) {
-    code.i32_const(0).local_get(local);
-    match ty {
-        ValueType::I32 => code.i32_store(wire(cell)),
-        ValueType::I64 => code.i64_store(wire(cell)),
-        ValueType::F32 => code.f32_store(wire(cell)),
-        ValueType::F64 => code.f64_store(wire(cell)),
-        ValueType::V128 => code.v128_store(wire(cell)),
-    };
+fn store_local(code: &mut InstructionSink, cell: usize, ty: ValueType, local: u32) {
+    store(code.i32_const(0).local_get(local), ty, wire(cell));
 }
 
-fn wire(cell: usize) -> MemArg {
-    MemArg { offset: WIRE + cell as u64 * WIRE_CELL, align: 0, memory_index: 0 }
-}
-
-pub fn encoded(ty: ValueType) -> ValType {
-    match ty {
-        ValueType::I32 => ValType::I32,
-        ValueType::I64 => ValType::I64,
-        ValueType::F32 => ValType::F32,
-        ValueType::F64 => ValType::F64,
-        ValueType::V128 => ValType::V128,
-    }
+fn wire(cell: usize) -> u64 {
+    WIRE + cell as u64 * WIRE_CELL
 }

@@ -27,6 +27,21 @@ pub struct Mismatch {
     pub offset: usize,
 }
 
+impl Mismatch {
+    /// The 16 bytes around the first wrong one, to follow the name of the value. Padding shows as `..`.
+    pub fn bytes(&self) -> String {
+        const WINDOW: usize = 16;
+        let start = self.offset - self.offset % WINDOW;
+        let hex = |bytes: &[u8]| {
+            let byte =
+                |(byte, &mask): (&u8, &u8)| if mask == 0 { "..".to_owned() } else { format!("{byte:02x}") };
+            bytes.iter().zip(&self.sent.mask).skip(start).take(WINDOW).map(byte).collect::<Vec<_>>().join(" ")
+        };
+        let from = if start == 0 { String::new() } else { format!(", from byte {start}") };
+        format!("{from}: sent {}, received {}", hex(&self.sent.bytes), hex(&self.received))
+    }
+}
+
 /// A broken rule. Each displays as its evidence.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Effect {

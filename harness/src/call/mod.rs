@@ -17,7 +17,6 @@ mod machine;
 mod travel;
 mod values;
 
-pub use adapter::encoded;
 pub use arena::{Arena, Stacks};
 pub use backend::Backend;
 pub use exercise::{Bench, Exercise};

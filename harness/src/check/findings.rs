@@ -9,9 +9,6 @@ use crate::probe::{Function, Measures, Probe, Reading};
 use crate::report::{ByteMap, Finding, Kind, Party};
 use crate::shape::{Layout, Parts, ValueType, WasmType};
 
-/// Bytes shown of a value that arrived wrong.
-const WINDOW: usize = 16;
-
 /// One check.
 pub struct Witness<'a> {
     pub probe: &'a Probe<'a>,
@@ -96,12 +93,6 @@ impl Witness<'_> {
         let mut finding = self.finding(Kind::Value, self.in_call("does not survive"), cause);
 
         let Mismatch { role, sent, received, offset } = mismatch;
-        let start = offset - offset % WINDOW;
-        let show = |bytes: &[u8]| {
-            let byte =
-                |(byte, &mask): (&u8, &u8)| if mask == 0 { "..".to_owned() } else { format!("{byte:02x}") };
-            bytes.iter().zip(&sent.mask).skip(start).take(WINDOW).map(byte).collect::<Vec<_>>().join(" ")
-        };
         let place = function.places().find(|place| place.role == *role);
         finding.byte_map = place.map(|it| {
             Arc::new(ByteMap::of_value(role.to_string(), &it.layout, &sent.bytes, &sent.mask, received))
@@ -112,12 +103,7 @@ impl Witness<'_> {
         } else {
             format!(", first wrong in `{}`", path.trim_start_matches('.'))
         };
-        let from = if start == 0 { String::new() } else { format!(", from byte {start}") };
-        finding.notes.push(format!(
-            "{role}{field}{from}: sent {}, received {}",
-            show(&sent.bytes),
-            show(received)
-        ));
+        finding.notes.push(format!("{role}{field}{}", mismatch.bytes()));
         finding.notes.extend(trap.map(|trap| format!("with other values the call fails: {trap}")));
         finding.notes.extend(passing[0].ty.map(|ty| format!("both spell {ty}")));
         finding

@@ -34,12 +34,13 @@ pub enum Error {
 }
 
 impl Error {
-    pub fn location(&self) -> Option<&Location> {
+    pub fn location(&self) -> Option<Location> {
         match self {
-            Error::Case(error) | Error::Input(InputError::Case(error)) => error.location(),
-            Error::Known(error) => error.location(),
-            Error::Roots(error) => error.location(),
-            Error::String(error) => Some(&error.location),
+            Error::Case(error) | Error::Input(InputError::Case(error)) => error.location().cloned(),
+            Error::Known(error) => error.location().cloned(),
+            Error::Roots(error) => error.location().cloned(),
+            Error::String(error) => Some(error.location.clone()),
+            Error::Check(CheckError::Header(error)) => error.location(),
             _ => None,
         }
     }

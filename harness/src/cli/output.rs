@@ -60,7 +60,14 @@ impl Output {
         let (mut out, mut err) = (io::stdout(), io::stderr());
         let colour = has_colour(&err);
         // There is nowhere left to report a failure to write.
-        let _ = write_error(&error.to_string(), error.location(), self.format, &mut out, &mut err, colour);
+        let _ = write_error(
+            &error.to_string(),
+            error.location().as_ref(),
+            self.format,
+            &mut out,
+            &mut err,
+            colour,
+        );
         CANNOT_RUN.into()
     }
 }

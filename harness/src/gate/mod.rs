@@ -26,7 +26,7 @@ use crate::check::CheckError;
 use crate::encoding::{Dialect, Encode, Frame, InteropError, Raised, check_interop};
 use crate::probe::{Lowering, Probe};
 use crate::report::{Finding, Kind, Outcome, SignatureRow, Trial};
-use crate::shape::{Cases, Skipped, Subject, ValueType};
+use crate::shape::{Cases, Skipped, Subject};
 use crate::toolchain::Toolchain;
 use agreement::Panel;
 pub use api::{Error, Gate, Report};
@@ -132,13 +132,5 @@ fn refused_in_interop(probe: &Probe, error: &InteropError) -> Finding {
 }
 
 fn row(call: &Encoded) -> SignatureRow {
-    let wasm_type = call.raised.wasm_type();
-    let names = |types: &[ValueType]| types.iter().map(ValueType::to_string).collect();
-    SignatureRow {
-        subject: call.probe.subject.name.clone(),
-        string: call.string.clone(),
-        params: names(&wasm_type.params),
-        results: names(&wasm_type.results),
-        offsets: call.frame.offsets(),
-    }
+    SignatureRow::new(&call.probe.subject.name, &call.string, &call.raised.wasm_type(), call.frame.offsets())
 }

@@ -1,9 +1,10 @@
 //! Why a header cannot be checked at all.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::report::Party;
+use crate::shape::{Location, Source};
 use crate::toolchain::{ToolError, Toolchain};
 
 #[derive(Debug, thiserror::Error)]
@@ -26,6 +27,17 @@ pub enum HeaderError {
 }
 
 impl HeaderError {
+    /// The place that the compiler's words start with, as in `api.h:3:7: error`.
+    pub fn location(&self) -> Option<Location> {
+        let HeaderError::Refused { words, .. } = self else { return None };
+        let mut parts = words.split(':');
+        let source = Source::load(Path::new(parts.next()?)).ok()?;
+        let mut numbers = parts.map_while(|part| part.parse::<usize>().ok()?.checked_sub(1));
+        let line_start: usize = source.text.split_inclusive('\n').take(numbers.next()?).map(str::len).sum();
+        let start = source.text.floor_char_boundary(line_start.saturating_add(numbers.next().unwrap_or(0)));
+        Some(Location { span: start..source.text.ceil_char_boundary(start + 1), source })
+    }
+
     pub(super) fn refused(toolchain: &Toolchain, name: &str, words: impl Into<String>) -> HeaderError {
         HeaderError::Refused { party: toolchain.party.clone(), name: name.to_owned(), words: words.into() }
     }

@@ -12,8 +12,10 @@ mod input;
 mod interface;
 mod resolve;
 mod sections;
+mod typed;
 mod unit;
 
 pub use diff::diff;
 pub use input::{BinaryError, one_line, read_module};
 pub use interface::{Import, Interface};
+pub use typed::{encoded, load, store};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::{Call, Finding, Kind, Party};
-use crate::shape::{Location, Skipped};
+use crate::shape::{Location, Skipped, ValueType, WasmType};
 
 #[derive(Debug, Default)]
 pub struct Outcome {
@@ -41,6 +41,14 @@ pub struct Trial {
     pub parties: Arc<[Arc<Party>]>,
     /// What the suite could have reported.
     pub kinds: &'static [Kind],
+}
+
+impl SignatureRow {
+    pub fn new(subject: &str, string: &str, wasm_type: &WasmType, offsets: Vec<u64>) -> SignatureRow {
+        let names = |types: &[ValueType]| types.iter().map(ValueType::to_string).collect();
+        let (params, results) = (names(&wasm_type.params), names(&wasm_type.results));
+        SignatureRow { subject: subject.to_owned(), string: string.to_owned(), params, results, offsets }
+    }
 }
 
 impl Outcome {

@@ -59,6 +59,7 @@ pub struct Location {
     pub span: Range<usize>,
 }
 
+#[cfg(test)]
 impl Location {
     /// The line and the column in characters, both from 1.
     pub fn line_and_column(&self) -> (usize, usize) {

@@ -1,10 +1,10 @@
 //! The bodies of the three thunks.
 
-use wasm_encoder::{Function, Ieee32, Ieee64, InstructionSink, MemArg};
+use wasm_encoder::{Function, Ieee32, Ieee64, InstructionSink};
 
 use super::Thunk;
 use super::plan::{CELL, Cargo, Move, Plan};
-use crate::call::encoded;
+use crate::module::{encoded, load, store};
 use crate::shape::ValueType;
 
 /// The function index of `interpret(entry point, area, result)`.
@@ -143,26 +143,4 @@ fn clobber(code: &mut InstructionSink, local: u32, ty: ValueType) {
         ValueType::V128 => code.v128_const(bits),
     };
     code.local_set(local);
-}
-
-fn load(code: &mut InstructionSink, ty: ValueType, offset: u64) {
-    let at = MemArg { offset, align: 0, memory_index: 0 };
-    match ty {
-        ValueType::I32 => code.i32_load(at),
-        ValueType::I64 => code.i64_load(at),
-        ValueType::F32 => code.f32_load(at),
-        ValueType::F64 => code.f64_load(at),
-        ValueType::V128 => code.v128_load(at),
-    };
-}
-
-fn store(code: &mut InstructionSink, ty: ValueType, offset: u64) {
-    let at = MemArg { offset, align: 0, memory_index: 0 };
-    match ty {
-        ValueType::I32 => code.i32_store(at),
-        ValueType::I64 => code.i64_store(at),
-        ValueType::F32 => code.f32_store(at),
-        ValueType::F64 => code.f64_store(at),
-        ValueType::V128 => code.v128_store(at),
-    };
 }

@@ -10,9 +10,10 @@ use wasm_encoder::{
 
 use super::plan::{Cargo, Plan};
 use super::{Thunk, code};
-use crate::call::{Engine, How, LoadError, Runnable, Travel, encoded};
+use crate::call::{Engine, How, LoadError, Runnable, Travel};
 use crate::encoding::Raised;
 use crate::module::Interface;
+use crate::module::encoded;
 use crate::probe::PEER;
 
 /// The modules that thunks import from, besides [`PEER`], which has their targets.

@@ -16,9 +16,6 @@ use crate::probe::{Function, Place, Role, callee_name, caller_name};
 const FUEL: u64 = 1_000_000;
 const FUEL_PER_BYTE: u64 = 200;
 
-/// Bytes shown of a value that arrived wrong.
-const WINDOW: usize = 16;
-
 pub struct Rig {
     bench: Bench,
     arena: Arena,
@@ -143,20 +140,12 @@ fn expected(thunk: Thunk, place: &Place, value: &Value) -> Option<Value> {
 
 impl fmt::Display for Failure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Mismatch { role, sent, received, offset } = match &self.symptom {
+        let mismatch = match &self.symptom {
             Symptom::Value(mismatch) => mismatch,
             Symptom::Trap(trap) => {
                 return write!(f, "through the {} thunk, the call fails: {trap}", self.thunk);
             }
         };
-        let start = offset - offset % WINDOW;
-        let hex = |bytes: &[u8]| {
-            let byte =
-                |(byte, &mask): (&u8, &u8)| if mask == 0 { "..".to_owned() } else { format!("{byte:02x}") };
-            bytes.iter().zip(&sent.mask).skip(start).take(WINDOW).map(byte).collect::<Vec<_>>().join(" ")
-        };
-        let from = if start == 0 { String::new() } else { format!(", from byte {start}") };
-        let (sent, received) = (hex(&sent.bytes), hex(received));
-        write!(f, "through the {} thunk, {role}{from}: sent {sent}, received {received}", self.thunk)
+        write!(f, "through the {} thunk, {}{}", self.thunk, mismatch.role, mismatch.bytes())
     }
 }

@@ -104,3 +104,28 @@ fn a_struct_resolves_to_the_first_met_and_results_keep_apart() {
     stand_ins.meet(&with_context, &raise("viS16S16"));
     assert_eq!(stand_ins.signature(&raise("S16S16A16l2")).to_string(), "fn(First, Aligned16, i128) -> i128");
 }
+
+#[test]
+fn arguments_are_numbered_from_zero() {
+    let roles: Vec<_> = raise("vTifd").tokens.iter().map(|lexeme| lexeme.role).collect();
+    assert_eq!(roles, [Role::Result, Role::This, Role::Argument(0), Role::Argument(1), Role::Argument(2)]);
+}
+
+#[rstest]
+#[case::an_offset("vlS32", "vlA32")]
+#[case::a_size("vS8", "vS16")]
+#[case::an_entry("vi", "vii")]
+fn frames_do_not_coincide_that_differ_in(#[case] one: &str, #[case] other: &str) {
+    assert!(!raise(one).frame().coincides_with(&raise(other).frame()));
+}
+
+#[test]
+fn a_limit_is_told_from_a_flaw_of_grammar() {
+    let is_limit = |string| Raised::parse(string, Target::WASM32).unwrap_err().is_limit();
+    assert_eq!([is_limit("vS1048577"), is_limit("vS0")], [true, false]);
+}
+
+#[test]
+fn a_struct_token_promises_no_more_alignment_than_the_area_has() {
+    assert_eq!(raise("vA64S64").arguments().map(|token| token.align()).collect::<Vec<_>>(), [16, 1]);
+}
