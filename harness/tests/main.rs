@@ -16,5 +16,6 @@ mod encode;
 mod engines;
 mod explain;
 mod header;
+mod roots;
 mod support;
 mod zig;

@@ -42,7 +42,7 @@ pub struct Args {
 pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
     output.report(&args.judging, || {
         let profile = Profile::load(&args.profile)?;
-        let wasm = module::read_module(&args.module)?;
+        let (wasm, producers) = module::read_module(&args.module)?;
         if let Some(path) = &args.emit {
             write_new(path, &roots::rewritten(&wasm, &profile)?)?;
         }
@@ -52,7 +52,9 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
             timeout: Duration::from_secs(args.timeout.get()),
             ..Options::invoking(&args.invoke)
         };
-        Ok(Checker::new(Backend::Cranelift)?.check(&wasm, &profile, &options)?.outcome(&args.invoke))
+        Ok(Checker::new(Backend::Cranelift)?
+            .check(&wasm, &profile, &options)?
+            .outcome(&args.invoke, &producers))
     })
 }
 

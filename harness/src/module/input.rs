@@ -1,6 +1,7 @@
 //! From files to units: reading, telling formats apart, and opening archives.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::{fs, io};
 
 use object::archive::{MAGIC, THIN_MAGIC};
@@ -9,6 +10,7 @@ use wasmparser::Parser;
 
 use super::sections::ModuleError;
 use super::unit::{Place, Unit};
+use crate::report::Party;
 use crate::shape::Skipped;
 
 /// The limit of the WebAssembly JavaScript interface, which engines share.
@@ -80,12 +82,15 @@ impl<'p> Input<'p> {
     }
 }
 
-/// The bytes of a file that must be one core module.
-pub fn read_module(path: &Path) -> Result<Vec<u8>, BinaryError> {
-    let Input { bytes, .. } = Input::read(path)?;
-    let problem =
-        if bytes.starts_with(&MAGIC) { Err(Problem::Foreign("an archive")) } else { expect_wasm(&bytes) };
-    problem.map(|()| bytes).map_err(|problem| problem.of(&label(path)))
+/// The bytes of a file that must be one core module, and the tools that produced it.
+pub fn read_module(path: &Path) -> Result<(Vec<u8>, Vec<Arc<Party>>), BinaryError> {
+    let input = Input::read(path)?;
+    if input.bytes.starts_with(&MAGIC) {
+        return Err(Problem::Foreign("an archive").of(&label(path)));
+    }
+    let units = Contents::of(std::slice::from_ref(&input))?.units;
+    let producers = units.into_iter().flat_map(|unit| unit.producers).collect();
+    Ok((input.bytes, producers))
 }
 
 impl<'a> Contents<'a> {

@@ -10,7 +10,7 @@ use std::collections::HashMap;
 
 use wasm_encoder::reencode::Reencode;
 use wasm_encoder::{BlockType, Encode, Function, InstructionSink, MemArg, ValType};
-use wasmparser::{FuncValidator, Operator, ValidatorResources};
+use wasmparser::{FuncValidator, Operator, ValidatorResources, WasmFeatures};
 
 use super::error::RootsError;
 use super::ledger::Extent;
@@ -65,7 +65,7 @@ pub fn instrument(
     helpers: &Helpers,
     mode: Mode,
 ) -> Result<Function, RootsError> {
-    let mut validator = body.validator();
+    let mut validator = body.validator(WasmFeatures::empty());
     let mut locals = Vec::new();
     for group in body.code.get_locals_reader()? {
         let (count, ty) = group?;

@@ -204,7 +204,7 @@ impl<'a> Builder<'a> {
     fn call(&mut self, code: &'a Text, params: &[ValType], results: &[ValType]) -> String {
         let id = format!("$roots:snippet{}", self.snippets.len());
         self.snippets.push((code, format!("{id} {}", signature(params, results))));
-        forward(&id, params)
+        forward(&id, params) + "call $roots:grown\n"
     }
 
     fn finish(mut self, watched: Extent) -> Result<Glue, RootsError> {

@@ -26,6 +26,7 @@ mod rewrite;
 mod run;
 mod verdict;
 
+use std::collections::HashSet;
 use std::num::NonZeroU64;
 use std::time::Duration;
 
@@ -37,7 +38,7 @@ use crate::call::Backend;
 use body::Mode;
 use ledger::{Fault, Held};
 use program::Program;
-use run::{Runner, Stop};
+use run::{Run, Runner, Stop};
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -77,20 +78,25 @@ impl Checker {
 
     pub fn check(&self, wasm: &[u8], profile: &Profile, options: &Options) -> Result<Verdict, RootsError> {
         let trial = Trial { runner: &self.0, program: Program::read(wasm)?, profile, options };
-        let (stop, ledger) = trial.run(Mode::Checked)?;
-        let figures = ledger.figures;
+        let Run { stop, stack, figures, time } = trial.run(Mode::Checked)?;
+        let mut unstressed_time = None;
         let judgement = match stop {
-            Stop::Fault(fault) => Judgement::Lost(Box::new(trial.explain(fault)?)),
+            Stop::Fault(fault) => Judgement::Lost(Box::new(trial.explain(fault, stack)?)),
             Stop::Ended(Ending::Returned(_)) if figures.collections == 0 => {
                 return Err(RootsError::NoCollection {
                     allocations: figures.allocations,
                     every: options.every,
                 });
             }
-            Stop::Ended(stressed) => Judgement::of(stressed, trial.unstressed()?),
+            Stop::Ended(stressed) => {
+                let unstressed;
+                (unstressed, unstressed_time) =
+                    options.compare.then(|| trial.unstressed()).transpose()?.unzip();
+                Judgement::of(stressed, unstressed)
+            }
             Stop::Witnessed(_) => return Err(RootsError::Diverged),
         };
-        Ok(Verdict { judgement, figures })
+        Ok(Verdict { judgement, figures, time, unstressed_time })
     }
 }
 
@@ -107,38 +113,44 @@ struct Trial<'a> {
 }
 
 impl Trial<'_> {
-    fn run(&self, mode: Mode) -> Result<(Stop, ledger::Ledger), RootsError> {
+    fn run(&self, mode: Mode) -> Result<Run, RootsError> {
         self.runner.run(&self.program, self.profile, self.options, mode)
     }
 
-    fn unstressed(&self) -> Result<Option<Ending>, RootsError> {
-        if !self.options.compare {
-            return Ok(None);
-        }
-        match self.run(Mode::Plain)?.0 {
-            Stop::Ended(ending) => Ok(Some(ending)),
+    fn unstressed(&self) -> Result<(Ending, Duration), RootsError> {
+        match self.run(Mode::Plain)? {
+            Run { stop: Stop::Ended(ending), time, .. } => Ok((ending, time)),
             _ => Err(RootsError::Diverged),
         }
     }
 
-    fn explain(&self, fault: Fault) -> Result<LostRoot, RootsError> {
+    fn explain(&self, fault: Fault, stack: Vec<String>) -> Result<LostRoot, RootsError> {
         let Fault { site, address, width, object } = fault;
         let function = self.program.function_at(site).ok_or(RootsError::Diverged)?;
         let instruction = instruction::name(&self.program.operator_at(site)?);
-        let access =
-            Access { instruction, width, address, function: self.program.name(function), offset: site };
+        let callers = stack.into_iter().skip(1).collect();
+        let access = Access {
+            instruction,
+            width,
+            address,
+            function: self.program.name(function),
+            callers,
+            offset: site,
+        };
         // The access stands even if the slower replay runs out of time.
         let replay = self.options.find_holders.then(|| self.run(Mode::Witness(object.extent)));
-        let holders = match replay {
-            Some(Ok((Stop::Witnessed(held), _))) => Some(self.live_holders(&held)?),
-            _ => None,
+        let (holders, freed_in) = match replay {
+            Some(Ok(Run { stop: Stop::Witnessed(held), stack, .. })) => {
+                (Some(self.live_holders(&held)?), stack)
+            }
+            _ => (None, Vec::new()),
         };
-        Ok(LostRoot { access, object, holders })
+        Ok(LostRoot { access, object, holders, freed_in })
     }
 
     /// The innermost frame comes first. Recursion repeats a holder, which is named once.
     fn live_holders(&self, held: &[Held]) -> Result<Vec<Holder>, RootsError> {
-        let mut seen = std::collections::HashSet::new();
+        let mut seen = HashSet::new();
         let mut holders = Vec::new();
         for &Held { site, slot } in held.iter().rev().filter(|held| seen.insert(**held)) {
             let function = self.program.function_at(site).ok_or(RootsError::Diverged)?;

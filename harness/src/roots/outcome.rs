@@ -2,22 +2,28 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::time::Duration;
 
 use super::verdict::Figures;
 use super::{Access, Ending, Holder, Judgement, LostRoot, Object, Place, Verdict};
-use crate::report::{Finding, Kind, Outcome, Trial};
+use crate::report::{Finding, Kind, Outcome, Party, Trial};
 
 const NEVER_REUSED: &str =
     "freed memory is never reused under stress, so addresses differ and a heap can run out";
 
+/// A shorter run is not worth tuning, and its time is mostly noise.
+const SLOW: Duration = Duration::from_secs(1);
+const FRAMES_SHOWN: usize = 6;
+
 impl Verdict {
     /// One check, whose subject is the export.
-    pub fn outcome(&self, export: &str) -> Outcome {
+    pub fn outcome(&self, export: &str, producers: &[Arc<Party>]) -> Outcome {
         let Figures { allocations, collections, freed } = self.figures;
         let mut remarks =
             vec![format!("allocations: {allocations}, collections: {collections}, objects freed: {freed}")];
-        let finding =
-            |kind, message: String, notes| Some(Finding { notes, ..Finding::new(export, kind, message) });
+        let finding = |kind, message: String, notes| {
+            Some(Finding { notes, parties: producers.to_vec(), ..Finding::new(export, kind, message) })
+        };
         let finding = match &self.judgement {
             Judgement::Sound(values) => {
                 remarks
@@ -50,9 +56,18 @@ impl Verdict {
                 finding(kind, message, vec!["it touched no freed object".into(), NEVER_REUSED.into()])
             }
         };
+        if let Some(unstressed) = self.unstressed_time.filter(|_| self.time >= SLOW) {
+            let (seconds, ratio) = (self.time.as_secs_f64(), self.time.div_duration_f64(unstressed));
+            remarks.push(format!("it ran for {seconds:.1} s, {ratio:.1} times as long as unstressed"));
+        }
         let kinds = &[Kind::Root, Kind::Trap, Kind::Value];
-        let trial =
-            Trial { subject: export.to_owned(), location: None, call: None, parties: Arc::new([]), kinds };
+        let trial = Trial {
+            subject: export.to_owned(),
+            location: None,
+            call: None,
+            parties: producers.into(),
+            kinds,
+        };
         Outcome {
             checks: 1,
             findings: Vec::from_iter(finding),
@@ -65,17 +80,19 @@ impl Verdict {
 
 impl LostRoot {
     fn notes(&self) -> Vec<String> {
-        let Access { instruction, width, address, offset, .. } = &self.access;
+        let Access { instruction, width, address, offset, callers, .. } = &self.access;
         let Object { address: object, size, class, allocation, collection, freed_at, .. } = self.object;
         let class = class.map(|class| format!(", class {class}")).unwrap_or_default();
         let allocation = allocation.map(|number| format!(", from allocation {number}")).unwrap_or_default();
         let collection =
             collection.map_or("the runtime on its own".to_owned(), |number| format!("collection {number}"));
-        let mut notes = vec![
-            format!("access: `{instruction}` of width {width} at {address:#x} (file offset {offset:#x})"),
-            format!("object: size {size} at {object:#x}{class}{allocation}"),
-            format!("freed by {collection}, at allocation {freed_at}"),
-        ];
+        let mut notes = vec![format!(
+            "access: `{instruction}` of width {width} at {address:#x} (file offset {offset:#x})"
+        )];
+        notes.extend(frames("called from", callers));
+        notes.push(format!("object: size {size} at {object:#x}{class}{allocation}"));
+        notes.push(format!("freed by {collection}, at allocation {freed_at}"));
+        notes.extend(frames("freed during", &self.freed_in));
         match self.holders.as_deref() {
             None => notes.push("its holders are unknown, since the replay did not finish".into()),
             Some([]) => notes.push(
@@ -87,6 +104,12 @@ impl LostRoot {
         }
         notes
     }
+}
+
+fn frames(label: &str, stack: &[String]) -> Option<String> {
+    let shown: Vec<_> = stack.iter().take(FRAMES_SHOWN).map(|function| format!("`{function}`")).collect();
+    let rest = if stack.len() > FRAMES_SHOWN { " < ..." } else { "" };
+    (!stack.is_empty()).then(|| format!("{label} {}{rest}", shown.join(" < ")))
 }
 
 impl fmt::Display for Holder {

@@ -1,8 +1,9 @@
 ;; The fixed part of the glue. Memory 0 is the program's, and `$roots:shadow` mirrors it byte for byte.
 
 ;; Lets the shadow catch up with the program's memory.
-(func (export "grown")
-  (drop (memory.grow $roots:shadow (i32.sub (memory.size) (memory.size $roots:shadow)))))
+(func $roots:grown (export "grown")
+  (if (i32.ne (memory.size) (memory.size $roots:shadow))
+    (then (drop (memory.grow $roots:shadow (i32.sub (memory.size) (memory.size $roots:shadow)))))))
 
 ;; Checks the range of a bulk instruction. One that is out of bounds is left to trap by itself.
 (func (export "scan") (param $start i32) (param $len i32) (param $site i32)

@@ -31,8 +31,9 @@ pub struct Body<'a> {
 }
 
 impl Body<'_> {
-    pub fn validator(&self) -> FuncValidator<&ValidatorResources> {
+    pub fn validator(&self, without: WasmFeatures) -> FuncValidator<&ValidatorResources> {
         let FuncToValidate { ref resources, index, ty, features } = self.function;
+        let features = features.difference(without);
         FuncToValidate { resources, index, ty, features }.into_validator(FuncValidatorAllocations::default())
     }
 }
@@ -87,19 +88,8 @@ impl<'a> Program<'a> {
 
     fn validate_bodies(&mut self) -> Result<(), BinaryReaderError> {
         for body in &self.bodies {
-            let features = body.function.features.difference(WasmFeatures::THREADS);
-            let without_threads = FuncToValidate {
-                resources: &body.function.resources,
-                features,
-                index: body.function.index,
-                ty: body.function.ty,
-            };
-            if without_threads
-                .into_validator(FuncValidatorAllocations::default())
-                .validate(&body.code)
-                .is_err()
-            {
-                body.validator().validate(&body.code)?;
+            if body.validator(WasmFeatures::THREADS).validate(&body.code).is_err() {
+                body.validator(WasmFeatures::empty()).validate(&body.code)?;
                 self.uses_threads = true;
             }
         }

@@ -1,7 +1,8 @@
 //! One run of a module: its imports, its time limit and how it ends.
 
+use std::borrow::Cow;
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use wasmtime::{Caller, Engine, Extern, ExternType, Func, FuncType, ImportType, Instance, Memory, Module};
 use wasmtime::{Store, Trap, Val, ValType, WasmBacktrace};
@@ -14,7 +15,7 @@ use super::ledger::{Extent, Fault, Held, Ledger, field};
 use super::profile::{Message, Profile};
 use super::program::Program;
 use super::rewrite::{self, MEMORY};
-use super::verdict::Ending;
+use super::verdict::{Ending, Figures};
 use crate::call::Backend;
 use crate::module::one_line;
 
@@ -23,6 +24,14 @@ const TICK: Duration = Duration::from_millis(50);
 const MAX_MESSAGE: usize = 1000;
 
 pub struct Runner(Engine);
+
+pub struct Run {
+    pub stop: Stop,
+    /// The program's functions that were running then, from the innermost out.
+    pub stack: Vec<String>,
+    pub figures: Figures,
+    pub time: Duration,
+}
 
 /// It travels as an error when the host ends the run.
 #[derive(Debug, thiserror::Error)]
@@ -59,7 +68,7 @@ impl Runner {
         profile: &Profile,
         options: &Options,
         mode: Mode,
-    ) -> Result<(Stop, Ledger), RootsError> {
+    ) -> Result<Run, RootsError> {
         let wasm = rewrite::runnable(program, profile, mode)?;
         let module = Module::from_binary(&self.0, &wasm).map_err(RootsError::Engine)?;
         let (arguments, mut results) = prepare_call(&module, options)?;
@@ -68,6 +77,7 @@ impl Runner {
         let ticks = u32::try_from(options.timeout.as_millis() / TICK.as_millis()).unwrap_or(u32::MAX);
         store.set_epoch_deadline(u64::from(ticks) + 1);
 
+        let started = Instant::now();
         let called = Instance::new(&mut store, &module, &imports).and_then(|instance| {
             for name in profile.runtime.start.iter().filter(|&name| *name != options.invoke) {
                 if let Some(start) = instance.get_func(&mut store, name) {
@@ -77,30 +87,40 @@ impl Runner {
             let export = instance.get_func(&mut store, &options.invoke).ok_or(RootsError::Diverged)?;
             export.call(&mut store, &arguments, &mut results)
         });
-        let ledger = store.into_data();
-        let stop = match called {
-            Ok(()) => Stop::Ended(Ending::Returned(results.iter().map(show).collect())),
+        let (time, figures) = (started.elapsed(), store.data().figures);
+        let (stop, stack) = match called {
+            Ok(()) => (Stop::Ended(Ending::Returned(results.iter().map(show).collect())), Vec::new()),
             Err(error) if error.downcast_ref() == Some(&Trap::Interrupt) => {
-                let collections = ledger.figures.collections;
-                return Err(RootsError::TimedOut { limit: options.timeout, collections });
+                return Err(RootsError::TimedOut {
+                    limit: options.timeout,
+                    collections: figures.collections,
+                });
             }
-            Err(error) => stop(error, program, matches!(wasm, std::borrow::Cow::Owned(_)))?,
+            Err(error) => {
+                let stack = stack(&error, program, matches!(wasm, Cow::Owned(_)));
+                (stop(error, stack.first().cloned())?, stack)
+            }
         };
-        Ok((stop, ledger))
+        Ok(Run { stop, stack, figures, time })
     }
 }
 
-fn stop(error: wasmtime::Error, program: &Program, is_rewritten: bool) -> Result<Stop, RootsError> {
+fn stack(error: &wasmtime::Error, program: &Program, is_rewritten: bool) -> Vec<String> {
+    let frames = error.downcast_ref::<WasmBacktrace>().map_or(&[][..], WasmBacktrace::frames);
+    (frames.iter().map(|frame| frame.func_index()))
+        .filter_map(|index| if is_rewritten { rewrite::unmoved(index) } else { Some(index) })
+        .filter(|&index| index < program.types.as_ref().function_count())
+        .map(|index| program.name(index))
+        .collect()
+}
+
+fn stop(error: wasmtime::Error, function: Option<String>) -> Result<Stop, RootsError> {
     let cause = match (error.downcast_ref::<Trap>(), error.downcast_ref::<Abort>()) {
         (Some(trap), _) => format!("traps ({})", trap.to_string().trim_start_matches("wasm trap: ")),
         (_, Some(abort)) => abort.to_string(),
         _ => return error.downcast().map_err(|other| other.downcast().unwrap_or_else(RootsError::Engine)),
     };
-    let frames = error.downcast_ref::<WasmBacktrace>().map_or(&[][..], WasmBacktrace::frames);
-    let function = (frames.iter().map(|frame| frame.func_index()))
-        .filter_map(|index| if is_rewritten { rewrite::unmoved(index) } else { Some(index) })
-        .find(|&index| index < program.types.as_ref().function_count());
-    Ok(Stop::Ended(Ending::Trapped { cause, function: function.map(|index| program.name(index)) }))
+    Ok(Stop::Ended(Ending::Trapped { cause, function }))
 }
 
 /// The arguments, and room for the results.

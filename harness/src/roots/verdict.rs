@@ -1,12 +1,17 @@
 //! What a check found.
 
+use std::time::Duration;
+
 use super::ledger::Extent;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Verdict {
     pub judgement: Judgement,
     /// Of the stressed run, up to where it stopped.
     pub figures: Figures,
+    /// Of the same run, without compiling.
+    pub time: Duration,
+    pub unstressed_time: Option<Duration>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,6 +55,8 @@ pub struct LostRoot {
     pub object: Object,
     /// What pointed into it as it was freed, and could still be read. `None` without a finished replay.
     pub holders: Option<Vec<Holder>>,
+    /// The call stack at that moment, from the innermost function out.
+    pub freed_in: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -58,6 +65,8 @@ pub struct Access {
     pub width: u32,
     pub address: u32,
     pub function: String,
+    /// From the innermost out.
+    pub callers: Vec<String>,
     /// Of the instruction, in the original file.
     pub offset: u32,
 }
