@@ -16,6 +16,7 @@ mod encode;
 mod engines;
 mod explain;
 mod header;
+mod reports;
 mod roots;
 mod support;
 mod zig;

@@ -95,7 +95,7 @@ impl Pairing<'_> {
     fn between_all(&mut self, sides: &[Side]) {
         let slot_notes: Vec<Option<String>> =
             sides.iter().map(|side| self.through_slots(sides.first()?, side)).collect();
-        let able: Vec<&Side> = sides.iter().filter(|side| self.can_spell(side)).collect();
+        let able: Vec<&Side> = sides.iter().filter(|side| self.can_spell(side, sides)).collect();
         for (&caller, &callee) in
             able.iter().flat_map(|caller| able.iter().map(move |callee| (caller, callee)))
         {
@@ -114,16 +114,25 @@ impl Pairing<'_> {
                     self.record(Some(finding));
                 }
                 // This side cannot define a variadic function, and acts as caller only.
-                None if callee.built.export_type(self.index).is_none() => {}
+                None if callee.built.export_type(self.index).is_none() => self.leave_out(caller, callee),
                 None => drop(self.between([caller, callee], [&caller.party, &callee.party])),
             }
         }
     }
 
-    fn can_spell(&mut self, side: &Side) -> bool {
+    fn can_spell(&mut self, side: &Side, sides: &[Side]) -> bool {
         let Some(Status::Unspellable(lack)) = side.built.statuses.get(self.index) else { return true };
+        for other in sides {
+            self.leave_out(side, other);
+            self.leave_out(other, side);
+        }
         self.skip(format!("not checked with {}: {lack}", side.party));
         false
+    }
+
+    fn leave_out(&mut self, caller: &Side, callee: &Side) {
+        let pair = [caller.party.clone(), callee.party.clone()];
+        self.outcome.untried.push((self.entry.probe.subject.name.clone(), pair));
     }
 
     fn skip(&mut self, reason: String) {
@@ -179,6 +188,7 @@ impl Pairing<'_> {
             }
             Some(_) => {
                 self.skip(format!("{} makes its types far larger than C's rules do", caller.party));
+                self.leave_out(caller, callee);
                 return false;
             }
         };

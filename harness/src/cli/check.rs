@@ -9,7 +9,7 @@ use super::{Caching, Compilers, Error, Output};
 use crate::call::Backend;
 use crate::check::{self, CheckError, Options};
 use crate::header::{self, Bindings, HeaderError, Headers};
-use crate::report::Outcome;
+use crate::report::{Format, Outcome};
 use crate::shape::{Target, files_in, read_paths};
 use crate::toolchain;
 
@@ -52,7 +52,7 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
             opts: &args.compilers.opt,
             engine: args.engine,
             keep: args.keep.as_deref(),
-            reproducers: false,
+            reproducers: output.format == Format::Html,
             progress: &progress_bar("functions"),
         };
         let mut outcome = Outcome::default();

@@ -89,6 +89,9 @@ pub fn main() -> ExitCode {
     };
     let output = Output { format: cli.format };
     let ended = match cli.command {
+        Command::Explain(_) | Command::Doctor if matches!(cli.format, Format::Junit | Format::Html) => {
+            return Output { format: Format::Human }.fail(&Error::Format);
+        }
         Command::Check(args) => check::run(&args, &output),
         Command::Encode(args) => encode::run(&args, &output),
         Command::Explain(args) => explain::run(&args, &output),

@@ -79,12 +79,16 @@ pub fn usage(usage: &clap::Error) -> ExitCode {
         return ExitCode::SUCCESS;
     }
     let words: Vec<_> = std::env::args_os().collect();
-    if words.iter().any(|word| word == "--format=json")
-        || words.windows(2).any(|pair| pair == ["--format", "json"])
-    {
+    let format = words.windows(2).find_map(|pair| {
+        let [before, word] = pair else { return None };
+        let name =
+            if before == "--format" { word.to_str()? } else { word.to_str()?.strip_prefix("--format=")? };
+        <Format as clap::ValueEnum>::from_str(name, false).ok()
+    });
+    if let Some(format) = format {
         let text = usage.to_string();
         let message = text.lines().next().unwrap_or_default().trim_start_matches("error: ");
-        let _ = write_error(message, None, Format::Json, &mut io::stdout(), &mut io::sink(), false);
+        let _ = write_error(message, None, format, &mut io::stdout(), &mut io::sink(), false);
     }
     CANNOT_RUN.into()
 }

@@ -58,13 +58,13 @@ pub fn write_error(
 }
 
 /// Items that share a key. `all` includes `first`.
-struct Group<'a, T> {
-    first: &'a T,
-    all: Vec<&'a T>,
+pub struct Group<'a, T> {
+    pub first: &'a T,
+    pub all: Vec<&'a T>,
 }
 
 /// Groups in the order of their first items.
-fn grouped<'a, T, K: Hash + Eq>(
+pub fn grouped<'a, T, K: Hash + Eq>(
     items: impl IntoIterator<Item = &'a T>,
     key: impl Fn(&'a T) -> K,
 ) -> Vec<Group<'a, T>> {
@@ -79,20 +79,31 @@ fn grouped<'a, T, K: Hash + Eq>(
     groups
 }
 
-/// What findings share when they fail the same way. The direction of the call is no part of it.
+/// What findings share when they fail the same way. The direction of the call is no part of it, and
+/// a known fault is one cause however it shows.
 fn cause(Judged { finding, entry, .. }: &Judged) -> impl Hash + Eq {
     let mut parties: Vec<_> = finding.parties.iter().map(|it| (&it.name, &it.version, &it.variant)).collect();
     parties.sort();
     parties.dedup();
     let cause = if finding.cause.is_empty() { &finding.message } else { &finding.cause };
-    (finding.kind, cause, entry.as_ref().map(Arc::as_ptr), parties)
+    entry.as_ref().map(Arc::as_ptr).ok_or((finding.kind, cause, parties))
 }
 
 fn known<'a>(group: &Group<'a, Judged>) -> Diagnostic<'a> {
     let subjects = listed(group.all.iter().map(|judged| &judged.finding.subject));
     let reason = group.first.entry.as_ref().map_or("", |entry| &entry.reason);
     let title = format!("{} of {subjects}\n{reason}", counted(group.all.len() as u64, "check"));
-    Diagnostic::new(Level::NOTE.with_name("known"), title)
+    let listing = group.all.iter().find_map(|judged| judged.finding.listing.as_deref()).map(indented);
+    Diagnostic::new(Level::NOTE.with_name("known"), title + &listing.unwrap_or_default())
+}
+
+/// A block to follow a line.
+fn indented(listing: &str) -> String {
+    listing.lines().filter(|line| !line.is_empty()).map(|line| format!("\n    {line}")).collect()
+}
+
+pub fn stale_title(entry: &Entry) -> String {
+    format!("the known divergence for {} no longer happens", listed(&entry.names()))
 }
 
 fn skipped<'a>(group: &Group<'a, Skipped>) -> Diagnostic<'a> {
@@ -104,7 +115,7 @@ fn stale(entry: &Entry, strict: bool) -> Diagnostic<'_> {
     Diagnostic {
         level: if strict { Level::ERROR } else { Level::WARNING },
         code: Some("stale".to_owned()),
-        title: format!("the known divergence for {} no longer happens", listed(&entry.names())),
+        title: stale_title(entry),
         location: Some(&entry.location),
         notes: vec![entry.reason.clone(), "remove the entry, or narrow its `versions`".to_owned()],
     }
@@ -119,6 +130,7 @@ fn failure<'a>(group: &Group<'a, Judged>) -> Diagnostic<'a> {
         let hidden = counted((finding.notes.len() - MAX_NOTES) as u64, "more note");
         notes.push(format!("`--format json` has {hidden}"));
     }
+    notes.extend(finding.listing.as_deref().map(|listing| format!("the case:{}", indented(listing))));
     if let Some(entry) = entry {
         notes.push(format!("this is a known fault: {}", entry.reason));
         notes.push("to accept it, list it in a file and pass `--known FILE`".to_owned());
@@ -143,7 +155,7 @@ fn failure<'a>(group: &Group<'a, Judged>) -> Diagnostic<'a> {
     }
 }
 
-fn summary(report: &Report) -> String {
+pub fn summary(report: &Report) -> String {
     let Summary { checks, failed, known, skipped } = report.summary;
     let line = format!("{}: {failed} failed, {known} known, {skipped} skipped", counted(checks, "check"));
     match report.stale.len() {

@@ -34,6 +34,8 @@ struct FindingRow<'a> {
     message: &'a str,
     cause: Option<&'a str>,
     notes: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    listing: Option<&'a str>,
     reason: Option<&'a str>,
     #[serde(flatten)]
     place: Place<'a>,
@@ -121,6 +123,7 @@ impl<'a> FindingRow<'a> {
             message: &finding.message,
             cause: Some(finding.cause.as_str()).filter(|cause| !cause.is_empty()),
             notes: &finding.notes,
+            listing: finding.listing.as_deref(),
             reason: entry.as_ref().map(|entry| entry.reason.as_str()),
             place: Place::new(finding.location.as_ref(), positions),
             arrangement: finding.call.as_ref().and_then(|call| call.arrangement),

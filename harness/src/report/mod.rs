@@ -7,9 +7,12 @@ mod byte_map;
 mod diagnostic;
 mod explanation;
 mod finding;
+mod html;
 mod human;
 mod json;
+mod junit;
 mod known;
+mod matrix;
 mod outcome;
 mod position;
 mod rules;
@@ -37,6 +40,10 @@ pub enum Format {
     Human,
     /// One JSON object, with every finding
     Json,
+    /// XML for CI servers, with a test case for each subject
+    Junit,
+    /// One self-contained page, with byte maps and reproducers
+    Html,
 }
 
 impl Report {
@@ -45,12 +52,14 @@ impl Report {
         match format {
             Format::Human => human::write(self, &mut out, colour)?,
             Format::Json => json::write(self, &mut out)?,
+            Format::Junit => junit::write(self, &mut out)?,
+            Format::Html => html::write(self, &mut out)?,
         }
         out.flush()
     }
 }
 
-/// Says why a command could not run: on `err` for people, and under JSON on `out` as well.
+/// Says why a command could not run: on `err` for people, and in any other format on `out` as well.
 pub fn write_error(
     message: &str,
     location: Option<&Location>,
@@ -64,5 +73,7 @@ pub fn write_error(
     match format {
         Format::Human => for_people,
         Format::Json => json::write_error(message, location, out).and(for_people),
+        Format::Junit => junit::write_error(message, location, out).and(for_people),
+        Format::Html => html::write_error(message, location, out).and(for_people),
     }
 }

@@ -15,6 +15,8 @@ pub struct Outcome {
     pub skipped: Vec<Skipped>,
     pub signatures: Vec<SignatureRow>,
     pub trials: Vec<Trial>,
+    /// Subjects among the trials, each with a caller and a callee that could not be paired on it.
+    pub untried: Vec<(String, [Arc<Party>; 2])>,
     /// What a reader should know about the run as a whole, even when it passes.
     pub remarks: Vec<String>,
 }
@@ -53,12 +55,13 @@ impl SignatureRow {
 
 impl Outcome {
     pub fn merge(&mut self, other: Outcome) {
-        let Outcome { checks, findings, skipped, signatures, trials, remarks } = other;
+        let Outcome { checks, findings, skipped, signatures, trials, untried, remarks } = other;
         self.checks += checks;
         self.findings.extend(findings);
         self.skipped.extend(skipped);
         self.signatures.extend(signatures);
         self.trials.extend(trials);
+        self.untried.extend(untried);
         self.remarks.extend(remarks);
     }
 }

@@ -25,6 +25,12 @@ pub struct Positions {
 }
 
 impl Positions {
+    /// Such as `ffi.rs:2:7`.
+    pub fn name(&mut self, location: &Location) -> String {
+        let Position { line, column } = self.of(location);
+        format!("{}:{line}:{column}", location.source.name)
+    }
+
     pub fn of(&mut self, location: &Location) -> Position {
         let source = &location.source;
         let text = source.text.as_bytes();

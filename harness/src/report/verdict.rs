@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::known::{Entry, Scope};
 use super::rules::Rules;
-use super::{Call, Finding, Kind, Known, Outcome, SignatureRow, Trial};
+use super::{Call, Finding, Kind, Known, Outcome, Party, SignatureRow, Trial};
 use crate::shape::{Skipped, Target};
 
 pub const NOTHING_CHECKED: &str = "nothing was checked";
@@ -23,6 +23,8 @@ pub struct Report {
     pub(super) findings: Vec<Judged>,
     pub(super) skipped: Vec<Skipped>,
     pub(super) signatures: Vec<SignatureRow>,
+    pub(super) trials: Vec<Trial>,
+    pub(super) untried: Vec<(String, [Arc<Party>; 2])>,
     pub(super) stale: Vec<Arc<Entry>>,
     pub(super) remarks: Vec<String>,
     pub(super) strict: bool,
@@ -47,13 +49,13 @@ pub struct Judged {
 
 impl Report {
     pub fn new(outcome: Outcome, known: &Known, strict: bool) -> Report {
-        let Outcome { checks, findings, skipped, signatures, trials, remarks } = outcome;
+        let Outcome { checks, findings, skipped, signatures, trials, untried, remarks } = outcome;
         let mut judge = Judge::new(known);
         let findings: Vec<Judged> = findings.into_iter().map(|finding| judge.judge(finding)).collect();
         let stale = judge.stale(&trials);
         let known = findings.iter().filter(|judged| judged.excused).count();
         let summary = Summary { checks, failed: findings.len() - known, known, skipped: skipped.len() };
-        Report { summary, findings, skipped, signatures, stale, remarks, strict }
+        Report { summary, findings, skipped, signatures, trials, untried, stale, remarks, strict }
     }
 
     /// 1 if something fails, 2 if nothing was checked, and otherwise 0.
