@@ -269,3 +269,10 @@ fn many_findings_on_one_huge_line_are_all_placed() {
     assert_eq!(written(&report, Format::Json).matches("\"column\": 16777216").count(), 10_000);
     assert!(written(&report, Format::Human).len() < 2000);
 }
+
+#[rstest]
+fn a_listing_is_an_indented_block_known_or_not(#[values(Origin::BuiltIn, Origin::User)] origin: Origin) {
+    let finding = Finding { listing: Some("struct A;\n\nstruct B;\n".into()), ..word(origin, Scalar::U32) };
+    let text = written(&Report::new(failing([finding]), &Known::built_in(), false), Format::Human);
+    assert!(text.contains("        struct A;\n    ") && text.contains("        struct B;\n"), "{text}");
+}

@@ -33,9 +33,9 @@ impl<'a> Cards<'a> {
         self.written += 1;
         html! {
             details.card id=[id] data-state=(state) data-kinds=(kind) data-text=(text) open[self.written == 1] {
-                summary { span class={ "badge " (state) } { (state) } span.kind { (kind) } span { (prose(&finding.message)) } }
+                summary { span class={ "badge " (state) } { (state) } span.kind { (kind) } span { (prose(&finding.message)) " " small { (setting(finding)) } } }
                 div {
-                    p { small { @if let Some(place) = place { (line(&place)) " · " } (setting(finding)) } }
+                    @if let Some(place) = place { p { small { (line(&place)) } } }
                     @if !finding.cause.is_empty() { p.cause { (prose(&finding.cause)) } }
                     @if let Some(entry) = entry { p.notice { b { "Known fault: " } (prose(&entry.reason)) } }
                     @if let Some(listing) = &finding.listing { pre { (block(listing)) } }
