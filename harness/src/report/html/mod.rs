@@ -35,6 +35,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     };
     let (cards, positions) = (&mut Cards::default(), &mut Positions::default());
     let body = html! {
+        script { "document.body.className = 'loading'" }
         header {
             (heading(verdict, state))
             p { (summary(report)) }

@@ -66,3 +66,4 @@ const fillCopy = ({ target }) => {
 document.addEventListener("toggle", fillCopy, true);
 addEventListener("hashchange", readFragment);
 readFragment();
+document.body.className = "";
