@@ -38,6 +38,8 @@ mod roots;
 #[cfg(feature = "run")]
 mod search;
 #[cfg(feature = "run")]
+mod stored;
+#[cfg(feature = "run")]
 mod thunk;
 #[cfg(feature = "run")]
 mod toolchain;

@@ -48,3 +48,8 @@ fn compiler_that_builds_nothing_is_no_finding() {
         .says("cannot build probes")
         .says("--no-such-flag");
 }
+
+#[test]
+fn header_is_no_case_file_for_encode() {
+    Sandbox::with("api.h", "int f(void);").run(&["encode", "api.h"]).exits(2).says("only `check` reads");
+}

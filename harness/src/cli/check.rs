@@ -10,7 +10,7 @@ use crate::call::Backend;
 use crate::check::{self, CheckError, Options};
 use crate::header::{self, Bindings, HeaderError, Headers};
 use crate::report::{Format, Outcome};
-use crate::shape::{Target, files_in, read_paths};
+use crate::shape::{Target, files_in, is_header, read_paths};
 use crate::toolchain;
 
 #[derive(clap::Args)]
@@ -71,9 +71,8 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
 impl Args {
     /// The headers, and the case files. The bindings are no case file, though a folder may hold them.
     fn files(&self) -> Result<(Vec<PathBuf>, Vec<PathBuf>), Error> {
-        let is_header = |file: &PathBuf| file.extension().is_some_and(|extension| extension == "h");
         let (headers, mut others): (Vec<_>, Vec<_>) =
-            files_in(&self.paths, &["rs", "h"])?.into_iter().partition(is_header);
+            files_in(&self.paths, &["rs", "h"])?.into_iter().partition(|file| is_header(file));
         let options = [
             ("--bindings", self.bindings.is_some()),
             ("`--` with flags for clang", !self.clang_args.is_empty()),

@@ -6,12 +6,15 @@ use std::time::Duration;
 
 use wasm_encoder::reencode;
 
-use crate::shape::Location;
+use crate::shape::{CaseError, Location};
+use crate::stored::StoredError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum RootsError {
-    #[error("cannot read the profile `{path}`: {cause}; the built-in profile is `assemblyscript`")]
-    UnreadableProfile { path: String, cause: io::Error },
+    #[error("{0}; the built-in profile is `assemblyscript`")]
+    UnreadableProfile(CaseError),
+    #[error(transparent)]
+    Stored(#[from] StoredError),
     #[error("{problem}")]
     Profile { problem: ProfileProblem, location: Location },
     #[error("truncated, malformed or invalid WebAssembly: {0}")]
@@ -71,12 +74,6 @@ pub enum RootsError {
 /// What is wrong at one place in a profile.
 #[derive(Debug, thiserror::Error)]
 pub enum ProfileProblem {
-    #[error("{0}")]
-    Toml(String),
-    #[error(
-        "this profile is in format {found}, but this release reads up to format {newest}; upgrade wasm-abi"
-    )]
-    LaterFormat { found: u64, newest: u64 },
     #[error("this needs either `{0}` or `{1}`, and not both")]
     OneOf(&'static str, &'static str),
     #[error("nothing is ever quarantined: add `[free]`, or a `[[hook]]` that calls `$quarantine`")]
@@ -97,6 +94,7 @@ impl RootsError {
             RootsError::Profile { location, .. } | RootsError::MissingHooks { location, .. } => {
                 Some(location)
             }
+            RootsError::Stored(error) => Some(error.location()),
             _ => None,
         }
     }

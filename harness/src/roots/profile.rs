@@ -1,8 +1,5 @@
-//! The stored description of a runtime. A file that opens today must open in every later release.
+//! The stored description of a runtime.
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::num::NonZeroU64;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -12,10 +9,10 @@ use toml::Spanned;
 
 use super::error::{ProfileProblem, RootsError};
 use crate::shape::{Location, Origin, Source};
+use crate::stored;
 
 /// The newest format that this release reads.
 const FORMAT: u64 = 1;
-const MAX_BYTES: u64 = 1 << 20;
 const ASSEMBLYSCRIPT: &str = include_str!("../../../profiles/assemblyscript.toml");
 
 /// A function's name or a snippet of wat, with its place in the file.
@@ -25,12 +22,6 @@ pub type Text = Spanned<String>;
 pub struct Profile {
     source: Arc<Source>,
     pub(super) runtime: Runtime,
-}
-
-/// Read first and alone, since a later format may have keys that this one refuses.
-#[derive(Deserialize)]
-struct Header {
-    format: Option<Spanned<NonZeroU64>>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -132,32 +123,24 @@ impl Profile {
         if name == Path::new("assemblyscript") {
             return Profile::parse("profiles/assemblyscript.toml", ASSEMBLYSCRIPT);
         }
-        let path = name.display().to_string();
-        match read(name) {
-            Ok(text) => Profile::parse(&path, &text),
-            Err(cause) => Err(RootsError::UnreadableProfile { path, cause }),
-        }
+        Profile::read(Source::load(name).map_err(RootsError::UnreadableProfile)?)
     }
 
-    /// `name` is what errors call the file.
+    /// `name` is what errors call the text.
     pub fn parse(name: &str, text: &str) -> Result<Profile, RootsError> {
-        let text = text.trim_start_matches('\u{feff}').to_owned();
-        let source = Arc::new(Source { name: name.to_owned(), text, origin: Origin::User });
-        let invalid = |problem, span| RootsError::Profile {
-            problem,
-            location: Location { source: source.clone(), span },
-        };
-        let malformed = |error: toml::de::Error| {
-            invalid(ProfileProblem::Toml(error.message().to_owned()), error.span().unwrap_or_default())
-        };
-        let header: Header = toml::from_str(&source.text).map_err(malformed)?;
-        if let Some(format) = header.format.filter(|format| format.get_ref().get() > FORMAT) {
-            let problem = ProfileProblem::LaterFormat { found: format.get_ref().get(), newest: FORMAT };
-            return Err(invalid(problem, format.span()));
-        }
-        let runtime: Runtime = toml::from_str(&source.text).map_err(malformed)?;
+        Profile::read(Arc::new(Source {
+            name: name.to_owned(),
+            text: text.to_owned(),
+            origin: Origin::BuiltIn,
+        }))
+    }
+
+    fn read(source: Arc<Source>) -> Result<Profile, RootsError> {
+        let runtime: Runtime = stored::parse(&source, FORMAT)?;
         match runtime.flaw() {
-            Some((problem, span)) => Err(invalid(problem, span)),
+            Some((problem, span)) => {
+                Err(RootsError::Profile { problem, location: Location { source, span } })
+            }
             None => Ok(Profile { source, runtime }),
         }
     }
@@ -205,12 +188,4 @@ impl Runtime {
             .chain(self.free.iter().flat_map(|free| &free.instead))
             .chain(self.hooks.iter().map(|hook| &hook.get_ref().code))
     }
-}
-
-fn read(path: &Path) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    if File::open(path)?.take(MAX_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_BYTES {
-        return Err(io::Error::other("it is past the limit of 1 MiB for a profile"));
-    }
-    String::from_utf8(bytes).map_err(|_| io::Error::other("it is not UTF-8 text"))
 }

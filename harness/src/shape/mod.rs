@@ -15,7 +15,7 @@ pub use builtin::built_in_sources;
 pub use case::{Cases, Location, Origin, Shape, Skipped, Source, Subject};
 pub use generate::Generator;
 pub use layout::{Layout, LayoutError, Layouts, Parts, Placed, PlacedVariant, View, scalar_size};
-pub use paths::{InputError, files_in, read_paths};
+pub use paths::{InputError, files_in, is_header, read_paths};
 pub use print::case_text;
 pub use read::{CaseError, read_cases, read_type};
 pub use types::{

@@ -12,12 +12,17 @@ pub enum InputError {
     Case(#[from] CaseError),
     #[error("cannot read {}: {error}", path.display())]
     Unreadable { path: PathBuf, error: io::Error },
+    #[error("{} is a C header, which only `check` reads; this command takes case files", .0.display())]
+    Header(PathBuf),
     #[error("the folder {} holds no file that ends in {}", path.display(), extensions.join(" or "))]
     EmptyFolder { path: PathBuf, extensions: Vec<String> },
 }
 
 /// The cases of these files and folders. With no paths, the built-in ones.
 pub fn read_paths(paths: &[PathBuf], target: Target) -> Result<Cases, InputError> {
+    if let Some(header) = paths.iter().find(|path| is_header(path) && path.is_file()) {
+        return Err(InputError::Header(header.clone()));
+    }
     let sources = match paths {
         [] => built_in_sources(),
         _ => files_in(paths, &["rs"])?.iter().map(|file| Source::load(file)).collect::<Result<_, _>>()?,
@@ -29,6 +34,10 @@ pub fn read_paths(paths: &[PathBuf], target: Target) -> Result<Cases, InputError
         all.skipped.extend(cases.skipped);
     }
     Ok(all)
+}
+
+pub fn is_header(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "h")
 }
 
 /// Each file once, in order. A folder stands for the files under it that have one of the extensions.

@@ -50,13 +50,13 @@ impl Known {
     pub fn built_in() -> Known {
         let text = include_str!("../../../../cases/known.toml").to_owned();
         let source = Source { name: "cases/known.toml".to_owned(), text, origin: Origin::BuiltIn };
-        Known { entries: file::parse(source).expect("cases/known.toml is valid") }
+        Known { entries: file::parse(&Arc::new(source)).expect("cases/known.toml is valid") }
     }
 
     pub fn load(paths: &[PathBuf]) -> Result<Known, KnownError> {
         let mut known = Known::built_in();
         for path in paths {
-            known.entries.extend(file::parse(file::read(path)?)?);
+            known.entries.extend(file::parse(&Source::load(path)?)?);
         }
         Ok(known)
     }

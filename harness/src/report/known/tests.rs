@@ -1,6 +1,6 @@
 use rstest::rstest;
 
-use super::{Known, KnownError};
+use super::Known;
 use crate::report::tests::load;
 
 const ENTRY: &str = "[[divergence]]\nkind = 'value'\ntoolchain = 'rustc'\nsubject = 'f'\nreason = 'é'\n";
@@ -14,7 +14,7 @@ const ENTRY: &str = "[[divergence]]\nkind = 'value'\ntoolchain = 'rustc'\nsubjec
 #[case("subject = 'f'", "", "either `covers` or `subject`", 1)]
 #[case("subject = 'f'", "subject = 'f'\ncovers = 'wide-vector'", "not both", 1)]
 #[case("subject = 'f'", "subject = 'f'\nversions = 'new'", "major version", 5)]
-#[case("toolchain = 'rustc'", "", "needs a `toolchain`", 1)]
+#[case("toolchain = 'rustc'\nsubject = 'f'", "covers = 'wide-vector'", "needs a `toolchain`", 1)]
 #[case("'value'\ntoolchain = 'rustc'", "'encoder'\nversions = '1'", "`toolchain` to apply to", 1)]
 #[case("'é'", "' '", "`reason`", 1)]
 #[case("'é'", "'é", "string", 5)]
@@ -46,9 +46,16 @@ fn format_1_opens_as_users_save_it() {
 fn a_file_that_cannot_be_read_names_the_cause() {
     let folder = tempfile::tempdir().unwrap();
     let paths = [folder.path().join("known.toml")];
-    assert!(matches!(Known::load(&paths), Err(KnownError::Unreadable { .. })));
+    assert!(Known::load(&paths).unwrap_err().to_string().contains("cannot read"));
     std::fs::write(&paths[0], b"\xff\xfe#\0").unwrap();
-    assert!(matches!(Known::load(&paths), Err(KnownError::NotUtf8 { .. })));
+    assert!(Known::load(&paths).unwrap_err().to_string().contains("UTF-"));
     std::fs::write(&paths[0], vec![b' '; (16 << 20) + 1]).unwrap();
-    assert!(matches!(Known::load(&paths), Err(KnownError::TooLarge { .. })));
+    assert!(Known::load(&paths).unwrap_err().to_string().contains("16 MiB"));
+}
+
+#[test]
+fn a_subject_needs_no_toolchain() {
+    assert!(
+        load(&ENTRY.replace("toolchain = 'rustc'", "")).unwrap().entries.last().unwrap().culprit.is_none()
+    );
 }

@@ -1,0 +1,50 @@
+//! The TOML files that users keep. One that opens today must open in every later release.
+
+use std::num::NonZeroU64;
+use std::ops::Range;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use toml::Spanned;
+
+use crate::shape::{Location, Source};
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoredError {
+    #[error("{message}")]
+    Toml { message: String, location: Location },
+    #[error("this file is in format {found}, but this release reads up to format {newest}; upgrade wasm-abi")]
+    LaterFormat { found: u64, newest: u64, location: Location },
+}
+
+/// Read first and alone, since a later format may have keys that this one refuses.
+#[derive(Deserialize)]
+struct Header {
+    format: Option<Spanned<NonZeroU64>>,
+}
+
+/// `newest` is the last format that `T` describes.
+pub fn parse<T: DeserializeOwned>(source: &Arc<Source>, newest: u64) -> Result<T, StoredError> {
+    let at = |span: Range<usize>| Location { source: source.clone(), span };
+    let malformed = |error: toml::de::Error| StoredError::Toml {
+        message: error.message().to_owned(),
+        location: at(error.span().unwrap_or_default()),
+    };
+    let header: Header = toml::from_str(&source.text).map_err(malformed)?;
+    if let Some(format) = header.format.filter(|format| format.get_ref().get() > newest) {
+        return Err(StoredError::LaterFormat {
+            found: format.get_ref().get(),
+            newest,
+            location: at(format.span()),
+        });
+    }
+    toml::from_str(&source.text).map_err(malformed)
+}
+
+impl StoredError {
+    pub fn location(&self) -> &Location {
+        let (StoredError::Toml { location, .. } | StoredError::LaterFormat { location, .. }) = self;
+        location
+    }
+}
