@@ -19,6 +19,8 @@ mod glue;
 mod instruction;
 mod ledger;
 mod liveness;
+#[cfg(test)]
+mod models;
 mod outcome;
 mod profile;
 mod program;
