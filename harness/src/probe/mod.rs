@@ -22,7 +22,7 @@ pub use rust::Rust;
 pub use source::{
     CONSUME, Emitter, LAYOUTS, PEER, Piece, ProbeSource, callee_name, caller_name, import_name,
 };
-pub use type_table::{Measures, TypeKey, TypeTable};
+pub use type_table::{Measures, Member, TypeKey, TypeTable, members};
 pub use zig::Zig;
 
 use crate::report::Call;

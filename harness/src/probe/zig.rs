@@ -65,8 +65,14 @@ extern "{module}" fn {consume}(to: usize, from: *anyopaque, bytes: usize) void;
                 receive += &format!("    {} = a{n};\n", at(place, place.seen()));
             }
         }
-        let argument =
-            |n, place: &Place| if place.tests_copy { format!("a{n}") } else { at(place, place.sent) };
+        let argument = |n, place: &Place| match place.layout.unwrapped().parts {
+            _ if place.tests_copy => format!("a{n}"),
+            // Zig promotes no enum to fit `...`.
+            Parts::Enum { .. } if n >= function.named().len() && place.layout.integer().is_some() => {
+                format!("@intFromEnum({})", at(place, place.sent))
+            }
+            _ => at(place, place.sent),
+        };
         let call = format!("{import}({})", function.list(argument, |_| "&out".to_owned()));
         let (reply, call) = match &function.result {
             None => (String::new(), format!("{call};")),

@@ -102,6 +102,13 @@ impl Finding {
     }
 }
 
+impl Party {
+    /// Its name, or for a peer that spells slots, that of the compiler which built the peer.
+    pub fn tool(&self) -> &str {
+        self.name.strip_suffix("-slots").unwrap_or(&self.name)
+    }
+}
+
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)

@@ -1,6 +1,10 @@
 //! Failures, shrunk and merged by what they shrink to.
+//!
+//! Starting a compiler costs as much as a hundred candidates, so questions are few and wide. Most
+//! candidates need none: their answer is remembered, or they lie outside the rule that must cover them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use rayon::prelude::{IntoParallelIterator, ParallelIterator};
 
@@ -8,32 +12,44 @@ use super::oracle::{Oracle, Suite, Symptom};
 use super::shrink::{Budget, Shrink, shrink};
 use super::simplify;
 use crate::check::CheckError;
-use crate::report::Finding;
+use crate::report::{Call, Finding};
 use crate::shape::Signature;
 
 /// No real failure comes near this many questions.
-const BUDGET: Budget = Budget { width: 192, questions: 2000 };
+const BUDGET: Budget = Budget { width: 384, questions: 2000 };
 
-/// The first failures are shrunk in small groups. What is learnt from them serves the rest for free.
-const FIRST_WAVE: usize = 8;
-const LARGEST_WAVE: usize = 256;
+/// Without a compiler, there is no reason to ask about less than everything.
+const FROM_MEMORY: Budget = Budget { width: usize::MAX, ..BUDGET };
+
+/// The first new failures are shrunk in small groups. What is learnt from them serves the rest for free.
+const FIRST_WAVE: usize = 4;
+const LARGEST_WAVE: usize = 64;
 
 /// Remembered verdicts, beyond which they are forgotten so that memory stays flat.
-const MAX_REMEMBERED: usize = 50_000;
+const MAX_REMEMBERED: usize = 20_000;
 
 #[derive(Clone)]
 pub struct Failure {
     pub signature: Signature,
     pub suite: Suite,
     pub symptom: Symptom,
-    /// The number of the shape that it started as.
+    /// The number of the shape that it started as, and what was found in that.
     pub shape: u64,
+    pub first: Arc<Finding>,
+}
+
+/// What the failures of one cause share.
+#[derive(PartialEq, Eq, Hash)]
+pub enum Key {
+    /// The reason names the cause, so only the first such failure is shrunk.
+    Known(String),
+    New(Symptom, Signature),
 }
 
 pub struct Cause {
     /// Of the smallest form, run again.
     pub finding: Finding,
-    /// The first shape that led here, and how many did.
+    /// The shape that was shrunk to it, and how many have this cause.
     pub shape: u64,
     pub shapes: u64,
 }
@@ -41,21 +57,26 @@ pub struct Cause {
 #[derive(Default)]
 pub struct Causes {
     pub all: Vec<Cause>,
-    /// A known divergence names its cause, so it needs no signature to tell it apart.
-    indices: HashMap<(Symptom, Option<Signature>), usize>,
-    remembered: HashMap<(Suite, Signature), Vec<Symptom>>,
+    indices: HashMap<Key, usize>,
+    remembered: HashMap<Suite, HashMap<Signature, Vec<Symptom>>>,
 }
 
 impl Shrink for Failure {
     fn smaller(&self) -> Vec<Failure> {
-        let form = |signature| Failure { signature, symptom: self.symptom.clone(), ..*self };
+        let form = |signature| Failure {
+            signature,
+            symptom: self.symptom.clone(),
+            first: self.first.clone(),
+            ..*self
+        };
         simplify::smaller(&self.signature).into_iter().map(form).collect()
     }
 }
 
 impl Failure {
-    fn key(&self) -> (Symptom, Option<Signature>) {
-        (self.symptom.clone(), self.symptom.known.is_none().then(|| self.signature.clone()))
+    pub fn key(&self) -> Key {
+        let new = || Key::New(self.symptom.clone(), self.signature.clone());
+        self.symptom.known.clone().map_or_else(new, Key::Known)
     }
 }
 
@@ -63,31 +84,22 @@ impl Causes {
     /// `found` hears of each new cause as soon as it is confirmed.
     pub fn add<E: From<CheckError>>(
         &mut self,
-        mut failures: Vec<(Failure, Finding)>,
+        mut failures: Vec<Failure>,
         oracle: &Oracle,
         found: &mut dyn FnMut(&Cause) -> Result<(), E>,
     ) -> Result<(), E> {
-        failures.sort_by_cached_key(|(failure, _)| simplify::weight(&failure.signature));
+        failures.sort_by_cached_key(|failure| simplify::weight(&failure.signature));
         let mut wave_size = FIRST_WAVE;
         while !failures.is_empty() {
-            let mut wave: Vec<(Failure, Finding)> = Vec::new();
-            for (failure, finding) in std::mem::take(&mut failures) {
-                let is_known = failure.symptom.known.is_some();
-                let must_wait = wave.len() >= wave_size
-                    || is_known && wave.iter().any(|(it, _)| it.symptom == failure.symptom);
+            let wave = self.next_wave(&mut failures, wave_size);
+            let recall =
+                |all: &[Failure]| Ok::<_, E>(all.iter().map(|it| self.recall(it) == Some(true)).collect());
+            let mut wave = shrink(wave, FROM_MEMORY, recall)?;
+            wave.retain(|failure| !self.count(failure));
+            for failure in shrink(wave, BUDGET, |candidates| self.fail(candidates, oracle))? {
                 if !self.count(&failure) {
-                    if must_wait { &mut failures } else { &mut wave }.push((failure, finding));
-                }
-            }
-            let (starts, findings): (Vec<_>, Vec<_>) = wave.into_iter().unzip();
-            let smallest = shrink(starts, BUDGET, |candidates| self.fail(candidates, oracle))?;
-            for (failure, first) in smallest.into_iter().zip(findings) {
-                if !self.count(&failure) {
-                    let cause = Cause {
-                        finding: confirmed(&failure, first, oracle)?,
-                        shape: failure.shape,
-                        shapes: 1,
-                    };
+                    let cause =
+                        Cause { finding: confirmed(&failure, oracle)?, shape: failure.shape, shapes: 1 };
                     found(&cause)?;
                     self.indices.insert(failure.key(), self.all.len());
                     self.all.push(cause);
@@ -98,6 +110,16 @@ impl Causes {
         Ok(())
     }
 
+    /// Takes one failure of each known cause not met yet, and up to `size` new ones.
+    fn next_wave(&mut self, failures: &mut Vec<Failure>, size: usize) -> Vec<Failure> {
+        failures.retain(|failure| !self.count(failure));
+        let (mut keys, mut room) = (HashSet::new(), 0..size);
+        let joins = |failure: &mut Failure| {
+            (failure.symptom.known.is_some() || room.next().is_some()) && keys.insert(failure.key())
+        };
+        failures.extract_if(.., joins).collect()
+    }
+
     /// Counts the failure towards its cause, if that has been met.
     fn count(&mut self, failure: &Failure) -> bool {
         let cause = self.indices.get(&failure.key()).and_then(|&index| self.all.get_mut(index));
@@ -105,18 +127,22 @@ impl Causes {
     }
 
     fn fail(&mut self, candidates: &[Failure], oracle: &Oracle) -> Result<Vec<bool>, CheckError> {
-        if self.remembered.len() > MAX_REMEMBERED {
+        if self.remembered.values().map(HashMap::len).sum::<usize>() > MAX_REMEMBERED {
             self.remembered.clear();
         }
+        let call = |it: &Failure| Call { arrangement: None, signature: Arc::new(it.signature.clone()) };
+        let reasons = oracle.reasons(candidates.iter().map(|it| (&*it.first, Some(call(it)))));
+
         let mut new: HashMap<Suite, Vec<&Signature>> = HashMap::new();
         let mut settled = None;
-        for candidate in candidates {
+        for (candidate, reason) in candidates.iter().zip(reasons) {
+            let has_left_its_rule = candidate.symptom.known.is_some() && candidate.symptom.known != reason;
             // Only a failure's first failing candidate is taken, so those after one need no answer.
-            let owner = Some((candidate.shape, &candidate.symptom));
+            let owner = Some(Arc::as_ptr(&candidate.first));
             match self.recall(candidate) {
                 Some(true) => settled = owner,
-                None if settled != owner => {
-                    new.entry(candidate.suite).or_default().push(&candidate.signature)
+                None if settled != owner && !has_left_its_rule => {
+                    new.entry(candidate.suite).or_default().push(&candidate.signature);
                 }
                 _ => {}
             }
@@ -125,28 +151,29 @@ impl Causes {
             let verdicts = oracle.ask(suite, &oracle.subjects(&signatures), false)?;
             let symptoms =
                 verdicts.symptoms.into_iter().map(|shown| shown.into_iter().map(|(it, _)| it).collect());
-            Ok(signatures.into_iter().map(|signature| (suite, signature.clone())).zip(symptoms).collect())
+            Ok((suite, signatures.into_iter().cloned().zip(symptoms).collect()))
         };
-        let answers: Vec<Vec<_>> = new.into_par_iter().map(ask).collect::<Result<_, CheckError>>()?;
-        self.remembered.extend(answers.into_iter().flatten());
+        let answers: Vec<(_, Vec<_>)> = new.into_par_iter().map(ask).collect::<Result<_, CheckError>>()?;
+        answers
+            .into_iter()
+            .for_each(|(suite, answers)| self.remembered.entry(suite).or_default().extend(answers));
         Ok(candidates.iter().map(|candidate| self.recall(candidate).unwrap_or(false)).collect())
     }
 
     fn recall(&self, candidate: &Failure) -> Option<bool> {
-        Some(
-            self.remembered
-                .get(&(candidate.suite, candidate.signature.clone()))?
-                .contains(&candidate.symptom),
-        )
+        Some(self.remembered.get(&candidate.suite)?.get(&candidate.signature)?.contains(&candidate.symptom))
     }
 }
 
 /// The failure, run again in a module of its own. If it then passes, the finding that it started as.
-fn confirmed(failure: &Failure, mut first: Finding, oracle: &Oracle) -> Result<Finding, CheckError> {
+fn confirmed(failure: &Failure, oracle: &Oracle) -> Result<Finding, CheckError> {
     let verdicts = oracle.ask(failure.suite, &oracle.subjects(&[&failure.signature]), true)?;
     let again = verdicts.symptoms.into_iter().flatten().find(|(symptom, _)| *symptom == failure.symptom);
-    first
-        .notes
-        .push("this is the shape as generated: its smallest form passed when it was run alone".to_owned());
-    Ok(again.map_or(first, |(_, finding)| finding))
+    Ok(again.map(|(_, finding)| finding).unwrap_or_else(|| {
+        let mut first = Finding::clone(&failure.first);
+        first
+            .notes
+            .push("this is the shape as generated: its smallest form passed when run alone".to_owned());
+        first
+    }))
 }

@@ -17,6 +17,7 @@ mod tests;
 
 use std::collections::BTreeMap;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
@@ -81,16 +82,16 @@ pub fn run<E: From<CheckError>>(
         let subjects = oracle.subjects(&Vec::from_iter(&signatures));
         let verdicts = suites.par_iter().map(|&suite| oracle.ask(suite, &subjects, false));
 
-        let mut failures: Vec<Vec<(Failure, Finding)>> = vec![Vec::new(); round.len()];
+        let mut failures: Vec<Vec<Failure>> = vec![Vec::new(); round.len()];
         for (&suite, verdicts) in suites.iter().zip(verdicts.collect::<Result<Vec<_>, _>>()?) {
             for (((&shape, signature), failures), shown) in
                 round.iter().zip(&signatures).zip(&mut failures).zip(verdicts.symptoms)
             {
                 for (symptom, finding) in shown {
-                    if failures.iter().all(|(earlier, _)| earlier.symptom != symptom) {
-                        let suite = oracle.narrowed(suite, &finding);
-                        failures
-                            .push((Failure { signature: signature.clone(), suite, symptom, shape }, finding));
+                    let (suite, first) = (oracle.narrowed(suite, &finding), Arc::new(finding));
+                    let failure = Failure { signature: signature.clone(), suite, symptom, shape, first };
+                    if failures.iter().all(|earlier| earlier.key() != failure.key()) {
+                        failures.push(failure);
                     }
                 }
             }

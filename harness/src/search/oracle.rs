@@ -7,7 +7,7 @@ use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
 use crate::check::{self, CheckError};
 use crate::gate;
-use crate::report::{Finding, Kind, Known, Outcome, Party};
+use crate::report::{Call, Finding, Kind, Known, Outcome, Party};
 use crate::shape::{Cases, Origin, Signature, Source, Subject, case_text, read_cases};
 use crate::toolchain::Toolchain;
 
@@ -105,7 +105,7 @@ impl Oracle<'_> {
         };
 
         let findings = std::mem::take(&mut outcome.findings);
-        let reasons = self.known.reasons(&findings);
+        let reasons = self.reasons(findings.iter().map(|finding| (finding, finding.call.clone())));
         let mut by_subject: HashMap<String, Vec<(Symptom, Finding)>> = HashMap::new();
         for (finding, known) in findings.into_iter().zip(reasons) {
             let (symptom, shown) =
@@ -122,11 +122,29 @@ impl Oracle<'_> {
         })
     }
 
+    /// Why each finding would be known if it were about that call.
+    ///
+    /// Entries that name a subject have no say yet. The name is that of a smallest form, which a failure
+    /// could never reach if it counted as known while the failure did not.
+    pub fn reasons<'f>(
+        &self,
+        findings: impl Iterator<Item = (&'f Finding, Option<Call>)>,
+    ) -> Vec<Option<String>> {
+        let nameless = |(finding, call): (&Finding, Option<Call>)| Finding {
+            call,
+            parties: finding.parties.clone(),
+            ..Finding::new("", finding.kind, "")
+        };
+        self.known.reasons(&Vec::from_iter(findings.map(nameless)))
+    }
+
     /// The least of `suite` that can show the finding again.
     pub fn narrowed(&self, suite: Suite, finding: &Finding) -> Suite {
         let Suite::Pairs { opt, .. } = suite else { return suite };
-        let index =
-            |party: Option<&Arc<Party>>| self.toolchains.iter().position(|it| Some(&it.party) == party);
+        let index = |party: Option<&Arc<Party>>| {
+            let tool = tool_of(party?);
+            self.toolchains.iter().position(|it| *it.party == tool)
+        };
         let ends = index(finding.parties.first()).zip(index(finding.parties.last()));
         Suite::Pairs { opt, among: ends.map(|(one, other)| [one.min(other), one.max(other)]) }
     }
@@ -151,11 +169,16 @@ impl Oracle<'_> {
 
 impl Symptom {
     fn of(finding: &Finding, known: Option<String>) -> Symptom {
-        let mut parties: Vec<_> = finding.parties.iter().map(ToString::to_string).collect();
+        let mut parties: Vec<_> = finding.parties.iter().map(|party| tool_of(party).to_string()).collect();
         parties.sort();
         parties.dedup();
         let kind =
             if matches!(finding.kind, Kind::Signature | Kind::Trap) { Kind::Value } else { finding.kind };
         Symptom { kind, parties, known }
     }
+}
+
+/// A peer that spells slots has the faults of its compiler.
+fn tool_of(party: &Party) -> Party {
+    Party { name: party.tool().to_owned(), ..party.clone() }
 }

@@ -1,7 +1,7 @@
 //! The smaller forms of a signature.
 //!
 //! Besides dropping parts, they move towards one preferred form (a parameter before a result, `i32`
-//! before other scalars), so that failures with one cause meet at one signature. Some are not valid,
+//! before other scalars, the light before the heavy), so that failures with one cause meet at one signature. Some are not valid,
 //! and reading them back as a case weeds those out.
 
 use std::collections::HashSet;
@@ -27,7 +27,10 @@ const PREFERRED: [Type; 11] = [
 ];
 
 /// What one part of a type weighs, above any preference among leaves.
-const PART: u64 = 32;
+const PART: u64 = 64;
+
+/// The total, and to settle ties that of each part in turn.
+pub type Weight = (u64, Vec<u64>);
 
 /// Lightest first, and each lighter than `signature`.
 pub fn smaller(signature: &Signature) -> Vec<Signature> {
@@ -55,7 +58,7 @@ pub fn normalised(signature: &Signature) -> Signature {
     map_leaves(signature, &Type::clone)
 }
 
-pub fn weight(signature: &Signature) -> u64 {
+pub fn weight(signature: &Signature) -> Weight {
     let Hidden { this, context, continuation } = signature.hidden;
     let features = [
         this,
@@ -65,8 +68,8 @@ pub fn weight(signature: &Signature) -> u64 {
         signature.fixed.is_some(),
         signature.result.is_some(),
     ];
-    signature.types().flat_map(parts_of).map(own_weight).sum::<u64>()
-        + features.map(u64::from).iter().sum::<u64>()
+    let parts: Vec<u64> = signature.types().flat_map(parts_of).map(own_weight).collect();
+    (parts.iter().chain(&features.map(u64::from)).sum(), parts)
 }
 
 fn own_weight(ty: &Type) -> u64 {
@@ -86,7 +89,9 @@ fn own_weight(ty: &Type) -> u64 {
                     variants.sum::<u64>() + rank(&body.tag().into()) + u64::from(body.repr != EnumRepr::C)
                 }
             };
-            body + numbers.flatten().map(|number| 1 + number).sum::<u64>()
+            rank(ty)
+                + body
+                + numbers.flatten().map(|number| 1 + number).sum::<u64>()
                 + u64::from(transparent)
                 + u64::from(intrinsic)
         }
@@ -113,6 +118,7 @@ fn with_less(signature: &Signature) -> Vec<Signature> {
         let fixed = signature.fixed.map(|fixed| fixed - usize::from(index < fixed));
         forms.push(Signature { params, fixed, ..signature.clone() });
     }
+    forms.extend(with_two_swapped(&signature.params).map(|params| Signature { params, ..signature.clone() }));
     forms.extend(
         with_one_changed(&signature.params, smaller_types)
             .map(|params| Signature { params, ..signature.clone() }),
@@ -129,6 +135,7 @@ fn smaller_types(ty: &Type) -> Vec<Type> {
             forms.push(Type::Vector { lane: *lane, lanes: lanes / 2 })
         }
         Type::Array { element, len } => {
+            forms.push(Type::tuple("", []));
             forms.extend((0..*len).take(3).map(|len| Type::Array { element: element.clone(), len }));
             forms.extend(smaller_types(element).into_iter().map(|element| Type::array(element, *len)));
         }
@@ -137,11 +144,29 @@ fn smaller_types(ty: &Type) -> Vec<Type> {
             forms.extend(attributes.map(|attributes| Type::named("", decl.body.clone(), attributes)));
             let bodies = smaller_bodies(&decl.body).into_iter();
             forms.extend(bodies.map(|body| Type::named("", body, decl.attributes.clone())));
-            forms.push(Type::tuple("", []));
+            forms.extend(archetypes());
         }
         _ => {}
     }
     forms
+}
+
+/// The least aggregate of each kind. A property such as being padded has many sources, and no dropping
+/// of parts leads from one to another.
+fn archetypes() -> [Type; 6] {
+    let int = || Type::from(Scalar::I32);
+    let aligned = |fields| {
+        Type::named("", Body::Struct(fields), Attributes { align: Some(8), ..Attributes::default() })
+    };
+    let packed = Attributes { packed: Some(1), ..Attributes::default() };
+    [
+        Type::tuple("", []),
+        aligned(Vec::new()),
+        aligned(Field::numbered([int()])),
+        Type::named("", Body::Struct(Field::numbered([Scalar::I64.into()])), packed),
+        Type::tuple("", [int(), int()]),
+        Type::named("", Body::Union(Field::numbered([int(), int()])), Attributes::default()),
+    ]
 }
 
 fn smaller_attributes(all: &Attributes) -> Vec<Attributes> {
@@ -195,12 +220,21 @@ fn smaller_fields(fields: &[Field]) -> impl Iterator<Item = Vec<Field>> {
             .chain(smaller_types(&field.ty).into_iter().map(|ty| Field { ty, ..field.clone() }))
             .collect()
     };
-    without_one(fields).chain(with_one_changed(fields, smaller_field))
+    without_one(fields).chain(with_two_swapped(fields)).chain(with_one_changed(fields, smaller_field))
 }
 
 /// `items` less each one in turn.
 pub fn without_one<T: Clone>(items: &[T]) -> impl Iterator<Item = Vec<T>> {
     (0..items.len()).map(|index| [&items[..index], &items[index + 1..]].concat())
+}
+
+/// `items` with each pair of neighbours in turn exchanged.
+fn with_two_swapped<T: Clone>(items: &[T]) -> impl Iterator<Item = Vec<T>> {
+    (1..items.len()).map(|index| {
+        let mut items = items.to_vec();
+        items.swap(index - 1, index);
+        items
+    })
 }
 
 /// `items` with each one in turn replaced by each of its forms.

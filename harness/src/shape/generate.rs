@@ -1,4 +1,4 @@
-//! Seeded random types and signatures, over all of the case language but `...` and `BitInt`.
+//! Seeded random types and signatures, over the whole case language. Only `call` uses `...` and `BitInt`.
 //!
 //! The odds lean to where ABIs go wrong: aggregates of one scalar, empty members, unions, raised and
 //! lowered alignment, 128-bit values and vectors. Every type is valid for the generator's target. Only
@@ -71,7 +71,7 @@ impl Generator {
             2..7 => self.signature(),
             7..11 => Signature::native([self.value(), self.value()], None),
             _ => {
-                let ty = self.aggregate();
+                let ty = if kind == 11 { self.twins() } else { self.aggregate() };
                 Signature::native([ty.clone()], Some(ty))
             }
         }
@@ -86,6 +86,27 @@ impl Generator {
             params.push(if is_promoted { Scalar::I32.into() } else { ty });
         }
         Signature { fixed: Some(1), ..Signature::native(params, None) }
+    }
+
+    /// A union of two leaves of one size, which chance alone seldom makes. Compilers that ask whether an
+    /// aggregate is one scalar differ on these.
+    fn twins(&mut self) -> Type {
+        let first = self.pick(Scalar::ALL);
+        let is_alike = |other: &Scalar| {
+            scalar_size(*other, self.target) == scalar_size(first, self.target)
+                && other.is_float() == first.is_float()
+        };
+        let alike: Vec<_> = Scalar::ALL.into_iter().filter(is_alike).collect();
+        let second = alike[self.below(alike.len() as u64) as usize];
+        let member =
+            |(index, ty): (usize, Scalar)| Field { name: format!("m{index}"), ty: ty.into(), offset: None };
+        let members = [first, second].into_iter().enumerate().map(member).collect();
+        let union = self.declare(Body::Union(members), Attributes::default());
+        if self.one_in(2) {
+            return union;
+        }
+        let attributes = self.alignment();
+        self.declare(Body::Struct(Field::numbered([union])), attributes)
     }
 
     fn aggregate(&mut self) -> Type {

@@ -98,7 +98,7 @@ impl Culprit {
         // A range never matches a pre-release, but a nightly has the faults of its release.
         let release = Version::new(party.version.major, party.version.minor, party.version.patch);
         let has_variant = |text: &String| party.variant.as_ref().is_some_and(|it| it.contains(text));
-        party.name == self.name
+        [party.name.as_str(), party.tool()].contains(&self.name.as_str())
             && self.versions.as_ref().is_none_or(|range| range.matches(&release))
             && self.variant.as_ref().is_none_or(has_variant)
     }
