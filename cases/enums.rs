@@ -44,3 +44,10 @@ enum UnionOfTagged {
     Narrow(u8),
     Wide(u64),
 }
+
+/// No more than its tag in size, but to C a union of two structs.
+#[repr(i32)]
+enum EmptyFields {
+    With(()),
+    Without,
+}

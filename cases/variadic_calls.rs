@@ -12,7 +12,16 @@ struct Letter(u8);
 #[repr(C, align(32))]
 struct Spacious(i64);
 
+#[repr(C)]
+struct AlignedNothing([i64; 0]);
+
+#[repr(C, packed)]
+struct PackedInt64(i64);
+
 extern "C" {
+    /// The types below as named parameters, where none of them goes astray.
+    fn not_variadic(a: Reading, b: Letter, c: Spacious, d: AlignedNothing, e: PackedInt64);
+
     fn variadic_promoted(format: *const c_char, ...) -> c_int;
 
     #[variadic(i128, f128)]
@@ -26,6 +35,12 @@ extern "C" {
 
     #[variadic(Simd<i32, 2>)]
     fn variadic_short_vector(count: i32, ...);
+
+    #[variadic(AlignedNothing, i32)]
+    fn variadic_aligned_empty(count: i32, ...);
+
+    #[variadic(PackedInt64)]
+    fn variadic_packed(count: i32, ...);
 
     #[variadic(UBitInt<128>)]
     fn variadic_bit_int(count: i32, ...);

@@ -19,7 +19,9 @@ fn case_file_shows_only_known_divergences(#[files("cases/*.rs")] file: PathBuf) 
     let known = file.with_file_name("known.toml");
     let run =
         Sandbox::new().json(&["check", file.to_str().unwrap(), "--known", known.to_str().unwrap()]).exits(0);
-    assert_eq!(run.report()["summary"]["skipped"], 0);
+    for skipped in run.report()["skipped"].as_array().unwrap() {
+        assert!(skipped["reason"].as_str().unwrap().ends_with("Rust has no `_BitInt`"), "{skipped}");
+    }
 }
 
 #[test]

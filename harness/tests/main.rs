@@ -18,5 +18,6 @@ mod explain;
 mod header;
 mod reports;
 mod roots;
+mod search;
 mod support;
 mod zig;

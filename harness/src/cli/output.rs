@@ -93,16 +93,36 @@ pub fn usage(usage: &clap::Error) -> ExitCode {
     CANNOT_RUN.into()
 }
 
-/// Takes how many more are done, and how many there are. It shows on a terminal only, until it is dropped.
-pub fn progress_bar(unit: &'static str) -> impl Fn(u64, u64) + Sync {
-    let style =
-        ProgressStyle::with_template("{bar:40} {pos}/{len} {msg}").unwrap_or(ProgressStyle::default_bar());
-    let bar =
-        ProgressBar::no_length().with_style(style).with_message(unit).with_finish(ProgressFinish::AndClear);
-    move |done, total| {
-        bar.set_length(total);
-        bar.inc(done);
+/// A bar on standard error. It shows on a terminal only, until it is dropped.
+pub struct Progress(ProgressBar);
+
+impl Progress {
+    pub fn new(unit: &'static str) -> Progress {
+        let style = ProgressStyle::with_template("{bar:40} {pos}/{len} {msg}")
+            .unwrap_or(ProgressStyle::default_bar());
+        Progress(
+            ProgressBar::no_length()
+                .with_style(style)
+                .with_message(unit)
+                .with_finish(ProgressFinish::AndClear),
+        )
     }
+
+    /// Takes how many more are done, and how many there are.
+    pub fn advance(&self, done: u64, total: u64) {
+        self.0.set_length(total);
+        self.0.inc(done);
+    }
+
+    /// Writes a line above the bar, terminal or not. A closed stream does not stop the work.
+    pub fn say(&self, line: &str) {
+        let _ = self.0.suspend(|| writeln!(io::stderr(), "{line}"));
+    }
+}
+
+pub fn progress_bar(unit: &'static str) -> impl Fn(u64, u64) + Sync {
+    let progress = Progress::new(unit);
+    move |done, total| progress.advance(done, total)
 }
 
 fn has_colour(stream: &impl IsTerminal) -> bool {

@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::output::{Judging, progress_bar};
+use super::output::{Judging, Progress};
 use super::{Error, Output};
-use crate::report::Finding;
-use crate::search::{self, MAX_LEAVES, Options, Shapes, Shard};
+use crate::search::{self, Found, MAX_LEAVES, Options, Shapes, Shard};
 use crate::toolchain;
 
 #[derive(clap::Args)]
@@ -16,6 +15,7 @@ pub struct Args {
     seed: u64,
     /// How many shapes to generate
     #[arg(long, value_name = "N", default_value_t = 1000)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
     count: u64,
     /// Try every shape of up to this many leaves instead
     #[arg(long, value_name = "LEAVES", conflicts_with = "count")]
@@ -36,17 +36,24 @@ pub struct Args {
 pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
     output.report_with(&args.judging, |known| {
         let seeded = Shapes::Seeded { seed: args.seed, count: args.count };
+        let progress = Progress::new("shapes");
         let options = Options {
             shapes: args.exhaustive.map_or(seeded, |leaves| Shapes::Exhaustive { leaves }),
             shard: args.shard,
             toolchains: &toolchain::select(&args.compilers.toolchains)?,
             opts: &args.compilers.opt,
             known,
-            progress: &progress_bar("shapes"),
+            out: args.out.as_deref(),
+            progress: &|done, total| progress.advance(done, total),
+            found: &|Found { finding, is_known, folder }| {
+                let folder = folder.map(|folder| format!(" (in {})", folder.display())).unwrap_or_default();
+                progress.say(&format!(
+                    "{}: {}{folder}",
+                    if is_known { "known" } else { "found" },
+                    finding.message
+                ));
+            },
         };
-        search::run(&options, &mut |finding: &Finding| {
-            eprintln!("found: {}", finding.message);
-            Ok(())
-        })
+        Ok(search::run(&options)?)
     })
 }

@@ -49,6 +49,7 @@ pub enum Key {
 pub struct Cause {
     /// Of the smallest form, run again.
     pub finding: Finding,
+    pub is_known: bool,
     /// The shape that was shrunk to it, and how many have this cause.
     pub shape: u64,
     pub shapes: u64,
@@ -82,24 +83,29 @@ impl Failure {
 
 impl Causes {
     /// `found` hears of each new cause as soon as it is confirmed.
-    pub fn add<E: From<CheckError>>(
+    pub fn add(
         &mut self,
         mut failures: Vec<Failure>,
         oracle: &Oracle,
-        found: &mut dyn FnMut(&Cause) -> Result<(), E>,
-    ) -> Result<(), E> {
+        found: &dyn Fn(&Cause) -> Result<(), CheckError>,
+    ) -> Result<(), CheckError> {
         failures.sort_by_cached_key(|failure| simplify::weight(&failure.signature));
         let mut wave_size = FIRST_WAVE;
         while !failures.is_empty() {
             let wave = self.next_wave(&mut failures, wave_size);
-            let recall =
-                |all: &[Failure]| Ok::<_, E>(all.iter().map(|it| self.recall(it) == Some(true)).collect());
+            let recall = |all: &[Failure]| {
+                Ok::<_, CheckError>(all.iter().map(|it| self.recall(it) == Some(true)).collect())
+            };
             let mut wave = shrink(wave, FROM_MEMORY, recall)?;
             wave.retain(|failure| !self.count(failure));
             for failure in shrink(wave, BUDGET, |candidates| self.fail(candidates, oracle))? {
                 if !self.count(&failure) {
-                    let cause =
-                        Cause { finding: confirmed(&failure, oracle)?, shape: failure.shape, shapes: 1 };
+                    let cause = Cause {
+                        finding: confirmed(&failure, oracle)?,
+                        is_known: failure.symptom.known.is_some(),
+                        shape: failure.shape,
+                        shapes: 1,
+                    };
                     found(&cause)?;
                     self.indices.insert(failure.key(), self.all.len());
                     self.all.push(cause);

@@ -191,7 +191,10 @@ fn smaller_bodies(body: &Body) -> Vec<Body> {
         Body::Union(members) => {
             smaller_fields(members).map(Body::Union).chain([Body::Struct(members.clone())]).collect()
         }
-        Body::Enum(Enum { repr, variants }) => {
+        Body::Enum(body @ Enum { repr, variants }) => {
+            let tagged = |variant: &Variant| {
+                Body::Struct([Field::numbered([body.tag().into()]), variant.fields.clone()].concat())
+            };
             let smaller_variant = |variant: &Variant| -> Vec<Variant> {
                 smaller_fields(&variant.fields).map(|fields| Variant { fields, ..variant.clone() }).collect()
             };
@@ -208,6 +211,7 @@ fn smaller_bodies(body: &Body) -> Vec<Body> {
             (lists.map(|variants| Enum { repr: *repr, variants }))
                 .chain(reprs.map(|repr| Enum { repr, variants: variants.clone() }))
                 .map(Body::Enum)
+                .chain(variants.iter().map(tagged))
                 .collect()
         }
     }

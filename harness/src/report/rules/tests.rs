@@ -1,7 +1,9 @@
 //! The shapes for rustc's rules were compiled with rustc 1.96.0 and clang 22, as `T f(T)`.
 
 use super::{Rule, Rules};
-use crate::shape::{Attributes, Body, Field, Pointer, Scalar, Signature, Target, Type};
+use crate::shape::{
+    Attributes, Body, Enum, EnumRepr, Field, Pointer, Scalar, Signature, Target, Type, Variant,
+};
 
 const I32: Type = Type::Scalar(Scalar::I32);
 const U32: Type = Type::Scalar(Scalar::U32);
@@ -37,6 +39,38 @@ fn intrinsic(align: u64, counterpart: Option<Type>) -> Type {
     with(Attributes { align: Some(align), intrinsic: true, counterpart, ..Attributes::default() }, [I64, I64])
 }
 
+fn sized(size: u64, body: Body) -> Type {
+    Type::named("S", body, Attributes { size: Some(size), ..Attributes::default() })
+}
+
+/// Each variant has one field or none.
+fn enumeration<const N: usize>(repr: EnumRepr, fields: [Option<Type>; N]) -> Type {
+    let variant =
+        |(field, n)| Variant { name: format!("V{n}"), discriminant: n, fields: Field::numbered(field) };
+    let variants = fields.into_iter().zip(0..).map(variant).collect();
+    Type::named("E", Body::Enum(Enum { repr, variants }), Attributes::default())
+}
+
+const BY_I32: EnumRepr = EnumRepr::Primitive(Scalar::I32);
+
+fn empty_fields() -> Type {
+    enumeration(BY_I32, [Some(record([])), None])
+}
+
+/// No variadic rule covers a named parameter.
+#[track_caller]
+fn assert_variadic_extent(rule: Rule, covered: &[Type], spared: &[Type]) {
+    let mut rules = Rules::new(Target::WASM32);
+    for (types, expected) in [(covered, true), (spared, false)] {
+        for (index, ty) in types.iter().enumerate() {
+            let call = Signature::native([I32, ty.clone(), I32], Some(ty.clone()));
+            let found = [Some(1), Some(2), None]
+                .map(|fixed| rules.covers(rule, &Signature { fixed, ..call.clone() }));
+            assert_eq!(found, [expected, false, false], "{rule}, shape {index}");
+        }
+    }
+}
+
 #[track_caller]
 fn assert_extent(rule: Rule, covered: &[Type], spared: &[Type]) {
     let mut rules = Rules::new(Target::WASM32);
@@ -62,6 +96,7 @@ fn union_of_one_scalar() {
         union([I32, U32, Type::array(F32, 0)]),
         union([record([I32, record([])]), Type::array(U32, 1)]),
         union([word()]),
+        union([I32, empty_fields()]),
         record([Type::array(word(), 1), record([])]),
         packed(1, [word()]),
         (0..60).fold(I32, |inner, _| union([inner.clone(), inner])),
@@ -81,6 +116,7 @@ fn union_of_one_scalar() {
         record([word(), I32]),
         record([Type::array(word(), 2)]),
         aligned(8, [word()]),
+        empty_fields(),
     ];
     assert_extent(Rule::UnionOfOneScalar, &covered, &spared);
 }
@@ -124,9 +160,14 @@ fn looked_through_wrapper() {
         record([Type::array(vector(4), 1)]),
         record([record([F32, Type::array(I32, 0)])]),
         union([I32, record([])]),
+        enumeration(EnumRepr::C, [Some(record([])), None]),
+        sized(1, Body::Struct(Vec::new())),
     ];
     let spared = [
         I32,
+        empty_fields(),
+        record([enumeration(EnumRepr::C, [None, None])]),
+        sized(2, Body::Struct(Vec::new())),
         record([]),
         record([record([I32])]),
         record([record([]), record([])]),
@@ -158,4 +199,86 @@ fn packed_wrapper() {
         aligned(16, [packed(1, [I128])]),
     ];
     assert_extent(Rule::PackedWrapper, &covered, &spared);
+}
+
+#[test]
+fn enum_of_empty_fields() {
+    let covered = [
+        empty_fields(),
+        record([empty_fields(), record([])]),
+        enumeration(BY_I32, [Some(Type::array(F32, 0)), Some(record([]))]),
+    ];
+    let spared = [
+        union([I32, U32]),
+        enumeration(BY_I32, [None, None]),
+        enumeration(BY_I32, [Some(record([]))]),
+        enumeration(BY_I32, [Some(I32), None]),
+        enumeration(BY_I32, [Some(Type::array(I64, 0)), None]),
+        enumeration(EnumRepr::C, [Some(record([])), None]),
+        record([empty_fields(), I32]),
+    ];
+    assert_extent(Rule::EnumOfEmptyFields, &covered, &spared);
+}
+
+#[test]
+fn ten_slots() {
+    assert_extent(
+        Rule::TenSlots,
+        &[vector(64), record([vector(64)])],
+        &[vector(32), record([vector(32), vector(32)])],
+    );
+}
+
+#[test]
+fn one_byte_of_declared_padding_is_a_scalar_to_zig() {
+    let padded = sized(1, Body::Union(Field::numbered([record([])])));
+    assert_extent(Rule::HiddenLoneScalar, &[padded], &[sized(1, Body::Struct(Vec::new())), empty_fields()]);
+
+    let late = Field { name: "1".to_owned(), ty: record([]), offset: Some(1) };
+    let fields = [Field::numbered([Type::array(I32, 0)]), vec![late]].concat();
+    let covered = [Type::named("S", Body::Struct(fields), Attributes::default())];
+    assert_extent(Rule::PaddedLoneScalar, &covered, &[sized(8, Body::Struct(Field::numbered([I32])))]);
+}
+
+#[test]
+fn variadic_aligned_empty() {
+    let covered = [aligned(8, []), record([Type::array(I64, 0)])];
+    assert_variadic_extent(
+        Rule::VariadicAlignedEmpty,
+        &covered,
+        &[record([]), aligned(4, []), aligned(8, [I32])],
+    );
+
+    let comes_last = Signature { fixed: Some(1), ..Signature::native([I32, I32, aligned(8, [])], None) };
+    assert!(!Rules::new(Target::WASM32).covers(Rule::VariadicAlignedEmpty, &comes_last));
+}
+
+#[test]
+fn variadic_packed_scalar() {
+    let covered = [packed(1, [I64]), packed(4, [I64]), packed(8, [I128]), record([packed(2, [vector(4)])])];
+    let spared = [
+        I64,
+        record([I64]),
+        packed(1, [I32]),
+        packed(8, [I64]),
+        packed(1, [I64, I64]),
+        packed(16, [vector(8)]),
+    ];
+    assert_variadic_extent(Rule::VariadicPackedScalar, &covered, &spared);
+}
+
+#[test]
+fn variadic_wide_values() {
+    let bit_int = |bits| Type::from(Scalar::BitInt { bits, signed: true });
+    assert_variadic_extent(
+        Rule::VariadicInt128,
+        &[I128, record([I128])],
+        &[bit_int(128), record([I128, I128])],
+    );
+    assert_variadic_extent(
+        Rule::VariadicWideBitInt,
+        &[bit_int(65), record([bit_int(128)])],
+        &[bit_int(64), I128],
+    );
+    assert_variadic_extent(Rule::VariadicOddVector, &[vector(2), record([vector(8)])], &[vector(4), I64]);
 }

@@ -1,0 +1,137 @@
+//! `search` with the real compilers. Flags that change clang's ABI serve as planted faults.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+
+use rstest::rstest;
+use serde_json::Value;
+
+use crate::support::{Run, Sandbox, extra, found};
+
+/// Lowers the alignment of every struct that holds a 64-bit value.
+const PACKING: &str = "-fpack-struct=4";
+
+/// `command` at one level, with clang against a clang that has `flags`.
+fn planted(flags: &str, command: &str) -> Vec<String> {
+    let clang = shlex::try_quote(&found("clang")).unwrap().into_owned();
+    let toolchains = ["--toolchain", &clang, "--toolchain", &format!("{clang} {flags}")].map(String::from);
+    command.split(' ').chain(["--opt", "0", "--format", "json"]).map(String::from).chain(toolchains).collect()
+}
+
+fn new_findings(run: &Run) -> Vec<Value> {
+    run.findings().into_iter().filter(|finding| finding["known"] == false).collect()
+}
+
+/// On one line, and without the function's generated name.
+fn case(finding: &Value) -> String {
+    let text = finding["case"].as_str().unwrap().replace(finding["subject"].as_str().unwrap(), "f");
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Without the draft that a killed run may leave.
+fn folders(sandbox: &Sandbox) -> Vec<PathBuf> {
+    let entries = fs::read_dir(sandbox.path("out")).unwrap().map(Result::unwrap);
+    entries.filter(|it| !it.file_name().to_str().unwrap().starts_with('.')).map(|it| it.path()).collect()
+}
+
+#[test]
+fn planted_fault_is_shrunk_merged_and_saved() {
+    let sandbox = Sandbox::new();
+    let run = sandbox.run(&planted(PACKING, "search --count 60 --out out")).exits(1);
+    let [finding] = &new_findings(&run)[..] else { panic!("{run:?}") };
+    assert_eq!(case(finding), r#"#[repr(C)] struct Struct(i64); extern "C" { fn f(a0: Struct); }"#);
+    assert!(finding["shapes"].as_u64().unwrap() >= 20, "{finding}");
+
+    let folders = folders(&sandbox);
+    assert_eq!(folders.len(), run.findings().len(), "known causes are saved too");
+    let subject = finding["subject"].as_str().unwrap();
+    let folder = folders.iter().find(|it| it.to_str().unwrap().contains(subject)).unwrap();
+    fs::copy(folder.join("case.rs"), sandbox.path("case.rs")).unwrap();
+    let again = sandbox.run(&planted(PACKING, "check case.rs")).exits(1);
+    assert_eq!(again.findings()[0]["kind"], finding["kind"]);
+    Run::of(Command::new("sh").arg(folder.join("run.sh"))).exits(1);
+}
+
+#[test]
+fn new_fault_does_not_slide_into_a_known_one() {
+    let entry = |scope: &str| {
+        format!(
+            "[[divergence]]\nkind = ['signature', 'value', 'trap']\ntoolchain = 'clang'\nreason = 'planted'\n{scope}\n"
+        )
+    };
+    let bare_vectors = entry("covers = 'bare-vector'");
+    let sandbox = Sandbox::with("known.toml", &bare_vectors);
+    let search = planted("-mno-simd128", "search --exhaustive 1 --known known.toml");
+    let run = sandbox.run(&search).exits(1).says("planted");
+    let [finding] = &new_findings(&run)[..] else { panic!("{run:?}") };
+    assert_eq!(case(finding), r#"#[repr(C)] struct Struct(Simd<i32, 4>); extern "C" { fn f(a0: Struct); }"#);
+
+    // The name of the smallest form stands for every shape that shrinks to it.
+    sandbox.write("known.toml", bare_vectors + &entry(&format!("subject = {}", finding["subject"])));
+    sandbox.run(&search).exits(0);
+}
+
+#[test]
+fn interrupted_run_keeps_whole_folders() {
+    let sandbox = Sandbox::new();
+    let args =
+        ["search", "--count", "1000000000", "--opt", "0", "--out", "out", "--toolchain", &found("clang")];
+    let mut search =
+        sandbox.command().args(args).env("TMPDIR", sandbox.path("")).stderr(Stdio::piped()).spawn().unwrap();
+    let line = BufReader::new(search.stderr.take().unwrap()).lines().next();
+    search.kill().unwrap();
+    search.wait().unwrap();
+
+    let (line, folders) = (line.unwrap().unwrap(), folders(&sandbox));
+    assert!(folders.iter().any(|it| line.contains(it.file_name().unwrap().to_str().unwrap())), "{line}");
+    for folder in folders {
+        assert!(
+            ["README.md", "case.rs"].iter().all(|file| folder.join(file).is_file()),
+            "{}",
+            folder.display()
+        );
+    }
+}
+
+#[test]
+fn clang_alone_finds_nothing_unknown_and_calls_nothing_stale() {
+    let args = ["search", "--seed", "4", "--count", "200", "--strict", "--toolchain", &found("clang")];
+    let run = Sandbox::new().run(&args).exits(0);
+    run.says("searched 200 shapes from seed 4").says("fn shape_").says(" 0 failed");
+}
+
+#[test]
+fn shards_add_up_to_the_run() {
+    let clang = found("clang");
+    let counts = |shard| {
+        let args = ["search", "--count", "9", "--opt", "0", "--shard", shard, "--toolchain", &clang];
+        let report = Sandbox::new().json(&args).exits(0).report();
+        [&report["shapes"], &report["summary"]["checks"]].map(|count| count.as_u64().unwrap())
+    };
+    let [whole, first, second] = ["1/1", "1/2", "2/2"].map(counts);
+    assert_eq!([whole[0], first[0], second[0]], [9, 5, 4]);
+    assert_eq!(whole[1], first[1] + second[1]);
+}
+
+#[test]
+#[ignore = "needs rustc 1.96.0"]
+fn union_fault_is_found_in_500_shapes() {
+    let args = ["search", "--seed", "7", "--count", "500", "--toolchain", &extra("rust-1.96.0/bin/rustc")];
+    let findings = Sandbox::new().json(&args).exits(0).findings();
+    let union = findings.iter().find(|it| it["reason"].as_str().unwrap().contains("121408")).unwrap();
+    assert_eq!(case(union), r#"#[repr(C)] union Union { m0: i32, m1: i32 } extern "C" { fn f(a0: Union); }"#);
+}
+
+#[rstest]
+#[case("--count 0", "0 is not in 1..")]
+#[case("--exhaustive 7", "7 is not in 1..=6")]
+#[case("--shard 0/2", "such as 2/4")]
+#[case("--shard 3/2", "such as 2/4")]
+#[case("--count 1 --shard 2/2", "nothing was checked")]
+#[case("--count 1000000000 --out file/out", "cannot write to file/out")]
+fn bad_request_is_refused_before_any_work(#[case] args: &str, #[case] words: &str) {
+    let args: Vec<_> = ["search"].into_iter().chain(args.split(' ')).collect();
+    Sandbox::with("file", "").run(&args).exits(2).says(words);
+}
