@@ -29,6 +29,8 @@ pub struct Finding {
     pub opt: Option<u8>,
     /// The text of a case that stands in no file, such as a shrunk shape. It is shown even if the finding is known.
     pub listing: Option<String>,
+    /// How many of the shapes of a search have this cause.
+    pub shapes: Option<u64>,
     /// The wasm types that met, each after words such as "the caller imports".
     pub wasm_types: Vec<(&'static str, WasmType)>,
     pub byte_map: Option<Arc<ByteMap>>,
@@ -95,6 +97,7 @@ impl Finding {
             parties: Vec::new(),
             opt: None,
             listing: None,
+            shapes: None,
             wasm_types: Vec::new(),
             byte_map: None,
             reproducer: None,

@@ -86,13 +86,16 @@ fn cause(Judged { finding, entry, .. }: &Judged) -> impl Hash + Eq {
     parties.sort();
     parties.dedup();
     let cause = if finding.cause.is_empty() { &finding.message } else { &finding.cause };
-    entry.as_ref().map(Arc::as_ptr).ok_or((finding.kind, cause, parties))
+    entry.as_ref().map(Arc::as_ptr).ok_or((finding.kind, cause, &finding.listing, parties))
 }
 
 fn known<'a>(group: &Group<'a, Judged>) -> Diagnostic<'a> {
     let subjects = listed(group.all.iter().map(|judged| &judged.finding.subject));
     let reason = group.first.entry.as_ref().map_or("", |entry| &entry.reason);
-    let title = format!("{} of {subjects}\n{reason}", counted(group.all.len() as u64, "check"));
+    let title = match group.all.iter().map(|judged| judged.finding.shapes).sum() {
+        Some(shapes) => format!("{} like {subjects}\n{reason}", counted(shapes, "shape")),
+        None => format!("{} of {subjects}\n{reason}", counted(group.all.len() as u64, "check")),
+    };
     let listing = group.all.iter().find_map(|judged| judged.finding.listing.as_deref()).map(indented);
     Diagnostic::new(Level::NOTE.with_name("known"), title + &listing.unwrap_or_default())
 }
@@ -131,6 +134,7 @@ fn failure<'a>(group: &Group<'a, Judged>) -> Diagnostic<'a> {
         notes.push(format!("`--format json` has {hidden}"));
     }
     notes.extend(finding.listing.as_deref().map(|listing| format!("the case:{}", indented(listing))));
+    notes.extend(finding.shapes.map(|shapes| format!("{} with this cause", counted(shapes, "shape"))));
     if let Some(entry) = entry {
         notes.push(format!("this is a known fault: {}", entry.reason));
         notes.push("to accept it, list it in a file and pass `--known FILE`".to_owned());

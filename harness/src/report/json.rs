@@ -16,6 +16,8 @@ const SCHEMA: u32 = 1;
 struct Document<'a> {
     schema: u32,
     summary: Summary,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shapes: Option<u64>,
     findings: Vec<FindingRow<'a>>,
     skipped: Vec<SkippedRow<'a>>,
     signatures: &'a [SignatureRow],
@@ -42,6 +44,8 @@ struct FindingRow<'a> {
     arrangement: Option<&'a str>,
     toolchains: Vec<String>,
     opt: Option<u8>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shapes: Option<u64>,
 }
 
 #[derive(Serialize)]
@@ -78,6 +82,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let document = Document {
         schema: SCHEMA,
         summary: report.summary,
+        shapes: report.shapes,
         findings: report.findings.iter().map(|judged| FindingRow::new(judged, positions)).collect(),
         skipped: report
             .skipped
@@ -129,6 +134,7 @@ impl<'a> FindingRow<'a> {
             arrangement: finding.call.as_ref().and_then(|call| call.arrangement),
             toolchains: finding.parties.iter().map(ToString::to_string).collect(),
             opt: finding.opt,
+            shapes: finding.shapes,
         }
     }
 }

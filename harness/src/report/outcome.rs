@@ -10,6 +10,8 @@ use crate::shape::{Location, Skipped, ValueType, WasmType};
 #[derive(Debug, Default)]
 pub struct Outcome {
     pub checks: u64,
+    /// How many shapes a search tried.
+    pub shapes: Option<u64>,
     /// At most one for each failing check.
     pub findings: Vec<Finding>,
     pub skipped: Vec<Skipped>,
@@ -55,8 +57,9 @@ impl SignatureRow {
 
 impl Outcome {
     pub fn merge(&mut self, other: Outcome) {
-        let Outcome { checks, findings, skipped, signatures, trials, untried, remarks } = other;
+        let Outcome { checks, shapes, findings, skipped, signatures, trials, untried, remarks } = other;
         self.checks += checks;
+        self.shapes = self.shapes.into_iter().chain(shapes).reduce(u64::saturating_add);
         self.findings.extend(findings);
         self.skipped.extend(skipped);
         self.signatures.extend(signatures);

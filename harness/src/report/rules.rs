@@ -26,10 +26,10 @@ use spelling::Spellings;
 pub enum Rule {
     /// A union of several members that are all one wasm scalar, bare or wrapped.
     UnionOfOneScalar,
-    /// A `repr(u8)` enum or the like whose variants have fields, all of them empty, bare or wrapped.
-    EnumOfEmptyFields,
     /// A vector of 256 bits or more, bare, wrapped, or overlaid with others of its size.
     WideVector,
+    /// A `repr(u8)` enum or the like whose variants have fields, all of them empty, bare or wrapped.
+    EnumOfEmptyFields,
     /// A vector under 128 bits, bare or wrapped.
     ShortVector,
     /// A scalar or vector in a wrapper that has an empty field or a one-element array.

@@ -20,6 +20,7 @@ pub const NOTHING_CHECKED: &str = "nothing was checked";
 #[derive(Debug)]
 pub struct Report {
     pub(super) summary: Summary,
+    pub(super) shapes: Option<u64>,
     pub(super) findings: Vec<Judged>,
     pub(super) skipped: Vec<Skipped>,
     pub(super) signatures: Vec<SignatureRow>,
@@ -49,13 +50,13 @@ pub struct Judged {
 
 impl Report {
     pub fn new(outcome: Outcome, known: &Known, strict: bool) -> Report {
-        let Outcome { checks, findings, skipped, signatures, trials, untried, remarks } = outcome;
+        let Outcome { checks, shapes, findings, skipped, signatures, trials, untried, remarks } = outcome;
         let mut judge = Judge::new(known);
         let findings: Vec<Judged> = findings.into_iter().map(|finding| judge.judge(finding)).collect();
         let stale = judge.stale(&trials);
         let known = findings.iter().filter(|judged| judged.excused).count();
         let summary = Summary { checks, failed: findings.len() - known, known, skipped: skipped.len() };
-        Report { summary, findings, skipped, signatures, trials, untried, stale, remarks, strict }
+        Report { summary, shapes, findings, skipped, signatures, trials, untried, stale, remarks, strict }
     }
 
     /// 1 if something fails, 2 if nothing was checked, and otherwise 0.

@@ -27,7 +27,7 @@ fn a_seed_gives_the_same_shapes_everywhere() {
         let text: String = all(Shapes::Seeded { seed, count: 500 }).map(|it| case_text("f", &it)).collect();
         blake3::hash(text.as_bytes()).to_hex()[..16].to_owned()
     };
-    assert_eq!([digest(0), digest(u64::MAX)], ["HASH0", "HASH1"]);
+    assert_eq!([digest(0), digest(u64::MAX)], ["2cbca87f3db2e416", "43009511d8d3ca94"]);
 }
 
 #[test]
