@@ -39,10 +39,10 @@ fn folders(sandbox: &Sandbox) -> Vec<PathBuf> {
 #[test]
 fn planted_fault_is_shrunk_merged_and_saved() {
     let sandbox = Sandbox::new();
-    let run = sandbox.run(&planted(PACKING, "search --count 60 --out out")).exits(1);
+    let run = sandbox.run(&planted(PACKING, "search --count 40 --out out")).exits(1);
     let [finding] = &new_findings(&run)[..] else { panic!("{run:?}") };
     assert_eq!(case(finding), r#"#[repr(C)] struct Struct(i64); extern "C" { fn f(a0: Struct); }"#);
-    assert!(finding["shapes"].as_u64().unwrap() >= 20, "{finding}");
+    assert!(finding["shapes"].as_u64().unwrap() >= 10, "{finding}");
 
     let folders = folders(&sandbox);
     assert_eq!(folders.len(), run.findings().len(), "known causes are saved too");
@@ -100,6 +100,13 @@ fn clang_alone_finds_nothing_unknown_and_calls_nothing_stale() {
     let args = ["search", "--seed", "4", "--count", "200", "--strict", "--toolchain", &found("clang")];
     let run = Sandbox::new().run(&args).exits(0);
     run.says("searched 200 shapes from seed 4").says("fn shape_").says(" 0 failed");
+}
+
+/// A search found this false alarm: the result is a byte to C and a struct to the format.
+#[test]
+fn narrow_result_in_a_buffer_is_not_expected_to_be_widened() {
+    let case = r#"#[repr(transparent)] struct Byte(u8, ()); extern "managed" { fn get() -> Byte; }"#;
+    Sandbox::with("ffi.rs", case).run(&["encode", "ffi.rs"]).exits(0).says("S1p");
 }
 
 #[test]

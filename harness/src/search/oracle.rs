@@ -97,7 +97,7 @@ impl Oracle<'_> {
                         opts: &[opt],
                         engine: None,
                         keep: None,
-                        reproducers: false,
+                        reproducers,
                         progress: &|_, _| {},
                     },
                 )?

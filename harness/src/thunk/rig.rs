@@ -120,7 +120,7 @@ impl Rig {
     fn compare(&mut self, round: &Round, thunk: Thunk) -> Option<Mismatch> {
         let guest = self.bench.guest();
         round.placed().find_map(|(place, value)| {
-            let sent = expected(thunk, place, value)?;
+            let sent = expected(thunk, &round.function, place, value)?;
             let received = guest.read(place.seen(), sent.bytes.len() as u64);
             let offset = sent.first_difference(received)?;
             Some(Mismatch { role: place.role, sent, received: received.to_vec(), offset })
@@ -129,10 +129,12 @@ impl Rig {
 }
 
 /// `None` for what the thunk does not pass on.
-fn expected(thunk: Thunk, place: &Place, value: &Value) -> Option<Value> {
+fn expected(thunk: Thunk, function: &Function, place: &Place, value: &Value) -> Option<Value> {
     match (thunk, place.role) {
         (Thunk::CallToArea, Role::StackPointer) => None,
         (Thunk::CallToArea, Role::Result) => Some(value.clone()),
+        // An integer to C may be a struct to the format, and then the callee fills the buffer itself.
+        (_, Role::Result) if function.buffer.is_some() => Some(value.clone()),
         (Thunk::CallToArea, _) | (Thunk::AreaToCall, Role::Result) => Some(widened(place, value)),
         _ => Some(value.clone()),
     }
