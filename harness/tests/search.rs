@@ -26,7 +26,7 @@ fn new_findings(run: &Run) -> Vec<Value> {
 
 /// On one line, and without the function's generated name.
 fn case(finding: &Value) -> String {
-    let text = finding["case"].as_str().unwrap().replace(finding["subject"].as_str().unwrap(), "f");
+    let text = finding["listing"].as_str().unwrap().replace(finding["subject"].as_str().unwrap(), "f");
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 

@@ -29,6 +29,9 @@ const PREFERRED: [Type; 11] = [
 /// What one part of a type weighs, above any preference among leaves.
 const PART: u64 = 64;
 
+/// So heavy that a plain struct of two fields is preferred to any type with an attribute.
+const ATTRIBUTE: u64 = 2 * PART;
+
 /// The total, and to settle ties that of each part in turn.
 pub type Weight = (u64, Vec<u64>);
 
@@ -91,7 +94,7 @@ fn own_weight(ty: &Type) -> u64 {
             };
             rank(ty)
                 + body
-                + numbers.flatten().map(|number| 1 + number).sum::<u64>()
+                + numbers.flatten().map(|number| ATTRIBUTE + number).sum::<u64>()
                 + u64::from(transparent)
                 + u64::from(intrinsic)
         }
@@ -154,18 +157,15 @@ fn smaller_types(ty: &Type) -> Vec<Type> {
 /// The least aggregate of each kind. A property such as being padded has many sources, and no dropping
 /// of parts leads from one to another.
 fn archetypes() -> [Type; 6] {
-    let int = || Type::from(Scalar::I32);
-    let aligned = |fields| {
-        Type::named("", Body::Struct(fields), Attributes { align: Some(8), ..Attributes::default() })
-    };
-    let packed = Attributes { packed: Some(1), ..Attributes::default() };
+    let (int, long) = (|| Type::from(Scalar::I32), || Type::from(Scalar::I64));
+    let with = |attributes, field| Type::named("", Body::Struct(Field::numbered([field])), attributes);
     [
         Type::tuple("", []),
-        aligned(Vec::new()),
-        aligned(Field::numbered([int()])),
-        Type::named("", Body::Struct(Field::numbered([Scalar::I64.into()])), packed),
         Type::tuple("", [int(), int()]),
+        Type::tuple("", [Type::array(long(), 0)]),
         Type::named("", Body::Union(Field::numbered([int(), int()])), Attributes::default()),
+        with(Attributes { align: Some(8), ..Attributes::default() }, int()),
+        with(Attributes { packed: Some(1), ..Attributes::default() }, long()),
     ]
 }
 
