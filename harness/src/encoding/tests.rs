@@ -96,3 +96,26 @@ fn generated_signatures_are_valid_cases(#[values(4, 8)] pointer_size: u64) {
         assert!(matches!(shapes[..], [Shape::Function(read)] if *read == signature), "{}", source.text);
     }
 }
+
+/// Three encoders can agree and all be wrong, so each rule of the format is also held to a literal.
+#[rstest]
+#[case::multi_slot("#[repr(C, align(16))] #[intrinsic] struct T(u64, u64);", "S16l2")]
+#[case::not_intrinsic("#[repr(C, align(16))] struct T(u64, u64);", "S16A16")]
+#[case::not_aligned_to_its_size("#[repr(C)] #[intrinsic] struct T(f32, f32, f32, f32);", "S16S16")]
+#[case::not_wider_than_its_slot("#[repr(C)] #[intrinsic] struct T(u64);", "ll")]
+#[case::exact_wrapper("#[repr(C)] #[layout(size = 16)] struct T(i128);", "S16l2")]
+#[case::padded_by_size("#[repr(C)] #[layout(size = 32)] struct T(i128);", "S32A32")]
+#[case::padded_by_offset("#[repr(C)] struct T(#[layout(offset = 16)] i128);", "S32A32")]
+#[case::padded_by_alignment("#[repr(C, align(32))] struct T(i128);", "S32A32")]
+#[case::eight_slots("type T = Simd<u8, 128>;", "S128V8")]
+#[case::sixteen_slots("type T = Simd<u8, 256>;", "refused")]
+fn each_encoder_keeps_the_rule(#[case] declaration: &str, #[case] string: &str) {
+    let text = format!("{declaration} extern {{ fn f(x: T) -> T; }}");
+    let source = Arc::new(Source { name: "case".to_owned(), text, origin: Origin::BuiltIn });
+    let cases = read_cases(&source, Target::WASM32).unwrap();
+    let Shape::Function(signature) = &cases.subjects[0].shape else { panic!("{cases:?}") };
+    for (name, encode) in ENCODERS {
+        let encoded = encode(signature, Target::WASM32, Dialect::Aligned);
+        assert_eq!(encoded.as_deref().unwrap_or("refused"), string, "{name}");
+    }
+}
