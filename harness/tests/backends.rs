@@ -36,7 +36,12 @@ fn experimental_abi_agrees_with_itself_on_every_engine() {
     for engine in ["cranelift", "winch", "pulley"] {
         sandbox.run(&["check", "ffi.rs", "--engine", engine, "--toolchain", &clang(EXPERIMENTAL)]).exits(0);
     }
-    sandbox.run(&["check", "--toolchain", &clang(EXPERIMENTAL)]).exits(0);
+}
+
+#[test]
+fn experimental_abi_has_two_known_faults_in_the_built_in_cases() {
+    let run = Sandbox::new().run(&["check", "--strict", "--toolchain", &clang(EXPERIMENTAL)]).exits(0);
+    run.says("spreads a union as its largest member").says("spreads a variadic struct");
 }
 
 #[test]

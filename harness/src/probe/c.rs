@@ -1,5 +1,6 @@
 //! Probes in C, with the extensions that clang and GCC share.
 
+use super::bodies::{Bodies, BufferSyntax, Syntax};
 use super::type_table::{Member, members};
 use super::{CONSUME, Emitter, Function, LAYOUTS, Measures, PEER, Place, TypeTable};
 use super::{callee_name, caller_name, import_name};
@@ -10,6 +11,19 @@ pub struct C;
 
 /// The most that `#pragma pack` takes.
 const MAX_PRAGMA_PACK: u64 = 16;
+
+const SYNTAX: Syntax = Syntax {
+    at: |ty, address| format!("*({ty} *){address}"),
+    local: |name, ty, value| format!("{ty} {name} = {value};"),
+    consume: |name, _, to| format!("{}({to}, &{name}, sizeof {name});", CONSUME.1),
+    variadic: |_, value| value,
+    buffer: BufferSyntax {
+        declare: |ty| format!("{ty} out;"),
+        address: "&out",
+        read: "out",
+        pointee: "*out",
+    },
+};
 
 impl Emitter for C {
     fn prelude(&self, _: &TypeTable) -> String {
@@ -51,56 +65,31 @@ void {consume}(__SIZE_TYPE__ to, void *from, __SIZE_TYPE__ bytes);
 
     fn function(&self, types: &TypeTable, index: usize, function: &Function) -> String {
         let ty = |place: &Place| spell(types, &place.layout);
-        let at = |place: &Place, address: u64| format!("*({} *){address}", ty(place));
         let returns = function.returned().map_or("void".to_owned(), ty);
         let params = function
             .declaration(|n, place| format!("{} a{n}", ty(place)), |place| format!("{} *out", ty(place)));
         let params = if params.is_empty() { "void" } else { &params };
         let (import, callee, caller) = (import_name(index), callee_name(index), caller_name(index));
 
-        let (mut receive, mut before, mut after) = (String::new(), String::new(), String::new());
-        for (n, place) in function.params.iter().enumerate() {
-            if place.tests_copy {
-                receive += &format!("    {}({}, &a{n}, sizeof a{n});\n", CONSUME.1, place.seen());
-                before += &format!("    {} a{n} = {};\n", ty(place), at(place, place.sent));
-                after += &format!("    {} = a{n};\n", at(place, place.kept()));
-            } else if n < function.named().len() {
-                receive += &format!("    {} = a{n};\n", at(place, place.seen()));
-            }
-        }
+        let Bodies { mut receive, reply, caller: body } = SYNTAX.bodies(index, function, ty);
         if let Some(fixed) = function.fixed {
             receive += &format!(
                 "    __builtin_va_list rest;\n    __builtin_va_start(rest, a{});\n",
                 fixed.saturating_sub(1)
             );
             for place in function.params.iter().skip(fixed) {
+                let ty = ty(place);
                 receive +=
-                    &format!("    {} = __builtin_va_arg(rest, {});\n", at(place, place.seen()), ty(place));
+                    &format!("    {} = __builtin_va_arg(rest, {ty});\n", (SYNTAX.at)(&ty, place.seen()));
             }
             receive += "    __builtin_va_end(rest);\n";
         }
-        let argument =
-            |n, place: &Place| if place.tests_copy { format!("a{n}") } else { at(place, place.sent) };
-        let call = format!("{import}({})", function.list(argument, |_| "&out".to_owned()));
-        let (reply, call) = match &function.result {
-            None => (String::new(), format!("{call};")),
-            Some(place) => {
-                let (sent, seen) = (at(place, place.sent), at(place, place.seen()));
-                match function.buffer {
-                    None => (format!("    return {sent};\n"), format!("{seen} = {call};")),
-                    Some(_) => {
-                        (format!("    *out = {sent};\n"), format!("{} out; {call}; {seen} = out;", ty(place)))
-                    }
-                }
-            }
-        };
         format!(
             r#"__attribute__((import_module("{PEER}"), import_name("{import}"))) {returns} {import}({params});
 __attribute__((export_name("{callee}"))) {returns} {callee}({params}) {{
 {receive}{reply}}}
 __attribute__((export_name("{caller}"))) void {caller}(void) {{
-{before}    {call}
-{after}}}
+{body}}}
 "#
         )
     }

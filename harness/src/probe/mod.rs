@@ -5,6 +5,7 @@
 //! no values of its own: it copies between its parameters and those places, which the host fills.
 
 mod arrangement;
+mod bodies;
 mod c;
 mod function;
 mod reading;

@@ -1,5 +1,6 @@
 //! Probes in Rust. They use plain copies, since generic helpers such as `ptr::read` are slow to compile.
 
+use super::bodies::{Bodies, BufferSyntax, Syntax};
 use super::type_table::{Member, members};
 use super::{CONSUME, Emitter, Function, LAYOUTS, Measures, PEER, Place, TypeTable};
 use super::{callee_name, caller_name, import_name};
@@ -7,6 +8,19 @@ use crate::shape::{Body, Decl, Enum, EnumRepr, Layout, Parts, Placed, PlacedVari
 
 #[derive(Debug)]
 pub struct Rust;
+
+const SYNTAX: Syntax = Syntax {
+    at: |ty, address| format!("*({address} as *mut {ty})"),
+    local: |name, _, value| format!("let {name} = {value};"),
+    consume: |name, ty, to| format!("{}({to}, &raw mut {name} as _, size_of::<{ty}>());", CONSUME.1),
+    variadic: |_, value| value,
+    buffer: BufferSyntax {
+        declare: |_| "let mut out = MaybeUninit::uninit();".to_owned(),
+        address: "out.as_mut_ptr()",
+        read: "*out.as_ptr()",
+        pointee: "*out",
+    },
+};
 
 impl Emitter for Rust {
     fn lacks(&self, layout: &Layout) -> Option<&'static str> {
@@ -54,7 +68,6 @@ extern "C" {{ fn {consume}(to: usize, from: *mut u8, bytes: usize); }}
 
     fn function(&self, types: &TypeTable, index: usize, function: &Function) -> String {
         let ty = |place: &Place| spell(types, &place.layout);
-        let at = |place: &Place, address: u64| format!("*({address} as *mut {})", ty(place));
         let returns = function.returned().map(|place| format!(" -> {}", ty(place))).unwrap_or_default();
         let param = |n, place: &Place| format!("a{n}: {}", ty(place));
         let mutable = |n, place: &Place| {
@@ -64,33 +77,7 @@ extern "C" {{ fn {consume}(to: usize, from: *mut u8, bytes: usize); }}
         let (params, callee_params) = (function.declaration(param, out), function.declaration(mutable, out));
         let (import, callee, caller) = (import_name(index), callee_name(index), caller_name(index));
 
-        let (mut receive, mut before, mut after) = (String::new(), String::new(), String::new());
-        for (n, place) in function.params.iter().enumerate() {
-            if place.tests_copy {
-                let (seen, ty) = (place.seen(), ty(place));
-                receive += &format!("    {}({seen}, &raw mut a{n} as _, size_of::<{ty}>());\n", CONSUME.1);
-                before += &format!("    let a{n} = {};\n", at(place, place.sent));
-                after += &format!("    {} = a{n};\n", at(place, place.kept()));
-            } else {
-                receive += &format!("    {} = a{n};\n", at(place, place.seen()));
-            }
-        }
-        let argument =
-            |n, place: &Place| if place.tests_copy { format!("a{n}") } else { at(place, place.sent) };
-        let call = format!("{import}({})", function.list(argument, |_| "out.as_mut_ptr()".to_owned()));
-        let (reply, call) = match &function.result {
-            None => (String::new(), format!("{call};")),
-            Some(place) => {
-                let (sent, seen) = (at(place, place.sent), at(place, place.seen()));
-                match function.buffer {
-                    None => (format!("    {sent}\n"), format!("{seen} = {call};")),
-                    Some(_) => (
-                        format!("    *out = {sent};\n"),
-                        format!("let mut out = MaybeUninit::uninit(); {call}; {seen} = *out.as_ptr();"),
-                    ),
-                }
-            }
-        };
+        let Bodies { receive, reply, caller: body } = SYNTAX.bodies(index, function, ty);
         let callee = match function.fixed {
             Some(_) => String::new(),
             None => format!(
@@ -100,8 +87,7 @@ extern "C" {{ fn {consume}(to: usize, from: *mut u8, bytes: usize); }}
         format!(
             r#"#[link(wasm_import_module = "{PEER}")] extern "C" {{ fn {import}({params}){returns}; }}
 {callee}#[no_mangle] unsafe extern "C" fn {caller}() {{
-{before}    {call}
-{after}}}
+{body}}}
 "#
         )
     }

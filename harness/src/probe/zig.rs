@@ -1,5 +1,6 @@
 //! Probes in Zig, in the part of the language that has stayed the same since 0.14.
 
+use super::bodies::{Bodies, BufferSyntax, Syntax};
 use super::type_table::{Member, members};
 use super::{CONSUME, Emitter, Function, LAYOUTS, Measures, PEER, Place, TypeTable};
 use super::{callee_name, caller_name, import_name};
@@ -7,6 +8,26 @@ use crate::shape::{Body, Decl, Enum, EnumRepr, Layout, Parts, Placed, PlacedVari
 
 #[derive(Debug)]
 pub struct Zig;
+
+const SYNTAX: Syntax = Syntax {
+    at: |ty, address| format!("@as(*{ty}, @ptrFromInt({address})).*"),
+    local: |name, _, value| format!("const {name} = {value};"),
+    // Parameters are constant, so a callee in Zig can only ever change a copy.
+    consume: |name, ty, to| {
+        format!("var own_{name} = {name}; {}({to}, @ptrCast(&own_{name}), @sizeOf({ty}));", CONSUME.1)
+    },
+    // Zig promotes no enum to fit `...`.
+    variadic: |layout, value| match layout.unwrapped().parts {
+        Parts::Enum { .. } if layout.integer().is_some() => format!("@intFromEnum({value})"),
+        _ => value,
+    },
+    buffer: BufferSyntax {
+        declare: |ty| format!("var out: {ty} = undefined;"),
+        address: "&out",
+        read: "out",
+        pointee: "out.*",
+    },
+};
 
 impl Emitter for Zig {
     fn lacks(&self, layout: &Layout) -> Option<&'static str> {
@@ -46,47 +67,12 @@ extern "{module}" fn {consume}(to: usize, from: *anyopaque, bytes: usize) void;
 
     fn function(&self, types: &TypeTable, index: usize, function: &Function) -> String {
         let ty = |place: &Place| spell(types, &place.layout);
-        let at = |place: &Place, address: u64| format!("@as(*{}, @ptrFromInt({address})).*", ty(place));
         let returns = function.returned().map_or("void".to_owned(), ty);
         let params = function
             .declaration(|n, place| format!("a{n}: {}", ty(place)), |place| format!("out: *{}", ty(place)));
         let (import, callee, caller) = (import_name(index), callee_name(index), caller_name(index));
 
-        let (mut receive, mut before, mut after) = (String::new(), String::new(), String::new());
-        for (n, place) in function.params.iter().enumerate() {
-            if place.tests_copy {
-                // Parameters are constant, so a callee in Zig can only ever change a copy.
-                let (seen, ty) = (place.seen(), ty(place));
-                receive +=
-                    &format!("    var b{n} = a{n}; {}({seen}, @ptrCast(&b{n}), @sizeOf({ty}));\n", CONSUME.1);
-                before += &format!("    const a{n} = {};\n", at(place, place.sent));
-                after += &format!("    {} = a{n};\n", at(place, place.kept()));
-            } else {
-                receive += &format!("    {} = a{n};\n", at(place, place.seen()));
-            }
-        }
-        let argument = |n, place: &Place| match place.layout.unwrapped().parts {
-            _ if place.tests_copy => format!("a{n}"),
-            // Zig promotes no enum to fit `...`.
-            Parts::Enum { .. } if n >= function.named().len() && place.layout.integer().is_some() => {
-                format!("@intFromEnum({})", at(place, place.sent))
-            }
-            _ => at(place, place.sent),
-        };
-        let call = format!("{import}({})", function.list(argument, |_| "&out".to_owned()));
-        let (reply, call) = match &function.result {
-            None => (String::new(), format!("{call};")),
-            Some(place) => {
-                let (sent, seen) = (at(place, place.sent), at(place, place.seen()));
-                match function.buffer {
-                    None => (format!("    return {sent};\n"), format!("{seen} = {call};")),
-                    Some(_) => (
-                        format!("    out.* = {sent};\n"),
-                        format!("var out: {} = undefined; {call}; {seen} = out;", ty(place)),
-                    ),
-                }
-            }
-        };
+        let Bodies { receive, reply, caller: body } = SYNTAX.bodies(index, function, ty);
         let callee = match function.fixed {
             Some(_) => String::new(),
             None => format!("export fn {callee}({params}) {returns} {{\n{receive}{reply}}}\n"),
@@ -95,8 +81,7 @@ extern "{module}" fn {consume}(to: usize, from: *anyopaque, bytes: usize) void;
         format!(
             r#"{echo}extern "{PEER}" fn {import}({params}) {returns};
 {callee}export fn {caller}() void {{
-{before}    {call}
-{after}}}
+{body}}}
 "#
         )
     }

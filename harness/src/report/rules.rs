@@ -5,6 +5,7 @@
 
 mod anatomy;
 mod format;
+mod multi_value;
 mod rustc;
 mod spelling;
 #[cfg(test)]
@@ -50,6 +51,8 @@ pub enum Rule {
     VariadicPackedScalar,
     /// An aggregate that C passes by pointer, after the `...`.
     VariadicAggregate,
+    /// At any depth, a union of several members whose first largest one has padding.
+    UnionWithGaps,
     /// A lone scalar that is padded by the alignment of an empty field or of a union.
     PaddedLoneScalar,
     /// A scalar wrapped in a union with an empty member, an array of arrays, or a realigned struct.
@@ -86,6 +89,7 @@ impl Rule {
             Rule::VariadicAlignedEmpty => variadic::is_aligned_empty(spelled),
             Rule::VariadicPackedScalar => variadic::is_packed_scalar(spelled),
             Rule::VariadicAggregate => variadic::is_aggregate(spelled),
+            Rule::UnionWithGaps => multi_value::spreads_union_with_gaps(spelled),
             Rule::PaddedLoneScalar => zig::has_overlooked_padding(spelled),
             Rule::HiddenLoneScalar => zig::hides_its_scalar(spelled),
             Rule::BareVector => anatomy::is_vector(spelled),

@@ -282,3 +282,13 @@ fn variadic_wide_values() {
     );
     assert_variadic_extent(Rule::VariadicOddVector, &[vector(2), record([vector(8)])], &[vector(4), I64]);
 }
+
+#[test]
+fn union_with_gaps() {
+    let gapped = || record([I32, I64]);
+    assert_extent(
+        Rule::UnionWithGaps,
+        &[union([I64, gapped()]), record([I32, Type::array(union([gapped(), I128]), 2)])],
+        &[gapped(), union([gapped()]), union([I128, gapped()]), union([I32, record([I32, I32])])],
+    );
+}
