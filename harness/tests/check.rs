@@ -138,3 +138,16 @@ fn doctor_says_how_to_get_what_is_missing() {
         .exits(2)
         .says("rustup target add");
 }
+
+#[test]
+fn arrangement_past_the_limit_on_wasm_parameters_is_left_out() {
+    let args = ["check", "ffi.rs", "--opt", "0", "--toolchain", &found("clang")];
+    let run = Sandbox::with("ffi.rs", "type Long = Simd<u64, 1024>;").json(&args).exits(0);
+    assert_eq!(run.report()["summary"]["checks"], 8, "all but `repeated`");
+}
+
+#[test]
+fn extension_may_be_in_upper_case() {
+    let sandbox = Sandbox::with("include/API.H", "int twice(int x);");
+    sandbox.run(&["check", "include", "--opt", "0"]).exits(0).says("4 checks");
+}

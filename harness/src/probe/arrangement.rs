@@ -1,7 +1,8 @@
 //! The calls in which a type is tried when no function of its file uses it.
 
 use super::Lowering;
-use crate::shape::limits::MAX_VALUE;
+use crate::encoding::compiler::{Passing, classify};
+use crate::shape::limits::{MAX_VALUE, MAX_WASM_PARAMS};
 use crate::shape::{Scalar, Signature, Type};
 
 /// The first is the simplest, so that it leads a group of findings.
@@ -25,11 +26,19 @@ pub fn standard(ty: &Type, lowering: &mut Lowering) -> Vec<(&'static str, Signat
         ("in an array", echoes(Type::tuple("InArray", [Type::array(it(), 2)]))),
         ("beside another field", echoes(Type::tuple("Beside", [u8, it()]))),
     ];
-    let mut can_pass = |ty: &Type| {
-        lowering.compiled.of(ty).is_ok_and(|layout| !layout.is_array() && layout.size <= MAX_VALUE)
-    };
-    arrangements.retain(|(_, signature)| signature.types().all(&mut can_pass));
+    arrangements.retain(|(_, signature)| is_within_limits(signature, lowering));
     arrangements
+}
+
+/// The type itself is within them, but repeating or wrapping it may not be.
+fn is_within_limits(signature: &Signature, lowering: &mut Lowering) -> bool {
+    let mut slots = |ty: &Type| {
+        let layout = lowering.compiled.of(ty).ok().filter(|it| !it.is_array() && it.size <= MAX_VALUE)?;
+        Some(if let Passing::MultiSlot { count, .. } = classify(&layout) { count } else { 1 })
+    };
+    let buffer = signature.result.iter().map(|ty| slots(ty).map(|_| 1)).sum::<Option<u64>>();
+    let params = signature.params.iter().map(slots).sum::<Option<u64>>();
+    buffer.zip(params).is_some_and(|(buffer, params)| buffer + params <= MAX_WASM_PARAMS)
 }
 
 /// A variadic call with an `int` ahead of its other arguments, if it has none. The first argument is

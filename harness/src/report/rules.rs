@@ -31,6 +31,8 @@ pub enum Rule {
     WideVector,
     /// A `repr(u8)` enum or the like whose variants have fields, all of them empty, bare or wrapped.
     EnumOfEmptyFields,
+    /// A vector of one 128-bit lane, bare or wrapped.
+    OneWideLane,
     /// A vector under 128 bits, bare or wrapped.
     ShortVector,
     /// A scalar or vector in a wrapper that has an empty field or a one-element array.
@@ -79,6 +81,7 @@ impl Rule {
             Rule::UnionOfOneScalar => rustc::overlays_one_scalar(spelled) && !rustc::wraps_enum(compiled),
             Rule::EnumOfEmptyFields => rustc::overlays_one_scalar(spelled) && rustc::wraps_enum(compiled),
             Rule::WideVector => rustc::is_wide_vector(spelled),
+            Rule::OneWideLane => rustc::has_one_wide_lane(spelled),
             Rule::ShortVector => format::is_short_vector(spelled),
             Rule::LookedThroughWrapper => format::misses_lone_scalar(compiled, spelled),
             Rule::PackedWrapper => format::is_packed_wrapper(declared),

@@ -37,7 +37,11 @@ pub fn read_paths(paths: &[PathBuf], target: Target) -> Result<Cases, InputError
 }
 
 pub fn is_header(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "h")
+    has_extension(path, "h")
+}
+
+fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted))
 }
 
 /// Each file once, in order. A folder stands for the files under it that have one of the extensions.
@@ -70,7 +74,7 @@ fn walk(folder: &Path, extensions: &[&str], files: &mut Vec<PathBuf>) -> Result<
         let path = entry.path();
         if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
             walk(&path, extensions, files)?;
-        } else if extensions.iter().any(|wanted| path.extension().is_some_and(|found| found == *wanted)) {
+        } else if extensions.iter().any(|wanted| has_extension(&path, wanted)) {
             files.push(path);
         }
     }

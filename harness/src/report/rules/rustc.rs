@@ -52,3 +52,7 @@ fn sole_class(whole: &Layout) -> Option<Class> {
     }
     found
 }
+
+pub fn has_one_wide_lane(layout: &Layout) -> bool {
+    layout.size == V128 && matches!(core(layout).ty, Type::Vector { lanes: 1, .. })
+}

@@ -292,3 +292,10 @@ fn union_with_gaps() {
         &[gapped(), union([gapped()]), union([I128, gapped()]), union([I32, record([I32, I32])])],
     );
 }
+
+#[test]
+fn one_wide_lane() {
+    let of = |lane, lanes| Type::Vector { lane, lanes };
+    let covered = [of(Scalar::I128, 1), record([of(Scalar::F128, 1)])];
+    assert_extent(Rule::OneWideLane, &covered, &[I128, vector(4), of(Scalar::I64, 1), of(Scalar::I128, 2)]);
+}
