@@ -4,6 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::fmt;
 use std::sync::Arc;
 
+use proc_macro2::{Ident, Span};
+use quote::ToTokens;
+use unicode_ident::{is_xid_continue, is_xid_start};
+
 use super::{Body, Decl, Enum, EnumRepr, Field, Hidden, Pointer, Scalar, Signature, Type};
 
 impl fmt::Display for Type {
@@ -172,14 +176,16 @@ fn hidden(hidden: Hidden) -> String {
 }
 
 /// The nearest thing to `name` that is an identifier.
+///
+/// Nothing is lexed, because the lexer keeps every text until its thread ends.
 fn identifier(name: &str) -> String {
-    let parses_as = |text: &String| syn::parse_str::<syn::Ident>(text).is_ok_and(|ident| ident == text);
-    let plain = name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
-    let fallback = format!("_{plain}_");
-    [name.to_owned(), format!("r#{name}"), plain.clone(), format!("_{plain}")]
-        .into_iter()
-        .find(parses_as)
-        .unwrap_or(fallback)
+    let plain = name.replace(|letter| !is_xid_continue(letter), "_");
+    let starts_well = plain.starts_with(|letter| letter == '_' || is_xid_start(letter));
+    if !starts_well || matches!(plain.as_str(), "_" | "self" | "Self" | "super" | "crate") {
+        return format!("_{plain}_");
+    }
+    let is_keyword = syn::parse2::<Ident>(Ident::new(&plain, Span::call_site()).into_token_stream()).is_err();
+    if is_keyword { format!("r#{plain}") } else { plain }
 }
 
 fn commas(parts: impl IntoIterator<Item = String>) -> String {

@@ -31,3 +31,26 @@ fn names_that_clash_or_cannot_be_spelled_are_changed() {
     let signature = Signature::native(params.map(|(name, field)| named(name, field)), None);
     assert_eq!(subjects(&case_text("fn", &signature)), ["fn: fn(S, S_1, S, u8_, a_b)"]);
 }
+
+#[test]
+fn any_name_is_printed_as_one_that_reads_back() {
+    for name in ["", "_", "0", "self", "Self", "crate", "type", "r#x", "Größe", "\u{301}", "a\"b\n"] {
+        let text = case_text(name, &Signature::native([Type::tuple(name, [Scalar::U8.into()])], None));
+        assert_eq!(subjects(&text).len(), 1, "{text}");
+    }
+}
+
+/// A search prints and reads every shape, on threads that last as long as it does.
+#[test]
+fn printing_and_reading_leave_no_text_with_the_lexer() {
+    let next_file = |work: fn()| {
+        let lex = move || {
+            work();
+            syn::parse_str::<syn::Ident>("x").unwrap().span().file()
+        };
+        std::thread::spawn(lex).join().unwrap()
+    };
+    let round_trip = || drop(read(&case_text("f", &Signature::native([], None))).unwrap());
+    assert_eq!(next_file(round_trip), next_file(|| {}));
+    assert_ne!(next_file(|| drop(syn::parse_str::<syn::Ident>("y"))), next_file(|| {}));
+}
