@@ -96,6 +96,17 @@ fn one_build_names_every_refused_function() {
     assert_eq!(builds, 3, "one by clang, one refused, and one without the three");
 }
 
+/// `wrapped` is built as slots, so Zig's layout of the vector that `bare` declares is not its concern.
+#[test]
+#[ignore = "needs zig 0.17.1"]
+fn verdict_does_not_depend_on_the_other_functions() {
+    let case = r#"#[repr(C)] struct Wrapped(Simd<i32, 8>);
+        extern "C" { fn wrapped(x: Wrapped); fn bare(x: Simd<i32, 8>); }"#;
+    let args = ["check", "ffi.rs", "--opt", "0", "--toolchain", &zig("0.17.1", "-fno-llvm")];
+    let run = Sandbox::with("ffi.rs", case).json(&args).exits(1);
+    assert_eq!(run.verdicts(), ["bare: signature", "wrapped: rejected"]);
+}
+
 #[rstest]
 #[ignore = "needs zig 0.17.1"]
 fn zig_calls_a_variadic_function(#[values("", "-fno-llvm")] flags: &str) {
@@ -134,8 +145,14 @@ fn python_launches_zig_and_nothing_is_left_in_the_project() {
     let command = format!("env {} python3 -m ziglang -fno-llvm", shlex::try_quote(&packages).unwrap());
     // Zig looks for a project above the folder that it builds in.
     let mut check = sandbox.command();
-    Run::of(check.env("TMPDIR", sandbox.path("")).args(["check", "ffi.rs", "--toolchain", &command]))
-        .exits(0);
+    Run::of(check.env("TMPDIR", sandbox.path("")).args([
+        "check",
+        "ffi.rs",
+        "--no-cache",
+        "--toolchain",
+        &command,
+    ]))
+    .exits(0);
     let names: BTreeSet<_> =
         fs::read_dir(sandbox.path("")).unwrap().map(|it| it.unwrap().file_name()).collect();
     assert_eq!(names, ["build.zig", "ffi.rs"].map(Into::into).into());

@@ -39,6 +39,16 @@ impl Reported {
         Some(reported)
     }
 
+    /// Without the types that only other functions of the batch declare.
+    pub fn within(&self, function: &Function) -> Reported {
+        if self.0.is_empty() {
+            return Reported::default();
+        }
+        let types = TypeTable::of(function.places().map(|place| &place.layout));
+        let keys = types.measured().map(|layout| TypeKey::of(layout));
+        Reported(keys.filter_map(|key| Some((key.clone(), self.0.get(&key)?.clone()))).collect())
+    }
+
     pub fn of(&self, layout: &Layout) -> Measures {
         self.0.get(&TypeKey::of(layout)).cloned().unwrap_or_else(|| Measures::predicted(layout))
     }

@@ -11,6 +11,7 @@ use super::measures::Reported;
 use super::reproduce::Reproducers;
 use super::{Batch, Build, Built, CheckError, Declared, Entry, Options, Status};
 use crate::call::{Bench, Engine, Exercise, Fault};
+use crate::probe::Function;
 use crate::report::{Finding, Outcome, Party};
 use crate::reproducer::{self, Pair, Reproducer, Symptom};
 use crate::shape::{Skipped, Target};
@@ -89,6 +90,13 @@ pub fn check(
         .between_all(&sides);
     }
     Ok(outcome)
+}
+
+impl Side {
+    /// The function as this side's module has it.
+    fn spelling<'e>(&self, index: usize, entry: &'e Entry) -> &'e Function {
+        self.built.rejection(index).and(entry.slots.as_ref()).unwrap_or(&entry.function)
+    }
 }
 
 impl Pairing<'_> {
@@ -178,10 +186,12 @@ impl Pairing<'_> {
                 return self.fail(witness.conflict(conflict), [caller, callee], None, Symptom::Layout);
             }
         };
-        if let Some(disagreement) = caller.reported.against(&callee.reported, function) {
+        let [callers, callees] =
+            [caller, callee].map(|side| side.reported.within(side.spelling(self.index, self.entry)));
+        if let Some(disagreement) = callers.against(&callees, function) {
             return self.fail(witness.layout(&disagreement), [caller, callee], None, Symptom::Layout);
         }
-        let exercise = match caller.reported.relaid(function) {
+        let exercise = match callers.relaid(function) {
             None => agreed.map_or_else(|| self.exercise.clone(), |it| Exercise::new(self.index, it.clone())),
             Some(relaid) if relaid.places().all(|place| place.layout.size <= place.room) => {
                 Exercise::new(self.index, relaid)
@@ -223,12 +233,9 @@ impl Pairing<'_> {
             [("the caller imports", import), ("the callee exports", callee.built.export_type(self.index))];
         finding.wasm_types = types.into_iter().filter_map(|(words, ty)| Some((words, ty?.clone()))).collect();
         self.reproducers.attach(&mut finding, |finding| {
-            let sides = sides.map(|side| {
-                let slots = side.built.rejection(self.index).and(entry.slots.as_ref());
-                reproducer::Side {
-                    toolchain: &self.toolchains[side.module],
-                    function: slots.unwrap_or(&entry.function),
-                }
+            let sides = sides.map(|side| reproducer::Side {
+                toolchain: &self.toolchains[side.module],
+                function: side.spelling(self.index, entry),
             });
             let passing = import.zip(self.bench.watch(exercise, caller.module));
             Reproducer::of_pair(finding, &Pair { sides, function: &exercise.function, passing, symptom })
