@@ -125,7 +125,7 @@ impl Build<'_> {
         if let Some(declared) = self.batch.declared {
             return declared.status(index, &self.toolchain.party);
         }
-        let types = TypeTable::of(function.places().map(|place| &place.layout));
+        let types = function.type_table();
         let lack = types.types().find_map(|layout| self.toolchain.emitter().lacks(layout));
         lack.map_or(Status::Built, Status::Unspellable)
     }
@@ -209,7 +209,7 @@ fn blamed(
     let errors: HashMap<&Piece, &String> =
         diagnostics.iter().rev().filter_map(|it| Some((source.piece_at(it.line?)?, &it.message))).collect();
     let blame = |&(index, _, function): &(usize, &str, &Function)| {
-        let types = TypeTable::of(function.places().map(|place| &place.layout));
+        let types = function.type_table();
         let mut pieces =
             types.types().map(|layout| Piece::Type(TypeKey::of(layout))).chain([Piece::Function(index)]);
         pieces.find_map(|piece| Some((index, (*errors.get(&piece)?).clone())))

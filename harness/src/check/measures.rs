@@ -44,7 +44,7 @@ impl Reported {
         if self.0.is_empty() {
             return Reported::default();
         }
-        let types = TypeTable::of(function.places().map(|place| &place.layout));
+        let types = function.type_table();
         let keys = types.measured().map(|layout| TypeKey::of(layout));
         Reported(keys.filter_map(|key| Some((key.clone(), self.0.get(&key)?.clone()))).collect())
     }
@@ -57,7 +57,7 @@ impl Reported {
         if self.0.is_empty() && other.0.is_empty() {
             return None;
         }
-        let types = TypeTable::of(function.places().map(|place| &place.layout));
+        let types = function.type_table();
         let layout = types.measured().find(|layout| self.of(layout) != other.of(layout))?;
         Some(Disagreement { layout: layout.clone(), measures: [self.of(layout), other.of(layout)] })
     }

@@ -14,6 +14,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Reading;
+use super::TypeTable;
 use crate::encoding::compiler::{Passing, classify};
 use crate::shape::limits::MAX_VALUE;
 use crate::shape::{
@@ -211,6 +212,11 @@ impl Function {
     /// The parameters, then the result.
     pub fn places(&self) -> impl Iterator<Item = &Place> {
         self.params.iter().chain(&self.result)
+    }
+
+    /// The types that a probe of this function alone declares.
+    pub fn type_table(&self) -> TypeTable {
+        TypeTable::of(self.places().map(|place| &place.layout))
     }
 
     /// Room for one copy of every value.

@@ -103,7 +103,7 @@ extern "{module}" fn {consume}(to: usize, from: *anyopaque, bytes: usize) void;
 /// Newer releases refuse a vector as a field, and say so once, at the type. Repeating such a field
 /// beside each function that needs it gets them all named in one run.
 fn echo_of_vector_field(types: &TypeTable, function: &Function) -> Option<String> {
-    let used = TypeTable::of(function.places().map(|place| &place.layout));
+    let used = function.type_table();
     let mut fields = used.types().flat_map(|layout| layout.unwrapped().fields());
     let field = spell(types, &fields.find(|field| is_vectors(&field.layout))?.layout);
     Some(format!("comptime {{ _ = @sizeOf(extern struct {{ f: {field} }}); }}\n"))

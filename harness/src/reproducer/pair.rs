@@ -39,7 +39,7 @@ const UNSEEN: &str = "Node cannot observe this fault, which needs a host that gu
 impl Reproducer {
     pub fn of_pair(finding: &Finding, pair: &Pair) -> Reproducer {
         let [caller, callee] = &pair.sides;
-        let types = TypeTable::of(caller.function.places().map(|place| &place.layout));
+        let types = caller.function.type_table();
         let arena = arena(caller, &types);
         let unit = |side: &Side, output, module| {
             Unit::new(
