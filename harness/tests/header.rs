@@ -58,6 +58,13 @@ fn what_real_headers_hold_raises_no_alarm() {
 }
 
 #[test]
+fn static_data_gets_the_room_that_it_needs() {
+    let header: String = (0..600).map(|n| format!("int f{n}(int a, const char *b, double c);\n")).collect();
+    let run = check(&Sandbox::with("a.h", header), &["a.h"]).exits(0);
+    assert_eq!(checks(&run), 600 * 4);
+}
+
+#[test]
 fn a_wrong_layout_counts_behind_pointers_and_a_bitfield_however_deep() {
     let header = "typedef struct { int pad; int type : 5; } Step;
         typedef struct { int pad; union { Step steps[2][2]; char c; }; } Deep;

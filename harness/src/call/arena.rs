@@ -68,6 +68,11 @@ impl Arena {
         }
     }
 
+    /// The bytes of static data that each module may have.
+    pub fn data_len(&self) -> u64 {
+        self.data_len
+    }
+
     pub fn data_base(&self, module: usize) -> u64 {
         self.data + module as u64 * self.data_len
     }

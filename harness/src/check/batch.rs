@@ -7,7 +7,7 @@ use crate::call::Arena;
 use crate::probe::{Function, Lowering, Probe, TypeKey, TypeTable};
 use crate::shape::{Skipped, Target};
 
-/// For the constants of the code that declarations bring along, such as the messages of panics.
+/// A first guess at the constants that declarations bring along, such as the messages of panics.
 const DECLARED_DATA: u64 = 32 << 10;
 
 /// Each check scans the batch's whole memory, so larger calls get batches of their own.

@@ -10,7 +10,7 @@ use super::keep::Keep;
 use super::measures::Reported;
 use super::reproduce::Reproducers;
 use super::{Batch, Build, Built, CheckError, Declared, Entry, Options, Status};
-use crate::call::{Bench, Engine, Exercise, Fault};
+use crate::call::{Arena, Bench, Engine, Exercise, Fault};
 use crate::probe::Function;
 use crate::report::{Finding, Outcome, Party};
 use crate::reproducer::{self, Pair, Reproducer, Symptom};
@@ -48,15 +48,27 @@ pub fn check(
 ) -> Result<Outcome, CheckError> {
     let toolchains = options.toolchains;
     let target = toolchains.first().map_or(Target::WASM32, |reference| reference.target);
-    let arena = batch.arena(toolchains.len(), target);
-    let build = |(module, toolchain)| {
-        let built = Build { batch, toolchain, opt, data_base: arena.data_base(module), keep }.run()?;
-        let loaded =
-            built.wasm.as_ref().map(|wasm| engine.load(wasm, built.interface.clone())).transpose()?;
-        Ok((built, loaded.map(Arc::new)))
+    let mut arena = batch.arena(toolchains.len(), target);
+    // How much static data a compiler emits is known only afterwards.
+    let builds = loop {
+        let build = |(module, toolchain)| {
+            Build { batch, toolchain, opt, data_base: arena.data_base(module), keep }.run()
+        };
+        let builds = toolchains.par_iter().enumerate().map(build).collect::<Result<Vec<_>, _>>()?;
+        let data_len = |(module, built): (usize, &Built)| {
+            built.interface.data_end.saturating_sub(arena.data_base(module))
+        };
+        match builds.iter().enumerate().map(data_len).max() {
+            Some(needed) if needed > arena.data_len() => {
+                arena = Arena::new(batch.entries.iter().map(|it| &it.function), toolchains.len(), needed);
+            }
+            _ => break builds,
+        }
     };
-    let (builds, modules): (Vec<_>, Vec<_>) =
-        toolchains.par_iter().enumerate().map(build).collect::<Result<_, CheckError>>()?;
+    let load = |built: &Built| {
+        built.wasm.as_ref().map(|wasm| engine.load(wasm, built.interface.clone()).map(Arc::new)).transpose()
+    };
+    let modules = builds.par_iter().map(load).collect::<Result<Vec<_>, _>>()?;
     let mut bench = Bench::new(engine, arena, &modules)?;
 
     let mut sides = Vec::new();

@@ -13,6 +13,8 @@ pub struct Interface {
     pub imports: Vec<Import>,
     /// With their function indices.
     pub exports: HashMap<String, (u32, WasmType)>,
+    /// The address at which its static data ends.
+    pub data_end: u64,
     import_indices: HashMap<String, usize>,
 }
 
@@ -29,7 +31,7 @@ impl Interface {
         let type_of = |function: u32, name: &str| {
             wasm_type(sections.type_of(function)?).ok_or_else(|| ModuleError::Untyped(name.to_owned()))
         };
-        let mut interface = Interface::default();
+        let mut interface = Interface { data_end: sections.data_end, ..Interface::default() };
         for (function, import) in (0..).zip(&sections.imports) {
             let (module, name) = (import.module.to_owned(), import.name.to_owned());
             let ty = type_of(function, &name)?;

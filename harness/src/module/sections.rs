@@ -1,8 +1,8 @@
 //! The functions of one wasm binary, by index. Bodies and custom sections are kept unread.
 
 use wasmparser::{
-    CompositeInnerType, CustomSectionReader, ExternalKind, FuncType, FunctionBody, Import, Parser, Payload,
-    TypeRef,
+    CompositeInnerType, CustomSectionReader, DataKind, ExternalKind, FuncType, FunctionBody, Import,
+    Operator, Parser, Payload, TypeRef,
 };
 
 #[derive(Default)]
@@ -17,6 +17,8 @@ pub struct Sections<'a> {
     pub imports_linear_memory: bool,
     /// Whether it has more than a header and types.
     pub has_content: bool,
+    /// The address at which its static data ends.
+    pub data_end: u64,
     /// `None` for a struct or array type.
     types: Vec<Option<FuncType>>,
     /// The type index of each function.
@@ -80,6 +82,18 @@ impl<'a> Sections<'a> {
                     if export.kind == ExternalKind::Func {
                         self.exports.push((export.name, export.index));
                     }
+                }
+            }
+            Payload::DataSection(section) => {
+                for segment in section {
+                    let segment = segment?;
+                    let DataKind::Active { offset_expr, .. } = segment.kind else { continue };
+                    let start = match offset_expr.get_operators_reader().read()? {
+                        Operator::I32Const { value } => value.cast_unsigned().into(),
+                        Operator::I64Const { value } => value.cast_unsigned(),
+                        _ => continue,
+                    };
+                    self.data_end = self.data_end.max(u64::saturating_add(start, segment.data.len() as u64));
                 }
             }
             Payload::CodeSectionEntry(body) => self.bodies.push(body),
