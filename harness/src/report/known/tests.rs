@@ -1,6 +1,7 @@
 use rstest::rstest;
 
 use super::Known;
+use crate::report::Party;
 use crate::report::tests::load;
 
 const ENTRY: &str = "[[divergence]]\nkind = 'value'\ntoolchain = 'rustc'\nsubject = 'f'\nreason = 'é'\n";
@@ -58,4 +59,15 @@ fn a_subject_needs_no_toolchain() {
     assert!(
         load(&ENTRY.replace("toolchain = 'rustc'", "")).unwrap().entries.last().unwrap().culprit.is_none()
     );
+}
+
+#[rstest]
+#[case("1.97.0", &["union-of-one-scalar", "enum-of-empty-fields", "one-wide-lane", "wide-vector"])]
+#[case("1.99.1", &["union-of-one-scalar", "enum-of-empty-fields", "one-wide-lane", "wide-vector"])]
+#[case("1.100.0", &["one-wide-lane", "wide-vector"])]
+fn a_fault_of_rustc_is_known_until_its_fix(#[case] version: &str, #[case] expected: &[&str]) {
+    let rustc = Party { name: "rustc".into(), version: version.parse().unwrap(), variant: None };
+    let entries = Known::built_in().entries;
+    let entries = entries.iter().filter(|entry| entry.culprit.as_ref().is_some_and(|it| it.is(&rustc)));
+    assert_eq!(entries.flat_map(|entry| entry.names()).collect::<Vec<_>>(), expected);
 }
