@@ -8,45 +8,44 @@
     allow(unused, reason = "without `run`, the type model and the encoders are built only to be tested")
 )]
 
+mod casefile;
 mod encoding;
-mod shape;
+mod model;
 
 #[cfg(feature = "run")]
 mod call;
 #[cfg(feature = "run")]
-mod check;
-#[cfg(feature = "run")]
 mod cli;
 #[cfg(feature = "run")]
-mod engines;
+mod declared;
 #[cfg(feature = "run")]
-mod explain;
+mod finding;
 #[cfg(feature = "run")]
-mod gate;
+mod known;
 #[cfg(feature = "run")]
-mod header;
-#[cfg(feature = "run")]
-mod module;
+mod pair;
 #[cfg(feature = "run")]
 mod probe;
 #[cfg(feature = "run")]
-mod report;
+mod process;
+#[cfg(feature = "run")]
+mod render;
 #[cfg(feature = "run")]
 mod reproducer;
 #[cfg(feature = "run")]
-mod roots;
-#[cfg(feature = "run")]
-mod search;
+mod shrink;
 #[cfg(feature = "run")]
 mod stored;
 #[cfg(feature = "run")]
-mod thunk;
+mod suites;
 #[cfg(feature = "run")]
 mod toolchain;
+#[cfg(feature = "run")]
+mod wasm;
 
 #[cfg(feature = "run")]
 #[doc(hidden)]
 pub use cli::main;
 pub use encoding::Dialect;
 #[cfg(feature = "run")]
-pub use gate::{Error, Gate, Report, request};
+pub use suites::encode::{Error, Gate, Report, request};

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use toml::Spanned;
 
-use crate::shape::{Location, Source};
+use crate::model::{Location, Source};
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoredError {

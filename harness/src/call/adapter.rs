@@ -15,9 +15,9 @@ use wasm_encoder::{
 use wasmparser::{ExternalKind, Parser};
 
 use super::arena::{WIRE, WIRE_CELL};
-use crate::module::{Import, Interface, encoded, load, store};
+use crate::model::{ValueType, WasmType};
 use crate::probe::CONSUME;
-use crate::shape::{ValueType, WasmType};
+use crate::wasm::{Import, Interface, encoded, load, store};
 
 pub const DISPATCH: &str = "dispatch";
 pub const STACK_POINTER: &str = "stack pointer";

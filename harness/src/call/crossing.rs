@@ -8,9 +8,9 @@ use super::exercise::Exercise;
 use super::fault::Effect;
 use super::machine::{Guest, Host, Raw, Trap};
 use super::travel::{How, Travel};
-use crate::module::Import;
+use crate::model::ValueType;
 use crate::probe::{PEER, Place};
-use crate::shape::ValueType;
+use crate::wasm::Import;
 
 /// One round of one pair.
 pub struct Crossing {

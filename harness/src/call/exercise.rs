@@ -25,7 +25,7 @@ pub struct Exercise {
 }
 
 /// The modules of one batch. After each check the memory is as it was before.
-pub struct Bench {
+pub struct PairRunner {
     machine: Machine,
     arena: Arena,
     pristine: Vec<u8>,
@@ -48,11 +48,15 @@ impl Exercise {
     }
 }
 
-impl Bench {
-    pub fn new(engine: &Engine, arena: Arena, modules: &[Option<Arc<Runnable>>]) -> Result<Bench, LoadError> {
+impl PairRunner {
+    pub fn new(
+        engine: &Engine,
+        arena: Arena,
+        modules: &[Option<Arc<Runnable>>],
+    ) -> Result<PairRunner, LoadError> {
         let mut machine = Machine::new(engine, arena.pages, modules)?;
         let pristine = machine.guest().memory().to_vec();
-        Ok(Bench { machine, arena, pristine })
+        Ok(PairRunner { machine, arena, pristine })
     }
 
     pub fn guest(&mut self) -> Guest<'_> {

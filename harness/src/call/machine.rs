@@ -12,8 +12,8 @@ use wasmtime::{Store, StoreContextMut, TypedFunc, Val};
 use super::adapter::{DISPATCH, STACK_POINTER, adapt};
 use super::arena::{POISON, WIRE, WIRE_CELL};
 use super::backend::Backend;
-use crate::module::{Import, Interface};
-use crate::shape::ValueType;
+use crate::model::ValueType;
+use crate::wasm::{Import, Interface};
 
 /// The bits of one wasm value, extended with zeros.
 pub type Raw = u128;

@@ -19,7 +19,7 @@ mod values;
 
 pub use arena::{Arena, Stacks};
 pub use backend::Backend;
-pub use exercise::{Bench, Exercise};
+pub use exercise::{Exercise, PairRunner};
 pub use fault::{Effect, Fault, Mismatch};
 pub use machine::{Engine, Guest, Host, LoadError, Raw, Runnable, SharedHost, Trap, number};
 pub use travel::{How, Travel};

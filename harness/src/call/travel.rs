@@ -6,8 +6,8 @@ use std::ops::Range;
 
 use super::machine::{Raw, number};
 use super::values::Value;
+use crate::model::{ValueType, WasmType};
 use crate::probe::{Function, MAILBOX};
-use crate::shape::{ValueType, WasmType};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Travel {

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use super::arena::{POISON, WIRE};
+use crate::model::{Layout, Parts, Placed, Pointer, Scalar, Type};
 use crate::probe::TypeKey;
-use crate::shape::{Layout, Parts, Placed, Pointer, Scalar, Type};
 
 /// With more union members and enum variants than this to try, an even sample is taken.
 const MAX_CHOICES: u64 = 256;

@@ -7,10 +7,12 @@ use std::sync::Arc;
 use super::output::{Judging, progress_bar};
 use super::{Caching, Compilers, Error, Output};
 use crate::call::Backend;
-use crate::check::{self, CheckError, Options};
-use crate::header::{self, Bindings, HeaderError, Headers};
-use crate::report::{Format, Outcome};
-use crate::shape::{Target, files_in, is_header, read_paths};
+use crate::casefile::{files_in, is_header, read_paths};
+use crate::declared::{self, Bindings, HeaderError, Headers};
+use crate::finding::Outcome;
+use crate::model::Target;
+use crate::pair::{self, CheckError, Options};
+use crate::render::Format;
 use crate::toolchain;
 
 #[derive(clap::Args)]
@@ -59,10 +61,10 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
         if !headers.is_empty() {
             let headers =
                 Headers { files: &headers, named: &args.paths, clang_flags: &args.clang_args, bindings };
-            outcome = header::run(&headers, &options)?;
+            outcome = declared::run(&headers, &options)?;
         }
         if let Some(cases) = cases {
-            outcome.merge(check::run(&cases, &options)?);
+            outcome.merge(pair::run(&cases, &options)?);
         }
         Ok(outcome)
     })

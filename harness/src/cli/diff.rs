@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use super::output::Judging;
 use super::{Error, Output};
-use crate::module;
+use crate::suites::diff::diff;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -17,5 +17,5 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
-    output.report(&args.judging, || Ok(module::diff(&args.binaries)?))
+    output.report(&args.judging, || Ok(diff(&args.binaries)?))
 }

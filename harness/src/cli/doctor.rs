@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use super::{Error, Output};
-use crate::report::{Format, write_answer};
-use crate::toolchain::{Status, Tool, survey};
+use crate::render::{Format, write_answer};
+use crate::toolchain::{Requirement, Status, survey};
 
 pub fn run(output: &Output) -> Result<ExitCode, Error> {
     let tools = survey();
@@ -18,7 +18,7 @@ pub fn run(output: &Output) -> Result<ExitCode, Error> {
     Ok(if lacks_required { super::output::CANNOT_RUN.into() } else { ExitCode::SUCCESS })
 }
 
-fn write_row(Tool { name, required, status }: &Tool, out: &mut dyn Write) -> io::Result<()> {
+fn write_row(Requirement { name, required, status }: &Requirement, out: &mut dyn Write) -> io::Result<()> {
     match status {
         Status::Found { version, path } => {
             let details: Vec<&str> = [version, path].into_iter().flatten().map(String::as_str).collect();

@@ -5,9 +5,10 @@ use std::process::ExitCode;
 
 use super::output::Judging;
 use super::{Error, Output};
+use crate::casefile::read_paths;
 use crate::encoding::{Dialect, ENCODERS};
-use crate::gate::{self, Options, Outsider};
-use crate::shape::{Target, read_paths};
+use crate::model::Target;
+use crate::suites::encode::{self, Options, Outsider};
 use crate::toolchain;
 
 #[derive(clap::Args)]
@@ -43,6 +44,6 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
             encoders: &ENCODERS,
         };
         let outsiders: Vec<_> = args.encoders.iter().cloned().map(Outsider::Command).collect();
-        Ok(gate::run_with(&cases, &options, &outsiders)?)
+        Ok(encode::run_with(&cases, &options, &outsiders)?)
     })
 }

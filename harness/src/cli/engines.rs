@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use super::output::{Judging, progress_bar};
 use super::{Error, Output};
 use crate::call::Backend;
-use crate::engines::{self, Options};
+use crate::suites::engines::{self, Options};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,18 +1,21 @@
 //! Every reason for exit code 2.
 
-use crate::check::CheckError;
-use crate::engines::EngineError;
-use crate::explain::MalformedString;
-use crate::module::BinaryError;
-use crate::report::KnownError;
-use crate::roots::RootsError;
-use crate::shape::{CaseError, InputError, Location};
+use crate::casefile::{CaseError, InputError};
+use crate::known::KnownError;
+use crate::model::{Location, SourceError};
+use crate::pair::CheckError;
+use crate::suites::engines::EngineError;
+use crate::suites::explain::MalformedString;
+use crate::suites::roots::RootsError;
 use crate::toolchain::ToolError;
+use crate::wasm::BinaryError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
     Case(#[from] CaseError),
+    #[error(transparent)]
+    Source(#[from] SourceError),
     #[error(transparent)]
     Input(#[from] InputError),
     #[error(transparent)]

@@ -4,9 +4,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::{Error, Output};
-use crate::explain::{Reading, explain};
-use crate::report::{Format, Known, Outcome, Report, write_answer, write_explanation, write_reading};
-use crate::shape::{Source, Target, built_in_sources, read_type};
+use crate::casefile::{built_in_sources, read_type};
+use crate::finding::Outcome;
+use crate::known::{Known, Report};
+use crate::model::{Source, Target};
+use crate::render::{Format, write_answer};
+use crate::suites::explain::{Reading, explain, write_explanation, write_reading};
 use crate::toolchain;
 
 #[derive(clap::Args)]

@@ -15,7 +15,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::report::Format;
+use crate::render::Format;
 use crate::toolchain::Toolchain;
 use error::Error;
 use output::Output;

@@ -7,7 +7,9 @@ use std::process::ExitCode;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::Error;
-use crate::report::{Format, Known, Outcome, Report, write_error};
+use crate::finding::Outcome;
+use crate::known::{Known, Report};
+use crate::render::{Format, write_error};
 
 pub const CANNOT_RUN: u8 = 2;
 

@@ -10,8 +10,8 @@ use std::time::Duration;
 use super::output::Judging;
 use super::{Error, Output};
 use crate::call::Backend;
-use crate::module;
-use crate::roots::{self, Checker, Options, Profile, RootsError};
+use crate::suites::roots::{self, Checker, Options, Profile, RootsError};
+use crate::wasm;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -42,7 +42,7 @@ pub struct Args {
 pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
     output.report(&args.judging, || {
         let profile = Profile::load(&args.profile)?;
-        let (wasm, producers) = module::read_module(&args.module)?;
+        let (wasm, producers) = wasm::read_module(&args.module)?;
         if let Some(path) = &args.emit {
             write_new(path, &roots::rewritten(&wasm, &profile)?)?;
         }

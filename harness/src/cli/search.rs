@@ -5,7 +5,7 @@ use std::process::ExitCode;
 
 use super::output::{Judging, Progress};
 use super::{Error, Output};
-use crate::search::{self, Found, MAX_LEAVES, Options, Shapes, Shard};
+use crate::suites::search::{self, Found, MAX_LEAVES, Options, Shapes, Shard};
 use crate::toolchain;
 
 #[derive(clap::Args)]

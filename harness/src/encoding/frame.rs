@@ -9,7 +9,7 @@
 //! to 8. Structs lie inline. The result buffer, and what `p` adds, take no room.
 
 use super::{Role, Token};
-use crate::shape::{LayoutError, Layouts, Signature, Target, View};
+use crate::model::{LayoutError, Layouts, Signature, Target, View};
 
 /// The alignment of the area itself, and so the most that an entry can have.
 pub const AREA_ALIGN: u64 = 16;

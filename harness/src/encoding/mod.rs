@@ -23,7 +23,7 @@ pub use frame::{AREA_ALIGN, Frame};
 pub use metadata::{InteropError, check_interop};
 pub use raise::{Lexeme, RaiseError, Raised, Role, StandIns, Token};
 
-use crate::shape::{Signature, Target};
+use crate::model::{Signature, Target};
 
 pub type Encode = fn(&Signature, Target, Dialect) -> Result<String, Refusal>;
 

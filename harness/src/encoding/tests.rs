@@ -6,9 +6,8 @@ use std::sync::Arc;
 use rstest::rstest;
 
 use super::{Dialect, ENCODERS, Frame, Raised, Refusal, StandIns, compiler};
-use crate::shape::{
-    Generator, Layout, Layouts, Origin, Shape, Signature, Source, Target, View, case_text, read_cases,
-};
+use crate::casefile::read_cases;
+use crate::model::{Generator, Layout, Layouts, Origin, Shape, Signature, Source, Target, View, case_text};
 
 const SIGNATURES: usize = 10_000;
 const DIALECTS: [Dialect; 3] = [Dialect::SizeOnly, Dialect::MultiSlot, Dialect::Aligned];

@@ -2,8 +2,8 @@
 
 use super::Lowering;
 use crate::encoding::compiler::{Passing, classify};
-use crate::shape::limits::{MAX_VALUE, MAX_WASM_PARAMS};
-use crate::shape::{Scalar, Signature, Type};
+use crate::model::limits::{MAX_VALUE, MAX_WASM_PARAMS};
+use crate::model::{Scalar, Signature, Type};
 
 /// The first is the simplest, so that it leads a group of findings.
 pub fn standard(ty: &Type, lowering: &mut Lowering) -> Vec<(&'static str, Signature)> {

@@ -1,7 +1,7 @@
 //! What a caller and a callee do, which is the same in every language. Parameters are named `a0`, `a1`, ...
 
 use super::{Function, Place, import_name};
-use crate::shape::Layout;
+use crate::model::Layout;
 
 /// How a language spells the few things that a body needs. Statements come with their semicolons.
 pub struct Syntax {

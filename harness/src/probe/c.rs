@@ -1,10 +1,13 @@
 //! Probes in C, with the extensions that clang and GCC share.
 
 use super::bodies::{Bodies, BufferSyntax, Syntax};
-use super::type_table::{Member, members};
-use super::{CONSUME, Emitter, Function, LAYOUTS, Measures, PEER, Place, TypeTable};
-use super::{callee_name, caller_name, import_name};
-use crate::shape::{Body, Decl, EnumRepr, Layout, Parts, Placed, PlacedVariant, Pointer, Scalar, Type};
+use super::{
+    CONSUME, Emitter, Function, LAYOUTS, PEER, Place, TypeTable, callee_name, caller_name, import_name,
+};
+use crate::model::{
+    Body, Decl, EnumRepr, Layout, Measures, Member, Parts, Placed, PlacedVariant, Pointer, Scalar, Type,
+    members,
+};
 
 #[derive(Debug)]
 pub struct C;

@@ -13,11 +13,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 use std::sync::Arc;
 
-use super::Reading;
-use super::TypeTable;
+use super::{Reading, TypeTable};
 use crate::encoding::compiler::{Passing, classify};
-use crate::shape::limits::MAX_VALUE;
-use crate::shape::{
+use crate::model::limits::MAX_VALUE;
+use crate::model::{
     Layout, LayoutError, Layouts, Parts, Pointer, Scalar, Signature, Target, Type, ValueType, View,
 };
 

@@ -23,11 +23,11 @@ pub use rust::Rust;
 pub use source::{
     CONSUME, Emitter, LAYOUTS, PEER, Piece, ProbeSource, callee_name, caller_name, import_name,
 };
-pub use type_table::{Measures, Member, TypeKey, TypeTable, members};
+pub use type_table::{TypeKey, TypeTable};
 pub use zig::Zig;
 
-use crate::report::Call;
-use crate::shape::{Shape, Subject};
+use crate::finding::Call;
+use crate::model::{Shape, Subject};
 
 /// One function to check.
 #[derive(Clone, Debug)]

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Function, TypeKey, TypeTable};
-use crate::shape::Layout;
+use crate::model::Layout;
 
 /// The module that callers import from.
 pub const PEER: &str = "peer";

@@ -1,10 +1,13 @@
 //! Probes in Zig, in the part of the language that has stayed the same since 0.14.
 
 use super::bodies::{Bodies, BufferSyntax, Syntax};
-use super::type_table::{Member, members};
-use super::{CONSUME, Emitter, Function, LAYOUTS, Measures, PEER, Place, TypeTable};
-use super::{callee_name, caller_name, import_name};
-use crate::shape::{Body, Decl, Enum, EnumRepr, Layout, Parts, Placed, PlacedVariant, Pointer, Scalar, Type};
+use super::{
+    CONSUME, Emitter, Function, LAYOUTS, PEER, Place, TypeTable, callee_name, caller_name, import_name,
+};
+use crate::model::{
+    Body, Decl, Enum, EnumRepr, Layout, Measures, Member, Parts, Placed, PlacedVariant, Pointer, Scalar,
+    Type, members,
+};
 
 #[derive(Debug)]
 pub struct Zig;

@@ -4,8 +4,8 @@ use serde::Serialize;
 
 use super::pair::{Pair, Symptom};
 use crate::call::{Arena, Effect, Fault, How, Value, rounds};
-use crate::probe::{Measures, Place, Role, TypeTable};
-use crate::shape::ValueType;
+use crate::model::{Measures, ValueType};
+use crate::probe::{Place, Role, TypeTable};
 
 /// Where the failing values are not known, the first rounds are listed, up to this many bytes.
 const MAX_LISTED_BYTES: u64 = 64 << 10;

@@ -20,25 +20,11 @@ use std::{fs, io};
 
 pub use pair::{Pair, Side, Symptom};
 
-use crate::report::Finding;
-use crate::shape::case_text;
+use crate::finding::{File, Finding, Reproducer};
+use crate::model::case_text;
 
 /// Characters of a subject or a tool in a folder's name.
 const MAX_NAME: usize = 40;
-
-#[derive(Debug)]
-pub struct Reproducer {
-    /// `KIND-SUBJECT-TOOLCHAINS`, and a hash that tells two causes or two shapes of one name apart.
-    pub name: String,
-    /// The README comes first.
-    pub files: Vec<File>,
-}
-
-#[derive(Debug)]
-pub struct File {
-    pub name: String,
-    pub text: String,
-}
 
 /// Leaves a finding's reproducer in `out`, or else its case file and a README. Returns the folder.
 pub fn save(finding: &Finding, out: &Path) -> io::Result<PathBuf> {
@@ -64,11 +50,11 @@ impl Reproducer {
     fn new(finding: &Finding, usage: &str, others: Vec<File>) -> Reproducer {
         let call = finding.call.as_ref();
         let case = call.map(|call| case_text(&format!("call_{}", finding.subject), &call.signature));
-        let parties: Vec<_> = finding.parties.iter().map(ToString::to_string).collect();
-        let identity = format!("{}{}{parties:?}{case:?}", finding.subject, finding.cause);
+        let tools: Vec<_> = finding.tools.iter().map(ToString::to_string).collect();
+        let identity = format!("{}{}{tools:?}{case:?}", finding.subject, finding.cause);
 
         let mut words = vec![finding.kind.to_string(), portable(&finding.subject)];
-        words.extend(finding.parties.iter().map(|it| portable(&format!("{}-{}", it.name, it.version))));
+        words.extend(finding.tools.iter().map(|it| portable(&format!("{}-{}", it.name, it.version))));
         words.push(blake3::hash(identity.as_bytes()).to_hex().chars().take(6).collect());
 
         let mut files = vec![File::new("README.md", readme(finding, case.as_deref(), usage))];
@@ -96,12 +82,6 @@ impl Reproducer {
     }
 }
 
-impl File {
-    fn new(name: impl Into<String>, text: impl Into<String>) -> File {
-        File { name: name.into(), text: text.into() }
-    }
-}
-
 fn readme(finding: &Finding, case: Option<&str>, usage: &str) -> String {
     let mut text = format!("# {}\n", finding.message);
     if let Some(case) = case {
@@ -113,9 +93,9 @@ fn readme(finding: &Finding, case: Option<&str>, usage: &str) -> String {
     if !evidence.is_empty() {
         text += &format!("\n## Observed\n\n{}", evidence.concat());
     }
-    if !finding.parties.is_empty() {
+    if !finding.tools.is_empty() {
         text += "\n## Versions\n\n";
-        text.extend(finding.parties.iter().map(|party| format!("- {party}\n")));
+        text.extend(finding.tools.iter().map(|tool| format!("- {tool}\n")));
         text.extend(finding.opt.map(|opt| format!("- optimisation level {opt}\n")));
     }
     text + usage

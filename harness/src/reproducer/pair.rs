@@ -2,11 +2,10 @@
 
 use super::call::describe;
 use super::script::{EXIT_CODES, Script, Unit};
-use super::{File, Reproducer};
 use crate::call::{Arena, Fault, Travel};
+use crate::finding::{File, Finding, Reproducer};
+use crate::model::{ValueType, WasmType};
 use crate::probe::{Function, TypeTable, callee_name};
-use crate::report::Finding;
-use crate::shape::{ValueType, WasmType};
 use crate::toolchain::Toolchain;
 
 /// A caller and a callee that disagree.

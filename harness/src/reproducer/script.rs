@@ -1,8 +1,7 @@
 //! `run.sh`, and the part of the README that describes it.
 
-use super::{File, Reproducer};
+use crate::finding::{File, Finding, Reproducer};
 use crate::probe::{Function, ProbeSource};
-use crate::report::Finding;
 use crate::toolchain::{Job, Recipe, Toolchain};
 
 /// One source file and the command that compiles it.

@@ -8,11 +8,12 @@ use rstest::rstest;
 use tempfile::TempDir;
 
 use super::save;
-use crate::check::{self, Options};
+use crate::casefile::read_paths;
 use crate::encoding::{Dialect, ENCODERS};
-use crate::gate;
-use crate::report::{Finding, Kind};
-use crate::shape::{Cases, Target, read_paths};
+use crate::finding::{Finding, Kind};
+use crate::model::{Cases, Target};
+use crate::pair::{self, Options};
+use crate::suites::encode;
 use crate::toolchain;
 
 const WORD: &str = "#[repr(C)] union Word { signed: i32, unsigned: u32 }";
@@ -26,7 +27,7 @@ fn cases(case: &str) -> Cases {
 
 fn found(name: &str) -> String {
     let defaults = toolchain::select(&[]).unwrap();
-    defaults.iter().find(|it| it.party.name == name).unwrap().command().to_string()
+    defaults.iter().find(|it| it.tool.name == name).unwrap().command().to_string()
 }
 
 /// A compiler that first edits its source with `sed`.
@@ -42,7 +43,7 @@ fn findings(case: &str, commands: &[String]) -> Vec<Finding> {
     let toolchains = &toolchain::select(commands).unwrap();
     let options =
         Options { toolchains, opts: &[0], engine: None, keep: None, reproducers: true, progress: &|_, _| {} };
-    check::run(&cases(case), &options).unwrap().findings
+    pair::run(&cases(case), &options).unwrap().findings
 }
 
 /// The exit code and the output of the first reproducer of that kind.
@@ -185,8 +186,9 @@ fn a_planted_fault_shows(
 #[test]
 fn a_string_is_shown_beside_what_clang_emits() {
     let reference = &toolchain::reference(None).unwrap();
-    let options = gate::Options { dialect: Dialect::Aligned, interop: false, reference, encoders: &ENCODERS };
-    let outcome = gate::run(&cases("extern \"C\" { fn f(a: Simd<i32, 2>); }"), &options).unwrap();
+    let options =
+        encode::Options { dialect: Dialect::Aligned, interop: false, reference, encoders: &ENCODERS };
+    let outcome = encode::run(&cases("extern \"C\" { fn f(a: Simd<i32, 2>); }"), &options).unwrap();
     assert_run(run(&outcome.findings, Kind::Encoder, &[]), 1, "the compiler emits (v128) -> ()");
     let (_folder, agreeing) =
         wrapper("clang", r"s/__attribute__((vector_size(.*)))/__attribute__((mode(DI)))/");

@@ -4,8 +4,8 @@ use std::path::Path;
 use std::{fs, io};
 
 use super::compiler::{MODULE_FILE, Request, first_line, time_limit};
-use super::process::{self, CommandLine, Output, RunError};
 use super::{ToolError, Toolchain};
+use crate::process::{self, CommandLine, Output, RunError};
 
 /// One module to build.
 #[derive(Clone, Copy, Debug)]
@@ -105,7 +105,7 @@ impl Toolchain {
 
     fn command_for(&self, job: &Job) -> CommandLine {
         let (launcher, own_flags) = self.compiler.split(&self.command);
-        let request = Request { job, version: &self.party.version, setup: &self.setup, own_flags };
+        let request = Request { job, version: &self.tool.version, setup: &self.setup, own_flags };
         self.command.with_arguments([launcher, &(self.compiler.flags)(&request)].concat())
     }
 

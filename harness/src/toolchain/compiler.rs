@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use semver::Version;
 
-use super::process::{self, CommandLine, Output};
 use super::{Diagnostic, Job, Language, ToolError, clang, rustc, zig};
 use crate::probe::{Emitter, LAYOUTS};
+use crate::process::{self, CommandLine, Output};
 
 /// Recognition tries these in order.
 static COMPILERS: [&Compiler; 3] = [&clang::CLANG, &rustc::RUSTC, &zig::ZIG];

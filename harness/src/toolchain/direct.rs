@@ -1,11 +1,11 @@
 //! Using a compiler on text that is not a probe.
 
 use super::compiler::time_limit;
-use super::process::{self, Output};
 use super::{ToolError, Toolchain};
+use crate::process::{self, Output};
 
 impl Toolchain {
-    /// The same party, with more flags of its own.
+    /// The same tool, with more flags of its own.
     pub fn with_flags(&self, flags: impl IntoIterator<Item = impl ToString>) -> Toolchain {
         let mut arguments = self.command.arguments().to_vec();
         arguments.extend(flags.into_iter().map(|flag| flag.to_string()));

@@ -10,9 +10,9 @@ use std::path::{Path, PathBuf};
 
 use super::clang::CLANG;
 use super::compiler::{Compiler, leading_version};
-use super::process::CommandLine;
 use super::rustc::RUSTC;
 use super::{ToolError, Toolchain};
+use crate::process::CommandLine;
 
 /// Where to look. Tests fill in their own.
 #[derive(Debug, Default)]

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use super::process::{CommandLineError, RunError};
+use crate::process::{CommandLineError, RunError};
 
 /// A tool is missing or does not work. Where installing something helps, the message says what.
 #[derive(Debug, thiserror::Error)]

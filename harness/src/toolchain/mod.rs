@@ -13,7 +13,6 @@ mod compiler;
 mod direct;
 mod discover;
 mod error;
-pub mod process;
 mod recipe;
 mod rustc;
 mod survey;
@@ -26,19 +25,19 @@ use std::sync::Arc;
 use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 use semver::Version;
 
+use crate::process::CommandLine;
 pub use build::{BuildError, Diagnostic, Job};
 use cache::Cache;
 pub use compiler::time_limit;
 use compiler::{Compiler, Setup};
 use discover::Environment;
 pub use error::ToolError;
-use process::CommandLine;
 pub use recipe::Recipe;
-pub use survey::{Status, Tool, libclang, survey, wasi_headers};
+pub use survey::{Requirement, Status, libclang, survey, wasi_headers};
 
+use crate::finding::Tool;
+use crate::model::Target;
 use crate::probe::Emitter;
-use crate::report::Party;
-use crate::shape::Target;
 
 /// The language that a toolchain compiles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,7 +50,7 @@ pub enum Language {
 /// A compiler that can build probes.
 #[derive(Clone, Debug)]
 pub struct Toolchain {
-    pub party: Arc<Party>,
+    pub tool: Arc<Tool>,
     pub language: Language,
     pub target: Target,
     compiler: &'static Compiler,
@@ -60,7 +59,7 @@ pub struct Toolchain {
     cache: Option<Cache>,
 }
 
-/// The toolchains of one run, with the reference first and no two parties alike.
+/// The toolchains of one run, with the reference first and no two tools alike.
 ///
 /// No commands give the discovered clang and rustc. A lone command that is not a clang is held
 /// against the discovered clang.
@@ -86,13 +85,13 @@ pub fn reference(command: Option<&str>) -> Result<Toolchain, ToolError> {
     command.map_or_else(|| Environment::of_process().clang(), Toolchain::from_command)
 }
 
-/// Gives a new variant to each toolchain whose party is also another's.
+/// Gives a new variant to each toolchain whose tool is also another's.
 fn tell_apart(toolchains: &mut [Toolchain], variant: impl Fn(usize, &Toolchain) -> String) {
-    let parties: Vec<_> = toolchains.iter().map(|toolchain| Arc::clone(&toolchain.party)).collect();
+    let tools: Vec<_> = toolchains.iter().map(|toolchain| Arc::clone(&toolchain.tool)).collect();
     for (index, toolchain) in toolchains.iter_mut().enumerate() {
-        if parties.iter().filter(|&party| *party == toolchain.party).count() > 1 {
+        if tools.iter().filter(|&tool| *tool == toolchain.tool).count() > 1 {
             let variant = variant(index, toolchain);
-            Arc::make_mut(&mut toolchain.party).variant = Some(variant);
+            Arc::make_mut(&mut toolchain.tool).variant = Some(variant);
         }
     }
 }
@@ -120,7 +119,7 @@ impl Toolchain {
         let (_, flags) = compiler.split(command);
         let variant = (!flags.is_empty()).then(|| flags.join(" "));
         Toolchain {
-            party: Arc::new(Party { name: compiler.name.to_owned(), version, variant }),
+            tool: Arc::new(Tool { name: compiler.name.to_owned(), version, variant }),
             language: compiler.language,
             target: Target::WASM32,
             compiler,

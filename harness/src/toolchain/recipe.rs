@@ -1,8 +1,8 @@
 //! A build as a shell command that someone else can run, with a compiler of their own.
 
 use super::compiler::{MODULE_FILE, Request};
-use super::process::quote;
 use super::{Job, Toolchain};
+use crate::process::quote;
 
 /// The names that a command uses.
 pub struct Recipe<'a> {
@@ -18,7 +18,7 @@ const WIDTH: usize = 90;
 impl Toolchain {
     pub fn recipe(&self, job: &Job, Recipe { variable, source, output }: &Recipe) -> String {
         let (launcher, own_flags) = self.compiler.split(&self.command);
-        let request = Request { job, version: &self.party.version, setup: &self.setup, own_flags };
+        let request = Request { job, version: &self.tool.version, setup: &self.setup, own_flags };
         let flags = (self.compiler.flags)(&request);
         let spell = |flag: &String| match flag.strip_suffix(MODULE_FILE) {
             Some(option) => quote(&format!("{option}{output}")).into_owned(),

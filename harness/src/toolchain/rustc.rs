@@ -6,8 +6,8 @@ use std::path::Path;
 use semver::Version;
 
 use super::compiler::{Compiler, MODULE_FILE, Request, Setup, leading_version, linker_flags, require_wasm32};
-use super::process::CommandLine;
 use super::{Diagnostic, Language, ToolError};
+use crate::process::CommandLine;
 
 pub static RUSTC: Compiler = Compiler {
     name: "rustc",

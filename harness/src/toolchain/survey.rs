@@ -9,11 +9,12 @@ use serde::Serialize;
 use super::clang::CLANG;
 use super::compiler::time_limit;
 use super::discover::{Environment, setting};
-use super::{ToolError, Toolchain, process};
+use super::{ToolError, Toolchain};
+use crate::process;
 
 /// One thing that wasm-abi uses.
 #[derive(Debug, Serialize)]
-pub struct Tool {
+pub struct Requirement {
     pub name: &'static str,
     /// Whether `check` needs it for case files. The others serve C headers.
     pub required: bool,
@@ -36,7 +37,7 @@ pub enum Status {
 }
 
 /// Looks for every tool, as the other commands would.
-pub fn survey() -> Vec<Tool> {
+pub fn survey() -> Vec<Requirement> {
     let environment = Environment::of_process();
     let (clang, rustc) = rayon::join(|| environment.clang(), || environment.rustc());
     let linker = match clang.as_ref().ok().and_then(|clang| clang.setup.linker.as_deref()) {
@@ -47,7 +48,7 @@ pub fn survey() -> Vec<Tool> {
     let headers = wasi_headers(clang.as_ref().ok()).map(|folder| found(None, Some(&folder)));
     let row = |name, required, status: Result<Status, ToolError>| {
         let status = status.unwrap_or_else(|error| Status::Missing { help: error.to_string() });
-        Tool { name, required, status }
+        Requirement { name, required, status }
     };
     vec![
         row("clang", true, clang.map(describe)),
@@ -104,7 +105,7 @@ pub fn wasi_headers(clang: Option<&Toolchain>) -> Result<PathBuf, ToolError> {
 }
 
 fn describe(toolchain: Toolchain) -> Status {
-    let version = format!("{} for {}", toolchain.party.version, toolchain.setup.triple);
+    let version = format!("{} for {}", toolchain.tool.version, toolchain.setup.triple);
     Status::Found { version: Some(version), path: Some(toolchain.command.to_string()) }
 }
 

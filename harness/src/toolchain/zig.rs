@@ -4,8 +4,8 @@ use semver::Version;
 
 use super::compiler::{Compiler, MODULE_FILE, Request, Setup, leading_version, require_wasm32};
 use super::discover::Environment;
-use super::process::CommandLine;
 use super::{Diagnostic, Language, ToolError};
+use crate::process::CommandLine;
 
 pub static ZIG: Compiler = Compiler {
     name: "zig",

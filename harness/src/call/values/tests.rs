@@ -3,7 +3,8 @@ use std::collections::BTreeSet;
 use super::{MAX_CHOICES, Value, rounds};
 use crate::call::arena::WIRE;
 use crate::call::number;
-use crate::shape::{Layouts, Shape, Target, View, read_type};
+use crate::casefile::read_type;
+use crate::model::{Layouts, Shape, Target, View};
 
 /// The values of the last type that `text` declares.
 fn values_of(text: &str) -> Vec<Value> {

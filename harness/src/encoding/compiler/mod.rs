@@ -1,7 +1,7 @@
 //! The encoder of an ahead-of-time compiler: it walks the laid-out type graph.
 
 use super::{Dialect, Refusal};
-use crate::shape::{Layout, Layouts, Parts, Scalar, Signature, Target, Type, ValueType, View};
+use crate::model::{Layout, Layouts, Parts, Scalar, Signature, Target, Type, ValueType, View};
 
 /// How a value crosses a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use super::measure::Ruler;
 use super::passing::{Passing, classify};
-use crate::shape::{Signature, Target};
+use crate::model::{Signature, Target};
 
 const REASON: &str = "interop signatures allow neither a multi-slot type nor a wrapper that it fills exactly";
 

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::shape::{Body, Decl, Enum, EnumRepr, Field, Scalar, Target, Type};
+use crate::model::{Body, Decl, Enum, EnumRepr, Field, Scalar, Target, Type};
 
 /// The room that a value takes.
 #[derive(Clone, Copy)]

@@ -15,7 +15,7 @@ pub use interop::{InteropError, check_interop};
 use self::measure::{Extent, Ruler};
 use self::passing::{Passing, Slot, classify};
 use super::{Dialect, Refusal};
-use crate::shape::{Pointer, Signature, Target, Type};
+use crate::model::{Pointer, Signature, Target, Type};
 
 /// The alignment that every argument has in the argument area, and all that `S` promises.
 const AREA_ALIGN: u64 = 8;

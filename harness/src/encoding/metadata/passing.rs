@@ -4,7 +4,7 @@
 //! slots. What remains is a single wasm value or an ordinary aggregate.
 
 use super::measure::{Extent, Ruler};
-use crate::shape::{Body, Decl, Scalar, Type};
+use crate::model::{Body, Decl, Scalar, Type};
 
 const I64_BYTES: u64 = 8;
 const V128_BYTES: u64 = 16;

@@ -2,8 +2,8 @@ use rstest::rstest;
 
 use super::{InteropError, check_interop, encode};
 use crate::encoding::{Dialect, Refusal};
-use crate::shape::Scalar::{self, F32, F64, F128, I8, I16, I32, I64, I128, U8, U16, U32, U64, U128};
-use crate::shape::{
+use crate::model::Scalar::{self, F32, F64, F128, I8, I16, I32, I64, I128, U8, U16, U32, U64, U128};
+use crate::model::{
     Attributes, Body, Enum, EnumRepr, Field, Hidden, Pointer, Signature, Target, Type, Variant,
 };
 

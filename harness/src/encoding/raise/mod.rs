@@ -21,7 +21,7 @@ pub use parse::RaiseError;
 pub use stand_ins::StandIns;
 
 use super::{AREA_ALIGN, Frame};
-use crate::shape::{Target, ValueType, WasmType};
+use crate::model::{Target, ValueType, WasmType};
 
 /// A well-formed signature string, taken apart.
 #[derive(Clone, Debug, PartialEq, Eq)]

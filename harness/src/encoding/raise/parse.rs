@@ -2,8 +2,8 @@
 
 use super::{Lexeme, Role, Token};
 use crate::encoding::AREA_ALIGN;
-use crate::shape::limits::{Limit, MAX_VALUE, MAX_WASM_PARAMS};
-use crate::shape::{Target, ValueType};
+use crate::model::limits::{Limit, MAX_VALUE, MAX_WASM_PARAMS};
+use crate::model::{Target, ValueType};
 
 /// Why a string is no signature.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{Raised, Role, Token};
 use crate::encoding::AREA_ALIGN;
-use crate::shape::{Attributes, Body, Field, Hidden, Scalar, Signature, Type, ValueType};
+use crate::model::{Attributes, Body, Field, Hidden, Scalar, Signature, Type, ValueType};
 
 /// Resolves a struct's token to the first real type that was met under it, as .NET's compiler does.
 #[derive(Debug, Default)]

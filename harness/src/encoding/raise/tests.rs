@@ -3,8 +3,8 @@ use rstest::rstest;
 use super::parse::Flaw;
 use super::{RaiseError, Raised, Role, StandIns};
 use crate::encoding::{Dialect, Frame, compiler};
-use crate::shape::limits::Limit;
-use crate::shape::{Hidden, Scalar, Signature, Target, Type};
+use crate::model::limits::Limit;
+use crate::model::{Hidden, Scalar, Signature, Target, Type};
 
 fn raise(string: &str) -> Raised {
     Raised::parse(string, Target::WASM32).unwrap()

@@ -22,7 +22,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::shape::{Attributes, Body, Decl, Enum, EnumRepr, Field, Hidden, Scalar, Signature, Type};
+use crate::model::{Attributes, Body, Decl, Enum, EnumRepr, Field, Hidden, Scalar, Signature, Type};
 
 /// The number that an entry starts with.
 pub mod code {

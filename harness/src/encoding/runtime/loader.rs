@@ -6,7 +6,7 @@
 
 use super::blob::{RADIX, code};
 use crate::encoding::{Dialect, Refusal};
-use crate::shape::Target;
+use crate::model::Target;
 
 /// The slot count is one digit.
 const MAX_SLOTS: u64 = 9;

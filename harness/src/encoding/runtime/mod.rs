@@ -16,7 +16,7 @@ mod loader;
 mod tests;
 
 use super::{Dialect, Refusal};
-use crate::shape::{Signature, Target};
+use crate::model::{Signature, Target};
 
 /// The signature's string in this dialect.
 pub fn encode(signature: &Signature, target: Target, dialect: Dialect) -> Result<String, Refusal> {

@@ -4,8 +4,8 @@ mod bytes;
 
 use super::encode;
 use crate::encoding::{Dialect, Refusal};
-use crate::shape::Scalar::{F32, F64, F128, I8, I16, I32, I64, I128, U8, U64, Usize};
-use crate::shape::{
+use crate::model::Scalar::{F32, F64, F128, I8, I16, I32, I64, I128, U8, U64, Usize};
+use crate::model::{
     Attributes, Body, Enum, EnumRepr, Field, Hidden, Pointer, Scalar, Signature, Target, Type, Variant,
 };
 

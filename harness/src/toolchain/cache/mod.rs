@@ -66,7 +66,7 @@ impl Toolchain {
         let mut hasher = Hasher::new();
         let variables = VARIABLES.map(env::var_os);
         hasher
-            .update(format!("{} {} {variables:?}", env!("CARGO_PKG_VERSION"), self.party.version).as_bytes());
+            .update(format!("{} {} {variables:?}", env!("CARGO_PKG_VERSION"), self.tool.version).as_bytes());
         let words = std::iter::once(self.command.program())
             .chain(self.command.arguments().iter().map(String::as_str));
         let named = words

@@ -109,7 +109,7 @@ fn the_command_text_builds_the_same_module(#[values(Language::C, Language::Rust)
 #[case(Language::Rust, "-C opt-level=2")]
 fn own_optimisation_level_wins(#[case] language: Language, #[case] flags: &str) {
     let toolchain = with_flags(language, flags);
-    assert_eq!(toolchain.party.variant.as_deref(), Some(flags));
+    assert_eq!(toolchain.tool.variant.as_deref(), Some(flags));
     let overridden = build(&toolchain, &job(language, 0)).unwrap();
     assert!(overridden.len() < build(&discovered(language), &job(language, 0)).unwrap().len());
 }

@@ -55,7 +55,7 @@ fn the_newest_clang_with_a_linker_is_chosen() {
 
     for (name, version) in [("clang", "40.0.0"), ("clang-9", "9.0.1"), ("clang-20", "20.1.0")] {
         fake_clang(folder.path(), name, &format!("{version}-wasi-sdk"), "/bin/sh");
-        assert_eq!(environment.clang().unwrap().party.version.to_string(), version);
+        assert_eq!(environment.clang().unwrap().tool.version.to_string(), version);
     }
 }
 
@@ -71,12 +71,12 @@ fn rustc_on_the_path_is_chosen_only_with_a_wasm_target() {
     for version in ["1.99.0", "1.100.0"] {
         fake_rustc(&cache.join(format!("rust-{version}")), version, "wasm32-unknown-unknown");
     }
-    assert_eq!(environment.rustc().unwrap().party.to_string(), "rustc 1.100.0");
+    assert_eq!(environment.rustc().unwrap().tool.to_string(), "rustc 1.100.0");
 
     fake_rustc(&system, "1.95.0-nightly", "wasm32-wasip1");
     let rustc = environment.rustc().unwrap();
     assert_eq!(
-        (rustc.party.to_string().as_str(), rustc.setup.triple.as_str()),
+        (rustc.tool.to_string().as_str(), rustc.setup.triple.as_str()),
         ("rustc 1.95.0", "wasm32-wasip1")
     );
 }
@@ -112,7 +112,7 @@ fn the_cc_setting_is_obeyed_without_the_hosts_flags() {
         ("CFLAGS", "-march=native"),
         ("WASI_SDK_PATH", "none"),
     ]) {
-        assert_eq!(reference(None).unwrap().party.variant.as_deref(), Some("-DMINE"));
+        assert_eq!(reference(None).unwrap().tool.variant.as_deref(), Some("-DMINE"));
     }
 }
 
@@ -151,7 +151,7 @@ fn unusable_flags_are_refused_up_front(
 fn a_launchers_flags_are_not_the_compilers() {
     let toolchain =
         Toolchain::from_command(&format!("nice -n 5 {} -g", discovered(Language::C).command)).unwrap();
-    assert_eq!(toolchain.party.variant.as_deref(), Some("-g"));
+    assert_eq!(toolchain.tool.variant.as_deref(), Some("-g"));
 }
 
 #[test]
@@ -172,7 +172,7 @@ fn selection_puts_the_reference_first() {
 fn parties_of_one_run_are_distinct() {
     let clang = discovered(Language::C).command.to_string();
     let toolchains = select(&[clang.clone(), format!("env {clang}"), clang]).unwrap();
-    assert_eq!(toolchains.iter().map(|toolchain| &toolchain.party).collect::<HashSet<_>>().len(), 3);
+    assert_eq!(toolchains.iter().map(|toolchain| &toolchain.tool).collect::<HashSet<_>>().len(), 3);
 }
 
 #[test]

@@ -5,8 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::process::quote;
 use super::{Environment, Language, Toolchain};
+use crate::process::quote;
 
 fn discovered(language: Language) -> Toolchain {
     let environment = Environment::of_process();

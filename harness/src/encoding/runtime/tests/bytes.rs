@@ -4,8 +4,8 @@ use super::{aligned, enumeration, intrinsic, plain, record, simd, union};
 use crate::encoding::runtime::blob::{code, leb128, serialise};
 use crate::encoding::runtime::loader::spell;
 use crate::encoding::{Dialect, Refusal};
-use crate::shape::Scalar::{F32, I32, I64, I128, U8};
-use crate::shape::{EnumRepr, Signature, Target, Type};
+use crate::model::Scalar::{F32, I32, I64, I128, U8};
+use crate::model::{EnumRepr, Signature, Target, Type};
 
 fn load(blob: &[u8], buffer: &mut [u8]) -> Result<usize, Refusal> {
     spell(blob, Target::WASM32, Dialect::Aligned, buffer)

@@ -1,0 +1,9 @@
+//! Case files: Rust declarations that say which types and functions to check.
+
+mod builtin;
+mod paths;
+mod read;
+
+pub use builtin::built_in_sources;
+pub use paths::{InputError, files_in, is_header, read_paths};
+pub use read::{CaseError, read_cases, read_type};

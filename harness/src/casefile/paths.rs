@@ -1,0 +1,85 @@
+//! From the paths that a user names to cases.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use super::{CaseError, built_in_sources, read_cases};
+use crate::model::{Cases, Source, SourceError, Target};
+
+#[derive(Debug, thiserror::Error)]
+pub enum InputError {
+    #[error(transparent)]
+    Case(#[from] CaseError),
+    #[error(transparent)]
+    Source(#[from] SourceError),
+    #[error("cannot read {}: {error}", path.display())]
+    Unreadable { path: PathBuf, error: io::Error },
+    #[error("{} is a C header, which only `check` reads; this command takes case files", .0.display())]
+    Header(PathBuf),
+    #[error("the folder {} holds no file that ends in {}", path.display(), extensions.join(" or "))]
+    EmptyFolder { path: PathBuf, extensions: Vec<String> },
+}
+
+/// The cases of these files and folders. With no paths, the built-in ones.
+pub fn read_paths(paths: &[PathBuf], target: Target) -> Result<Cases, InputError> {
+    if let Some(header) = paths.iter().find(|path| is_header(path) && path.is_file()) {
+        return Err(InputError::Header(header.clone()));
+    }
+    let sources = match paths {
+        [] => built_in_sources(),
+        _ => files_in(paths, &["rs"])?.iter().map(|file| Source::load(file)).collect::<Result<_, _>>()?,
+    };
+    let mut all = Cases::default();
+    for source in &sources {
+        let cases = read_cases(source, target)?;
+        all.subjects.extend(cases.subjects);
+        all.skipped.extend(cases.skipped);
+    }
+    Ok(all)
+}
+
+pub fn is_header(path: &Path) -> bool {
+    has_extension(path, "h")
+}
+
+fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted))
+}
+
+/// Each file once, in order. A folder stands for the files under it that have one of the extensions.
+pub fn files_in(paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<PathBuf>, InputError> {
+    let mut files = Vec::new();
+    for path in paths {
+        let before = files.len();
+        if !path.is_dir() {
+            files.push(path.clone());
+            continue;
+        }
+        walk(path, extensions, &mut files)?;
+        if files.len() == before {
+            let extensions = extensions.iter().map(|extension| format!(".{extension}")).collect();
+            return Err(InputError::EmptyFolder { path: path.clone(), extensions });
+        }
+    }
+    let mut seen = HashSet::new();
+    files.retain(|file| seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())));
+    Ok(files)
+}
+
+/// Leaves out hidden entries, and links to folders, which may lead in a circle.
+fn walk(folder: &Path, extensions: &[&str], files: &mut Vec<PathBuf>) -> Result<(), InputError> {
+    let entries = fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>);
+    let mut entries = entries.map_err(|error| InputError::Unreadable { path: folder.to_owned(), error })?;
+    entries.retain(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    entries.sort_by_key(fs::DirEntry::file_name);
+    for entry in entries {
+        let path = entry.path();
+        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+            walk(&path, extensions, files)?;
+        } else if extensions.iter().any(|wanted| has_extension(&path, wanted)) {
+            files.push(path);
+        }
+    }
+    Ok(())
+}

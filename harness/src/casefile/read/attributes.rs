@@ -1,0 +1,212 @@
+//! `repr`, `layout`, `intrinsic`, `hidden` and `variadic`. Other attributes pass, unless they look like a typo.
+
+use syn::meta::ParseNestedMeta;
+use syn::punctuated::Punctuated;
+use syn::spanned::Spanned;
+use syn::{Attribute, LitInt, Meta, Token};
+
+use super::cfg::{self, Holds};
+use super::error::{Cause, Fault};
+use crate::model::{Hidden, Scalar, Target};
+
+const OURS: [&str; 5] = ["repr", "layout", "intrinsic", "hidden", "variadic"];
+/// rustc's own bound on `align` and `packed`.
+const MAX_ALIGN: u64 = 1 << 29;
+
+/// What attributes are attached to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Place {
+    Struct,
+    Union,
+    Enum,
+    StructField,
+    Function,
+    Other,
+}
+
+/// What the attributes of one place say.
+#[derive(Default)]
+pub struct Marks {
+    pub c: bool,
+    pub rust: bool,
+    pub simd: bool,
+    pub transparent: bool,
+    pub tag: Option<Scalar>,
+    pub packed: Option<u64>,
+    pub align: Option<u64>,
+    pub size: Option<u64>,
+    pub offset: Option<u64>,
+    pub intrinsic: bool,
+    pub counterpart: Option<syn::Type>,
+    pub hidden: Hidden,
+    pub variadic: Option<Vec<syn::Type>>,
+    /// One of them stands in a `cfg_attr` that the target does not decide.
+    pub undecided: bool,
+}
+
+impl Marks {
+    pub fn read(attributes: &[Attribute], place: Place, target: Target) -> Result<Marks, Fault> {
+        let mut marks = Marks::default();
+        for attribute in attributes {
+            let result = marks.add(&attribute.meta, place, target);
+            result.map_err(|error| Cause::Attribute(error.to_string()).at(error.span()))?;
+        }
+        Ok(marks)
+    }
+
+    fn add(&mut self, meta: &Meta, place: Place, target: Target) -> syn::Result<()> {
+        let Some(ident) = meta.path().get_ident() else { return Ok(()) };
+        let refuse = |message: &str| Err(syn::Error::new(meta.span(), message));
+        let name = ident.to_string();
+        match (&*name, place) {
+            ("repr", Place::Struct | Place::Union | Place::Enum) => {
+                each_key(meta, |key| self.repr(key, place))?;
+                self.conflict().map_or(Ok(()), refuse)
+            }
+            ("layout", Place::Struct | Place::Union) => {
+                each_key(meta, |key| number(key, "size", &mut self.size))?;
+                self.conflict().map_or(Ok(()), refuse)
+            }
+            ("layout", Place::StructField) => each_key(meta, |key| number(key, "offset", &mut self.offset)),
+            ("intrinsic", Place::Struct) => {
+                self.intrinsic = true;
+                if matches!(meta, Meta::Path(_)) {
+                    Ok(())
+                } else {
+                    each_key(meta, |key| self.counterpart(key))
+                }
+            }
+            ("hidden", Place::Function) => each_key(meta, |key| self.hidden(key)),
+            ("variadic", Place::Function) => {
+                let types = meta
+                    .require_list()?
+                    .parse_args_with(Punctuated::<syn::Type, Token![,]>::parse_terminated)?;
+                self.variadic.get_or_insert_default().extend(types);
+                Ok(())
+            }
+            ("repr", _) => refuse("`repr` belongs on a struct, a union or an enum"),
+            ("layout", _) => refuse("`layout` belongs on a struct, a union or a field of a struct"),
+            ("intrinsic", _) => refuse("`intrinsic` belongs on a struct"),
+            ("hidden" | "variadic", _) => refuse(&format!("`{name}` belongs on a function")),
+            ("cfg_attr", _) => {
+                let (holds, inner) = cfg::conditional(meta.require_list()?, target);
+                for meta in &inner {
+                    match holds {
+                        Holds::Yes => self.add(meta, place, target)?,
+                        Holds::Maybe => self.undecided |= OURS.iter().any(|name| meta.path().is_ident(name)),
+                        Holds::No => {}
+                    }
+                }
+                Ok(())
+            }
+            _ => match OURS.iter().find(|ours| one_slip_apart(&name.to_lowercase(), ours)) {
+                Some(ours) => refuse(&format!("`{name}` is unknown; did you mean `{ours}`?")),
+                None => Ok(()),
+            },
+        }
+    }
+
+    fn repr(&mut self, key: &ParseNestedMeta, place: Place) -> syn::Result<()> {
+        let name = name_of(key);
+        match (&*name, super::library::integer(&name)) {
+            ("C", _) => self.c = true,
+            ("Rust", _) => self.rust = true,
+            ("simd", _) => self.simd = true,
+            ("transparent", _) => self.transparent = true,
+            ("align", _) => self.align = self.align.max(Some(alignment(key)?)),
+            ("packed", _) if place == Place::Enum => return Err(key.error("an enum cannot be `packed`")),
+            ("packed", _) => {
+                let packed = if key.input.peek(syn::token::Paren) { alignment(key)? } else { 1 };
+                once(key, &mut self.packed, packed)?;
+            }
+            (_, Some(tag)) if place == Place::Enum => once(key, &mut self.tag, tag)?,
+            (_, Some(_)) => return Err(key.error(format!("`repr({name})` belongs on an enum"))),
+            _ => {
+                return Err(unknown(key, "repr", "`C`, `transparent`, `packed`, `align` or an integer type"));
+            }
+        }
+        Ok(())
+    }
+
+    fn conflict(&self) -> Option<&'static str> {
+        let shaped = self.c || self.tag.is_some() || self.packed.or(self.align).or(self.size).is_some();
+        if self.packed.is_some() && self.align.is_some() {
+            Some("`repr` cannot have both `packed` and `align`")
+        } else if self.transparent && shaped {
+            Some("`transparent` cannot stand beside another `repr` or a `layout`")
+        } else if self.c && self.rust {
+            Some("`repr` cannot be both `C` and `Rust`")
+        } else {
+            None
+        }
+    }
+
+    fn counterpart(&mut self, key: &ParseNestedMeta) -> syn::Result<()> {
+        if !key.path.is_ident("c") {
+            return Err(unknown(key, "intrinsic", "`c = TYPE`"));
+        }
+        once(key, &mut self.counterpart, key.value()?.parse()?)
+    }
+
+    fn hidden(&mut self, key: &ParseNestedMeta) -> syn::Result<()> {
+        let flag = match &*name_of(key) {
+            "this" => &mut self.hidden.this,
+            "context" => &mut self.hidden.context,
+            "continuation" => &mut self.hidden.continuation,
+            _ => return Err(unknown(key, "hidden", "`this`, `context` or `continuation`")),
+        };
+        once(key, &mut std::mem::replace(flag, true).then_some(()), ())
+    }
+}
+
+fn each_key(meta: &Meta, mut read: impl FnMut(&ParseNestedMeta) -> syn::Result<()>) -> syn::Result<()> {
+    let list = meta.require_list()?;
+    if list.tokens.is_empty() {
+        return Err(syn::Error::new(meta.span(), "the parentheses are empty"));
+    }
+    list.parse_nested_meta(|key| read(&key))
+}
+
+fn name_of(key: &ParseNestedMeta) -> String {
+    super::items::spell(&key.path)
+}
+
+fn unknown(key: &ParseNestedMeta, attribute: &str, expected: &str) -> syn::Error {
+    key.error(format!("`{attribute}` takes {expected} here, not `{}`", name_of(key)))
+}
+
+fn once<T>(key: &ParseNestedMeta, slot: &mut Option<T>, value: T) -> syn::Result<()> {
+    match slot.replace(value) {
+        Some(_) => Err(key.error(format!("`{}` repeats what is already given", name_of(key)))),
+        None => Ok(()),
+    }
+}
+
+fn number(key: &ParseNestedMeta, name: &str, slot: &mut Option<u64>) -> syn::Result<()> {
+    if !key.path.is_ident(name) {
+        return Err(unknown(key, "layout", &format!("`{name} = N`")));
+    }
+    once(key, slot, key.value()?.parse::<LitInt>()?.base10_parse()?)
+}
+
+fn alignment(key: &ParseNestedMeta) -> syn::Result<u64> {
+    let inner;
+    syn::parenthesized!(inner in key.input);
+    let value: u64 = inner.parse::<LitInt>()?.base10_parse()?;
+    if !value.is_power_of_two() || value > MAX_ALIGN {
+        return Err(key.error(format!("`{}` takes a power of two up to 2^29, not {value}", name_of(key))));
+    }
+    Ok(value)
+}
+
+/// Whether at most one letter was added, dropped, changed, or swapped with its neighbour.
+fn one_slip_apart(written: &str, meant: &str) -> bool {
+    let shared = written.bytes().zip(meant.bytes()).take_while(|(a, b)| a == b).count();
+    match (written.as_bytes().split_at(shared).1, meant.as_bytes().split_at(shared).1) {
+        ([a, b, rest @ ..], [c, d, other @ ..]) if (a, b, rest) == (d, c, other) => true,
+        (whole @ [_, rest @ ..], other_whole @ [_, other @ ..]) => {
+            rest == other || rest == other_whole || whole == other
+        }
+        (rest, other) => rest.len() + other.len() <= 1,
+    }
+}

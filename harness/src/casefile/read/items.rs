@@ -1,0 +1,283 @@
+//! The items of parsed files, in file order, and the modules and imports that name them.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use syn::ext::IdentExt;
+use syn::{Attribute, ForeignItem, Ident, ImplItem, UseTree};
+
+use super::attributes::{Marks, Place};
+use super::cfg::{self, Holds};
+use super::error::{CaseError, Cause, Fault};
+use crate::model::{Location, Source, Target};
+
+/// An index into `Items::all`.
+pub type ItemId = usize;
+/// An index into `Items::modules`.
+pub type ModuleId = usize;
+
+pub struct Item<'a> {
+    pub name: String,
+    pub ident: &'a Ident,
+    pub kind: Kind<'a>,
+    pub marks: Marks,
+    pub module: ModuleId,
+    /// An earlier item has its name, and a `cfg` that the target does not decide chooses between them.
+    pub shadowed: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum Kind<'a> {
+    Struct(&'a syn::ItemStruct),
+    Union(&'a syn::ItemUnion),
+    Enum(&'a syn::ItemEnum),
+    Alias(&'a syn::ItemType),
+    /// `extern { type T; }`
+    Opaque,
+    Constant(&'a syn::ItemConst),
+    Function {
+        signature: &'a syn::Signature,
+        abi: Option<&'a syn::Abi>,
+        owner: Option<&'a syn::ItemImpl>,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Namespace {
+    Types,
+    Values,
+}
+
+#[derive(Clone, Copy)]
+pub enum Binding {
+    Item(ItemId),
+    Module(ModuleId),
+}
+
+pub struct Module<'a> {
+    pub source: &'a Arc<Source>,
+    pub parent: Option<ModuleId>,
+    /// `a::b::`, or nothing for a file.
+    pub prefix: String,
+    /// Each name, and whether its declaration is surely compiled.
+    pub declared: HashMap<(Namespace, String), (Binding, Holds)>,
+    pub imports: HashMap<String, Vec<String>>,
+    pub globs: Vec<Vec<String>>,
+}
+
+pub struct Items<'a> {
+    pub all: Vec<Item<'a>>,
+    pub modules: Vec<Module<'a>>,
+    /// The top module of each file. The first may use the names of the rest.
+    pub files: Vec<ModuleId>,
+    pub target: Target,
+}
+
+pub fn name_of(ident: &Ident) -> String {
+    ident.unraw().to_string()
+}
+
+pub fn segments(path: &syn::Path) -> Vec<String> {
+    path.segments.iter().map(|segment| name_of(&segment.ident)).collect()
+}
+
+pub fn spell(path: &syn::Path) -> String {
+    segments(path).join("::")
+}
+
+impl<'a> Items<'a> {
+    pub fn collect(files: &'a [(Arc<Source>, syn::File)], target: Target) -> Result<Items<'a>, CaseError> {
+        let mut items = Items { all: Vec::new(), modules: Vec::new(), files: Vec::new(), target };
+        for (source, file) in files {
+            let module = items.open(source, None, String::new());
+            items.files.push(module);
+            for item in &file.items {
+                items.add(item, module, Holds::Yes).map_err(|fault| fault.within(source))?;
+            }
+        }
+        Ok(items)
+    }
+
+    pub fn source(&self, id: ItemId) -> &'a Arc<Source> {
+        self.modules[self.all[id].module].source
+    }
+
+    pub fn location(&self, id: ItemId) -> Location {
+        Location { source: self.source(id).clone(), span: self.all[id].ident.span().byte_range() }
+    }
+
+    fn open(&mut self, source: &'a Arc<Source>, parent: Option<ModuleId>, prefix: String) -> ModuleId {
+        let (declared, imports, globs) = Default::default();
+        self.modules.push(Module { source, parent, prefix, declared, imports, globs });
+        self.modules.len() - 1
+    }
+
+    fn add(&mut self, item: &'a syn::Item, module: ModuleId, outer: Holds) -> Result<(), Fault> {
+        let target = self.target;
+        let within = |attributes| outer.min(cfg::enabled(attributes, target));
+        let (ident, attributes, kind) = match item {
+            syn::Item::Struct(it) => (&it.ident, &it.attrs, Kind::Struct(it)),
+            syn::Item::Union(it) => (&it.ident, &it.attrs, Kind::Union(it)),
+            syn::Item::Enum(it) => (&it.ident, &it.attrs, Kind::Enum(it)),
+            syn::Item::Type(it) => (&it.ident, &it.attrs, Kind::Alias(it)),
+            syn::Item::Const(it) if it.ident != "_" => (&it.ident, &it.attrs, Kind::Constant(it)),
+            syn::Item::Fn(syn::ItemFn { sig, attrs, .. }) => {
+                (&sig.ident, attrs, Kind::Function { signature: sig, abi: sig.abi.as_ref(), owner: None })
+            }
+            syn::Item::ForeignMod(block) => return self.add_foreign(block, module, within(&block.attrs)),
+            syn::Item::Impl(block) => return self.add_methods(block, module, within(&block.attrs)),
+            syn::Item::Mod(inner) => return self.add_module(inner, module, within(&inner.attrs)),
+            syn::Item::Use(import) if within(&import.attrs) != Holds::No => {
+                self.modules[module].import(&import.tree, &mut Vec::new());
+                return Ok(());
+            }
+            syn::Item::Verbatim(tokens) => return Err(malformed(tokens)),
+            _ => return Ok(()),
+        };
+        self.declare(ident, attributes, kind, module, outer)
+    }
+
+    fn add_foreign(
+        &mut self,
+        block: &'a syn::ItemForeignMod,
+        module: ModuleId,
+        holds: Holds,
+    ) -> Result<(), Fault> {
+        Marks::read(&block.attrs, Place::Other, self.target)?;
+        block.items.iter().try_for_each(|item| match item {
+            ForeignItem::Fn(it) => {
+                let kind = Kind::Function { signature: &it.sig, abi: Some(&block.abi), owner: None };
+                self.declare(&it.sig.ident, &it.attrs, kind, module, holds)
+            }
+            ForeignItem::Type(it) => self.declare(&it.ident, &it.attrs, Kind::Opaque, module, holds),
+            ForeignItem::Verbatim(tokens) => Err(malformed(tokens)),
+            _ => Ok(()),
+        })
+    }
+
+    /// Of an `impl`, only the `extern` functions matter.
+    fn add_methods(&mut self, block: &'a syn::ItemImpl, module: ModuleId, holds: Holds) -> Result<(), Fault> {
+        block.items.iter().try_for_each(|item| match item {
+            ImplItem::Fn(syn::ImplItemFn { sig, attrs, .. }) if sig.abi.is_some() => {
+                let kind = Kind::Function { signature: sig, abi: sig.abi.as_ref(), owner: Some(block) };
+                self.declare(&sig.ident, attrs, kind, module, holds)
+            }
+            _ => Ok(()),
+        })
+    }
+
+    fn add_module(&mut self, inner: &'a syn::ItemMod, parent: ModuleId, holds: Holds) -> Result<(), Fault> {
+        let Some((_, content)) = inner.content.as_ref().filter(|_| holds != Holds::No) else { return Ok(()) };
+        let Module { source, prefix, .. } = &self.modules[parent];
+        let module = self.open(source, Some(parent), format!("{prefix}{}::", name_of(&inner.ident)));
+        self.modules[parent].bind(Namespace::Types, &inner.ident, Binding::Module(module), holds)?;
+        content.iter().try_for_each(|item| self.add(item, module, Holds::Yes))
+    }
+
+    fn declare(
+        &mut self,
+        ident: &'a Ident,
+        attributes: &[Attribute],
+        kind: Kind<'a>,
+        module: ModuleId,
+        outer: Holds,
+    ) -> Result<(), Fault> {
+        let holds = outer.min(cfg::enabled(attributes, self.target));
+        if holds == Holds::No {
+            return Ok(());
+        }
+        let (place, namespace) = match kind {
+            Kind::Struct(_) => (Place::Struct, Some(Namespace::Types)),
+            Kind::Union(_) => (Place::Union, Some(Namespace::Types)),
+            Kind::Enum(_) => (Place::Enum, Some(Namespace::Types)),
+            Kind::Alias(_) | Kind::Opaque => (Place::Other, Some(Namespace::Types)),
+            Kind::Constant(_) => (Place::Other, Some(Namespace::Values)),
+            Kind::Function { owner, .. } => (Place::Function, owner.is_none().then_some(Namespace::Values)),
+        };
+        let marks = Marks::read(attributes, place, self.target)?;
+        let binding = Binding::Item(self.all.len());
+        let shadowed = match namespace {
+            Some(namespace) => !self.modules[module].bind(namespace, ident, binding, holds)?,
+            None => false,
+        };
+        self.all.push(Item { name: name_of(ident), ident, kind, marks, module, shadowed });
+        Ok(())
+    }
+}
+
+/// syn hands over as bare tokens what rustc would refuse, such as a function with no body.
+fn malformed(tokens: &proc_macro2::TokenStream) -> Fault {
+    let message = "this item is malformed; a function has a body outside an `extern` block, and none inside";
+    Cause::Syntax(message.to_owned()).at(syn::spanned::Spanned::span(tokens))
+}
+
+impl Module<'_> {
+    /// Returns whether the name was free.
+    fn bind(
+        &mut self,
+        namespace: Namespace,
+        ident: &Ident,
+        binding: Binding,
+        holds: Holds,
+    ) -> Result<bool, Fault> {
+        let key = (namespace, name_of(ident));
+        match self.declared.get(&key) {
+            Some((_, Holds::Yes)) if holds == Holds::Yes => Err(Cause::Duplicate(key.1).at(ident.span())),
+            Some(_) => Ok(false),
+            None => Ok(self.declared.insert(key, (binding, holds)).is_none()),
+        }
+    }
+
+    fn import(&mut self, tree: &UseTree, path: &mut Vec<String>) {
+        let (original, rename) = match tree {
+            UseTree::Name(it) => (&it.ident, None),
+            UseTree::Rename(it) => (&it.ident, Some(name_of(&it.rename))),
+            UseTree::Glob(_) => return self.globs.push(path.clone()),
+            UseTree::Group(group) => return group.items.iter().for_each(|tree| self.import(tree, path)),
+            UseTree::Path(it) => {
+                path.push(name_of(&it.ident));
+                self.import(&it.tree, path);
+                path.pop();
+                return;
+            }
+        };
+        let mut full = path.clone();
+        full.extend((original != "self").then(|| name_of(original)));
+        // `use libc;` gives nothing a new name.
+        if let Some(name) = rename.or_else(|| full.last().cloned()).filter(|name| full.first() != Some(name))
+        {
+            self.imports.entry(name).or_insert(full);
+        }
+    }
+}
+
+impl<'a> Item<'a> {
+    pub fn is_type(&self) -> bool {
+        !matches!(self.kind, Kind::Constant(_) | Kind::Function { .. })
+    }
+
+    /// Whether it has parameters other than lifetimes.
+    pub fn is_generic(&self) -> bool {
+        let generic = |generics: &syn::Generics| generics.lifetimes().count() < generics.params.len();
+        match self.kind {
+            Kind::Struct(it) => generic(&it.generics),
+            Kind::Union(it) => generic(&it.generics),
+            Kind::Enum(it) => generic(&it.generics),
+            Kind::Alias(it) => generic(&it.generics),
+            Kind::Opaque | Kind::Constant(_) => false,
+            Kind::Function { signature, owner, .. } => {
+                generic(&signature.generics) || owner.is_some_and(|block| generic(&block.generics))
+            }
+        }
+    }
+
+    /// The name, after that of its `impl` if it has one.
+    pub fn name_in_module(&self) -> String {
+        match self.kind {
+            Kind::Function { owner: Some(block), .. } if let syn::Type::Path(ty) = &*block.self_ty => {
+                format!("{}::{}", spell(&ty.path), self.name)
+            }
+            _ => self.name.clone(),
+        }
+    }
+}

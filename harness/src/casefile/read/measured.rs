@@ -1,0 +1,109 @@
+//! Holds types against the limits. Each measure comes from those of the parts, so no type is walked.
+
+use proc_macro2::Span;
+
+use super::error::{Cause, Fault, Stop, skip};
+use crate::model::limits::{Limit, MAX_FIELDS, MAX_NESTING, MAX_VALUE, MAX_WASM_PARAMS};
+use crate::model::{Body, Layouts, Signature, Target, Type, View};
+
+/// A type that has a layout in both views, and is nested no deeper than the limit.
+#[derive(Clone)]
+pub struct Measured {
+    pub ty: Type,
+    /// What `Option` of it is, if it has a null to spare.
+    pub optional: Option<Type>,
+    /// As the compilers see it.
+    pub size: u64,
+    pub align: u64,
+    declared_size: u64,
+    is_array: bool,
+    depth: usize,
+    fields: u64,
+    /// The wasm values it travels as, or `None` for a pointer to it.
+    slots: Option<u64>,
+}
+
+pub struct Measurer {
+    declared: Layouts,
+    compiled: Layouts,
+}
+
+impl Measurer {
+    pub fn new(target: Target) -> Measurer {
+        Measurer {
+            declared: Layouts::new(target, View::Declared),
+            compiled: Layouts::new(target, View::Compiled),
+        }
+    }
+
+    /// `parts` are the element, or the fields and then the counterpart.
+    pub fn measure(&mut self, ty: Type, parts: &[Measured], span: Span) -> Result<Measured, Fault> {
+        let depth = parts.iter().map(|part| part.depth + 1).max().unwrap_or(0);
+        if depth > MAX_NESTING {
+            return Err(Fault::limit(span, "this type", Limit::Nesting));
+        }
+        let impossible = |error| Cause::Layout(error).at(span);
+        let declared = self.declared.of(&ty).map_err(impossible)?;
+        let compiled = self.compiled.of(&ty).map_err(impossible)?;
+        let (size, align) = (compiled.size, compiled.align);
+        let mut filled = parts.iter().filter(|part| part.size > 0);
+        let slots = match &ty {
+            _ if size == 0 => Some(0),
+            Type::Scalar(_) | Type::Pointer(_) => Some(size.div_ceil(8)),
+            Type::Vector { .. } => Some(size.div_ceil(16)),
+            Type::Named(decl) if decl.attributes.counterpart.is_some() => {
+                parts.last().and_then(|it| it.slots)
+            }
+            Type::Named(decl) if matches!(decl.body, Body::Enum(_)) => {
+                filled.next().is_none().then_some(size.div_ceil(8).min(2))
+            }
+            Type::Named(_) | Type::Array { .. } => match (filled.next(), filled.next()) {
+                (Some(only), None) if only.size == size => only.slots,
+                _ => None,
+            },
+        };
+        let fields = parts.iter().fold(0u64, |sum, part| sum.saturating_add(part.fields).saturating_add(1));
+        let (declared_size, is_array) = (declared.size, declared.is_array() || compiled.is_array());
+        Ok(Measured { ty, optional: None, size, align, declared_size, is_array, depth, fields, slots })
+    }
+}
+
+impl Measured {
+    /// Whether a `transparent` struct may hold it beside its one real field.
+    pub fn is_trivial(&self) -> bool {
+        self.size == 0 && self.declared_size == 0 && self.align == 1
+    }
+
+    /// Checks that it can be passed and returned. `span` is where `what` stands.
+    pub fn check_passable(&self, what: &str, span: impl Fn() -> Span) -> Result<(), Stop> {
+        let size = self.size.max(self.declared_size);
+        if self.is_array {
+            skip("C cannot pass or return an array, unless a `repr(C)` struct holds it")
+        } else if size > MAX_VALUE {
+            Err(Fault::limit(span(), format!("{what}, at {size} bytes,"), Limit::Value).into())
+        } else if self.fields > MAX_FIELDS {
+            Err(Fault::limit(span(), what, Limit::Fields).into())
+        } else if self.wasm_params() > MAX_WASM_PARAMS {
+            Err(Fault::limit(span(), what, Limit::WasmParams).into())
+        } else {
+            Ok(())
+        }
+    }
+
+    /// As if a struct held it, so that an array is held to the limits but not refused.
+    pub fn wrapped(self) -> Measured {
+        Measured { is_array: false, ..self }
+    }
+
+    fn wasm_params(&self) -> u64 {
+        self.slots.unwrap_or(1)
+    }
+}
+
+pub fn wasm_params(signature: &Signature, params: &[Measured], result: Option<&Measured>) -> u64 {
+    let buffer = result.is_some_and(|result| !matches!(result.slots, Some(0 | 1)));
+    let Signature { hidden, managed, .. } = *signature;
+    // A managed call has both a stack pointer and an entry point.
+    let pointers = [buffer, hidden.this, hidden.context, hidden.continuation, managed, managed];
+    params.iter().map(Measured::wasm_params).chain(pointers.map(u64::from)).sum()
+}

@@ -1,0 +1,154 @@
+//! Which types each item mentions, by value or behind pointers.
+//!
+//! Laying out a type never looks behind a pointer. This pass does, to check the names there, to
+//! find what functions reach, and to find the types whose pointers are fat.
+
+use syn::spanned::Spanned;
+use syn::visit::{self, Visit};
+
+use super::cfg::{self, Holds};
+use super::error::{Cause, Fault};
+use super::items::{ItemId, Items, Kind, Namespace, spell};
+use super::library::Library;
+use super::names::{Meaning, Names};
+use crate::model::limits::{Limit, MAX_NESTING};
+
+pub fn of(id: ItemId, items: &Items, names: &Names) -> Result<Vec<ItemId>, Fault> {
+    let item = &items.all[id];
+    let mut walk = Walk { id, items, names, depth: 0, found: Vec::new(), fault: None };
+    match item.kind {
+        Kind::Struct(it) => walk.visit_fields(&it.fields),
+        Kind::Union(it) => walk.visit_fields_named(&it.fields),
+        Kind::Enum(it) => it.variants.iter().for_each(|variant| walk.visit_variant(variant)),
+        Kind::Alias(it) => walk.visit_type(&it.ty),
+        Kind::Function { signature, abi: Some(_), .. } => walk.visit_signature(signature),
+        Kind::Function { .. } | Kind::Opaque | Kind::Constant(_) => {}
+    }
+    item.marks
+        .counterpart
+        .iter()
+        .chain(item.marks.variadic.iter().flatten())
+        .for_each(|ty| walk.visit_type(ty));
+    walk.fault.map_or(Ok(walk.found), Err)
+}
+
+struct Walk<'a> {
+    id: ItemId,
+    items: &'a Items<'a>,
+    names: &'a Names<'a>,
+    depth: usize,
+    found: Vec<ItemId>,
+    fault: Option<Fault>,
+}
+
+impl Walk<'_> {
+    fn name(&mut self, path: &syn::Path) {
+        match self.names.find(self.id, path, Namespace::Types) {
+            Meaning::Item(id) => self.found.push(id),
+            Meaning::Outside(outside) if outside.len() == 1 => {
+                // A constant in `Simd<i32, LANES>` parses as a type.
+                let constant = matches!(self.names.find(self.id, path, Namespace::Values), Meaning::Item(_));
+                if !(constant && self.depth > 0 || self.items.all[self.id].is_generic()) {
+                    self.fault = Some(Cause::UnknownType(spell(path)).at(path.span()));
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+impl<'ast> Visit<'ast> for Walk<'_> {
+    fn visit_type(&mut self, ty: &'ast syn::Type) {
+        if self.fault.is_some() {
+            return;
+        }
+        if self.depth > MAX_NESTING {
+            let item = &self.items.all[self.id];
+            self.fault = Some(Fault::limit(item.ident.span(), format!("`{}`", item.name), Limit::Nesting));
+            return;
+        }
+        if let syn::Type::Path(syn::TypePath { qself: None, path, .. }) = ty {
+            self.name(path);
+        }
+        self.depth += 1;
+        visit::visit_type(self, ty);
+        self.depth -= 1;
+    }
+
+    fn visit_field(&mut self, field: &'ast syn::Field) {
+        if cfg::enabled(&field.attrs, self.items.target) != Holds::No {
+            self.visit_type(&field.ty);
+        }
+    }
+
+    fn visit_variant(&mut self, variant: &'ast syn::Variant) {
+        if cfg::enabled(&variant.attrs, self.items.target) != Holds::No {
+            self.visit_fields(&variant.fields);
+        }
+    }
+
+    fn visit_expr(&mut self, _: &'ast syn::Expr) {}
+}
+
+/// Marks `roots`, and everything that `edges` lead to from them.
+pub fn closure(mut roots: Vec<ItemId>, edges: &[Vec<ItemId>]) -> Vec<bool> {
+    let mut marked = vec![false; edges.len()];
+    while let Some(id) = roots.pop() {
+        if !std::mem::replace(&mut marked[id], true) {
+            roots.extend(&edges[id]);
+        }
+    }
+    marked
+}
+
+/// What decides whether a type has a size.
+pub enum Tail {
+    Sized,
+    Unsized,
+    Item(ItemId),
+}
+
+pub fn tail(user: ItemId, ty: &syn::Type, names: &Names) -> Tail {
+    match ty {
+        syn::Type::Slice(_) | syn::Type::TraitObject(_) => Tail::Unsized,
+        syn::Type::Paren(inner) => tail(user, &inner.elem, names),
+        syn::Type::Path(ty) => {
+            match (names.find(user, &ty.path, Namespace::Types), arguments(&ty.path).next()) {
+                (Meaning::Item(id), _) => Tail::Item(id),
+                (Meaning::Library(Library::Unsized), _) => Tail::Unsized,
+                (Meaning::Library(Library::Wrapper { .. }), Some(syn::GenericArgument::Type(inner))) => {
+                    tail(user, inner, names)
+                }
+                _ => Tail::Sized,
+            }
+        }
+        _ => Tail::Sized,
+    }
+}
+
+/// For each item, whether it ends in a slice, a string or a trait object.
+pub fn unsized_items(items: &Items, names: &Names) -> Vec<bool> {
+    let (mut roots, mut holders) = (Vec::new(), vec![Vec::new(); items.all.len()]);
+    for (id, item) in items.all.iter().enumerate() {
+        let last = match item.kind {
+            Kind::Alias(it) => Some(&*it.ty),
+            Kind::Struct(it) => it.fields.iter().last().map(|field| &field.ty),
+            _ => None,
+        };
+        match last.map(|ty| tail(id, ty, names)) {
+            Some(Tail::Unsized) => roots.push(id),
+            Some(Tail::Item(inner)) => holders[inner].push(id),
+            Some(Tail::Sized) | None => {}
+        }
+    }
+    closure(roots, &holders)
+}
+
+/// The generic arguments of a path, without lifetimes.
+pub fn arguments(path: &syn::Path) -> impl Iterator<Item = &syn::GenericArgument> {
+    let list = match path.segments.last().map(|segment| &segment.arguments) {
+        Some(syn::PathArguments::AngleBracketed(list)) => Some(&list.args),
+        _ => None,
+    };
+    list.into_iter().flatten().filter(|argument| !matches!(argument, syn::GenericArgument::Lifetime(_)))
+}

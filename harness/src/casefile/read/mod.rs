@@ -1,0 +1,168 @@
+//! Reads case files, which are Rust items.
+//!
+//! ```text
+//! text --> items --> resolver --> subjects, and what is skipped
+//!            |          |
+//!          names    declarations, expressions, constants, measured
+//! ```
+//!
+//! Every item ends one of three ways: it has a value, it is valid but skipped for a reason, or it
+//! is bad input and the whole file is refused.
+
+mod attributes;
+mod cfg;
+mod constants;
+mod declarations;
+mod error;
+mod expressions;
+mod items;
+mod library;
+mod measured;
+mod mentions;
+mod names;
+mod resolver;
+#[cfg(feature = "run")]
+mod syntax;
+#[cfg(test)]
+mod tests;
+mod text;
+
+use std::sync::Arc;
+
+pub use error::CaseError;
+use error::{Cause, Stop};
+use items::{ItemId, Items, Kind, Namespace};
+use names::Meaning;
+use resolver::{Resolver, Value};
+
+use crate::model::{Cases, Location, Origin, Shape, Skipped, Source, SourceError, Subject, Target};
+
+/// Enough for an unoptimised syn on the longest chain allowed. Only what is touched takes memory.
+const PARSER_STACK: usize = 256 << 20;
+
+/// The subjects of a file, in file order.
+pub fn read_cases(source: &Arc<Source>, target: Target) -> Result<Cases, CaseError> {
+    on_parser_thread(source, || {
+        let files = [(source.clone(), text::parse(source)?)];
+        let items = Items::collect(&files, target)?;
+        let cases = cases(&items)?;
+        if cases.subjects.is_empty() && cases.skipped.is_empty() {
+            return Err(Cause::Empty { name: source.name.clone() }.into());
+        }
+        Ok(cases)
+    })
+}
+
+/// Reads a type expression, or declarations of which the last type is meant and `repr(C)` is implied.
+/// Other names come from the first file of `scope` that has them.
+pub fn read_type(text: &str, scope: &[Arc<Source>], target: Target) -> Result<Subject, CaseError> {
+    let source = Arc::new(Source { name: "<type>".to_owned(), text: text.to_owned(), origin: Origin::User });
+    on_parser_thread(&source, || {
+        let (file, expression) = inline(&source)?;
+        let mut files = vec![(source.clone(), file)];
+        for source in scope {
+            files.push((source.clone(), text::parse(source)?));
+        }
+        let mut items = Items::collect(&files, target)?;
+        let own = (0..items.all.len()).take_while(|&id| Arc::ptr_eq(items.source(id), &source)).count();
+        for marks in items.all.iter_mut().take(own).map(|item| &mut item.marks) {
+            marks.c |= !(marks.rust || marks.transparent || marks.tag.is_some());
+        }
+        let mut resolver = Resolver::new(&items);
+        let types: Vec<_> = (0..own).filter(|&id| items.all[id].is_type()).collect();
+        let mut meant = *types.last().ok_or(Cause::Empty { name: source.name.clone() })?;
+        if let Some(syn::Type::Path(ty)) = &expression
+            && mentions::arguments(&ty.path).next().is_none()
+            && let Meaning::Item(declared) = resolver.names.find(meant, &ty.path, Namespace::Types)
+        {
+            meant = declared;
+        } else {
+            types.iter().try_for_each(|&id| resolver.resolve(id).map(drop))?;
+        }
+        let location = items.location(meant);
+        let name = match expression {
+            Some(_) if meant < own => text.split_whitespace().collect::<Vec<_>>().join(" "),
+            _ => items.all[meant].name.clone(),
+        };
+        let outcome = match resolver.resolve(meant)? {
+            Ok(Value::Type(it)) => Ok(Value::Type(it.wrapped())),
+            other => other,
+        };
+        match shape(&items, meant, &name, outcome)? {
+            Ok(shape) => Ok(Subject { name, location, shape }),
+            Err(reason) => Err(Cause::Unchecked { name, reason }.into()),
+        }
+    })
+}
+
+/// Parses the text of `read_type`. An expression becomes a file of one alias.
+fn inline(source: &Arc<Source>) -> Result<(syn::File, Option<syn::Type>), CaseError> {
+    let start = |error: &CaseError| error.location().map(|location: &Location| location.span.start);
+    match text::parse::<syn::Type>(source) {
+        Ok(ty) => {
+            // No one can write this name by accident, since it is reserved for the implementation.
+            let name = syn::Ident::new("__explained", syn::spanned::Spanned::span(&ty));
+            Ok((syn::parse_quote!(type #name = #ty;), Some(ty)))
+        }
+        // The reading that got further is the one that was meant.
+        Err(as_type) => match text::parse(source) {
+            Ok(file) => Ok((file, None)),
+            Err(as_file) => Err(if start(&as_type) > start(&as_file) { as_type } else { as_file }),
+        },
+    }
+}
+
+fn cases(items: &Items) -> Result<Cases, CaseError> {
+    let mut resolver = Resolver::new(items);
+    let mut outcomes = Vec::new();
+    // A constant is evaluated only if a type needs it.
+    for id in (0..items.all.len()).filter(|&id| !matches!(items.all[id].kind, Kind::Constant(_))) {
+        outcomes.push((id, resolver.resolve(id)?));
+    }
+    let checked = outcomes.iter().filter(|(_, outcome)| matches!(outcome, Ok(Value::Function(_))));
+    let reached = mentions::closure(checked.map(|(id, _)| *id).collect(), &resolver.mentions);
+    let names = names::subject_names(items);
+    let mut cases = Cases::default();
+    for (id, outcome) in outcomes {
+        if reached[id] && matches!(outcome, Ok(Value::Type(_))) {
+            continue;
+        }
+        let name = names[id].clone();
+        match shape(items, id, &name, outcome)? {
+            Ok(shape) => cases.subjects.push(Subject { name, location: items.location(id), shape }),
+            Err(reason) => cases.skipped.push(Skipped { subject: name, reason: reason.to_string() }),
+        }
+    }
+    Ok(cases)
+}
+
+/// An item as a subject, or the reason to skip it.
+fn shape(
+    items: &Items,
+    id: ItemId,
+    name: &str,
+    outcome: Result<Value, Arc<str>>,
+) -> Result<Result<Shape, Arc<str>>, CaseError> {
+    Ok(match outcome {
+        Ok(Value::Function(signature)) => Ok(Shape::Function(signature)),
+        Ok(Value::Type(it)) => match it.check_passable(&format!("`{name}`"), || items.all[id].ident.span()) {
+            Ok(()) => Ok(Shape::Type(it.ty)),
+            Err(Stop::Skip(reason)) => Err(reason),
+            Err(Stop::Bad(fault)) => return Err(fault.within(items.source(id))),
+        },
+        Ok(Value::Constant(_)) => Err("it is a constant".into()),
+        Err(reason) => Err(reason),
+    })
+}
+
+/// A thread of its own gives syn a known stack, and frees the copy of the text that spans refer to.
+fn on_parser_thread<T: Send>(
+    source: &Source,
+    read: impl FnOnce() -> Result<T, CaseError> + Send,
+) -> Result<T, CaseError> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(PARSER_STACK).spawn_scoped(scope, read);
+        let thread = thread.map_err(|error| SourceError::Unreadable { name: source.name.clone(), error })?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}

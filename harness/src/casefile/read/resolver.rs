@@ -1,0 +1,124 @@
+//! Gives each item its value, once, in the order that their contents demand.
+//!
+//! Items may be used before they are declared, in chains of any length, so one item never recurses
+//! into another. An attempt that meets an unfinished item notes it and carries on. The attempt is
+//! then thrown away, and made again once everything it noted is done.
+
+use std::sync::Arc;
+
+use super::constants::Integer;
+use super::error::{CaseError, Cause, Stop, skip};
+use super::items::{ItemId, Items, Kind};
+use super::measured::{Measured, Measurer};
+use super::mentions;
+use super::names::Names;
+use crate::model::Signature;
+
+#[derive(Clone)]
+pub enum Value {
+    Type(Measured),
+    Constant(Integer),
+    Function(Signature),
+}
+
+#[derive(Clone)]
+enum State {
+    Untouched,
+    /// Waiting for the items it contains.
+    Waiting,
+    Done(Result<Value, Arc<str>>),
+}
+
+pub struct Resolver<'a> {
+    pub items: &'a Items<'a>,
+    pub names: Names<'a>,
+    pub measurer: Measurer,
+    pub unsized_items: Vec<bool>,
+    /// The types that each finished item mentions.
+    pub mentions: Vec<Vec<ItemId>>,
+    /// The item being attempted.
+    pub current: ItemId,
+    states: Vec<State>,
+    wanted: Vec<ItemId>,
+}
+
+impl<'a> Resolver<'a> {
+    pub fn new(items: &'a Items<'a>) -> Resolver<'a> {
+        let names = Names::new(items);
+        Resolver {
+            items,
+            unsized_items: mentions::unsized_items(items, &names),
+            names,
+            measurer: Measurer::new(items.target),
+            mentions: vec![Vec::new(); items.all.len()],
+            current: 0,
+            states: vec![State::Untouched; items.all.len()],
+            wanted: Vec::new(),
+        }
+    }
+
+    /// The item's value, or the reason to skip it.
+    pub fn resolve(&mut self, root: ItemId) -> Result<Result<Value, Arc<str>>, CaseError> {
+        let items = self.items;
+        let mut stack = Vec::new();
+        loop {
+            if let State::Done(outcome) = &self.states[root] {
+                return Ok(outcome.clone());
+            }
+            let id = stack.pop().unwrap_or(root);
+            match self.states[id] {
+                State::Done(_) => continue,
+                State::Waiting => {}
+                State::Untouched => {
+                    let mentions = mentions::of(id, items, &self.names);
+                    self.mentions[id] = mentions.map_err(|fault| fault.within(items.source(id)))?;
+                    self.states[id] = State::Waiting;
+                }
+            }
+            let attempt = self.attempt(id);
+            if let Some(&cycle) = self.wanted.iter().find(|&&it| matches!(self.states[it], State::Waiting)) {
+                let item = &items.all[cycle];
+                return Err(Cause::Recursive(item.name.clone())
+                    .at(item.ident.span())
+                    .within(items.source(cycle)));
+            }
+            match attempt {
+                _ if !self.wanted.is_empty() => {
+                    stack.extend([id].into_iter().chain(self.wanted.drain(..).rev()))
+                }
+                Ok(value) => self.states[id] = State::Done(Ok(value)),
+                Err(Stop::Skip(reason)) => self.states[id] = State::Done(Err(reason)),
+                Err(Stop::Bad(fault)) => return Err(fault.within(items.source(id))),
+            }
+        }
+    }
+
+    /// The value of an item that the current one contains.
+    pub fn value(&mut self, id: ItemId) -> Result<Value, Stop> {
+        match &self.states[id] {
+            State::Done(outcome) => outcome.clone().map_err(Stop::Skip),
+            State::Untouched | State::Waiting => {
+                self.wanted.push(id);
+                skip("")
+            }
+        }
+    }
+
+    fn attempt(&mut self, id: ItemId) -> Result<Value, Stop> {
+        self.current = id;
+        let item = &self.items.all[id];
+        let name = &item.name;
+        match item.kind {
+            _ if item.shadowed => skip(format!("an earlier `{name}`, under another `cfg`, is read instead")),
+            _ if item.is_generic() => skip(format!("`{name}` is generic")),
+            _ if item.marks.undecided => skip(format!("the layout of `{name}` depends on a `cfg_attr`")),
+            Kind::Opaque => skip(format!("`{name}` is an extern type, of unknown size")),
+            Kind::Struct(it) => self.structure(item, it).map(Value::Type),
+            Kind::Union(it) => self.union(item, it).map(Value::Type),
+            Kind::Enum(it) => self.enumeration(item, it).map(Value::Type),
+            Kind::Alias(it) => self.ty(&it.ty).map(Value::Type),
+            Kind::Constant(it) => self.constant(it).map(Value::Constant),
+            Kind::Function { signature, abi, .. } => self.function(item, signature, abi).map(Value::Function),
+        }
+    }
+}

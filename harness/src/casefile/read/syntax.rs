@@ -1,0 +1,16 @@
+//! The syntax of a Rust file that is not a case file.
+
+use std::sync::Arc;
+
+use super::{CaseError, on_parser_thread, text};
+use crate::model::Source;
+
+impl Source {
+    /// Parses it within the limits of a case file. Spans mean something only inside `read`.
+    pub fn with_syntax<T: Send>(
+        self: &Arc<Self>,
+        read: impl FnOnce(&syn::File) -> T + Send,
+    ) -> Result<T, CaseError> {
+        on_parser_thread(self, || Ok(read(&text::parse(self)?)))
+    }
+}

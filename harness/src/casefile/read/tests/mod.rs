@@ -1,0 +1,32 @@
+mod accepted;
+mod limits;
+mod printed;
+mod refused;
+
+use std::sync::Arc;
+
+use crate::casefile::{CaseError, read_cases};
+use crate::model::{Cases, Origin, Shape, Source, Target};
+
+fn source(text: &str) -> Arc<Source> {
+    Arc::new(Source { name: "ffi.rs".to_owned(), text: text.to_owned(), origin: Origin::User })
+}
+
+fn read(text: &str) -> Result<Cases, CaseError> {
+    read_cases(&source(text), Target::WASM32)
+}
+
+/// One line for each subject.
+fn subjects(text: &str) -> Vec<String> {
+    let line = |subject: &crate::model::Subject| match &subject.shape {
+        Shape::Function(signature) => format!("{}: {signature}", subject.name),
+        Shape::Type(ty) => format!("{}: {ty}", subject.name),
+    };
+    read(text).unwrap().subjects.iter().map(line).collect()
+}
+
+#[track_caller]
+fn assert_refused(text: &str, cause: &str) {
+    let message = read(text).map(drop).unwrap_err().to_string();
+    assert!(message.contains(cause), "{message}");
+}

@@ -1,0 +1,131 @@
+//! Results as plain data. Every suite returns an [`Outcome`], which holds its [`Finding`]s.
+
+mod byte_map;
+mod outcome;
+mod reproducer;
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Location, Signature, WasmType};
+pub use byte_map::{Byte, ByteMap, Extent, Span, Transfer};
+pub use outcome::{Outcome, SignatureRow, Trial};
+pub use reproducer::{File, Reproducer};
+
+/// One disagreement.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    /// The declared function's name, or the type's name for standard arrangements.
+    pub subject: String,
+    pub kind: Kind,
+    /// One line, such as "`Word` does not survive a call from rustc 1.96.0 to clang 22.1.8".
+    pub message: String,
+    /// The likely cause in words that fit any subject. Findings that share it are shown together.
+    pub cause: String,
+    /// The evidence, a line each.
+    pub notes: Vec<String>,
+    pub location: Option<Location>,
+    /// The function that was checked, where there is one.
+    pub call: Option<Call>,
+    /// The tools that took part. For a pair, the caller comes first.
+    pub tools: Vec<Arc<Tool>>,
+    pub opt: Option<u8>,
+    /// The text of a case that stands in no file, such as a shrunk shape. It is shown even if the finding is known.
+    pub listing: Option<String>,
+    /// How many of the shapes of a search have this cause.
+    pub shapes: Option<u64>,
+    /// The wasm types that met, each after words such as "the caller imports".
+    pub wasm_types: Vec<(&'static str, WasmType)>,
+    pub byte_map: Option<Arc<ByteMap>>,
+    /// Shared by the findings of one subject, kind and cause.
+    pub reproducer: Option<Arc<Reproducer>>,
+}
+
+/// A function as it was checked.
+#[derive(Clone, Debug)]
+pub struct Call {
+    /// Such as "in and out". A declared function has none.
+    pub arrangement: Option<&'static str>,
+    pub signature: Arc<Signature>,
+}
+
+/// What went wrong.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Kind {
+    /// The caller's import and the callee's export have different wasm types.
+    Signature,
+    /// A size, alignment or offset differs.
+    Layout,
+    /// A byte that is not padding changed on the way.
+    Value,
+    /// The values arrived, but a rule about extension, copies, buffers or the stack was broken.
+    Effect,
+    /// The call trapped or ran out of time.
+    Trap,
+    /// A compiler refused the function, crashed on it or hung.
+    Rejected,
+    /// A signature string differs between encoders, or from what the compiler emitted.
+    Encoder,
+    /// One signature string stands for two frames.
+    Collision,
+    /// An engine did not carry a value.
+    Engine,
+    /// A program touched an object that the collector had freed.
+    Root,
+}
+
+/// A compiler, engine or encoder, as findings and known divergences name it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Tool {
+    /// Such as `clang` or `rustc`.
+    pub name: String,
+    pub version: semver::Version,
+    /// What sets it apart from another of that name and version, such as its flags.
+    pub variant: Option<String>,
+}
+
+impl Finding {
+    /// A finding with no evidence yet, which is its own cause.
+    pub fn new(subject: impl Into<String>, kind: Kind, message: impl Into<String>) -> Finding {
+        Finding {
+            subject: subject.into(),
+            kind,
+            message: message.into(),
+            cause: String::new(),
+            notes: Vec::new(),
+            location: None,
+            call: None,
+            tools: Vec::new(),
+            opt: None,
+            listing: None,
+            shapes: None,
+            wasm_types: Vec::new(),
+            byte_map: None,
+            reproducer: None,
+        }
+    }
+}
+
+impl Tool {
+    /// Its name, or for a peer that spells slots, that of the compiler which built the peer.
+    pub fn compiler_name(&self) -> &str {
+        self.name.strip_suffix("-slots").unwrap_or(&self.name)
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl fmt::Display for Tool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.name, self.version)?;
+        self.variant.iter().try_for_each(|variant| write!(f, " ({variant})"))
+    }
+}

@@ -1,0 +1,108 @@
+//! Known divergences: faults that are still run and reported, but do not fail a run.
+
+mod file;
+mod rules;
+#[cfg(test)]
+pub mod tests;
+mod verdict;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use semver::{Version, VersionReq};
+
+pub use file::KnownError;
+pub use verdict::{Judged, NOTHING_CHECKED, Report, Summary};
+
+use crate::finding::{Kind, Tool};
+use crate::model::{Location, Origin, Source};
+use rules::Rule;
+
+/// The built-in entries, then those of each `--known` file.
+#[derive(Clone, Debug)]
+pub struct Known {
+    pub entries: Vec<Arc<Entry>>,
+}
+
+/// One `[[divergence]]`.
+#[derive(Debug)]
+pub struct Entry {
+    pub kinds: Vec<Kind>,
+    pub culprit: Option<Culprit>,
+    pub scope: Scope,
+    pub reason: String,
+    pub location: Location,
+}
+
+/// The tools that an entry is about.
+#[derive(Debug)]
+pub struct Culprit {
+    name: String,
+    versions: Option<VersionReq>,
+    variant: Option<String>,
+}
+
+#[derive(Debug)]
+pub enum Scope {
+    Rules(Vec<Rule>),
+    Subjects(Vec<String>),
+}
+
+impl Known {
+    #[expect(clippy::expect_used, reason = "the text is embedded, and the tests read it")]
+    pub fn built_in() -> Known {
+        let text = include_str!("../../../cases/known.toml").to_owned();
+        let source = Source { name: "cases/known.toml".to_owned(), text, origin: Origin::BuiltIn };
+        Known { entries: file::parse(&Arc::new(source)).expect("cases/known.toml is valid") }
+    }
+
+    pub fn load(paths: &[PathBuf]) -> Result<Known, KnownError> {
+        let mut known = Known::built_in();
+        for path in paths {
+            known.entries.extend(file::parse(&Source::load(path)?)?);
+        }
+        Ok(known)
+    }
+
+    /// The subjects that are known to fail in this way with one of these tools.
+    pub fn subjects(&self, kind: Kind, tools: &[Arc<Tool>]) -> impl Iterator<Item = &str> {
+        let entries =
+            self.entries.iter().filter(move |entry| entry.kinds.contains(&kind) && entry.involves(tools));
+        let names = entries.flat_map(|entry| match &entry.scope {
+            Scope::Subjects(names) => names.as_slice(),
+            Scope::Rules(_) => &[],
+        });
+        names.map(String::as_str)
+    }
+}
+
+impl Entry {
+    /// A built-in entry has no say over a user's own files: there the fault breaks a real program.
+    pub fn may_excuse(&self, location: Option<&Location>) -> bool {
+        self.location.source.origin == Origin::User
+            || location.is_none_or(|location| location.source.origin == Origin::BuiltIn)
+    }
+
+    pub fn involves(&self, tools: &[Arc<Tool>]) -> bool {
+        self.culprit.as_ref().is_none_or(|culprit| tools.iter().any(|tool| culprit.is(tool)))
+    }
+
+    /// The names of its rules or subjects.
+    pub fn names(&self) -> Vec<String> {
+        match &self.scope {
+            Scope::Rules(rules) => rules.iter().map(Rule::to_string).collect(),
+            Scope::Subjects(subjects) => subjects.clone(),
+        }
+    }
+}
+
+impl Culprit {
+    pub fn is(&self, tool: &Tool) -> bool {
+        // A range never matches a pre-release, but a nightly has the faults of its release.
+        let release = Version::new(tool.version.major, tool.version.minor, tool.version.patch);
+        let has_variant = |text: &String| tool.variant.as_ref().is_some_and(|it| it.contains(text));
+        [tool.name.as_str(), tool.compiler_name()].contains(&self.name.as_str())
+            && self.versions.as_ref().is_none_or(|range| range.matches(&release))
+            && self.variant.as_ref().is_none_or(has_variant)
+    }
+}

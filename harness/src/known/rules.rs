@@ -1,0 +1,163 @@
+//! The structural rules that a known divergence may cover.
+//!
+//! A rule describes the shapes that one fault reaches, and no others: whatever else it matched
+//! would have its own faults excused. docs/known-divergences.md has the table.
+
+mod anatomy;
+mod format;
+mod multi_value;
+mod rustc;
+mod spelling;
+#[cfg(test)]
+mod tests;
+mod variadic;
+mod zig;
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Layout, Layouts, Signature, Target, Type, View};
+use spelling::Spellings;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Rule {
+    /// A union of several members that are all one wasm scalar, bare or wrapped.
+    UnionOfOneScalar,
+    /// A vector of 256 bits or more, bare, wrapped, or overlaid with others of its size.
+    WideVector,
+    /// A `repr(u8)` enum or the like whose variants have fields, all of them empty, bare or wrapped.
+    EnumOfEmptyFields,
+    /// A vector of one 128-bit lane, bare or wrapped.
+    OneWideLane,
+    /// A vector under 128 bits, bare or wrapped.
+    ShortVector,
+    /// A scalar or vector in a wrapper that has an empty field or a one-element array.
+    LookedThroughWrapper,
+    /// A 16-aligned type that the format passes by value, in a wrapper that lowers its alignment.
+    PackedWrapper,
+    /// A vector of ten or more slots, bare or wrapped.
+    TenSlots,
+    /// A 128-bit integer among the variadic arguments, bare or wrapped.
+    VariadicInt128,
+    /// A `_BitInt` of more than 64 bits among the variadic arguments, bare or wrapped.
+    VariadicWideBitInt,
+    /// A vector of any size but 128 bits among the variadic arguments, bare or wrapped.
+    VariadicOddVector,
+    /// An empty type aligned to 8 or more among the variadic arguments, and not the last of them.
+    VariadicAlignedEmpty,
+    /// A scalar of 8 bytes or more among the variadic arguments, in a wrapper that lowers its alignment.
+    VariadicPackedScalar,
+    /// An aggregate that C passes by pointer, after the `...`.
+    VariadicAggregate,
+    /// At any depth, a union of several members whose first largest one has padding.
+    UnionWithGaps,
+    /// A lone scalar that is padded by the alignment of an empty field or of a union.
+    PaddedLoneScalar,
+    /// A scalar wrapped in a union with an empty member, an array of arrays, or a realigned struct.
+    HiddenLoneScalar,
+    /// A vector of any size, outside any aggregate.
+    BareVector,
+    /// An aggregate that holds a vector at any depth.
+    VectorField,
+}
+
+/// One type in each of the ways that it is read.
+struct Readings {
+    /// By the encoders, which see the fields of an intrinsic.
+    declared: Arc<Layout>,
+    /// With each intrinsic replaced by its counterpart.
+    compiled: Arc<Layout>,
+    /// By the compilers, for which enums and declared padding are spelled out.
+    spelled: Arc<Layout>,
+}
+
+impl Rule {
+    fn holds(self, Readings { declared, compiled, spelled }: &Readings) -> bool {
+        match self {
+            Rule::UnionOfOneScalar => rustc::overlays_one_scalar(spelled) && !rustc::wraps_enum(compiled),
+            Rule::EnumOfEmptyFields => rustc::overlays_one_scalar(spelled) && rustc::wraps_enum(compiled),
+            Rule::WideVector => rustc::is_wide_vector(spelled),
+            Rule::OneWideLane => rustc::has_one_wide_lane(spelled),
+            Rule::ShortVector => format::is_short_vector(spelled),
+            Rule::LookedThroughWrapper => format::misses_lone_scalar(compiled, spelled),
+            Rule::PackedWrapper => format::is_packed_wrapper(declared),
+            Rule::TenSlots => format::has_ten_slots(spelled),
+            Rule::VariadicInt128 => variadic::is_int128(spelled),
+            Rule::VariadicWideBitInt => variadic::is_wide_bit_int(spelled),
+            Rule::VariadicOddVector => variadic::is_odd_vector(spelled),
+            Rule::VariadicAlignedEmpty => variadic::is_aligned_empty(spelled),
+            Rule::VariadicPackedScalar => variadic::is_packed_scalar(spelled),
+            Rule::VariadicAggregate => variadic::is_aggregate(spelled),
+            Rule::UnionWithGaps => multi_value::spreads_union_with_gaps(spelled),
+            Rule::PaddedLoneScalar => zig::has_overlooked_padding(spelled),
+            Rule::HiddenLoneScalar => zig::hides_its_scalar(spelled),
+            Rule::BareVector => anatomy::is_vector(spelled),
+            Rule::VectorField => zig::has_vector_field(spelled),
+        }
+    }
+
+    /// The types of a call in which the fault can show.
+    fn reach(self, signature: &Signature) -> Vec<&Type> {
+        let variadic = signature.fixed.and_then(|fixed| signature.params.get(fixed..)).unwrap_or_default();
+        match self {
+            // It displaces the arguments after it.
+            Rule::VariadicAlignedEmpty => variadic.iter().rev().skip(1).collect(),
+            Rule::VariadicInt128
+            | Rule::VariadicWideBitInt
+            | Rule::VariadicOddVector
+            | Rule::VariadicPackedScalar
+            | Rule::VariadicAggregate => variadic.iter().collect(),
+            _ => signature.types().collect(),
+        }
+    }
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// Applies rules, each to a declaration once.
+pub struct Rules {
+    compiled: Layouts,
+    declared: Layouts,
+    spellings: Spellings,
+    /// Keyed by the address of a named type's layout, which `Layouts` keeps alive.
+    done: HashMap<(Rule, usize), bool>,
+}
+
+impl Rules {
+    pub fn new(target: Target) -> Rules {
+        Rules {
+            compiled: Layouts::new(target, View::Compiled),
+            declared: Layouts::new(target, View::Declared),
+            spellings: Spellings::default(),
+            done: HashMap::new(),
+        }
+    }
+
+    /// Whether a parameter or the result has the rule's shape.
+    pub fn covers(&mut self, rule: Rule, signature: &Signature) -> bool {
+        rule.reach(signature).into_iter().any(|ty| self.covers_type(rule, ty))
+    }
+
+    fn covers_type(&mut self, rule: Rule, ty: &Type) -> bool {
+        let Some(readings) = self.read(ty) else { return false };
+        if !matches!(ty, Type::Named(_)) {
+            return rule.holds(&readings);
+        }
+        let key = (rule, Arc::as_ptr(&readings.declared).addr());
+        *self.done.entry(key).or_insert_with(|| rule.holds(&readings))
+    }
+
+    fn read(&mut self, ty: &Type) -> Option<Readings> {
+        let (declared, compiled) = (self.declared.of(ty).ok()?, self.compiled.of(ty).ok()?);
+        let spelled = self.compiled.of(&self.spellings.of(&compiled)).ok()?;
+        Some(Readings { declared, compiled, spelled })
+    }
+}

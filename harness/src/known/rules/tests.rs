@@ -1,0 +1,301 @@
+//! The shapes for rustc's rules were compiled with rustc 1.96.0 and clang 22, as `T f(T)`.
+
+use super::{Rule, Rules};
+use crate::model::{
+    Attributes, Body, Enum, EnumRepr, Field, Pointer, Scalar, Signature, Target, Type, Variant,
+};
+
+const I32: Type = Type::Scalar(Scalar::I32);
+const U32: Type = Type::Scalar(Scalar::U32);
+const I64: Type = Type::Scalar(Scalar::I64);
+const I128: Type = Type::Scalar(Scalar::I128);
+const F32: Type = Type::Scalar(Scalar::F32);
+
+fn vector(lanes: u32) -> Type {
+    Type::Vector { lane: Scalar::I32, lanes }
+}
+
+fn record<const N: usize>(fields: [Type; N]) -> Type {
+    Type::tuple("S", fields)
+}
+
+fn union<const N: usize>(members: [Type; N]) -> Type {
+    Type::named("U", Body::Union(Field::numbered(members)), Attributes::default())
+}
+
+fn with<const N: usize>(attributes: Attributes, fields: [Type; N]) -> Type {
+    Type::named("S", Body::Struct(Field::numbered(fields)), attributes)
+}
+
+fn packed<const N: usize>(to: u64, fields: [Type; N]) -> Type {
+    with(Attributes { packed: Some(to), ..Attributes::default() }, fields)
+}
+
+fn aligned<const N: usize>(to: u64, fields: [Type; N]) -> Type {
+    with(Attributes { align: Some(to), ..Attributes::default() }, fields)
+}
+
+fn intrinsic(align: u64, counterpart: Option<Type>) -> Type {
+    with(Attributes { align: Some(align), intrinsic: true, counterpart, ..Attributes::default() }, [I64, I64])
+}
+
+fn sized(size: u64, body: Body) -> Type {
+    Type::named("S", body, Attributes { size: Some(size), ..Attributes::default() })
+}
+
+/// Each variant has one field or none.
+fn enumeration<const N: usize>(repr: EnumRepr, fields: [Option<Type>; N]) -> Type {
+    let variant =
+        |(field, n)| Variant { name: format!("V{n}"), discriminant: n, fields: Field::numbered(field) };
+    let variants = fields.into_iter().zip(0..).map(variant).collect();
+    Type::named("E", Body::Enum(Enum { repr, variants }), Attributes::default())
+}
+
+const BY_I32: EnumRepr = EnumRepr::Primitive(Scalar::I32);
+
+fn empty_fields() -> Type {
+    enumeration(BY_I32, [Some(record([])), None])
+}
+
+/// No variadic rule covers a named parameter.
+#[track_caller]
+fn assert_variadic_extent(rule: Rule, covered: &[Type], spared: &[Type]) {
+    let mut rules = Rules::new(Target::WASM32);
+    for (types, expected) in [(covered, true), (spared, false)] {
+        for (index, ty) in types.iter().enumerate() {
+            let call = Signature::native([I32, ty.clone(), I32], Some(ty.clone()));
+            let found = [Some(1), Some(2), None]
+                .map(|fixed| rules.covers(rule, &Signature { fixed, ..call.clone() }));
+            assert_eq!(found, [expected, false, false], "{rule}, shape {index}");
+        }
+    }
+}
+
+#[track_caller]
+fn assert_extent(rule: Rule, covered: &[Type], spared: &[Type]) {
+    let mut rules = Rules::new(Target::WASM32);
+    for (types, expected) in [(covered, true), (spared, false)] {
+        for (index, ty) in types.iter().enumerate() {
+            let as_param = rules.covers(rule, &Signature::native([I32, ty.clone()], None));
+            let as_result = rules.covers(rule, &Signature::native([], Some(ty.clone())));
+            assert_eq!((as_param, as_result), (expected, expected), "{rule}, shape {index}");
+        }
+    }
+}
+
+#[test]
+fn union_of_one_scalar() {
+    let word = || union([I32, U32]);
+    let covered = [
+        word(),
+        union([F32, F32]),
+        union([I128, I128]),
+        union([Scalar::Bool.into(), Scalar::U8.into()]),
+        union([Type::Pointer(Pointer::Raw), I32]),
+        union([vector(4), Type::Vector { lane: Scalar::F32, lanes: 4 }]),
+        union([I32, U32, Type::array(F32, 0)]),
+        union([record([I32, record([])]), Type::array(U32, 1)]),
+        union([word()]),
+        union([I32, empty_fields()]),
+        record([Type::array(word(), 1), record([])]),
+        packed(1, [word()]),
+        (0..60).fold(I32, |inner, _| union([inner.clone(), inner])),
+    ];
+    let spared = [
+        I32,
+        union([I32]),
+        union([I32, record([])]),
+        union([record([]), record([])]),
+        union([I32, F32]),
+        union([I32, Scalar::I8.into()]),
+        union([I128, Scalar::F128.into()]),
+        union([vector(4), I128]),
+        union([Type::array(Scalar::I16.into(), 2), U32]),
+        union([record([I32, I32]), record([I32, I32])]),
+        union([I32, U32, Type::array(I64, 0)]),
+        record([word(), I32]),
+        record([Type::array(word(), 2)]),
+        aligned(8, [word()]),
+        empty_fields(),
+    ];
+    assert_extent(Rule::UnionOfOneScalar, &covered, &spared);
+}
+
+#[test]
+fn wide_vector() {
+    let covered = [
+        vector(8),
+        vector(16),
+        packed(1, [vector(8)]),
+        record([Type::array(vector(8), 1), record([])]),
+        union([vector(8), vector(8)]),
+    ];
+    let spared = [
+        vector(4),
+        record([vector(4), vector(4)]),
+        record([vector(8), vector(8)]),
+        union([vector(8), I32]),
+        aligned(64, [vector(8)]),
+    ];
+    assert_extent(Rule::WideVector, &covered, &spared);
+}
+
+#[test]
+fn short_vector() {
+    let covered = [vector(1), vector(2), record([record([vector(2)])])];
+    let spared = [
+        I64,
+        vector(4),
+        record([vector(1), vector(1)]),
+        union([vector(2), vector(2)]),
+        aligned(8, [vector(1)]),
+    ];
+    assert_extent(Rule::ShortVector, &covered, &spared);
+}
+
+#[test]
+fn looked_through_wrapper() {
+    let covered = [
+        record([I32, record([])]),
+        record([Type::array(vector(4), 1)]),
+        record([record([F32, Type::array(I32, 0)])]),
+        union([I32, record([])]),
+        enumeration(EnumRepr::C, [Some(record([])), None]),
+        sized(1, Body::Struct(Vec::new())),
+    ];
+    let spared = [
+        I32,
+        empty_fields(),
+        record([enumeration(EnumRepr::C, [None, None])]),
+        sized(2, Body::Struct(Vec::new())),
+        record([]),
+        record([record([I32])]),
+        record([record([]), record([])]),
+        record([intrinsic(16, Some(I128))]),
+        record([I32, Type::array(I64, 0)]),
+        record([Type::array(I32, 2)]),
+        record([Type::array(record([I32, I32]), 1)]),
+        record([union([I32, U32]), record([])]),
+    ];
+    assert_extent(Rule::LookedThroughWrapper, &covered, &spared);
+}
+
+#[test]
+fn packed_wrapper() {
+    let covered = [
+        packed(1, [I128]),
+        packed(8, [record([vector(8)])]),
+        record([packed(4, [vector(4)])]),
+        packed(1, [intrinsic(16, None)]),
+    ];
+    let spared = [
+        record([I128]),
+        packed(1, [I64]),
+        packed(16, [vector(8)]),
+        packed(1, [I128, I128]),
+        packed(1, [Type::array(I128, 1)]),
+        packed(1, [aligned(16, [I64, I64])]),
+        packed(1, [intrinsic(8, None)]),
+        aligned(16, [packed(1, [I128])]),
+    ];
+    assert_extent(Rule::PackedWrapper, &covered, &spared);
+}
+
+#[test]
+fn enum_of_empty_fields() {
+    let covered = [
+        empty_fields(),
+        record([empty_fields(), record([])]),
+        enumeration(BY_I32, [Some(Type::array(F32, 0)), Some(record([]))]),
+    ];
+    let spared = [
+        union([I32, U32]),
+        enumeration(BY_I32, [None, None]),
+        enumeration(BY_I32, [Some(record([]))]),
+        enumeration(BY_I32, [Some(I32), None]),
+        enumeration(BY_I32, [Some(Type::array(I64, 0)), None]),
+        enumeration(EnumRepr::C, [Some(record([])), None]),
+        record([empty_fields(), I32]),
+    ];
+    assert_extent(Rule::EnumOfEmptyFields, &covered, &spared);
+}
+
+#[test]
+fn ten_slots() {
+    assert_extent(
+        Rule::TenSlots,
+        &[vector(64), record([vector(64)])],
+        &[vector(32), record([vector(32), vector(32)])],
+    );
+}
+
+#[test]
+fn one_byte_of_declared_padding_is_a_scalar_to_zig() {
+    let padded = sized(1, Body::Union(Field::numbered([record([])])));
+    assert_extent(Rule::HiddenLoneScalar, &[padded], &[sized(1, Body::Struct(Vec::new())), empty_fields()]);
+
+    let late = Field { name: "1".to_owned(), ty: record([]), offset: Some(1) };
+    let fields = [Field::numbered([Type::array(I32, 0)]), vec![late]].concat();
+    let covered = [Type::named("S", Body::Struct(fields), Attributes::default())];
+    assert_extent(Rule::PaddedLoneScalar, &covered, &[sized(8, Body::Struct(Field::numbered([I32])))]);
+}
+
+#[test]
+fn variadic_aligned_empty() {
+    let covered = [aligned(8, []), record([Type::array(I64, 0)])];
+    assert_variadic_extent(
+        Rule::VariadicAlignedEmpty,
+        &covered,
+        &[record([]), aligned(4, []), aligned(8, [I32])],
+    );
+
+    let comes_last = Signature { fixed: Some(1), ..Signature::native([I32, I32, aligned(8, [])], None) };
+    assert!(!Rules::new(Target::WASM32).covers(Rule::VariadicAlignedEmpty, &comes_last));
+}
+
+#[test]
+fn variadic_packed_scalar() {
+    let covered = [packed(1, [I64]), packed(4, [I64]), packed(8, [I128]), record([packed(2, [vector(4)])])];
+    let spared = [
+        I64,
+        record([I64]),
+        packed(1, [I32]),
+        packed(8, [I64]),
+        packed(1, [I64, I64]),
+        packed(16, [vector(8)]),
+    ];
+    assert_variadic_extent(Rule::VariadicPackedScalar, &covered, &spared);
+}
+
+#[test]
+fn variadic_wide_values() {
+    let bit_int = |bits| Type::from(Scalar::BitInt { bits, signed: true });
+    assert_variadic_extent(
+        Rule::VariadicInt128,
+        &[I128, record([I128])],
+        &[bit_int(128), record([I128, I128])],
+    );
+    assert_variadic_extent(
+        Rule::VariadicWideBitInt,
+        &[bit_int(65), record([bit_int(128)])],
+        &[bit_int(64), I128],
+    );
+    assert_variadic_extent(Rule::VariadicOddVector, &[vector(2), record([vector(8)])], &[vector(4), I64]);
+}
+
+#[test]
+fn union_with_gaps() {
+    let gapped = || record([I32, I64]);
+    assert_extent(
+        Rule::UnionWithGaps,
+        &[union([I64, gapped()]), record([I32, Type::array(union([gapped(), I128]), 2)])],
+        &[gapped(), union([gapped()]), union([I128, gapped()]), union([I32, record([I32, I32])])],
+    );
+}
+
+#[test]
+fn one_wide_lane() {
+    let of = |lane, lanes| Type::Vector { lane, lanes };
+    let covered = [of(Scalar::I128, 1), record([of(Scalar::F128, 1)])];
+    assert_extent(Rule::OneWideLane, &covered, &[I128, vector(4), of(Scalar::I64, 1), of(Scalar::I128, 2)]);
+}

@@ -1,0 +1,168 @@
+//! Holds an outcome against the known divergences.
+//!
+//! An entry *matches* a finding of its kind, tool and shape, and then lends it its reason. It also
+//! *excuses* the finding, unless the entry is built in and the finding lies in a user's file. An
+//! entry that matched nothing is *stale* if some trial gave it the chance to excuse a finding.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::rules::Rules;
+use super::{Entry, Known, Scope};
+use crate::finding::{Call, Finding, Kind, Outcome, SignatureRow, Tool, Trial};
+use crate::model::{Skipped, Target};
+
+pub const NOTHING_CHECKED: &str = "nothing was checked";
+
+/// An outcome, judged.
+#[derive(Debug)]
+pub struct Report {
+    pub summary: Summary,
+    pub shapes: Option<u64>,
+    pub findings: Vec<Judged>,
+    pub skipped: Vec<Skipped>,
+    pub signatures: Vec<SignatureRow>,
+    pub trials: Vec<Trial>,
+    pub untried: Vec<(String, [Arc<Tool>; 2])>,
+    pub stale: Vec<Arc<Entry>>,
+    pub remarks: Vec<String>,
+    pub strict: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Summary {
+    pub checks: u64,
+    /// Findings that are not excused.
+    pub failed: usize,
+    pub known: usize,
+    pub skipped: usize,
+}
+
+#[derive(Debug)]
+pub struct Judged {
+    pub finding: Finding,
+    /// The first entry that excuses it, or else the first that matches.
+    pub entry: Option<Arc<Entry>>,
+    pub excused: bool,
+}
+
+impl Report {
+    pub fn new(outcome: Outcome, known: &Known, strict: bool) -> Report {
+        let Outcome { checks, shapes, findings, skipped, signatures, trials, untried, remarks } = outcome;
+        let mut judge = Judge::new(known);
+        let findings: Vec<Judged> = findings.into_iter().map(|finding| judge.judge(finding)).collect();
+        let stale = judge.stale(&trials);
+        let known = findings.iter().filter(|judged| judged.excused).count();
+        let summary = Summary { checks, failed: findings.len() - known, known, skipped: skipped.len() };
+        Report { summary, shapes, findings, skipped, signatures, trials, untried, stale, remarks, strict }
+    }
+
+    /// 1 if something fails, 2 if nothing was checked, and otherwise 0.
+    pub fn exit_code(&self) -> u8 {
+        if self.fails() {
+            1
+        } else if self.checked_nothing() {
+            2
+        } else {
+            0
+        }
+    }
+
+    fn fails(&self) -> bool {
+        self.summary.failed > 0 || (self.strict && !self.stale.is_empty())
+    }
+
+    pub fn checked_nothing(&self) -> bool {
+        self.summary.checks == 0 && !self.fails()
+    }
+}
+
+impl Known {
+    /// For each finding, the reason of the entry that matches it.
+    pub fn reasons(&self, findings: &[Finding]) -> Vec<Option<String>> {
+        let mut judge = Judge::new(self);
+        findings.iter().map(|finding| Some(judge.judge(finding.clone()).entry?.reason.clone())).collect()
+    }
+}
+
+/// Entries are named by their index in `entries`.
+struct Judge<'a> {
+    entries: &'a [Arc<Entry>],
+    by_subject: HashMap<&'a str, Vec<usize>>,
+    structural: Vec<usize>,
+    matched: Vec<bool>,
+    rules: Rules,
+}
+
+impl<'a> Judge<'a> {
+    fn new(known: &'a Known) -> Judge<'a> {
+        let entries = known.entries.as_slice();
+        let (mut by_subject, mut structural) = (HashMap::<_, Vec<_>>::new(), Vec::new());
+        for (index, entry) in entries.iter().enumerate() {
+            match &entry.scope {
+                Scope::Rules(_) => structural.push(index),
+                Scope::Subjects(names) => {
+                    names.iter().for_each(|name| by_subject.entry(name.as_str()).or_default().push(index));
+                }
+            }
+        }
+        let matched = vec![false; entries.len()];
+        Judge { entries, by_subject, structural, matched, rules: Rules::new(Target::WASM32) }
+    }
+
+    fn judge(&mut self, finding: Finding) -> Judged {
+        let applies = |entry: &Entry| entry.kinds.contains(&finding.kind) && entry.involves(&finding.tools);
+        let matches = self.covering(&finding.subject, finding.call.as_ref(), applies);
+        matches.iter().for_each(|&index| self.matched[index] = true);
+
+        let mut matches = matches.iter().map(|&index| &self.entries[index]);
+        let excuse = matches.clone().find(|entry| entry.may_excuse(finding.location.as_ref()));
+        Judged { entry: excuse.or(matches.next()).cloned(), excused: excuse.is_some(), finding }
+    }
+
+    fn stale(mut self, trials: &[Trial]) -> Vec<Arc<Entry>> {
+        let mut tried = vec![false; self.entries.len()];
+        for trial in trials {
+            for index in self.covering(&trial.subject, trial.call.as_ref(), |entry| had_chance(entry, trial))
+            {
+                tried[index] = true;
+            }
+        }
+        let states = self.entries.iter().zip(tried.into_iter().zip(self.matched));
+        states.filter(|&(_, (tried, matched))| tried && !matched).map(|(entry, _)| entry.clone()).collect()
+    }
+
+    /// The entries that apply, and that name the subject or cover the call's shape.
+    fn covering(
+        &mut self,
+        subject: &str,
+        call: Option<&Call>,
+        applies: impl Fn(&Entry) -> bool,
+    ) -> Vec<usize> {
+        let mut covers = |entry: &Entry| match &entry.scope {
+            Scope::Subjects(_) => true,
+            Scope::Rules(rules) => {
+                call.is_some_and(|call| rules.iter().any(|&rule| self.rules.covers(rule, &call.signature)))
+            }
+        };
+        let candidates = self.by_subject.get(subject).into_iter().flatten().chain(&self.structural);
+        candidates
+            .copied()
+            .filter(|&index| applies(&self.entries[index]) && covers(&self.entries[index]))
+            .collect()
+    }
+}
+
+fn had_chance(entry: &Entry, trial: &Trial) -> bool {
+    // A compiler that passes a shape its own way still agrees with itself.
+    let lacks_peer = matches!(entry.scope, Scope::Rules(_))
+        && entry.culprit.as_ref().is_some_and(|culprit| trial.tools.iter().all(|tool| culprit.is(tool)));
+    let needs_peer = |kind: &Kind| {
+        matches!(kind, Kind::Signature | Kind::Layout | Kind::Value | Kind::Effect | Kind::Trap)
+    };
+    entry.may_excuse(trial.location.as_ref())
+        && entry.involves(&trial.tools)
+        && entry.kinds.iter().any(|kind| trial.kinds.contains(kind) && !(lacks_peer && needs_peer(kind)))
+}

@@ -1,0 +1,34 @@
+//! What a case file asks to have checked.
+
+use super::{Location, Signature, Type};
+
+/// The subjects of one file.
+#[derive(Clone, Debug, Default)]
+pub struct Cases {
+    pub subjects: Vec<Subject>,
+    pub skipped: Vec<Skipped>,
+}
+
+/// A declared function, or a type that no function of its file reaches.
+#[derive(Clone, Debug)]
+pub struct Subject {
+    pub name: String,
+    /// Where its name stands.
+    pub location: Location,
+    pub shape: Shape,
+}
+
+#[derive(Clone, Debug)]
+pub enum Shape {
+    /// Checked as written.
+    Function(Signature),
+    /// Checked in the standard arrangements.
+    Type(Type),
+}
+
+/// Something valid that cannot be checked.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Skipped {
+    pub subject: String,
+    pub reason: String,
+}

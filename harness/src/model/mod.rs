@@ -1,0 +1,22 @@
+//! Types and their C layout, targets, source locations and limits.
+
+mod case;
+mod generate;
+mod layout;
+pub mod limits;
+mod measures;
+mod print;
+mod source;
+mod types;
+mod wasm_type;
+
+pub use case::{Cases, Shape, Skipped, Subject};
+pub use generate::Generator;
+pub use layout::{Layout, LayoutError, Layouts, Parts, Placed, PlacedVariant, View, scalar_size};
+pub use measures::{Measures, Member, members};
+pub use print::case_text;
+pub use source::{Location, Origin, Source, SourceError};
+pub use types::{
+    Attributes, Body, Decl, Enum, EnumRepr, Field, Hidden, Pointer, Scalar, Signature, Target, Type, Variant,
+};
+pub use wasm_type::{ValueType, WasmType};

@@ -1,0 +1,187 @@
+//! Puts what a pair did into words.
+
+use std::sync::Arc;
+
+use super::Conflict;
+use super::measures::Disagreement;
+use crate::call::{Effect, How, Mismatch, Trap, Travel};
+use crate::finding::{ByteMap, Finding, Kind, Tool};
+use crate::model::{Layout, Measures, Parts, ValueType, WasmType};
+use crate::probe::{Function, Probe, Reading};
+
+/// One check.
+pub struct FindingBuilder<'a> {
+    pub probe: &'a Probe<'a>,
+    /// The caller, then the callee.
+    pub tools: [&'a Arc<Tool>; 2],
+    pub opt: u8,
+}
+
+/// How one side was seen to pass the values.
+pub struct Passing<'a> {
+    pub tool: Arc<Tool>,
+    pub ty: Option<&'a WasmType>,
+    pub travel: Option<Travel>,
+}
+
+impl FindingBuilder<'_> {
+    pub fn rejected(&self, tool: &Arc<Tool>, words: &str) -> Finding {
+        let message = format!("{tool} does not compile `{}`", self.probe.subject.name);
+        let finding = self.finding(Kind::Rejected, message, without_quotations(words));
+        Finding { tools: vec![tool.clone()], notes: vec![format!("{}: {words}", tool.name)], ..finding }
+    }
+
+    pub fn signature(
+        &self,
+        passing: &[Passing; 2],
+        import: Option<&WasmType>,
+        export: Option<&WasmType>,
+    ) -> Finding {
+        let [caller, callee] = self.tools;
+        let message =
+            format!("`{}` has one wasm type in {caller} and another in {callee}", self.probe.subject.name);
+        let cause = difference(passing).unwrap_or_else(|| "the two split the values differently".to_owned());
+        let note = |tool, verb, ty: Option<&WasmType>| Some(format!("{tool} {verb} {}", ty?));
+        let notes = [note(caller, "imports", import), note(callee, "exports", export)]
+            .into_iter()
+            .flatten()
+            .collect();
+        Finding { notes, ..self.finding(Kind::Signature, message, cause) }
+    }
+
+    pub fn layout(&self, Disagreement { layout, measures }: &Disagreement) -> Finding {
+        let [first, second] = measures;
+        let [caller, callee] = self.tools;
+        let offsets = Measures::fields(layout).zip(first.offsets.iter().zip(&second.offsets));
+        let whole = [("size", (&first.size, &second.size)), ("alignment", (&first.align, &second.align))];
+        let notes = (whole.into_iter().map(|(what, numbers)| (what.to_owned(), numbers)))
+            .chain(offsets.map(|(field, numbers)| (format!("offset of `{}`", field.name), numbers)))
+            .filter(|(_, (first, second))| first != second)
+            .map(|(what, (first, second))| {
+                format!("`{}`, {what}: {first} in {caller}, {second} in {callee}", layout.ty)
+            })
+            .take(4)
+            .collect();
+        let finding =
+            self.conflict(Conflict { cause: "a size, alignment or offset differs".to_owned(), notes });
+        Finding { byte_map: Some(Arc::new(ByteMap::of_layouts(layout, measures))), ..finding }
+    }
+
+    pub fn conflict(&self, Conflict { cause, notes }: Conflict) -> Finding {
+        let [caller, callee] = self.tools;
+        let message =
+            format!("`{}` has one layout in {caller} and another in {callee}", self.probe.subject.name);
+        Finding { notes, ..self.finding(Kind::Layout, message, cause) }
+    }
+
+    pub fn misread(&self, Reading { role, path, .. }: &Reading, sent: i64, read: i64) -> Finding {
+        let cause = "the bytes arrive, but a bitfield is read as another number".to_owned();
+        let notes = vec![format!("{role}, bitfield `{path}`: sent {sent}, read as {read}")];
+        Finding { notes, ..self.finding(Kind::Value, self.in_call("does not survive"), cause) }
+    }
+
+    pub fn value(
+        &self,
+        passing: &[Passing; 2],
+        function: &Function,
+        mismatch: &Mismatch,
+        trap: Option<Trap>,
+    ) -> Finding {
+        let silent = difference(passing)
+            .map(|cause| format!("{cause}; the wasm types match, so the linker is silent"));
+        let cause = silent.unwrap_or_else(|| "the wasm types match, but bytes change on the way".to_owned());
+        let mut finding = self.finding(Kind::Value, self.in_call("does not survive"), cause);
+
+        let Mismatch { role, sent, received, offset } = mismatch;
+        let place = function.places().find(|place| place.role == *role);
+        finding.byte_map = place.map(|it| {
+            Arc::new(ByteMap::of_value(role.to_string(), &it.layout, &sent.bytes, &sent.mask, received))
+        });
+        let path = place.map(|place| path_to(&place.layout, *offset as u64)).unwrap_or_default();
+        let field = if path.is_empty() {
+            path
+        } else {
+            format!(", first wrong in `{}`", path.trim_start_matches('.'))
+        };
+        finding.notes.push(format!("{role}{field}{}", mismatch.bytes()));
+        finding.notes.extend(trap.map(|trap| format!("with other values the call fails: {trap}")));
+        finding.notes.extend(passing[0].ty.map(|ty| format!("both spell {ty}")));
+        finding
+    }
+
+    pub fn effect(&self, effect: &Effect) -> Finding {
+        let finding = self.finding(Kind::Effect, self.in_call("breaks a rule in"), effect.rule().to_owned());
+        Finding { notes: vec![effect.to_string()], ..finding }
+    }
+
+    pub fn trap(&self, passing: &[Passing; 2], trap: &Trap) -> Finding {
+        let finding = self.finding(Kind::Trap, self.in_call("traps in"), trap.to_string());
+        Finding { notes: Vec::from_iter(difference(passing)), ..finding }
+    }
+
+    fn in_call(&self, verb: &str) -> String {
+        let [caller, callee] = self.tools;
+        format!("`{}` {verb} a call from {caller} to {callee}", self.probe.subject.name)
+    }
+
+    fn finding(&self, kind: Kind, message: String, cause: String) -> Finding {
+        Finding {
+            cause,
+            location: Some(self.probe.subject.location.clone()),
+            call: Some(self.probe.call.clone()),
+            tools: self.tools.map(Arc::clone).to_vec(),
+            opt: Some(self.opt),
+            ..Finding::new(&self.probe.subject.name, kind, message)
+        }
+    }
+}
+
+/// The first way in which two sides treat a value differently.
+fn difference([first, second]: &[Passing; 2]) -> Option<String> {
+    let habits = [habits(first)?, habits(second)?];
+    let (one, other) =
+        habits[0].iter().zip(&habits[1]).find(|(one, other)| one.0 != other.0 || one.1 != other.1)?;
+    let is_namesake = first.tool.name == second.tool.name;
+    let name = |tool: &Tool| if is_namesake { tool.to_string() } else { tool.name.clone() };
+    let (first, second) = (name(&first.tool), name(&second.tool));
+    Some(match one.0 == other.0 {
+        true => format!(
+            "{first} {} as {} and {second} as {}",
+            one.0,
+            ValueType::list(one.1),
+            ValueType::list(other.1)
+        ),
+        false => format!("{first} {} and {second} {}", one.0, other.0),
+    })
+}
+
+/// What a side does with each parameter and then with the result, and in which wasm values.
+fn habits<'a>(passing: &Passing<'a>) -> Option<Vec<(&'static str, &'a [ValueType])>> {
+    let (ty, travel) = passing.ty.zip(passing.travel.as_ref())?;
+    let param = |how: &How| match how {
+        How::Nothing => ("passes nothing", &[][..]),
+        How::Pointer(_) => ("passes a pointer", &[][..]),
+        How::Direct(slots) => ("passes the value", ty.params.get(slots.clone()).unwrap_or_default()),
+    };
+    let result = if travel.buffer.is_some() { "returns through a buffer" } else { "returns the value" };
+    Some(travel.params.iter().map(param).chain([(result, ty.results.as_slice())]).collect())
+}
+
+/// The field at an offset, such as `.points[2].x`. It stops at a union or an enum.
+fn path_to(layout: &Layout, offset: u64) -> String {
+    match &layout.parts {
+        Parts::Array { element, .. } if element.size > 0 => {
+            format!("[{}]{}", offset / element.size, path_to(element, offset % element.size))
+        }
+        Parts::Struct(fields) => (fields.iter())
+            .find(|field| (field.offset..field.offset + field.layout.size).contains(&offset))
+            .map(|field| format!(".{}{}", field.name, path_to(&field.layout, offset - field.offset)))
+            .unwrap_or_default(),
+        _ => String::new(),
+    }
+}
+
+/// A compiler's message without the generated names in it, so that like refusals group together.
+fn without_quotations(message: &str) -> String {
+    message.split(['`', '\'']).step_by(2).collect::<Vec<_>>().join("…")
+}

@@ -1,0 +1,87 @@
+//! Compilers that refuse, crash, hang or lay types out in their own way.
+
+use std::process::Command;
+
+use rstest::rstest;
+
+use super::{CLANG, RUSTC, Wrapped, check, clang_with, told};
+use crate::finding::{Finding, Kind};
+use crate::pair::CheckError;
+use crate::probe::MAILBOX;
+
+/// Runs `failure` whenever the source holds the function `cursed`.
+fn assert_costs_one_function(failure: &str, words: &str) {
+    let wrapped = Wrapped::new(&CLANG, &format!("if grep -q '^// cursed' probe.c; then {failure}; fi"));
+    let text = r#"extern "C" { fn before(a: i8); fn after(a: f64) -> u16; fn cursed(a: i32); }"#;
+    let outcome = wrapped.against_clang(text, &[0]).unwrap();
+    assert_eq!((outcome.checks, outcome.findings.len()), (3 * 4, 3), "{:#?}", told(&outcome));
+    for finding in &outcome.findings {
+        assert_eq!((&*finding.subject, finding.kind), ("cursed", Kind::Rejected));
+        assert_eq!(finding.tools, std::slice::from_ref(&wrapped.toolchain.tool));
+        assert!(finding.notes[0].contains(words), "{:?}", finding.notes);
+    }
+}
+
+#[rstest]
+#[case::with_a_line("edit 's/void callee_2/no_such_type callee_2/'", "no_such_type")]
+#[case::without_a_line("echo 'error: cannot select' >&2; exit 1", "cannot select")]
+#[case::by_crashing("kill -KILL $$", "crashed")]
+#[case::by_dropping_it("edit 's/\"callee_2\"/\"lost\"/'", "lacks the function")]
+#[case::with_a_broken_module("echo broken >probe.wasm; exit 0", "not valid")]
+fn a_refusal_costs_one_function(#[case] failure: &str, #[case] words: &str) {
+    assert_costs_one_function(failure, words);
+}
+
+#[test]
+fn a_hang_costs_one_function() {
+    // The limit holds for the whole process, so the test runs again in one of its own.
+    const LIMIT: (&str, &str) = ("WASM_ABI_TIMEOUT", "5");
+    if std::env::var(LIMIT.0).as_deref() == Ok(LIMIT.1) {
+        return assert_costs_one_function("exec sleep 600", "did not finish in time");
+    }
+    let mut rerun = Command::new(std::env::current_exe().unwrap());
+    rerun.args(["--exact", std::thread::current().name().unwrap()]).env(LIMIT.0, LIMIT.1);
+    let report = String::from_utf8(rerun.output().unwrap().stdout).unwrap();
+    assert!(report.contains("ok. 1 passed"), "{report}");
+}
+
+#[test]
+fn a_compiler_that_builds_nothing_is_an_error_and_no_finding() {
+    let result = Wrapped::new(&CLANG, "exit 1").against_clang(r#"extern "C" { fn f(a: i8); }"#, &[0]);
+    assert!(matches!(result, Err(CheckError::Unusable { .. })), "{result:?}");
+}
+
+#[test]
+fn a_packing_compiler_differs_in_layout_and_agrees_with_itself() {
+    let toolchains = [CLANG.clone(), clang_with("-fpack-struct=1")];
+    let outcome = check("#[repr(C)] struct Gap { tag: u8, value: u64 }", &toolchains, &[0, 2]).unwrap();
+    assert_eq!(outcome.skipped, []);
+    assert_eq!(outcome.findings.len() as u64, outcome.checks / 2, "{:#?}", told(&outcome));
+    for Finding { kind, tools, notes, .. } in &outcome.findings {
+        assert_eq!(*kind, Kind::Layout);
+        assert_ne!(tools[0], tools[1]);
+        let [first, second] = if tools[0] == CLANG.tool { [8, 1] } else { [1, 8] };
+        let note = format!("`Gap`, offset of `value`: {first} in {}, {second} in {}", tools[0], tools[1]);
+        assert!(notes.contains(&note), "{notes:?}");
+    }
+}
+
+#[rstest]
+#[case::sound(String::new(), None)]
+#[case::callee_swaps_slots(r"/fn callee_0/s/a0:\(.*\)a1:/a1:\1a0:/".to_owned(), Some(["clang", "rustc-slots"]))]
+#[case::caller_repeats_a_slot(format!("s/({} as/({MAILBOX} as/", MAILBOX + 16), Some(["rustc-slots", "clang"]))]
+fn the_slot_peer_runs_in_both_directions(#[case] edit: String, #[case] failing: Option<[&str; 2]>) {
+    let text = r#"extern "C" { fn wide(a: Simd<i32, 8>) -> Simd<i32, 16>; }"#;
+    let outcome = Wrapped::new(&RUSTC, &format!("edit '{edit}'")).against_clang(text, &[0]).unwrap();
+    assert_eq!(outcome.checks, 4 + 2);
+
+    let (rejected, others): (Vec<_>, Vec<_>) =
+        outcome.findings.iter().partition(|it| it.kind == Kind::Rejected);
+    let others = others.iter().map(|it| (it.kind, [&*it.tools[0].name, &*it.tools[1].name]));
+    assert_eq!(Vec::from_iter(others), Vec::from_iter(failing.map(|pair| (Kind::Value, pair))));
+
+    let verdict = if failing.is_some() { "does not agree" } else { "agrees" };
+    let note = format!("(i32 v128 v128) -> (), {verdict} with clang");
+    assert_eq!(rejected.len(), 3);
+    assert!(rejected.iter().all(|it| it.notes[1].contains(&note)), "{:#?}", told(&outcome));
+}

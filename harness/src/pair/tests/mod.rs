@@ -1,0 +1,84 @@
+//! The pair check, held against C that the generator did not write and compilers that misbehave.
+
+mod compilers;
+mod peers;
+mod reference;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use tempfile::TempDir;
+
+use super::{CheckError, Options, run};
+use crate::casefile::read_cases;
+use crate::finding::{Finding, Outcome};
+use crate::model::{Cases, Origin, Source, Target};
+use crate::process::quote;
+use crate::toolchain::{self, Toolchain};
+
+const TARGET: Target = Target::WASM32;
+
+static CLANG: LazyLock<Toolchain> =
+    LazyLock::new(|| toolchain::reference(None).unwrap_or_else(|error| panic!("{error}")));
+
+static RUSTC: LazyLock<Toolchain> =
+    LazyLock::new(|| toolchain::select(&[]).unwrap_or_else(|error| panic!("{error}")).remove(1));
+
+/// A compiler behind a shell script. Findings tell it from the real one by its variant.
+struct Wrapped {
+    toolchain: Toolchain,
+    _folder: TempDir,
+}
+
+impl Wrapped {
+    /// `prelude` runs before each build, beside the source, and may add arguments with `set`.
+    fn new(inner: &Toolchain, prelude: &str) -> Wrapped {
+        let folder = tempfile::tempdir().unwrap();
+        let script = folder.path().join("wrapper");
+        let (source, command) = (inner.source_file(), inner.command());
+        let edit = format!(r#"edit() {{ sed "$1" {source} >edited && mv edited {source}; }}"#);
+        fs::write(
+            &script,
+            format!("{edit}\nif [ -f {source} ]; then\n{prelude}\nfi\nexec {command} \"$@\"\n"),
+        )
+        .unwrap();
+        let mut toolchain = Toolchain::from_command(&format!("sh {}", quoted(&script))).unwrap();
+        Arc::make_mut(&mut toolchain.tool).variant = Some("wrapped".to_owned());
+        Wrapped { toolchain, _folder: folder }
+    }
+
+    fn against_clang(&self, text: &str, opts: &[u8]) -> Result<Outcome, CheckError> {
+        check(text, &[CLANG.clone(), self.toolchain.clone()], opts)
+    }
+}
+
+fn clang_with(flags: &str) -> Toolchain {
+    Toolchain::from_command(&format!("{} {flags}", CLANG.command())).unwrap()
+}
+
+fn cases(text: &str) -> Cases {
+    let source = Source { name: "case.rs".to_owned(), text: text.to_owned(), origin: Origin::User };
+    read_cases(&Arc::new(source), TARGET).unwrap_or_else(|error| panic!("{error}"))
+}
+
+fn check(text: &str, toolchains: &[Toolchain], opts: &[u8]) -> Result<Outcome, CheckError> {
+    run(
+        &cases(text),
+        &Options { toolchains, opts, engine: None, keep: None, reproducers: false, progress: &|_, _| {} },
+    )
+}
+
+/// The findings in a form short enough for a failed assertion.
+fn told(outcome: &Outcome) -> Vec<String> {
+    let line = |it: &Finding| format!("{}: {}; {}; {:?}", it.kind, it.message, it.cause, it.notes);
+    outcome.findings.iter().map(line).collect()
+}
+
+fn c_reference() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("c-reference")
+}
+
+fn quoted(path: &Path) -> String {
+    quote(path.to_str().unwrap()).into_owned()
+}

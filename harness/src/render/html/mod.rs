@@ -1,0 +1,190 @@
+//! The report as one page that needs nothing else.
+//!
+//! The whole report is in the markup, and reads without scripts. The script only hides what the filters
+//! leave out, by the `data-` attributes of each row and card.
+
+mod bytes;
+mod card;
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use super::diagnostic::printable_line;
+use super::human::{stale_title, summary};
+use super::matrix::{Matrix, Row, State};
+use super::position::Positions;
+use crate::known::{NOTHING_CHECKED, Report};
+use crate::model::Location;
+use card::Cards;
+
+const STATES: [State; 4] = [State::Failed, State::Known, State::Skipped, State::Pass];
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
+
+pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let mut matrix = Matrix::of(report);
+    matrix.rows.sort_by_cached_key(|row| Reverse(row.state()));
+    let (verdict, state) = match report.exit_code() {
+        0 if report.summary.known > 0 => ("Nothing disagrees but what is known", State::Pass),
+        0 => ("Nothing disagrees", State::Pass),
+        1 => ("Something disagrees", State::Failed),
+        _ => (NOTHING_CHECKED, State::Failed),
+    };
+    let (cards, positions) = (&mut Cards::default(), &mut Positions::default());
+    let body = html! {
+        script { "document.body.className = 'loading'" }
+        header {
+            (heading(verdict, state))
+            p { (summary(report)) }
+            @for remark in &report.remarks { p { (prose(remark)) } }
+            @for entry in &report.stale {
+                p.notice {
+                    b { "Stale: " } (prose(&stale_title(entry))) " (" (prose(&positions.name(&entry.location))) ")"
+                }
+            }
+        }
+        (filters(report, &matrix))
+        section {
+            h2 { "Subjects" }
+            (table(&matrix))
+            (remainder())
+        }
+        @if !report.findings.is_empty() {
+            section {
+                h2 { "Findings" }
+                @for (number, row) in matrix.rows.iter().enumerate() {
+                    @for (nth, group) in row.causes().iter().enumerate() {
+                        (cards.card(&group.all, (nth == 0).then(|| anchor(number)), positions))
+                    }
+                }
+                (remainder())
+            }
+        }
+        script { (PreEscaped(include_str!("page.js"))) }
+    };
+    write_page(verdict, &body, out)
+}
+
+pub fn write_error(message: &str, location: Option<&Location>, out: &mut dyn Write) -> io::Result<()> {
+    let title = "The run could not be made";
+    let body = html! {
+        header {
+            (heading(title, State::Failed))
+            p.notice { (prose(message)) }
+            @if let Some(location) = location { p { (prose(&Positions::default().name(location))) } }
+        }
+    };
+    write_page(title, &body, out)
+}
+
+fn write_page(title: &str, body: &Markup, out: &mut dyn Write) -> io::Result<()> {
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta http-equiv="Content-Security-Policy" content=(POLICY);
+                title { "wasm-abi: " (title) }
+                style { (PreEscaped(include_str!("page.css"))) }
+            }
+            body { (body) }
+        }
+    };
+    writeln!(out, "{}", page.into_string())
+}
+
+fn heading(verdict: &str, state: State) -> Markup {
+    html! {
+        p.brand { "wasm-abi " (env!("CARGO_PKG_VERSION")) }
+        h1 class=(state.name()) { (verdict) }
+    }
+}
+
+fn filters(report: &Report, matrix: &Matrix) -> Markup {
+    let kinds: BTreeSet<_> = report.findings.iter().map(|judged| judged.finding.kind).collect();
+    let count = |state| matrix.rows.iter().filter(|row| row.state() == state).count();
+    html! {
+        form #filters role="search" {
+            input type="search" name="text" aria-label="Text" placeholder="Filter by subject, file or cause";
+            select name="kind" aria-label="Kind" {
+                option value="" { "Every kind" }
+                @for kind in kinds { option { (kind.to_string()) } }
+            }
+            select name="state" aria-label="State" {
+                option value="" { "Every state (" (matrix.rows.len()) ")" }
+                @for state in STATES { option value=(state.name()) { (state.name()) " (" (count(state)) ")" } }
+            }
+        }
+    }
+}
+
+fn table(matrix: &Matrix) -> Markup {
+    html! {
+        div.scroll { table.matrix {
+            thead { tr {
+                th { "Subject" }
+                @for [caller, callee] in &matrix.columns {
+                    th title="The caller, and below it the callee" { (line(&caller.to_string())) br; "→ " (line(&callee.to_string())) }
+                }
+                @if matrix.columns.is_empty() { th { "Result" } }
+                th { "Notes" }
+            } }
+            tbody { @for (number, it) in matrix.rows.iter().enumerate() { (row(it, number, matrix.columns.len())) } }
+        } }
+    }
+}
+
+fn row(row: &Row, number: usize, columns: usize) -> Markup {
+    let kinds: BTreeSet<_> = row.findings.iter().map(|judged| judged.finding.kind).collect();
+    let kinds: Vec<_> = kinds.iter().map(ToString::to_string).collect();
+    let causes: BTreeSet<_> = row.findings.iter().map(|judged| line(&judged.finding.cause)).collect();
+    let notes: Vec<_> = kinds.iter().map(String::as_str).chain(row.skips.iter().copied()).collect();
+    let cell = |state: State| html! { td class=(state.name()) { (state.name()) } };
+    html! {
+        tr data-state=(row.state().name()) data-kinds=(kinds.join(" ")) data-text=(Vec::from_iter(causes).join(" ")) {
+            th {
+                @if row.findings.is_empty() { code { (line(row.subject)) } }
+                @else { a href={ "#" (anchor(number)) } { code { (line(row.subject)) } } }
+                @if let Some(file) = row.file { " " small { (line(file)) } }
+            }
+            @if row.cells.is_empty() {
+                td class=(row.state().name()) colspan=(columns.max(1)) { (row.state().name()) }
+            } @else {
+                @for column in 0..columns {
+                    @if let Some(&state) = row.cells.get(&column) { (cell(state)) } @else { td {} }
+                }
+            }
+            td.notes { (prose(&notes.join(", "))) }
+        }
+    }
+}
+
+/// The script says here how much of a section is shown.
+fn remainder() -> Markup {
+    html! { p.remainder { output {} " " button type="button" hidden { "Show all" } } }
+}
+
+fn anchor(row: usize) -> String {
+    format!("subject-{row}")
+}
+
+/// Users' text, cut to size and cleared of control characters.
+fn line(text: &str) -> String {
+    printable_line(text)
+}
+
+fn block(text: &str) -> String {
+    text.lines().map(printable_line).collect::<Vec<_>>().join("\n")
+}
+
+/// What stands between backticks is code.
+fn prose(text: &str) -> Markup {
+    html! {
+        @for (index, part) in block(text).split('`').enumerate() {
+            @if index % 2 == 0 { (part) } @else { code { (part) } }
+        }
+    }
+}

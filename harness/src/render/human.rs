@@ -1,0 +1,206 @@
+//! The report for people. What matters most comes last, where a terminal leaves it in sight.
+
+use std::collections::{HashMap, HashSet};
+use std::hash::Hash;
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use annotate_snippets::Level;
+
+use super::diagnostic::{Diagnostic, Printer, printable_line};
+use crate::finding::SignatureRow;
+use crate::known::{Entry, Judged, NOTHING_CHECKED, Report, Summary};
+use crate::model::{Location, Skipped};
+
+/// Names in a list before "and 7 more".
+const MAX_NAMES: usize = 5;
+const MAX_NOTES: usize = 12;
+/// A wider cell overhangs its column, so that one long row does not widen all the others.
+const MAX_COLUMN: usize = 48;
+
+pub fn write(report: &Report, out: &mut dyn Write, colour: bool) -> io::Result<()> {
+    write_table(&report.signatures, out)?;
+    let mut printer = Printer::new(out, colour);
+
+    let (excused, failed): (Vec<_>, Vec<_>) = report.findings.iter().partition(|judged| judged.excused);
+    let by_entry = grouped(excused, |judged| judged.entry.as_ref().map(Arc::as_ptr));
+    let by_reason = grouped(&report.skipped, |skipped| &skipped.reason);
+    let brief: Vec<_> = by_entry.iter().map(known).chain(by_reason.iter().map(skipped)).collect();
+    if !brief.is_empty() {
+        brief.into_iter().try_for_each(|diagnostic| printer.print(diagnostic))?;
+        writeln!(printer.out)?;
+    }
+
+    let by_cause = grouped(failed, cause);
+    let stale = report.stale.iter().map(|entry| stale(entry, report.strict));
+    for diagnostic in stale.chain(by_cause.iter().map(failure)) {
+        printer.print(diagnostic)?;
+        writeln!(printer.out)?;
+    }
+
+    for remark in &report.remarks {
+        printer.print(Diagnostic::new(Level::NOTE, remark))?;
+    }
+    if report.checked_nothing() {
+        printer.print(Diagnostic::new(Level::ERROR, NOTHING_CHECKED))?;
+    }
+    writeln!(printer.out, "{}", summary(report))
+}
+
+pub fn write_error(
+    message: &str,
+    location: Option<&Location>,
+    out: &mut dyn Write,
+    colour: bool,
+) -> io::Result<()> {
+    Printer::new(out, colour).print(Diagnostic { location, ..Diagnostic::new(Level::ERROR, message) })
+}
+
+/// Items that share a key. `all` includes `first`.
+pub struct Group<'a, T> {
+    pub first: &'a T,
+    pub all: Vec<&'a T>,
+}
+
+/// Groups in the order of their first items.
+pub fn grouped<'a, T, K: Hash + Eq>(
+    items: impl IntoIterator<Item = &'a T>,
+    key: impl Fn(&'a T) -> K,
+) -> Vec<Group<'a, T>> {
+    let (mut groups, mut indices) = (Vec::new(), HashMap::new());
+    for item in items {
+        let index = *indices.entry(key(item)).or_insert_with(|| {
+            groups.push(Group { first: item, all: Vec::new() });
+            groups.len() - 1
+        });
+        groups[index].all.push(item);
+    }
+    groups
+}
+
+/// What findings share when they fail the same way. The direction of the call is no part of it, and
+/// a known fault is one cause however it shows.
+fn cause(Judged { finding, entry, .. }: &Judged) -> impl Hash + Eq {
+    let mut tools: Vec<_> = finding.tools.iter().map(|it| (&it.name, &it.version, &it.variant)).collect();
+    tools.sort();
+    tools.dedup();
+    let cause = if finding.cause.is_empty() { &finding.message } else { &finding.cause };
+    entry.as_ref().map(Arc::as_ptr).ok_or((finding.kind, cause, &finding.listing, tools))
+}
+
+fn known<'a>(group: &Group<'a, Judged>) -> Diagnostic<'a> {
+    let subjects = listed(group.all.iter().map(|judged| &judged.finding.subject));
+    let reason = group.first.entry.as_ref().map_or("", |entry| &entry.reason);
+    let title = match group.all.iter().map(|judged| judged.finding.shapes).sum() {
+        Some(shapes) => format!("{} like {subjects}\n{reason}", counted(shapes, "shape")),
+        None => format!("{} of {subjects}\n{reason}", counted(group.all.len() as u64, "check")),
+    };
+    let listing = group.all.iter().find_map(|judged| judged.finding.listing.as_deref()).map(indented);
+    Diagnostic::new(Level::NOTE.with_name("known"), title + &listing.unwrap_or_default())
+}
+
+/// A block to follow a line.
+fn indented(listing: &str) -> String {
+    listing.lines().filter(|line| !line.is_empty()).map(|line| format!("\n    {line}")).collect()
+}
+
+pub fn stale_title(entry: &Entry) -> String {
+    format!("the known divergence for {} no longer happens", listed(&entry.names()))
+}
+
+fn skipped<'a>(group: &Group<'a, Skipped>) -> Diagnostic<'a> {
+    let subjects = listed(group.all.iter().map(|skipped| &skipped.subject));
+    Diagnostic::new(Level::NOTE.with_name("skipped"), format!("{subjects}: {}", group.first.reason))
+}
+
+fn stale(entry: &Entry, strict: bool) -> Diagnostic<'_> {
+    Diagnostic {
+        level: if strict { Level::ERROR } else { Level::WARNING },
+        code: Some("stale".to_owned()),
+        title: stale_title(entry),
+        location: Some(&entry.location),
+        notes: vec![entry.reason.clone(), "remove the entry, or narrow its `versions`".to_owned()],
+    }
+}
+
+fn failure<'a>(group: &Group<'a, Judged>) -> Diagnostic<'a> {
+    let Judged { finding, entry, .. } = group.first;
+    let mut notes = Vec::new();
+    notes.extend(Some(finding.cause.clone()).filter(|cause| !cause.is_empty()));
+    notes.extend(finding.notes.iter().take(MAX_NOTES).cloned());
+    if finding.notes.len() > MAX_NOTES {
+        let hidden = counted((finding.notes.len() - MAX_NOTES) as u64, "more note");
+        notes.push(format!("`--format json` has {hidden}"));
+    }
+    notes.extend(finding.listing.as_deref().map(|listing| format!("the case:{}", indented(listing))));
+    notes.extend(finding.shapes.map(|shapes| format!("{} with this cause", counted(shapes, "shape"))));
+    if let Some(entry) = entry {
+        notes.push(format!("this is a known fault: {}", entry.reason));
+        notes.push("to accept it, list it in a file and pass `--known FILE`".to_owned());
+    }
+
+    let subjects = group.all.iter().skip(1).map(|judged| &judged.finding.subject);
+    let (same, others): (Vec<_>, Vec<_>) = subjects.partition(|subject| **subject == finding.subject);
+    match same.len() {
+        0 => {}
+        1 => notes.push(format!("1 more check of `{}` fails the same way", finding.subject)),
+        more => notes.push(format!("{more} more checks of `{}` fail the same way", finding.subject)),
+    }
+    if !others.is_empty() {
+        notes.push(format!("also: {}", listed(others)));
+    }
+    Diagnostic {
+        level: Level::ERROR,
+        code: Some(finding.kind.to_string()),
+        title: finding.message.clone(),
+        location: finding.location.as_ref(),
+        notes,
+    }
+}
+
+pub fn summary(report: &Report) -> String {
+    let Summary { checks, failed, known, skipped } = report.summary;
+    let line = format!("{}: {failed} failed, {known} known, {skipped} skipped", counted(checks, "check"));
+    match report.stale.len() {
+        0 => line,
+        stale => format!("{line}, {stale} stale"),
+    }
+}
+
+fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Such as "`A`, `B` and 7 more", each name once.
+fn listed<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
+    let mut seen = HashSet::new();
+    let mut distinct = names.into_iter().filter(|name| seen.insert(*name));
+    let mut shown: Vec<_> = distinct.by_ref().take(MAX_NAMES).map(|name| format!("`{name}`")).collect();
+    let last = match distinct.count() {
+        0 => shown.pop().unwrap_or_default(),
+        more => format!("{more} more"),
+    };
+    if shown.is_empty() { last } else { format!("{} and {last}", shown.join(", ")) }
+}
+
+fn write_table(signatures: &[SignatureRow], out: &mut dyn Write) -> io::Result<()> {
+    if signatures.is_empty() {
+        return Ok(());
+    }
+    let cells = |row: &SignatureRow| {
+        let wasm_type = format!("({}) -> ({})", row.params.join(" "), row.results.join(" "));
+        let offsets = row.offsets.iter().map(u64::to_string).collect::<Vec<_>>().join(" ");
+        [&row.subject, &row.string, &wasm_type, &offsets].map(|cell| printable_line(cell))
+    };
+    let mut rows = vec![["subject", "string", "wasm type", "offsets"].map(str::to_owned)];
+    rows.extend(signatures.iter().map(cells));
+    let [first, second, third] = [0, 1, 2].map(|column| {
+        let widths = rows.iter().map(|row| row[column].chars().count());
+        widths.filter(|&width| width <= MAX_COLUMN).max().unwrap_or_default()
+    });
+    for [subject, string, wasm_type, offsets] in &rows {
+        let line = format!("{subject:first$}  {string:second$}  {wasm_type:third$}  {offsets}");
+        writeln!(out, "{}", line.trim_end())?;
+    }
+    writeln!(out)
+}

@@ -1,0 +1,154 @@
+//! The report for scripts. Within a schema, fields are only ever added.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use super::position::{Position, Positions};
+use crate::finding::{Kind, SignatureRow};
+use crate::known::{Entry, Judged, NOTHING_CHECKED, Report, Summary};
+use crate::model::Location;
+
+const SCHEMA: u32 = 1;
+
+#[derive(Default, Serialize)]
+struct Document<'a> {
+    schema: u32,
+    summary: Summary,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shapes: Option<u64>,
+    findings: Vec<FindingRow<'a>>,
+    skipped: Vec<SkippedRow<'a>>,
+    signatures: &'a [SignatureRow],
+    stale: Vec<StaleRow<'a>>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    remarks: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<Error<'a>>,
+}
+
+#[derive(Serialize)]
+struct FindingRow<'a> {
+    subject: &'a str,
+    kind: Kind,
+    known: bool,
+    message: &'a str,
+    cause: Option<&'a str>,
+    notes: &'a [String],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    listing: Option<&'a str>,
+    reason: Option<&'a str>,
+    #[serde(flatten)]
+    place: Place<'a>,
+    arrangement: Option<&'a str>,
+    toolchains: Vec<String>,
+    opt: Option<u8>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shapes: Option<u64>,
+}
+
+#[derive(Serialize)]
+struct SkippedRow<'a> {
+    subject: &'a str,
+    reason: &'a str,
+}
+
+#[derive(Serialize)]
+struct StaleRow<'a> {
+    kinds: &'a [Kind],
+    covers: Vec<String>,
+    reason: &'a str,
+    #[serde(flatten)]
+    place: Place<'a>,
+}
+
+#[derive(Serialize)]
+struct Error<'a> {
+    message: &'a str,
+    #[serde(flatten)]
+    place: Place<'a>,
+}
+
+#[derive(Default, Serialize)]
+struct Place<'a> {
+    file: Option<&'a str>,
+    line: Option<usize>,
+    column: Option<usize>,
+}
+
+pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let positions = &mut Positions::default();
+    let document = Document {
+        schema: SCHEMA,
+        summary: report.summary,
+        shapes: report.shapes,
+        findings: report.findings.iter().map(|judged| FindingRow::new(judged, positions)).collect(),
+        skipped: report
+            .skipped
+            .iter()
+            .map(|it| SkippedRow { subject: &it.subject, reason: &it.reason })
+            .collect(),
+        signatures: &report.signatures,
+        stale: report.stale.iter().map(|entry| StaleRow::new(entry, positions)).collect(),
+        remarks: &report.remarks,
+        error: report.checked_nothing().then(|| Error { message: NOTHING_CHECKED, place: Place::default() }),
+    };
+    write_object(&document, out)
+}
+
+pub fn write_error(message: &str, location: Option<&Location>, out: &mut dyn Write) -> io::Result<()> {
+    let error = Error { message, place: Place::new(location, &mut Positions::default()) };
+    write_object(&Document { schema: SCHEMA, error: Some(error), ..Document::default() }, out)
+}
+
+/// The object of a command that reports no findings: every list empty, and the fields of `answer`.
+pub fn write_answer(answer: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct Answered<'a, T> {
+        #[serde(flatten)]
+        document: Document<'a>,
+        #[serde(flatten)]
+        answer: T,
+    }
+    write_object(&Answered { document: Document { schema: SCHEMA, ..Document::default() }, answer }, out)
+}
+
+fn write_object(object: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, object)?;
+    writeln!(out)
+}
+
+impl<'a> FindingRow<'a> {
+    fn new(Judged { finding, entry, excused }: &'a Judged, positions: &mut Positions) -> FindingRow<'a> {
+        FindingRow {
+            subject: &finding.subject,
+            kind: finding.kind,
+            known: *excused,
+            message: &finding.message,
+            cause: Some(finding.cause.as_str()).filter(|cause| !cause.is_empty()),
+            notes: &finding.notes,
+            listing: finding.listing.as_deref(),
+            reason: entry.as_ref().map(|entry| entry.reason.as_str()),
+            place: Place::new(finding.location.as_ref(), positions),
+            arrangement: finding.call.as_ref().and_then(|call| call.arrangement),
+            toolchains: finding.tools.iter().map(ToString::to_string).collect(),
+            opt: finding.opt,
+            shapes: finding.shapes,
+        }
+    }
+}
+
+impl<'a> StaleRow<'a> {
+    fn new(entry: &'a Entry, positions: &mut Positions) -> StaleRow<'a> {
+        let place = Place::new(Some(&entry.location), positions);
+        StaleRow { kinds: &entry.kinds, covers: entry.names(), reason: &entry.reason, place }
+    }
+}
+
+impl<'a> Place<'a> {
+    fn new(location: Option<&'a Location>, positions: &mut Positions) -> Place<'a> {
+        let Some(location) = location else { return Place::default() };
+        let Position { line, column } = positions.of(location);
+        Place { file: Some(&location.source.name), line: Some(line), column: Some(column) }
+    }
+}

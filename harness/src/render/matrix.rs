@@ -1,0 +1,145 @@
+//! A report by subject: one row for each, with one cell for each ordered pair of toolchains.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
+
+use super::human::{Group, grouped};
+use crate::finding::{Kind, Tool};
+use crate::known::{Judged, Report};
+use crate::model::Location;
+
+pub type Pair<'a> = [&'a Arc<Tool>; 2];
+
+/// In order of weight: a cell or a row takes the heaviest that applies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum State {
+    Pass,
+    Skipped,
+    Known,
+    Failed,
+}
+
+#[derive(Default)]
+pub struct Matrix<'a> {
+    /// Each caller and callee. There are none if the suite tried no pairs.
+    pub columns: Vec<Pair<'a>>,
+    pub rows: Vec<Row<'a>>,
+    indices: HashMap<(Option<&'a str>, &'a str), usize>,
+}
+
+#[derive(Default)]
+pub struct Row<'a> {
+    pub file: Option<&'a str>,
+    pub subject: &'a str,
+    pub findings: Vec<&'a Judged>,
+    /// Why some or all of it was skipped.
+    pub skips: Vec<&'a str>,
+    /// By column. A pair that was not tried has no cell.
+    pub cells: BTreeMap<usize, State>,
+    is_tried: bool,
+}
+
+impl State {
+    pub fn of(judged: &Judged) -> State {
+        if judged.excused { State::Known } else { State::Failed }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            State::Pass => "pass",
+            State::Skipped => "skipped",
+            State::Known => "known",
+            State::Failed => "failed",
+        }
+    }
+}
+
+impl<'a> Row<'a> {
+    /// Its findings by kind and cause, with those that fail first.
+    pub fn causes(&self) -> Vec<Group<'a, Judged>> {
+        let mut causes =
+            grouped(self.findings.iter().copied(), |it| (it.excused, it.finding.kind, &it.finding.cause));
+        causes.sort_by_key(|group| group.first.excused);
+        causes
+    }
+
+    pub fn state(&self) -> State {
+        let otherwise = if self.is_tried { State::Pass } else { State::Skipped };
+        self.findings.iter().map(|judged| State::of(judged)).max().unwrap_or(otherwise)
+    }
+}
+
+impl<'a> Matrix<'a> {
+    pub fn of(report: &'a Report) -> Matrix<'a> {
+        let mut matrix = Matrix::default();
+        for trial in &report.trials {
+            // Only the pair check compares layouts.
+            let tools = if trial.kinds.contains(&Kind::Layout) { &*trial.tools } else { &[] };
+            let pairs = tools.iter().flat_map(|caller| tools.iter().map(move |callee| [caller, callee]));
+            let cells: Vec<_> = pairs.map(|pair| (matrix.column(pair), State::Pass)).collect();
+            let row = matrix.row(trial.location.as_ref(), &trial.subject);
+            row.is_tried = true;
+            row.cells.extend(cells);
+        }
+        matrix.add_skips(report);
+        report.findings.iter().for_each(|judged| matrix.add_finding(judged));
+        matrix
+    }
+
+    /// A skip has no location, so it goes to every row of that name.
+    fn add_skips(&mut self, report: &'a Report) {
+        let mut by_name = HashMap::<&str, Vec<usize>>::new();
+        self.rows
+            .iter()
+            .enumerate()
+            .for_each(|(index, row)| by_name.entry(row.subject).or_default().push(index));
+        for skipped in &report.skipped {
+            match by_name.get(skipped.subject.as_str()) {
+                Some(rows) => rows.iter().for_each(|&index| self.rows[index].skips.push(&skipped.reason)),
+                None => self.row(None, &skipped.subject).skips.push(&skipped.reason),
+            }
+        }
+        for (subject, [caller, callee]) in &report.untried {
+            let column = self.column([caller, callee]);
+            for &index in by_name.get(subject.as_str()).into_iter().flatten() {
+                self.rows[index].cells.insert(column, State::Skipped);
+            }
+        }
+    }
+
+    fn add_finding(&mut self, judged: &'a Judged) {
+        let finding = &judged.finding;
+        let columns = match finding.tools.as_slice() {
+            [caller, callee] if !self.columns.is_empty() => vec![self.column([caller, callee])],
+            // A compiler that refuses a function spoils each of its pairs.
+            tools => (self.columns.iter().enumerate())
+                .filter(|(_, pair)| pair.iter().any(|tool| tools.contains(tool)))
+                .map(|(column, _)| column)
+                .collect(),
+        };
+        let (row, state) = (self.row(finding.location.as_ref(), &finding.subject), State::of(judged));
+        row.findings.push(judged);
+        for column in columns {
+            match row.cells.get_mut(&column) {
+                Some(cell) => *cell = state.max(*cell),
+                None => row.cells.extend((finding.tools.len() == 2).then_some((column, state))),
+            }
+        }
+    }
+
+    fn column(&mut self, pair: Pair<'a>) -> usize {
+        self.columns.iter().position(|column| *column == pair).unwrap_or_else(|| {
+            self.columns.push(pair);
+            self.columns.len() - 1
+        })
+    }
+
+    fn row(&mut self, location: Option<&'a Location>, subject: &'a str) -> &mut Row<'a> {
+        let file = location.map(|location| location.source.name.as_str());
+        let index = *self.indices.entry((file, subject)).or_insert_with(|| {
+            self.rows.push(Row { file, subject, ..Row::default() });
+            self.rows.len() - 1
+        });
+        &mut self.rows[index]
+    }
+}

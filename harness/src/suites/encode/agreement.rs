@@ -1,0 +1,120 @@
+//! The encoders against each other, and against the stand-ins that their string raises to.
+//!
+//! No finding here names a tool, so that no known fault of a compiler can excuse it.
+
+use super::{Encoded, Options, finding, record, skip};
+use crate::encoding::{Frame, Raised, Refusal, StandIns};
+use crate::finding::{Finding, Kind, Outcome};
+use crate::model::Signature;
+use crate::probe::Probe;
+
+pub type Answer = Result<String, Refusal>;
+
+/// The encoders, with the structs that they have met.
+pub struct Panel<'a> {
+    options: &'a Options<'a>,
+    stand_ins: StandIns,
+}
+
+/// Each encoder's name and answer.
+pub struct Votes<'a>(Vec<(&'a str, Answer)>);
+
+impl<'a> Panel<'a> {
+    pub fn new(options: &'a Options<'a>) -> Panel<'a> {
+        Panel { options, stand_ins: StandIns::default() }
+    }
+
+    pub fn ask(&self, signature: &Signature) -> Votes<'a> {
+        let Options { encoders, reference, dialect, .. } = *self.options;
+        Votes(
+            encoders
+                .iter()
+                .map(|(name, encode)| (*name, encode(signature, reference.target, dialect)))
+                .collect(),
+        )
+    }
+
+    /// Checks a call. If the encoders differ, it goes on with the string that most of them gave.
+    pub fn encode<'p>(&mut self, probe: &'p Probe<'p>, outcome: &mut Outcome) -> Option<Encoded<'p>> {
+        let (signature, target) = (&*probe.call.signature, self.options.reference.target);
+        let name = &probe.subject.name;
+        let votes = self.ask(signature);
+        let dissent = votes.dissent(probe);
+        let mut fail = |message, cause: &str| {
+            let finding = dissent.clone().unwrap_or_else(|| finding(probe, Kind::Encoder, message, cause));
+            record(outcome, Some(finding));
+            None
+        };
+        let string = match votes.majority()? {
+            Ok(string) => string.clone(),
+            Err(refusal) => {
+                return fail(
+                    format!("`{name}` has no string: {refusal}"),
+                    "all the encoders refuse it alike",
+                );
+            }
+        };
+        let raised = match Raised::parse(&string, target) {
+            Ok(raised) => raised,
+            Err(error) if error.is_limit() && dissent.is_none() => {
+                skip(outcome, probe.subject, error.flaw);
+                return None;
+            }
+            Err(error) => {
+                let message = format!("`{name}` is encoded as `{string}`, a {error}");
+                return fail(message, "the encoders agree on a string that is outside the grammar");
+            }
+        };
+        let frame = Frame::of(signature, target).map_err(|error| skip(outcome, probe.subject, error)).ok()?;
+        self.stand_ins.meet(signature, &raised);
+        let call = Encoded { probe, string, raised, frame };
+        record(outcome, dissent.or_else(|| self.round_trip(&call)));
+        Some(call)
+    }
+
+    /// Tries the structs that were met and made-up ones, so that the verdict does not turn on the order.
+    fn round_trip(&self, call: &Encoded) -> Option<Finding> {
+        let Encoded { probe, string, raised, .. } = call;
+        [&self.stand_ins, &StandIns::default()].into_iter().find_map(|stand_ins| {
+            let signature = stand_ins.signature(raised);
+            let votes = self.ask(&signature);
+            votes.0.iter().find(|(_, answer)| answer.as_ref() != Ok(string))?;
+            let message =
+                format!("the stand-ins for `{}` do not encode back to `{string}`", probe.subject.name);
+            let cause = "a thunk that is compiled from the stand-ins would get another name";
+            let mut finding = finding(probe, Kind::Encoder, message, cause);
+            finding.notes.push(format!("the stand-ins: {signature}"));
+            finding.notes.extend(votes.notes());
+            Some(finding)
+        })
+    }
+}
+
+impl Votes<'_> {
+    /// The most common answer, and the earliest of equally common ones.
+    pub fn majority(&self) -> Option<&Answer> {
+        let answers = || self.0.iter().map(|(_, answer)| answer);
+        answers().rev().max_by_key(|&answer| answers().filter(|&other| other == answer).count())
+    }
+
+    fn dissent(&self, probe: &Probe) -> Option<Finding> {
+        let majority = self.majority()?;
+        let dissenters: Vec<_> = self.0.iter().filter(|(_, answer)| answer != majority).collect();
+        let cause = match dissenters.as_slice() {
+            [] => return None,
+            [(name, _)] => format!("the `{name}` encoder differs from the others"),
+            _ => "no two encoders agree".to_owned(),
+        };
+        let message = format!("the encoders disagree on `{}`", probe.subject.name);
+        let mut finding = finding(probe, Kind::Encoder, message, cause);
+        finding.notes.extend(self.notes());
+        Some(finding)
+    }
+
+    fn notes(&self) -> impl Iterator<Item = String> {
+        self.0.iter().map(|(name, answer)| match answer {
+            Ok(string) => format!("{name}: `{string}`"),
+            Err(refusal) => format!("{name} refuses: {refusal}"),
+        })
+    }
+}

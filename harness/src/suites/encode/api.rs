@@ -1,0 +1,165 @@
+//! The gate as a library.
+
+use std::path::PathBuf;
+use std::{fmt, io};
+
+use super::request::Request;
+use super::{Options, Outsider};
+use crate::casefile::{InputError, read_paths};
+use crate::encoding::{Dialect, ENCODERS};
+use crate::known::{self, Known};
+use crate::model::{Location, Target};
+use crate::render::{Format, write_error};
+use crate::toolchain;
+
+/// What `wasm-abi encode` does, for a `#[test]` to call. It needs the same clang.
+///
+/// ```no_run
+/// use wasm_abi::request::Request;
+/// use wasm_abi::{Dialect, Gate};
+///
+/// # fn my_encoder(_: &Request) -> Result<String, String> { Ok("v".to_owned()) }
+/// let report = Gate::new()
+///     .cases("tests/signatures.rs")
+///     .dialect(Dialect::Aligned)
+///     .encoder("mine", |request: &Request| my_encoder(request))
+///     .encoder_command("dotnet run --project tools/Encoder")
+///     .run()?;
+/// assert!(report.passed(), "{report}");
+/// # Ok::<(), wasm_abi::Error>(())
+/// ```
+#[derive(Debug, Default)]
+#[must_use = "a gate does nothing until it is run"]
+pub struct Gate {
+    paths: Vec<PathBuf>,
+    dialect: Dialect,
+    interop: bool,
+    toolchain: Option<String>,
+    outsiders: Vec<Outsider>,
+    known: Vec<PathBuf>,
+    strict: bool,
+}
+
+/// The verdict of a [`Gate`]. It displays as the command's report does.
+#[derive(Debug)]
+#[must_use = "a gate that ran may still have failed"]
+pub struct Report(known::Report);
+
+/// Why a [`Gate`] could not run: bad input, or a missing tool.
+#[derive(thiserror::Error)]
+#[error("{0}")]
+pub struct Error(String);
+
+impl Gate {
+    /// A gate on the built-in cases, in the `aligned` dialect, with the three built-in encoders.
+    pub fn new() -> Gate {
+        Gate::default()
+    }
+
+    /// Adds a case file, or a folder of them. The built-in cases run only if none is added.
+    pub fn cases(mut self, path: impl Into<PathBuf>) -> Gate {
+        self.paths.push(path.into());
+        self
+    }
+
+    /// Chooses the generation of the format.
+    pub fn dialect(self, dialect: Dialect) -> Gate {
+        Gate { dialect, ..self }
+    }
+
+    /// Whether to refuse multi-slot types and their exact wrappers, with `WASM0068`.
+    pub fn interop(self, interop: bool) -> Gate {
+        Gate { interop, ..self }
+    }
+
+    /// Sets the reference compiler, with its flags, in place of the clang found.
+    pub fn toolchain(self, command: impl Into<String>) -> Gate {
+        Gate { toolchain: Some(command.into()), ..self }
+    }
+
+    /// Adds an encoder, which gives a call's string or the reason why it has none.
+    pub fn encoder(
+        mut self,
+        name: impl Into<String>,
+        encode: impl Fn(&Request) -> Result<String, String> + Send + Sync + 'static,
+    ) -> Gate {
+        self.outsiders.push(Outsider::Function { name: name.into(), encode: Box::new(encode) });
+        self
+    }
+
+    /// Adds a program that speaks the JSON lines of `--encoder`. The command is split as a shell would.
+    pub fn encoder_command(mut self, command: impl Into<String>) -> Gate {
+        self.outsiders.push(Outsider::Command(command.into()));
+        self
+    }
+
+    /// Adds a file of known divergences.
+    pub fn known(mut self, path: impl Into<PathBuf>) -> Gate {
+        self.known.push(path.into());
+        self
+    }
+
+    /// Whether to fail when a known divergence no longer happens.
+    pub fn strict(self, strict: bool) -> Gate {
+        Gate { strict, ..self }
+    }
+
+    /// Runs every check. A disagreement is no error: see [`Report::passed`].
+    pub fn run(&self) -> Result<Report, Error> {
+        let known = Known::load(&self.known).map_err(|error| Error::new(&error, error.location()))?;
+        let cases = read_paths(&self.paths, Target::WASM32).map_err(|error| match &error {
+            InputError::Case(error) => Error::new(error, error.location()),
+            _ => Error::new(&error, None),
+        })?;
+        let reference = toolchain::reference(self.toolchain.as_deref());
+        let options = Options {
+            dialect: self.dialect,
+            interop: self.interop,
+            reference: &reference.map_err(|error| Error::new(&error, None))?,
+            encoders: &ENCODERS,
+        };
+        let outcome =
+            super::run_with(&cases, &options, &self.outsiders).map_err(|error| Error::new(&error, None))?;
+        Ok(Report(known::Report::new(outcome, &known, self.strict)))
+    }
+}
+
+impl Report {
+    /// Whether something was checked, and nothing disagrees but what is known.
+    pub fn passed(&self) -> bool {
+        self.0.exit_code() == 0
+    }
+
+    /// The object that `--format json` writes, with every finding and signature.
+    pub fn to_json(&self) -> String {
+        written(|out| self.0.write(Format::Json, out, false))
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&written(|out| self.0.write(Format::Human, out, false)))
+    }
+}
+
+impl Error {
+    fn new(error: &dyn fmt::Display, location: Option<&Location>) -> Error {
+        let message = error.to_string();
+        let text = written(|out| write_error(&message, location, Format::Human, &mut io::sink(), out, false));
+        Error(text.trim_start_matches("error: ").trim_end().to_owned())
+    }
+}
+
+/// `unwrap`, and `?` in a test, show this form.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+fn written(write: impl FnOnce(&mut dyn io::Write) -> io::Result<()>) -> String {
+    let mut bytes = Vec::new();
+    // Writing to memory does not fail.
+    let _ = write(&mut bytes);
+    String::from_utf8_lossy(&bytes).into_owned()
+}

@@ -1,0 +1,50 @@
+//! The calls that a subject gives the gate.
+
+use std::sync::Arc;
+
+use crate::finding::Call;
+use crate::model::{Pointer, Scalar, Shape, Signature, Subject, Type};
+use crate::probe::{Lowering, Probe};
+
+/// The `i64` leaves the type 8-aligned unless it asks for more, and the pointer shows where it ends.
+const IN_A_FRAME: &str = "in a frame";
+
+/// Why the format has nothing to say about a subject.
+pub fn outside_the_format(subject: &Subject) -> Option<&'static str> {
+    let holds_bit_int = match &subject.shape {
+        Shape::Function(Signature { fixed: Some(_), .. }) => {
+            return Some("signature strings cannot spell a variadic call");
+        }
+        Shape::Function(signature) => signature.types().any(Type::holds_bit_int),
+        Shape::Type(ty) => ty.holds_bit_int(),
+    };
+    holds_bit_int.then_some("signature strings cannot spell a `BitInt`")
+}
+
+/// A declared function as written. A type in a frame, then in each standard arrangement, native and managed.
+pub fn of<'a>(subject: &'a Subject, lowering: &mut Lowering) -> Vec<Probe<'a>> {
+    let native = Probe::all_of(subject, lowering);
+    let Shape::Type(ty) = &subject.shape else { return native };
+    let managed = |arrangement, signature: &Signature| {
+        let signature = Arc::new(Signature { managed: true, ..signature.clone() });
+        Probe { subject, call: Call { arrangement, signature } }
+    };
+    let frame = Signature::native([Scalar::I64.into(), ty.clone(), Type::Pointer(Pointer::Raw)], None);
+    let mut probes = vec![managed(Some(IN_A_FRAME), &frame)];
+    for probe in native {
+        let twin = managed(probe.call.arrangement, &probe.call.signature);
+        probes.extend([probe, twin]);
+    }
+    probes
+}
+
+/// Whether it is the call that stands for its subject in the table of signatures.
+pub fn is_listed(probe: &Probe) -> bool {
+    matches!(probe.call.arrangement, None | Some(IN_A_FRAME))
+}
+
+/// Such as "`Guid`, in and out: fn(Guid) -> Guid".
+pub fn describe(probe: &Probe) -> String {
+    let how = probe.call.arrangement.map(|how| format!(", {how}")).unwrap_or_default();
+    format!("`{}`{how}: {}", probe.subject.name, probe.call.signature)
+}

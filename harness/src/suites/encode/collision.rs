@@ -1,0 +1,139 @@
+//! One string must mean one frame and one wasm type.
+//!
+//! Of two calls that share a string and differ, at least one departs from what the string raises to.
+//! That one gets the finding, and names the other. The order in which they were met plays no part.
+
+use std::collections::HashMap;
+
+use super::{Compiled, Encoded, calls, finding, record};
+use crate::encoding::Frame;
+use crate::finding::{Finding, Kind, Outcome};
+use crate::model::WasmType;
+
+/// The calls that share a string, declared functions first and then by name.
+struct Namesakes<'a> {
+    calls: Vec<&'a Encoded<'a>>,
+    /// What the string raises to.
+    frame: Frame,
+    wasm_type: WasmType,
+}
+
+/// Enough of a string's calls to find, for any of them, one that differs in some respect.
+struct Witnesses<'a> {
+    /// One that is as the string says comes first.
+    candidates: Vec<&'a Encoded<'a>>,
+}
+
+pub fn check(calls: &[Encoded], compiled: &Compiled, outcome: &mut Outcome) {
+    let emitted = |call: &Encoded| compiled.emitted(call).and_then(Result::ok);
+    let frames_differ = |a: &Encoded, b: &Encoded| !a.frame.coincides_with(&b.frame);
+    let types_differ = |a: &Encoded, b: &Encoded| emitted(a).zip(emitted(b)).is_some_and(|(a, b)| a != b);
+
+    let mut by_string = HashMap::new();
+    for (string, namesakes) in Namesakes::of(calls) {
+        let Namesakes { calls, frame, wasm_type } = namesakes;
+        let of_frames = Witnesses::among(&calls, |call| call.frame.coincides_with(&frame), frames_differ);
+        let of_types = Witnesses::among(&calls, |call| emitted(call) == Some(&wasm_type), types_differ);
+        by_string.insert(string, (frame, of_frames, wasm_type, of_types));
+    }
+    for call in calls {
+        let Some((frame, of_frames, wasm_type, of_types)) = by_string.get(&*call.string) else { continue };
+        let finding = if !call.frame.coincides_with(frame) {
+            Some(in_frames(call, frame, of_frames.against(call, frames_differ)))
+        } else {
+            // With no partner this is no collision, and the check against the compiler has reported it.
+            emitted(call).filter(|own| *own != wasm_type).and_then(|own| {
+                let partner = of_types.against(call, types_differ)?;
+                Some(in_wasm_types([(call, own), (partner, emitted(partner)?)], compiled))
+            })
+        };
+        record(outcome, finding);
+    }
+}
+
+impl<'a> Namesakes<'a> {
+    fn of(calls: &'a [Encoded<'a>]) -> HashMap<&'a str, Namesakes<'a>> {
+        let mut sorted: Vec<_> = calls.iter().collect();
+        sorted.sort_by_key(|call| (call.probe.call.arrangement.is_some(), &call.probe.subject.name));
+        let mut by_string = HashMap::new();
+        for call in sorted {
+            let (calls, raised) = (Vec::new(), &call.raised);
+            let new = || Namesakes { calls, frame: raised.frame(), wasm_type: raised.wasm_type() };
+            by_string.entry(&*call.string).or_insert_with(new).calls.push(call);
+        }
+        by_string
+    }
+}
+
+impl<'a> Witnesses<'a> {
+    fn among(
+        calls: &[&'a Encoded<'a>],
+        conforms: impl Fn(&Encoded) -> bool,
+        differ: impl Fn(&Encoded, &Encoded) -> bool,
+    ) -> Witnesses<'a> {
+        let first = calls.iter().find(|call| conforms(call)).or(calls.first());
+        let second = first.and_then(|first| calls.iter().find(|call| differ(first, call)));
+        Witnesses { candidates: first.into_iter().chain(second).copied().collect() }
+    }
+
+    fn against(
+        &self,
+        call: &Encoded,
+        differ: impl Fn(&Encoded, &Encoded) -> bool,
+    ) -> Option<&'a Encoded<'a>> {
+        self.candidates.iter().copied().find(|other| differ(call, other))
+    }
+}
+
+fn in_frames(call: &Encoded, raised: &Frame, partner: Option<&Encoded>) -> Finding {
+    let (name, string) = (&call.probe.subject.name, &call.string);
+    let message = match partner.map(|partner| &partner.probe.subject.name) {
+        Some(other) => format!("`{name}` and `{other}` share the string `{string}`, but not a frame"),
+        None => format!("`{name}` does not have the frame that its string `{string}` stands for"),
+    };
+    let mut finding = finding(call.probe, Kind::Collision, message, cause(&call.frame, raised, call));
+    finding.notes.push(format!("its frame has {}", places(&call.frame)));
+    if let Some(partner) = partner {
+        finding.notes.push(calls::describe(partner.probe));
+        finding.notes.push(format!("its frame has {}", places(&partner.frame)));
+    }
+    finding.notes.push(format!("a thunk made from `{string}` uses {}", places(raised)));
+    finding
+}
+
+fn in_wasm_types(both: [(&Encoded, &WasmType); 2], compiled: &Compiled) -> Finding {
+    let [(call, own), (partner, other)] = both;
+    let message = format!(
+        "`{}` and `{}` share the string `{}`, but not a wasm type",
+        call.probe.subject.name, partner.probe.subject.name, call.string
+    );
+    let compiler = &compiled.tool.name;
+    let cause = format!("{compiler} passes two types differently that the format spells alike");
+    let mut finding = finding(call.probe, Kind::Collision, message, cause);
+    finding.notes.extend([
+        format!("{compiler} emits {own}"),
+        calls::describe(partner.probe),
+        format!("{compiler} emits {other}"),
+    ]);
+    Finding { tools: vec![compiled.tool.clone()], ..finding }
+}
+
+/// Names the first token that is out of place, which the calls with one fault have in common.
+fn cause(real: &Frame, raised: &Frame, call: &Encoded) -> String {
+    let mut pairs = real.entries.iter().zip(&raised.entries);
+    let astray = pairs.find(|(real, raised)| (real.offset, real.size) != (raised.offset, raised.size));
+    let described = astray.and_then(|(real, raised)| {
+        let lexeme = call.raised.tokens.iter().find(|lexeme| lexeme.role == raised.role)?;
+        let what = if real.size == raised.size { "alignment" } else { "size" };
+        Some(format!(
+            "the token `{}` does not carry the type's {what}",
+            call.string.get(lexeme.span.clone())?
+        ))
+    });
+    described.unwrap_or_else(|| "the string does not have one token for each parameter".to_owned())
+}
+
+fn places(frame: &Frame) -> String {
+    let offsets: Vec<_> = frame.entries.iter().map(|entry| entry.offset.to_string()).collect();
+    format!("offsets [{}] and {} bytes", offsets.join(", "), frame.size)
+}

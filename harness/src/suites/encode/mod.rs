@@ -1,0 +1,137 @@
+//! The encoder gate: what must hold before a signature string may name a thunk.
+//!
+//! ```text
+//! subjects --> calls --> agreement --> one string each --+--> reference: the compiler's wasm type
+//!                                                        +--> collision: one frame for one string
+//!                                                        '--> thunks: every byte arrives
+//! ```
+//!
+//! Each of those is one check of one call, and so gives at most one finding.
+
+mod agreement;
+mod api;
+mod calls;
+mod collision;
+mod outsider;
+mod protocol;
+mod reference;
+pub mod request;
+#[cfg(test)]
+mod tests;
+mod thunk;
+mod thunks;
+
+use std::sync::Arc;
+
+use crate::encoding::{Dialect, Encode, Frame, InteropError, Raised, check_interop};
+use crate::finding::{Finding, Kind, Outcome, SignatureRow, Trial};
+use crate::model::{Cases, Skipped, Subject};
+use crate::pair::CheckError;
+use crate::probe::{Lowering, Probe};
+use crate::toolchain::Toolchain;
+use agreement::Panel;
+pub use api::{Error, Gate, Report};
+pub use outsider::Outsider;
+use reference::Compiled;
+
+pub struct Options<'a> {
+    pub dialect: Dialect,
+    /// Whether to refuse what an interop signature may not hold.
+    pub interop: bool,
+    pub reference: &'a Toolchain,
+    /// `ENCODERS`, unless a test plants a fault.
+    pub encoders: &'a [(&'a str, Encode)],
+}
+
+/// A call that has a well-formed string.
+struct Encoded<'a> {
+    probe: &'a Probe<'a>,
+    string: String,
+    raised: Raised,
+    /// Laid out from the real types.
+    frame: Frame,
+}
+
+pub fn run(cases: &Cases, options: &Options) -> Result<Outcome, CheckError> {
+    let target = options.reference.target;
+    let mut lowering = Lowering::new(target);
+    let mut outcome = Outcome { skipped: cases.skipped.clone(), ..Outcome::default() };
+    let probes = probes(cases, &mut lowering, &mut outcome);
+
+    if options.interop {
+        for probe in &probes {
+            let refusal = check_interop(&probe.call.signature, target).err();
+            record(&mut outcome, refusal.map(|error| refused_in_interop(probe, &error)));
+        }
+    }
+    let mut panel = Panel::new(options);
+    let encoded: Vec<_> = probes.iter().filter_map(|probe| panel.encode(probe, &mut outcome)).collect();
+
+    let compiled = Compiled::build(&encoded, options.reference, &mut lowering, &mut outcome)?;
+    encoded.iter().for_each(|call| compiled.check(call, &mut outcome));
+    collision::check(&encoded, &compiled, &mut outcome);
+    thunks::check(&encoded, &compiled, target, &mut outcome)?;
+
+    outcome.signatures = encoded.iter().filter(|call| calls::is_listed(call.probe)).map(row).collect();
+    let tools: Arc<[_]> = [options.reference.tool.clone()].into();
+    outcome.trials.extend(probes.iter().map(|probe| Trial {
+        subject: probe.subject.name.clone(),
+        location: Some(probe.subject.location.clone()),
+        call: Some(probe.call.clone()),
+        tools: tools.clone(),
+        kinds: &[Kind::Encoder, Kind::Collision, Kind::Rejected],
+    }));
+    crate::reproducer::share(&mut outcome.findings);
+    outcome.skipped.dedup();
+    Ok(outcome)
+}
+
+/// [`run`], with other people's encoders too. They go first, so that one that cannot start costs no build.
+pub fn run_with(cases: &Cases, options: &Options, outsiders: &[Outsider]) -> Result<Outcome, CheckError> {
+    let probes = probes(cases, &mut Lowering::new(options.reference.target), &mut Outcome::default());
+    let theirs = outsider::check(outsiders, &probes, options)?;
+    let mut outcome = run(cases, options)?;
+    outcome.merge(theirs);
+    Ok(outcome)
+}
+
+fn probes<'a>(cases: &'a Cases, lowering: &mut Lowering, outcome: &mut Outcome) -> Vec<Probe<'a>> {
+    let mut probes = Vec::new();
+    for subject in &cases.subjects {
+        match calls::outside_the_format(subject) {
+            Some(reason) => skip(outcome, subject, reason),
+            None => probes.extend(calls::of(subject, lowering)),
+        }
+    }
+    probes
+}
+
+/// Counts one check.
+fn record(outcome: &mut Outcome, finding: Option<Finding>) {
+    outcome.checks += 1;
+    outcome.findings.extend(finding);
+}
+
+fn skip(outcome: &mut Outcome, subject: &Subject, reason: impl ToString) {
+    outcome.skipped.push(Skipped { subject: subject.name.clone(), reason: reason.to_string() });
+}
+
+/// A finding about a call. Its first note is the call, since an arrangement stands in no file.
+fn finding(probe: &Probe, kind: Kind, message: String, cause: impl Into<String>) -> Finding {
+    Finding {
+        cause: cause.into(),
+        notes: vec![calls::describe(probe)],
+        location: Some(probe.subject.location.clone()),
+        call: Some(probe.call.clone()),
+        ..Finding::new(&probe.subject.name, kind, message)
+    }
+}
+
+fn refused_in_interop(probe: &Probe, error: &InteropError) -> Finding {
+    let message = format!("`{}` is refused with {error}", probe.subject.name);
+    finding(probe, Kind::Rejected, message, "pass it by pointer, or in a struct that it does not fill")
+}
+
+fn row(call: &Encoded) -> SignatureRow {
+    SignatureRow::new(&call.probe.subject.name, &call.string, &call.raised.wasm_type(), call.frame.offsets())
+}

@@ -1,0 +1,107 @@
+//! Other people's encoders, held against the answer of ours.
+
+use std::fmt;
+
+use super::agreement::Answer;
+use super::protocol::{Breakdown, Session};
+use super::request::Request;
+use super::{Options, Panel, calls, finding, record};
+use crate::finding::{Finding, Kind, Outcome};
+use crate::probe::Probe;
+use crate::toolchain::ToolError;
+
+/// A string, or the reason why the call has none.
+pub type Reply = Result<String, String>;
+
+pub enum Outsider {
+    /// As the user wrote it.
+    Command(String),
+    Function {
+        name: String,
+        encode: Box<dyn Fn(&Request) -> Reply + Send + Sync>,
+    },
+}
+
+impl fmt::Debug for Outsider {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Outsider::Command(name) | Outsider::Function { name, .. }) = self;
+        name.fmt(f)
+    }
+}
+
+/// Characters of an outsider's text that a finding quotes.
+const MAX_QUOTE: usize = 200;
+/// Lines of a program's standard error that a finding quotes.
+const MAX_STDERR_LINES: usize = 8;
+
+pub fn check(outsiders: &[Outsider], probes: &[Probe], options: &Options) -> Result<Outcome, ToolError> {
+    let (panel, mut outcome) = (Panel::new(options), Outcome::default());
+    let (target, dialect) = (options.reference.target, options.dialect);
+    for outsider in outsiders {
+        let calls: Vec<_> =
+            probes.iter().map(|it| (it.subject.name.clone(), it.call.signature.clone())).collect();
+        let requests = calls
+            .into_iter()
+            .map(move |(subject, signature)| Request::new(&subject, &signature, target, dialect));
+        let mut judge = |name: &str, probe: &Probe, reply: Reply| {
+            let votes = panel.ask(&probe.call.signature);
+            record(&mut outcome, votes.majority().and_then(|ours| difference(name, probe, ours, &reply)));
+        };
+        match outsider {
+            Outsider::Function { name, encode } => {
+                probes.iter().zip(requests).for_each(|(probe, request)| judge(name, probe, encode(&request)));
+            }
+            Outsider::Command(command) => {
+                let mut session = Session::start(command, requests)?;
+                let answered =
+                    probes.iter().try_for_each(|probe| session.reply().map(|it| judge(command, probe, it)));
+                let breakdown = answered.and_then(|()| session.end()).err();
+                record(
+                    &mut outcome,
+                    breakdown.map(|breakdown| broke_down(command, &breakdown, session, probes)),
+                );
+            }
+        }
+    }
+    Ok(outcome)
+}
+
+fn difference(encoder: &str, probe: &Probe, ours: &Answer, theirs: &Reply) -> Option<Finding> {
+    let name = &probe.subject.name;
+    let (message, fault) = match (ours, theirs) {
+        (Ok(ours), Ok(theirs)) if ours == theirs => return None,
+        (Err(_), Err(_)) => return None,
+        (Ok(ours), Ok(theirs)) => (
+            format!("`{name}` is `{ours}`, but `{encoder}` says `{}`", clipped(theirs)),
+            "gives another string",
+        ),
+        (Ok(ours), Err(reason)) => (
+            format!("`{name}` is `{ours}`, but `{encoder}` refuses it: {}", clipped(reason)),
+            "refuses a call that has a string",
+        ),
+        (Err(refusal), Ok(theirs)) => (
+            format!("`{encoder}` says `{}` for `{name}`, but {refusal}", clipped(theirs)),
+            "spells a call that has no string",
+        ),
+    };
+    Some(finding(probe, Kind::Encoder, message, format!("the encoder `{encoder}` {fault}")))
+}
+
+/// Its subject is the command, so that excusing a function cannot excuse all that went unanswered after it.
+fn broke_down(command: &str, breakdown: &Breakdown, session: Session, probes: &[Probe]) -> Finding {
+    let answered = session.answered();
+    let mut notes = vec![format!("it answered {answered} of {} requests", probes.len())];
+    notes.extend(probes.get(answered).map(|probe| format!("the next was {}", calls::describe(probe))));
+    notes.extend(breakdown.line().map(|line| format!("it wrote: {}", clipped(line.trim_end()))));
+    let stderr = session.last_words();
+    let lines: Vec<_> = stderr.lines().filter(|line| !line.trim().is_empty()).collect();
+    let tail = lines.iter().skip(lines.len().saturating_sub(MAX_STDERR_LINES));
+    notes.extend(tail.map(|line| format!("stderr: {}", clipped(line))));
+    Finding { notes, ..Finding::new(command, Kind::Encoder, format!("the encoder `{command}` {breakdown}")) }
+}
+
+fn clipped(text: &str) -> String {
+    let mut characters = text.chars();
+    let start: String = characters.by_ref().take(MAX_QUOTE).collect();
+    if characters.next().is_some() { start + "..." } else { start }
+}

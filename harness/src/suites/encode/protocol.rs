@@ -1,0 +1,131 @@
+//! The JSON lines that `--encoder` speaks. docs/encoder-gate.md is the reference.
+//!
+//! ```text
+//! -> {"protocol":1,"id":0,"subject":"f","params":[...],...}
+//! <- {"id":0,"string":"vlS16ip"}    or    {"id":0,"refused":"why"}
+//! ```
+
+use std::process::ExitStatus;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::outsider::Reply;
+use super::request::Request;
+use crate::process::{CommandLine, Dialogue, Heard, LINE_LIMIT};
+use crate::toolchain::{ToolError, time_limit};
+
+/// Within a version, fields are only ever added.
+const PROTOCOL: u32 = 1;
+
+/// How long an encoder may take over one reply, unless `WASM_ABI_TIMEOUT` says otherwise.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+#[derive(Serialize)]
+struct RequestLine {
+    protocol: u32,
+    id: usize,
+    #[serde(flatten)]
+    request: Request,
+}
+
+#[derive(Deserialize)]
+struct ReplyLine {
+    id: usize,
+    string: Option<String>,
+    refused: Option<String>,
+}
+
+/// One run of an encoder's command.
+pub struct Session {
+    dialogue: Dialogue,
+    patience: Duration,
+    answered: usize,
+}
+
+/// Why nothing more that a program says can be trusted. Each reads on from the encoder's name.
+#[derive(Debug, thiserror::Error)]
+pub enum Breakdown {
+    #[error("crashed ({0})")]
+    Crashed(ExitStatus),
+    #[error("ended before it had answered every request")]
+    Short,
+    #[error("timed out: it made no progress for {0:?} (WASM_ABI_TIMEOUT sets the limit, in seconds)")]
+    Hung(Duration),
+    #[error("wrote a line of more than {} MiB", LINE_LIMIT >> 20)]
+    TooLong,
+    #[error("wrote a line that is no reply: {problem}")]
+    Garbage { line: String, problem: String },
+}
+
+impl Session {
+    pub fn start(
+        command: &str,
+        requests: impl Iterator<Item = Request> + Send + 'static,
+    ) -> Result<Session, ToolError> {
+        let is_overridden = std::env::var_os("WASM_ABI_TIMEOUT").is_some_and(|text| !text.is_empty());
+        let patience = if is_overridden { time_limit()? } else { PATIENCE };
+        let lines = requests.enumerate().map_while(|(id, request)| {
+            serde_json::to_string(&RequestLine { protocol: PROTOCOL, id, request }).ok()
+        });
+        let remedy = "an encoder is a program with its arguments, and is run without a shell";
+        let dialogue = Dialogue::start(&mut CommandLine::parse(command)?.command(), lines, patience)
+            .map_err(|error| ToolError::Run { error, remedy })?;
+        Ok(Session { dialogue, patience, answered: 0 })
+    }
+
+    pub fn reply(&mut self) -> Result<Reply, Breakdown> {
+        let line = self.line()?.ok_or(Breakdown::Short)?;
+        let reply = parse(&line, self.answered).map_err(|problem| Breakdown::Garbage { line, problem })?;
+        self.answered += 1;
+        Ok(reply)
+    }
+
+    /// After its last reply, the program must end well and say no more.
+    pub fn end(&mut self) -> Result<(), Breakdown> {
+        let problem = "every request had been answered".to_owned();
+        self.line()?.map_or(Ok(()), |line| Err(Breakdown::Garbage { line, problem }))
+    }
+
+    pub fn answered(&self) -> usize {
+        self.answered
+    }
+
+    pub fn last_words(self) -> String {
+        self.dialogue.last_words()
+    }
+
+    fn line(&mut self) -> Result<Option<String>, Breakdown> {
+        match self.dialogue.listen() {
+            Heard::Line(line) => Ok(Some(line)),
+            Heard::Exit(status) if status.success() => Ok(None),
+            Heard::Exit(status) => Err(Breakdown::Crashed(status)),
+            Heard::TooLong => Err(Breakdown::TooLong),
+            Heard::Silence => Err(Breakdown::Hung(self.patience)),
+        }
+    }
+}
+
+impl Breakdown {
+    pub fn line(&self) -> Option<&str> {
+        if let Breakdown::Garbage { line, .. } = self { Some(line) } else { None }
+    }
+}
+
+fn parse(line: &str, expected: usize) -> Result<Reply, String> {
+    // .NET's UTF-8 writers start with a byte-order mark.
+    let reply = serde_json::from_str(line.trim_start_matches('\u{feff}')).map_err(|error| {
+        let problem = if error.is_data() {
+            "it is not an object with a numeric `id` and text"
+        } else {
+            "it is not JSON"
+        };
+        format!("{problem}, at column {}", error.column())
+    })?;
+    match reply {
+        ReplyLine { id, .. } if id != expected => Err(format!("its `id` is {id}, and {expected} was due")),
+        ReplyLine { string: Some(string), refused: None, .. } => Ok(Ok(string)),
+        ReplyLine { string: None, refused: Some(reason), .. } => Ok(Err(reason)),
+        ReplyLine { .. } => Err("it needs either `string` or `refused`".to_owned()),
+    }
+}

@@ -1,0 +1,122 @@
+//! The wasm type that a string implies, against the one that the reference compiler emitted.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
+
+use super::{Encoded, finding, record};
+use crate::finding::{Finding, Kind, Outcome, Reproducer, Tool};
+use crate::model::WasmType;
+use crate::pair::{Batch, Build, Built, CheckError};
+use crate::probe::{Lowering, Probe};
+use crate::reproducer::Side;
+use crate::toolchain::{Language, Toolchain};
+
+/// Optimisation does not change an exported function's type.
+const OPT: u8 = 0;
+
+/// The reference compiler's builds of the calls.
+pub struct Compiled<'a> {
+    pub tool: Arc<Tool>,
+    toolchain: Toolchain,
+    pub builds: Vec<(Batch<'a>, Built)>,
+    /// The build and the entry of each call, by its identity.
+    places: HashMap<usize, (usize, usize)>,
+}
+
+impl<'a> Compiled<'a> {
+    pub fn build(
+        calls: &[Encoded<'a>],
+        toolchain: &Toolchain,
+        lowering: &mut Lowering,
+        outcome: &mut Outcome,
+    ) -> Result<Compiled<'a>, CheckError> {
+        let (batches, skipped) = Batch::plan(calls.iter().map(|call| call.probe.clone()).collect(), lowering);
+        outcome.skipped.extend(skipped);
+        let build = |batch: &Batch| {
+            let data_base = batch.arena(1, toolchain.target).data_base(0);
+            Build { batch, toolchain, opt: OPT, data_base, keep: None }.run()
+        };
+        let built = batches.par_iter().map(build).collect::<Result<Vec<_>, _>>()?;
+        let mut places = HashMap::new();
+        for (number, batch) in batches.iter().enumerate() {
+            let entries = batch.entries.iter().enumerate();
+            places.extend(entries.map(|(index, entry)| (identity(&entry.probe), (number, index))));
+        }
+        Ok(Compiled {
+            tool: toolchain.tool.clone(),
+            toolchain: toolchain.clone(),
+            builds: batches.into_iter().zip(built).collect(),
+            places,
+        })
+    }
+
+    /// The call's index in `builds` and in that batch. `None` if it was too large to build.
+    pub fn place(&self, call: &Encoded) -> Option<(usize, usize)> {
+        self.places.get(&identity(call.probe)).copied()
+    }
+
+    /// The call's wasm type, or the words with which the compiler refused it.
+    pub fn emitted(&self, call: &Encoded) -> Option<Result<&WasmType, &str>> {
+        let (number, index) = self.place(call)?;
+        let (_, built) = self.builds.get(number)?;
+        built.rejection(index).map(Err).or_else(|| built.export_type(index).map(Ok))
+    }
+
+    pub fn check(&self, call: &Encoded, outcome: &mut Outcome) {
+        let Some(emitted) = self.emitted(call) else { return };
+        let (name, tool, implied) = (&call.probe.subject.name, &self.tool, call.raised.wasm_type());
+        let finding = match emitted {
+            Ok(emitted) if *emitted == implied => None,
+            Ok(emitted) => {
+                let message = format!("the string of `{name}` implies a wasm type that {tool} does not emit");
+                let mut finding =
+                    finding(call.probe, Kind::Encoder, message, cause(&tool.name, &implied, emitted));
+                finding.notes.push(format!("`{}` implies {implied}", call.string));
+                finding.notes.push(format!("{} emits {emitted}", tool.name));
+                finding.wasm_types =
+                    vec![("the string implies", implied.clone()), ("the compiler emits", emitted.clone())];
+                Some(finding)
+            }
+            Err(words) => {
+                Some(finding(call.probe, Kind::Rejected, format!("{tool} rejects `{name}`"), words))
+            }
+        };
+        let finding = finding.map(|finding| Finding { tools: vec![tool.clone()], opt: Some(OPT), ..finding });
+        record(
+            outcome,
+            finding.map(|finding| Finding {
+                reproducer: self.reproducer(call, &finding).map(Arc::new),
+                ..finding
+            }),
+        );
+    }
+
+    fn reproducer(&self, call: &Encoded, finding: &Finding) -> Option<Reproducer> {
+        let (number, index) = self.place(call)?;
+        let function = &self.builds.get(number)?.0.entries.get(index)?.function;
+        let side = Side { toolchain: &self.toolchain, function };
+        match (finding.kind, self.toolchain.language) {
+            (Kind::Rejected, _) => Some(Reproducer::of_refusal(finding, &side)),
+            (_, Language::C) => Some(Reproducer::of_string(finding, &side, &call.raised.wasm_type())),
+            _ => None,
+        }
+    }
+}
+
+/// Every call has a signature of its own, which the copies of its probe share.
+fn identity(probe: &Probe) -> usize {
+    Arc::as_ptr(&probe.call.signature).addr()
+}
+
+/// In words that fit every arrangement of a type.
+fn cause(compiler: &str, implied: &WasmType, emitted: &WasmType) -> String {
+    let values = |ty: &WasmType| ty.params.len() + ty.results.len();
+    let difference = if values(implied) != values(emitted) {
+        "how many wasm values a type takes"
+    } else {
+        "which wasm value carries a type"
+    };
+    format!("the format and {compiler} differ on {difference}")
+}

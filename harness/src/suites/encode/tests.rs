@@ -1,0 +1,185 @@
+//! Planted faults, each of which one check must catch. These run the reference compiler.
+
+mod snapshots;
+
+use std::sync::{Arc, LazyLock};
+
+use super::Options;
+use crate::casefile::read_cases;
+use crate::encoding::{Dialect, ENCODERS, Encode, Refusal, compiler};
+use crate::finding::{Finding, Kind, Outcome};
+use crate::known::{Known, Report};
+use crate::model::{Cases, Origin, Signature, Source, Target};
+use crate::toolchain::{self, Toolchain};
+
+static CLANG: LazyLock<Toolchain> = LazyLock::new(|| toolchain::reference(None).unwrap());
+
+const WIDE: &str = r#"extern "managed" { fn wide(a: i64, x: i128, p: *mut i32); }"#;
+
+fn cases(text: &str) -> Cases {
+    let source = Source { name: "test.rs".to_owned(), text: text.to_owned(), origin: Origin::BuiltIn };
+    read_cases(&Arc::new(source), Target::WASM32).unwrap()
+}
+
+fn gate(text: &str, dialect: Dialect, encoders: &[(&str, Encode)]) -> Outcome {
+    super::run(&cases(text), &Options { dialect, interop: false, reference: &CLANG, encoders }).unwrap()
+}
+
+/// The findings when all three encoders have the same fault.
+fn all_faulty(text: &str, faulty: Encode) -> Vec<Finding> {
+    gate(text, Dialect::Aligned, &ENCODERS.map(|(name, _)| (name, faulty))).findings
+}
+
+fn respelled(signature: &Signature, from: &str, to: &str) -> Result<String, Refusal> {
+    compiler::encode(signature, Target::WASM32, Dialect::Aligned).map(|string| string.replace(from, to))
+}
+
+/// The findings about strings. Running a thunk may add others.
+fn messages(findings: &[Finding], kind: Kind) -> Vec<&str> {
+    findings.iter().filter(|finding| finding.kind == kind).map(|finding| &*finding.message).collect()
+}
+
+#[test]
+fn sound_encoders_pass() {
+    let outcome = gate(WIDE, Dialect::Aligned, &ENCODERS);
+    assert!(outcome.findings.is_empty(), "{:?}", outcome.findings);
+    assert_eq!(outcome.signatures[0].string, "vll2ip");
+}
+
+#[test]
+fn a_dissenter_is_named_wherever_it_sits() {
+    for seat in 0..3 {
+        let mut encoders = ENCODERS;
+        encoders[seat].1 = |signature, _, _| respelled(signature, "l2", "A16");
+        let outcome = gate(WIDE, Dialect::Aligned, &encoders);
+        let [finding] = &outcome.findings[..] else { panic!("{:?}", outcome.findings) };
+        assert_eq!(finding.cause, format!("the `{}` encoder differs from the others", encoders[seat].0));
+        assert!(finding.notes.contains(&format!("{}: `vlA16ip`", encoders[seat].0)));
+        assert_eq!(outcome.signatures[0].string, "vll2ip");
+    }
+}
+
+#[test]
+fn a_known_difference_from_clang_does_not_excuse_a_dissenter() {
+    let failed = |encoders: &[(&str, Encode)]| {
+        let outcome = gate(r#"extern "C" { fn short(x: Simd<i32, 2>); }"#, Dialect::Aligned, encoders);
+        Report::new(outcome, &Known::built_in(), false).exit_code()
+    };
+    let mut encoders = ENCODERS;
+    assert_eq!(failed(&encoders), 0);
+    encoders[1].1 = |signature, _, _| respelled(signature, "l", "d");
+    assert_eq!(failed(&encoders), 1);
+}
+
+#[test]
+fn clang_catches_a_fault_that_all_three_share() {
+    let findings = all_faulty(WIDE, |signature, _, _| respelled(signature, "l2", "A16"));
+    let finding = findings.iter().find(|finding| finding.kind == Kind::Encoder).unwrap();
+    assert!(finding.message.starts_with("the string of `wide` implies a wasm type that clang"));
+    assert_eq!(finding.notes[1], "`vlA16ip` implies (i32 i64 i32 i32 i32) -> ()");
+    assert_eq!(finding.notes[2], "clang emits (i32 i64 i64 i64 i32 i32) -> ()");
+}
+
+#[test]
+fn a_string_outside_the_grammar_is_a_finding() {
+    let findings = all_faulty(WIDE, |signature, _, _| respelled(signature, "l2", "l10"));
+    assert!(
+        messages(&findings, Kind::Encoder)[0]
+            .contains("`vll10ip`, a malformed signature string at character 4")
+    );
+}
+
+#[test]
+fn stand_ins_must_encode_back() {
+    let text = r#"extern "C" { fn unsigned(x: u128); }"#;
+    let findings = all_faulty(text, |signature, _, _| match signature.to_string().contains("i128") {
+        true => respelled(signature, "l2", "A16"),
+        false => respelled(signature, "", ""),
+    });
+    assert_eq!(
+        messages(&findings, Kind::Encoder),
+        ["the stand-ins for `unsigned` do not encode back to `vl2`"]
+    );
+}
+
+#[test]
+fn two_slots_spelled_apart_have_the_right_wasm_type_and_the_wrong_frame() {
+    let findings = all_faulty(WIDE, |signature, _, _| respelled(signature, "l2", "ll"));
+    assert_eq!(messages(&findings, Kind::Encoder), [""; 0]);
+    let expected = "`wide` does not have the frame that its string `vlllip` stands for";
+    assert_eq!(messages(&findings, Kind::Collision), [expected]);
+}
+
+#[test]
+fn ten_slots_are_refused_alike() {
+    let outcome = gate(r#"extern "C" { fn huge(x: Simd<u8, 256>); }"#, Dialect::Aligned, &ENCODERS);
+    let expected = "`huge` has no string: a parameter of 16 slots has no spelling: the count is one digit";
+    assert_eq!(messages(&outcome.findings, Kind::Encoder), [expected]);
+    assert!(outcome.signatures.is_empty());
+}
+
+#[test]
+fn a_collision_names_both_in_either_order() {
+    let types = "#[repr(C)] struct Longs([i64; 4]); #[repr(C)] struct Wides(i128, i128);";
+    let [longs, wides] = ["fn longs(a: i64, x: Longs);", "fn wides(a: i64, x: Wides);"];
+    for functions in [[longs, wides], [wides, longs]] {
+        let text = format!("{types} extern \"managed\" {{ {} }}", functions.concat());
+        let findings = gate(&text, Dialect::MultiSlot, &ENCODERS).findings;
+        let expected = "`wides` and `longs` share the string `vlS32p`, but not a frame";
+        assert_eq!(messages(&findings, Kind::Collision), [expected]);
+        assert!(gate(&text, Dialect::Aligned, &ENCODERS).findings.is_empty());
+    }
+}
+
+#[test]
+fn two_that_both_depart_from_the_string_name_each_other() {
+    let text = r#"
+        #[repr(C)] struct Loose(i64, i64);
+        #[repr(C, align(16))] struct Strict(i64, i64);
+        extern "C" {
+            fn first(a: i64, x: Strict, b: i64, y: Loose);
+            fn second(a: i64, x: Strict, b: i64, y: Strict);
+        }"#;
+    let findings = gate(text, Dialect::MultiSlot, &ENCODERS).findings;
+    let expected = ["`first` and `second`", "`second` and `first`"]
+        .map(|both| format!("{both} share the string `vlS16lS16`, but not a frame"));
+    assert_eq!(messages(&findings, Kind::Collision), expected);
+}
+
+#[test]
+fn one_string_with_two_wasm_types_is_a_collision() {
+    let text = r#"extern "C" { fn short(x: Simd<i32, 2>); fn long(x: i64); }"#;
+    let findings = gate(text, Dialect::Aligned, &ENCODERS).findings;
+    assert_eq!(
+        messages(&findings, Kind::Collision),
+        ["`short` and `long` share the string `vl`, but not a wasm type"]
+    );
+}
+
+#[test]
+fn a_context_does_not_collide_with_a_first_argument() {
+    let text = r#"extern "managed" { #[hidden(context)] fn generic(x: i128); fn plain(c: i32, x: i128); }"#;
+    let outcome = gate(text, Dialect::Aligned, &ENCODERS);
+    assert!(outcome.findings.is_empty(), "{:?}", outcome.findings);
+    let rows: Vec<_> = outcome.signatures.iter().map(|row| (&*row.string, &*row.offsets)).collect();
+    assert_eq!(rows, [("vil2p", &[16][..]), ("vil2p", &[0, 16])]);
+}
+
+#[test]
+fn types_at_the_limits_raise_no_alarm() {
+    let mut text = "#[repr(C)] struct Largest([u8; 1048576]); #[repr(C)] struct N1(i128);".to_owned();
+    text.extend((2..=64).map(|level| format!("#[repr(C)] struct N{level}(N{});", level - 1)));
+    text += r#"extern "C" { fn inner(x: N63); }"#;
+    let outcome = gate(&text, Dialect::Aligned, &ENCODERS);
+    assert!(outcome.findings.is_empty(), "{:?}", messages(&outcome.findings, Kind::Encoder));
+    assert_eq!(outcome.signatures.len(), 3);
+}
+
+/// The change that docs/encoder-gate.md walks through.
+#[test]
+fn spelling_an_8_aligned_struct_with_a_is_a_collision() {
+    let text = "#[repr(C)] struct Loose(i64, i64); #[repr(C, align(16))] struct Strict(i64, i64);";
+    let findings = all_faulty(text, |signature, _, _| respelled(signature, "lS16", "lA16"));
+    let expected = "`Loose` and `Strict` share the string `vlA16ip`, but not a frame";
+    assert_eq!(messages(&findings, Kind::Collision), [expected]);
+}

@@ -1,0 +1,149 @@
+//! The parts that the host plays: the interpreter, the helper, and the link between the two modules.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use super::code::CLOBBERED;
+use super::library::{HELPER, INTERPRETER};
+use crate::call::{Guest, Host, Raw, SharedHost, Stacks, Trap, Value};
+use crate::encoding::{AREA_ALIGN, Frame};
+use crate::probe::{Function, PEER, Place, Role};
+use crate::wasm::Import;
+
+/// The positions of the two modules.
+pub const COMPILED: usize = 0;
+pub const THUNKS: usize = 1;
+
+/// The interpreter widens a narrower integer to this many bytes.
+const WIDENED: usize = 4;
+
+/// One call with one round of values.
+pub struct Round {
+    pub function: Rc<Function>,
+    /// Laid out from the real types.
+    pub frame: Rc<Frame>,
+    /// In the order of [`Function::places`].
+    pub values: Vec<Value>,
+    /// A thunk and the callee below it share the callee's stack.
+    pub stacks: Stacks,
+    pub callee: String,
+}
+
+/// Answers a thunk's imports.
+struct Runtime(Rc<Round>);
+
+/// Answers a compiled caller's import with a thunk.
+struct Link {
+    round: Rc<Round>,
+    thunk: String,
+}
+
+impl Round {
+    pub fn placed(&self) -> impl Iterator<Item = (&Place, &Value)> {
+        self.function.places().zip(&self.values)
+    }
+
+    pub fn find(&self, role: Role) -> Option<(&Place, &Value)> {
+        self.placed().find(|(place, _)| place.role == role)
+    }
+
+    /// What lies in the area, with its offset.
+    pub fn in_area(&self) -> impl Iterator<Item = ((&Place, &Value), u64)> {
+        let is_outside = |role| matches!(role, Role::StackPointer | Role::EntryPoint | Role::Result);
+        let inside = self.placed().filter(move |(place, _)| !is_outside(place.role));
+        inside.zip(self.frame.entries.iter().map(|entry| entry.offset))
+    }
+
+    pub fn call_thunk(
+        self: &Rc<Self>,
+        guest: &mut Guest,
+        name: &str,
+        args: &[Raw],
+    ) -> Result<Vec<Raw>, Trap> {
+        let top = self.stacks.callee.end;
+        guest.set_stack_pointer(THUNKS, top);
+        let results = guest.call(THUNKS, name, args, Some(shared(Runtime(self.clone()))))?;
+        match guest.stack_pointer(THUNKS) == Some(top) {
+            true => Ok(results),
+            false => Err(Trap::Other("it does not restore the stack pointer".to_owned())),
+        }
+    }
+
+    /// Runs a compiled caller, whose call goes to a thunk.
+    pub fn call_through(self: &Rc<Self>, guest: &mut Guest, caller: &str, thunk: String) -> Result<(), Trap> {
+        guest.set_stack_pointer(COMPILED, self.stacks.caller.end);
+        guest.call(COMPILED, caller, &[], Some(shared(Link { round: self.clone(), thunk }))).map(drop)
+    }
+
+    /// Does what a compiled callee does: shows each argument at its `seen`, and gives the result.
+    fn interpret(&self, guest: &mut Guest, entry_point: Raw, area: u64, result: u64) -> Result<(), Trap> {
+        if !area.is_multiple_of(AREA_ALIGN) {
+            return Err(Trap::Other(format!("its area is not {AREA_ALIGN}-aligned")));
+        }
+        for ((place, value), offset) in self.in_area() {
+            show(guest, place, value, area + offset);
+        }
+        if let Some((place, _)) = self.find(Role::EntryPoint) {
+            guest.write(place.seen(), &entry_point.to_le_bytes());
+        }
+        if let Some((place, value)) = self.find(Role::Result) {
+            guest.write(result, &widened(place, value).bytes);
+        }
+        Ok(())
+    }
+}
+
+impl Host for Runtime {
+    fn call(&mut self, guest: &mut Guest, import: &Import, args: &[Raw]) -> Result<Vec<Raw>, Trap> {
+        let Runtime(round) = self;
+        let stack = &round.stacks.callee;
+        let below_thunk = guest.stack_pointer(THUNKS).unwrap_or(stack.end).clamp(stack.start, stack.end);
+        match (import.module.as_str(), args) {
+            (INTERPRETER, &[entry_point, area, result]) => {
+                round.interpret(guest, entry_point, area as u64, result as u64).map(|()| Vec::new())
+            }
+            (HELPER, _) => {
+                guest.write(stack.start, &vec![CLOBBERED; (below_thunk - stack.start) as usize]);
+                Ok(Vec::new())
+            }
+            _ => {
+                let callers = guest.stack_pointer(COMPILED).unwrap_or_default();
+                guest.set_stack_pointer(COMPILED, below_thunk);
+                let results = guest.call(COMPILED, &round.callee, args, None);
+                guest.set_stack_pointer(COMPILED, callers);
+                results
+            }
+        }
+    }
+}
+
+impl Host for Link {
+    fn call(&mut self, guest: &mut Guest, import: &Import, args: &[Raw]) -> Result<Vec<Raw>, Trap> {
+        if import.module != PEER {
+            return Err(Trap::Other(format!("it calls `{}`, which nothing defines", import.name)));
+        }
+        self.round.call_thunk(guest, &self.thunk, args)
+    }
+}
+
+pub fn shared(host: impl Host + 'static) -> SharedHost {
+    Rc::new(RefCell::new(host))
+}
+
+/// Copies a value that the interpreter was given to where it is compared.
+pub fn show(guest: &mut Guest, place: &Place, value: &Value, address: u64) {
+    let received = guest.read(address, widened(place, value).bytes.len() as u64).to_vec();
+    guest.write(place.seen(), &received);
+}
+
+/// A value as the interpreter holds it. `i` does not tell a thunk how narrow an integer is, so a bare
+/// one is already extended.
+pub fn widened(place: &Place, value: &Value) -> Value {
+    let mut value = value.clone();
+    if let Some(integer) = place.layout.integer().filter(|_| value.bytes.len() < WIDENED) {
+        let is_negative = integer.is_signed() && value.bytes.last().is_some_and(|byte| *byte >= 0x80);
+        value.bytes.resize(WIDENED, if is_negative { 0xff } else { 0 });
+        value.mask.resize(WIDENED, 0xff);
+    }
+    value
+}

@@ -1,0 +1,95 @@
+//! The thunks of many strings in one module. A string gets its thunks once, whoever asks first.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use wasm_encoder::{
+    CodeSection, ConstExpr, EntityType, ExportKind, ExportSection, FunctionSection, GlobalSection,
+    GlobalType, ImportSection, MemoryType, Module, TypeSection, ValType,
+};
+
+use super::plan::{Cargo, Plan};
+use super::{Thunk, code};
+use crate::call::{Engine, How, LoadError, Runnable, Travel};
+use crate::encoding::Raised;
+use crate::probe::PEER;
+use crate::wasm::{Interface, encoded};
+
+/// The modules that thunks import from, besides [`PEER`], which has their targets.
+pub const INTERPRETER: &str = "interpreter";
+pub const HELPER: &str = "helper";
+
+/// The type of the interpreter and of area-to-call: `(entry point, area, result)`.
+const AREA_TYPE: u32 = code::INTERPRET;
+
+#[derive(Default)]
+pub struct Library {
+    numbers: HashMap<String, usize>,
+    pub(super) plans: Vec<Plan>,
+}
+
+impl Library {
+    /// The number by which the string's thunks go.
+    pub fn add(&mut self, string: &str, raised: &Raised) -> usize {
+        *self.numbers.entry(string.to_owned()).or_insert_with(|| {
+            self.plans.push(Plan::of(raised));
+            self.plans.len() - 1
+        })
+    }
+
+    /// Whether a caller was seen to pass pointers in other wasm parameters than the thunks expect.
+    pub fn misreads(&self, number: usize, travel: &Travel) -> bool {
+        let Some(plan) = self.plans.get(number) else { return false };
+        let structs = plan.loads.iter().filter(|it| matches!(it.cargo, Cargo::Struct { .. }));
+        let pointers =
+            travel.params.iter().filter_map(|how| if let How::Pointer(at) = how { Some(*at) } else { None });
+        !structs.map(|it| it.param as usize).eq(pointers)
+            || plan.buffer.map(|it| it as usize) != travel.buffer
+    }
+
+    pub(super) fn load(&self, engine: &Engine) -> Result<Runnable, LoadError> {
+        let wasm = self.module().finish();
+        let interface = Interface::read(&wasm).map_err(wasmtime::Error::new)?;
+        engine.load(&wasm, Arc::new(interface))
+    }
+
+    /// Each imported function has a type of its own, with the same index.
+    fn module(&self) -> Module {
+        let (mut types, mut imports) = (TypeSection::new(), ImportSection::new());
+        types.ty().function([ValType::I32; 3], []);
+        imports.import(INTERPRETER, "interpret", EntityType::Function(code::INTERPRET));
+        types.ty().function([], []);
+        imports.import(HELPER, "resolve", EntityType::Function(code::RESOLVE));
+
+        let (mut functions, mut exports) = (FunctionSection::new(), ExportSection::new());
+        let mut bodies = CodeSection::new();
+        let imported = imports.len() + self.plans.len() as u32;
+        for (number, plan) in self.plans.iter().enumerate() {
+            let target = types.len();
+            let [params, results] =
+                [&plan.ty.params, &plan.ty.results].map(|list| list.iter().copied().map(encoded));
+            types.ty().function(params, results);
+            imports.import(PEER, &format!("target {number}"), EntityType::Function(target));
+            for thunk in Thunk::ALL {
+                exports.export(&export_name(thunk, number), ExportKind::Func, imported + functions.len());
+                functions.function(if thunk == Thunk::AreaToCall { AREA_TYPE } else { target });
+                bodies.function(&code::body(thunk, plan, target));
+            }
+        }
+        let memory =
+            MemoryType { minimum: 1, maximum: None, memory64: false, shared: false, page_size_log2: None };
+        imports.import("env", "memory", memory);
+        let mut globals = GlobalSection::new();
+        let stack_pointer = GlobalType { val_type: ValType::I32, mutable: true, shared: false };
+        globals.global(stack_pointer, &ConstExpr::i32_const(0));
+
+        let mut module = Module::new();
+        module.section(&types).section(&imports).section(&functions);
+        module.section(&globals).section(&exports).section(&bodies);
+        module
+    }
+}
+
+pub fn export_name(thunk: Thunk, number: usize) -> String {
+    format!("{thunk} {number}")
+}

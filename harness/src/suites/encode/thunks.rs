@@ -1,0 +1,100 @@
+//! The thunks of each string, run against the reference compiler's caller and callee.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use rayon::prelude::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIterator};
+
+use super::{Compiled, Encoded, finding, record};
+use crate::call::{Engine, LoadError};
+use crate::finding::{Finding, Kind, Outcome};
+use crate::model::Target;
+use crate::pair::{Batch, Built};
+use crate::suites::encode::thunk::{Failure, Library, Symptom, ThunkRunner};
+
+/// A call whose thunks were run.
+struct Run<'a> {
+    call: &'a Encoded<'a>,
+    failure: Option<Failure>,
+    /// Whether it failed because the compiler and the string differ on what travels by pointer.
+    is_misread: bool,
+}
+
+/// Comes after the check for collisions, and adds its evidence to those that explain a failure.
+pub fn check(
+    calls: &[Encoded],
+    compiled: &Compiled,
+    target: Target,
+    outcome: &mut Outcome,
+) -> Result<(), LoadError> {
+    let mut by_build = vec![Vec::new(); compiled.builds.len()];
+    for call in calls.iter().filter(|call| compiled.emitted(call) == Some(Ok(&call.raised.wasm_type()))) {
+        if let Some((number, index)) = compiled.place(call)
+            && let Some(calls) = by_build.get_mut(number)
+        {
+            calls.push((index, call));
+        }
+    }
+    let engine = Engine::new()?;
+    let builds = compiled.builds.par_iter().zip(&by_build);
+    let runs = builds.map(|((batch, built), calls)| run(&engine, batch, built, target, calls));
+    let runs = runs.collect::<Result<Vec<_>, _>>()?;
+
+    let collisions = outcome.findings.iter().enumerate().filter(|(_, it)| it.kind == Kind::Collision);
+    let collisions: HashMap<_, _> =
+        collisions.filter_map(|(at, it)| Some((Arc::as_ptr(&it.call.as_ref()?.signature), at))).collect();
+    for run in runs.into_iter().flatten() {
+        let collision = collisions.get(&Arc::as_ptr(&run.call.probe.call.signature));
+        let finding = match collision.and_then(|&at| outcome.findings.get_mut(at)) {
+            Some(collision) => {
+                collision.notes.extend(run.failure.as_ref().map(Failure::to_string));
+                None
+            }
+            None => run.finding(compiled),
+        };
+        record(outcome, finding);
+    }
+    Ok(())
+}
+
+/// Each call comes with its index in the batch.
+fn run<'a>(
+    engine: &Engine,
+    batch: &Batch,
+    built: &Built,
+    target: Target,
+    calls: &[(usize, &'a Encoded<'a>)],
+) -> Result<Vec<Run<'a>>, LoadError> {
+    let mut library = Library::default();
+    let numbers: Vec<_> = calls.iter().map(|(_, call)| library.add(&call.string, &call.raised)).collect();
+    let mut rig = ThunkRunner::new(engine, batch.arena(1, target), built, &library)?;
+    let run = |(&(index, call), thunks): (&(usize, &'a Encoded<'a>), usize)| {
+        let function = &batch.entries.get(index)?.function;
+        let failure = rig.check(index, function, &call.frame, thunks);
+        let travel = failure.as_ref().and_then(|_| rig.watch(index, function));
+        let is_misread = travel.is_some_and(|travel| library.misreads(thunks, &travel));
+        Some(Run { call, failure, is_misread })
+    };
+    Ok(calls.iter().zip(numbers).filter_map(run).collect())
+}
+
+impl Run<'_> {
+    fn finding(&self, compiled: &Compiled) -> Option<Finding> {
+        let (failure, Encoded { probe, string, .. }) = (self.failure.as_ref()?, self.call);
+        let (kind, verb) = match failure.symptom {
+            Symptom::Value(_) => (Kind::Value, "does not survive"),
+            Symptom::Trap(_) => (Kind::Trap, "traps in"),
+        };
+        let message = format!("`{}` {verb} the {} thunk for `{string}`", probe.subject.name, failure.thunk);
+        let mut finding = if self.is_misread {
+            let compiler = &compiled.tool.name;
+            let cause =
+                format!("the format and {compiler} differ on whether an i32 is a value or a pointer to it");
+            finding(probe, Kind::Encoder, message, cause)
+        } else {
+            finding(probe, kind, message, "the wasm types and the frames match, but the call goes wrong")
+        };
+        finding.notes.push(failure.to_string());
+        Some(Finding { tools: vec![compiled.tool.clone()], ..finding })
+    }
+}

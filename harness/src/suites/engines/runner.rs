@@ -1,0 +1,129 @@
+//! An engine, as a command that takes a file and passes or fails it.
+//!
+//! The embedded engines are commands too: this program, started again. A compiler that panics, and
+//! compiled code that crashes or loops, then cost one child, and no fuel check has to alter the code under test.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+use std::{env, fs, io};
+
+use semver::Version;
+use wasmtime::ModuleVersionStrategy;
+
+use super::case::Case;
+use super::script::Script;
+use super::value::Value;
+use super::{EngineError, emit};
+use crate::call::Backend;
+use crate::finding::Tool;
+use crate::model::{ValueType, WasmType};
+use crate::process::{self, CommandLine, RunError};
+use crate::toolchain::{ToolError, time_limit};
+
+/// Isolating and shrinking a hang meets it many times over, so after the first the time limit is this at most.
+const LIMIT_AFTER_A_HANG: Duration = Duration::from_secs(5);
+const MAX_LINES_SAID: usize = 12;
+
+pub struct Runner {
+    pub tool: Arc<Tool>,
+    command: CommandLine,
+    reads: Form,
+    limit: Duration,
+    has_hung: AtomicBool,
+}
+
+enum Form {
+    Wast,
+    Json,
+}
+
+#[derive(Clone, Debug)]
+pub struct Failure {
+    /// It was stopped at a limit.
+    pub hung: bool,
+    /// How it ended, and what it said.
+    pub evidence: String,
+}
+
+impl Runner {
+    pub fn embedded(backend: Backend) -> Result<Runner, EngineError> {
+        let program = env::current_exe().map_err(EngineError::Scratch)?.display().to_string();
+        let words = [program, "engines".to_owned(), "--replay".to_owned(), backend.to_string()];
+        let command = CommandLine::from_words(words).map_err(ToolError::from)?;
+        let version = version_in(ModuleVersionStrategy::WasmtimeVersion.as_str());
+        let tool = Tool { name: "wasmtime".to_owned(), version, variant: Some(backend.to_string()) };
+        Runner::new(tool, command, Form::Json)
+    }
+
+    pub fn outside(text: &str) -> Result<Runner, EngineError> {
+        let command = CommandLine::parse(text).map_err(ToolError::from)?;
+        let asked =
+            process::run(&mut command.with_arguments(vec!["--version".to_owned()]).command(), time_limit()?);
+        let answer = asked.ok().filter(|output| output.status.success());
+        let tool = Tool {
+            name: command.program().rsplit(std::path::is_separator).next().unwrap_or_default().to_owned(),
+            version: version_in(&answer.map(|output| output.text()).unwrap_or_default()),
+            variant: Some(command.arguments().join(" ")).filter(|arguments| !arguments.is_empty()),
+        };
+        Runner::new(tool, command, Form::Wast)
+    }
+
+    /// Refuses a command whose exit code says nothing about the file.
+    fn new(tool: Tool, command: CommandLine, reads: Form) -> Result<Runner, EngineError> {
+        let (tool, limit) = (Arc::new(tool), time_limit()?);
+        let runner = Runner { tool, command, reads, limit, has_hung: AtomicBool::new(false) };
+        let signature = WasmType { params: Vec::new(), results: vec![ValueType::I32] };
+        let mut trivial = emit::script(&[Case { signature, ..Case::default() }]);
+        let command = runner.command.to_string();
+        if let Some(Failure { evidence, .. }) = runner.run_script(&trivial)? {
+            return Err(EngineError::FailsTrivialFile { command, evidence });
+        }
+        trivial.checks.iter_mut().for_each(|check| check.results = vec![Value::I32(0)]);
+        match runner.run_script(&trivial)? {
+            Some(_) => Ok(runner),
+            None => Err(EngineError::PassesWrongFile { command }),
+        }
+    }
+
+    pub fn run(&self, cases: &[Case]) -> Result<Option<Failure>, EngineError> {
+        self.run_script(&emit::script(cases))
+    }
+
+    fn run_script(&self, script: &Script) -> Result<Option<Failure>, EngineError> {
+        let folder = tempfile::tempdir().map_err(EngineError::Scratch)?;
+        let (name, text) = match self.reads {
+            Form::Wast => ("cases.wast", Ok(script.to_string())),
+            Form::Json => ("cases.json", serde_json::to_string(script).map_err(io::Error::from)),
+        };
+        let path = folder.path().join(name);
+        text.and_then(|text| fs::write(&path, text)).map_err(EngineError::Scratch)?;
+
+        let has_hung = self.has_hung.load(Ordering::Relaxed);
+        let limit = if has_hung { self.limit.min(LIMIT_AFTER_A_HANG) } else { self.limit };
+        match process::run(self.command.command().arg(&path).env("RUST_BACKTRACE", "0"), limit) {
+            Ok(output) if output.status.success() => Ok(None),
+            Ok(output) => {
+                let said = output.text().replace(&path.display().to_string(), name);
+                let lines = said.lines().filter(|line| !line.trim().is_empty()).take(MAX_LINES_SAID);
+                let said: String = lines.flat_map(|line| ["\n", line]).collect();
+                Ok(Some(Failure { hung: false, evidence: format!("it ended with {}{said}", output.status) }))
+            }
+            Err(error @ RunError::Io { .. }) => Err(EngineError::Run(error)),
+            Err(error) => {
+                self.has_hung.store(true, Ordering::Relaxed);
+                Ok(Some(Failure { hung: true, evidence: error.to_string() }))
+            }
+        }
+    }
+}
+
+/// The first word that starts like a version, or else 0.0.0.
+pub fn version_in(text: &str) -> Version {
+    let version = |word: &str| {
+        let mut numbers =
+            word.trim_start_matches('v').split(['.', '-', '+']).map_while(|part| part.parse().ok());
+        Some(Version::new(numbers.next()?, numbers.next().unwrap_or(0), numbers.next().unwrap_or(0)))
+    };
+    text.split_whitespace().find_map(version).unwrap_or(Version::new(0, 0, 0))
+}

@@ -1,0 +1,138 @@
+//! One type: its layout, how each compiler passes it, and its signature strings. Or one string, and
+//! all that it says.
+
+mod text;
+
+use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
+use serde::Serialize;
+use std::sync::Arc;
+
+pub use text::{write_explanation, write_reading};
+
+use crate::encoding::{Dialect, RaiseError, Raised, compiler};
+use crate::finding::{Call, SignatureRow};
+use crate::model::{Layout, Location, Origin, Parts, Shape, Signature, Source, Subject, Target, Type};
+use crate::pair::{Batch, Build, CheckError};
+use crate::probe::{Lowering, Probe};
+use crate::toolchain::Toolchain;
+
+#[derive(Debug, Serialize)]
+pub struct Explanation {
+    pub subject: String,
+    /// The function that the rest describes: `fn(T) -> T` for a type.
+    pub function: String,
+    /// A declared function has none.
+    pub layout: Option<Outline>,
+    pub compilers: Vec<Lowered>,
+    pub native_string: String,
+    pub managed_string: String,
+}
+
+/// A layout, one level deep, as the compilers see it.
+#[derive(Debug, Serialize)]
+pub struct Outline {
+    pub size: u64,
+    pub align: u64,
+    pub fields: Vec<FieldOutline>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct FieldOutline {
+    pub name: String,
+    #[serde(rename = "type")]
+    pub ty: String,
+    pub offset: u64,
+    pub size: u64,
+}
+
+/// What one compiler made of the function.
+#[derive(Debug, Serialize)]
+pub struct Lowered {
+    pub toolchain: String,
+    pub wasm_type: Option<String>,
+    pub rejected: Option<String>,
+}
+
+/// A well-formed signature string.
+pub struct Reading<'a> {
+    pub string: &'a str,
+    pub raised: Raised,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{error}")]
+pub struct MalformedString {
+    error: RaiseError,
+    pub location: Location,
+}
+
+impl<'a> Reading<'a> {
+    pub fn of(string: &'a str, target: Target) -> Result<Reading<'a>, MalformedString> {
+        let located = |error: RaiseError| {
+            let source =
+                Source { name: "<signature>".to_owned(), text: string.to_owned(), origin: Origin::User };
+            let span = error.position..string.ceil_char_boundary(error.position + 1);
+            MalformedString { error, location: Location { source: Arc::new(source), span } }
+        };
+        Ok(Reading { string, raised: Raised::parse(string, target).map_err(located)? })
+    }
+
+    pub fn row(&self) -> SignatureRow {
+        SignatureRow::new(self.string, self.string, &self.raised.wasm_type(), self.raised.frame().offsets())
+    }
+}
+
+pub fn explain(
+    subject: &Subject,
+    toolchains: &[Toolchain],
+    target: Target,
+) -> Result<Explanation, CheckError> {
+    let mut lowering = Lowering::new(target);
+    let (layout, signature) = match &subject.shape {
+        Shape::Function(signature) => (None, signature.clone()),
+        Shape::Type(ty) => {
+            let layout = lowering.compiled.of(ty).ok();
+            let is_array = layout.as_ref().is_some_and(|layout| layout.is_array());
+            let passed = if is_array { Type::tuple("Wrapped", [ty.clone()]) } else { ty.clone() };
+            (layout, Signature::native([passed.clone()], Some(passed)))
+        }
+    };
+    let string = |managed| {
+        let encoded =
+            compiler::encode(&Signature { managed, ..signature.clone() }, target, Dialect::default());
+        encoded.unwrap_or_else(|refusal| format!("none ({refusal})"))
+    };
+
+    let call = Call { arrangement: None, signature: Arc::new(signature.clone()) };
+    let (batches, _) = Batch::plan(vec![Probe { subject, call }], &mut lowering);
+    let lower = |(batch, toolchain): (&Batch, &Toolchain)| {
+        let built =
+            Build { batch, toolchain, opt: 0, data_base: batch.arena(1, target).data_base(0), keep: None }
+                .run()?;
+        let rejected = built.rejection(0).map(str::to_owned);
+        let wasm_type = built.export_type(0).filter(|_| rejected.is_none()).map(ToString::to_string);
+        Ok(Lowered { toolchain: toolchain.tool.to_string(), wasm_type, rejected })
+    };
+    let jobs =
+        batches.par_iter().flat_map(|batch| toolchains.par_iter().map(move |toolchain| (batch, toolchain)));
+    Ok(Explanation {
+        subject: subject.name.clone(),
+        function: signature.to_string(),
+        layout: layout.as_deref().map(outline),
+        compilers: jobs.map(lower).collect::<Result<_, CheckError>>()?,
+        native_string: string(false),
+        managed_string: string(true),
+    })
+}
+
+fn outline(layout: &Layout) -> Outline {
+    let row = |name: &str, offset, part: &Layout| FieldOutline {
+        name: name.to_owned(),
+        ty: part.ty.to_string(),
+        offset,
+        size: part.size,
+    };
+    let tag = if let Parts::Enum { tag, .. } = &layout.parts { Some(row("(tag)", 0, tag)) } else { None };
+    let fields = layout.fields().map(|field| row(&field.name, field.offset, &field.layout));
+    Outline { size: layout.size, align: layout.align, fields: tag.into_iter().chain(fields).collect() }
+}

@@ -1,0 +1,100 @@
+//! `explain`, for people.
+
+use std::io::{self, Write};
+
+use crate::encoding::{AREA_ALIGN, Frame, Lexeme, Role, Token};
+use crate::model::ValueType;
+use crate::suites::explain::{Explanation, Lowered, Outline, Reading};
+
+pub fn write_explanation(explanation: &Explanation, out: &mut dyn Write) -> io::Result<()> {
+    let Explanation { subject, function, layout, compilers, native_string, managed_string } = explanation;
+    if let Some(layout) = layout {
+        writeln!(out, "{subject}: size {}, alignment {}", layout.size, layout.align)?;
+        write_fields(layout, out)?;
+        writeln!(out)?;
+    }
+    writeln!(out, "{function}")?;
+    let lowered = |Lowered { toolchain, wasm_type, rejected }: &Lowered| {
+        let refusal = || format!("refused: {}", rejected.as_deref().unwrap_or_default());
+        (toolchain.clone(), wasm_type.clone().unwrap_or_else(refusal))
+    };
+    let strings = [("string, native", native_string), ("string, managed", managed_string)];
+    let strings = strings.map(|(label, string)| (label.to_owned(), string.clone()));
+    let rows: Vec<_> = compilers.iter().map(lowered).chain(strings).collect();
+    let width = rows.iter().map(|(label, _)| label.chars().count()).max().unwrap_or(0);
+    rows.iter().try_for_each(|(label, value)| writeln!(out, "  {label:width$}  {value}"))
+}
+
+fn write_fields(layout: &Outline, out: &mut dyn Write) -> io::Result<()> {
+    let Some(mut end) = layout.fields.first().map(|_| 0) else { return Ok(()) };
+    let digits = layout.size.to_string().len();
+    let mut row =
+        |start: u64, end: u64, what: &str| writeln!(out, "  {start:>digits$}..{end:<digits$}  {what}");
+    for field in &layout.fields {
+        if field.offset > end {
+            row(end, field.offset, "padding")?;
+        }
+        row(field.offset, field.offset + field.size, &format!("{}: {}", field.name, field.ty))?;
+        end = end.max(field.offset + field.size);
+    }
+    if layout.size > end { row(end, layout.size, "padding") } else { Ok(()) }
+}
+
+pub fn write_reading(Reading { string, raised }: &Reading, out: &mut dyn Write) -> io::Result<()> {
+    let text = |lexeme: &Lexeme| string.get(lexeme.span.clone()).unwrap_or_default();
+    let width = raised.tokens.iter().map(|lexeme| lexeme.span.len()).max().unwrap_or(0);
+    let role_width = raised.tokens.iter().map(|lexeme| lexeme.role.to_string().len()).max().unwrap_or(0);
+    writeln!(out, "{string}")?;
+    for lexeme in &raised.tokens {
+        writeln!(out, "  {:width$}  {:role_width$}  {}", text(lexeme), lexeme.role, meaning(lexeme))?;
+    }
+    writeln!(out, "\nwasm type: {}\n", raised.wasm_type())?;
+    write_area(&raised.frame(), out)
+}
+
+fn meaning(Lexeme { role, token, .. }: &Lexeme) -> String {
+    let words = match (role, *token) {
+        (_, Token::Managed) => "the stack pointer comes first, and the entry point last",
+        (Role::This | Role::Context | Role::Continuation, _) => "a hidden pointer",
+        (Role::Result, Token::Empty) => "none",
+        (_, Token::Empty) => "a struct of size 0, which is not passed",
+        (_, Token::Single(ValueType::I32)) => "an integer of 32 bits or fewer, or a pointer",
+        (_, Token::Single(ValueType::I64)) => "a 64-bit integer",
+        (_, Token::Single(ValueType::F32)) => "a 32-bit float",
+        (_, Token::Single(ValueType::F64)) => "a 64-bit float",
+        (_, Token::Single(ValueType::V128)) => "a 128-bit vector",
+        (_, Token::MultiSlot { slot, count }) => {
+            return format!("{0} bytes, {0}-aligned, passed as {count} x {slot}", token.size());
+        }
+        (Role::Result, Token::Struct { size, .. }) => {
+            return format!("{size} bytes, returned through a buffer");
+        }
+        (_, Token::Struct { size, aligned }) => {
+            let aligned = if aligned { ", aligned above 8" } else { "" };
+            return format!("a struct of {size} bytes{aligned}, passed by pointer");
+        }
+    };
+    words.to_owned()
+}
+
+/// A box for each entry and each gap, with its offset on its upper edge.
+fn write_area(frame: &Frame, out: &mut dyn Write) -> io::Result<()> {
+    let (mut boxes, mut end) = (Vec::new(), 0);
+    for entry in frame.entries.iter().filter(|entry| entry.size > 0) {
+        if entry.offset > end {
+            boxes.push((end, "padding".to_owned()));
+        }
+        let inline = if matches!(entry.token, Some(Token::Struct { .. })) { ", inline" } else { "" };
+        boxes.push((entry.offset, format!("{}{inline}", entry.role)));
+        end = entry.offset + entry.size;
+    }
+    let Some(width) = boxes.iter().map(|(_, label)| label.len()).max() else {
+        return writeln!(out, "argument area: empty");
+    };
+    writeln!(out, "argument area: {end} bytes, {AREA_ALIGN}-aligned")?;
+    let (digits, edge) = (end.to_string().len(), "-".repeat(width));
+    for (offset, label) in boxes {
+        writeln!(out, "  {offset:>digits$} +-{edge}-+\n  {:digits$} | {label:width$} |", "")?;
+    }
+    writeln!(out, "  {end} +-{edge}-+")
+}

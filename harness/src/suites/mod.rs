@@ -1,0 +1,8 @@
+//! What each subcommand does. A suite returns an outcome, and prints nothing.
+
+pub mod diff;
+pub mod encode;
+pub mod engines;
+pub mod explain;
+pub mod roots;
+pub mod search;

@@ -1,0 +1,276 @@
+//! One run of a module: its imports, its time limit and how it ends.
+
+use std::borrow::Cow;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use wasmtime::{Caller, Engine, Extern, ExternType, Func, FuncType, ImportType, Instance, Memory, Module};
+use wasmtime::{Store, Trap, Val, ValType, WasmBacktrace};
+
+use super::Options;
+use super::body::Mode;
+use super::error::RootsError;
+use super::glue::HOST;
+use super::ledger::{Extent, Fault, Held, Ledger, field};
+use super::profile::{Message, Profile};
+use super::program::Program;
+use super::rewrite::{self, MEMORY};
+use super::verdict::{Ending, Figures};
+use crate::call::Backend;
+use crate::wasm::one_line;
+
+const TICK: Duration = Duration::from_millis(50);
+/// Bytes of an abort's message that are shown.
+const MAX_MESSAGE: usize = 1000;
+
+pub struct Runner(Engine);
+
+pub struct Run {
+    pub stop: Stop,
+    /// The program's functions that were running then, from the innermost out.
+    pub stack: Vec<String>,
+    pub figures: Figures,
+    pub time: Duration,
+}
+
+/// It travels as an error when the host ends the run.
+#[derive(Debug, thiserror::Error)]
+#[error("the checker stopped the program")]
+pub enum Stop {
+    Ended(Ending),
+    Fault(Fault),
+    /// A replay reached the collection that frees the watched object.
+    Witnessed(Vec<Held>),
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+struct Abort(String);
+
+type Host<'a> = Caller<'a, Ledger>;
+
+impl Runner {
+    pub fn new(backend: Backend) -> Result<Runner, RootsError> {
+        let engine = backend.config().and_then(|mut config| Engine::new(config.epoch_interruption(true)));
+        let engine = engine.map_err(RootsError::Engine)?;
+        let clock = engine.weak();
+        thread::spawn(move || {
+            while clock.upgrade().map(|engine| engine.increment_epoch()).is_some() {
+                thread::sleep(TICK);
+            }
+        });
+        Ok(Runner(engine))
+    }
+
+    pub fn run(
+        &self,
+        program: &Program,
+        profile: &Profile,
+        options: &Options,
+        mode: Mode,
+    ) -> Result<Run, RootsError> {
+        let wasm = rewrite::runnable(program, profile, mode)?;
+        let module = Module::from_binary(&self.0, &wasm).map_err(RootsError::Engine)?;
+        let (arguments, mut results) = prepare_call(&module, options)?;
+        let mut store = Store::new(&self.0, Ledger::new(profile.runtime.object, options.every));
+        let imports = supply(&mut store, &module, profile, mode)?;
+        let ticks = u32::try_from(options.timeout.as_millis() / TICK.as_millis()).unwrap_or(u32::MAX);
+        store.set_epoch_deadline(u64::from(ticks) + 1);
+
+        let started = Instant::now();
+        let called = Instance::new(&mut store, &module, &imports).and_then(|instance| {
+            for name in profile.runtime.start.iter().filter(|&name| *name != options.invoke) {
+                if let Some(start) = instance.get_func(&mut store, name) {
+                    start.call(&mut store, &[], &mut [])?;
+                }
+            }
+            let export = instance.get_func(&mut store, &options.invoke).ok_or(RootsError::Diverged)?;
+            export.call(&mut store, &arguments, &mut results)
+        });
+        let (time, figures) = (started.elapsed(), store.data().figures);
+        let (stop, stack) = match called {
+            Ok(()) => (Stop::Ended(Ending::Returned(results.iter().map(show).collect())), Vec::new()),
+            Err(error) if error.downcast_ref() == Some(&Trap::Interrupt) => {
+                return Err(RootsError::TimedOut {
+                    limit: options.timeout,
+                    collections: figures.collections,
+                });
+            }
+            Err(error) => {
+                let stack = stack(&error, program, matches!(wasm, Cow::Owned(_)));
+                (stop(error, stack.first().cloned())?, stack)
+            }
+        };
+        Ok(Run { stop, stack, figures, time })
+    }
+}
+
+fn stack(error: &wasmtime::Error, program: &Program, is_rewritten: bool) -> Vec<String> {
+    let frames = error.downcast_ref::<WasmBacktrace>().map_or(&[][..], WasmBacktrace::frames);
+    (frames.iter().map(|frame| frame.func_index()))
+        .filter_map(|index| if is_rewritten { rewrite::unmoved(index) } else { Some(index) })
+        .filter(|&index| index < program.types.as_ref().function_count())
+        .map(|index| program.name(index))
+        .collect()
+}
+
+fn stop(error: wasmtime::Error, function: Option<String>) -> Result<Stop, RootsError> {
+    let cause = match (error.downcast_ref::<Trap>(), error.downcast_ref::<Abort>()) {
+        (Some(trap), _) => format!("traps ({})", trap.to_string().trim_start_matches("wasm trap: ")),
+        (_, Some(abort)) => abort.to_string(),
+        _ => return error.downcast().map_err(|other| other.downcast().unwrap_or_else(RootsError::Engine)),
+    };
+    Ok(Stop::Ended(Ending::Trapped { cause, function }))
+}
+
+/// The arguments, and room for the results.
+fn prepare_call(module: &Module, options: &Options) -> Result<(Vec<Val>, Vec<Val>), RootsError> {
+    let name = options.invoke.clone();
+    let Some(ExternType::Func(ty)) = module.get_export(&name) else {
+        let functions = module.exports().filter(|export| export.ty().func().is_some());
+        return Err(RootsError::UnknownExport {
+            name,
+            exported: functions.map(|it| it.name().into()).collect(),
+        });
+    };
+    let argument = |(ty, &value): (ValType, &i64)| match ty {
+        ValType::I32 => {
+            i32::try_from(value).or(u32::try_from(value).map(u32::cast_signed)).ok().map(Val::I32)
+        }
+        ValType::I64 => Some(Val::I64(value)),
+        _ => None,
+    };
+    match ty.params().zip(&options.arguments).map(argument).collect() {
+        Some(arguments) if ty.params().len() == options.arguments.len() => {
+            Ok((arguments, vec![Val::I32(0); ty.results().len()]))
+        }
+        _ => {
+            let parameters = ty.params().map(|ty| ty.to_string()).collect::<Vec<_>>().join(", ");
+            Err(RootsError::Arguments { name, parameters, given: options.arguments.clone() })
+        }
+    }
+}
+
+/// Results are compared as they are shown, so all NaNs are alike.
+fn show(value: &Val) -> String {
+    match *value {
+        Val::I32(value) => value.to_string(),
+        Val::I64(value) => value.to_string(),
+        Val::F32(bits) => format!("{:?}", f32::from_bits(bits)),
+        Val::F64(bits) => format!("{:?}", f64::from_bits(bits)),
+        Val::V128(bits) => format!("{:#034x}", bits.as_u128()),
+        _ => "a reference".to_owned(),
+    }
+}
+
+fn supply(
+    store: &mut Store<Ledger>,
+    module: &Module,
+    profile: &Profile,
+    mode: Mode,
+) -> Result<Vec<Extern>, RootsError> {
+    let (mut supplied, mut missing) = (Vec::new(), Vec::new());
+    let imports = &profile.runtime.imports;
+    let full_name = |import: &ImportType| format!("{}.{}", import.module(), import.name());
+    for import in module.imports() {
+        let name = full_name(&import);
+        let value = match import.ty() {
+            ExternType::Func(_) if import.module() == HOST => {
+                hook(store, import.name(), mode).map(Extern::from)
+            }
+            ExternType::Func(ty) if imports.abort.matches(&name) => {
+                Some(abort(store, ty, &name, profile).into())
+            }
+            ExternType::Func(ty) if imports.ignore.matches(&name) => {
+                ty.default_value(&mut *store).ok().map(Extern::from)
+            }
+            ExternType::Memory(ty) => Some(Memory::new(&mut *store, ty).map_err(RootsError::Engine)?.into()),
+            _ => None,
+        };
+        match value {
+            Some(value) => supplied.push(value),
+            None => missing.push(name),
+        }
+    }
+    if missing.is_empty() { Ok(supplied) } else { Err(RootsError::Imports(missing)) }
+}
+
+/// One of the functions that `glue` imports.
+fn hook(store: &mut Store<Ledger>, name: &str, mode: Mode) -> Option<Func> {
+    Some(match name {
+        "roots:allocating" => Func::wrap(store, |mut host: Host| u32::from(host.data_mut().allocating())),
+        "roots:returned" => {
+            Func::wrap(store, |mut host: Host, pointer: u32, size: u32| -> wasmtime::Result<()> {
+                Ok(host.data_mut().returned(pointer, size)?)
+            })
+        }
+        "roots:collecting" => Func::wrap(store, |mut host: Host| host.data_mut().collecting()),
+        "roots:collected" => Func::wrap(store, |mut host: Host| host.data_mut().collected()),
+        "allocated" => {
+            Func::wrap(store, |host: Host, pointer: u32| u32::from(host.data().is_allocated(pointer)))
+        }
+        "roots:size" => Func::wrap(store, |mut host: Host, pointer: u32| -> wasmtime::Result<u32> {
+            let (memory, ledger) = open(&mut host);
+            Ok(ledger.size(pointer, memory)?)
+        }),
+        "roots:freed" => Func::wrap(
+            store,
+            move |mut host: Host, start: u32, len: u32, held: u32| -> wasmtime::Result<()> {
+                let (memory, ledger) = open(&mut host);
+                if mode == Mode::FindingBuilder(Extent { start, len }) {
+                    return Err(
+                        Stop::Witnessed(ledger.held.iter().copied().take(held as usize).collect()).into()
+                    );
+                }
+                Ok(ledger.free(Extent { start, len }, memory)?)
+            },
+        ),
+        "roots:touched" => {
+            Func::wrap(store, |host: Host, address: u32, width: u32, site: u32| -> wasmtime::Result<()> {
+                let object = host.data().touched(Extent { start: address, len: width });
+                let object = *object.ok_or(RootsError::Diverged)?;
+                Err(Stop::Fault(Fault { site, address, width, object }).into())
+            })
+        }
+        "roots:holding" => Func::wrap(store, |mut host: Host, held: u32, site: u32, slot: i32| {
+            host.data_mut().held.truncate(held as usize);
+            host.data_mut().held.push(Held { site, slot });
+        }),
+        _ => return None,
+    })
+}
+
+/// The memory is empty for an original that does not export its own.
+fn open<'a>(host: &'a mut Host) -> (&'a [u8], &'a mut Ledger) {
+    match host.get_export(MEMORY).or_else(|| host.get_export("memory")).and_then(Extern::into_memory) {
+        Some(memory) => {
+            let (bytes, ledger) = memory.data_and_store_mut(host);
+            (bytes, ledger)
+        }
+        None => (&[], host.data_mut()),
+    }
+}
+
+fn abort(store: &mut Store<Ledger>, ty: FuncType, name: &str, profile: &Profile) -> Func {
+    let encoding = profile.runtime.imports.message.as_ref().map(|message| *message.get_ref());
+    let (name, size_at) = (one_line(name), profile.runtime.object.size_at);
+    Func::new(store, ty, move |mut host, arguments, _| {
+        let pointer = arguments.first().and_then(Val::i32).filter(|&pointer| pointer != 0);
+        let text = (encoding.zip(pointer)).and_then(|(encoding, pointer)| {
+            message(open(&mut host).0, pointer.cast_unsigned(), encoding, size_at)
+        });
+        let saying = text.map(|text| format!(" with \"{}\"", one_line(&text))).unwrap_or_default();
+        Err(Abort(format!("calls `{name}`{saying}")).into())
+    })
+}
+
+fn message(memory: &[u8], pointer: u32, encoding: Message, size_at: Option<i32>) -> Option<String> {
+    let bytes = memory.get(pointer as usize..)?.chunks(MAX_MESSAGE).next()?;
+    Some(match encoding {
+        Message::CString => String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next()?).into_owned(),
+        Message::Utf16 => {
+            let units = bytes.as_chunks().0.iter().take(field(memory, pointer, size_at)? as usize / 2);
+            String::from_utf16_lossy(&units.copied().map(u16::from_le_bytes).collect::<Vec<_>>())
+        }
+    })
+}

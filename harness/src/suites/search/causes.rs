@@ -1,0 +1,185 @@
+//! Failures, shrunk and merged by what they shrink to.
+//!
+//! Starting a compiler costs as much as a hundred candidates, so questions are few and wide. Most
+//! candidates need none: their answer is remembered, or they lie outside the rule that must cover them.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use rayon::prelude::{IntoParallelIterator, ParallelIterator};
+
+use super::oracle::{Oracle, Suite, Symptom};
+use super::simplify;
+use crate::finding::{Call, Finding};
+use crate::model::Signature;
+use crate::pair::CheckError;
+use crate::shrink::{Budget, Shrink, shrink};
+
+/// No real failure comes near this many questions.
+const BUDGET: Budget = Budget { width: 384, questions: 2000 };
+
+/// Without a compiler, there is no reason to ask about less than everything.
+const FROM_MEMORY: Budget = Budget { width: usize::MAX, ..BUDGET };
+
+/// The first new failures are shrunk in small groups. What is learnt from them serves the rest for free.
+const FIRST_WAVE: usize = 4;
+const LARGEST_WAVE: usize = 64;
+
+/// Remembered verdicts, beyond which they are forgotten so that memory stays flat.
+const MAX_REMEMBERED: usize = 20_000;
+
+#[derive(Clone)]
+pub struct Failure {
+    pub signature: Signature,
+    pub suite: Suite,
+    pub symptom: Symptom,
+    /// The number of the shape that it started as, and what was found in that.
+    pub shape: u64,
+    pub first: Arc<Finding>,
+}
+
+/// What the failures of one cause share.
+#[derive(PartialEq, Eq, Hash)]
+pub enum Key {
+    /// The reason names the cause, so only the first such failure is shrunk.
+    Known(String),
+    New(Symptom, Signature),
+}
+
+pub struct Cause {
+    /// Of the smallest form, run again.
+    pub finding: Finding,
+    pub is_known: bool,
+    /// The shape that was shrunk to it, and how many have this cause.
+    pub shape: u64,
+    pub shapes: u64,
+}
+
+#[derive(Default)]
+pub struct Causes {
+    pub all: Vec<Cause>,
+    indices: HashMap<Key, usize>,
+    remembered: HashMap<Suite, HashMap<Signature, Vec<Symptom>>>,
+}
+
+impl Shrink for Failure {
+    fn smaller(&self) -> Vec<Failure> {
+        let form = |signature| Failure {
+            signature,
+            symptom: self.symptom.clone(),
+            first: self.first.clone(),
+            ..*self
+        };
+        simplify::smaller(&self.signature).into_iter().map(form).collect()
+    }
+}
+
+impl Failure {
+    pub fn key(&self) -> Key {
+        let new = || Key::New(self.symptom.clone(), self.signature.clone());
+        self.symptom.known.clone().map_or_else(new, Key::Known)
+    }
+}
+
+impl Causes {
+    /// `found` hears of each new cause as soon as it is confirmed.
+    pub fn add(
+        &mut self,
+        mut failures: Vec<Failure>,
+        oracle: &Oracle,
+        found: &dyn Fn(&Cause) -> Result<(), CheckError>,
+    ) -> Result<(), CheckError> {
+        failures.sort_by_cached_key(|failure| simplify::weight(&failure.signature));
+        let mut wave_size = FIRST_WAVE;
+        while !failures.is_empty() {
+            let wave = self.next_wave(&mut failures, wave_size);
+            let recall = |all: &[Failure]| {
+                Ok::<_, CheckError>(all.iter().map(|it| self.recall(it) == Some(true)).collect())
+            };
+            let mut wave = shrink(wave, FROM_MEMORY, recall)?;
+            wave.retain(|failure| !self.count(failure));
+            for failure in shrink(wave, BUDGET, |candidates| self.fail(candidates, oracle))? {
+                if !self.count(&failure) {
+                    let cause = Cause {
+                        finding: confirmed(&failure, oracle)?,
+                        is_known: failure.symptom.known.is_some(),
+                        shape: failure.shape,
+                        shapes: 1,
+                    };
+                    found(&cause)?;
+                    self.indices.insert(failure.key(), self.all.len());
+                    self.all.push(cause);
+                }
+            }
+            wave_size = LARGEST_WAVE.min(4 * wave_size);
+        }
+        Ok(())
+    }
+
+    /// Takes one failure of each known cause not met yet, and up to `size` new ones.
+    fn next_wave(&mut self, failures: &mut Vec<Failure>, size: usize) -> Vec<Failure> {
+        failures.retain(|failure| !self.count(failure));
+        let (mut keys, mut room) = (HashSet::new(), 0..size);
+        let joins = |failure: &mut Failure| {
+            (failure.symptom.known.is_some() || room.next().is_some()) && keys.insert(failure.key())
+        };
+        failures.extract_if(.., joins).collect()
+    }
+
+    /// Counts the failure towards its cause, if that has been met.
+    fn count(&mut self, failure: &Failure) -> bool {
+        let cause = self.indices.get(&failure.key()).and_then(|&index| self.all.get_mut(index));
+        cause.map(|cause| cause.shapes += 1).is_some()
+    }
+
+    fn fail(&mut self, candidates: &[Failure], oracle: &Oracle) -> Result<Vec<bool>, CheckError> {
+        if self.remembered.values().map(HashMap::len).sum::<usize>() > MAX_REMEMBERED {
+            self.remembered.clear();
+        }
+        let call = |it: &Failure| Call { arrangement: None, signature: Arc::new(it.signature.clone()) };
+        let reasons = oracle.reasons(candidates.iter().map(|it| (&*it.first, Some(call(it)))));
+
+        let mut new: HashMap<Suite, Vec<&Signature>> = HashMap::new();
+        let mut settled = None;
+        for (candidate, reason) in candidates.iter().zip(reasons) {
+            let has_left_its_rule = candidate.symptom.known.is_some() && candidate.symptom.known != reason;
+            // Only a failure's first failing candidate is taken, so those after one need no answer.
+            let owner = Some(Arc::as_ptr(&candidate.first));
+            match self.recall(candidate) {
+                Some(true) => settled = owner,
+                None if settled != owner && !has_left_its_rule => {
+                    new.entry(candidate.suite).or_default().push(&candidate.signature);
+                }
+                _ => {}
+            }
+        }
+        let ask = |(suite, signatures): (Suite, Vec<&Signature>)| {
+            let verdicts = oracle.ask(suite, &oracle.subjects(&signatures), false)?;
+            let symptoms =
+                verdicts.symptoms.into_iter().map(|shown| shown.into_iter().map(|(it, _)| it).collect());
+            Ok((suite, signatures.into_iter().cloned().zip(symptoms).collect()))
+        };
+        let answers: Vec<(_, Vec<_>)> = new.into_par_iter().map(ask).collect::<Result<_, CheckError>>()?;
+        answers
+            .into_iter()
+            .for_each(|(suite, answers)| self.remembered.entry(suite).or_default().extend(answers));
+        Ok(candidates.iter().map(|candidate| self.recall(candidate).unwrap_or(false)).collect())
+    }
+
+    fn recall(&self, candidate: &Failure) -> Option<bool> {
+        Some(self.remembered.get(&candidate.suite)?.get(&candidate.signature)?.contains(&candidate.symptom))
+    }
+}
+
+/// The failure, run again in a module of its own. If it then passes, the finding that it started as.
+fn confirmed(failure: &Failure, oracle: &Oracle) -> Result<Finding, CheckError> {
+    let verdicts = oracle.ask(failure.suite, &oracle.subjects(&[&failure.signature]), true)?;
+    let again = verdicts.symptoms.into_iter().flatten().find(|(symptom, _)| *symptom == failure.symptom);
+    Ok(again.map(|(_, finding)| finding).unwrap_or_else(|| {
+        let mut first = Finding::clone(&failure.first);
+        first
+            .notes
+            .push("this is the shape as generated: its smallest form passed when run alone".to_owned());
+        first
+    }))
+}

@@ -1,0 +1,223 @@
+//! Faults that nobody wrote a case for.
+//!
+//! ```text
+//! numbered shapes --> pair check and encoders --> failures --> shrunk --> merged --> one finding a cause
+//! ```
+//!
+//! A shape depends on the seed and its number alone, so shards need not talk. Shapes go through a
+//! round at a time and only causes are kept, so memory does not grow with their count.
+
+mod causes;
+mod exhaustive;
+mod oracle;
+mod simplify;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+use std::sync::Arc;
+use std::{fs, io};
+
+use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
+
+pub use exhaustive::MAX_LEAVES;
+
+use crate::finding::{Finding, Outcome};
+use crate::known::Known;
+use crate::model::{Generator, Signature, Skipped, Target};
+use crate::pair::CheckError;
+use crate::reproducer;
+use crate::toolchain::Toolchain;
+use causes::{Cause, Causes, Failure};
+use oracle::{Oracle, Suite, Verdicts};
+
+/// Shapes that are in memory at once.
+const ROUND: usize = 1000;
+
+pub struct Options<'a> {
+    pub shapes: Shapes,
+    pub shard: Shard,
+    pub toolchains: &'a [Toolchain],
+    pub opts: &'a [u8],
+    pub known: &'a Known,
+    /// Where each cause is saved as soon as it is confirmed, so that an interrupted run keeps it.
+    pub out: Option<&'a Path>,
+    /// Told how many more shapes are done, and how many there are in all.
+    pub progress: &'a dyn Fn(u64, u64),
+    pub found: &'a dyn Fn(Found),
+}
+
+/// A cause that has just been confirmed.
+pub struct Found<'a> {
+    pub finding: &'a Finding,
+    pub is_known: bool,
+    /// Where it was saved.
+    pub folder: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Shapes {
+    Seeded { seed: u64, count: u64 },
+    Exhaustive { leaves: u8 },
+}
+
+/// Every `of`th shape, starting from the `number`th. Both count from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    number: u64,
+    of: u64,
+}
+
+/// The outcome has no trials, so no known divergence is called stale: a sample cannot show that a fault is gone.
+pub fn run(options: &Options) -> Result<Outcome, CheckError> {
+    let Options { shapes, shard, toolchains, known, out, progress, .. } = *options;
+    if let Some(out) = out {
+        fs::create_dir_all(out).and_then(|()| tempfile::tempfile_in(out)).map_err(unwritable(out))?;
+    }
+    let oracle = Oracle { toolchains, known };
+    let (mut causes, mut tally) = (Causes::default(), Tally::default());
+    let total = shard.len(shapes.count());
+    let mut numbers = shard.numbers(shapes.count()).peekable();
+    progress(0, total);
+    while numbers.peek().is_some() {
+        let round: Vec<u64> = numbers.by_ref().take(ROUND).collect();
+        let failures = failures_among(&round, options, &oracle, &mut tally)?;
+        causes.add(failures, &oracle, &|cause| announce(cause, options))?;
+        progress(round.len() as u64, total);
+    }
+
+    let skipped = |(reason, count)| Skipped { subject: counted(count), reason };
+    Ok(Outcome {
+        checks: tally.checks,
+        shapes: Some(total),
+        findings: causes.all.into_iter().map(|cause| described(cause, shapes)).collect(),
+        skipped: tally.skipped.into_iter().map(skipped).collect(),
+        remarks: vec![shapes.summary(shard)],
+        ..Outcome::default()
+    })
+}
+
+/// What is kept of the shapes that pass.
+#[derive(Default)]
+struct Tally {
+    checks: u64,
+    /// Shapes, by reason.
+    skipped: BTreeMap<String, u64>,
+}
+
+/// One failure for each cause that a shape may have.
+fn failures_among(
+    numbers: &[u64],
+    options: &Options,
+    oracle: &Oracle,
+    tally: &mut Tally,
+) -> Result<Vec<Failure>, CheckError> {
+    let target = options.toolchains.first().map_or(Target::WASM32, |reference| reference.target);
+    let signatures: Vec<_> = numbers.iter().map(|&number| options.shapes.nth(number, target)).collect();
+    let subjects = oracle.subjects(&Vec::from_iter(&signatures));
+    let levels = BTreeSet::from_iter(options.opts).into_iter().map(|&opt| Suite::Pairs { opt, among: None });
+    let suites: Vec<_> = levels.chain([Suite::Encoders]).collect();
+    let verdicts: Vec<_> =
+        suites.par_iter().map(|&suite| oracle.ask(suite, &subjects, false)).collect::<Result<_, _>>()?;
+
+    let (mut failures, mut seen, mut skipped) = (Vec::new(), HashSet::new(), HashSet::new());
+    for (suite, Verdicts { symptoms, outcome }) in suites.into_iter().zip(verdicts) {
+        tally.checks += outcome.checks;
+        skipped.extend(outcome.skipped);
+        for ((&shape, signature), shown) in numbers.iter().zip(&signatures).zip(symptoms) {
+            failures.extend(shown.into_iter().map(|(symptom, finding)| Failure {
+                signature: signature.clone(),
+                suite: oracle.narrowed(suite, &finding),
+                symptom,
+                shape,
+                first: Arc::new(finding),
+            }));
+        }
+    }
+    skipped.into_iter().for_each(|it| *tally.skipped.entry(it.reason).or_default() += 1);
+    failures.retain(|failure| seen.insert((failure.shape, failure.key())));
+    Ok(failures)
+}
+
+fn announce(Cause { finding, is_known, .. }: &Cause, options: &Options) -> Result<(), CheckError> {
+    let folder =
+        options.out.map(|out| reproducer::save(finding, out).map_err(unwritable(out))).transpose()?;
+    (options.found)(Found { finding, is_known: *is_known, folder });
+    Ok(())
+}
+
+fn unwritable(out: &Path) -> impl Fn(io::Error) -> CheckError {
+    |error| CheckError::Io { path: out.to_owned(), error }
+}
+
+fn described(Cause { mut finding, shape, shapes: count, .. }: Cause, shapes: Shapes) -> Finding {
+    // The place is in no file that a reader could open.
+    finding.listing =
+        finding.location.take().map(|location| location.source.text.trim().replace("\n\n", "\n"));
+    finding.shapes = Some(count);
+    finding.notes.push(match shapes {
+        Shapes::Seeded { seed, .. } => format!("shrunk from shape {shape} of seed {seed}"),
+        Shapes::Exhaustive { .. } => format!("shrunk from shape {shape}"),
+    });
+    finding
+}
+
+fn counted(shapes: u64) -> String {
+    format!("{shapes} shape{}", if shapes == 1 { "" } else { "s" })
+}
+
+impl Shapes {
+    fn count(self) -> u64 {
+        match self {
+            Shapes::Seeded { count, .. } => count,
+            Shapes::Exhaustive { leaves } => exhaustive::count(leaves),
+        }
+    }
+
+    fn nth(self, number: u64, target: Target) -> Signature {
+        simplify::normalised(&match self {
+            Shapes::Seeded { seed, .. } => Generator::of_stream(seed, number, target).call(),
+            Shapes::Exhaustive { .. } => {
+                let shape = exhaustive::shape(number);
+                Signature::native([shape.clone()], Some(shape))
+            }
+        })
+    }
+
+    fn summary(self, shard @ Shard { number, of }: Shard) -> String {
+        let count = counted(self.count());
+        let all = match self {
+            Shapes::Seeded { seed, .. } => format!("{count} from seed {seed}"),
+            Shapes::Exhaustive { leaves: 1 } => format!("all {count} of one leaf"),
+            Shapes::Exhaustive { leaves } => format!("all {count} of up to {leaves} leaves"),
+        };
+        match of {
+            1 => format!("searched {all}"),
+            _ => format!("searched {} of {all} (shard {number}/{of})", shard.len(self.count())),
+        }
+    }
+}
+
+impl Shard {
+    /// How many of `count` shapes it takes.
+    fn len(self, count: u64) -> u64 {
+        count.saturating_sub(self.number - 1).div_ceil(self.of)
+    }
+
+    /// Shapes are numbered from 0.
+    fn numbers(self, count: u64) -> impl Iterator<Item = u64> {
+        (0..self.len(count)).map(move |nth| nth * self.of + (self.number - 1))
+    }
+}
+
+impl FromStr for Shard {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Shard, Self::Err> {
+        let numbers = text.split_once('/').and_then(|(number, of)| number.parse().ok().zip(of.parse().ok()));
+        let shard = numbers.filter(|(number, of)| (1..=*of).contains(number));
+        shard.map(|(number, of)| Shard { number, of }).ok_or("a shard is I/N with I from 1 to N, such as 2/4")
+    }
+}

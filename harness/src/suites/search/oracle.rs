@@ -1,0 +1,186 @@
+//! Runs signatures through the pair check or the encoders, and names what each one shows.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
+
+use crate::casefile::read_cases;
+use crate::finding::{Call, Finding, Kind, Outcome, Tool};
+use crate::known::Known;
+use crate::model::{Cases, Origin, Signature, Source, Subject, case_text};
+use crate::pair::{self, CheckError};
+use crate::suites::encode;
+use crate::toolchain::Toolchain;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Suite {
+    /// `among` narrows it to two of the toolchains, or to one with itself.
+    Pairs {
+        opt: u8,
+        among: Option<[usize; 2]>,
+    },
+    Encoders,
+}
+
+/// What must stay the same while a failure shrinks.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Symptom {
+    /// `Value` also stands for `Signature` and `Trap`: one fault shows as each, in different calls.
+    kind: Kind,
+    /// Without regard to who calls whom.
+    tools: Vec<String>,
+    /// The reason of the known divergence that covers it. Keeping this means that a new fault cannot
+    /// slide into a known one and vanish.
+    pub known: Option<String>,
+}
+
+pub struct Oracle<'a> {
+    pub toolchains: &'a [Toolchain],
+    pub known: &'a Known,
+}
+
+/// What one suite made of some signatures.
+pub struct Verdicts {
+    /// For each signature, one finding for each symptom.
+    pub symptoms: Vec<Vec<(Symptom, Finding)>>,
+    /// Without the findings.
+    pub outcome: Outcome,
+}
+
+impl Oracle<'_> {
+    /// Each signature as a case of its own, under a name that depends on its shape alone. `None` for
+    /// one that is not valid.
+    pub fn subjects(&self, signatures: &[&Signature]) -> Vec<Option<Subject>> {
+        let subject = |signature: &&Signature| {
+            let name =
+                format!("shape_{}", &blake3::hash(case_text("f", signature).as_bytes()).to_hex()[..12]);
+            let source = Source {
+                text: case_text(&name, signature),
+                name: format!("{name}.rs"),
+                origin: Origin::BuiltIn,
+            };
+            let cases = read_cases(&Arc::new(source), self.toolchains.first()?.target).ok()?;
+            cases.subjects.into_iter().find(|subject| subject.name == name)
+        };
+        signatures.par_iter().map(subject).collect()
+    }
+
+    pub fn ask(
+        &self,
+        suite: Suite,
+        subjects: &[Option<Subject>],
+        reproducers: bool,
+    ) -> Result<Verdicts, CheckError> {
+        let distinct: HashMap<&str, &Subject> =
+            subjects.iter().flatten().map(|it| (it.name.as_str(), it)).collect();
+        let mut cases = Cases { subjects: distinct.into_values().cloned().collect(), skipped: Vec::new() };
+        cases.subjects.sort_by(|a, b| a.name.cmp(&b.name));
+        let mut outcome = match (suite, self.toolchains.first()) {
+            (Suite::Encoders, Some(reference)) => encode::run(
+                &cases,
+                &encode::Options {
+                    dialect: Default::default(),
+                    interop: false,
+                    reference,
+                    encoders: &crate::encoding::ENCODERS,
+                },
+            )?,
+            (Suite::Encoders, None) => Outcome::default(),
+            (Suite::Pairs { opt, among }, _) => {
+                let is_in =
+                    |(index, _): &(usize, &Toolchain)| among.is_none_or(|among| among.contains(index));
+                let toolchains: Vec<_> =
+                    self.toolchains.iter().enumerate().filter(is_in).map(|(_, it)| it.clone()).collect();
+                pair::run(
+                    &cases,
+                    &pair::Options {
+                        toolchains: &toolchains,
+                        opts: &[opt],
+                        engine: None,
+                        keep: None,
+                        reproducers,
+                        progress: &|_, _| {},
+                    },
+                )?
+            }
+        };
+
+        let findings = std::mem::take(&mut outcome.findings);
+        let reasons = self.reasons(findings.iter().map(|finding| (finding, finding.call.clone())));
+        let mut by_subject: HashMap<String, Vec<(Symptom, Finding)>> = HashMap::new();
+        for (finding, known) in findings.into_iter().zip(reasons) {
+            let (symptom, shown) =
+                (Symptom::of(&finding, known), by_subject.entry(finding.subject.clone()).or_default());
+            if shown.iter().all(|(other, _)| *other != symptom) {
+                shown.push((symptom, finding));
+            }
+        }
+        by_subject.values_mut().for_each(|shown| self.drop_echoes(shown));
+        let shown = |subject: &Option<Subject>| by_subject.get(&subject.as_ref()?.name).cloned();
+        Ok(Verdicts {
+            symptoms: subjects.iter().map(|subject| shown(subject).unwrap_or_default()).collect(),
+            outcome,
+        })
+    }
+
+    /// Why each finding would be known if it were about that call.
+    ///
+    /// Entries that name a subject have no say yet. The name is that of a smallest form, which a failure
+    /// could never reach if it counted as known while the failure did not.
+    pub fn reasons<'f>(
+        &self,
+        findings: impl Iterator<Item = (&'f Finding, Option<Call>)>,
+    ) -> Vec<Option<String>> {
+        let nameless = |(finding, call): (&Finding, Option<Call>)| Finding {
+            call,
+            tools: finding.tools.clone(),
+            ..Finding::new("", finding.kind, "")
+        };
+        self.known.reasons(&Vec::from_iter(findings.map(nameless)))
+    }
+
+    /// The least of `suite` that can show the finding again.
+    pub fn narrowed(&self, suite: Suite, finding: &Finding) -> Suite {
+        let Suite::Pairs { opt, .. } = suite else { return suite };
+        let index = |tool: Option<&Arc<Tool>>| {
+            let tool = tool_of(tool?);
+            self.toolchains.iter().position(|it| *it.tool == tool)
+        };
+        let ends = index(finding.tools.first()).zip(index(finding.tools.last()));
+        Suite::Pairs { opt, among: ends.map(|(one, other)| [one.min(other), one.max(other)]) }
+    }
+
+    /// Drops what follows from another finding. A toolchain that is at odds with itself or with the
+    /// reference will be so with others too, and a string with the wrong wasm type will collide.
+    fn drop_echoes(&self, shown: &mut Vec<(Symptom, Finding)>) {
+        let reference = self.toolchains.first().map(|toolchain| toolchain.tool.to_string());
+        let rank = |symptom: &Symptom| {
+            let has_reference = reference.as_ref().is_some_and(|it| symptom.tools.contains(it));
+            (symptom.kind == Kind::Collision, !has_reference, symptom.tools.len())
+        };
+        let all: Vec<Symptom> = shown.iter().map(|(symptom, _)| symptom.clone()).collect();
+        let explains = |cause: &Symptom, echo: &Symptom| {
+            let is_related =
+                echo.kind == Kind::Collision || cause.tools.iter().any(|it| echo.tools.contains(it));
+            is_related && rank(cause) < rank(echo) && ![cause.kind, echo.kind].contains(&Kind::Rejected)
+        };
+        shown.retain(|(echo, _)| !all.iter().any(|cause| explains(cause, echo)));
+    }
+}
+
+impl Symptom {
+    fn of(finding: &Finding, known: Option<String>) -> Symptom {
+        let mut tools: Vec<_> = finding.tools.iter().map(|tool| tool_of(tool).to_string()).collect();
+        tools.sort();
+        tools.dedup();
+        let kind =
+            if matches!(finding.kind, Kind::Signature | Kind::Trap) { Kind::Value } else { finding.kind };
+        Symptom { kind, tools, known }
+    }
+}
+
+/// A peer that spells slots has the faults of its compiler.
+fn tool_of(tool: &Tool) -> Tool {
+    Tool { name: tool.compiler_name().to_owned(), ..tool.clone() }
+}

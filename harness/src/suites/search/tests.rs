@@ -1,0 +1,82 @@
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use semver::Version;
+
+use super::{Shapes, Shard, exhaustive, simplify};
+use crate::casefile::read_cases;
+use crate::finding::{Call, Finding, Kind, Tool};
+use crate::known::Known;
+use crate::model::{Origin, Signature, Source, Target, case_text};
+
+fn all(shapes: Shapes) -> impl Iterator<Item = Signature> {
+    (0..shapes.count()).map(move |number| shapes.nth(number, Target::WASM32))
+}
+
+#[track_caller]
+fn assert_valid(signature: &Signature) {
+    let source = Source { name: "f.rs".to_owned(), text: case_text("f", signature), origin: Origin::BuiltIn };
+    let source = Arc::new(source);
+    let cases =
+        read_cases(&source, Target::WASM32).unwrap_or_else(|error| panic!("{error}\n{}", source.text));
+    assert!(cases.subjects.iter().any(|subject| subject.name == "f"), "{}", source.text);
+}
+
+/// Seeds are quoted in bug reports, so a change here breaks a promise.
+#[test]
+fn a_seed_gives_the_same_shapes_everywhere() {
+    let digest = |seed| {
+        let text: String = all(Shapes::Seeded { seed, count: 500 }).map(|it| case_text("f", &it)).collect();
+        blake3::hash(text.as_bytes()).to_hex()[..16].to_owned()
+    };
+    assert_eq!([digest(0), digest(u64::MAX)], ["2cbca87f3db2e416", "43009511d8d3ca94"]);
+}
+
+#[test]
+fn generated_shapes_are_valid() {
+    all(Shapes::Seeded { seed: 1, count: 2000 }).for_each(|signature| assert_valid(&signature));
+}
+
+#[test]
+fn exhaustive_shapes_are_valid_distinct_and_as_many_as_counted() {
+    assert_eq!([1, 2, 3].map(exhaustive::count), [145, 4291, 130_753]);
+    let shapes: HashSet<_> = all(Shapes::Exhaustive { leaves: 2 }).collect();
+    assert_eq!(shapes.len(), 4291);
+    shapes.iter().for_each(assert_valid);
+}
+
+#[test]
+fn shards_partition_a_run() {
+    for (count, of) in [(1, 1), (10, 3), (12, 4), (2, 5)] {
+        let mut numbers: Vec<_> = (1..=of).flat_map(|number| Shard { number, of }.numbers(count)).collect();
+        numbers.sort();
+        assert_eq!(numbers, Vec::from_iter(0..count));
+    }
+    let last = Shard { number: u64::MAX, of: u64::MAX };
+    assert_eq!(Vec::from_iter(last.numbers(u64::MAX)), [u64::MAX - 1]);
+}
+
+#[test]
+fn smaller_forms_are_lighter_so_shrinking_ends() {
+    for signature in all(Shapes::Seeded { seed: 2, count: 40 }) {
+        let weights: Vec<_> = simplify::smaller(&signature).iter().map(simplify::weight).collect();
+        assert!(weights.is_sorted() && weights.last() < Some(&simplify::weight(&signature)), "{signature}");
+    }
+}
+
+/// At odds of 3% a shape, 500 shapes miss the fault less than once in a million.
+#[test]
+fn unions_of_like_scalars_are_common() {
+    let rustc = Arc::new(Tool { name: "rustc".to_owned(), version: Version::new(1, 96, 0), variant: None });
+    let finding = |signature| Finding {
+        call: Some(Call { arrangement: None, signature: Arc::new(signature) }),
+        tools: vec![rustc.clone()],
+        ..Finding::new("f", Kind::Value, "")
+    };
+    let reaches_rustc = |it: &Signature| !it.types().any(|ty| ty.holds_bit_int());
+    let findings: Vec<_> =
+        all(Shapes::Seeded { seed: 3, count: 2000 }).filter(reaches_rustc).map(finding).collect();
+    let reasons = Known::built_in().reasons(&findings);
+    let unions = reasons.iter().flatten().filter(|reason| reason.contains("121408")).count();
+    assert!(unions >= 100, "{unions} of 2000");
+}

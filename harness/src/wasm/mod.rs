@@ -1,0 +1,14 @@
+//! Reading and writing wasm binaries.
+//!
+//! A *unit* is one module or one object file, whether it stands alone or lies in an archive.
+
+mod input;
+mod interface;
+mod sections;
+mod typed;
+mod unit;
+
+pub use input::{BinaryError, Contents, Input, one_line, read_module};
+pub use interface::{Import, Interface};
+pub use typed::{encoded, load, store};
+pub use unit::{Definition, Place, Reference, Unit};
