@@ -41,6 +41,8 @@ mod suites;
 #[cfg(feature = "run")]
 mod toolchain;
 #[cfg(feature = "run")]
+mod toolset;
+#[cfg(feature = "run")]
 mod wasm;
 
 #[cfg(feature = "run")]

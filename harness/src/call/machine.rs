@@ -81,10 +81,6 @@ struct Side {
 }
 
 impl Engine {
-    pub fn new() -> Result<Engine, LoadError> {
-        Engine::of(Backend::quickest())
-    }
-
     pub fn of(backend: Backend) -> Result<Engine, LoadError> {
         let mut config = backend.config()?;
         config.cranelift_opt_level(OptLevel::None).consume_fuel(true).wasm_backtrace_max_frames(None);

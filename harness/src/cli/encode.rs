@@ -7,9 +7,8 @@ use super::output::Judging;
 use super::{Error, Output};
 use crate::casefile::read_paths;
 use crate::encoding::{Dialect, ENCODERS};
-use crate::model::Target;
 use crate::suites::encode::{self, Options, Outsider};
-use crate::toolchain;
+use crate::toolset::{Need, Settings, Toolset};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,13 +35,14 @@ pub struct Args {
 
 pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
     output.report(&args.judging, || {
-        let cases = read_paths(&args.paths, Target::WASM32)?;
-        let options = Options {
-            dialect: args.dialect,
-            interop: args.interop,
-            reference: &args.caching.apply(toolchain::reference(args.toolchain.as_deref())?),
-            encoders: &ENCODERS,
-        };
+        let toolset = &Toolset::new(&Settings {
+            commands: args.toolchain.as_slice(),
+            need: Need::Reference,
+            uses_cache: !args.caching.no_cache,
+            ..Settings::default()
+        })?;
+        let cases = read_paths(&args.paths, toolset.target)?;
+        let options = Options { dialect: args.dialect, interop: args.interop, toolset, encoders: &ENCODERS };
         let outsiders: Vec<_> = args.encoders.iter().cloned().map(Outsider::Command).collect();
         Ok(encode::run_with(&cases, &options, &outsiders)?)
     })

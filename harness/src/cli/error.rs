@@ -4,10 +4,11 @@ use crate::casefile::{CaseError, InputError};
 use crate::known::KnownError;
 use crate::model::{Location, SourceError};
 use crate::pair::CheckError;
+use crate::suites::check;
 use crate::suites::engines::EngineError;
 use crate::suites::explain::MalformedString;
 use crate::suites::roots::RootsError;
-use crate::toolchain::ToolError;
+use crate::toolset::ToolsetError;
 use crate::wasm::BinaryError;
 
 #[derive(Debug, thiserror::Error)]
@@ -23,7 +24,9 @@ pub enum Error {
     #[error(transparent)]
     Known(#[from] KnownError),
     #[error(transparent)]
-    Tool(#[from] ToolError),
+    Toolset(#[from] ToolsetError),
+    #[error(transparent)]
+    CheckSuite(#[from] check::Error),
     #[error(transparent)]
     Check(#[from] CheckError),
     #[error(transparent)]
@@ -45,7 +48,7 @@ impl Error {
             Error::Known(error) => error.location().cloned(),
             Error::Roots(error) => error.location().cloned(),
             Error::String(error) => Some(error.location.clone()),
-            Error::Check(CheckError::Header(error)) => error.location(),
+            Error::CheckSuite(error) => error.location(),
             _ => None,
         }
     }

@@ -10,7 +10,7 @@ use crate::known::{Known, Report};
 use crate::model::{Source, Target};
 use crate::render::{Format, write_answer};
 use crate::suites::explain::{Reading, explain, write_explanation, write_reading};
-use crate::toolchain;
+use crate::toolset::{Settings, Toolset};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -49,10 +49,11 @@ fn of_string(string: &str, output: &Output) -> Result<(), Error> {
 }
 
 fn of_type(ty: &str, args: &Args, output: &Output) -> Result<(), Error> {
+    let toolset = Toolset::new(&Settings { commands: &args.toolchains, ..Settings::default() })?;
     let mut scope = args.files.iter().map(|file| Source::load(file)).collect::<Result<Vec<_>, _>>()?;
     scope.extend(built_in_sources());
-    let subject = read_type(ty, &scope, Target::WASM32)?;
-    let explanation = explain(&subject, &toolchain::select(&args.toolchains)?, Target::WASM32)?;
+    let subject = read_type(ty, &scope, toolset.target)?;
+    let explanation = explain(&subject, &toolset)?;
     output.print(|out| match output.format {
         Format::Json => write_answer(&explanation, out),
         _ => write_explanation(&explanation, out),

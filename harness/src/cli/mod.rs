@@ -16,7 +16,6 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::render::Format;
-use crate::toolchain::Toolchain;
 use error::Error;
 use output::Output;
 
@@ -73,12 +72,6 @@ struct Caching {
     /// Build everything afresh, and leave the cache as it is
     #[arg(long)]
     no_cache: bool,
-}
-
-impl Caching {
-    fn apply(&self, toolchain: Toolchain) -> Toolchain {
-        if self.no_cache { toolchain } else { toolchain.cached() }
-    }
 }
 
 /// Runs the `wasm-abi` command. It is public only so that the binary can call it.

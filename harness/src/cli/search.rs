@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use super::output::{Judging, Progress};
 use super::{Error, Output};
 use crate::suites::search::{self, Found, MAX_LEAVES, Options, Shapes, Shard};
-use crate::toolchain;
+use crate::toolset::{Settings, Toolset};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -40,7 +40,10 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
         let options = Options {
             shapes: args.exhaustive.map_or(seeded, |leaves| Shapes::Exhaustive { leaves }),
             shard: args.shard,
-            toolchains: &toolchain::select(&args.compilers.toolchains)?,
+            toolset: &Toolset::new(&Settings {
+                commands: &args.compilers.toolchains,
+                ..Settings::default()
+            })?,
             opts: &args.compilers.opt,
             known,
             out: args.out.as_deref(),

@@ -14,7 +14,7 @@ use syn::ext::IdentExt;
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 
-use super::HeaderError;
+use super::DeclaredError;
 use super::unit::Unit;
 use crate::casefile::CaseError;
 use crate::model::{Origin, Source};
@@ -78,7 +78,7 @@ impl Bindings {
     }
 
     /// bindgen's defaults, but for the layout assertions: one that failed would stop every function.
-    pub fn generate(header: &Path, unit: &Unit) -> Result<Bindings, HeaderError> {
+    pub fn generate(header: &Path, unit: &Unit) -> Result<Bindings, DeclaredError> {
         toolchain::libclang()?;
         let flags = unit.toolchain.command().arguments().iter().filter(|flag| Unit::is_language_flag(flag));
         let generate = || {
@@ -93,7 +93,7 @@ impl Bindings {
                 .formatter(bindgen::Formatter::Prettyplease);
             builder.generate().map(|bindings| bindings.to_string()).map_err(|error| error.to_string())
         };
-        let failed = |message| HeaderError::Bindgen { path: header.to_owned(), message };
+        let failed = |message| DeclaredError::Bindgen { path: header.to_owned(), message };
         let text = std::thread::scope(|scope| scope.spawn(generate).join());
         let text =
             text.unwrap_or_else(|_| Err("it panicked, with the message above".to_owned())).map_err(failed)?;

@@ -8,9 +8,13 @@ use crate::model::{Location, Source};
 use crate::toolchain::{ToolError, Toolchain};
 
 #[derive(Debug, thiserror::Error)]
-pub enum HeaderError {
+pub enum DeclaredError {
     #[error(transparent)]
     Tool(#[from] ToolError),
+    #[error(transparent)]
+    Check(#[from] crate::pair::CheckError),
+    #[error(transparent)]
+    Syntax(#[from] crate::casefile::CaseError),
     #[error("cannot read {}: {error}", path.display())]
     Unreadable { path: PathBuf, error: std::io::Error },
     /// The compiler's words start with the location, where it gave one.
@@ -20,16 +24,17 @@ pub enum HeaderError {
     Bindgen { path: PathBuf, message: String },
     #[error("{} declares no function, outside system headers", .0.display())]
     NoFunctions(PathBuf),
-    #[error("{0} needs a C header among the paths, as in `wasm-abi check api.h`")]
-    NoHeader(&'static str),
     #[error("--bindings needs a rustc among the toolchains")]
     NoRustc,
 }
 
-impl HeaderError {
+impl DeclaredError {
     /// The place that the compiler's words start with, as in `api.h:3:7: error`.
     pub fn location(&self) -> Option<Location> {
-        let HeaderError::Refused { words, .. } = self else { return None };
+        if let DeclaredError::Syntax(error) = self {
+            return error.location().cloned();
+        }
+        let DeclaredError::Refused { words, .. } = self else { return None };
         let mut parts = words.split(':');
         let source = Source::load(Path::new(parts.next()?)).ok()?;
         let mut numbers = parts.map_while(|part| part.parse::<usize>().ok()?.checked_sub(1));
@@ -38,7 +43,7 @@ impl HeaderError {
         Some(Location { span: start..source.text.ceil_char_boundary(start + 1), source })
     }
 
-    pub(super) fn refused(toolchain: &Toolchain, name: &str, words: impl Into<String>) -> HeaderError {
-        HeaderError::Refused { tool: toolchain.tool.clone(), name: name.to_owned(), words: words.into() }
+    pub(super) fn refused(toolchain: &Toolchain, name: &str, words: impl Into<String>) -> DeclaredError {
+        DeclaredError::Refused { tool: toolchain.tool.clone(), name: name.to_owned(), words: words.into() }
     }
 }

@@ -27,14 +27,15 @@ use std::sync::Arc;
 
 use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
-pub use bindings::Bindings;
-pub use error::HeaderError;
+use bindings::Bindings;
+pub use error::DeclaredError;
 
 use crate::finding::{Call, Outcome};
 use crate::model::{Shape, Skipped, Subject};
 use crate::pair::{self, Batch, CheckError, Entry, Options};
 use crate::probe::Probe;
-use crate::toolchain::{self, Language, Toolchain};
+use crate::toolchain::{Language, Toolchain};
+use crate::toolset::Toolset;
 use layouts::Layouts;
 use plan::{Plan, Plans};
 use side::{Declarations, Side};
@@ -46,7 +47,7 @@ pub struct Headers<'a> {
     pub named: &'a [PathBuf],
     pub clang_flags: &'a [String],
     /// In place of bindgen's.
-    pub bindings: Option<Arc<Bindings>>,
+    pub bindings: Option<&'a Path>,
 }
 
 /// What carries over from one header to the next.
@@ -59,15 +60,13 @@ struct Progress {
     bound: BTreeMap<usize, bool>,
 }
 
-pub fn run(headers: &Headers, options: &Options) -> Result<Outcome, CheckError> {
+pub fn check(headers: &Headers, toolset: &Toolset, options: &Options) -> Result<Outcome, DeclaredError> {
+    let bindings = headers.bindings.map(Bindings::read).transpose()?.map(Arc::new);
     let is_usable = |toolchain: &Toolchain| [Language::C, Language::Rust].contains(&toolchain.language);
-    let (mut toolchains, others): (Vec<_>, Vec<_>) = options.toolchains.iter().cloned().partition(is_usable);
+    let (toolchains, others): (Vec<_>, Vec<_>) = toolset.toolchains().iter().cloned().partition(is_usable);
     let has = |toolchains: &[Toolchain], language| toolchains.iter().any(|it| it.language == language);
-    if !has(&toolchains, Language::C) {
-        toolchains.insert(0, toolchain::reference(None)?);
-    }
     if headers.bindings.is_some() && !has(&toolchains, Language::Rust) {
-        return Err(HeaderError::NoRustc.into());
+        return Err(DeclaredError::NoRustc);
     }
 
     let mut progress = Progress::default();
@@ -76,10 +75,10 @@ pub fn run(headers: &Headers, options: &Options) -> Result<Outcome, CheckError> 
             let reason = format!("not checked with {}: headers are checked between C and Rust", other.tool);
             progress.skip(&file.display().to_string(), reason);
         }
-        progress.check(&sides(file, headers, &toolchains)?, options)?;
+        progress.check(&sides(file, headers, &bindings, &toolchains)?, toolset, options)?;
     }
     for (position, _) in std::mem::take(&mut progress.bound).into_iter().filter(|(_, is_bound)| !is_bound) {
-        if let Some(function) = headers.bindings.as_ref().and_then(|it| it.functions.get(position)) {
+        if let Some(function) = bindings.as_ref().and_then(|it| it.functions.get(position)) {
             progress.skip(&function.name, "the bindings declare it, and no header does".to_owned());
         }
     }
@@ -87,19 +86,24 @@ pub fn run(headers: &Headers, options: &Options) -> Result<Outcome, CheckError> 
 }
 
 /// In the order of the toolchains.
-fn sides(file: &Path, headers: &Headers, toolchains: &[Toolchain]) -> Result<Vec<Side>, HeaderError> {
+fn sides(
+    file: &Path,
+    headers: &Headers,
+    bindings: &Option<Arc<Bindings>>,
+    toolchains: &[Toolchain],
+) -> Result<Vec<Side>, DeclaredError> {
     let name = file.display().to_string();
     let (clangs, rustcs): (Vec<_>, Vec<_>) = toolchains.iter().partition(|it| it.language == Language::C);
     let units: Vec<_> = clangs.par_iter().map(|clang| Unit::read(file, clang, headers.clang_flags)).collect();
     let units = units.into_iter().collect::<Result<Vec<_>, _>>()?;
     let Some(reference) = units.first().filter(|unit| !unit.functions.is_empty()) else {
         let is_named = headers.named.iter().any(|path| path == file);
-        return if is_named { Err(HeaderError::NoFunctions(file.to_owned())) } else { Ok(Vec::new()) };
+        return if is_named { Err(DeclaredError::NoFunctions(file.to_owned())) } else { Ok(Vec::new()) };
     };
     let mut rust_sides = Vec::new();
     if !rustcs.is_empty() {
         let generate = || Bindings::generate(file, reference).map(Arc::new);
-        let bindings = headers.bindings.clone().map_or_else(generate, Ok)?;
+        let bindings = bindings.clone().map_or_else(generate, Ok)?;
         rust_sides =
             rustcs.par_iter().map(|rustc| Side::of_bindings(&name, bindings.clone(), rustc)).collect();
     }
@@ -110,18 +114,17 @@ fn sides(file: &Path, headers: &Headers, toolchains: &[Toolchain]) -> Result<Vec
 }
 
 impl Progress {
-    fn check(&mut self, sides: &[Side], options: &Options) -> Result<(), CheckError> {
+    fn check(&mut self, sides: &[Side], toolset: &Toolset, options: &Options) -> Result<(), CheckError> {
+        let Some((first, others)) = sides.split_first() else { return Ok(()) };
         let (subjects, plans): (Vec<_>, Vec<_>) = self.plan(sides).into_iter().unzip();
-        let parts: Vec<_> = plans.chunks(Batch::MAX_FUNCTIONS).map(|plans| Plans { sides, plans }).collect();
-        let batches = parts.iter().zip(subjects.chunks(Batch::MAX_FUNCTIONS)).enumerate();
-        let batches = batches.map(|(number, (part, subjects))| {
-            let entries =
-                subjects.iter().zip(part.plans).map(|(subject, plan)| entry(subject, plan)).collect();
-            Batch { number, entries, declared: Some(part) }
+        let parts = plans.chunks(Batch::MAX_FUNCTIONS).zip(subjects.chunks(Batch::MAX_FUNCTIONS));
+        let sets = parts.enumerate().map(|(number, (plans, subjects))| {
+            let entries = subjects.iter().zip(plans).map(|(subject, plan)| entry(subject, plan)).collect();
+            Plans { number, sides, plans, entries }
         });
-        let toolchains: Vec<_> = sides.iter().map(|side| side.toolchain.clone()).collect();
-        let options = Options { toolchains: &toolchains, ..*options };
-        self.outcome.merge(pair::run_batches(&batches.collect::<Vec<_>>(), &options)?);
+        let toolset =
+            toolset.with_toolchains(first.toolchain.clone(), others.iter().map(|it| it.toolchain.clone()));
+        self.outcome.merge(pair::check(&sets.collect::<Vec<_>>(), &toolset, options)?);
         Ok(())
     }
 

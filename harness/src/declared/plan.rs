@@ -9,9 +9,10 @@ use super::layouts::Layouts;
 use super::side::{Declarations, Side};
 use super::types::{Kind, Prototype};
 use crate::finding::Tool;
-use crate::model::{Layout, Signature};
-use crate::pair::{Conflict, Declared, Status};
-use crate::probe::{Emitter, Function, Reading, Role, TypeTable};
+use crate::model::{Layout, Signature, Target};
+use crate::pair::{Agreement, Conflict, Entry, Included, Participant, ProbeSet, Status};
+use crate::probe::{Defined, Function, Piece, ProbeSource, Reading, Role};
+use crate::toolchain::Toolchain;
 
 /// A function that can be checked.
 pub struct Plan {
@@ -38,11 +39,8 @@ enum Reader {
 pub struct Plans<'a> {
     pub sides: &'a [Side],
     pub plans: &'a [Plan],
-}
-
-struct Writer<'a> {
-    side: &'a Side,
-    views: Vec<Option<&'a View>>,
+    pub entries: Vec<Entry<'a>>,
+    pub number: usize,
 }
 
 impl Plan {
@@ -63,7 +61,7 @@ impl Plan {
                     }
                     Some((_, Err(words))) if side.is_c() => return Err(format!("C cannot call it: {words}")),
                     Some((_, Err(words))) => Err(Status::Rejected(words.clone())),
-                    None => Err(Status::Unspellable("it is not declared for this compiler")),
+                    None => Err(Status::Unspellable("it is not declared for this compiler".to_owned())),
                 },
             );
         }
@@ -162,18 +160,56 @@ impl Plans<'_> {
     }
 }
 
-impl Declared for Plans<'_> {
-    fn emitter(&self, tool: &Tool) -> Option<Box<dyn Emitter + '_>> {
-        let side = self.sides.iter().find(|side| *side.toolchain.tool == *tool)?;
-        let views = (0..self.plans.len()).map(|index| self.view(index, tool)?.1.as_ref().ok()).collect();
-        Some(Box::new(Writer { side, views }))
+impl ProbeSet for Plans<'_> {
+    fn name(&self) -> String {
+        format!("header{}", self.number)
     }
 
-    fn status(&self, index: usize, tool: &Tool) -> Status {
-        self.view(index, tool).and_then(|(_, view)| view.as_ref().err().cloned()).unwrap_or(Status::Built)
+    fn entries(&self) -> &[Entry<'_>] {
+        &self.entries
     }
 
-    fn agree(&self, index: usize, tools: [&Tool; 2]) -> Option<Result<&Function, Conflict>> {
+    fn originals(&self) -> Vec<usize> {
+        (0..self.entries.len()).collect()
+    }
+
+    fn expected_data(&self, _: Target) -> u64 {
+        32 << 10
+    }
+
+    fn status(&self, index: usize, toolchain: &Toolchain) -> Status {
+        self.view(index, &toolchain.tool)
+            .and_then(|(_, view)| view.as_ref().err().cloned())
+            .unwrap_or(Status::Built)
+    }
+
+    fn source(&self, toolchain: &Toolchain, functions: &[Included]) -> ProbeSource {
+        let (mut pieces, mut defined) = (Vec::new(), Vec::new());
+        for side in self.sides.iter().filter(|side| side.toolchain.tool == toolchain.tool) {
+            pieces.push((
+                None,
+                if side.is_c() { emit::c_prelude(&side.text) } else { emit::rust_prelude(&side.text) },
+            ));
+            for &Included { index, number, .. } in functions {
+                let Some((_, Ok(view))) = self.view(index, &toolchain.tool) else { continue };
+                pieces.push((Some(Piece::Function(number)), probes(side, number, view)));
+                defined.push(Defined { number, has_callee: side.is_c() || !view.prototype.is_variadic });
+            }
+        }
+        ProbeSource::of_pieces(pieces, defined)
+    }
+
+    fn agree(&self, index: usize, pair: [&Participant; 2]) -> Agreement {
+        match self.compare(index, pair.map(|it| &*it.toolchain.tool)) {
+            Some(Ok(function)) => Agreement::Otherwise(function.clone()),
+            Some(Err(conflict)) => Agreement::Conflict(conflict),
+            None => Agreement::AsPlanned,
+        }
+    }
+}
+
+impl Plans<'_> {
+    fn compare(&self, index: usize, tools: [&Tool; 2]) -> Option<Result<&Function, Conflict>> {
         let view = |tool| self.view(index, tool).and_then(|(side, view)| Some((side, view.as_ref().ok()?)));
         let mut pair = [view(tools[0])?, view(tools[1])?];
         pair.sort_by_key(|(side, _)| !side.is_c());
@@ -195,59 +231,25 @@ impl Declared for Plans<'_> {
             }
         }
         notes.dedup();
-        Some(Err(Conflict { cause: format!("the two disagree on {owner}"), notes }))
+        Some(Err(Conflict { cause: format!("the two disagree on {owner}"), notes, byte_map: None }))
     }
 }
 
-impl Emitter for Writer<'_> {
-    /// The sides need not agree that a function is variadic.
-    fn has_callee(&self, index: usize, _: &Function) -> bool {
-        self.side.is_c() || matches!(self.views.get(index), Some(Some(view)) if !view.prototype.is_variadic)
-    }
-
-    fn prelude(&self, _: &TypeTable) -> String {
-        if self.side.is_c() { emit::c_prelude(&self.side.text) } else { emit::rust_prelude(&self.side.text) }
-    }
-
-    fn declare(&self, _: &TypeTable, _: &Layout) -> String {
-        String::new()
-    }
-
-    fn function(&self, _: &TypeTable, index: usize, _: &Function) -> String {
-        let Some(Some(View { position, prototype, function, readers })) = self.views.get(index) else {
-            return String::new();
-        };
-        let spell = |(reading, reader): (&Reading, &Reader)| match reader {
-            Reader::C(path) => {
-                let place = function.places().find(|place| place.role == reading.role);
-                format!(
-                    "(*({} *){}){path}",
-                    emit::c_type(index, reading.role),
-                    place.map_or(0, |it| it.seen())
-                )
-            }
-            Reader::Rust(call) => call.clone(),
-        };
-        let readers: Vec<String> = function.readings.iter().zip(readers).map(spell).collect();
-        let call = Call { index, function, readers: &readers };
-        let text = match &self.side.declarations {
-            Declarations::Header(unit) => {
-                unit.functions.get(*position).map(|it| emit::c(&call, it, &self.side.types, prototype))
-            }
-            Declarations::Bindings(bindings) => {
-                bindings.functions.get(*position).map(|it| emit::rust(&call, it))
-            }
-        };
-        text.unwrap_or_default()
-    }
-
-    fn report_layouts(&self, _: &TypeTable) -> String {
-        String::new()
-    }
-}
-
-impl std::fmt::Debug for Writer<'_> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Writer for {}", self.side.toolchain.tool)
-    }
+fn probes(side: &Side, index: usize, View { position, prototype, function, readers }: &View) -> String {
+    let spell = |(reading, reader): (&Reading, &Reader)| match reader {
+        Reader::C(path) => {
+            let place = function.places().find(|place| place.role == reading.role);
+            format!("(*({} *){}){path}", emit::c_type(index, reading.role), place.map_or(0, |it| it.seen()))
+        }
+        Reader::Rust(call) => call.clone(),
+    };
+    let readers: Vec<String> = function.readings.iter().zip(readers).map(spell).collect();
+    let call = Call { index, function, readers: &readers };
+    let text = match &side.declarations {
+        Declarations::Header(unit) => {
+            unit.functions.get(*position).map(|it| emit::c(&call, it, &side.types, prototype))
+        }
+        Declarations::Bindings(bindings) => bindings.functions.get(*position).map(|it| emit::rust(&call, it)),
+    };
+    text.unwrap_or_default()
 }

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use super::HeaderError;
+use super::DeclaredError;
 use super::bindings::{Bindings, SURVEY};
 use super::debug_info::DebugInfo;
 use super::types::{Kind, Prototype, TypeId, Types};
@@ -32,7 +32,7 @@ pub enum Declarations {
 const ALIGNMENT: &str = "wasm_abi_alignment_";
 
 impl Side {
-    pub fn of_header(header: &str, unit: Unit) -> Result<Side, HeaderError> {
+    pub fn of_header(header: &str, unit: Unit) -> Result<Side, DeclaredError> {
         let clang = unit.toolchain.with_flags(["-S", "-emit-llvm", "-g", "-fstandalone-debug"]);
         let functions = unit.functions.iter().enumerate();
         let mut questions: BTreeMap<_, _> =
@@ -82,7 +82,7 @@ impl Side {
         header: &str,
         bindings: Arc<Bindings>,
         toolchain: &Toolchain,
-    ) -> Result<Side, HeaderError> {
+    ) -> Result<Side, DeclaredError> {
         let rustc =
             toolchain.with_flags(["--crate-type=rlib", "--emit=llvm-ir", "-Cdebuginfo=2", "--cfg", SURVEY]);
         let mut lines: Vec<&str> = bindings.text.split('\n').collect();
@@ -99,7 +99,7 @@ impl Side {
                     error.line.map(|line| format!("{name}:{line}: ")).unwrap_or_default()
                 };
                 let first = errors.first().map(|error| format!("{}error: {}", place(error), error.message));
-                return Err(HeaderError::refused(toolchain, &name, first.unwrap_or_default()));
+                return Err(DeclaredError::refused(toolchain, &name, first.unwrap_or_default()));
             }
         };
         let info = DebugInfo::parse(&ir, rustc.target);
@@ -193,7 +193,7 @@ fn ask(
     header: &str,
     text: &str,
     questions: &mut BTreeMap<usize, String>,
-) -> Result<(String, HashMap<usize, String>), HeaderError> {
+) -> Result<(String, HashMap<usize, String>), DeclaredError> {
     let (first_line, mut refusals) = (text.lines().count() + 1, HashMap::new());
     loop {
         let source: String =
@@ -211,7 +211,7 @@ fn ask(
         }
         if questions.len() == keys.len() {
             let words = errors.into_iter().next().map(|error| error.message);
-            return Err(HeaderError::refused(clang, header, words.unwrap_or_default()));
+            return Err(DeclaredError::refused(clang, header, words.unwrap_or_default()));
         }
     }
 }

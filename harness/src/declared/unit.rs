@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::HeaderError;
+use super::DeclaredError;
 use crate::model::{Location, Origin, Source};
 use crate::toolchain::{self, Toolchain};
 
@@ -77,9 +77,9 @@ struct File {
 }
 
 impl Unit {
-    pub fn read(path: &Path, clang: &Toolchain, user_flags: &[String]) -> Result<Unit, HeaderError> {
+    pub fn read(path: &Path, clang: &Toolchain, user_flags: &[String]) -> Result<Unit, DeclaredError> {
         let bytes =
-            fs::read(path).map_err(|error| HeaderError::Unreadable { path: path.to_owned(), error })?;
+            fs::read(path).map_err(|error| DeclaredError::Unreadable { path: path.to_owned(), error })?;
         let mut flags = user_flags.to_vec();
         flags.extend(folder_of_siblings(path, &String::from_utf8_lossy(&bytes)));
         let libc = toolchain::wasi_headers(Some(clang))?.display().to_string();
@@ -91,7 +91,7 @@ impl Unit {
         let dump = ["-fsyntax-only", "-Xclang", "-ast-dump=json", "-x", "cpp-output", "-"].map(String::from);
         let ast = front_end(&toolchain, path, &dump, &marked)?;
         let ast: Ast<Ast<Ast<serde::de::IgnoredAny>>> = serde_json::from_str(&ast).map_err(|error| {
-            HeaderError::refused(clang, &header, format!("its syntax tree is unreadable: {error}"))
+            DeclaredError::refused(clang, &header, format!("its syntax tree is unreadable: {error}"))
         })?;
 
         let lines = marked.lines().filter(|line| marker(line).is_none() && !line.trim().is_empty());
@@ -105,13 +105,18 @@ impl Unit {
     }
 }
 
-fn front_end(clang: &Toolchain, header: &Path, flags: &[String], input: &str) -> Result<String, HeaderError> {
+fn front_end(
+    clang: &Toolchain,
+    header: &Path,
+    flags: &[String],
+    input: &str,
+) -> Result<String, DeclaredError> {
     let output = clang.run_front_end(flags, input)?;
     if output.status.success() {
         return Ok(output.stdout);
     }
     let error = output.stderr.lines().find(|line| line.contains("error: ")).unwrap_or(output.stderr.trim());
-    Err(HeaderError::refused(clang, &header.display().to_string(), error))
+    Err(DeclaredError::refused(clang, &header.display().to_string(), error))
 }
 
 /// `lib/api.h` often includes `"lib/types.h"`, which is found from the folder above.

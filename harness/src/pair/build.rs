@@ -1,45 +1,46 @@
-//! One toolchain's module for one batch. A function that the compiler refuses, crashes on or hangs on
-//! is left out, and costs nothing else.
+//! Each toolchain's module for one set of probes. A function that a compiler refuses, crashes on or
+//! hangs on is left out, and the others are still built.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::keep::Keep;
-use super::{Batch, CheckError};
+use rayon::prelude::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIterator};
+
+use super::{CheckError, Included, ProbeSet, Status};
+use crate::call::Arena;
 use crate::model::WasmType;
-use crate::probe::{
-    Emitter, Function, Piece, ProbeSource, TypeKey, TypeTable, callee_name, caller_name, import_name,
-};
+use crate::probe::{Defined, Piece, ProbeSource, TypeKey, TypeTable, callee_name, caller_name, import_name};
 use crate::toolchain::{BuildError, Diagnostic, Job, Toolchain};
+use crate::toolset::Toolset;
 use crate::wasm::Interface;
 
-pub struct Build<'a> {
-    pub batch: &'a Batch<'a>,
-    pub toolchain: &'a Toolchain,
-    pub opt: u8,
-    pub data_base: u64,
-    pub keep: Option<&'a Keep>,
+/// Every check scans the whole memory, so more would make a run crawl.
+const MAX_DATA: u64 = 64 << 20;
+
+/// Modules that can share one memory.
+pub struct Builds {
+    pub arena: Arena,
+    /// In the order of the toolchains.
+    pub modules: Vec<Built>,
 }
 
+#[derive(Default)]
 pub struct Built {
-    /// One for each entry of the batch.
+    /// One for each entry of the set.
     pub statuses: Vec<Status>,
     /// `None` if every function was rejected.
     pub wasm: Option<Vec<u8>>,
     pub interface: Arc<Interface>,
-    /// The types that the module reports on.
+    /// The types whose layouts the module reports.
     pub types: TypeTable,
 }
 
-/// A rejection comes with the compiler's words.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Status {
-    Built,
-    /// Rejected as written, and in the module with its slots spelled out.
-    Respelled(String),
-    Rejected(String),
-    /// The language cannot spell it, for this reason.
-    Unspellable(&'static str),
+struct Builder<'a> {
+    set: &'a dyn ProbeSet,
+    toolset: &'a Toolset,
+    toolchain: &'a Toolchain,
+    opt: u8,
+    data_base: u64,
 }
 
 /// Why an attempt failed.
@@ -49,10 +50,36 @@ struct Failure {
     blamed: Vec<(usize, String)>,
 }
 
-impl Build<'_> {
+/// The one way in which any suite compiles probes.
+pub fn build(set: &dyn ProbeSet, toolset: &Toolset, opt: u8) -> Result<Builds, CheckError> {
+    let toolchains = toolset.toolchains();
+    let mut data_len = set.expected_data(toolset.target);
+    // How much static data a compiler emits is known only afterwards.
+    loop {
+        let arena = Arena::new(set.entries().iter().map(|entry| &entry.function), toolchains.len(), data_len);
+        let build = |(module, toolchain)| {
+            Builder { set, toolset, toolchain, opt, data_base: arena.data_base(module) }.run()
+        };
+        let modules = toolchains.par_iter().enumerate().map(build).collect::<Result<Vec<_>, _>>()?;
+        let used = |(module, built): (usize, &Built)| {
+            built.interface.data_end.saturating_sub(arena.data_base(module))
+        };
+        match modules.iter().enumerate().map(used).max() {
+            Some(needed) if needed > MAX_DATA => {
+                let reason =
+                    format!("a module has {needed} bytes of static data, and the limit is {MAX_DATA}");
+                return Err(CheckError::Unusable { tool: toolset.reference().tool.clone(), reason });
+            }
+            Some(needed) if needed > arena.data_len() => data_len = needed,
+            _ => return Ok(Builds { arena, modules }),
+        }
+    }
+}
+
+impl Builder<'_> {
     /// Functions whose code would be the same are compiled once, and found under each of their names.
-    pub fn run(&self) -> Result<Built, CheckError> {
-        let originals = self.batch.originals();
+    fn run(&self) -> Result<Built, CheckError> {
+        let originals = self.set.originals();
         let mut built = self.originals_only(&originals)?;
         let interface = Arc::make_mut(&mut built.interface);
         for (index, &original) in originals.iter().enumerate().filter(|(index, original)| index != *original)
@@ -61,42 +88,29 @@ impl Build<'_> {
                 interface.alias(name(index), &name(original));
             }
         }
-        let statuses =
-            originals.iter().filter_map(|&original| built.statuses.get(original).cloned()).collect();
+        let statuses = originals.iter().map(|&original| built.statuses[original].clone()).collect();
         Ok(Built { statuses, ..built })
     }
 
     fn originals_only(&self, originals: &[usize]) -> Result<Built, CheckError> {
-        let mut statuses: Vec<_> = self
-            .batch
-            .entries
-            .iter()
-            .enumerate()
-            .map(|(index, entry)| self.first_status(index, &entry.function))
-            .collect();
+        let entries = self.set.entries();
+        let mut statuses: Vec<_> =
+            (0..entries.len()).map(|index| self.set.status(index, self.toolchain)).collect();
         loop {
-            let is_in = |index: &usize| {
-                originals.get(*index) == Some(index)
-                    && !matches!(statuses.get(*index), Some(Status::Rejected(_) | Status::Unspellable(_)))
+            let is_in = |&index: &usize| {
+                originals[index] == index && matches!(statuses[index], Status::Built | Status::Respelled(_))
             };
-            let included: Vec<usize> = (0..statuses.len()).filter(is_in).collect();
+            let included: Vec<usize> = (0..entries.len()).filter(is_in).collect();
             if included.is_empty() {
-                return Ok(Built {
-                    statuses,
-                    wasm: None,
-                    interface: Arc::default(),
-                    types: TypeTable::default(),
-                });
+                return Ok(Built { statuses, ..Built::default() });
             }
             let failure = match self.attempt(&included, &statuses)? {
-                Ok(built) => return Ok(built),
+                Ok(built) => return Ok(Built { statuses, ..built }),
                 Err(failure) => failure,
             };
             // A toolchain that can build nothing is no finding, and halving would try every function alone.
-            let empty = Function::EMPTY;
-            let empty_call = self.batch.declared.is_none().then_some((0, "the empty call", &empty));
             if failure.blamed.is_empty()
-                && let Err(failure) = self.compile(empty_call.as_slice(), &[])?
+                && let Err(failure) = self.attempt(&[], &statuses)?
             {
                 return Err(self.unusable(failure.message));
             }
@@ -108,26 +122,13 @@ impl Build<'_> {
                 );
             }
             for (index, message) in culprits {
-                let (Some(status), Some(entry)) = (statuses.get_mut(index), self.batch.entries.get(index))
-                else {
-                    continue;
-                };
-                *status = match status {
-                    Status::Built if entry.slots.is_some() => Status::Respelled(message),
+                statuses[index] = match &statuses[index] {
+                    Status::Built if entries[index].slots.is_some() => Status::Respelled(message),
                     Status::Respelled(first) => Status::Rejected(first.clone()),
                     _ => Status::Rejected(message),
                 };
             }
         }
-    }
-
-    fn first_status(&self, index: usize, function: &Function) -> Status {
-        if let Some(declared) = self.batch.declared {
-            return declared.status(index, &self.toolchain.tool);
-        }
-        let types = function.type_table();
-        let lack = types.types().find_map(|layout| self.toolchain.emitter().lacks(layout));
-        lack.map_or(Status::Built, Status::Unspellable)
     }
 
     /// The functions behind a failure: those that the compiler named, or else those found by halving.
@@ -152,44 +153,32 @@ impl Build<'_> {
         }
     }
 
-    fn attempt(&self, included: &[usize], statuses: &[Status]) -> Result<Result<Built, Failure>, CheckError> {
-        let function = |&index: &usize| {
-            let entry = self.batch.entries.get(index)?;
-            let slots =
-                entry.slots.as_ref().filter(|_| matches!(statuses.get(index), Some(Status::Respelled(_))));
-            Some((index, entry.caption.as_str(), slots.unwrap_or(&entry.function)))
+    /// The result has no statuses yet.
+    fn attempt(&self, indices: &[usize], statuses: &[Status]) -> Result<Result<Built, Failure>, CheckError> {
+        let include = |&index: &usize| {
+            let entry = &self.set.entries()[index];
+            let slots = entry.slots.as_ref().filter(|_| matches!(statuses[index], Status::Respelled(_)));
+            Included {
+                index,
+                number: index,
+                caption: &entry.caption,
+                function: slots.unwrap_or(&entry.function),
+            }
         };
-        self.compile(&included.iter().filter_map(function).collect::<Vec<_>>(), statuses)
-    }
-
-    fn compile(
-        &self,
-        functions: &[(usize, &str, &Function)],
-        statuses: &[Status],
-    ) -> Result<Result<Built, Failure>, CheckError> {
-        let own_emitter = self.batch.declared.and_then(|declared| declared.emitter(&self.toolchain.tool));
-        let emitter = own_emitter.as_deref().unwrap_or(self.toolchain.emitter());
-        let source = ProbeSource::new(emitter, functions);
+        let functions: Vec<_> = indices.iter().map(include).collect();
+        let source = self.set.source(self.toolchain, &functions);
         let job = Job { source: &source.text, opt: self.opt, data_base: self.data_base };
-
-        let built = self.toolchain.module(&job);
-        if let Some(keep) = self.keep {
-            keep.save(self.batch.number, self.toolchain, &job, built.as_deref().ok())?;
-        }
         let unblamed = |message: String| Failure { message, blamed: Vec::new() };
-        Ok(match built {
-            Ok(wasm) => match interface_of(&wasm, functions, emitter) {
-                Ok(interface) => Ok(Built {
-                    statuses: statuses.to_vec(),
-                    wasm: Some(wasm),
-                    interface,
-                    types: if own_emitter.is_some() { TypeTable::default() } else { source.types },
-                }),
+        Ok(match self.toolset.module(self.toolchain, &job, &self.set.name()) {
+            Ok(wasm) => match interface_of(&wasm, &source.defined) {
+                Ok(interface) => {
+                    Ok(Built { statuses: Vec::new(), wasm: Some(wasm), interface, types: source.types })
+                }
                 Err(message) => Err(unblamed(message)),
             },
             Err(BuildError::Tool(error)) => return Err(error.into()),
             Err(ref error @ BuildError::Refused { ref diagnostics }) => {
-                Err(Failure { message: error.to_string(), blamed: blamed(&source, functions, diagnostics) })
+                Err(Failure { message: error.to_string(), blamed: blamed(&source, &functions, diagnostics) })
             }
             Err(error) => Err(unblamed(error.to_string())),
         })
@@ -201,14 +190,10 @@ impl Build<'_> {
 }
 
 /// The functions that hold an error, or that use a type that does, each with the first such message.
-fn blamed(
-    source: &ProbeSource,
-    functions: &[(usize, &str, &Function)],
-    diagnostics: &[Diagnostic],
-) -> Vec<(usize, String)> {
+fn blamed(source: &ProbeSource, functions: &[Included], diagnostics: &[Diagnostic]) -> Vec<(usize, String)> {
     let errors: HashMap<&Piece, &String> =
         diagnostics.iter().rev().filter_map(|it| Some((source.piece_at(it.line?)?, &it.message))).collect();
-    let blame = |&(index, _, function): &(usize, &str, &Function)| {
+    let blame = |&Included { index, function, .. }: &Included| {
         let types = function.type_table();
         let mut pieces =
             types.types().map(|layout| Piece::Type(TypeKey::of(layout))).chain([Piece::Function(index)]);
@@ -217,21 +202,16 @@ fn blamed(
     functions.iter().filter_map(blame).collect()
 }
 
-/// Counts the functions, so that none is lost without a word.
-fn interface_of(
-    wasm: &[u8],
-    functions: &[(usize, &str, &Function)],
-    emitter: &dyn Emitter,
-) -> Result<Arc<Interface>, String> {
+/// Counts the functions, so that none is lost in silence.
+fn interface_of(wasm: &[u8], defined: &[Defined]) -> Result<Arc<Interface>, String> {
     let invalid = |reason: &str| format!("its module is not valid: {reason}");
     wasmparser::validate(wasm).map_err(|error| invalid(error.message()))?;
     let interface = Interface::read(wasm).map_err(|error| invalid(&error.to_string()))?;
-    let is_whole = |&(index, _, function): &(usize, &str, &Function)| {
-        let is_caller_only = !emitter.has_callee(index, function);
-        interface.import_type(&import_name(index)).is_some()
-            && (is_caller_only || interface.export_type(&callee_name(index)).is_some())
+    let is_whole = |&Defined { number, has_callee }: &Defined| {
+        interface.import_type(&import_name(number)).is_some()
+            && (!has_callee || interface.export_type(&callee_name(number)).is_some())
     };
-    match functions.iter().all(is_whole) {
+    match defined.iter().all(is_whole) {
         true => Ok(Arc::new(interface)),
         false => Err("its module lacks the function".to_owned()),
     }

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use super::Conflict;
-use super::measures::Disagreement;
 use crate::call::{Effect, How, Mismatch, Trap, Travel};
 use crate::finding::{ByteMap, Finding, Kind, Tool};
-use crate::model::{Layout, Measures, Parts, ValueType, WasmType};
+use crate::model::{Layout, Parts, ValueType, WasmType};
 use crate::probe::{Function, Probe, Reading};
 
 /// One check.
@@ -49,29 +48,11 @@ impl FindingBuilder<'_> {
         Finding { notes, ..self.finding(Kind::Signature, message, cause) }
     }
 
-    pub fn layout(&self, Disagreement { layout, measures }: &Disagreement) -> Finding {
-        let [first, second] = measures;
-        let [caller, callee] = self.tools;
-        let offsets = Measures::fields(layout).zip(first.offsets.iter().zip(&second.offsets));
-        let whole = [("size", (&first.size, &second.size)), ("alignment", (&first.align, &second.align))];
-        let notes = (whole.into_iter().map(|(what, numbers)| (what.to_owned(), numbers)))
-            .chain(offsets.map(|(field, numbers)| (format!("offset of `{}`", field.name), numbers)))
-            .filter(|(_, (first, second))| first != second)
-            .map(|(what, (first, second))| {
-                format!("`{}`, {what}: {first} in {caller}, {second} in {callee}", layout.ty)
-            })
-            .take(4)
-            .collect();
-        let finding =
-            self.conflict(Conflict { cause: "a size, alignment or offset differs".to_owned(), notes });
-        Finding { byte_map: Some(Arc::new(ByteMap::of_layouts(layout, measures))), ..finding }
-    }
-
-    pub fn conflict(&self, Conflict { cause, notes }: Conflict) -> Finding {
+    pub fn conflict(&self, Conflict { cause, notes, byte_map }: Conflict) -> Finding {
         let [caller, callee] = self.tools;
         let message =
             format!("`{}` has one layout in {caller} and another in {callee}", self.probe.subject.name);
-        Finding { notes, ..self.finding(Kind::Layout, message, cause) }
+        Finding { notes, byte_map, ..self.finding(Kind::Layout, message, cause) }
     }
 
     pub fn misread(&self, Reading { role, path, .. }: &Reading, sent: i64, read: i64) -> Finding {

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::Conflict;
 use crate::call::{Guest, number};
+use crate::finding::{ByteMap, Tool};
 use crate::model::{Layout, Measures, Parts, Placed, PlacedVariant, Target};
 use crate::probe::{Function, LAYOUTS, Place, TypeKey, TypeTable};
 
@@ -15,6 +17,26 @@ pub struct Reported(HashMap<TypeKey, Measures>);
 pub struct Disagreement {
     pub layout: Arc<Layout>,
     pub measures: [Measures; 2],
+}
+
+impl Disagreement {
+    /// The tools are in the order of the measures.
+    pub fn between(&self, [caller, callee]: [&Tool; 2]) -> Conflict {
+        let Disagreement { layout, measures: measures @ [first, second] } = self;
+        let offsets = Measures::fields(layout).zip(first.offsets.iter().zip(&second.offsets));
+        let whole = [("size", (&first.size, &second.size)), ("alignment", (&first.align, &second.align))];
+        let notes = (whole.into_iter().map(|(what, numbers)| (what.to_owned(), numbers)))
+            .chain(offsets.map(|(field, numbers)| (format!("offset of `{}`", field.name), numbers)))
+            .filter(|(_, (first, second))| first != second)
+            .map(|(what, (first, second))| {
+                format!("`{}`, {what}: {first} in {caller}, {second} in {callee}", layout.ty)
+            });
+        Conflict {
+            cause: "a size, alignment or offset differs".to_owned(),
+            notes: notes.take(4).collect(),
+            byte_map: Some(Arc::new(ByteMap::of_layouts(layout, measures))),
+        }
+    }
 }
 
 impl Reported {

@@ -1,121 +1,79 @@
-//! One batch at one optimisation level: build it with every toolchain, then check every pair.
+//! One set of probes at one optimisation level: build it with every toolchain, then check every pair.
 
 use std::rc::Rc;
 use std::sync::Arc;
 
-use rayon::prelude::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIterator};
+use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
 use super::findings::{FindingBuilder, Passing};
-use super::keep::Keep;
 use super::measures::Reported;
 use super::reproduce::Reproducers;
-use super::{Batch, Build, Built, CheckError, Declared, Entry, Options, Status};
-use crate::call::{Arena, Engine, Exercise, Fault, PairRunner};
+use super::{Agreement, Builds, Built, CheckError, Entry, Included, Participant, ProbeSet, Status, build};
+use crate::call::{Exercise, Fault, PairRunner};
 use crate::finding::{Finding, Outcome, Reproducer, Tool};
-use crate::model::{Skipped, Target};
+use crate::model::Skipped;
 use crate::probe::Function;
-use crate::reproducer::{self, Pair, Symptom};
-use crate::toolchain::Toolchain;
-
-/// One toolchain's build of the batch.
-struct Side {
-    /// The position of the toolchain, and of its module on the bench.
-    module: usize,
-    tool: Arc<Tool>,
-    built: Built,
-    reported: Reported,
-}
+use crate::reproducer::{CAPTION, Pair, Side, Symptom};
+use crate::toolset::Toolset;
 
 /// One function, ready for any pair.
 struct Pairing<'a> {
+    set: &'a dyn ProbeSet,
     index: usize,
     entry: &'a Entry<'a>,
-    declared: Option<&'a dyn Declared>,
     exercise: Rc<Exercise>,
     opt: u8,
-    bench: &'a mut PairRunner,
+    runner: &'a mut PairRunner,
     outcome: &'a mut Outcome,
-    toolchains: &'a [Toolchain],
     reproducers: &'a mut Reproducers,
 }
 
 pub fn check(
-    batch: &Batch,
+    set: &dyn ProbeSet,
+    toolset: &Toolset,
     opt: u8,
-    options: &Options,
-    engine: &Engine,
-    keep: Option<&Keep>,
+    reproducers: bool,
 ) -> Result<Outcome, CheckError> {
-    let toolchains = options.toolchains;
-    let target = toolchains.first().map_or(Target::WASM32, |reference| reference.target);
-    let mut arena = batch.arena(toolchains.len(), target);
-    // How much static data a compiler emits is known only afterwards.
-    let builds = loop {
-        let build = |(module, toolchain)| {
-            Build { batch, toolchain, opt, data_base: arena.data_base(module), keep }.run()
-        };
-        let builds = toolchains.par_iter().enumerate().map(build).collect::<Result<Vec<_>, _>>()?;
-        let data_len = |(module, built): (usize, &Built)| {
-            built.interface.data_end.saturating_sub(arena.data_base(module))
-        };
-        match builds.iter().enumerate().map(data_len).max() {
-            Some(needed) if needed > arena.data_len() => {
-                arena = Arena::new(batch.entries.iter().map(|it| &it.function), toolchains.len(), needed);
-            }
-            _ => break builds,
-        }
-    };
+    let Builds { arena, modules } = build(set, toolset, opt)?;
     let load = |built: &Built| {
-        built.wasm.as_ref().map(|wasm| engine.load(wasm, built.interface.clone()).map(Arc::new)).transpose()
+        let load = |wasm| toolset.engine.load(wasm, built.interface.clone()).map(Arc::new);
+        built.wasm.as_deref().map(load).transpose()
     };
-    let modules = builds.par_iter().map(load).collect::<Result<Vec<_>, _>>()?;
-    let mut bench = PairRunner::new(engine, arena, &modules)?;
+    let loaded = modules.par_iter().map(load).collect::<Result<Vec<_>, _>>()?;
+    let runner = &mut PairRunner::new(&toolset.engine, arena, &loaded)?;
 
     let mut sides = Vec::new();
-    for (module, (toolchain, built)) in toolchains.iter().zip(builds).enumerate() {
-        let tool = toolchain.tool.clone();
-        let Some(reported) = Reported::read(&mut bench.guest(), module, &built.types, target) else {
+    for (module, (toolchain, built)) in toolset.toolchains().iter().zip(modules).enumerate() {
+        let Some(reported) = Reported::read(&mut runner.guest(), module, &built.types, toolset.target) else {
             return Err(CheckError::Unusable {
-                tool,
+                tool: toolchain.tool.clone(),
                 reason: "its module does not export the table of layouts".into(),
             });
         };
-        sides.push(Side { module, tool, built, reported });
+        sides.push(Participant { module, toolchain, built, reported });
     }
 
     let mut outcome = Outcome::default();
-    // The probes of a header do not build without it.
-    let reproducers = &mut Reproducers::new(options.reproducers && batch.declared.is_none());
-    for (index, entry) in batch.entries.iter().enumerate() {
+    let reproducers = &mut Reproducers::new(reproducers);
+    for (index, entry) in set.entries().iter().enumerate() {
         let exercise = Exercise::new(index, entry.function.clone());
-        Pairing {
-            index,
-            entry,
-            declared: batch.declared,
-            exercise,
-            opt,
-            bench: &mut bench,
-            outcome: &mut outcome,
-            toolchains,
-            reproducers,
-        }
-        .between_all(&sides);
+        Pairing { set, index, entry, exercise, opt, runner, outcome: &mut outcome, reproducers }
+            .between_all(&sides);
     }
     Ok(outcome)
 }
 
-impl Side {
-    /// The function as this side's module has it.
-    fn spelling<'e>(&self, index: usize, entry: &'e Entry) -> &'e Function {
-        self.built.rejection(index).and(entry.slots.as_ref()).unwrap_or(&entry.function)
-    }
+/// One function alone, as a reproducer has it.
+fn alone<'a>(set: &dyn ProbeSet, index: usize, side: &Participant<'a>, function: &'a Function) -> Side<'a> {
+    let included = Included { index, number: 0, caption: CAPTION, function };
+    Side { toolchain: side.toolchain, function, source: set.source(side.toolchain, &[included]) }
 }
 
 impl Pairing<'_> {
-    fn between_all(&mut self, sides: &[Side]) {
+    fn between_all(&mut self, sides: &[Participant]) {
         let slot_notes: Vec<Option<String>> =
             sides.iter().map(|side| self.through_slots(sides.first()?, side)).collect();
-        let able: Vec<&Side> = sides.iter().filter(|side| self.can_spell(side, sides)).collect();
+        let able: Vec<&Participant> = sides.iter().filter(|side| self.can_spell(side, sides)).collect();
         for (&caller, &callee) in
             able.iter().flat_map(|caller| able.iter().map(move |callee| (caller, callee)))
         {
@@ -123,35 +81,38 @@ impl Pairing<'_> {
                 [caller, callee].into_iter().find_map(|side| Some((side, side.built.rejection(self.index)?)));
             match refusal {
                 Some((side, words)) => {
-                    let builder = self.builder([&caller.tool, &callee.tool]);
-                    let mut finding = builder.rejected(&side.tool, words);
+                    let builder = self.builder([&caller.toolchain.tool, &callee.toolchain.tool]);
+                    let mut finding = builder.rejected(&side.toolchain.tool, words);
                     finding.notes.extend(slot_notes.get(side.module).cloned().flatten());
-                    let side = reproducer::Side {
-                        toolchain: &self.toolchains[side.module],
-                        function: &self.entry.function,
-                    };
-                    self.reproducers.attach(&mut finding, |finding| Reproducer::of_refusal(finding, &side));
+                    self.reproducers.attach(&mut finding, |finding| {
+                        Reproducer::of_refusal(
+                            finding,
+                            &alone(self.set, self.index, side, &self.entry.function),
+                        )
+                    });
                     self.record(Some(finding));
                 }
                 // This side cannot define a variadic function, and acts as caller only.
                 None if callee.built.export_type(self.index).is_none() => self.leave_out(caller, callee),
-                None => drop(self.between([caller, callee], [&caller.tool, &callee.tool])),
+                None => {
+                    drop(self.between([caller, callee], [&caller.toolchain.tool, &callee.toolchain.tool]))
+                }
             }
         }
     }
 
-    fn can_spell(&mut self, side: &Side, sides: &[Side]) -> bool {
+    fn can_spell(&mut self, side: &Participant, sides: &[Participant]) -> bool {
         let Some(Status::Unspellable(lack)) = side.built.statuses.get(self.index) else { return true };
         for other in sides {
             self.leave_out(side, other);
             self.leave_out(other, side);
         }
-        self.skip(format!("not checked with {}: {lack}", side.tool));
+        self.skip(format!("not checked with {}: {lack}", side.toolchain.tool));
         false
     }
 
-    fn leave_out(&mut self, caller: &Side, callee: &Side) {
-        let pair = [caller.tool.clone(), callee.tool.clone()];
+    fn leave_out(&mut self, caller: &Participant, callee: &Participant) {
+        let pair = [caller.toolchain.tool.clone(), callee.toolchain.tool.clone()];
         self.outcome.untried.push((self.entry.probe.subject.name.clone(), pair));
     }
 
@@ -160,60 +121,52 @@ impl Pairing<'_> {
     }
 
     /// Runs a respelled function against the reference, both ways, and says how that went.
-    fn through_slots(&mut self, reference: &Side, side: &Side) -> Option<String> {
+    fn through_slots(&mut self, reference: &Participant, side: &Participant) -> Option<String> {
         let Some(Status::Respelled(_)) = side.built.statuses.get(self.index) else { return None };
         if reference.built.rejection(self.index).is_some() {
             return None;
         }
-        let peer = Arc::new(Tool { name: format!("{}-slots", side.tool.name), ..Tool::clone(&side.tool) });
-        let agrees = self.between([reference, side], [&reference.tool, &peer])
-            & self.between([side, reference], [&peer, &reference.tool]);
+        let peer = Arc::new(Tool {
+            name: format!("{}-slots", side.toolchain.tool.name),
+            ..Tool::clone(&side.toolchain.tool)
+        });
+        let agrees = self.between([reference, side], [&reference.toolchain.tool, &peer])
+            & self.between([side, reference], [&peer, &reference.toolchain.tool]);
         Some(format!(
             "{peer}, a peer that spells the predicted slots, {}, {} with {} when run in both directions",
             side.built.export_type(self.index)?,
             if agrees { "agrees" } else { "does not agree" },
-            reference.tool,
+            reference.toolchain.tool,
         ))
     }
 
     /// One check. Returns whether it passed.
-    fn between(&mut self, [caller, callee]: [&Side; 2], tools: [&Arc<Tool>; 2]) -> bool {
+    fn between(&mut self, [caller, callee]: [&Participant; 2], tools: [&Arc<Tool>; 2]) -> bool {
         let builder = self.builder(tools);
         let (import, export) = (caller.built.import_type(self.index), callee.built.export_type(self.index));
-        let function = &self.entry.function;
-        let agreed = self.declared.and_then(|it| it.agree(self.index, [&caller.tool, &callee.tool]));
+        let agreement = self.set.agree(self.index, [caller, callee]);
         if import != export {
             let passing = self.passing([caller, callee], tools);
             let mut finding = builder.signature(&passing, import, export);
-            if let Some(Err(conflict)) = agreed {
+            if let Agreement::Conflict(conflict) = agreement {
                 finding.cause = conflict.cause;
                 finding.notes.extend(conflict.notes);
             }
             return self.fail(finding, [caller, callee], None, Symptom::Signature);
         }
-        let agreed = match agreed.transpose() {
-            Ok(agreed) => agreed,
-            Err(conflict) => {
+        let exercise = match agreement {
+            Agreement::AsPlanned => self.exercise.clone(),
+            Agreement::Otherwise(function) => Exercise::new(self.index, function),
+            Agreement::Conflict(conflict) => {
                 return self.fail(builder.conflict(conflict), [caller, callee], None, Symptom::Layout);
             }
-        };
-        let [callers, callees] =
-            [caller, callee].map(|side| side.reported.within(side.spelling(self.index, self.entry)));
-        if let Some(disagreement) = callers.against(&callees, function) {
-            return self.fail(builder.layout(&disagreement), [caller, callee], None, Symptom::Layout);
-        }
-        let exercise = match callers.relaid(function) {
-            None => agreed.map_or_else(|| self.exercise.clone(), |it| Exercise::new(self.index, it.clone())),
-            Some(relaid) if relaid.places().all(|place| place.layout.size <= place.room) => {
-                Exercise::new(self.index, relaid)
-            }
-            Some(_) => {
-                self.skip(format!("{} makes its types far larger than C's rules do", caller.tool));
+            Agreement::Unchecked(reason) => {
+                self.skip(reason);
                 self.leave_out(caller, callee);
                 return false;
             }
         };
-        let Some(fault) = self.bench.check(&exercise, caller.module, callee.module) else {
+        let Some(fault) = self.runner.check(&exercise, caller.module, callee.module) else {
             return self.record(None);
         };
         let finding = match &fault {
@@ -234,7 +187,7 @@ impl Pairing<'_> {
     fn fail(
         &mut self,
         mut finding: Finding,
-        sides: [&Side; 2],
+        sides: [&Participant; 2],
         ran: Option<&Rc<Exercise>>,
         symptom: Symptom,
     ) -> bool {
@@ -244,22 +197,19 @@ impl Pairing<'_> {
             [("the caller imports", import), ("the callee exports", callee.built.export_type(self.index))];
         finding.wasm_types = types.into_iter().filter_map(|(words, ty)| Some((words, ty?.clone()))).collect();
         self.reproducers.attach(&mut finding, |finding| {
-            let sides = sides.map(|side| reproducer::Side {
-                toolchain: &self.toolchains[side.module],
-                function: side.spelling(self.index, entry),
-            });
-            let passing = import.zip(self.bench.watch(exercise, caller.module));
+            let sides = sides.map(|side| alone(self.set, self.index, side, side.spelling(self.index, entry)));
+            let passing = import.zip(self.runner.watch(exercise, caller.module));
             Reproducer::of_pair(finding, &Pair { sides, function: &exercise.function, passing, symptom })
         });
         self.record(Some(finding))
     }
 
     /// How each side passes the values when it is the caller, in the order of the toolchains.
-    fn passing<'s>(&mut self, sides: [&'s Side; 2], tools: [&Arc<Tool>; 2]) -> [Passing<'s>; 2] {
+    fn passing<'s>(&mut self, sides: [&'s Participant; 2], tools: [&Arc<Tool>; 2]) -> [Passing<'s>; 2] {
         let mut passing = [0, 1].map(|n| Passing {
             tool: tools[n].clone(),
             ty: sides[n].built.import_type(self.index),
-            travel: self.bench.watch(&self.exercise, sides[n].module),
+            travel: self.runner.watch(&self.exercise, sides[n].module),
         });
         if sides[0].module > sides[1].module {
             passing.reverse();

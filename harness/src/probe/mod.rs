@@ -21,7 +21,7 @@ pub use function::{Function, Lowering, MAILBOX, Place, Role};
 pub use reading::Reading;
 pub use rust::Rust;
 pub use source::{
-    CONSUME, Emitter, LAYOUTS, PEER, Piece, ProbeSource, callee_name, caller_name, import_name,
+    CONSUME, Defined, Emitter, LAYOUTS, PEER, Piece, ProbeSource, callee_name, caller_name, import_name,
 };
 pub use type_table::{TypeKey, TypeTable};
 pub use zig::Zig;

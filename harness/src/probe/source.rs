@@ -39,10 +39,6 @@ pub trait Emitter: Sync + std::fmt::Debug {
         false
     }
 
-    fn has_callee(&self, _index: usize, function: &Function) -> bool {
-        function.fixed.is_none() || self.defines_variadics()
-    }
-
     /// What comes first, with the import of [`CONSUME`].
     fn prelude(&self, types: &TypeTable) -> String;
 
@@ -60,9 +56,19 @@ pub trait Emitter: Sync + std::fmt::Debug {
 #[derive(Debug)]
 pub struct ProbeSource {
     pub text: String,
+    /// The types whose layouts it reports.
     pub types: TypeTable,
+    pub defined: Vec<Defined>,
     /// The line on which each piece starts, with what it is about.
     starts: Vec<(usize, Option<Piece>)>,
+}
+
+/// A function for which a source has an import and a caller.
+#[derive(Clone, Copy, Debug)]
+pub struct Defined {
+    pub number: usize,
+    /// Not every language can define a variadic function.
+    pub has_callee: bool,
 }
 
 /// What some lines of a source define.
@@ -75,7 +81,7 @@ pub enum Piece {
 
 impl ProbeSource {
     /// Each function comes with its index in the batch, and a caption for whoever reads the source.
-    pub fn new(emitter: &dyn Emitter, functions: &[(usize, &str, &Function)]) -> ProbeSource {
+    pub fn generated(emitter: &dyn Emitter, functions: &[(usize, &str, &Function)]) -> ProbeSource {
         let places = functions.iter().flat_map(|(_, _, function)| function.places());
         let types = TypeTable::of(places.map(|place| &place.layout));
         let declaration =
@@ -92,14 +98,26 @@ impl ProbeSource {
             .chain(types.types().map(declaration))
             .chain(functions.iter().map(definition))
             .chain([(None, format!("\n{}", emitter.report_layouts(&types)))]);
+        let defined = functions.iter().map(|&(number, _, function)| Defined {
+            number,
+            has_callee: function.fixed.is_none() || emitter.defines_variadics(),
+        });
+        let source = ProbeSource::of_pieces(pieces, defined.collect());
+        ProbeSource { types, ..source }
+    }
 
+    /// A source that reports no layouts. Each piece is whole lines.
+    pub fn of_pieces(
+        pieces: impl IntoIterator<Item = (Option<Piece>, String)>,
+        defined: Vec<Defined>,
+    ) -> ProbeSource {
         let (mut text, mut starts, mut line) = (String::new(), Vec::new(), 1);
         for (piece, lines) in pieces {
             starts.push((line, piece));
             line += lines.lines().count();
             text += &lines;
         }
-        ProbeSource { text, types, starts }
+        ProbeSource { text, types: TypeTable::default(), defined, starts }
     }
 
     pub fn piece_at(&self, line: usize) -> Option<&Piece> {

@@ -5,7 +5,7 @@ use super::script::{EXIT_CODES, Script, Unit};
 use crate::call::{Arena, Fault, Travel};
 use crate::finding::{File, Finding, Reproducer};
 use crate::model::{ValueType, WasmType};
-use crate::probe::{Function, TypeTable, callee_name};
+use crate::probe::{Function, ProbeSource, TypeTable, callee_name};
 use crate::toolchain::Toolchain;
 
 /// A caller and a callee that disagree.
@@ -22,6 +22,18 @@ pub struct Side<'a> {
     pub toolchain: &'a Toolchain,
     /// The function as its source spells it.
     pub function: &'a Function,
+    /// The probes of that function alone, under the number 0.
+    pub source: ProbeSource,
+}
+
+/// What a reproducer's source says above its function.
+pub const CAPTION: &str = "The addresses are where the host puts each value and reads it back";
+
+impl<'a> Side<'a> {
+    pub fn generated(toolchain: &'a Toolchain, function: &'a Function) -> Side<'a> {
+        let source = ProbeSource::generated(toolchain.emitter(), &[(0, CAPTION, function)]);
+        Side { toolchain, function, source }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -38,19 +50,13 @@ const UNSEEN: &str = "Node cannot observe this fault, which needs a host that gu
 impl Reproducer {
     pub fn of_pair(finding: &Finding, pair: &Pair) -> Reproducer {
         let [caller, callee] = &pair.sides;
-        let types = caller.function.type_table();
-        let arena = arena(caller, &types);
+        let types = &caller.source.types;
+        let arena = arena(caller, types);
         let unit = |side: &Side, output, module| {
-            Unit::new(
-                side.toolchain,
-                side.function,
-                output,
-                finding.opt.unwrap_or(0),
-                arena.data_base(module),
-            )
+            Unit::new(side, output, finding.opt.unwrap_or(0), arena.data_base(module))
         };
         let units = [unit(caller, "caller.wasm", 0), unit(callee, "callee.wasm", 1)];
-        let call = describe(pair, &arena, &types);
+        let call = describe(pair, &arena, types);
 
         let builds: String = units.iter().map(|unit| format!("{} || exit 2\n\n", unit.command)).collect();
         let commands = format!(
@@ -70,8 +76,7 @@ impl Reproducer {
     /// For a compiler that refuses a function.
     pub fn of_refusal(finding: &Finding, side: &Side) -> Reproducer {
         let data_base = arena(side, &TypeTable::default()).data_base(0);
-        let unit =
-            Unit::new(side.toolchain, side.function, "compiler.wasm", finding.opt.unwrap_or(0), data_base);
+        let unit = Unit::new(side, "compiler.wasm", finding.opt.unwrap_or(0), data_base);
         let commands = format!(
             r#"{}
 case $? in 0) ;; 126 | 127) exit 2 ;; *) exit 1 ;; esac
@@ -90,7 +95,7 @@ assert(WebAssembly.Module.imports(wasm).some((it) => it.module == "peer"), "the 
     /// For a signature string that implies another wasm type than clang emits.
     pub fn of_string(finding: &Finding, clang: &Side, implied: &WasmType) -> Reproducer {
         let data_base = arena(clang, &TypeTable::default()).data_base(0);
-        let unit = Unit::new(clang.toolchain, clang.function, "compiler.s", 0, data_base);
+        let unit = Unit::new(clang, "compiler.s", 0, data_base);
         let list =
             |types: &[ValueType]| types.iter().map(ValueType::to_string).collect::<Vec<_>>().join(", ");
         let commands = format!(

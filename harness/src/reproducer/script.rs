@@ -1,8 +1,8 @@
 //! `run.sh`, and the part of the README that describes it.
 
+use super::Side;
 use crate::finding::{File, Finding, Reproducer};
-use crate::probe::{Function, ProbeSource};
-use crate::toolchain::{Job, Recipe, Toolchain};
+use crate::toolchain::{Job, Recipe};
 
 /// One source file and the command that compiles it.
 pub struct Unit {
@@ -24,15 +24,13 @@ pub const EXIT_CODES: &str =
 
 impl Unit {
     /// `output` is a file name, whose stem also names the source and the variable.
-    pub fn new(toolchain: &Toolchain, function: &Function, output: &str, opt: u8, data_base: u64) -> Unit {
+    pub fn new(Side { toolchain, source, .. }: &Side, output: &str, opt: u8, data_base: u64) -> Unit {
         let stem = output.split('.').next().unwrap_or_default();
         let extension = toolchain.source_file().rsplit('.').next().unwrap_or_default();
-        let caption = "The addresses are where the host puts each value and reads it back";
-        let text = ProbeSource::new(toolchain.emitter(), &[(0, caption, function)]).text;
         let name = format!("{stem}.{extension}");
         let recipe = Recipe { variable: &stem.to_uppercase(), source: &name, output };
-        let command = toolchain.recipe(&Job { source: &text, opt, data_base }, &recipe);
-        Unit { source: File::new(name, text), command }
+        let command = toolchain.recipe(&Job { source: &source.text, opt, data_base }, &recipe);
+        Unit { source: File::new(name, &source.text), command }
     }
 }
 

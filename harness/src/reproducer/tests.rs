@@ -15,6 +15,7 @@ use crate::model::{Cases, Target};
 use crate::pair::{self, Options};
 use crate::suites::encode;
 use crate::toolchain;
+use crate::toolset::Toolset;
 
 const WORD: &str = "#[repr(C)] union Word { signed: i32, unsigned: u32 }";
 
@@ -41,9 +42,8 @@ fn wrapper(name: &str, edit: &str) -> (TempDir, String) {
 
 fn findings(case: &str, commands: &[String]) -> Vec<Finding> {
     let toolchains = &toolchain::select(commands).unwrap();
-    let options =
-        Options { toolchains, opts: &[0], engine: None, keep: None, reproducers: true, progress: &|_, _| {} };
-    pair::run(&cases(case), &options).unwrap().findings
+    let options = Options { opts: &[0], reproducers: true, progress: &|_, _| {} };
+    pair::check_cases(&cases(case), &Toolset::of(toolchains), &options).unwrap().findings
 }
 
 /// The exit code and the output of the first reproducer of that kind.
@@ -185,9 +185,8 @@ fn a_planted_fault_shows(
 
 #[test]
 fn a_string_is_shown_beside_what_clang_emits() {
-    let reference = &toolchain::reference(None).unwrap();
-    let options =
-        encode::Options { dialect: Dialect::Aligned, interop: false, reference, encoders: &ENCODERS };
+    let toolset = &Toolset::of(&[toolchain::reference(None).unwrap()]);
+    let options = encode::Options { dialect: Dialect::Aligned, interop: false, toolset, encoders: &ENCODERS };
     let outcome = encode::run(&cases("extern \"C\" { fn f(a: Simd<i32, 2>); }"), &options).unwrap();
     assert_run(run(&outcome.findings, Kind::Encoder, &[]), 1, "the compiler emits (v128) -> ()");
     let (_folder, agreeing) =

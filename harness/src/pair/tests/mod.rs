@@ -10,12 +10,13 @@ use std::sync::{Arc, LazyLock};
 
 use tempfile::TempDir;
 
-use super::{CheckError, Options, run};
+use super::{CheckError, Options, check_cases};
 use crate::casefile::read_cases;
 use crate::finding::{Finding, Outcome};
 use crate::model::{Cases, Origin, Source, Target};
 use crate::process::quote;
 use crate::toolchain::{self, Toolchain};
+use crate::toolset::Toolset;
 
 const TARGET: Target = Target::WASM32;
 
@@ -63,9 +64,10 @@ fn cases(text: &str) -> Cases {
 }
 
 fn check(text: &str, toolchains: &[Toolchain], opts: &[u8]) -> Result<Outcome, CheckError> {
-    run(
+    check_cases(
         &cases(text),
-        &Options { toolchains, opts, engine: None, keep: None, reproducers: false, progress: &|_, _| {} },
+        &Toolset::of(toolchains),
+        &Options { opts, reproducers: false, progress: &|_, _| {} },
     )
 }
 

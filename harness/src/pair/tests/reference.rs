@@ -10,13 +10,14 @@ use syn::visit::Visit;
 use syn::{Expr, ExprIndex, ExprLit, Lit};
 
 use super::{CLANG, RUSTC, TARGET, c_reference, cases, clang_with, quoted};
-use crate::call::{Engine, Guest, Host, PairRunner, Raw, Trap, number};
+use crate::call::{Guest, Host, PairRunner, Raw, Trap, number};
 use crate::casefile::{built_in_sources, read_cases};
 use crate::model::{Measures, Subject};
 use crate::pair::measures::Reported;
-use crate::pair::{Batch, Build, Built};
+use crate::pair::{Batch, Builds, Built, build};
 use crate::probe::{Function, Lowering, MAILBOX, Probe, caller_name};
 use crate::toolchain::{self, Job, Toolchain};
+use crate::toolset::Toolset;
 use crate::wasm::{Import, Interface};
 
 /// What a reference function does to the bytes of its value.
@@ -98,16 +99,17 @@ impl Meeting {
     fn new(probes: Vec<Probe>, toolchain: &Toolchain, opt: u8) -> Meeting {
         let (batches, _) = Batch::plan(probes, &mut Lowering::new(TARGET));
         let [batch] = batches.as_slice() else { panic!("the probes must fit one batch") };
-        let arena = batch.arena(2, TARGET);
-        let build = Build { batch, toolchain, opt, data_base: arena.data_base(GENERATED), keep: None };
-        let generated = build.run().unwrap();
+        // The second module only makes room for `reference.c`.
+        let toolset = Toolset::of(&[toolchain.clone(), CLANG.clone()]);
+        let Builds { arena, mut modules } = build(batch, &toolset, opt).unwrap();
+        let generated = modules.remove(GENERATED);
 
         let flags = format!("-fvisibility=default -Wl,--export-dynamic -I{}", quoted(&c_reference()));
         let job = Job { source: "#include <reference.c>\n", opt, data_base: arena.data_base(WRITTEN) };
         let wasm = clang_with(&flags).build(&job, tempfile::tempdir().unwrap().path()).unwrap();
         let written = Arc::new(Interface::read(&wasm).unwrap());
 
-        let engine = Engine::new().unwrap();
+        let engine = toolset.engine;
         let modules = [(generated.wasm.as_ref().unwrap(), &generated.interface), (&wasm, &written)]
             .map(|(wasm, interface)| Some(Arc::new(engine.load(wasm, interface.clone()).unwrap())));
         let mut bench = PairRunner::new(&engine, arena, &modules).unwrap();

@@ -25,18 +25,18 @@ impl<'a> Panel<'a> {
     }
 
     pub fn ask(&self, signature: &Signature) -> Votes<'a> {
-        let Options { encoders, reference, dialect, .. } = *self.options;
+        let Options { encoders, toolset, dialect, .. } = *self.options;
         Votes(
             encoders
                 .iter()
-                .map(|(name, encode)| (*name, encode(signature, reference.target, dialect)))
+                .map(|(name, encode)| (*name, encode(signature, toolset.target, dialect)))
                 .collect(),
         )
     }
 
     /// Checks a call. If the encoders differ, it goes on with the string that most of them gave.
     pub fn encode<'p>(&mut self, probe: &'p Probe<'p>, outcome: &mut Outcome) -> Option<Encoded<'p>> {
-        let (signature, target) = (&*probe.call.signature, self.options.reference.target);
+        let (signature, target) = (&*probe.call.signature, self.options.toolset.target);
         let name = &probe.subject.name;
         let votes = self.ask(signature);
         let dissent = votes.dissent(probe);

@@ -8,9 +8,9 @@ use super::{Options, Outsider};
 use crate::casefile::{InputError, read_paths};
 use crate::encoding::{Dialect, ENCODERS};
 use crate::known::{self, Known};
-use crate::model::{Location, Target};
+use crate::model::Location;
 use crate::render::{Format, write_error};
-use crate::toolchain;
+use crate::toolset::{Need, Settings, Toolset};
 
 /// What `wasm-abi encode` does, for a `#[test]` to call. It needs the same clang.
 ///
@@ -107,17 +107,15 @@ impl Gate {
     /// Runs every check. A disagreement is no error: see [`Report::passed`].
     pub fn run(&self) -> Result<Report, Error> {
         let known = Known::load(&self.known).map_err(|error| Error::new(&error, error.location()))?;
-        let cases = read_paths(&self.paths, Target::WASM32).map_err(|error| match &error {
+        let settings =
+            Settings { commands: self.toolchain.as_slice(), need: Need::Reference, ..Settings::default() };
+        let toolset = Toolset::new(&settings).map_err(|error| Error::new(&error, None))?;
+        let cases = read_paths(&self.paths, toolset.target).map_err(|error| match &error {
             InputError::Case(error) => Error::new(error, error.location()),
             _ => Error::new(&error, None),
         })?;
-        let reference = toolchain::reference(self.toolchain.as_deref());
-        let options = Options {
-            dialect: self.dialect,
-            interop: self.interop,
-            reference: &reference.map_err(|error| Error::new(&error, None))?,
-            encoders: &ENCODERS,
-        };
+        let options =
+            Options { dialect: self.dialect, interop: self.interop, toolset: &toolset, encoders: &ENCODERS };
         let outcome =
             super::run_with(&cases, &options, &self.outsiders).map_err(|error| Error::new(&error, None))?;
         Ok(Report(known::Report::new(outcome, &known, self.strict)))

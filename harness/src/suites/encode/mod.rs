@@ -28,7 +28,7 @@ use crate::finding::{Finding, Kind, Outcome, SignatureRow, Trial};
 use crate::model::{Cases, Skipped, Subject};
 use crate::pair::CheckError;
 use crate::probe::{Lowering, Probe};
-use crate::toolchain::Toolchain;
+use crate::toolset::Toolset;
 use agreement::Panel;
 pub use api::{Error, Gate, Report};
 pub use outsider::Outsider;
@@ -38,7 +38,8 @@ pub struct Options<'a> {
     pub dialect: Dialect,
     /// Whether to refuse what an interop signature may not hold.
     pub interop: bool,
-    pub reference: &'a Toolchain,
+    /// Only its reference compiler is used.
+    pub toolset: &'a Toolset,
     /// `ENCODERS`, unless a test plants a fault.
     pub encoders: &'a [(&'a str, Encode)],
 }
@@ -53,7 +54,7 @@ struct Encoded<'a> {
 }
 
 pub fn run(cases: &Cases, options: &Options) -> Result<Outcome, CheckError> {
-    let target = options.reference.target;
+    let target = options.toolset.target;
     let mut lowering = Lowering::new(target);
     let mut outcome = Outcome { skipped: cases.skipped.clone(), ..Outcome::default() };
     let probes = probes(cases, &mut lowering, &mut outcome);
@@ -67,13 +68,13 @@ pub fn run(cases: &Cases, options: &Options) -> Result<Outcome, CheckError> {
     let mut panel = Panel::new(options);
     let encoded: Vec<_> = probes.iter().filter_map(|probe| panel.encode(probe, &mut outcome)).collect();
 
-    let compiled = Compiled::build(&encoded, options.reference, &mut lowering, &mut outcome)?;
+    let compiled = Compiled::build(&encoded, options.toolset, &mut lowering, &mut outcome)?;
     encoded.iter().for_each(|call| compiled.check(call, &mut outcome));
     collision::check(&encoded, &compiled, &mut outcome);
-    thunks::check(&encoded, &compiled, target, &mut outcome)?;
+    thunks::check(&encoded, &compiled, &mut outcome)?;
 
     outcome.signatures = encoded.iter().filter(|call| calls::is_listed(call.probe)).map(row).collect();
-    let tools: Arc<[_]> = [options.reference.tool.clone()].into();
+    let tools: Arc<[_]> = [options.toolset.reference().tool.clone()].into();
     outcome.trials.extend(probes.iter().map(|probe| Trial {
         subject: probe.subject.name.clone(),
         location: Some(probe.subject.location.clone()),
@@ -88,7 +89,7 @@ pub fn run(cases: &Cases, options: &Options) -> Result<Outcome, CheckError> {
 
 /// [`run`], with other people's encoders too. They go first, so that one that cannot start costs no build.
 pub fn run_with(cases: &Cases, options: &Options, outsiders: &[Outsider]) -> Result<Outcome, CheckError> {
-    let probes = probes(cases, &mut Lowering::new(options.reference.target), &mut Outcome::default());
+    let probes = probes(cases, &mut Lowering::new(options.toolset.target), &mut Outcome::default());
     let theirs = outsider::check(outsiders, &probes, options)?;
     let mut outcome = run(cases, options)?;
     outcome.merge(theirs);

@@ -36,7 +36,7 @@ const MAX_STDERR_LINES: usize = 8;
 
 pub fn check(outsiders: &[Outsider], probes: &[Probe], options: &Options) -> Result<Outcome, ToolError> {
     let (panel, mut outcome) = (Panel::new(options), Outcome::default());
-    let (target, dialect) = (options.reference.target, options.dialect);
+    let (target, dialect) = (options.toolset.target, options.dialect);
     for outsider in outsiders {
         let calls: Vec<_> =
             probes.iter().map(|it| (it.subject.name.clone(), it.call.signature.clone())).collect();

@@ -6,12 +6,14 @@ use std::sync::Arc;
 use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
 use super::{Encoded, finding, record};
+use crate::call::Arena;
 use crate::finding::{Finding, Kind, Outcome, Reproducer, Tool};
 use crate::model::WasmType;
-use crate::pair::{Batch, Build, Built, CheckError};
+use crate::pair::{Batch, Builds, Built, CheckError, build};
 use crate::probe::{Lowering, Probe};
 use crate::reproducer::Side;
-use crate::toolchain::{Language, Toolchain};
+use crate::toolchain::Language;
+use crate::toolset::Toolset;
 
 /// Optimisation does not change an exported function's type.
 const OPT: u8 = 0;
@@ -19,8 +21,8 @@ const OPT: u8 = 0;
 /// The reference compiler's builds of the calls.
 pub struct Compiled<'a> {
     pub tool: Arc<Tool>,
-    toolchain: Toolchain,
-    pub builds: Vec<(Batch<'a>, Built)>,
+    pub toolset: Toolset,
+    pub builds: Vec<(Batch<'a>, Arena, Built)>,
     /// The build and the entry of each call, by its identity.
     places: HashMap<usize, (usize, usize)>,
 }
@@ -28,28 +30,23 @@ pub struct Compiled<'a> {
 impl<'a> Compiled<'a> {
     pub fn build(
         calls: &[Encoded<'a>],
-        toolchain: &Toolchain,
+        toolset: &Toolset,
         lowering: &mut Lowering,
         outcome: &mut Outcome,
     ) -> Result<Compiled<'a>, CheckError> {
         let (batches, skipped) = Batch::plan(calls.iter().map(|call| call.probe.clone()).collect(), lowering);
         outcome.skipped.extend(skipped);
-        let build = |batch: &Batch| {
-            let data_base = batch.arena(1, toolchain.target).data_base(0);
-            Build { batch, toolchain, opt: OPT, data_base, keep: None }.run()
-        };
-        let built = batches.par_iter().map(build).collect::<Result<Vec<_>, _>>()?;
+        let toolset = toolset.with_toolchains(toolset.reference().clone(), []);
+        let built =
+            batches.par_iter().map(|batch| build(batch, &toolset, OPT)).collect::<Result<Vec<_>, _>>()?;
         let mut places = HashMap::new();
         for (number, batch) in batches.iter().enumerate() {
             let entries = batch.entries.iter().enumerate();
             places.extend(entries.map(|(index, entry)| (identity(&entry.probe), (number, index))));
         }
-        Ok(Compiled {
-            tool: toolchain.tool.clone(),
-            toolchain: toolchain.clone(),
-            builds: batches.into_iter().zip(built).collect(),
-            places,
-        })
+        let builds = batches.into_iter().zip(built);
+        let builds = builds.map(|(batch, Builds { arena, mut modules })| (batch, arena, modules.remove(0)));
+        Ok(Compiled { tool: toolset.reference().tool.clone(), toolset, builds: builds.collect(), places })
     }
 
     /// The call's index in `builds` and in that batch. `None` if it was too large to build.
@@ -60,7 +57,7 @@ impl<'a> Compiled<'a> {
     /// The call's wasm type, or the words with which the compiler refused it.
     pub fn emitted(&self, call: &Encoded) -> Option<Result<&WasmType, &str>> {
         let (number, index) = self.place(call)?;
-        let (_, built) = self.builds.get(number)?;
+        let (.., built) = self.builds.get(number)?;
         built.rejection(index).map(Err).or_else(|| built.export_type(index).map(Ok))
     }
 
@@ -96,8 +93,8 @@ impl<'a> Compiled<'a> {
     fn reproducer(&self, call: &Encoded, finding: &Finding) -> Option<Reproducer> {
         let (number, index) = self.place(call)?;
         let function = &self.builds.get(number)?.0.entries.get(index)?.function;
-        let side = Side { toolchain: &self.toolchain, function };
-        match (finding.kind, self.toolchain.language) {
+        let side = Side::generated(self.toolset.reference(), function);
+        match (finding.kind, side.toolchain.language) {
             (Kind::Rejected, _) => Some(Reproducer::of_refusal(finding, &side)),
             (_, Language::C) => Some(Reproducer::of_string(finding, &side, &call.raised.wasm_type())),
             _ => None,

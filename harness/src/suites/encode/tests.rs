@@ -22,7 +22,16 @@ fn cases(text: &str) -> Cases {
 }
 
 fn gate(text: &str, dialect: Dialect, encoders: &[(&str, Encode)]) -> Outcome {
-    super::run(&cases(text), &Options { dialect, interop: false, reference: &CLANG, encoders }).unwrap()
+    super::run(
+        &cases(text),
+        &Options {
+            dialect,
+            interop: false,
+            toolset: &crate::toolset::Toolset::of(std::slice::from_ref(&CLANG)),
+            encoders,
+        },
+    )
+    .unwrap()
 }
 
 /// The findings when all three encoders have the same fault.

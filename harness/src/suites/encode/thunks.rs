@@ -6,9 +6,8 @@ use std::sync::Arc;
 use rayon::prelude::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIterator};
 
 use super::{Compiled, Encoded, finding, record};
-use crate::call::{Engine, LoadError};
+use crate::call::{Arena, Engine, LoadError};
 use crate::finding::{Finding, Kind, Outcome};
-use crate::model::Target;
 use crate::pair::{Batch, Built};
 use crate::suites::encode::thunk::{Failure, Library, Symptom, ThunkRunner};
 
@@ -21,12 +20,7 @@ struct Run<'a> {
 }
 
 /// Comes after the check for collisions, and adds its evidence to those that explain a failure.
-pub fn check(
-    calls: &[Encoded],
-    compiled: &Compiled,
-    target: Target,
-    outcome: &mut Outcome,
-) -> Result<(), LoadError> {
+pub fn check(calls: &[Encoded], compiled: &Compiled, outcome: &mut Outcome) -> Result<(), LoadError> {
     let mut by_build = vec![Vec::new(); compiled.builds.len()];
     for call in calls.iter().filter(|call| compiled.emitted(call) == Some(Ok(&call.raised.wasm_type()))) {
         if let Some((number, index)) = compiled.place(call)
@@ -35,9 +29,9 @@ pub fn check(
             calls.push((index, call));
         }
     }
-    let engine = Engine::new()?;
+    let engine = &compiled.toolset.engine;
     let builds = compiled.builds.par_iter().zip(&by_build);
-    let runs = builds.map(|((batch, built), calls)| run(&engine, batch, built, target, calls));
+    let runs = builds.map(|((batch, arena, built), calls)| run(engine, batch, *arena, built, calls));
     let runs = runs.collect::<Result<Vec<_>, _>>()?;
 
     let collisions = outcome.findings.iter().enumerate().filter(|(_, it)| it.kind == Kind::Collision);
@@ -61,13 +55,13 @@ pub fn check(
 fn run<'a>(
     engine: &Engine,
     batch: &Batch,
+    arena: Arena,
     built: &Built,
-    target: Target,
     calls: &[(usize, &'a Encoded<'a>)],
 ) -> Result<Vec<Run<'a>>, LoadError> {
     let mut library = Library::default();
     let numbers: Vec<_> = calls.iter().map(|(_, call)| library.add(&call.string, &call.raised)).collect();
-    let mut rig = ThunkRunner::new(engine, batch.arena(1, target), built, &library)?;
+    let mut rig = ThunkRunner::new(engine, arena, built, &library)?;
     let run = |(&(index, call), thunks): (&(usize, &'a Encoded<'a>), usize)| {
         let function = &batch.entries.get(index)?.function;
         let failure = rig.check(index, function, &call.frame, thunks);

@@ -3,7 +3,6 @@
 
 mod text;
 
-use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 use serde::Serialize;
 use std::sync::Arc;
 
@@ -12,9 +11,9 @@ pub use text::{write_explanation, write_reading};
 use crate::encoding::{Dialect, RaiseError, Raised, compiler};
 use crate::finding::{Call, SignatureRow};
 use crate::model::{Layout, Location, Origin, Parts, Shape, Signature, Source, Subject, Target, Type};
-use crate::pair::{Batch, Build, CheckError};
+use crate::pair::{Batch, CheckError, build};
 use crate::probe::{Lowering, Probe};
-use crate::toolchain::Toolchain;
+use crate::toolset::Toolset;
 
 #[derive(Debug, Serialize)]
 pub struct Explanation {
@@ -82,11 +81,8 @@ impl<'a> Reading<'a> {
     }
 }
 
-pub fn explain(
-    subject: &Subject,
-    toolchains: &[Toolchain],
-    target: Target,
-) -> Result<Explanation, CheckError> {
+pub fn explain(subject: &Subject, toolset: &Toolset) -> Result<Explanation, CheckError> {
+    let target = toolset.target;
     let mut lowering = Lowering::new(target);
     let (layout, signature) = match &subject.shape {
         Shape::Function(signature) => (None, signature.clone()),
@@ -105,21 +101,19 @@ pub fn explain(
 
     let call = Call { arrangement: None, signature: Arc::new(signature.clone()) };
     let (batches, _) = Batch::plan(vec![Probe { subject, call }], &mut lowering);
-    let lower = |(batch, toolchain): (&Batch, &Toolchain)| {
-        let built =
-            Build { batch, toolchain, opt: 0, data_base: batch.arena(1, target).data_base(0), keep: None }
-                .run()?;
-        let rejected = built.rejection(0).map(str::to_owned);
-        let wasm_type = built.export_type(0).filter(|_| rejected.is_none()).map(ToString::to_string);
-        Ok(Lowered { toolchain: toolchain.tool.to_string(), wasm_type, rejected })
-    };
-    let jobs =
-        batches.par_iter().flat_map(|batch| toolchains.par_iter().map(move |toolchain| (batch, toolchain)));
+    let mut compilers = Vec::new();
+    for batch in &batches {
+        for (toolchain, built) in toolset.toolchains().iter().zip(build(batch, toolset, 0)?.modules) {
+            let rejected = built.rejection(0).map(str::to_owned);
+            let wasm_type = built.export_type(0).filter(|_| rejected.is_none()).map(ToString::to_string);
+            compilers.push(Lowered { toolchain: toolchain.tool.to_string(), wasm_type, rejected });
+        }
+    }
     Ok(Explanation {
         subject: subject.name.clone(),
         function: signature.to_string(),
         layout: layout.as_deref().map(outline),
-        compilers: jobs.map(lower).collect::<Result<_, CheckError>>()?,
+        compilers,
         native_string: string(false),
         managed_string: string(true),
     })

@@ -29,7 +29,7 @@ use crate::known::Known;
 use crate::model::{Generator, Signature, Skipped, Target};
 use crate::pair::CheckError;
 use crate::reproducer;
-use crate::toolchain::Toolchain;
+use crate::toolset::Toolset;
 use causes::{Cause, Causes, Failure};
 use oracle::{Oracle, Suite, Verdicts};
 
@@ -39,7 +39,7 @@ const ROUND: usize = 1000;
 pub struct Options<'a> {
     pub shapes: Shapes,
     pub shard: Shard,
-    pub toolchains: &'a [Toolchain],
+    pub toolset: &'a Toolset,
     pub opts: &'a [u8],
     pub known: &'a Known,
     /// Where each cause is saved as soon as it is confirmed, so that an interrupted run keeps it.
@@ -72,11 +72,11 @@ pub struct Shard {
 
 /// The outcome has no trials, so no known divergence is called stale: a sample cannot show that a fault is gone.
 pub fn run(options: &Options) -> Result<Outcome, CheckError> {
-    let Options { shapes, shard, toolchains, known, out, progress, .. } = *options;
+    let Options { shapes, shard, toolset, known, out, progress, .. } = *options;
     if let Some(out) = out {
         fs::create_dir_all(out).and_then(|()| tempfile::tempfile_in(out)).map_err(unwritable(out))?;
     }
-    let oracle = Oracle { toolchains, known };
+    let oracle = Oracle { toolset, known };
     let (mut causes, mut tally) = (Causes::default(), Tally::default());
     let total = shard.len(shapes.count());
     let mut numbers = shard.numbers(shapes.count()).peekable();
@@ -114,7 +114,7 @@ fn failures_among(
     oracle: &Oracle,
     tally: &mut Tally,
 ) -> Result<Vec<Failure>, CheckError> {
-    let target = options.toolchains.first().map_or(Target::WASM32, |reference| reference.target);
+    let target = options.toolset.target;
     let signatures: Vec<_> = numbers.iter().map(|&number| options.shapes.nth(number, target)).collect();
     let subjects = oracle.subjects(&Vec::from_iter(&signatures));
     let levels = BTreeSet::from_iter(options.opts).into_iter().map(|&opt| Suite::Pairs { opt, among: None });

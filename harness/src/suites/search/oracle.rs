@@ -11,7 +11,7 @@ use crate::known::Known;
 use crate::model::{Cases, Origin, Signature, Source, Subject, case_text};
 use crate::pair::{self, CheckError};
 use crate::suites::encode;
-use crate::toolchain::Toolchain;
+use crate::toolset::Toolset;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Suite {
@@ -36,7 +36,7 @@ pub struct Symptom {
 }
 
 pub struct Oracle<'a> {
-    pub toolchains: &'a [Toolchain],
+    pub toolset: &'a Toolset,
     pub known: &'a Known,
 }
 
@@ -60,7 +60,7 @@ impl Oracle<'_> {
                 name: format!("{name}.rs"),
                 origin: Origin::BuiltIn,
             };
-            let cases = read_cases(&Arc::new(source), self.toolchains.first()?.target).ok()?;
+            let cases = read_cases(&Arc::new(source), self.toolset.target).ok()?;
             cases.subjects.into_iter().find(|subject| subject.name == name)
         };
         signatures.par_iter().map(subject).collect()
@@ -76,33 +76,25 @@ impl Oracle<'_> {
             subjects.iter().flatten().map(|it| (it.name.as_str(), it)).collect();
         let mut cases = Cases { subjects: distinct.into_values().cloned().collect(), skipped: Vec::new() };
         cases.subjects.sort_by(|a, b| a.name.cmp(&b.name));
-        let mut outcome = match (suite, self.toolchains.first()) {
-            (Suite::Encoders, Some(reference)) => encode::run(
-                &cases,
-                &encode::Options {
-                    dialect: Default::default(),
-                    interop: false,
-                    reference,
-                    encoders: &crate::encoding::ENCODERS,
-                },
-            )?,
-            (Suite::Encoders, None) => Outcome::default(),
-            (Suite::Pairs { opt, among }, _) => {
-                let is_in =
-                    |(index, _): &(usize, &Toolchain)| among.is_none_or(|among| among.contains(index));
-                let toolchains: Vec<_> =
-                    self.toolchains.iter().enumerate().filter(is_in).map(|(_, it)| it.clone()).collect();
-                pair::run(
+        let toolset = self.toolset;
+        let mut outcome = match suite {
+            Suite::Encoders => {
+                let encoders = &crate::encoding::ENCODERS;
+                encode::run(
                     &cases,
-                    &pair::Options {
-                        toolchains: &toolchains,
-                        opts: &[opt],
-                        engine: None,
-                        keep: None,
-                        reproducers,
-                        progress: &|_, _| {},
-                    },
+                    &encode::Options { dialect: Default::default(), interop: false, toolset, encoders },
                 )?
+            }
+            Suite::Pairs { opt, among } => {
+                let narrowed = among.map(|[first, second]| {
+                    let toolchain = |index: usize| toolset.toolchains()[index].clone();
+                    toolset.with_toolchains(
+                        toolchain(first.min(second)),
+                        (first != second).then(|| toolchain(first.max(second))),
+                    )
+                });
+                let options = pair::Options { opts: &[opt], reproducers, progress: &|_, _| {} };
+                pair::check_cases(&cases, narrowed.as_ref().unwrap_or(toolset), &options)?
             }
         };
 
@@ -145,7 +137,7 @@ impl Oracle<'_> {
         let Suite::Pairs { opt, .. } = suite else { return suite };
         let index = |tool: Option<&Arc<Tool>>| {
             let tool = tool_of(tool?);
-            self.toolchains.iter().position(|it| *it.tool == tool)
+            self.toolset.toolchains().iter().position(|it| *it.tool == tool)
         };
         let ends = index(finding.tools.first()).zip(index(finding.tools.last()));
         Suite::Pairs { opt, among: ends.map(|(one, other)| [one.min(other), one.max(other)]) }
@@ -154,7 +146,7 @@ impl Oracle<'_> {
     /// Drops what follows from another finding. A toolchain that is at odds with itself or with the
     /// reference will be so with others too, and a string with the wrong wasm type will collide.
     fn drop_echoes(&self, shown: &mut Vec<(Symptom, Finding)>) {
-        let reference = self.toolchains.first().map(|toolchain| toolchain.tool.to_string());
+        let reference = self.toolset.toolchains().first().map(|toolchain| toolchain.tool.to_string());
         let rank = |symptom: &Symptom| {
             let has_reference = reference.as_ref().is_some_and(|it| symptom.tools.contains(it));
             (symptom.kind == Kind::Collision, !has_reference, symptom.tools.len())

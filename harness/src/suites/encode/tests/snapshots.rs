@@ -21,8 +21,12 @@ const HEADER: [&str; 8] = ["shape", "size", "align", "fields", "string", "clang"
 /// columns those of the managed `fn(i64, T, *mut i32)`.
 fn rows(text: &str) -> Vec<[String; 8]> {
     let cases = cases(text);
-    let options =
-        Options { dialect: Dialect::Aligned, interop: false, reference: &CLANG, encoders: &ENCODERS };
+    let options = Options {
+        dialect: Dialect::Aligned,
+        interop: false,
+        toolset: &crate::toolset::Toolset::of(std::slice::from_ref(&CLANG)),
+        encoders: &ENCODERS,
+    };
     let (mut lowering, mut outcome) = (Lowering::new(Target::WASM32), Outcome::default());
     let is_echo =
         |probe: &Probe| probe.call.arrangement == Some("in and out") && !probe.call.signature.managed;
@@ -35,7 +39,7 @@ fn rows(text: &str) -> Vec<[String; 8]> {
     let faults: Vec<_> =
         outcome.findings.iter().map(|it| format!("{}: {:?}", it.message, it.notes)).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
-    let compiled = Compiled::build(&encoded, &CLANG, &mut lowering, &mut outcome).unwrap();
+    let compiled = Compiled::build(&encoded, options.toolset, &mut lowering, &mut outcome).unwrap();
 
     let numbers = |numbers: Vec<u64>| numbers.iter().map(u64::to_string).collect::<Vec<_>>().join(" ");
     let by_subject = encoded.chunk_by(|a, b| a.probe.subject.name == b.probe.subject.name);

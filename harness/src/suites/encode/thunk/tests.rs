@@ -9,13 +9,14 @@ use rstest::rstest;
 
 use super::plan::{Cargo, Move, Plan};
 use super::{Failure, Library, Symptom, Thunk, ThunkRunner};
-use crate::call::{Engine, Mismatch};
+use crate::call::Mismatch;
 use crate::casefile::read_cases;
 use crate::encoding::{Dialect, Frame, Raised, compiler};
 use crate::model::{Cases, Origin, Source, Target};
-use crate::pair::{Batch, Build};
+use crate::pair::{Batch, Builds, build};
 use crate::probe::{Lowering, Probe, Role};
 use crate::toolchain::{self, Toolchain};
+use crate::toolset::Toolset;
 
 const TARGET: Target = Target::WASM32;
 
@@ -38,9 +39,9 @@ fn cases(text: &str) -> Cases {
 fn run(text: &str, dialect: Dialect, plant: impl FnOnce(&mut Plan)) -> Option<Failure> {
     let (cases, mut lowering) = (cases(text), Lowering::new(TARGET));
     let (batches, _) = Batch::plan(Probe::all_of(&cases.subjects[0], &mut lowering), &mut lowering);
-    let (batch, arena) = (&batches[0], batches[0].arena(1, TARGET));
-    let build = Build { batch, toolchain: &CLANG, opt: 0, data_base: arena.data_base(0), keep: None };
-    let built = build.run().unwrap();
+    let (batch, toolset) = (&batches[0], Toolset::of(std::slice::from_ref(&CLANG)));
+    let Builds { arena, mut modules } = build(batch, &toolset, 0).unwrap();
+    let built = modules.remove(0);
 
     let signature = &batch.entries[0].probe.call.signature;
     let string = compiler::encode(signature, TARGET, dialect).unwrap();
@@ -48,7 +49,7 @@ fn run(text: &str, dialect: Dialect, plant: impl FnOnce(&mut Plan)) -> Option<Fa
     let thunks = library.add(&string, &Raised::parse(&string, TARGET).unwrap());
     assert_eq!(built.export_type(0), Some(&library.plans[thunks].ty));
     plant(&mut library.plans[thunks]);
-    let mut rig = ThunkRunner::new(&Engine::new().unwrap(), arena, &built, &library).unwrap();
+    let mut rig = ThunkRunner::new(&toolset.engine, arena, &built, &library).unwrap();
     rig.check(0, &batch.entries[0].function, &Frame::of(signature, TARGET).unwrap(), thunks)
 }
 

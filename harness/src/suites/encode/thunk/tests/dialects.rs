@@ -76,7 +76,7 @@ impl Experiment {
         let interface = Arc::new(Interface::read(&wasm).unwrap());
         assert_eq!(interface.export_type(target), Some(&self.library.plans.last().unwrap().ty));
 
-        let engine = Engine::new().unwrap();
+        let engine = Engine::of(crate::call::Backend::quickest()).unwrap();
         let modules = [engine.load(&wasm, interface), self.library.load(&engine)];
         let mut bench =
             PairRunner::new(&engine, arena, &modules.map(|it| Some(Arc::new(it.unwrap())))).unwrap();

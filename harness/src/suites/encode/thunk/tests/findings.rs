@@ -6,7 +6,12 @@ use crate::finding::{Finding, Kind};
 use crate::suites::encode::{Options, run};
 
 fn only_finding(text: &str, dialect: Dialect, encoders: &[(&str, Encode)]) -> Finding {
-    let options = Options { dialect, interop: false, reference: &CLANG, encoders };
+    let options = Options {
+        dialect,
+        interop: false,
+        toolset: &crate::toolset::Toolset::of(std::slice::from_ref(&CLANG)),
+        encoders,
+    };
     let [finding] = run(&cases(text), &options).unwrap().findings.try_into().unwrap();
     finding
 }

@@ -3,29 +3,29 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use super::CheckError;
-use crate::toolchain::{Job, Toolchain};
+use crate::toolchain::{Job, ToolError, Toolchain};
 
+#[derive(Clone)]
 pub struct Keep {
     root: PathBuf,
 }
 
 impl Keep {
-    pub fn new(root: &Path) -> Result<Keep, CheckError> {
-        fs::create_dir_all(root).map_err(|error| CheckError::Io { path: root.to_owned(), error })?;
+    pub fn new(root: &Path) -> Result<Keep, ToolError> {
+        fs::create_dir_all(root).map_err(|error| ToolError::Io { path: root.to_owned(), error })?;
         Ok(Keep { root: root.to_owned() })
     }
 
     /// `wasm` is `None` for a build that failed.
     pub fn save(
         &self,
-        batch: usize,
+        name: &str,
         toolchain: &Toolchain,
         job: &Job,
         wasm: Option<&[u8]>,
-    ) -> Result<(), CheckError> {
+    ) -> Result<(), ToolError> {
         let (tool, refused) = (&toolchain.tool, if wasm.is_some() { "" } else { "-refused" });
-        let name = format!("batch{batch}-{}-{}-O{}{refused}", tool.name, tool.version, job.opt);
+        let name = format!("{name}-{}-{}-O{}{refused}", tool.name, tool.version, job.opt);
         let save = || {
             let folder = self.new_folder(&name)?;
             let script = format!("#!/bin/sh\ncd \"$(dirname \"$0\")\" &&\n{}\n", toolchain.command_text(job));
@@ -33,7 +33,7 @@ impl Keep {
             fs::write(folder.join(toolchain.source_file()), job.source)?;
             wasm.map_or(Ok(()), |wasm| fs::write(folder.join("probe.wasm"), wasm))
         };
-        save().map_err(|error| CheckError::Io { path: self.root.clone(), error })
+        save().map_err(|error| ToolError::Io { path: self.root.clone(), error })
     }
 
     /// Numbered where the name is taken, so that nothing is overwritten.

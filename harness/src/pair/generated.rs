@@ -1,0 +1,116 @@
+//! Generated probes: functions whose types each language's emitter declares from the model.
+
+use std::collections::HashMap;
+
+use super::{Agreement, Entry, Included, Participant, ProbeSet, Status};
+use crate::model::{Skipped, Target};
+use crate::probe::{Function, Lowering, Probe, ProbeSource, TypeKey, TypeTable};
+use crate::toolchain::Toolchain;
+
+/// Each check scans the batch's whole memory, so larger calls get batches of their own.
+const SMALL_CALL_BYTES: u64 = 4096;
+
+/// Fewer are not worth starting a compiler for.
+const MIN_FUNCTIONS: usize = 128;
+
+/// The functions that are built together.
+pub struct Batch<'a> {
+    number: usize,
+    pub entries: Vec<Entry<'a>>,
+}
+
+impl<'a> Batch<'a> {
+    /// Enough to make a compiler's start-up small.
+    pub const MAX_FUNCTIONS: usize = 1024;
+
+    /// Batches of even size, and the probes that cannot be run.
+    pub fn plan(probes: Vec<Probe<'a>>, lowering: &mut Lowering) -> (Vec<Batch<'a>>, Vec<Skipped>) {
+        let (mut small, mut large, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
+        for probe in probes {
+            let name = &probe.subject.name;
+            let caption = probe.call.arrangement.map_or_else(|| name.clone(), |how| format!("{name}, {how}"));
+            match lowering.lower(&probe.call.signature) {
+                Ok(function) => {
+                    let slots = lowering.spell_slots(&probe.call.signature, &function);
+                    let class = if function.bytes() <= SMALL_CALL_BYTES { &mut small } else { &mut large };
+                    class.push(Entry { probe, function, slots, caption });
+                }
+                Err(error) => skipped.push(Skipped { subject: name.clone(), reason: error.to_string() }),
+            }
+        }
+
+        let mut batches = Vec::new();
+        for class in [small, large] {
+            // A batch keeps two compilers busy, so there should be one for every two cores.
+            let wanted = (rayon::current_num_threads() / 2).min(class.len() / MIN_FUNCTIONS);
+            let size = class.len().div_ceil(class.len().div_ceil(Batch::MAX_FUNCTIONS).max(wanted).max(1));
+            let mut entries = class.into_iter().peekable();
+            while entries.peek().is_some() {
+                batches.push(Batch { number: batches.len(), entries: entries.by_ref().take(size).collect() });
+            }
+        }
+        (batches, skipped)
+    }
+}
+
+impl ProbeSet for Batch<'_> {
+    fn name(&self) -> String {
+        format!("batch{}", self.number)
+    }
+
+    fn entries(&self) -> &[Entry<'_>] {
+        &self.entries
+    }
+
+    fn originals(&self) -> Vec<usize> {
+        let mut firsts = HashMap::new();
+        let original = |(index, Entry { function, slots, .. }): (usize, &Entry)| {
+            let code = |function: &Function| {
+                let types: Vec<_> = function.places().map(|place| TypeKey::of(&place.layout)).collect();
+                (types, function.params.len(), function.buffer, function.fixed)
+            };
+            *firsts.entry((code(function), slots.as_ref().map(code))).or_insert(index)
+        };
+        self.entries.iter().enumerate().map(original).collect()
+    }
+
+    /// The table of layouts is all the data that a probe has.
+    fn expected_data(&self, target: Target) -> u64 {
+        let places = self.entries.iter().flat_map(|entry| entry.function.places());
+        TypeTable::of(places.map(|place| &place.layout)).report_len() as u64 * target.pointer_size
+    }
+
+    fn status(&self, index: usize, toolchain: &Toolchain) -> Status {
+        let types = self.entries[index].function.type_table();
+        let lack = types.types().find_map(|layout| toolchain.emitter().lacks(layout));
+        lack.map_or(Status::Built, |lack| Status::Unspellable(lack.to_owned()))
+    }
+
+    fn source(&self, toolchain: &Toolchain, functions: &[Included]) -> ProbeSource {
+        let empty = Function::EMPTY;
+        let mut functions: Vec<_> = functions.iter().map(|it| (it.number, it.caption, it.function)).collect();
+        if functions.is_empty() {
+            functions.push((0, "the empty call", &empty));
+        }
+        ProbeSource::generated(toolchain.emitter(), &functions)
+    }
+
+    /// Compares the layouts that the two modules report.
+    fn agree(&self, index: usize, pair: [&Participant; 2]) -> Agreement {
+        let entry = &self.entries[index];
+        let [callers, callees] = pair.map(|side| side.reported.within(side.spelling(index, entry)));
+        let tools = pair.map(|side| &*side.toolchain.tool);
+        if let Some(disagreement) = callers.against(&callees, &entry.function) {
+            return Agreement::Conflict(disagreement.between(tools));
+        }
+        match callers.relaid(&entry.function) {
+            None => Agreement::AsPlanned,
+            Some(relaid) if relaid.places().all(|place| place.layout.size <= place.room) => {
+                Agreement::Otherwise(relaid)
+            }
+            Some(_) => {
+                Agreement::Unchecked(format!("{} makes its types far larger than C's rules do", tools[0]))
+            }
+        }
+    }
+}

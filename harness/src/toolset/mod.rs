@@ -1,0 +1,119 @@
+//! The tools of one run: the target, the compilers, the engine and the cache.
+//!
+//! A toolset is made once, before any input is read, and every suite builds through it.
+
+mod keep;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use keep::Keep;
+
+use crate::call::{Backend, Engine, LoadError};
+use crate::finding::Tool;
+use crate::model::Target;
+use crate::toolchain::{self, BuildError, Job, ToolError, Toolchain};
+
+#[derive(Clone)]
+pub struct Toolset {
+    pub target: Target,
+    /// The first is the reference. There is at least one.
+    toolchains: Vec<Toolchain>,
+    pub engine: Engine,
+    keep: Option<Keep>,
+}
+
+/// What the user asked for.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Settings<'a> {
+    /// Compilers with their flags. With none, they are looked for.
+    pub commands: &'a [String],
+    pub need: Need,
+    /// By default, the quickest that this host has.
+    pub engine: Option<Backend>,
+    pub uses_cache: bool,
+    /// Where to leave the sources and the commands that build them.
+    pub keep: Option<&'a Path>,
+}
+
+/// The compilers that a suite cannot do without.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Need {
+    /// Compilers to run against each other.
+    #[default]
+    Pairs,
+    /// The same, with a clang among them to read headers.
+    PairsWithClang,
+    /// One compiler, whose signatures count as right.
+    Reference,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ToolsetError {
+    #[error(transparent)]
+    Tool(#[from] ToolError),
+    #[error(transparent)]
+    Engine(#[from] LoadError),
+}
+
+impl Toolset {
+    pub fn new(settings: &Settings) -> Result<Toolset, ToolsetError> {
+        let mut toolchains = match settings.need {
+            Need::Reference => vec![toolchain::reference(settings.commands.first().map(String::as_str))?],
+            Need::Pairs | Need::PairsWithClang => toolchain::select(settings.commands)?,
+        };
+        let has_clang = toolchains.iter().any(|it| it.language == toolchain::Language::C);
+        if settings.need == Need::PairsWithClang && !has_clang {
+            toolchains.insert(0, toolchain::reference(None)?);
+        }
+        if settings.uses_cache {
+            toolchains = toolchains.into_iter().map(Toolchain::cached).collect();
+        }
+        Ok(Toolset {
+            target: Target::WASM32,
+            toolchains,
+            engine: Engine::of(settings.engine.unwrap_or_else(Backend::quickest))?,
+            keep: settings.keep.map(Keep::new).transpose()?,
+        })
+    }
+
+    /// The same run with other compilers, such as some of its own or the same with more flags.
+    pub fn with_toolchains(
+        &self,
+        reference: Toolchain,
+        others: impl IntoIterator<Item = Toolchain>,
+    ) -> Toolset {
+        Toolset { toolchains: [reference].into_iter().chain(others).collect(), ..self.clone() }
+    }
+
+    /// The reference comes first.
+    pub fn toolchains(&self) -> &[Toolchain] {
+        &self.toolchains
+    }
+
+    pub fn reference(&self) -> &Toolchain {
+        &self.toolchains[0]
+    }
+
+    pub fn tools(&self) -> Arc<[Arc<Tool>]> {
+        self.toolchains.iter().map(|toolchain| toolchain.tool.clone()).collect()
+    }
+
+    /// Builds a module. `name` is what `--keep` calls it.
+    pub fn module(&self, toolchain: &Toolchain, job: &Job, name: &str) -> Result<Vec<u8>, BuildError> {
+        let built = toolchain.module(job);
+        if let Some(keep) = &self.keep {
+            keep.save(name, toolchain, job, built.as_deref().ok())?;
+        }
+        built
+    }
+}
+
+#[cfg(test)]
+impl Toolset {
+    /// Uncached, with the default engine.
+    pub fn of(toolchains: &[Toolchain]) -> Toolset {
+        let engine = Engine::of(Backend::quickest()).unwrap();
+        Toolset { target: toolchains[0].target, toolchains: toolchains.to_vec(), engine, keep: None }
+    }
+}
