@@ -52,6 +52,6 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
             reproducers: output.format == Format::Html,
             progress: &progress_bar("functions"),
         };
-        Ok(inputs.check(&toolset, &options)?)
+        Ok(toolset.named_in(inputs.check(&toolset, &options)?))
     })
 }

@@ -4,13 +4,14 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use super::{Error, Output};
+use crate::model::Target;
 use crate::render::{Format, write_answer};
 use crate::toolchain::{Requirement, Status, survey};
 
 pub fn run(output: &Output) -> Result<ExitCode, Error> {
     let tools = survey();
     output.print(|out| match output.format {
-        Format::Json => write_answer(&serde_json::json!({ "tools": tools }), out),
+        Format::Json => write_answer(&serde_json::json!({ "tools": tools }), Target::WASM32, out),
         _ => tools.iter().try_for_each(|tool| write_row(tool, out)),
     })?;
     let lacks_required =

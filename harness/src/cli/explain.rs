@@ -8,7 +8,7 @@ use crate::casefile::{built_in_sources, read_type};
 use crate::finding::Outcome;
 use crate::known::{Known, Report};
 use crate::model::{Source, Target};
-use crate::render::{Format, write_answer};
+use crate::render::{Format, write_answer, write_heading};
 use crate::suites::explain::{Reading, explain, write_explanation, write_reading};
 use crate::toolset::{Settings, Toolset};
 
@@ -41,7 +41,12 @@ fn of_string(string: &str, output: &Output) -> Result<(), Error> {
     output.print(|out| match output.format {
         Format::Json => {
             // The one check is that the string is well formed.
-            let outcome = Outcome { checks: 1, signatures: vec![reading.row()], ..Outcome::default() };
+            let outcome = Outcome {
+                target: Some(Target::WASM32),
+                checks: 1,
+                signatures: vec![reading.row()],
+                ..Outcome::default()
+            };
             Report::new(outcome, &Known::built_in(), false).write(Format::Json, out, false)
         }
         _ => write_reading(&reading, out),
@@ -55,7 +60,11 @@ fn of_type(ty: &str, args: &Args, output: &Output) -> Result<(), Error> {
     let subject = read_type(ty, &scope, toolset.target)?;
     let explanation = explain(&subject, &toolset)?;
     output.print(|out| match output.format {
-        Format::Json => write_answer(&explanation, out),
-        _ => write_explanation(&explanation, out),
+        Format::Json => write_answer(&explanation, toolset.target, out),
+        _ => {
+            let tools: Vec<_> = toolset.tools().iter().map(ToString::to_string).collect();
+            write_heading(&tools, Some(toolset.target), out)?;
+            write_explanation(&explanation, out)
+        }
     })
 }

@@ -26,6 +26,9 @@ pub struct Judging {
     /// Fail when a known divergence no longer happens
     #[arg(long)]
     strict: bool,
+    /// Fail when there is a warning that no known divergence excuses
+    #[arg(long)]
+    deny_warnings: bool,
 }
 
 impl Output {
@@ -45,7 +48,10 @@ impl Output {
         suite: impl FnOnce(&Known) -> Result<Outcome, Error>,
     ) -> Result<ExitCode, Error> {
         let known = Known::load(&judging.known)?;
-        let report = Report::new(suite(&known)?, &known, judging.strict);
+        let report = Report {
+            denies_warnings: judging.deny_warnings,
+            ..Report::new(suite(&known)?, &known, judging.strict)
+        };
         self.print(|out| report.write(self.format, out, has_colour(&io::stdout())))?;
         Ok(report.exit_code().into())
     }

@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use super::output::{Judging, Progress};
 use super::{Error, Output};
+use crate::finding::Outcome;
 use crate::suites::search::{self, Found, MAX_LEAVES, Options, Shapes, Shard};
 use crate::toolset::{Settings, Toolset};
 
@@ -57,6 +58,7 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
                 ));
             },
         };
-        Ok(search::run(&options)?)
+        let outcome = search::run(&options)?;
+        Ok(options.toolset.named_in(Outcome { generated: outcome.shapes, ..outcome }))
     })
 }

@@ -19,7 +19,7 @@ fn generated(count: usize, target: Target) -> Vec<Signature> {
 
 #[rstest]
 fn the_encoders_agree_byte_for_byte(#[values(4, 8)] pointer_size: u64) {
-    let target = Target { pointer_size };
+    let target = Target { pointer_size, ..Target::WASM32 };
     let mut seen = BTreeSet::new();
     for signature in generated(SIGNATURES, target) {
         for dialect in DIALECTS {
@@ -51,7 +51,7 @@ fn spellings(string: &str, target: Target) -> Vec<String> {
 
 #[rstest]
 fn stand_ins_encode_back_in_any_order(#[values(4, 8)] pointer_size: u64) {
-    let target = Target { pointer_size };
+    let target = Target { pointer_size, ..Target::WASM32 };
     let mut signatures = generated(SIGNATURES, target);
     let mut shuffler = Generator::new(0, target);
     for dialect in [Dialect::SizeOnly, Dialect::MultiSlot, Dialect::Aligned, Dialect::Aligned] {
@@ -86,7 +86,7 @@ fn has_packed_wrapper(signature: &Signature, target: Target) -> bool {
 
 #[rstest]
 fn generated_signatures_are_valid_cases(#[values(4, 8)] pointer_size: u64) {
-    let target = Target { pointer_size };
+    let target = Target { pointer_size, ..Target::WASM32 };
     for signature in generated(1000, target) {
         let text = case_text("f", &signature);
         let source = Arc::new(Source { name: "generated".to_owned(), text, origin: Origin::BuiltIn });

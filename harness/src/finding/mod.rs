@@ -1,8 +1,10 @@
 //! Results as plain data. Every suite returns an [`Outcome`], which holds its [`Finding`]s.
 
+mod arrangement;
 mod byte_map;
 mod outcome;
 mod reproducer;
+mod tool;
 
 use std::fmt;
 use std::sync::Arc;
@@ -10,23 +12,27 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Location, Signature, WasmType};
+pub use arrangement::Arrangement;
 pub use byte_map::{Byte, ByteMap, Extent, Span, Transfer};
-pub use outcome::{Outcome, SignatureRow, Trial};
+pub use outcome::{CheckKind, Coverage, Outcome, SignatureRow, Trial};
 pub use reproducer::{File, Reproducer};
+pub use tool::Tool;
 
-/// One disagreement.
+/// One mismatch, or one warning.
 #[derive(Clone, Debug)]
 pub struct Finding {
     /// The declared function's name, or the type's name for standard arrangements.
     pub subject: String,
     pub kind: Kind,
-    /// One line, such as "`Word` does not survive a call from rustc 1.96.0 to clang 22.1.8".
+    /// One line, such as "`Word` is corrupted in a call from rustc 1.96.0 to clang 22.1.8".
     pub message: String,
     /// The likely cause in words that fit any subject. Findings that share it are shown together.
     pub cause: String,
     /// The evidence, a line each.
     pub notes: Vec<String>,
     pub location: Option<Location>,
+    /// A second place to show, with its label, such as the Rust declaration of a C function.
+    pub related: Option<(Location, String)>,
     /// The function that was checked, where there is one.
     pub call: Option<Call>,
     /// The tools that took part. For a pair, the caller comes first.
@@ -36,8 +42,8 @@ pub struct Finding {
     pub listing: Option<String>,
     /// How many of the shapes of a search have this cause.
     pub shapes: Option<u64>,
-    /// The wasm types that met, each after words such as "the caller imports".
-    pub wasm_types: Vec<(&'static str, WasmType)>,
+    /// The wasm signatures that were compared.
+    pub wasm_types: Vec<(SeenIn, WasmType)>,
     pub byte_map: Option<Arc<ByteMap>>,
     /// Shared by the findings of one subject, kind and cause.
     pub reproducer: Option<Arc<Reproducer>>,
@@ -46,8 +52,8 @@ pub struct Finding {
 /// A function as it was checked.
 #[derive(Clone, Debug)]
 pub struct Call {
-    /// Such as "in and out". A declared function has none.
-    pub arrangement: Option<&'static str>,
+    /// A function that is checked as it was declared has none.
+    pub arrangement: Option<Arrangement>,
     pub signature: Arc<Signature>,
 }
 
@@ -76,16 +82,22 @@ pub enum Kind {
     Engine,
     /// A program touched an object that the collector had freed.
     Root,
+    /// The bytes arrive but their meaning probably differs, or a declaration has nothing to be compared
+    /// with. It fails a run only under `--deny-warnings`.
+    Warning,
 }
 
-/// A compiler, engine or encoder, as findings and known divergences name it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Tool {
-    /// Such as `clang` or `rustc`.
-    pub name: String,
-    pub version: semver::Version,
-    /// What sets it apart from another of that name and version, such as its flags.
-    pub variant: Option<String>,
+/// Where a wasm type in a finding was seen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SeenIn {
+    /// The caller's import.
+    Import,
+    /// The callee's export.
+    Export,
+    /// What a signature string implies.
+    SignatureString,
+    /// What the reference compiler emits.
+    Reference,
 }
 
 impl Finding {
@@ -98,6 +110,7 @@ impl Finding {
             cause: String::new(),
             notes: Vec::new(),
             location: None,
+            related: None,
             call: None,
             tools: Vec::new(),
             opt: None,
@@ -110,22 +123,8 @@ impl Finding {
     }
 }
 
-impl Tool {
-    /// Its name, or for a peer that spells slots, that of the compiler which built the peer.
-    pub fn compiler_name(&self) -> &str {
-        self.name.strip_suffix("-slots").unwrap_or(&self.name)
-    }
-}
-
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
-    }
-}
-
-impl fmt::Display for Tool {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} {}", self.name, self.version)?;
-        self.variant.iter().try_for_each(|variant| write!(f, " ({variant})"))
     }
 }

@@ -4,15 +4,22 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Call, Finding, Kind, Tool};
-use crate::model::{Location, Skipped, ValueType, WasmType};
+use super::{Arrangement, Call, Finding, Kind, Tool};
+use crate::model::{Location, Skipped, Target, ValueType, WasmType};
 
 #[derive(Debug, Default)]
 pub struct Outcome {
+    /// What the probes were compiled for. A suite that compiles nothing has none.
+    pub target: Option<Target>,
+    /// What was compared, for the report's heading. The tools of the trials need not be repeated here.
+    pub tools: Vec<String>,
     pub checks: u64,
+    pub coverage: Option<Coverage>,
+    /// How many functions a suite generated, if it keeps no trial for each.
+    pub generated: Option<u64>,
     /// How many shapes a search tried.
     pub shapes: Option<u64>,
-    /// At most one for each failing check.
+    /// At most one for each failing check, and any number of warnings.
     pub findings: Vec<Finding>,
     pub skipped: Vec<Skipped>,
     pub signatures: Vec<SignatureRow>,
@@ -21,6 +28,13 @@ pub struct Outcome {
     pub untried: Vec<(String, [Arc<Tool>; 2])>,
     /// What a reader should know about the run as a whole, even when it passes.
     pub remarks: Vec<String>,
+}
+
+/// How many of the functions that the bindings declare or export were checked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+pub struct Coverage {
+    pub declared: usize,
+    pub checked: usize,
 }
 
 /// A signature string with the wasm type and the frame that it implies.
@@ -43,8 +57,47 @@ pub struct Trial {
     pub call: Option<Call>,
     /// Every tool that it was tried against.
     pub tools: Arc<[Arc<Tool>]>,
-    /// What the suite could have reported.
-    pub kinds: &'static [Kind],
+    pub check: CheckKind,
+}
+
+/// The way in which a function was checked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CheckKind {
+    /// Called between every ordered pair of the tools.
+    Pairs,
+    /// Its signature strings were compared with each other and with the reference compiler.
+    Encoders,
+    /// Its references in built binaries were compared with its definition.
+    Binaries,
+    /// Run on an engine.
+    Engine,
+    /// Run with a collection at every allocation.
+    Roots,
+}
+
+impl CheckKind {
+    pub fn can_report(self, kind: Kind) -> bool {
+        use Kind::{
+            Collision, Effect, Encoder, Engine, Layout, Rejected, Root, Signature, Trap, Value, Warning,
+        };
+        match self {
+            CheckKind::Pairs => {
+                matches!(kind, Signature | Layout | Value | Effect | Trap | Rejected | Warning)
+            }
+            CheckKind::Encoders => matches!(kind, Encoder | Collision | Rejected),
+            CheckKind::Binaries => kind == Signature,
+            CheckKind::Engine => kind == Engine,
+            CheckKind::Roots => matches!(kind, Root | Trap | Value),
+        }
+    }
+}
+
+impl Trial {
+    /// Whether the subject is a type, for which the call was generated.
+    pub fn is_of_type(&self) -> bool {
+        let arrangement = self.call.as_ref().and_then(|call| call.arrangement);
+        arrangement.is_some_and(|it| it != Arrangement::AfterALeadingInt)
+    }
 }
 
 impl SignatureRow {
@@ -57,8 +110,29 @@ impl SignatureRow {
 
 impl Outcome {
     pub fn merge(&mut self, other: Outcome) {
-        let Outcome { checks, shapes, findings, skipped, signatures, trials, untried, remarks } = other;
+        let Outcome {
+            target,
+            tools,
+            checks,
+            coverage,
+            generated,
+            shapes,
+            findings,
+            skipped,
+            signatures,
+            trials,
+            untried,
+            remarks,
+        } = other;
+        self.target = self.target.or(target);
+        self.tools.extend(tools);
         self.checks += checks;
+        self.coverage = self
+            .coverage
+            .into_iter()
+            .chain(coverage)
+            .reduce(|a, b| Coverage { declared: a.declared + b.declared, checked: a.checked + b.checked });
+        self.generated = self.generated.into_iter().chain(generated).reduce(u64::saturating_add);
         self.shapes = self.shapes.into_iter().chain(shapes).reduce(u64::saturating_add);
         self.findings.extend(findings);
         self.skipped.extend(skipped);

@@ -12,7 +12,7 @@ use std::sync::Arc;
 use semver::{Version, VersionReq};
 
 pub use file::KnownError;
-pub use verdict::{Judged, NOTHING_CHECKED, Report, Summary};
+pub use verdict::{EntryId, Judged, NOTHING_CHECKED, Report, Summary};
 
 use crate::finding::{Kind, Tool};
 use crate::model::{Location, Origin, Source};
@@ -101,7 +101,7 @@ impl Culprit {
         // A range never matches a pre-release, but a nightly has the faults of its release.
         let release = Version::new(tool.version.major, tool.version.minor, tool.version.patch);
         let has_variant = |text: &String| tool.variant.as_ref().is_some_and(|it| it.contains(text));
-        [tool.name.as_str(), tool.compiler_name()].contains(&self.name.as_str())
+        (self.name == tool.name || self.name == tool.label())
             && self.versions.as_ref().is_none_or(|range| range.matches(&release))
             && self.variant.as_ref().is_none_or(has_variant)
     }

@@ -72,7 +72,7 @@ fn a_subject_needs_no_toolchain() {
 #[case("1.99.1", &["union-of-one-scalar", "enum-of-empty-fields", "one-wide-lane", "wide-vector"])]
 #[case("1.100.0", &["one-wide-lane", "wide-vector"])]
 fn a_fault_of_rustc_is_known_until_its_fix(#[case] version: &str, #[case] expected: &[&str]) {
-    let rustc = Tool { name: "rustc".into(), version: version.parse().unwrap(), variant: None };
+    let rustc = Tool::new("rustc", version.parse().unwrap(), None);
     let entries = Known::built_in().entries;
     let entries = entries.iter().filter(|entry| entry.culprit.as_ref().is_some_and(|it| it.is(&rustc)));
     assert_eq!(entries.flat_map(|entry| entry.names()).collect::<Vec<_>>(), expected);

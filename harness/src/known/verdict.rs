@@ -1,26 +1,32 @@
-//! Holds an outcome against the known divergences.
+//! Compares an outcome with the known divergences.
 //!
 //! An entry *matches* a finding of its kind, tool and shape, and then lends it its reason. It also
 //! *excuses* the finding, unless the entry is built in and the finding lies in a user's file. An
 //! entry that matched nothing is *stale* if some trial gave it the chance to excuse a finding.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::rules::Rules;
 use super::{Entry, Known, Scope};
-use crate::finding::{Call, Finding, Kind, Outcome, SignatureRow, Tool, Trial};
+use crate::finding::{Call, Coverage, Finding, Kind, Outcome, SignatureRow, Tool, Trial};
 use crate::model::{Skipped, Target};
 
 pub const NOTHING_CHECKED: &str = "nothing was checked";
 
-/// An outcome, judged.
+/// An outcome, with each finding matched against the known divergences.
 #[derive(Debug)]
 pub struct Report {
+    pub target: Option<Target>,
+    /// What was compared, each once.
+    pub tools: Vec<String>,
     pub summary: Summary,
+    pub coverage: Option<Coverage>,
+    pub generated: Option<u64>,
     pub shapes: Option<u64>,
+    /// Warnings included.
     pub findings: Vec<Judged>,
     pub skipped: Vec<Skipped>,
     pub signatures: Vec<SignatureRow>,
@@ -28,9 +34,12 @@ pub struct Report {
     pub untried: Vec<(String, [Arc<Tool>; 2])>,
     pub stale: Vec<Arc<Entry>>,
     pub remarks: Vec<String>,
+    /// Whether a stale entry fails the run.
     pub strict: bool,
+    pub denies_warnings: bool,
 }
 
+/// Warnings are not counted here.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Summary {
     pub checks: u64,
@@ -48,15 +57,65 @@ pub struct Judged {
     pub excused: bool,
 }
 
+/// An index into [`Known::entries`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct EntryId(pub usize);
+
+impl Judged {
+    pub fn is_warning(&self) -> bool {
+        self.finding.kind == Kind::Warning
+    }
+}
+
 impl Report {
     pub fn new(outcome: Outcome, known: &Known, strict: bool) -> Report {
-        let Outcome { checks, shapes, findings, skipped, signatures, trials, untried, remarks } = outcome;
-        let mut judge = Judge::new(known);
+        let Outcome {
+            target,
+            mut tools,
+            checks,
+            coverage,
+            generated,
+            shapes,
+            findings,
+            skipped,
+            signatures,
+            trials,
+            untried,
+            remarks,
+        } = outcome;
+        let mut judge = Judge::new(known, target.unwrap_or(Target::WASM32));
         let findings: Vec<Judged> = findings.into_iter().map(|finding| judge.judge(finding)).collect();
         let stale = judge.stale(&trials);
-        let known = findings.iter().filter(|judged| judged.excused).count();
-        let summary = Summary { checks, failed: findings.len() - known, known, skipped: skipped.len() };
-        Report { summary, shapes, findings, skipped, signatures, trials, untried, stale, remarks, strict }
+        let (known, failed): (Vec<_>, Vec<_>) =
+            findings.iter().filter(|judged| !judged.is_warning()).partition(|judged| judged.excused);
+        let summary = Summary { checks, failed: failed.len(), known: known.len(), skipped: skipped.len() };
+
+        let (mut tried, mut named) = (HashSet::new(), HashSet::new());
+        let of_trials = trials.iter().flat_map(|trial| trial.tools.iter()).filter(|tool| tried.insert(*tool));
+        tools.extend(of_trials.map(ToString::to_string));
+        tools.retain(|tool| named.insert(tool.clone()));
+        Report {
+            target,
+            tools,
+            summary,
+            coverage,
+            generated,
+            shapes,
+            findings,
+            skipped,
+            signatures,
+            trials,
+            untried,
+            stale,
+            remarks,
+            strict,
+            denies_warnings: false,
+        }
+    }
+
+    /// The warnings that no known divergence excuses.
+    pub fn new_warnings(&self) -> usize {
+        self.findings.iter().filter(|judged| judged.is_warning() && !judged.excused).count()
     }
 
     /// 1 if something fails, 2 if nothing was checked, and otherwise 0.
@@ -71,7 +130,9 @@ impl Report {
     }
 
     fn fails(&self) -> bool {
-        self.summary.failed > 0 || (self.strict && !self.stale.is_empty())
+        self.summary.failed > 0
+            || (self.strict && !self.stale.is_empty())
+            || (self.denies_warnings && self.new_warnings() > 0)
     }
 
     pub fn checked_nothing(&self) -> bool {
@@ -80,10 +141,10 @@ impl Report {
 }
 
 impl Known {
-    /// For each finding, the reason of the entry that matches it.
-    pub fn reasons(&self, findings: &[Finding]) -> Vec<Option<String>> {
-        let mut judge = Judge::new(self);
-        findings.iter().map(|finding| Some(judge.judge(finding.clone()).entry?.reason.clone())).collect()
+    /// For each finding, the entry that excuses it, or else the first that matches.
+    pub fn matching_entries(&self, findings: &[Finding]) -> Vec<Option<EntryId>> {
+        let mut judge = Judge::new(self, Target::WASM32);
+        findings.iter().map(|finding| judge.best_match(finding)).collect()
     }
 }
 
@@ -97,7 +158,7 @@ struct Judge<'a> {
 }
 
 impl<'a> Judge<'a> {
-    fn new(known: &'a Known) -> Judge<'a> {
+    fn new(known: &'a Known, target: Target) -> Judge<'a> {
         let entries = known.entries.as_slice();
         let (mut by_subject, mut structural) = (HashMap::<_, Vec<_>>::new(), Vec::new());
         for (index, entry) in entries.iter().enumerate() {
@@ -109,17 +170,21 @@ impl<'a> Judge<'a> {
             }
         }
         let matched = vec![false; entries.len()];
-        Judge { entries, by_subject, structural, matched, rules: Rules::new(Target::WASM32) }
+        Judge { entries, by_subject, structural, matched, rules: Rules::new(target) }
     }
 
     fn judge(&mut self, finding: Finding) -> Judged {
+        let entry = self.best_match(&finding).map(|EntryId(index)| self.entries[index].clone());
+        let excused = entry.as_ref().is_some_and(|entry| entry.may_excuse(finding.location.as_ref()));
+        Judged { finding, entry, excused }
+    }
+
+    fn best_match(&mut self, finding: &Finding) -> Option<EntryId> {
         let applies = |entry: &Entry| entry.kinds.contains(&finding.kind) && entry.involves(&finding.tools);
         let matches = self.covering(&finding.subject, finding.call.as_ref(), applies);
         matches.iter().for_each(|&index| self.matched[index] = true);
-
-        let mut matches = matches.iter().map(|&index| &self.entries[index]);
-        let excuse = matches.clone().find(|entry| entry.may_excuse(finding.location.as_ref()));
-        Judged { entry: excuse.or(matches.next()).cloned(), excused: excuse.is_some(), finding }
+        let excuse = matches.iter().find(|&&index| self.entries[index].may_excuse(finding.location.as_ref()));
+        excuse.or(matches.first()).copied().map(EntryId)
     }
 
     fn stale(mut self, trials: &[Trial]) -> Vec<Arc<Entry>> {
@@ -164,5 +229,5 @@ fn had_chance(entry: &Entry, trial: &Trial) -> bool {
     };
     entry.may_excuse(trial.location.as_ref())
         && entry.involves(&trial.tools)
-        && entry.kinds.iter().any(|kind| trial.kinds.contains(kind) && !(lacks_peer && needs_peer(kind)))
+        && entry.kinds.iter().any(|kind| trial.check.can_report(*kind) && !(lacks_peer && needs_peer(kind)))
 }

@@ -149,12 +149,14 @@ pub struct Hidden {
 /// What depends on the wasm target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Target {
+    /// As rustc names it.
+    pub triple: &'static str,
     /// Bytes in a pointer, a `usize` and a C `long`.
     pub pointer_size: u64,
 }
 
 impl Target {
-    pub const WASM32: Target = Target { pointer_size: 4 };
+    pub const WASM32: Target = Target { triple: "wasm32-wasip1", pointer_size: 4 };
 }
 
 impl Type {

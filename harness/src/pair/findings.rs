@@ -123,7 +123,7 @@ fn difference([first, second]: &[Passing; 2]) -> Option<String> {
     let (one, other) =
         habits[0].iter().zip(&habits[1]).find(|(one, other)| one.0 != other.0 || one.1 != other.1)?;
     let is_namesake = first.tool.name == second.tool.name;
-    let name = |tool: &Tool| if is_namesake { tool.to_string() } else { tool.name.clone() };
+    let name = |tool: &Tool| if is_namesake { tool.to_string() } else { tool.label() };
     let (first, second) = (name(&first.tool), name(&second.tool));
     Some(match one.0 == other.0 {
         true => format!(

@@ -23,14 +23,11 @@ pub use generated::Batch;
 pub use probe_set::{Agreement, Conflict, Entry, Included, Participant, ProbeSet, Status};
 
 use crate::call::LoadError;
-use crate::finding::{Kind, Outcome, Tool, Trial};
+use crate::finding::{CheckKind, Outcome, Tool, Trial};
 use crate::model::{Cases, Skipped};
 use crate::probe::{Lowering, Probe};
 use crate::toolchain::ToolError;
 use crate::toolset::Toolset;
-
-const KINDS: &[Kind] =
-    &[Kind::Signature, Kind::Layout, Kind::Value, Kind::Effect, Kind::Trap, Kind::Rejected];
 
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
@@ -86,7 +83,7 @@ pub fn check(sets: &[impl ProbeSet], toolset: &Toolset, options: &Options) -> Re
         location: Some(probe.subject.location.clone()),
         call: Some(probe.call.clone()),
         tools: tools.clone(),
-        kinds: KINDS,
+        check: CheckKind::Pairs,
     }));
     Ok(outcome)
 }

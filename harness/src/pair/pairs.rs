@@ -10,7 +10,7 @@ use super::measures::Reported;
 use super::reproduce::Reproducers;
 use super::{Agreement, Builds, Built, CheckError, Entry, Included, Participant, ProbeSet, Status, build};
 use crate::call::{Exercise, Fault, PairRunner};
-use crate::finding::{Finding, Outcome, Reproducer, Tool};
+use crate::finding::{Finding, Outcome, Reproducer, SeenIn, Tool};
 use crate::model::Skipped;
 use crate::probe::Function;
 use crate::reproducer::{CAPTION, Pair, Side, Symptom};
@@ -95,7 +95,7 @@ impl Pairing<'_> {
                 // This side cannot define a variadic function, and acts as caller only.
                 None if callee.built.export_type(self.index).is_none() => self.leave_out(caller, callee),
                 None => {
-                    drop(self.between([caller, callee], [&caller.toolchain.tool, &callee.toolchain.tool]))
+                    self.between([caller, callee], [&caller.toolchain.tool, &callee.toolchain.tool]);
                 }
             }
         }
@@ -126,10 +126,7 @@ impl Pairing<'_> {
         if reference.built.rejection(self.index).is_some() {
             return None;
         }
-        let peer = Arc::new(Tool {
-            name: format!("{}-slots", side.toolchain.tool.name),
-            ..Tool::clone(&side.toolchain.tool)
-        });
+        let peer = Arc::new(Tool { splits_vectors: true, ..Tool::clone(&side.toolchain.tool) });
         let agrees = self.between([reference, side], [&reference.toolchain.tool, &peer])
             & self.between([side, reference], [&peer, &reference.toolchain.tool]);
         Some(format!(
@@ -193,9 +190,9 @@ impl Pairing<'_> {
     ) -> bool {
         let ([caller, callee], entry, exercise) = (sides, self.entry, ran.unwrap_or(&self.exercise));
         let import = caller.built.import_type(self.index);
-        let types =
-            [("the caller imports", import), ("the callee exports", callee.built.export_type(self.index))];
-        finding.wasm_types = types.into_iter().filter_map(|(words, ty)| Some((words, ty?.clone()))).collect();
+        let types = [(SeenIn::Import, import), (SeenIn::Export, callee.built.export_type(self.index))];
+        finding.wasm_types =
+            types.into_iter().filter_map(|(seen_in, ty)| Some((seen_in, ty?.clone()))).collect();
         self.reproducers.attach(&mut finding, |finding| {
             let sides = sides.map(|side| alone(self.set, self.index, side, side.spelling(self.index, entry)));
             let passing = import.zip(self.runner.watch(exercise, caller.module));

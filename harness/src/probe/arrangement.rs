@@ -2,11 +2,12 @@
 
 use super::Lowering;
 use crate::encoding::compiler::{Passing, classify};
+use crate::finding::Arrangement;
 use crate::model::limits::{MAX_VALUE, MAX_WASM_PARAMS};
 use crate::model::{Scalar, Signature, Type};
 
 /// The first is the simplest, so that it leads a group of findings.
-pub fn standard(ty: &Type, lowering: &mut Lowering) -> Vec<(&'static str, Signature)> {
+pub fn standard(ty: &Type, lowering: &mut Lowering) -> Vec<(Arrangement, Signature)> {
     let it = || ty.clone();
     let [i8, u8, u16, i32, i64, f32, f64] =
         [Scalar::I8, Scalar::U8, Scalar::U16, Scalar::I32, Scalar::I64, Scalar::F32, Scalar::F64]
@@ -16,15 +17,15 @@ pub fn standard(ty: &Type, lowering: &mut Lowering) -> Vec<(&'static str, Signat
     // More than an engine has registers for.
     let crowd = || [&i32, &f64, &i64, &f32].into_iter().cycle().take(20).cloned();
     let mut arrangements = vec![
-        ("alone", takes(vec![it()])),
-        ("as result", Signature::native([], Some(it()))),
-        ("in and out", echoes(it())),
-        ("between narrow neighbours", takes(vec![i8, it(), u16])),
-        ("repeated", takes(vec![it(), it(), it()])),
-        ("among many arguments", takes(crowd().chain([it()]).chain(crowd().take(2)).collect())),
-        ("wrapped once", echoes(Type::tuple("Wrapped", [it()]))),
-        ("in an array", echoes(Type::tuple("InArray", [Type::array(it(), 2)]))),
-        ("beside another field", echoes(Type::tuple("Beside", [u8, it()]))),
+        (Arrangement::Alone, takes(vec![it()])),
+        (Arrangement::AsResult, Signature::native([], Some(it()))),
+        (Arrangement::InAndOut, echoes(it())),
+        (Arrangement::BetweenNarrowNeighbours, takes(vec![i8, it(), u16])),
+        (Arrangement::Repeated, takes(vec![it(), it(), it()])),
+        (Arrangement::AmongManyArguments, takes(crowd().chain([it()]).chain(crowd().take(2)).collect())),
+        (Arrangement::WrappedOnce, echoes(Type::tuple("Wrapped", [it()]))),
+        (Arrangement::InAnArray, echoes(Type::tuple("InArray", [Type::array(it(), 2)]))),
+        (Arrangement::BesideAnotherField, echoes(Type::tuple("Beside", [u8, it()]))),
     ];
     arrangements.retain(|(_, signature)| is_within_limits(signature, lowering));
     arrangements

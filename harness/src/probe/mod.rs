@@ -26,7 +26,7 @@ pub use source::{
 pub use type_table::{TypeKey, TypeTable};
 pub use zig::Zig;
 
-use crate::finding::Call;
+use crate::finding::{Arrangement, Call};
 use crate::model::{Shape, Subject};
 
 /// One function to check.
@@ -45,8 +45,8 @@ impl<'a> Probe<'a> {
         };
         match &subject.shape {
             Shape::Function(signature) => {
-                let shifted =
-                    arrangement::after_an_int(signature).map(|it| probe(Some("after a leading int"), it));
+                let shifted = arrangement::after_an_int(signature)
+                    .map(|it| probe(Some(Arrangement::AfterALeadingInt), it));
                 [probe(None, signature.clone())].into_iter().chain(shifted).collect()
             }
             Shape::Type(ty) => arrangement::standard(ty, lowering)

@@ -20,12 +20,21 @@ pub struct Diagnostic<'a> {
     pub code: Option<String>,
     pub title: String,
     pub location: Option<&'a Location>,
+    /// A second snippet, with its label.
+    pub related: Option<&'a (Location, String)>,
     pub notes: Vec<String>,
 }
 
 impl<'a> Diagnostic<'a> {
     pub fn new(level: Level<'a>, title: impl Into<String>) -> Diagnostic<'a> {
-        Diagnostic { level, code: None, title: title.into(), location: None, notes: Vec::new() }
+        Diagnostic {
+            level,
+            code: None,
+            title: title.into(),
+            location: None,
+            related: None,
+            notes: Vec::new(),
+        }
     }
 }
 
@@ -48,19 +57,32 @@ impl<'a> Printer<'a> {
         }
         let mut group = Group::with_title(title);
         if let Some(location) = diagnostic.location {
-            let at = self.positions.of(location);
-            let path = printable_line(&location.source.name);
-            group = if at.column <= CONTEXT {
-                let (text, span) = excerpt(location);
-                let snippet = Snippet::source(text).path(path).line_start(at.line);
-                group.element(snippet.annotation(AnnotationKind::Primary.span(span)))
-            } else {
-                // A snippet counts the column itself, so it cannot start within its line.
-                group.element(Origin::path(path).line(at.line).char_column(at.column))
-            };
+            group = self.show(group, location, AnnotationKind::Primary, None);
+        }
+        if let Some((location, label)) = diagnostic.related {
+            group = self.show(group, location, AnnotationKind::Context, Some(printable_line(label)));
         }
         let notes = diagnostic.notes.iter().map(|note| Level::NOTE.no_name().message(printable(note)));
         writeln!(self.out, "{}", self.renderer.render(&[group.elements(notes)]))
+    }
+
+    fn show<'g>(
+        &mut self,
+        group: Group<'g>,
+        location: &Location,
+        kind: AnnotationKind,
+        label: Option<String>,
+    ) -> Group<'g> {
+        let at = self.positions.of(location);
+        let path = printable_line(&location.source.name);
+        if at.column > CONTEXT {
+            // A snippet counts the column itself, so it cannot start within its line.
+            let group = group.element(Origin::path(path).line(at.line).char_column(at.column));
+            return group.elements(label.map(|label| Level::NOTE.no_name().message(label)));
+        }
+        let (text, span) = excerpt(location);
+        let snippet = Snippet::source(text).path(path).line_start(at.line);
+        group.element(snippet.annotation(kind.span(span).label(label)))
     }
 }
 

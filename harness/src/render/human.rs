@@ -8,9 +8,11 @@ use std::sync::Arc;
 use annotate_snippets::Level;
 
 use super::diagnostic::{Diagnostic, Printer, printable_line};
+use super::matrix::Matrix;
+use super::overview::{counted, heading, summary};
 use crate::finding::SignatureRow;
-use crate::known::{Entry, Judged, NOTHING_CHECKED, Report, Summary};
-use crate::model::{Location, Skipped};
+use crate::known::{Entry, Judged, NOTHING_CHECKED, Report};
+use crate::model::{Location, Skipped, Target};
 
 /// Names in a list before "and 7 more".
 const MAX_NAMES: usize = 5;
@@ -19,6 +21,7 @@ const MAX_NOTES: usize = 12;
 const MAX_COLUMN: usize = 48;
 
 pub fn write(report: &Report, out: &mut dyn Write, colour: bool) -> io::Result<()> {
+    write_heading(&report.tools, report.target, out)?;
     write_table(&report.signatures, out)?;
     let mut printer = Printer::new(out, colour);
 
@@ -31,9 +34,10 @@ pub fn write(report: &Report, out: &mut dyn Write, colour: bool) -> io::Result<(
         writeln!(printer.out)?;
     }
 
-    let by_cause = grouped(failed, cause);
+    let mut by_cause = grouped(failed, cause);
+    by_cause.sort_by_key(|group| !group.first.is_warning());
     let stale = report.stale.iter().map(|entry| stale(entry, report.strict));
-    for diagnostic in stale.chain(by_cause.iter().map(failure)) {
+    for diagnostic in stale.chain(by_cause.iter().map(|group| failure(group, report.denies_warnings))) {
         printer.print(diagnostic)?;
         writeln!(printer.out)?;
     }
@@ -44,7 +48,12 @@ pub fn write(report: &Report, out: &mut dyn Write, colour: bool) -> io::Result<(
     if report.checked_nothing() {
         printer.print(Diagnostic::new(Level::ERROR, NOTHING_CHECKED))?;
     }
-    writeln!(printer.out, "{}", summary(report))
+    writeln!(printer.out, "{}", summary(report, &Matrix::of(report)).join("\n"))
+}
+
+pub fn write_heading(tools: &[String], target: Option<Target>, out: &mut dyn Write) -> io::Result<()> {
+    heading(tools, target).iter().try_for_each(|line| writeln!(out, "{}", printable_line(line)))?;
+    writeln!(out)
 }
 
 pub fn write_error(
@@ -81,7 +90,7 @@ pub fn grouped<'a, T, K: Hash + Eq>(
 /// What findings share when they fail the same way. The direction of the call is no part of it, and
 /// a known fault is one cause however it shows.
 fn cause(Judged { finding, entry, .. }: &Judged) -> impl Hash + Eq {
-    let mut tools: Vec<_> = finding.tools.iter().map(|it| (&it.name, &it.version, &it.variant)).collect();
+    let mut tools: Vec<_> = finding.tools.iter().collect();
     tools.sort();
     tools.dedup();
     let cause = if finding.cause.is_empty() { &finding.message } else { &finding.cause };
@@ -93,7 +102,10 @@ fn known<'a>(group: &Group<'a, Judged>) -> Diagnostic<'a> {
     let reason = group.first.entry.as_ref().map_or("", |entry| &entry.reason);
     let title = match group.all.iter().map(|judged| judged.finding.shapes).sum() {
         Some(shapes) => format!("{} like {subjects}\n{reason}", counted(shapes, "shape")),
-        None => format!("{} of {subjects}\n{reason}", counted(group.all.len() as u64, "check")),
+        None => {
+            let noun = if group.all.iter().all(|judged| judged.is_warning()) { "warning" } else { "check" };
+            format!("{} of {subjects}\n{reason}", counted(group.all.len() as u64, noun))
+        }
     };
     let listing = group.all.iter().find_map(|judged| judged.finding.listing.as_deref()).map(indented);
     Diagnostic::new(Level::NOTE.with_name("known"), title + &listing.unwrap_or_default())
@@ -119,11 +131,12 @@ fn stale(entry: &Entry, strict: bool) -> Diagnostic<'_> {
         code: Some("stale".to_owned()),
         title: stale_title(entry),
         location: Some(&entry.location),
+        related: None,
         notes: vec![entry.reason.clone(), "remove the entry, or narrow its `versions`".to_owned()],
     }
 }
 
-fn failure<'a>(group: &Group<'a, Judged>) -> Diagnostic<'a> {
+fn failure<'a>(group: &Group<'a, Judged>, denies_warnings: bool) -> Diagnostic<'a> {
     let Judged { finding, entry, .. } = group.first;
     let mut notes = Vec::new();
     notes.extend(Some(finding.cause.clone()).filter(|cause| !cause.is_empty()));
@@ -143,32 +156,31 @@ fn failure<'a>(group: &Group<'a, Judged>) -> Diagnostic<'a> {
     let (same, others): (Vec<_>, Vec<_>) = subjects.partition(|subject| **subject == finding.subject);
     match same.len() {
         0 => {}
+        more if group.first.is_warning() => {
+            notes.push(format!(
+                "`{}` has {} like this",
+                finding.subject,
+                counted(more as u64, "more warning")
+            ));
+        }
         1 => notes.push(format!("1 more check of `{}` fails the same way", finding.subject)),
         more => notes.push(format!("{more} more checks of `{}` fail the same way", finding.subject)),
     }
     if !others.is_empty() {
         notes.push(format!("also: {}", listed(others)));
     }
+    let only_warns = group.first.is_warning() && !denies_warnings;
+    if group.first.is_warning() && denies_warnings {
+        notes.push("this warning is an error because of `--deny-warnings`".to_owned());
+    }
     Diagnostic {
-        level: Level::ERROR,
-        code: Some(finding.kind.to_string()),
+        level: if only_warns { Level::WARNING } else { Level::ERROR },
+        code: (!only_warns).then(|| finding.kind.to_string()),
         title: finding.message.clone(),
         location: finding.location.as_ref(),
+        related: finding.related.as_ref(),
         notes,
     }
-}
-
-pub fn summary(report: &Report) -> String {
-    let Summary { checks, failed, known, skipped } = report.summary;
-    let line = format!("{}: {failed} failed, {known} known, {skipped} skipped", counted(checks, "check"));
-    match report.stale.len() {
-        0 => line,
-        stale => format!("{line}, {stale} stale"),
-    }
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// Such as "`A`, `B` and 7 more", each name once.

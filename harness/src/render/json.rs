@@ -5,19 +5,23 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::position::{Position, Positions};
-use crate::finding::{Kind, SignatureRow};
+use crate::finding::{Coverage, Kind, SignatureRow};
 use crate::known::{Entry, Judged, NOTHING_CHECKED, Report, Summary};
-use crate::model::Location;
+use crate::model::{Location, Target};
 
 const SCHEMA: u32 = 1;
 
 #[derive(Default, Serialize)]
 struct Document<'a> {
     schema: u32,
+    target: Option<&'static str>,
     summary: Summary,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    coverage: Option<Coverage>,
     #[serde(skip_serializing_if = "Option::is_none")]
     shapes: Option<u64>,
     findings: Vec<FindingRow<'a>>,
+    warnings: Vec<FindingRow<'a>>,
     skipped: Vec<SkippedRow<'a>>,
     signatures: &'a [SignatureRow],
     stale: Vec<StaleRow<'a>>,
@@ -39,12 +43,21 @@ struct FindingRow<'a> {
     listing: Option<&'a str>,
     reason: Option<&'a str>,
     #[serde(flatten)]
-    place: Place<'a>,
-    arrangement: Option<&'a str>,
+    position: FilePosition<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    related: Option<Related<'a>>,
+    arrangement: Option<String>,
     toolchains: Vec<String>,
     opt: Option<u8>,
     #[serde(skip_serializing_if = "Option::is_none")]
     shapes: Option<u64>,
+}
+
+#[derive(Serialize)]
+struct Related<'a> {
+    label: &'a str,
+    #[serde(flatten)]
+    position: FilePosition<'a>,
 }
 
 #[derive(Serialize)]
@@ -59,18 +72,18 @@ struct StaleRow<'a> {
     covers: Vec<String>,
     reason: &'a str,
     #[serde(flatten)]
-    place: Place<'a>,
+    position: FilePosition<'a>,
 }
 
 #[derive(Serialize)]
 struct Error<'a> {
     message: &'a str,
     #[serde(flatten)]
-    place: Place<'a>,
+    position: FilePosition<'a>,
 }
 
 #[derive(Default, Serialize)]
-struct Place<'a> {
+struct FilePosition<'a> {
     file: Option<&'a str>,
     line: Option<usize>,
     column: Option<usize>,
@@ -78,11 +91,16 @@ struct Place<'a> {
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let positions = &mut Positions::default();
+    let rows = report.findings.iter().map(|judged| FindingRow::new(judged, positions));
+    let (warnings, findings) = rows.partition(|row| row.kind == Kind::Warning);
     let document = Document {
         schema: SCHEMA,
+        target: report.target.map(|target| target.triple),
+        coverage: report.coverage,
         summary: report.summary,
         shapes: report.shapes,
-        findings: report.findings.iter().map(|judged| FindingRow::new(judged, positions)).collect(),
+        findings,
+        warnings,
         skipped: report
             .skipped
             .iter()
@@ -91,18 +109,20 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         signatures: &report.signatures,
         stale: report.stale.iter().map(|entry| StaleRow::new(entry, positions)).collect(),
         remarks: &report.remarks,
-        error: report.checked_nothing().then(|| Error { message: NOTHING_CHECKED, place: Place::default() }),
+        error: report
+            .checked_nothing()
+            .then(|| Error { message: NOTHING_CHECKED, position: FilePosition::default() }),
     };
     write_object(&document, out)
 }
 
 pub fn write_error(message: &str, location: Option<&Location>, out: &mut dyn Write) -> io::Result<()> {
-    let error = Error { message, place: Place::new(location, &mut Positions::default()) };
+    let error = Error { message, position: FilePosition::new(location, &mut Positions::default()) };
     write_object(&Document { schema: SCHEMA, error: Some(error), ..Document::default() }, out)
 }
 
 /// The object of a command that reports no findings: every list empty, and the fields of `answer`.
-pub fn write_answer(answer: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+pub fn write_answer(answer: &impl Serialize, target: Target, out: &mut dyn Write) -> io::Result<()> {
     #[derive(Serialize)]
     struct Answered<'a, T> {
         #[serde(flatten)]
@@ -110,7 +130,8 @@ pub fn write_answer(answer: &impl Serialize, out: &mut dyn Write) -> io::Result<
         #[serde(flatten)]
         answer: T,
     }
-    write_object(&Answered { document: Document { schema: SCHEMA, ..Document::default() }, answer }, out)
+    let document = Document { schema: SCHEMA, target: Some(target.triple), ..Document::default() };
+    write_object(&Answered { document, answer }, out)
 }
 
 fn write_object(object: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
@@ -129,8 +150,12 @@ impl<'a> FindingRow<'a> {
             notes: &finding.notes,
             listing: finding.listing.as_deref(),
             reason: entry.as_ref().map(|entry| entry.reason.as_str()),
-            place: Place::new(finding.location.as_ref(), positions),
-            arrangement: finding.call.as_ref().and_then(|call| call.arrangement),
+            position: FilePosition::new(finding.location.as_ref(), positions),
+            related: (finding.related.as_ref()).map(|(location, label)| Related {
+                label,
+                position: FilePosition::new(Some(location), positions),
+            }),
+            arrangement: finding.call.as_ref().and_then(|call| call.arrangement).map(|it| it.to_string()),
             toolchains: finding.tools.iter().map(ToString::to_string).collect(),
             opt: finding.opt,
             shapes: finding.shapes,
@@ -140,15 +165,15 @@ impl<'a> FindingRow<'a> {
 
 impl<'a> StaleRow<'a> {
     fn new(entry: &'a Entry, positions: &mut Positions) -> StaleRow<'a> {
-        let place = Place::new(Some(&entry.location), positions);
-        StaleRow { kinds: &entry.kinds, covers: entry.names(), reason: &entry.reason, place }
+        let position = FilePosition::new(Some(&entry.location), positions);
+        StaleRow { kinds: &entry.kinds, covers: entry.names(), reason: &entry.reason, position }
     }
 }
 
-impl<'a> Place<'a> {
-    fn new(location: Option<&'a Location>, positions: &mut Positions) -> Place<'a> {
-        let Some(location) = location else { return Place::default() };
+impl<'a> FilePosition<'a> {
+    fn new(location: Option<&'a Location>, positions: &mut Positions) -> FilePosition<'a> {
+        let Some(location) = location else { return FilePosition::default() };
         let Position { line, column } = positions.of(location);
-        Place { file: Some(&location.source.name), line: Some(line), column: Some(column) }
+        FilePosition { file: Some(&location.source.name), line: Some(line), column: Some(column) }
     }
 }

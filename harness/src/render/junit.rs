@@ -2,11 +2,12 @@
 
 use std::io::{self, Write};
 
-use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
+use quick_junit::{NonSuccessKind, Property, TestCase, TestCaseStatus, TestSuite};
 
 use super::diagnostic::printable_line;
-use super::human::{grouped, stale_title, summary};
+use super::human::{grouped, stale_title};
 use super::matrix::{Matrix, Row, State};
+use super::overview::{heading, summary};
 use super::position::Positions;
 use crate::known::{Judged, NOTHING_CHECKED, Report};
 use crate::model::Location;
@@ -18,7 +19,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let (matrix, positions) = (Matrix::of(report), &mut Positions::default());
     let mut suites = Vec::new();
     for file in grouped(&matrix.rows, |row| row.file) {
-        let cases = file.all.iter().map(|row| TestCase::new(text(row.subject), status(row, positions)));
+        let cases = file.all.iter().map(|row| test_case(row, report.denies_warnings, positions));
         suites.push(suite(file.first.file.unwrap_or(NAME), cases));
     }
     if !report.stale.is_empty() {
@@ -36,7 +37,10 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         suites.push(suite(NAME, [TestCase::new("run", TestCaseStatus::success())]));
     }
     if let Some(first) = suites.first_mut() {
-        first.set_system_out(text(&[&report.remarks[..], &[summary(report)]].concat().join("\n")));
+        let lines = [&heading(&report.tools, report.target)[..], &report.remarks, &summary(report, &matrix)];
+        first.set_system_out(text(&lines.concat().join("\n")));
+        first.add_property(Property::new("tools", text(&report.tools.join(", "))));
+        first.add_properties(report.target.map(|target| Property::new("target", target.triple)));
     }
     serialize(suites, out)
 }
@@ -46,11 +50,13 @@ pub fn write_error(message: &str, location: Option<&Location>, out: &mut dyn Wri
     serialize(vec![error(message, &place.unwrap_or_default())], out)
 }
 
-fn status(row: &Row, positions: &mut Positions) -> TestCaseStatus {
+fn test_case(row: &Row, denies_warnings: bool, positions: &mut Positions) -> TestCase {
     let causes = row.causes();
     let details: Vec<_> =
         causes.iter().map(|group| evidence(group.first, group.all.len(), positions)).collect();
-    match causes.first().map(|group| group.first) {
+    let only_warns = row.state() == State::Warning && !denies_warnings;
+    let status = match causes.first().map(|group| group.first) {
+        Some(_) if only_warns => TestCaseStatus::success(),
         Some(Judged { entry: Some(entry), excused: true, .. }) => {
             described(TestCaseStatus::skipped(), &format!("known: {}", entry.reason), &details.join("\n"))
         }
@@ -61,12 +67,21 @@ fn status(row: &Row, positions: &mut Positions) -> TestCaseStatus {
             described(TestCaseStatus::skipped(), &row.skips.join("; "), "")
         }
         None => TestCaseStatus::success(),
+    };
+    let mut case = TestCase::new(text(row.subject), status);
+    // JUnit has no status for a warning.
+    if only_warns {
+        case.set_system_out(text(&details.join("\n")));
     }
+    case
 }
 
 fn evidence(Judged { finding, entry, .. }: &Judged, checks: usize, positions: &mut Positions) -> String {
     let mut lines = vec![format!("{}: {}", finding.kind, finding.message)];
     lines.extend(finding.location.as_ref().map(|location| positions.name(location)));
+    lines.extend(
+        finding.related.as_ref().map(|(location, label)| format!("{}: {label}", positions.name(location))),
+    );
     lines.extend([&finding.cause].into_iter().chain(&finding.notes).chain(&finding.listing).cloned());
     lines.extend(entry.as_ref().map(|entry| format!("this is a known fault: {}", entry.reason)));
     lines.extend((checks > 1).then(|| format!("{checks} checks fail this way")));

@@ -1,10 +1,11 @@
 //! A report by subject: one row for each, with one cell for each ordered pair of toolchains.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use super::human::{Group, grouped};
-use crate::finding::{Kind, Tool};
+use crate::finding::{CheckKind, Tool};
 use crate::known::{Judged, Report};
 use crate::model::Location;
 
@@ -16,6 +17,7 @@ pub enum State {
     Pass,
     Skipped,
     Known,
+    Warning,
     Failed,
 }
 
@@ -36,12 +38,17 @@ pub struct Row<'a> {
     pub skips: Vec<&'a str>,
     /// By column. A pair that was not tried has no cell.
     pub cells: BTreeMap<usize, State>,
-    is_tried: bool,
+    pub is_tried: bool,
+    pub is_type: bool,
 }
 
 impl State {
     pub fn of(judged: &Judged) -> State {
-        if judged.excused { State::Known } else { State::Failed }
+        match judged {
+            Judged { excused: true, .. } => State::Known,
+            _ if judged.is_warning() => State::Warning,
+            _ => State::Failed,
+        }
     }
 
     pub fn name(self) -> &'static str {
@@ -49,6 +56,7 @@ impl State {
             State::Pass => "pass",
             State::Skipped => "skipped",
             State::Known => "known",
+            State::Warning => "warning",
             State::Failed => "failed",
         }
     }
@@ -59,12 +67,13 @@ impl<'a> Row<'a> {
     pub fn causes(&self) -> Vec<Group<'a, Judged>> {
         let mut causes =
             grouped(self.findings.iter().copied(), |it| (it.excused, it.finding.kind, &it.finding.cause));
-        causes.sort_by_key(|group| group.first.excused);
+        causes.sort_by_key(|group| Reverse(State::of(group.first)));
         causes
     }
 
     pub fn state(&self) -> State {
-        let otherwise = if self.is_tried { State::Pass } else { State::Skipped };
+        let no_pair_ran = !self.cells.is_empty() && self.cells.values().all(|cell| *cell == State::Skipped);
+        let otherwise = if self.is_tried && !no_pair_ran { State::Pass } else { State::Skipped };
         self.findings.iter().map(|judged| State::of(judged)).max().unwrap_or(otherwise)
     }
 }
@@ -73,12 +82,12 @@ impl<'a> Matrix<'a> {
     pub fn of(report: &'a Report) -> Matrix<'a> {
         let mut matrix = Matrix::default();
         for trial in &report.trials {
-            // Only the pair check compares layouts.
-            let tools = if trial.kinds.contains(&Kind::Layout) { &*trial.tools } else { &[] };
+            let tools = if trial.check == CheckKind::Pairs { &*trial.tools } else { &[] };
             let pairs = tools.iter().flat_map(|caller| tools.iter().map(move |callee| [caller, callee]));
             let cells: Vec<_> = pairs.map(|pair| (matrix.column(pair), State::Pass)).collect();
             let row = matrix.row(trial.location.as_ref(), &trial.subject);
             row.is_tried = true;
+            row.is_type |= trial.is_of_type();
             row.cells.extend(cells);
         }
         matrix.add_skips(report);

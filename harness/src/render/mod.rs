@@ -6,12 +6,14 @@ mod human;
 mod json;
 mod junit;
 mod matrix;
+mod overview;
 mod position;
 #[cfg(test)]
 mod tests;
 
 use std::io::{self, Write};
 
+pub use human::write_heading;
 pub use json::write_answer;
 
 use crate::known::Report;

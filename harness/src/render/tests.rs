@@ -5,15 +5,17 @@ use serde_json::{Value, json};
 
 use super::position::Positions;
 use super::{Format, write_error};
-use crate::finding::{Call, Finding, Kind, Outcome, SignatureRow, Tool, Trial};
+use crate::finding::{Arrangement, Call, CheckKind, Finding, Kind, Outcome, SignatureRow, Tool, Trial};
 use crate::known::tests::load;
 use crate::known::{Known, Report};
-use crate::model::{Attributes, Body, Field, Location, Origin, Scalar, Signature, Skipped, Source, Type};
+use crate::model::{
+    Attributes, Body, Field, Location, Origin, Scalar, Signature, Skipped, Source, Target, Type,
+};
 
 const TEXT: &str = "#[repr(C)]\r\nunion Word { signed: i32, unsigned: u32 }\r\n";
 
 fn tool(name: &str, version: &str) -> Arc<Tool> {
-    Arc::new(Tool { name: name.into(), version: version.parse().unwrap(), variant: None })
+    Arc::new(Tool::new(name, version.parse().unwrap(), None))
 }
 
 fn at(text: &str, span: std::ops::Range<usize>, origin: Origin) -> Location {
@@ -28,7 +30,10 @@ fn word(origin: Origin, second: Scalar) -> Finding {
         cause: "clang takes a pointer and rustc passes the value".into(),
         notes: vec!["argument 0: sent 11, received 00".into()],
         location: Some(at(TEXT, 18..22, origin)),
-        call: Some(Call { arrangement: Some("alone"), signature: Arc::new(Signature::native([ty], None)) }),
+        call: Some(Call {
+            arrangement: Some(Arrangement::Alone),
+            signature: Arc::new(Signature::native([ty], None)),
+        }),
         tools: vec![tool("rustc", "1.96.0"), tool("clang", "22.1.8")],
         opt: Some(2),
         ..Finding::new("Word", Kind::Value, "`Word` does not survive")
@@ -37,8 +42,8 @@ fn word(origin: Origin, second: Scalar) -> Finding {
 
 /// The outcome in which the finding's function was tried and passed.
 fn passing(Finding { subject, location, call, tools, .. }: Finding) -> Outcome {
-    let trial = Trial { subject, location, call, tools: tools.into(), kinds: &[Kind::Value, Kind::Rejected] };
-    Outcome { checks: 1, trials: vec![trial], ..Outcome::default() }
+    let trial = Trial { subject, location, call, tools: tools.into(), check: CheckKind::Pairs };
+    Outcome { target: Some(Target::WASM32), checks: 1, trials: vec![trial], ..Outcome::default() }
 }
 
 fn failing(findings: impl IntoIterator<Item = Finding>) -> Outcome {
@@ -114,7 +119,7 @@ fn an_entry_is_stale_only_if_it_had_its_chance() {
     let (known, fault) = (Known::built_in(), word(Origin::BuiltIn, Scalar::U32));
     let lenient = Report::new(passing(fault.clone()), &known, false);
     assert_eq!(lenient.exit_code(), 0);
-    assert!(written(&lenient, Format::Human).starts_with("warning[stale]"));
+    assert!(written(&lenient, Format::Human).contains("\n\nwarning[stale]"));
     assert_eq!(json_of(&lenient)["stale"][0]["covers"], json!(["union-of-one-scalar"]));
     assert_eq!(strict_exit(passing(fault.clone()), &known), 1);
 
@@ -124,7 +129,7 @@ fn an_entry_is_stale_only_if_it_had_its_chance() {
         assert_eq!(strict_exit(passing(Finding { tools: vec![alone.clone()], ..fault.clone() }), &known), 0);
     }
     let mut other_suite = passing(fault);
-    other_suite.trials[0].kinds = &[Kind::Encoder];
+    other_suite.trials[0].check = CheckKind::Encoders;
     assert_eq!(strict_exit(other_suite, &known), 0);
 }
 
@@ -161,6 +166,9 @@ fn people_get_one_diagnostic_for_each_cause() {
     let reason = &Known::built_in().entries[0].reason;
     let expected = format!(
         "\
+tools: rustc 1.96.0, clang 22.1.8
+target: wasm32-wasip1
+
 subject  string  wasm type            offsets
 f        vll2    (i64 i64 i64) -> ()  0 16
 
@@ -181,6 +189,7 @@ error[value]: `Word` does not survive
 
 error[trap]: `f` traps
 
+1 function and 8 types: 0 passed, 9 failed
 12 checks: 11 failed, 1 known, 2 skipped
 "
     );
@@ -211,7 +220,7 @@ fn an_error_under_json_is_still_one_object() {
     let (out, err) = error("bad\nname", &location, Format::Json);
     let expected = json!({
         "schema": 1, "summary": { "checks": 0, "failed": 0, "known": 0, "skipped": 0 },
-        "findings": [], "skipped": [], "signatures": [], "stale": [],
+        "target": null, "findings": [], "warnings": [], "skipped": [], "signatures": [], "stale": [],
         "error": { "message": "bad\nname", "file": "ffi.rs", "line": 2, "column": 7 },
     });
     assert_eq!(serde_json::from_str::<Value>(&out).unwrap(), expected);

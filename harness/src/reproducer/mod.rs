@@ -54,7 +54,7 @@ impl Reproducer {
         let identity = format!("{}{}{tools:?}{case:?}", finding.subject, finding.cause);
 
         let mut words = vec![finding.kind.to_string(), portable(&finding.subject)];
-        words.extend(finding.tools.iter().map(|it| portable(&format!("{}-{}", it.name, it.version))));
+        words.extend(finding.tools.iter().map(|it| portable(&format!("{}-{}", it.label(), it.version))));
         words.push(blake3::hash(identity.as_bytes()).to_hex().chars().take(6).collect());
 
         let mut files = vec![File::new("README.md", readme(finding, case.as_deref(), usage))];

@@ -119,7 +119,7 @@ impl Toolchain {
         let (_, flags) = compiler.split(command);
         let variant = (!flags.is_empty()).then(|| flags.join(" "));
         Toolchain {
-            tool: Arc::new(Tool { name: compiler.name.to_owned(), version, variant }),
+            tool: Arc::new(Tool::new(compiler.name, version, variant)),
             language: compiler.language,
             target: Target::WASM32,
             compiler,

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use keep::Keep;
 
 use crate::call::{Backend, Engine, LoadError};
-use crate::finding::Tool;
+use crate::finding::{Outcome, Tool};
 use crate::model::Target;
 use crate::toolchain::{self, BuildError, Job, ToolError, Toolchain};
 
@@ -97,6 +97,13 @@ impl Toolset {
 
     pub fn tools(&self) -> Arc<[Arc<Tool>]> {
         self.toolchains.iter().map(|toolchain| toolchain.tool.clone()).collect()
+    }
+
+    /// Adds the target and the compilers to an outcome, for its report to name.
+    pub fn named_in(&self, mut outcome: Outcome) -> Outcome {
+        outcome.target = Some(self.target);
+        outcome.tools.splice(..0, self.toolchains.iter().map(|toolchain| toolchain.tool.to_string()));
+        outcome
     }
 
     /// Builds a module. `name` is what `--keep` calls it.

@@ -187,7 +187,7 @@ fn producers(sections: &Sections<'_>) -> Vec<Arc<Tool>> {
         // Such as "Debian clang" and "22.1.8 (1~deb12u1)".
         let name = name.rsplit(' ').next().unwrap_or_default().to_owned();
         let version = version.split(' ').next().and_then(|version| version.parse().ok());
-        Arc::new(Tool { name, version: version.unwrap_or(Version::new(0, 0, 0)), variant: None })
+        Arc::new(Tool::new(name, version.unwrap_or(Version::new(0, 0, 0)), None))
     };
     let fields = sections.custom.iter().filter_map(|section| match section.as_known() {
         KnownCustom::Producers(fields) => Some(fields.into_iter().map_while(Result::ok)),

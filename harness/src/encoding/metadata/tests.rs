@@ -7,7 +7,7 @@ use crate::model::{
     Attributes, Body, Enum, EnumRepr, Field, Hidden, Pointer, Signature, Target, Type, Variant,
 };
 
-const WASM64: Target = Target { pointer_size: 8 };
+const WASM64: Target = Target { pointer_size: 8, ..Target::WASM32 };
 const POINTER: Type = Type::Pointer(Pointer::Raw);
 
 /// A list of types, in which a scalar stands for its type.

@@ -53,7 +53,7 @@ fn hidden_parameters_keep_their_order() {
 
 #[test]
 fn a_context_is_as_wide_as_a_pointer() {
-    let wide = Target { pointer_size: 8 };
+    let wide = Target { pointer_size: 8, ..Target::WASM32 };
     let raised = Raised::parse("vTlaS4", wide).unwrap();
     assert!(raised.has(Role::Context));
     assert_eq!(raised.wasm_type().to_string(), "(i64 i64 i64 i64) -> ()");

@@ -9,7 +9,7 @@ use crate::model::{
     Attributes, Body, Enum, EnumRepr, Field, Hidden, Pointer, Scalar, Signature, Target, Type, Variant,
 };
 
-const WASM64: Target = Target { pointer_size: 8 };
+const WASM64: Target = Target { pointer_size: 8, ..Target::WASM32 };
 
 fn simd(lane: Scalar, lanes: u32) -> Type {
     Type::Vector { lane, lanes }
@@ -240,7 +240,7 @@ fn the_target_decides_the_size_of_pointers() {
     assert_eq!(spelled_for(Target::WASM32).unwrap(), "iiiS8");
     assert_eq!(spelled_for(WASM64).unwrap(), "lllS16");
     let refusal = Refusal::Malformed("no wasm target has pointers of 0 bytes".into());
-    assert_eq!(spelled_for(Target { pointer_size: 0 }), Err(refusal));
+    assert_eq!(spelled_for(Target { pointer_size: 0, ..Target::WASM32 }), Err(refusal));
 }
 
 #[test]

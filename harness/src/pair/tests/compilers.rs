@@ -77,8 +77,11 @@ fn the_slot_peer_runs_in_both_directions(#[case] edit: String, #[case] failing: 
 
     let (rejected, others): (Vec<_>, Vec<_>) =
         outcome.findings.iter().partition(|it| it.kind == Kind::Rejected);
-    let others = others.iter().map(|it| (it.kind, [&*it.tools[0].name, &*it.tools[1].name]));
-    assert_eq!(Vec::from_iter(others), Vec::from_iter(failing.map(|pair| (Kind::Value, pair))));
+    let others = others.iter().map(|it| (it.kind, [it.tools[0].label(), it.tools[1].label()]));
+    assert_eq!(
+        Vec::from_iter(others),
+        Vec::from_iter(failing.map(|pair| (Kind::Value, pair.map(str::to_owned))))
+    );
 
     let verdict = if failing.is_some() { "does not agree" } else { "agrees" };
     let note = format!("(i32 v128 v128) -> (), {verdict} with clang");

@@ -68,7 +68,10 @@ fn built_in(name: &str, arrangement: Option<&str>) -> Probe<'static> {
     });
     let subject = SUBJECTS.iter().find(|subject| subject.name == name).expect(name);
     let probes = Probe::all_of(subject, &mut Lowering::new(TARGET));
-    probes.into_iter().find(|probe| probe.call.arrangement == arrangement).unwrap()
+    probes
+        .into_iter()
+        .find(|probe| probe.call.arrangement.map(|it| it.to_string()).as_deref() == arrangement)
+        .unwrap()
 }
 
 fn in_and_out(name: &str) -> Probe<'static> {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use maud::{Markup, html};
 
 use super::{block, bytes, line, prose};
-use crate::finding::{Finding, Reproducer};
+use crate::finding::{Finding, Reproducer, SeenIn};
 use crate::known::Judged;
 use crate::render::matrix::State;
 use crate::render::position::Positions;
@@ -35,13 +35,14 @@ impl<'a> Cards<'a> {
                 summary { span class={ "badge " (state) } { (state) } span.kind { (kind) } span { (prose(&finding.message)) " " small { (setting(finding)) } } }
                 div {
                     @if let Some(place) = place { p { small { (line(&place)) } } }
+                    @if let Some((location, label)) = &finding.related { p { small { (line(&positions.name(location))) ": " (prose(label)) } } }
                     @if !finding.cause.is_empty() { p.cause { (prose(&finding.cause)) } }
                     @if let Some(entry) = entry { p.notice { b { "Known fault: " } (prose(&entry.reason)) } }
                     @if let Some(listing) = &finding.listing { pre { (block(listing)) } }
                     ul { @for note in &finding.notes { li { (prose(note)) } } }
                     @if !finding.wasm_types.is_empty() {
                         h3 { "Signatures" }
-                        dl { @for (words, ty) in &finding.wasm_types { dt { (words) } dd { code { (ty.to_string()) } } } }
+                        dl { @for (seen_in, ty) in &finding.wasm_types { dt { (label(*seen_in)) } dd { code { (ty.to_string()) } } } }
                     }
                     @if let Some(map) = &finding.byte_map { (bytes::draw(map, &finding.tools)) }
                     @if let Some(reproducer) = &finding.reproducer { (self.reproducer(reproducer)) }
@@ -83,9 +84,18 @@ impl<'a> Cards<'a> {
     }
 }
 
+fn label(seen_in: SeenIn) -> &'static str {
+    match seen_in {
+        SeenIn::Import => "the caller imports",
+        SeenIn::Export => "the callee exports",
+        SeenIn::SignatureString => "the string implies",
+        SeenIn::Reference => "the compiler emits",
+    }
+}
+
 /// Such as "in and out, -O2".
 fn setting(finding: &Finding) -> String {
-    let arrangement = finding.call.as_ref().and_then(|call| call.arrangement).map(str::to_owned);
+    let arrangement = finding.call.as_ref().and_then(|call| call.arrangement).map(|it| it.to_string());
     let parts: Vec<_> = arrangement.into_iter().chain(finding.opt.map(|opt| format!("-O{opt}"))).collect();
     parts.join(", ")
 }

@@ -13,23 +13,29 @@ use std::io::{self, Write};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::diagnostic::printable_line;
-use super::human::{stale_title, summary};
+use super::human::stale_title;
 use super::matrix::{Matrix, Row, State};
+use super::overview;
 use super::position::Positions;
 use crate::known::{NOTHING_CHECKED, Report};
 use crate::model::Location;
 use card::Cards;
 
-const STATES: [State; 4] = [State::Failed, State::Known, State::Skipped, State::Pass];
+const STATES: [State; 5] = [State::Failed, State::Warning, State::Known, State::Skipped, State::Pass];
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let mut matrix = Matrix::of(report);
     matrix.rows.sort_by_cached_key(|row| Reverse(row.state()));
     let (verdict, state) = match report.exit_code() {
-        0 if report.summary.known > 0 => ("Nothing disagrees but what is known", State::Pass),
-        0 => ("Nothing disagrees", State::Pass),
-        1 => ("Something disagrees", State::Failed),
+        0 if report.new_warnings() > 0 => ("No new mismatches, but there are warnings", State::Warning),
+        0 if report.summary.known > 0 => ("No new mismatches", State::Pass),
+        0 => ("No mismatches", State::Pass),
+        1 if report.summary.failed > 0 => ("Mismatches found", State::Failed),
+        1 if report.denies_warnings && report.new_warnings() > 0 => {
+            ("Warnings found, and denied", State::Failed)
+        }
+        1 => ("A known divergence no longer happens", State::Failed),
         _ => (NOTHING_CHECKED, State::Failed),
     };
     let (cards, positions) = (&mut Cards::default(), &mut Positions::default());
@@ -37,7 +43,8 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         script { "document.body.className = 'loading'" }
         header {
             (heading(verdict, state))
-            p { (summary(report)) }
+            p { @for it in overview::heading(&report.tools, report.target) { (line(&it)) br; } }
+            p { @for it in overview::summary(report, &matrix) { (it) br; } }
             @for remark in &report.remarks { p { (prose(remark)) } }
             @for entry in &report.stale {
                 p.notice {
@@ -68,7 +75,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 }
 
 pub fn write_error(message: &str, location: Option<&Location>, out: &mut dyn Write) -> io::Result<()> {
-    let title = "The run could not be made";
+    let title = "The command could not run";
     let body = html! {
         header {
             (heading(title, State::Failed))

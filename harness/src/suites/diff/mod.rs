@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use wasmparser::FuncType;
 
-use crate::finding::{Finding, Kind, Outcome, Tool, Trial};
+use crate::finding::{CheckKind, Finding, Kind, Outcome, Tool, Trial};
 use crate::model::Skipped;
 use crate::wasm::{BinaryError, Contents, Definition, Input, Unit, one_line};
 use cause::{Comparison, compare, spelled};
@@ -190,7 +190,7 @@ impl<'a> Diff<'a> {
             location: None,
             call: None,
             tools,
-            kinds: &[Kind::Signature],
+            check: CheckKind::Binaries,
         });
     }
 

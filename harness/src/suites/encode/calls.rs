@@ -2,12 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::finding::Call;
+use crate::finding::{Arrangement, Call};
 use crate::model::{Pointer, Scalar, Shape, Signature, Subject, Type};
 use crate::probe::{Lowering, Probe};
-
-/// The `i64` leaves the type 8-aligned unless it asks for more, and the pointer shows where it ends.
-const IN_A_FRAME: &str = "in a frame";
 
 /// Why the format has nothing to say about a subject.
 pub fn outside_the_format(subject: &Subject) -> Option<&'static str> {
@@ -29,8 +26,9 @@ pub fn of<'a>(subject: &'a Subject, lowering: &mut Lowering) -> Vec<Probe<'a>> {
         let signature = Arc::new(Signature { managed: true, ..signature.clone() });
         Probe { subject, call: Call { arrangement, signature } }
     };
+    // The `i64` leaves the type 8-aligned unless it asks for more, and the pointer shows where it ends.
     let frame = Signature::native([Scalar::I64.into(), ty.clone(), Type::Pointer(Pointer::Raw)], None);
-    let mut probes = vec![managed(Some(IN_A_FRAME), &frame)];
+    let mut probes = vec![managed(Some(Arrangement::InAFrame), &frame)];
     for probe in native {
         let twin = managed(probe.call.arrangement, &probe.call.signature);
         probes.extend([probe, twin]);
@@ -40,7 +38,7 @@ pub fn of<'a>(subject: &'a Subject, lowering: &mut Lowering) -> Vec<Probe<'a>> {
 
 /// Whether it is the call that stands for its subject in the table of signatures.
 pub fn is_listed(probe: &Probe) -> bool {
-    matches!(probe.call.arrangement, None | Some(IN_A_FRAME))
+    matches!(probe.call.arrangement, None | Some(Arrangement::InAFrame))
 }
 
 /// Such as "`Guid`, in and out: fn(Guid) -> Guid".

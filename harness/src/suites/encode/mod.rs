@@ -24,7 +24,7 @@ mod thunks;
 use std::sync::Arc;
 
 use crate::encoding::{Dialect, Encode, Frame, InteropError, Raised, check_interop};
-use crate::finding::{Finding, Kind, Outcome, SignatureRow, Trial};
+use crate::finding::{CheckKind, Finding, Kind, Outcome, SignatureRow, Trial};
 use crate::model::{Cases, Skipped, Subject};
 use crate::pair::CheckError;
 use crate::probe::{Lowering, Probe};
@@ -80,7 +80,7 @@ pub fn run(cases: &Cases, options: &Options) -> Result<Outcome, CheckError> {
         location: Some(probe.subject.location.clone()),
         call: Some(probe.call.clone()),
         tools: tools.clone(),
-        kinds: &[Kind::Encoder, Kind::Collision, Kind::Rejected],
+        check: CheckKind::Encoders,
     }));
     crate::reproducer::share(&mut outcome.findings);
     outcome.skipped.dedup();
@@ -93,7 +93,8 @@ pub fn run_with(cases: &Cases, options: &Options, outsiders: &[Outsider]) -> Res
     let theirs = outsider::check(outsiders, &probes, options)?;
     let mut outcome = run(cases, options)?;
     outcome.merge(theirs);
-    Ok(outcome)
+    outcome.tools.extend(options.encoders.iter().map(|(name, _)| format!("the {name} encoder")));
+    Ok(options.toolset.named_in(outcome))
 }
 
 fn probes<'a>(cases: &'a Cases, lowering: &mut Lowering, outcome: &mut Outcome) -> Vec<Probe<'a>> {

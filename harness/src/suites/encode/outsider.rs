@@ -38,6 +38,8 @@ pub fn check(outsiders: &[Outsider], probes: &[Probe], options: &Options) -> Res
     let (panel, mut outcome) = (Panel::new(options), Outcome::default());
     let (target, dialect) = (options.toolset.target, options.dialect);
     for outsider in outsiders {
+        let (Outsider::Command(name) | Outsider::Function { name, .. }) = outsider;
+        outcome.tools.push(format!("the encoder `{name}`"));
         let calls: Vec<_> =
             probes.iter().map(|it| (it.subject.name.clone(), it.call.signature.clone())).collect();
         let requests = calls

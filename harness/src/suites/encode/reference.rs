@@ -7,7 +7,7 @@ use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
 use super::{Encoded, finding, record};
 use crate::call::Arena;
-use crate::finding::{Finding, Kind, Outcome, Reproducer, Tool};
+use crate::finding::{Finding, Kind, Outcome, Reproducer, SeenIn, Tool};
 use crate::model::WasmType;
 use crate::pair::{Batch, Builds, Built, CheckError, build};
 use crate::probe::{Lowering, Probe};
@@ -73,7 +73,7 @@ impl<'a> Compiled<'a> {
                 finding.notes.push(format!("`{}` implies {implied}", call.string));
                 finding.notes.push(format!("{} emits {emitted}", tool.name));
                 finding.wasm_types =
-                    vec![("the string implies", implied.clone()), ("the compiler emits", emitted.clone())];
+                    vec![(SeenIn::SignatureString, implied.clone()), (SeenIn::Reference, emitted.clone())];
                 Some(finding)
             }
             Err(words) => {

@@ -88,6 +88,8 @@ pub fn run(options: &Options<'_>) -> Result<Outcome, EngineError> {
             out::save(folder, &format!("seed{}-{file:04}", options.seed), &wast)?;
         }
     }
+    outcome.generated = Some(options.count.into());
+    outcome.tools.extend(runners.iter().map(|runner| runner.tool.to_string()));
     let file_is_done = || (options.progress)(1, (files.len() * runners.len()) as u64);
     for runner in &runners {
         outcome.merge(suite::run(runner, &files, options, &file_is_done)?);

@@ -52,7 +52,7 @@ impl Runner {
         let words = [program, "engines".to_owned(), "--replay".to_owned(), backend.to_string()];
         let command = CommandLine::from_words(words).map_err(ToolError::from)?;
         let version = version_in(ModuleVersionStrategy::WasmtimeVersion.as_str());
-        let tool = Tool { name: "wasmtime".to_owned(), version, variant: Some(backend.to_string()) };
+        let tool = Tool::new("wasmtime", version, Some(backend.to_string()));
         Runner::new(tool, command, Form::Json)
     }
 
@@ -61,11 +61,11 @@ impl Runner {
         let asked =
             process::run(&mut command.with_arguments(vec!["--version".to_owned()]).command(), time_limit()?);
         let answer = asked.ok().filter(|output| output.status.success());
-        let tool = Tool {
-            name: command.program().rsplit(std::path::is_separator).next().unwrap_or_default().to_owned(),
-            version: version_in(&answer.map(|output| output.text()).unwrap_or_default()),
-            variant: Some(command.arguments().join(" ")).filter(|arguments| !arguments.is_empty()),
-        };
+        let tool = Tool::new(
+            command.program().rsplit(std::path::is_separator).next().unwrap_or_default().to_owned(),
+            version_in(&answer.map(|output| output.text()).unwrap_or_default()),
+            Some(command.arguments().join(" ")).filter(|arguments| !arguments.is_empty()),
+        );
         Runner::new(tool, command, Form::Wast)
     }
 

@@ -12,7 +12,7 @@ use super::case::Case;
 use super::diagnose::{Fault, Isolated, Shrinker, isolate};
 use super::runner::Runner;
 use super::{EngineError, Options, emit, out};
-use crate::finding::{Finding, Kind, Outcome, Trial};
+use crate::finding::{CheckKind, Finding, Kind, Outcome, Trial};
 use crate::model::Skipped;
 
 /// Rounds start small and double, up to this many files.
@@ -114,7 +114,7 @@ impl Suite<'_> {
                 location: None,
                 call: None,
                 tools,
-                kinds: &[Kind::Engine],
+                check: CheckKind::Engine,
             });
             if self.causes.iter().all(|cause| cause.fault.cases != cases) {
                 self.outcome.checks += 1;
@@ -136,7 +136,8 @@ impl Suite<'_> {
         finding.tools.push(tool.clone());
         finding.notes.push(fault.failure.evidence.clone());
         finding.notes.extend(caveat.map(str::to_owned));
-        let is_known = self.options.known.reasons(slice::from_ref(&finding)).iter().any(Option::is_some);
+        let is_known =
+            self.options.known.matching_entries(slice::from_ref(&finding)).iter().any(Option::is_some);
         self.causes.push(Cause { fault, finding, is_known, count: 1 });
     }
 

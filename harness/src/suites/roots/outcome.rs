@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::verdict::Figures;
 use super::{Access, Ending, Holder, Judgement, LostRoot, Object, Place, Verdict};
-use crate::finding::{Finding, Kind, Outcome, Tool, Trial};
+use crate::finding::{CheckKind, Finding, Kind, Outcome, Tool, Trial};
 
 const NEVER_REUSED: &str =
     "freed memory is never reused under stress, so addresses differ and a heap can run out";
@@ -60,9 +60,13 @@ impl Verdict {
             let (seconds, ratio) = (self.time.as_secs_f64(), self.time.div_duration_f64(unstressed));
             remarks.push(format!("it ran for {seconds:.1} s, {ratio:.1} times as long as unstressed"));
         }
-        let kinds = &[Kind::Root, Kind::Trap, Kind::Value];
-        let trial =
-            Trial { subject: export.to_owned(), location: None, call: None, tools: producers.into(), kinds };
+        let trial = Trial {
+            subject: export.to_owned(),
+            location: None,
+            call: None,
+            tools: producers.into(),
+            check: CheckKind::Roots,
+        };
         Outcome {
             checks: 1,
             findings: Vec::from_iter(finding),

@@ -11,6 +11,7 @@ use rayon::prelude::{IntoParallelIterator, ParallelIterator};
 use super::oracle::{Oracle, Suite, Symptom};
 use super::simplify;
 use crate::finding::{Call, Finding};
+use crate::known::EntryId;
 use crate::model::Signature;
 use crate::pair::CheckError;
 use crate::shrink::{Budget, Shrink, shrink};
@@ -41,8 +42,8 @@ pub struct Failure {
 /// What the failures of one cause share.
 #[derive(PartialEq, Eq, Hash)]
 pub enum Key {
-    /// The reason names the cause, so only the first such failure is shrunk.
-    Known(String),
+    /// The entry names the cause, so only the first such failure is shrunk.
+    Known(EntryId),
     New(Symptom, Signature),
 }
 
@@ -77,7 +78,7 @@ impl Shrink for Failure {
 impl Failure {
     pub fn key(&self) -> Key {
         let new = || Key::New(self.symptom.clone(), self.signature.clone());
-        self.symptom.known.clone().map_or_else(new, Key::Known)
+        self.symptom.known.map_or_else(new, Key::Known)
     }
 }
 
@@ -137,12 +138,12 @@ impl Causes {
             self.remembered.clear();
         }
         let call = |it: &Failure| Call { arrangement: None, signature: Arc::new(it.signature.clone()) };
-        let reasons = oracle.reasons(candidates.iter().map(|it| (&*it.first, Some(call(it)))));
+        let entries = oracle.matching_entries(candidates.iter().map(|it| (&*it.first, Some(call(it)))));
 
         let mut new: HashMap<Suite, Vec<&Signature>> = HashMap::new();
         let mut settled = None;
-        for (candidate, reason) in candidates.iter().zip(reasons) {
-            let has_left_its_rule = candidate.symptom.known.is_some() && candidate.symptom.known != reason;
+        for (candidate, entry) in candidates.iter().zip(entries) {
+            let has_left_its_rule = candidate.symptom.known.is_some() && candidate.symptom.known != entry;
             // Only a failure's first failing candidate is taken, so those after one need no answer.
             let owner = Some(Arc::as_ptr(&candidate.first));
             match self.recall(candidate) {

@@ -7,7 +7,7 @@ use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
 use crate::casefile::read_cases;
 use crate::finding::{Call, Finding, Kind, Outcome, Tool};
-use crate::known::Known;
+use crate::known::{EntryId, Known};
 use crate::model::{Cases, Origin, Signature, Source, Subject, case_text};
 use crate::pair::{self, CheckError};
 use crate::suites::encode;
@@ -30,9 +30,9 @@ pub struct Symptom {
     kind: Kind,
     /// Without regard to who calls whom.
     tools: Vec<String>,
-    /// The reason of the known divergence that covers it. Keeping this means that a new fault cannot
+    /// The known divergence that covers it. Keeping this means that a new fault cannot
     /// slide into a known one and vanish.
-    pub known: Option<String>,
+    pub known: Option<EntryId>,
 }
 
 pub struct Oracle<'a> {
@@ -99,9 +99,10 @@ impl Oracle<'_> {
         };
 
         let findings = std::mem::take(&mut outcome.findings);
-        let reasons = self.reasons(findings.iter().map(|finding| (finding, finding.call.clone())));
+        let matching_entries =
+            self.matching_entries(findings.iter().map(|finding| (finding, finding.call.clone())));
         let mut by_subject: HashMap<String, Vec<(Symptom, Finding)>> = HashMap::new();
-        for (finding, known) in findings.into_iter().zip(reasons) {
+        for (finding, known) in findings.into_iter().zip(matching_entries) {
             let (symptom, shown) =
                 (Symptom::of(&finding, known), by_subject.entry(finding.subject.clone()).or_default());
             if shown.iter().all(|(other, _)| *other != symptom) {
@@ -116,20 +117,20 @@ impl Oracle<'_> {
         })
     }
 
-    /// Why each finding would be known if it were about that call.
+    /// The known divergence that would match each finding if it were about that call.
     ///
     /// Entries that name a subject have no say yet. The name is that of a smallest form, which a failure
     /// could never reach if it counted as known while the failure did not.
-    pub fn reasons<'f>(
+    pub fn matching_entries<'f>(
         &self,
         findings: impl Iterator<Item = (&'f Finding, Option<Call>)>,
-    ) -> Vec<Option<String>> {
+    ) -> Vec<Option<EntryId>> {
         let nameless = |(finding, call): (&Finding, Option<Call>)| Finding {
             call,
             tools: finding.tools.clone(),
             ..Finding::new("", finding.kind, "")
         };
-        self.known.reasons(&Vec::from_iter(findings.map(nameless)))
+        self.known.matching_entries(&Vec::from_iter(findings.map(nameless)))
     }
 
     /// The least of `suite` that can show the finding again.
@@ -162,7 +163,7 @@ impl Oracle<'_> {
 }
 
 impl Symptom {
-    fn of(finding: &Finding, known: Option<String>) -> Symptom {
+    fn of(finding: &Finding, known: Option<EntryId>) -> Symptom {
         let mut tools: Vec<_> = finding.tools.iter().map(|tool| tool_of(tool).to_string()).collect();
         tools.sort();
         tools.dedup();
@@ -172,7 +173,7 @@ impl Symptom {
     }
 }
 
-/// A peer that spells slots has the faults of its compiler.
+/// A compiler has the same faults whether or not it was given split vectors.
 fn tool_of(tool: &Tool) -> Tool {
-    Tool { name: tool.compiler_name().to_owned(), ..tool.clone() }
+    Tool { splits_vectors: false, ..tool.clone() }
 }

@@ -67,7 +67,7 @@ fn smaller_forms_are_lighter_so_shrinking_ends() {
 /// At odds of 3% a shape, 500 shapes miss the fault less than once in a million.
 #[test]
 fn unions_of_like_scalars_are_common() {
-    let rustc = Arc::new(Tool { name: "rustc".to_owned(), version: Version::new(1, 96, 0), variant: None });
+    let rustc = Arc::new(Tool::new("rustc", Version::new(1, 96, 0), None));
     let finding = |signature| Finding {
         call: Some(Call { arrangement: None, signature: Arc::new(signature) }),
         tools: vec![rustc.clone()],
@@ -76,7 +76,8 @@ fn unions_of_like_scalars_are_common() {
     let reaches_rustc = |it: &Signature| !it.types().any(|ty| ty.holds_bit_int());
     let findings: Vec<_> =
         all(Shapes::Seeded { seed: 3, count: 2000 }).filter(reaches_rustc).map(finding).collect();
-    let reasons = Known::built_in().reasons(&findings);
-    let unions = reasons.iter().flatten().filter(|reason| reason.contains("121408")).count();
+    let known = Known::built_in();
+    let entries = known.matching_entries(&findings);
+    let unions = entries.iter().flatten().filter(|id| known.entries[id.0].reason.contains("121408")).count();
     assert!(unions >= 100, "{unions} of 2000");
 }

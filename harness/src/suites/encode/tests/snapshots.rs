@@ -10,6 +10,7 @@ use rstest::rstest;
 
 use super::{CLANG, cases};
 use crate::encoding::{Dialect, ENCODERS};
+use crate::finding::Arrangement;
 use crate::finding::Outcome;
 use crate::model::{Shape, Target};
 use crate::probe::{Lowering, Probe};
@@ -28,8 +29,9 @@ fn rows(text: &str) -> Vec<[String; 8]> {
         encoders: &ENCODERS,
     };
     let (mut lowering, mut outcome) = (Lowering::new(Target::WASM32), Outcome::default());
-    let is_echo =
-        |probe: &Probe| probe.call.arrangement == Some("in and out") && !probe.call.signature.managed;
+    let is_echo = |probe: &Probe| {
+        probe.call.arrangement == Some(Arrangement::InAndOut) && !probe.call.signature.managed
+    };
     let subjects = cases.subjects.iter().filter(|subject| calls::outside_the_format(subject).is_none());
     let mut probes: Vec<_> = subjects.flat_map(|it| calls::of(it, &mut lowering)).collect();
     probes.retain(|probe| calls::is_listed(probe) || is_echo(probe));

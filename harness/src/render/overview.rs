@@ -1,0 +1,71 @@
+//! The lines that start and end every report: what was compared, and how it went.
+
+use super::matrix::{Matrix, Row, State};
+use crate::finding::Coverage;
+use crate::known::{Report, Summary};
+use crate::model::Target;
+
+/// Binaries may name any number of producers.
+const MAX_TOOLS: usize = 12;
+
+pub fn heading(tools: &[String], target: Option<Target>) -> [String; 2] {
+    let mut names: Vec<_> = tools.iter().take(MAX_TOOLS).cloned().collect();
+    match tools.len() {
+        0 => names.push("none named".to_owned()),
+        count if count > MAX_TOOLS => names.push(format!("and {} more", count - MAX_TOOLS)),
+        _ => {}
+    }
+    let target = target.map_or("any (this command compiles no source)", |target| target.triple);
+    [format!("tools: {}", names.join(", ")), format!("target: {target}")]
+}
+
+/// The count of checks comes last.
+pub fn summary(report: &Report, matrix: &Matrix) -> Vec<String> {
+    let subjects = match report.generated {
+        Some(count) => Some(format!("{} tried", counted(count, "generated function"))),
+        None => subjects(matrix),
+    };
+    report.coverage.map(coverage).into_iter().chain(subjects).chain([checks(report)]).collect()
+}
+
+fn coverage(Coverage { declared, checked }: Coverage) -> String {
+    let verb = if checked == 1 { "was" } else { "were" };
+    format!("{checked} of the bindings' {} {verb} checked", counted(declared as u64, "function"))
+}
+
+/// Such as "3 functions and 1 type: 3 passed, 1 failed".
+fn subjects(matrix: &Matrix) -> Option<String> {
+    let tried: Vec<&Row> = matrix.rows.iter().filter(|row| row.is_tried).collect();
+    let types = tried.iter().filter(|row| row.is_type).count();
+    let nouns = [(tried.len() - types, "function"), (types, "type")].into_iter();
+    let nouns: Vec<_> =
+        nouns.filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count as u64, noun)).collect();
+    let count = |state| tried.iter().filter(|row| row.state() == state).count();
+    let mut line =
+        format!("{}: {} passed, {} failed", nouns.join(" and "), count(State::Pass), count(State::Failed));
+    let rarer = [
+        (State::Warning, "with a warning"),
+        (State::Known, "with a known fault"),
+        (State::Skipped, "not run"),
+    ];
+    for (state, words) in rarer.into_iter().filter(|(state, _)| count(*state) > 0) {
+        line += &format!(", {} {words}", count(state));
+    }
+    (!tried.is_empty()).then_some(line)
+}
+
+fn checks(report: &Report) -> String {
+    let Summary { checks, failed, known, skipped } = report.summary;
+    let mut line = format!("{}: {failed} failed, {known} known, {skipped} skipped", counted(checks, "check"));
+    if let warnings @ 1.. = report.new_warnings() {
+        line += &format!(", {}", counted(warnings as u64, "warning"));
+    }
+    if let stale @ 1.. = report.stale.len() {
+        line += &format!(", {stale} stale");
+    }
+    line
+}
+
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
