@@ -61,9 +61,8 @@ pub fn adapt(wasm: &[u8], interface: &Interface) -> Rewritten<Adapted> {
     let exports: BTreeMap<u32, &WasmType> =
         interface.exports.values().map(|(function, ty)| (*function, ty)).collect();
     let arms: HashMap<u32, u32> = exports.keys().copied().zip(0..).collect();
-    let entry =
-        |(name, (function, _)): (&String, &(u32, WasmType))| Some((name.clone(), *arms.get(function)?));
-    let entries = interface.exports.iter().filter_map(entry).collect();
+    let entries =
+        interface.exports.iter().map(|(name, (function, _))| (name.clone(), arms[function])).collect();
 
     let mut adapter = Adapter {
         interface,
@@ -128,13 +127,13 @@ impl Reencode for Adapter<'_> {
         Ok(())
     }
 
-    /// Linkers make the stack pointer the first mutable global, and not all of them will export it.
+    /// Linkers make the stack pointer the first mutable `i32` global, and not all of them will export it.
     fn parse_global(
         &mut self,
         globals: &mut wasm_encoder::GlobalSection,
         global: wasmparser::Global,
     ) -> Rewritten<()> {
-        if global.ty.mutable {
+        if global.ty.mutable && global.ty.content_type == wasmparser::ValType::I32 {
             self.stack_pointer.get_or_insert(globals.len());
         }
         reencode::utils::parse_global(self, globals, global)

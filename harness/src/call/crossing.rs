@@ -4,9 +4,10 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::arena::{Arena, GUARD, POISON, STACK_ALIGN, Stacks};
+use super::error::{CallError, InternalError, OutOfBounds, Trap};
 use super::exercise::Exercise;
 use super::fault::Effect;
-use super::machine::{Guest, Host, Raw, Trap};
+use super::machine::{Guest, Host, Raw};
 use super::travel::{How, Travel};
 use crate::model::ValueType;
 use crate::probe::{PEER, Place};
@@ -32,19 +33,19 @@ pub struct Observed {
 }
 
 impl Host for Crossing {
-    fn call(&mut self, guest: &mut Guest, import: &Import, args: &[Raw]) -> Result<Vec<Raw>, Trap> {
+    fn call(&mut self, guest: &mut Guest, import: &Import, args: &[Raw]) -> Result<Vec<Raw>, CallError> {
         if import.module != PEER {
-            return Err(Trap::Other(format!("it calls `{}`, which nothing defines", import.name)));
+            return Err(Trap::undefined(&import.name).into());
         }
         self.seen.calls += 1;
         let exercise = self.exercise.clone();
         let function = &exercise.function;
         let travel =
-            Travel::observe(function, exercise.values(self.round), &import.ty, args, guest.memory().len());
+            Travel::observe(function, exercise.values(self.round)?, &import.ty, args, guest.memory().len());
         self.seen.travel = Some(travel.clone());
         let Some(callee) = self.callee else { return Ok(vec![0; import.ty.results.len()]) };
 
-        let stack_pointer = guest.stack_pointer(self.caller).unwrap_or(self.stacks.caller.end);
+        let stack_pointer = guest.stack_pointer(self.caller)?.unwrap_or(self.stacks.caller.end);
         if !stack_pointer.is_multiple_of(STACK_ALIGN) {
             self.seen.effects.push(Effect::StackMisaligned { excess: stack_pointer % STACK_ALIGN });
         }
@@ -60,6 +61,9 @@ impl Host for Crossing {
                 How::Nothing => {}
             }
         }
+        for &(place, address) in &pointed_to {
+            guest.read(address, place.layout.size).map_err(Trap::bad_pointer)?;
+        }
         self.check_pointers(&pointed_to, stack_pointer);
 
         let mut args = args.to_vec();
@@ -67,22 +71,18 @@ impl Host for Crossing {
         if let Some((arg, guarded)) = travel.buffer.and_then(|index| args.get_mut(index)).zip(guarded) {
             *arg = guarded.into();
         }
-        let caller_stack = guest.read(self.stacks.caller.start, span(&self.stacks.caller)).to_vec();
+        let caller_stack = guest.read(self.stacks.caller.start, span(&self.stacks.caller))?.to_vec();
 
-        guest.set_stack_pointer(callee, self.stacks.callee.end);
+        guest.set_stack_pointer(callee, self.stacks.callee.end)?;
         let results = guest.call(callee, &exercise.callee, &args, None)?;
-        self.seen.effects.extend(unrestored(guest, callee, "callee", self.stacks.callee.end));
-        guest.set_stack_pointer(self.caller, stack_pointer);
+        self.seen.effects.extend(unrestored(guest, callee, "callee", self.stacks.callee.end)?);
+        guest.set_stack_pointer(self.caller, stack_pointer)?;
 
         if travel.is_complete {
-            self.check_caller_stack(
-                guest,
-                caller_stack,
-                pointed_to.get(buffer.iter().len()..).unwrap_or_default(),
-            );
+            self.check_caller_stack(guest, caller_stack, &pointed_to[buffer.iter().len()..])?;
         }
         if let Some(((place, original), guarded)) = buffer.zip(guarded) {
-            self.deliver_result(guest, place.layout.size, guarded, original);
+            self.deliver_result(guest, place.layout.size, guarded, original)?;
         } else if let Some(place) = &function.result {
             self.check_extension(place, import.ty.results.first(), results.first());
         }
@@ -126,33 +126,50 @@ impl Crossing {
     }
 
     /// The callee owns the arguments that it was pointed to, and nothing else of the caller's.
-    fn check_caller_stack(&mut self, guest: &Guest, mut expected: Vec<u8>, arguments: &[(&Place, u64)]) {
+    fn check_caller_stack(
+        &mut self,
+        guest: &Guest,
+        mut expected: Vec<u8>,
+        arguments: &[(&Place, u64)],
+    ) -> Result<(), InternalError> {
         let start = self.stacks.caller.start;
         for &(place, address) in arguments.iter().filter(|(_, address)| *address >= start) {
             let copy = expected.iter_mut().skip((address - start) as usize);
-            copy.zip(guest.read(address, place.layout.size)).for_each(|(old, new)| *old = *new);
+            copy.zip(guest.read(address, place.layout.size)?).for_each(|(old, new)| *old = *new);
         }
-        if let Some(offset) = first_change(&expected, guest.read(start, span(&self.stacks.caller))) {
+        if let Some(offset) = first_change(&expected, guest.read(start, span(&self.stacks.caller))?) {
             self.seen
                 .effects
                 .push(Effect::StrayWrite { address: start + offset, place: "in the caller's stack" });
         }
+        Ok(())
     }
 
-    fn deliver_result(&mut self, guest: &mut Guest, size: u64, guarded: u64, original: u64) {
-        let result = guest.read(guarded, size).to_vec();
-        guest.poison(guarded..guarded + size);
-        let around = guest.read(guarded - GUARD, size + 2 * GUARD);
+    fn deliver_result(
+        &mut self,
+        guest: &mut Guest,
+        size: u64,
+        guarded: u64,
+        original: u64,
+    ) -> Result<(), OutOfBounds> {
+        let result = guest.read(guarded, size)?.to_vec();
+        guest.poison(guarded..guarded + size)?;
+        let around = guest.read(guarded - GUARD, size + 2 * GUARD)?;
         if let Some(offset) = around.iter().position(|&byte| byte != POISON) {
             self.seen.effects.push(Effect::BufferOverrun { size, offset: offset as i64 - GUARD as i64 });
         }
-        guest.write(original, &result);
+        guest.write(original, &result)
     }
 }
 
-pub fn unrestored(guest: &mut Guest, module: usize, side: &'static str, top: u64) -> Option<Effect> {
-    let moved = guest.stack_pointer(module)? as i64 - top as i64;
-    (moved != 0).then_some(Effect::StackNotRestored { side, moved })
+pub fn unrestored(
+    guest: &mut Guest,
+    module: usize,
+    side: &'static str,
+    top: u64,
+) -> Result<Option<Effect>, InternalError> {
+    let moved = guest.stack_pointer(module)?.map_or(0, |now| now as i64 - top as i64);
+    Ok((moved != 0).then_some(Effect::StackNotRestored { side, moved }))
 }
 
 pub fn first_change(before: &[u8], after: &[u8]) -> Option<u64> {
@@ -160,7 +177,7 @@ pub fn first_change(before: &[u8], after: &[u8]) -> Option<u64> {
     if before == after {
         return None;
     }
-    before.iter().zip(after).position(|(before, after)| before != after).map(|offset| offset as u64)
+    Some(before.iter().zip(after).take_while(|(before, after)| before == after).count() as u64)
 }
 
 fn span(range: &Range<u64>) -> u64 {

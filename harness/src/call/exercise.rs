@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use super::arena::{Arena, POISON};
 use super::crossing::{Crossing, Observed, first_change, unrestored};
+use super::error::{CallError, InternalError, OutOfBounds, Trap};
 use super::fault::{Effect, Fault, Mismatch};
-use super::machine::{Engine, Guest, LoadError, Machine, Runnable, Trap, number};
+use super::machine::{Engine, Guest, LoadError, Machine, Runnable, number};
 use super::travel::Travel;
 use super::values::{Value, rounds};
 use crate::probe::{Function, Place, Reading, callee_name, caller_name};
@@ -21,7 +22,7 @@ pub struct Exercise {
     pub function: Function,
     pub caller: String,
     pub callee: String,
-    rounds: Vec<Vec<Value>>,
+    pub rounds: Vec<Vec<Value>>,
 }
 
 /// The modules of one batch. After each check the memory is as it was before.
@@ -33,18 +34,21 @@ pub struct PairRunner {
 
 impl Exercise {
     /// `index` is the function's position in its batch.
-    pub fn new(index: usize, function: Function) -> Rc<Exercise> {
-        let rounds = rounds(&function.places().map(|place| &*place.layout).collect::<Vec<_>>());
-        Rc::new(Exercise { function, caller: caller_name(index), callee: callee_name(index), rounds })
+    pub fn new(index: usize, function: Function) -> Result<Rc<Exercise>, InternalError> {
+        let rounds = rounds(&function.places().map(|place| &*place.layout).collect::<Vec<_>>())?;
+        Ok(Rc::new(Exercise { function, caller: caller_name(index), callee: callee_name(index), rounds }))
     }
 
     /// In the order of [`Function::places`].
-    pub fn values(&self, round: usize) -> &[Value] {
-        self.rounds.get(round).map_or(&[], Vec::as_slice)
+    pub fn values(&self, round: usize) -> Result<&[Value], InternalError> {
+        Ok(self
+            .rounds
+            .get(round)
+            .ok_or_else(|| InternalError::Missing(format!("round {round} of values")))?)
     }
 
-    fn placed(&self, round: usize) -> impl Iterator<Item = (&Place, &Value)> {
-        self.function.places().zip(self.values(round))
+    fn placed(&self, round: usize) -> Result<impl Iterator<Item = (&Place, &Value)>, InternalError> {
+        Ok(self.function.places().zip(self.values(round)?))
     }
 }
 
@@ -64,30 +68,36 @@ impl PairRunner {
     }
 
     /// The fault that says most. A wrong value explains a trap or a stray write, so it goes first.
-    pub fn check(&mut self, exercise: &Rc<Exercise>, caller: usize, callee: usize) -> Option<Fault> {
+    pub fn check(
+        &mut self,
+        exercise: &Rc<Exercise>,
+        caller: usize,
+        callee: usize,
+    ) -> Result<Option<Fault>, InternalError> {
         let (mut trapped, mut broken) = (None, None);
         for round in 0..exercise.rounds.len() {
-            let Some(fault) = self.round(exercise, round, caller, callee) else { continue };
-            self.restore();
+            let Some(fault) = self.round(exercise, round, caller, callee)? else { continue };
+            self.restore()?;
             match fault {
-                Fault::Value(mismatch, _) => return Some(Fault::Value(mismatch, trapped)),
-                Fault::Misread { .. } | Fault::Trap(Trap::OutOfTime) => return Some(fault),
+                Fault::Value(mismatch, _) => return Ok(Some(Fault::Value(mismatch, trapped))),
+                Fault::Misread { .. } | Fault::Trap(Trap::OutOfTime) => return Ok(Some(fault)),
                 Fault::Trap(trap) => trapped = trapped.or(Some(trap)),
                 Fault::Effect(effect) => broken = broken.or(Some(effect)),
             }
         }
-        let stray = first_change(&self.pristine, self.machine.guest().memory()).map(|address| {
-            self.restore();
-            Effect::StrayWrite { address, place: self.arena.describe(address) }
-        });
-        trapped.map(Fault::Trap).or(broken.or(stray).map(Fault::Effect))
+        let stray = first_change(&self.pristine, self.machine.guest().memory())
+            .map(|address| Effect::StrayWrite { address, place: self.arena.describe(address) });
+        if stray.is_some() {
+            self.restore()?;
+        }
+        Ok(trapped.map(Fault::Trap).or(broken.or(stray).map(Fault::Effect)))
     }
 
     /// How a caller passes its values, with no callee behind it.
-    pub fn watch(&mut self, exercise: &Rc<Exercise>, caller: usize) -> Option<Travel> {
-        let (_, seen) = self.call(exercise, 0, caller, None);
-        self.restore();
-        seen.travel
+    pub fn watch(&mut self, exercise: &Rc<Exercise>, caller: usize) -> Result<Option<Travel>, InternalError> {
+        let (_, seen) = self.call(exercise, 0, caller, None)?;
+        self.restore()?;
+        Ok(seen.travel)
     }
 
     /// If there is no fault, it poisons again what the call was allowed to change.
@@ -97,54 +107,61 @@ impl PairRunner {
         round: usize,
         caller: usize,
         callee: usize,
-    ) -> Option<Fault> {
-        let (returned, seen) = self.call(exercise, round, caller, Some(callee));
-        if let Err(trap) = returned {
-            return Some(Fault::Trap(trap));
+    ) -> Result<Option<Fault>, InternalError> {
+        let (trap, seen) = self.call(exercise, round, caller, Some(callee))?;
+        if let Some(trap) = trap {
+            return Ok(Some(Fault::Trap(trap)));
         }
         if seen.calls != 1 {
-            return Some(Fault::Effect(Effect::NotCalledOnce(seen.calls)));
+            return Ok(Some(Fault::Effect(Effect::NotCalledOnce(seen.calls))));
         }
         let stacks = self.arena.stacks(&exercise.function, round);
         let mut guest = self.machine.guest();
         let mut effects = seen.effects;
-        effects.extend(unrestored(&mut guest, caller, "caller", stacks.caller.end));
-        for (place, value) in exercise.placed(round) {
+        effects.extend(unrestored(&mut guest, caller, "caller", stacks.caller.end)?);
+        for (place, value) in exercise.placed(round)? {
             let size = place.layout.size;
-            let received = guest.read(place.seen(), size);
-            if let Some(offset) = value.first_difference(received) {
+            let received = guest.read(place.seen(), size)?;
+            if let Some(offset) = value.first_difference(received)? {
                 let mismatch =
                     Mismatch { role: place.role, sent: value.clone(), received: received.to_vec(), offset };
-                return Some(Fault::Value(mismatch, None));
+                return Ok(Some(Fault::Value(mismatch, None)));
             }
-            let has_changed = |address| value.first_difference(guest.read(address, size)).is_some();
-            if place.tests_copy && (has_changed(place.kept()) || has_changed(place.sent)) {
+            let change_at = |address| value.first_difference(guest.read(address, size)?);
+            if place.tests_copy && change_at(place.kept())?.or(change_at(place.sent)?).is_some() {
                 effects.push(Effect::NotCopied { role: place.role });
             }
             for reading in exercise.function.readings.iter().filter(|reading| reading.role == place.role) {
-                let read = number(guest.read(reading.cell, Reading::CELL_SIZE)) as i64;
-                guest.poison(reading.cell..reading.cell + Reading::CELL_SIZE);
+                if reading.bits.end > 8 * size {
+                    return Err(InternalError::Missing(format!(
+                        "bitfield `{}` of {}",
+                        reading.path, place.role
+                    )));
+                }
+                let read = number(guest.read(reading.cell, Reading::CELL_SIZE)?) as i64;
+                guest.poison(reading.cell..reading.cell + Reading::CELL_SIZE)?;
                 // In a union, its bits may be padding in this round.
                 let is_sent = Reading { is_signed: true, ..reading.clone() }.within(&value.mask) == -1;
                 let sent = reading.within(&value.bytes);
                 if is_sent && sent != read {
-                    return Some(Fault::Misread { reading: reading.clone(), sent, read });
+                    return Ok(Some(Fault::Misread { reading: reading.clone(), sent, read }));
                 }
             }
             for address in [place.sent, place.seen(), place.kept()] {
-                guest.poison(address..address + size);
+                guest.poison(address..address + size)?;
             }
         }
         // A later round would poison these bytes again, before the whole memory is compared.
-        let stray = stacks.margins().find_map(|margin| {
-            let bytes = guest.read(margin.start, margin.end - margin.start);
-            Some(margin.start + bytes.iter().position(|&byte| byte != POISON)? as u64)
-        });
-        effects
-            .extend(stray.map(|address| Effect::StrayWrite { address, place: self.arena.describe(address) }));
-        guest.poison(stacks.caller);
-        guest.poison(stacks.callee);
-        effects.into_iter().next().map(Fault::Effect)
+        for margin in stacks.margins() {
+            let bytes = guest.read(margin.start, margin.end - margin.start)?;
+            if let Some(offset) = bytes.iter().position(|&byte| byte != POISON) {
+                let address = margin.start + offset as u64;
+                effects.push(Effect::StrayWrite { address, place: self.arena.describe(address) });
+            }
+        }
+        guest.poison(stacks.caller)?;
+        guest.poison(stacks.callee)?;
+        Ok(effects.into_iter().next().map(Fault::Effect))
     }
 
     fn call(
@@ -153,22 +170,22 @@ impl PairRunner {
         round: usize,
         caller: usize,
         callee: Option<usize>,
-    ) -> (Result<(), Trap>, Observed) {
+    ) -> Result<(Option<Trap>, Observed), InternalError> {
         let (arena, stacks) = (self.arena, self.arena.stacks(&exercise.function, round));
         let mut guest = self.machine.guest();
-        exercise.placed(round).for_each(|(place, value)| guest.write(place.sent, &value.bytes));
-        guest.set_stack_pointer(caller, stacks.caller.end);
-        guest.refuel(FUEL + FUEL_PER_BYTE * exercise.function.bytes());
+        exercise.placed(round)?.try_for_each(|(place, value)| guest.write(place.sent, &value.bytes))?;
+        guest.set_stack_pointer(caller, stacks.caller.end)?;
+        guest.refuel(FUEL + FUEL_PER_BYTE * exercise.function.bytes())?;
 
         let seen = Observed::default();
         let crossing = Crossing { exercise: exercise.clone(), round, arena, stacks, caller, callee, seen };
         let crossing = Rc::new(RefCell::new(crossing));
         let returned = guest.call(caller, &exercise.caller, &[], Some(crossing.clone()));
         let seen = std::mem::take(&mut crossing.borrow_mut().seen);
-        (returned.map(drop), seen)
+        Ok((returned.err().map(CallError::into_trap).transpose()?, seen))
     }
 
-    fn restore(&mut self) {
-        self.machine.guest().write(0, &self.pristine);
+    fn restore(&mut self) -> Result<(), OutOfBounds> {
+        self.machine.guest().write(0, &self.pristine)
     }
 }

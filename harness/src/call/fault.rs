@@ -1,6 +1,6 @@
 //! What can go wrong in a call.
 
-use super::machine::Trap;
+use super::error::Trap;
 use super::values::Value;
 use crate::probe::{Reading, Role};
 

@@ -12,6 +12,7 @@ use wasmtime::{Store, StoreContextMut, TypedFunc, Val};
 use super::adapter::{DISPATCH, STACK_POINTER, adapt};
 use super::arena::{POISON, WIRE, WIRE_CELL};
 use super::backend::Backend;
+use super::error::{CallError, InternalError, OutOfBounds, Trap};
 use crate::model::ValueType;
 use crate::wasm::{Import, Interface};
 
@@ -36,20 +37,10 @@ pub struct Runnable {
 #[error("the engine cannot load a module: {0}")]
 pub struct LoadError(String);
 
-/// Why a call did not return.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Trap {
-    /// Time is counted in instructions, so a busy machine raises no false alarm.
-    #[error("it does not return")]
-    OutOfTime,
-    #[error("{0}")]
-    Other(String),
-}
-
 /// Answers the imports that a module calls.
 pub trait Host {
     /// Imports of one module and type are not told apart.
-    fn call(&mut self, guest: &mut Guest, import: &Import, args: &[Raw]) -> Result<Vec<Raw>, Trap>;
+    fn call(&mut self, guest: &mut Guest, import: &Import, args: &[Raw]) -> Result<Vec<Raw>, CallError>;
 }
 
 pub type SharedHost = Rc<RefCell<dyn Host>>;
@@ -67,13 +58,13 @@ pub struct Guest<'a> {
 
 #[derive(Default)]
 struct State {
-    sides: Vec<Option<Rc<Side>>>,
+    modules: Vec<Option<Rc<Loaded>>>,
     host: Option<SharedHost>,
     /// How much of the wire the host last wrote.
     cells_written: usize,
 }
 
-struct Side {
+struct Loaded {
     runnable: Arc<Runnable>,
     instance: Instance,
     dispatch: TypedFunc<u32, ()>,
@@ -102,9 +93,9 @@ impl Machine {
         let memory = Memory::new(&mut store, MemoryType::builder().min(pages).max(Some(pages)).build()?)?;
         memory.data_mut(&mut store).fill(POISON);
         for runnable in modules {
-            let side =
-                runnable.as_ref().map(|runnable| Side::new(&mut store, memory, runnable)).transpose()?;
-            store.data_mut().sides.push(side.map(Rc::new));
+            let loaded =
+                runnable.as_ref().map(|runnable| Loaded::new(&mut store, memory, runnable)).transpose()?;
+            store.data_mut().modules.push(loaded.map(Rc::new));
         }
         Ok(Machine { store, memory })
     }
@@ -114,8 +105,8 @@ impl Machine {
     }
 }
 
-impl Side {
-    fn new(store: &mut Store<State>, memory: Memory, runnable: &Arc<Runnable>) -> Result<Side, LoadError> {
+impl Loaded {
+    fn new(store: &mut Store<State>, memory: Memory, runnable: &Arc<Runnable>) -> Result<Loaded, LoadError> {
         let relayed = runnable.clone();
         let relay =
             Func::wrap(&mut *store, move |mut caller: Caller<State>, stub: u32| -> wasmtime::Result<()> {
@@ -125,7 +116,7 @@ impl Side {
         let instance = Instance::new(&mut *store, &runnable.module, &[relay.into(), memory.into()])?;
         let dispatch = instance.get_typed_func(&mut *store, DISPATCH)?;
         let stack_pointer = instance.get_global(&mut *store, STACK_POINTER);
-        Ok(Side { runnable: runnable.clone(), instance, dispatch, stack_pointer })
+        Ok(Loaded { runnable: runnable.clone(), instance, dispatch, stack_pointer })
     }
 }
 
@@ -137,97 +128,108 @@ impl Guest<'_> {
         export: &str,
         args: &[Raw],
         host: Option<SharedHost>,
-    ) -> Result<Vec<Raw>, Trap> {
+    ) -> Result<Vec<Raw>, CallError> {
         let missing = || Trap::Other(format!("the module does not export `{export}`"));
-        let side = self.side(module).ok_or_else(missing)?;
-        let entry = *side.runnable.entries.get(export).ok_or_else(missing)?;
-        let ty = side.runnable.interface.export_type(export).ok_or_else(missing)?;
-        self.put_on_wire(args);
+        let loaded = self.loaded(module)?;
+        let entry = *loaded.runnable.entries.get(export).ok_or_else(missing)?;
+        let ty = loaded.runnable.interface.export_type(export).ok_or_else(missing)?;
+        self.put_on_wire(args, &ty.params)?;
         let outer = std::mem::replace(&mut self.store.data_mut().host, host);
-        let returned = side.dispatch.call(&mut self.store, entry);
+        let returned = loaded.dispatch.call(&mut self.store, entry);
         self.store.data_mut().host = outer;
         returned?;
-        Ok(self.take_from_wire(&ty.results))
+        Ok(self.take_from_wire(&ty.results)?)
     }
 
-    fn relay(&mut self, import: Option<&Import>) -> Result<(), Trap> {
-        let unexpected =
-            || Trap::Other(format!("it calls `{}`, which nothing defines", import.map_or("", |it| &it.name)));
-        let (import, host) = import.zip(self.store.data().host.clone()).ok_or_else(unexpected)?;
-        let args = self.take_from_wire(&import.ty.params);
+    fn relay(&mut self, import: Option<&Import>) -> Result<(), CallError> {
+        let import = import.ok_or_else(|| InternalError::Missing("the import of a stub".to_owned()))?;
+        let unexpected = || Trap::undefined(&import.name);
+        let host = self.store.data().host.clone().ok_or_else(unexpected)?;
+        let args = self.take_from_wire(&import.ty.params)?;
         let results = host.try_borrow_mut().map_err(|_| unexpected())?.call(self, import, &args)?;
-        self.put_on_wire(&results);
+        Ok(self.put_on_wire(&results, &import.ty.results)?)
+    }
+
+    fn put_on_wire(&mut self, values: &[Raw], types: &[ValueType]) -> Result<(), InternalError> {
+        if values.len() != types.len() {
+            return Err(InternalError::Arity { given: values.len(), expected: types.len() });
+        }
+        for (value, cell) in values.iter().zip(0..) {
+            self.write(WIRE + cell * WIRE_CELL, &value.to_le_bytes())?;
+        }
+        self.store.data_mut().cells_written = values.len();
         Ok(())
     }
 
-    fn put_on_wire(&mut self, values: &[Raw]) {
-        for (value, cell) in values.iter().zip(0..) {
-            self.write(WIRE + cell * WIRE_CELL, &value.to_le_bytes());
-        }
-        self.store.data_mut().cells_written = values.len();
-    }
-
     /// Leaves the wire poisoned.
-    fn take_from_wire(&mut self, types: &[ValueType]) -> Vec<Raw> {
-        let value = |(ty, cell): (&ValueType, u64)| number(self.read(WIRE + cell * WIRE_CELL, ty.size()));
+    fn take_from_wire(&mut self, types: &[ValueType]) -> Result<Vec<Raw>, OutOfBounds> {
+        let value = |(ty, cell): (&ValueType, u64)| self.read(WIRE + cell * WIRE_CELL, ty.size()).map(number);
         let values = types.iter().zip(0..).map(value).collect();
         let used = types.len().max(std::mem::take(&mut self.store.data_mut().cells_written));
-        self.poison(WIRE..WIRE + used as u64 * WIRE_CELL);
+        self.poison(WIRE..WIRE + used as u64 * WIRE_CELL)?;
         values
     }
 
     /// Allows that many more instructions.
-    pub fn refuel(&mut self, fuel: u64) {
-        // This fails only where fuel is off, and `Engine::of` turns it on.
-        let _ = self.store.set_fuel(fuel);
+    pub fn refuel(&mut self, fuel: u64) -> Result<(), InternalError> {
+        Ok(self.store.set_fuel(fuel)?)
     }
 
     /// `None` for a module that uses no stack.
-    pub fn stack_pointer(&mut self, module: usize) -> Option<u64> {
-        address(self.side(module)?.stack_pointer?.get(&mut self.store))
+    pub fn stack_pointer(&mut self, module: usize) -> Result<Option<u64>, InternalError> {
+        Ok(self.loaded(module)?.stack_pointer.and_then(|global| address(global.get(&mut self.store))))
     }
 
-    pub fn set_stack_pointer(&mut self, module: usize, address: u64) {
-        if let Some(global) = self.side(module).and_then(|side| side.stack_pointer) {
-            // A global of another type is no stack pointer, and is left alone.
-            let _ = global.set(&mut self.store, Val::I32(address as i32));
+    /// Does nothing for a module that uses no stack.
+    pub fn set_stack_pointer(&mut self, module: usize, address: u64) -> Result<(), InternalError> {
+        if let Some(global) = self.loaded(module)?.stack_pointer {
+            global.set(&mut self.store, Val::I32(address as i32))?;
+        }
+        Ok(())
+    }
+
+    /// The address of an exported variable, if there is one. Where a linker exports no data, a function
+    /// returns the address.
+    pub fn address_of(&mut self, module: usize, name: &str) -> Result<Option<u64>, InternalError> {
+        if let Some(global) = self.loaded(module)?.instance.get_global(&mut self.store, name) {
+            return Ok(address(global.get(&mut self.store)));
+        }
+        self.refuel(START_FUEL)?;
+        match self.call(module, name, &[], None) {
+            Ok(results) => Ok(results.first().map(|&address| address as u64)),
+            Err(error) => error.into_trap().map(|_| None),
         }
     }
 
-    /// The address of an exported variable. Where a linker exports no data, a function returns it.
-    pub fn address_of(&mut self, module: usize, name: &str) -> Option<u64> {
-        if let Some(global) = self.side(module)?.instance.get_global(&mut self.store, name) {
-            return address(global.get(&mut self.store));
-        }
-        self.refuel(START_FUEL);
-        self.call(module, name, &[], None).ok()?.first().map(|&address| address as u64)
-    }
-
-    fn side(&self, module: usize) -> Option<Rc<Side>> {
-        self.store.data().sides.get(module)?.clone()
+    fn loaded(&self, module: usize) -> Result<Rc<Loaded>, InternalError> {
+        let loaded = self.store.data().modules.get(module).cloned().flatten();
+        loaded.ok_or_else(|| InternalError::Missing(format!("module {module}")))
     }
 
     pub fn memory(&self) -> &[u8] {
         self.memory.data(&self.store)
     }
 
-    /// Empty if out of bounds.
-    pub fn read(&self, address: u64, len: u64) -> &[u8] {
-        self.memory().get(address as usize..address.saturating_add(len) as usize).unwrap_or_default()
+    pub fn read(&self, address: u64, len: u64) -> Result<&[u8], OutOfBounds> {
+        indices(address, len).and_then(|range| self.memory().get(range)).ok_or(OutOfBounds { address, len })
     }
 
-    /// Does nothing out of bounds.
-    pub fn write(&mut self, address: u64, bytes: &[u8]) {
-        let _ = self.memory.write(&mut self.store, address as usize, bytes);
+    pub fn write(&mut self, address: u64, bytes: &[u8]) -> Result<(), OutOfBounds> {
+        self.bytes_mut(address, bytes.len() as u64).map(|target| target.copy_from_slice(bytes))
     }
 
-    pub fn poison(&mut self, range: Range<u64>) {
-        if let Some(bytes) =
-            self.memory.data_mut(&mut self.store).get_mut(range.start as usize..range.end as usize)
-        {
-            bytes.fill(POISON);
-        }
+    pub fn poison(&mut self, range: Range<u64>) -> Result<(), OutOfBounds> {
+        self.bytes_mut(range.start, range.end.wrapping_sub(range.start)).map(|bytes| bytes.fill(POISON))
     }
+
+    fn bytes_mut(&mut self, address: u64, len: u64) -> Result<&mut [u8], OutOfBounds> {
+        let memory = self.memory.data_mut(&mut self.store);
+        indices(address, len).and_then(|range| memory.get_mut(range)).ok_or(OutOfBounds { address, len })
+    }
+}
+
+fn indices(address: u64, len: u64) -> Option<Range<usize>> {
+    Some(address.try_into().ok()?..address.checked_add(len)?.try_into().ok()?)
 }
 
 /// The first 16 bytes or fewer, as a little-endian number.
@@ -242,16 +244,5 @@ fn address(value: Val) -> Option<u64> {
 impl From<wasmtime::Error> for LoadError {
     fn from(error: wasmtime::Error) -> LoadError {
         LoadError(format!("{error:#}"))
-    }
-}
-
-impl From<wasmtime::Error> for Trap {
-    fn from(error: wasmtime::Error) -> Trap {
-        match (error.downcast_ref::<Trap>(), error.downcast_ref::<wasmtime::Trap>()) {
-            (Some(inner), _) => inner.clone(),
-            (_, Some(wasmtime::Trap::OutOfFuel)) => Trap::OutOfTime,
-            (_, Some(trap)) => Trap::Other(trap.to_string()),
-            _ => Trap::Other(error.root_cause().to_string()),
-        }
     }
 }

@@ -11,16 +11,20 @@ mod adapter;
 mod arena;
 mod backend;
 mod crossing;
+mod error;
 mod exercise;
 mod fault;
 mod machine;
+#[cfg(test)]
+mod tests;
 mod travel;
 mod values;
 
 pub use arena::{Arena, Stacks};
 pub use backend::Backend;
+pub use error::{CallError, InternalError, Trap};
 pub use exercise::{Exercise, PairRunner};
 pub use fault::{Effect, Fault, Mismatch};
-pub use machine::{Engine, Guest, Host, LoadError, Raw, Runnable, SharedHost, Trap, number};
+pub use machine::{Engine, Guest, Host, LoadError, Raw, Runnable, SharedHost, number};
 pub use travel::{How, Travel};
 pub use values::{Value, rounds};

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use super::arena::{POISON, WIRE};
+use super::error::InternalError;
 use crate::model::{Layout, Parts, Placed, Pointer, Scalar, Type};
 use crate::probe::TypeKey;
 
@@ -17,7 +18,7 @@ const MAX_TOTAL_BYTES: u64 = 32 << 20;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Value {
     pub bytes: Vec<u8>,
-    /// The bits of each byte that must survive.
+    /// The bits of each byte that must arrive unchanged.
     pub mask: Vec<u8>,
 }
 
@@ -40,7 +41,7 @@ const PATTERNS: [Pattern; 6] =
     [Pattern::Counting, Pattern::Negative, Pattern::Largest, Pattern::Smallest, Pattern::Ones, Pattern::Zero];
 
 /// For each round, one value for each of `layouts`.
-pub fn rounds(layouts: &[&Layout]) -> Vec<Vec<Value>> {
+pub fn rounds(layouts: &[&Layout]) -> Result<Vec<Vec<Value>>, InternalError> {
     let mut filler = Filler { pattern: Pattern::Counting, count: 0, choices: HashMap::new() };
     let choices = layouts.iter().map(|layout| filler.choices(layout)).max().unwrap_or(1);
     let bytes: u64 = layouts.iter().map(|layout| layout.size).sum();
@@ -53,38 +54,44 @@ pub fn rounds(layouts: &[&Layout]) -> Vec<Vec<Value>> {
         let in_full = choice == 0 || choices <= MAX_CHOICES_IN_FULL;
         for pattern in PATTERNS.into_iter().take(if in_full { PATTERNS.len() } else { 1 }) {
             (filler.pattern, filler.count) = (pattern, 0);
-            rounds.push(layouts.iter().map(|layout| filler.value(layout, choice)).collect());
+            rounds.push(layouts.iter().map(|layout| filler.value(layout, choice)).collect::<Result<_, _>>()?);
         }
     }
-    rounds
+    Ok(rounds)
 }
 
 impl Value {
     /// The offset of the first byte of `received` that is wrong.
-    pub fn first_difference(&self, received: &[u8]) -> Option<usize> {
+    pub fn first_difference(&self, received: &[u8]) -> Result<Option<usize>, InternalError> {
         if received == self.bytes {
-            return None;
+            return Ok(None);
+        }
+        if received.len() != self.bytes.len() {
+            return Err(InternalError::Length { sent: self.bytes.len(), received: received.len() });
         }
         let mut bytes = self.bytes.iter().zip(&self.mask).zip(received);
-        bytes.position(|((sent, mask), received)| (sent ^ received) & mask != 0)
+        Ok(bytes.position(|((sent, mask), received)| (sent ^ received) & mask != 0))
     }
 
-    fn put(&mut self, offset: u64, size: u64, bits: u128) {
-        self.put_masked(offset, size, bits, u128::MAX);
+    fn put(&mut self, offset: u64, size: u64, bits: u128) -> Filled {
+        self.put_masked(offset, size, bits, u128::MAX)
     }
 
-    fn put_masked(&mut self, offset: u64, size: u64, bits: u128, significant: u128) {
-        let range = offset as usize..(offset + size) as usize;
+    fn put_masked(&mut self, offset: u64, size: u64, bits: u128, significant: u128) -> Filled {
+        let (range, len) = (offset as usize..(offset + size) as usize, self.bytes.len());
         let (Some(bytes), Some(mask)) = (self.bytes.get_mut(range.clone()), self.mask.get_mut(range)) else {
-            return;
+            return Err(InternalError::OutsideValue { offset, size, len });
         };
         for ((byte, mask), new) in
             bytes.iter_mut().zip(mask).zip(bits.to_le_bytes().into_iter().zip(significant.to_le_bytes()))
         {
             (*byte, *mask) = new;
         }
+        Ok(())
     }
 }
+
+type Filled = Result<(), InternalError>;
 
 struct Filler {
     pattern: Pattern,
@@ -115,23 +122,22 @@ impl Filler {
         fields.iter().map(|field| self.choices(&field.layout)).max().unwrap_or(1)
     }
 
-    fn value(&mut self, layout: &Layout, choice: u64) -> Value {
+    fn value(&mut self, layout: &Layout, choice: u64) -> Result<Value, InternalError> {
         let size = layout.size as usize;
         let mut value = Value { bytes: vec![POISON; size], mask: vec![0; size] };
-        self.fill(&mut value, 0, layout, choice);
-        value
+        self.fill(&mut value, 0, layout, choice)?;
+        Ok(value)
     }
 
-    fn fill(&mut self, value: &mut Value, offset: u64, layout: &Layout, choice: u64) {
+    fn fill(&mut self, value: &mut Value, offset: u64, layout: &Layout, choice: u64) -> Filled {
         match (&layout.parts, &layout.ty) {
-            _ if layout.size == 0 => {}
-            (Parts::Array { element, len }, _) => {
-                (0..*len).for_each(|index| self.fill(value, offset + index * element.size, element, choice));
-            }
+            _ if layout.size == 0 => Ok(()),
+            (Parts::Array { element, len }, _) => (0..*len)
+                .try_for_each(|index| self.fill(value, offset + index * element.size, element, choice)),
             (Parts::Leaf, Type::Vector { lane, lanes }) => {
                 let size = layout.size / u64::from(*lanes);
                 (0..u64::from(*lanes))
-                    .for_each(|n| value.put(offset + n * size, size, self.scalar(*lane, size)));
+                    .try_for_each(|n| value.put(offset + n * size, size, self.scalar(*lane, size)))
             }
             (Parts::Leaf, Type::Scalar(Scalar::BitInt { bits, signed })) => {
                 let spare = 128 - u32::from(*bits);
@@ -140,7 +146,7 @@ impl Filler {
                     << spare;
                 let extended =
                     if *signed { (high.cast_signed() >> spare).cast_unsigned() } else { high >> spare };
-                value.put_masked(offset, layout.size, extended, u128::MAX >> spare);
+                value.put_masked(offset, layout.size, extended, u128::MAX >> spare)
             }
             (Parts::Leaf, Type::Scalar(scalar)) => {
                 value.put(offset, layout.size, self.scalar(*scalar, layout.size))
@@ -152,7 +158,7 @@ impl Filler {
         }
     }
 
-    fn fill_alternative(&mut self, value: &mut Value, offset: u64, layout: &Layout, choice: u64) {
+    fn fill_alternative(&mut self, value: &mut Value, offset: u64, layout: &Layout, choice: u64) -> Filled {
         let mut choice = choice % self.choices(layout).max(1);
         for (index, fields) in alternatives(layout).enumerate() {
             let choices = self.choices_among(fields);
@@ -163,12 +169,13 @@ impl Filler {
             if let Parts::Enum { tag, variants } = &layout.parts
                 && let Some(variant) = variants.get(index)
             {
-                value.put(offset, tag.size, variant.discriminant.cast_unsigned());
+                value.put(offset, tag.size, variant.discriminant.cast_unsigned())?;
             }
             return fields
                 .iter()
-                .for_each(|field| self.fill(value, offset + field.offset, &field.layout, choice));
+                .try_for_each(|field| self.fill(value, offset + field.offset, &field.layout, choice));
         }
+        Err(InternalError::Missing(format!("a value of `{}`", layout.ty)))
     }
 
     fn scalar(&mut self, scalar: Scalar, size: u64) -> u128 {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::Conflict;
-use crate::call::{Guest, number};
+use crate::call::{Guest, InternalError, number};
 use crate::finding::{ByteMap, Tool};
 use crate::model::{Layout, Measures, Parts, Placed, PlacedVariant, Target};
 use crate::probe::{Function, LAYOUTS, Place, TypeKey, TypeTable};
@@ -41,24 +41,29 @@ impl Disagreement {
 
 impl Reported {
     /// `None` if the module has no report.
-    pub fn read(guest: &mut Guest, module: usize, types: &TypeTable, target: Target) -> Option<Reported> {
+    pub fn read(
+        guest: &mut Guest,
+        module: usize,
+        types: &TypeTable,
+        target: Target,
+    ) -> Result<Option<Reported>, InternalError> {
         let mut reported = Reported::default();
         if types.report_len() == 0 {
-            return Some(reported);
+            return Ok(Some(reported));
         }
-        let address = guest.address_of(module, LAYOUTS)?;
-        let table = guest.read(address, types.report_len() as u64 * target.pointer_size);
+        let Some(address) = guest.address_of(module, LAYOUTS)? else { return Ok(None) };
+        let table = guest.read(address, types.report_len() as u64 * target.pointer_size)?;
         let mut numbers = table.chunks(target.pointer_size as usize).map(|bytes| number(bytes) as u64);
         for layout in types.measured() {
             let predicted = Measures::predicted(layout);
-            let (size, align) = (numbers.next()?, numbers.next()?);
+            let Some((size, align)) = numbers.next().zip(numbers.next()) else { return Ok(None) };
             let measures =
                 Measures { size, align, offsets: numbers.by_ref().take(predicted.offsets.len()).collect() };
             if measures != predicted {
                 reported.0.insert(TypeKey::of(layout), measures);
             }
         }
-        Some(reported)
+        Ok(Some(reported))
     }
 
     /// Without the types that only other functions of the batch declare.

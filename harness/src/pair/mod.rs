@@ -22,7 +22,7 @@ pub use build::{Builds, Built, build};
 pub use generated::Batch;
 pub use probe_set::{Agreement, Conflict, Entry, Included, Participant, ProbeSet, Status};
 
-use crate::call::LoadError;
+use crate::call::{InternalError, LoadError};
 use crate::finding::{CheckKind, Outcome, Tool, Trial};
 use crate::model::{Cases, Skipped};
 use crate::probe::{Lowering, Probe};
@@ -47,6 +47,8 @@ pub enum CheckError {
     Unusable { tool: Arc<Tool>, reason: String },
     #[error(transparent)]
     Load(#[from] LoadError),
+    #[error(transparent)]
+    Internal(#[from] InternalError),
     #[error("cannot write to {}: {error}", path.display())]
     Io { path: std::path::PathBuf, error: std::io::Error },
 }

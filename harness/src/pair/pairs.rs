@@ -9,7 +9,7 @@ use super::findings::{FindingBuilder, Passing};
 use super::measures::Reported;
 use super::reproduce::Reproducers;
 use super::{Agreement, Builds, Built, CheckError, Entry, Included, Participant, ProbeSet, Status, build};
-use crate::call::{Exercise, Fault, PairRunner};
+use crate::call::{Exercise, Fault, InternalError, PairRunner};
 use crate::finding::{Finding, Outcome, Reproducer, SeenIn, Tool};
 use crate::model::Skipped;
 use crate::probe::Function;
@@ -44,7 +44,8 @@ pub fn check(
 
     let mut sides = Vec::new();
     for (module, (toolchain, built)) in toolset.toolchains().iter().zip(modules).enumerate() {
-        let Some(reported) = Reported::read(&mut runner.guest(), module, &built.types, toolset.target) else {
+        let Some(reported) = Reported::read(&mut runner.guest(), module, &built.types, toolset.target)?
+        else {
             return Err(CheckError::Unusable {
                 tool: toolchain.tool.clone(),
                 reason: "its module does not export the table of layouts".into(),
@@ -56,9 +57,9 @@ pub fn check(
     let mut outcome = Outcome::default();
     let reproducers = &mut Reproducers::new(reproducers);
     for (index, entry) in set.entries().iter().enumerate() {
-        let exercise = Exercise::new(index, entry.function.clone());
+        let exercise = Exercise::new(index, entry.function.clone())?;
         Pairing { set, index, entry, exercise, opt, runner, outcome: &mut outcome, reproducers }
-            .between_all(&sides);
+            .between_all(&sides)?;
     }
     Ok(outcome)
 }
@@ -70,9 +71,9 @@ fn alone<'a>(set: &dyn ProbeSet, index: usize, side: &Participant<'a>, function:
 }
 
 impl Pairing<'_> {
-    fn between_all(&mut self, sides: &[Participant]) {
+    fn between_all(&mut self, sides: &[Participant]) -> Result<(), InternalError> {
         let slot_notes: Vec<Option<String>> =
-            sides.iter().map(|side| self.through_slots(sides.first()?, side)).collect();
+            sides.iter().map(|side| self.through_slots(&sides[0], side)).collect::<Result<_, _>>()?;
         let able: Vec<&Participant> = sides.iter().filter(|side| self.can_spell(side, sides)).collect();
         for (&caller, &callee) in
             able.iter().flat_map(|caller| able.iter().map(move |callee| (caller, callee)))
@@ -95,10 +96,11 @@ impl Pairing<'_> {
                 // This side cannot define a variadic function, and acts as caller only.
                 None if callee.built.export_type(self.index).is_none() => self.leave_out(caller, callee),
                 None => {
-                    self.between([caller, callee], [&caller.toolchain.tool, &callee.toolchain.tool]);
+                    self.between([caller, callee], [&caller.toolchain.tool, &callee.toolchain.tool])?;
                 }
             }
         }
+        Ok(())
     }
 
     fn can_spell(&mut self, side: &Participant, sides: &[Participant]) -> bool {
@@ -121,29 +123,38 @@ impl Pairing<'_> {
     }
 
     /// Runs a respelled function against the reference, both ways, and says how that went.
-    fn through_slots(&mut self, reference: &Participant, side: &Participant) -> Option<String> {
-        let Some(Status::Respelled(_)) = side.built.statuses.get(self.index) else { return None };
+    fn through_slots(
+        &mut self,
+        reference: &Participant,
+        side: &Participant,
+    ) -> Result<Option<String>, InternalError> {
+        let Some(Status::Respelled(_)) = side.built.statuses.get(self.index) else { return Ok(None) };
         if reference.built.rejection(self.index).is_some() {
-            return None;
+            return Ok(None);
         }
         let peer = Arc::new(Tool { splits_vectors: true, ..Tool::clone(&side.toolchain.tool) });
-        let agrees = self.between([reference, side], [&reference.toolchain.tool, &peer])
-            & self.between([side, reference], [&peer, &reference.toolchain.tool]);
-        Some(format!(
+        let agrees = self.between([reference, side], [&reference.toolchain.tool, &peer])?
+            & self.between([side, reference], [&peer, &reference.toolchain.tool])?;
+        let Some(ty) = side.built.export_type(self.index) else { return Ok(None) };
+        Ok(Some(format!(
             "{peer}, a peer that spells the predicted slots, {}, {} with {} when run in both directions",
-            side.built.export_type(self.index)?,
+            ty,
             if agrees { "agrees" } else { "does not agree" },
             reference.toolchain.tool,
-        ))
+        )))
     }
 
     /// One check. Returns whether it passed.
-    fn between(&mut self, [caller, callee]: [&Participant; 2], tools: [&Arc<Tool>; 2]) -> bool {
+    fn between(
+        &mut self,
+        [caller, callee]: [&Participant; 2],
+        tools: [&Arc<Tool>; 2],
+    ) -> Result<bool, InternalError> {
         let builder = self.builder(tools);
         let (import, export) = (caller.built.import_type(self.index), callee.built.export_type(self.index));
         let agreement = self.set.agree(self.index, [caller, callee]);
         if import != export {
-            let passing = self.passing([caller, callee], tools);
+            let passing = self.passing([caller, callee], tools)?;
             let mut finding = builder.signature(&passing, import, export);
             if let Agreement::Conflict(conflict) = agreement {
                 finding.cause = conflict.cause;
@@ -153,25 +164,25 @@ impl Pairing<'_> {
         }
         let exercise = match agreement {
             Agreement::AsPlanned => self.exercise.clone(),
-            Agreement::Otherwise(function) => Exercise::new(self.index, function),
+            Agreement::Otherwise(function) => Exercise::new(self.index, function)?,
             Agreement::Conflict(conflict) => {
                 return self.fail(builder.conflict(conflict), [caller, callee], None, Symptom::Layout);
             }
             Agreement::Unchecked(reason) => {
                 self.skip(reason);
                 self.leave_out(caller, callee);
-                return false;
+                return Ok(false);
             }
         };
-        let Some(fault) = self.runner.check(&exercise, caller.module, callee.module) else {
-            return self.record(None);
+        let Some(fault) = self.runner.check(&exercise, caller.module, callee.module)? else {
+            return Ok(self.record(None));
         };
         let finding = match &fault {
             Fault::Misread { reading, sent, read } => builder.misread(reading, *sent, *read),
             Fault::Effect(effect) => builder.effect(effect),
-            Fault::Trap(trap) => builder.trap(&self.passing([caller, callee], tools), trap),
+            Fault::Trap(trap) => builder.trap(&self.passing([caller, callee], tools)?, trap),
             Fault::Value(mismatch, trap) => builder.value(
-                &self.passing([caller, callee], tools),
+                &self.passing([caller, callee], tools)?,
                 &exercise.function,
                 mismatch,
                 trap.clone(),
@@ -187,31 +198,42 @@ impl Pairing<'_> {
         sides: [&Participant; 2],
         ran: Option<&Rc<Exercise>>,
         symptom: Symptom,
-    ) -> bool {
+    ) -> Result<bool, InternalError> {
         let ([caller, callee], entry, exercise) = (sides, self.entry, ran.unwrap_or(&self.exercise));
         let import = caller.built.import_type(self.index);
         let types = [(SeenIn::Import, import), (SeenIn::Export, callee.built.export_type(self.index))];
         finding.wasm_types =
             types.into_iter().filter_map(|(seen_in, ty)| Some((seen_in, ty?.clone()))).collect();
+        let passing = import.zip(self.runner.watch(exercise, caller.module)?);
         self.reproducers.attach(&mut finding, |finding| {
             let sides = sides.map(|side| alone(self.set, self.index, side, side.spelling(self.index, entry)));
-            let passing = import.zip(self.runner.watch(exercise, caller.module));
-            Reproducer::of_pair(finding, &Pair { sides, function: &exercise.function, passing, symptom })
+
+            Reproducer::of_pair(
+                finding,
+                &Pair { sides, function: &exercise.function, rounds: &exercise.rounds, passing, symptom },
+            )
         });
-        self.record(Some(finding))
+        Ok(self.record(Some(finding)))
     }
 
     /// How each side passes the values when it is the caller, in the order of the toolchains.
-    fn passing<'s>(&mut self, sides: [&'s Participant; 2], tools: [&Arc<Tool>; 2]) -> [Passing<'s>; 2] {
-        let mut passing = [0, 1].map(|n| Passing {
-            tool: tools[n].clone(),
-            ty: sides[n].built.import_type(self.index),
-            travel: self.runner.watch(&self.exercise, sides[n].module),
-        });
+    fn passing<'s>(
+        &mut self,
+        sides: [&'s Participant; 2],
+        tools: [&Arc<Tool>; 2],
+    ) -> Result<[Passing<'s>; 2], InternalError> {
+        let mut of = |n: usize| {
+            self.runner.watch(&self.exercise, sides[n].module).map(|travel| Passing {
+                tool: tools[n].clone(),
+                ty: sides[n].built.import_type(self.index),
+                travel,
+            })
+        };
+        let mut passing = [of(0)?, of(1)?];
         if sides[0].module > sides[1].module {
             passing.reverse();
         }
-        passing
+        Ok(passing)
     }
 
     fn record(&mut self, finding: Option<Finding>) -> bool {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::pair::{Pair, Symptom};
-use crate::call::{Arena, Effect, Fault, How, Value, rounds};
+use crate::call::{Arena, Effect, Fault, How, Value};
 use crate::model::{Measures, ValueType};
 use crate::probe::{Place, Role, TypeTable};
 
@@ -61,10 +61,7 @@ enum Watch {
 
 pub fn describe(pair: &Pair, arena: &Arena, types: &TypeTable) -> Call {
     let function = pair.function;
-    let mut all: Vec<_> = rounds(&function.places().map(|place| &*place.layout).collect::<Vec<_>>())
-        .into_iter()
-        .enumerate()
-        .collect();
+    let mut all: Vec<_> = pair.rounds.iter().cloned().enumerate().collect();
     let (mut layouts, mut watch) = (Vec::new(), None);
     match pair.symptom {
         Symptom::Layout => {

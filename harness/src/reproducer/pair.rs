@@ -2,7 +2,7 @@
 
 use super::call::describe;
 use super::script::{EXIT_CODES, Script, Unit};
-use crate::call::{Arena, Fault, Travel};
+use crate::call::{Arena, Fault, Travel, Value};
 use crate::finding::{File, Finding, Reproducer};
 use crate::model::{ValueType, WasmType};
 use crate::probe::{Function, ProbeSource, TypeTable, callee_name};
@@ -13,6 +13,7 @@ pub struct Pair<'a> {
     pub sides: [Side<'a>; 2],
     /// The function as both lay it out.
     pub function: &'a Function,
+    pub rounds: &'a [Vec<Value>],
     /// The wasm type that the caller imports, and how it passes the values.
     pub passing: Option<(&'a WasmType, Travel)>,
     pub symptom: Symptom<'a>,

@@ -2,15 +2,15 @@ use std::collections::BTreeSet;
 
 use super::{MAX_CHOICES, Value, rounds};
 use crate::call::arena::WIRE;
-use crate::call::number;
+use crate::call::{InternalError, number};
 use crate::casefile::read_type;
-use crate::model::{Layouts, Shape, Target, View};
+use crate::model::{Layout, Layouts, Parts, Placed, Scalar, Shape, Target, Type, View};
 
 /// The values of the last type that `text` declares.
 fn values_of(text: &str) -> Vec<Value> {
     let Shape::Type(ty) = read_type(text, &[], Target::WASM32).unwrap().shape else { panic!("{text}") };
     let layout = Layouts::new(Target::WASM32, View::Compiled).of(&ty).unwrap();
-    rounds(&[&layout]).concat()
+    rounds(&[&layout]).unwrap().concat()
 }
 
 fn numbers_of(text: &str) -> BTreeSet<u128> {
@@ -74,8 +74,25 @@ fn every_byte_counts_but_padding() {
         let with_flipped = |index: usize| {
             let mut received = value.bytes.clone();
             received[index] ^= 1;
-            value.first_difference(&received)
+            value.first_difference(&received).unwrap()
         };
         assert_eq!([0, 1, 2, 3].map(with_flipped), [Some(0), None, Some(2), Some(3)]);
     }
+}
+
+#[test]
+fn bytes_of_another_length_are_not_compared() {
+    let value = values_of("u32").remove(0);
+    for received in [0, 3, 5] {
+        let bytes: Vec<u8> = value.bytes.iter().copied().cycle().take(received).collect();
+        assert_eq!(value.first_difference(&bytes), Err(InternalError::Length { sent: 4, received }));
+    }
+}
+
+#[test]
+fn a_field_outside_its_struct_is_an_error() {
+    let layout = Layouts::new(Target::WASM32, View::Compiled).of(&Scalar::U32.into()).unwrap();
+    let parts = Parts::Struct(vec![Placed { name: "f".to_owned(), offset: 2, layout }]);
+    let too_small = Layout { ty: Type::tuple("S", [Scalar::U32.into()]), size: 4, align: 2, parts };
+    assert_eq!(rounds(&[&too_small]), Err(InternalError::OutsideValue { offset: 2, size: 4, len: 4 }));
 }

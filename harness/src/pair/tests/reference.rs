@@ -10,7 +10,7 @@ use syn::visit::Visit;
 use syn::{Expr, ExprIndex, ExprLit, Lit};
 
 use super::{CLANG, RUSTC, TARGET, c_reference, cases, clang_with, quoted};
-use crate::call::{Guest, Host, PairRunner, Raw, Trap, number};
+use crate::call::{CallError, Guest, Host, PairRunner, Raw, number};
 use crate::casefile::{built_in_sources, read_cases};
 use crate::model::{Measures, Subject};
 use crate::pair::measures::Reported;
@@ -93,7 +93,7 @@ struct Meeting {
 struct Forward(&'static str);
 
 impl Host for Forward {
-    fn call(&mut self, guest: &mut Guest, _: &Import, args: &[Raw]) -> Result<Vec<Raw>, Trap> {
+    fn call(&mut self, guest: &mut Guest, _: &Import, args: &[Raw]) -> Result<Vec<Raw>, CallError> {
         guest.call(WRITTEN, self.0, args, None)
     }
 }
@@ -118,8 +118,8 @@ impl Meeting {
         let mut bench = PairRunner::new(&engine, arena, &modules).unwrap();
         let functions: Vec<_> = batch.entries.iter().map(|entry| entry.function.clone()).collect();
         let stacks = arena.stacks(&functions[0], 0);
-        bench.guest().set_stack_pointer(GENERATED, stacks.caller.end);
-        bench.guest().set_stack_pointer(WRITTEN, stacks.callee.end);
+        bench.guest().set_stack_pointer(GENERATED, stacks.caller.end).unwrap();
+        bench.guest().set_stack_pointer(WRITTEN, stacks.callee.end).unwrap();
         Meeting { functions, generated, written, bench }
     }
 
@@ -131,11 +131,15 @@ impl Meeting {
     /// Runs a generated caller against a function of `reference.c`, and returns the result's bytes.
     fn call(&mut self, index: usize, function: &'static str, args: &[Vec<u8>]) -> Vec<u8> {
         let (places, mut guest) = (&self.functions[index], self.bench.guest());
-        places.params.iter().zip(args).for_each(|(place, bytes)| guest.write(place.sent, bytes));
+        places.params.iter().zip(args).for_each(|(place, bytes)| guest.write(place.sent, bytes).unwrap());
         guest
             .call(GENERATED, &caller_name(index), &[], Some(Rc::new(RefCell::new(Forward(function)))))
             .unwrap();
-        places.result.iter().flat_map(|place| guest.read(place.seen(), place.layout.size).to_vec()).collect()
+        places
+            .result
+            .iter()
+            .flat_map(|place| guest.read(place.seen(), place.layout.size).unwrap().to_vec())
+            .collect()
     }
 
     /// Whether calling `function` does to the value of that row of [`FUNCTIONS`] what its model does.
@@ -185,8 +189,8 @@ fn the_mixed_call_reaches_the_written_c(#[values(&*CLANG, &*RUSTC)] toolchain: &
     meeting.call(0, "mixed", &args);
     let mut guest = meeting.bench.guest();
     for (variable, sent) in ["mixed_a", "mixed_b", "mixed_c", "mixed_d"].into_iter().zip(args) {
-        let address = guest.address_of(WRITTEN, variable).unwrap();
-        assert_eq!(guest.read(address, sent.len() as u64), sent, "{variable}");
+        let address = guest.address_of(WRITTEN, variable).unwrap().unwrap();
+        assert_eq!(guest.read(address, sent.len() as u64).unwrap(), sent, "{variable}");
     }
 }
 
@@ -199,8 +203,8 @@ fn equality_reads_both_halves_through_its_pointers() {
     let [left, right] = addresses.map(|address| (address as u32).to_le_bytes().to_vec());
     let args = [distinct_bytes(8), left, right];
     for (other, expected) in [(7u128, 1), (6, 0), (7 | 1 << 127, 0)] {
-        meeting.bench.guest().write(addresses[0], &7u128.to_le_bytes());
-        meeting.bench.guest().write(addresses[1], &other.to_le_bytes());
+        meeting.bench.guest().write(addresses[0], &7u128.to_le_bytes()).unwrap();
+        meeting.bench.guest().write(addresses[1], &other.to_le_bytes()).unwrap();
         assert_eq!(number(&meeting.call(0, "int128_equal", &args)), expected);
     }
 }
@@ -252,7 +256,7 @@ fn differing(facts: &Facts, toolchain: &Toolchain) -> [Vec<String>; 2] {
     };
     let mut meeting = Meeting::new(facts.0.keys().map(probe).collect(), toolchain, 0);
     let compiled = Reported::read(&mut meeting.bench.guest(), GENERATED, &meeting.generated.types, TARGET);
-    [Reported::default(), compiled.unwrap()].map(|ours| {
+    [Reported::default(), compiled.unwrap().unwrap()].map(|ours| {
         let pairs = facts.0.iter().zip(&meeting.functions);
         let differing = pairs.filter(|((_, fact), function)| ours.of(&function.params[0].layout) != **fact);
         differing.map(|((name, _), _)| name.clone()).collect()

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use rayon::prelude::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIterator};
 
 use super::{Compiled, Encoded, finding, record};
-use crate::call::{Arena, Engine, LoadError};
+use crate::call::{Arena, Engine};
 use crate::finding::{Finding, Kind, Outcome};
-use crate::pair::{Batch, Built};
+use crate::pair::{Batch, Built, CheckError};
 use crate::suites::encode::thunk::{Failure, Library, Symptom, ThunkRunner};
 
 /// A call whose thunks were run.
@@ -20,13 +20,11 @@ struct Run<'a> {
 }
 
 /// Comes after the check for collisions, and adds its evidence to those that explain a failure.
-pub fn check(calls: &[Encoded], compiled: &Compiled, outcome: &mut Outcome) -> Result<(), LoadError> {
+pub fn check(calls: &[Encoded], compiled: &Compiled, outcome: &mut Outcome) -> Result<(), CheckError> {
     let mut by_build = vec![Vec::new(); compiled.builds.len()];
     for call in calls.iter().filter(|call| compiled.emitted(call) == Some(Ok(&call.raised.wasm_type()))) {
-        if let Some((number, index)) = compiled.place(call)
-            && let Some(calls) = by_build.get_mut(number)
-        {
-            calls.push((index, call));
+        if let Some((number, index)) = compiled.place(call) {
+            by_build[number].push((index, call));
         }
     }
     let engine = &compiled.toolset.engine;
@@ -58,18 +56,18 @@ fn run<'a>(
     arena: Arena,
     built: &Built,
     calls: &[(usize, &'a Encoded<'a>)],
-) -> Result<Vec<Run<'a>>, LoadError> {
+) -> Result<Vec<Run<'a>>, CheckError> {
     let mut library = Library::default();
     let numbers: Vec<_> = calls.iter().map(|(_, call)| library.add(&call.string, &call.raised)).collect();
     let mut rig = ThunkRunner::new(engine, arena, built, &library)?;
     let run = |(&(index, call), thunks): (&(usize, &'a Encoded<'a>), usize)| {
-        let function = &batch.entries.get(index)?.function;
-        let failure = rig.check(index, function, &call.frame, thunks);
-        let travel = failure.as_ref().and_then(|_| rig.watch(index, function));
+        let function = &batch.entries[index].function;
+        let failure = rig.check(index, function, &call.frame, thunks)?;
+        let travel = if failure.is_some() { rig.watch(index, function)? } else { None };
         let is_misread = travel.is_some_and(|travel| library.misreads(thunks, &travel));
-        Some(Run { call, failure, is_misread })
+        Ok(Run { call, failure, is_misread })
     };
-    Ok(calls.iter().zip(numbers).filter_map(run).collect())
+    calls.iter().zip(numbers).map(run).collect()
 }
 
 impl Run<'_> {

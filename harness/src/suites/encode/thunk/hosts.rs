@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::code::CLOBBERED;
 use super::library::{HELPER, INTERPRETER};
-use crate::call::{Guest, Host, Raw, SharedHost, Stacks, Trap, Value};
+use crate::call::{CallError, Guest, Host, Raw, SharedHost, Stacks, Trap, Value};
 use crate::encoding::{AREA_ALIGN, Frame};
 use crate::probe::{Function, PEER, Place, Role};
 use crate::wasm::Import;
@@ -47,11 +47,15 @@ impl Round {
         self.placed().find(|(place, _)| place.role == role)
     }
 
-    /// What lies in the area, with its offset.
-    pub fn in_area(&self) -> impl Iterator<Item = ((&Place, &Value), u64)> {
+    /// The values that are passed in the area.
+    pub fn area_values(&self) -> impl Iterator<Item = (&Place, &Value)> {
         let is_outside = |role| matches!(role, Role::StackPointer | Role::EntryPoint | Role::Result);
-        let inside = self.placed().filter(move |(place, _)| !is_outside(place.role));
-        inside.zip(self.frame.entries.iter().map(|entry| entry.offset))
+        self.placed().filter(move |(place, _)| !is_outside(place.role))
+    }
+
+    /// Those values, each with its offset.
+    pub fn in_area(&self) -> impl Iterator<Item = ((&Place, &Value), u64)> {
+        self.area_values().zip(self.frame.entries.iter().map(|entry| entry.offset))
     }
 
     pub fn call_thunk(
@@ -59,58 +63,71 @@ impl Round {
         guest: &mut Guest,
         name: &str,
         args: &[Raw],
-    ) -> Result<Vec<Raw>, Trap> {
+    ) -> Result<Vec<Raw>, CallError> {
         let top = self.stacks.callee.end;
-        guest.set_stack_pointer(THUNKS, top);
+        guest.set_stack_pointer(THUNKS, top)?;
         let results = guest.call(THUNKS, name, args, Some(shared(Runtime(self.clone()))))?;
-        match guest.stack_pointer(THUNKS) == Some(top) {
+        match guest.stack_pointer(THUNKS)? == Some(top) {
             true => Ok(results),
-            false => Err(Trap::Other("it does not restore the stack pointer".to_owned())),
+            false => Err(Trap::Other("it does not restore the stack pointer".to_owned()).into()),
         }
     }
 
     /// Runs a compiled caller, whose call goes to a thunk.
-    pub fn call_through(self: &Rc<Self>, guest: &mut Guest, caller: &str, thunk: String) -> Result<(), Trap> {
-        guest.set_stack_pointer(COMPILED, self.stacks.caller.end);
+    pub fn call_through(
+        self: &Rc<Self>,
+        guest: &mut Guest,
+        caller: &str,
+        thunk: String,
+    ) -> Result<(), CallError> {
+        guest.set_stack_pointer(COMPILED, self.stacks.caller.end)?;
         guest.call(COMPILED, caller, &[], Some(shared(Link { round: self.clone(), thunk }))).map(drop)
     }
 
     /// Does what a compiled callee does: shows each argument at its `seen`, and gives the result.
-    fn interpret(&self, guest: &mut Guest, entry_point: Raw, area: u64, result: u64) -> Result<(), Trap> {
+    fn interpret(
+        &self,
+        guest: &mut Guest,
+        entry_point: Raw,
+        area: u64,
+        result: u64,
+    ) -> Result<(), CallError> {
         if !area.is_multiple_of(AREA_ALIGN) {
-            return Err(Trap::Other(format!("its area is not {AREA_ALIGN}-aligned")));
+            return Err(Trap::Other(format!("its area is not {AREA_ALIGN}-aligned")).into());
         }
         for ((place, value), offset) in self.in_area() {
-            show(guest, place, value, area + offset);
+            show(guest, place, value, area + offset)?;
         }
         if let Some((place, _)) = self.find(Role::EntryPoint) {
-            guest.write(place.seen(), &entry_point.to_le_bytes());
+            guest.write(place.seen(), &entry_point.to_le_bytes())?;
         }
         if let Some((place, value)) = self.find(Role::Result) {
-            guest.write(result, &widened(place, value).bytes);
+            guest.write(result, &widened(place, value).bytes).map_err(Trap::bad_pointer)?;
         }
         Ok(())
     }
 }
 
 impl Host for Runtime {
-    fn call(&mut self, guest: &mut Guest, import: &Import, args: &[Raw]) -> Result<Vec<Raw>, Trap> {
+    fn call(&mut self, guest: &mut Guest, import: &Import, args: &[Raw]) -> Result<Vec<Raw>, CallError> {
         let Runtime(round) = self;
         let stack = &round.stacks.callee;
-        let below_thunk = guest.stack_pointer(THUNKS).unwrap_or(stack.end).clamp(stack.start, stack.end);
+        let below_thunk = guest.stack_pointer(THUNKS)?.unwrap_or(stack.end).clamp(stack.start, stack.end);
         match (import.module.as_str(), args) {
             (INTERPRETER, &[entry_point, area, result]) => {
                 round.interpret(guest, entry_point, area as u64, result as u64).map(|()| Vec::new())
             }
             (HELPER, _) => {
-                guest.write(stack.start, &vec![CLOBBERED; (below_thunk - stack.start) as usize]);
+                guest.write(stack.start, &vec![CLOBBERED; (below_thunk - stack.start) as usize])?;
                 Ok(Vec::new())
             }
             _ => {
-                let callers = guest.stack_pointer(COMPILED).unwrap_or_default();
-                guest.set_stack_pointer(COMPILED, below_thunk);
+                let callers = guest.stack_pointer(COMPILED)?;
+                guest.set_stack_pointer(COMPILED, below_thunk)?;
                 let results = guest.call(COMPILED, &round.callee, args, None);
-                guest.set_stack_pointer(COMPILED, callers);
+                if let Some(callers) = callers {
+                    guest.set_stack_pointer(COMPILED, callers)?;
+                }
                 results
             }
         }
@@ -118,9 +135,9 @@ impl Host for Runtime {
 }
 
 impl Host for Link {
-    fn call(&mut self, guest: &mut Guest, import: &Import, args: &[Raw]) -> Result<Vec<Raw>, Trap> {
+    fn call(&mut self, guest: &mut Guest, import: &Import, args: &[Raw]) -> Result<Vec<Raw>, CallError> {
         if import.module != PEER {
-            return Err(Trap::Other(format!("it calls `{}`, which nothing defines", import.name)));
+            return Err(Trap::undefined(&import.name).into());
         }
         self.round.call_thunk(guest, &self.thunk, args)
     }
@@ -131,9 +148,10 @@ pub fn shared(host: impl Host + 'static) -> SharedHost {
 }
 
 /// Copies a value that the interpreter was given to where it is compared.
-pub fn show(guest: &mut Guest, place: &Place, value: &Value, address: u64) {
-    let received = guest.read(address, widened(place, value).bytes.len() as u64).to_vec();
-    guest.write(place.seen(), &received);
+pub fn show(guest: &mut Guest, place: &Place, value: &Value, address: u64) -> Result<(), CallError> {
+    let received =
+        guest.read(address, widened(place, value).bytes.len() as u64).map_err(Trap::bad_pointer)?.to_vec();
+    Ok(guest.write(place.seen(), &received)?)
 }
 
 /// A value as the interpreter holds it. `i` does not tell a thunk how narrow an integer is, so a bare

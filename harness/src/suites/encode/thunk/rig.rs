@@ -8,7 +8,8 @@ use super::hosts::{COMPILED, Round, show, widened};
 use super::library::export_name;
 use super::{Library, Thunk};
 use crate::call::{
-    Arena, Engine, Exercise, LoadError, Mismatch, PairRunner, Trap, Travel, Value, number, rounds,
+    Arena, CallError, Engine, Exercise, InternalError, LoadError, Mismatch, PairRunner, Trap, Travel, Value,
+    number, rounds,
 };
 use crate::encoding::{AREA_ALIGN, Frame};
 use crate::pair::Built;
@@ -62,10 +63,10 @@ impl ThunkRunner {
         function: &Function,
         frame: &Frame,
         thunks: usize,
-    ) -> Option<Failure> {
+    ) -> Result<Option<Failure>, InternalError> {
         let layouts: Vec<_> = function.places().map(|place| &*place.layout).collect();
         let (function, frame) = (Rc::new(function.clone()), Rc::new(frame.clone()));
-        for (nth, mut values) in rounds(&layouts).into_iter().enumerate() {
+        for (nth, mut values) in rounds(&layouts)?.into_iter().enumerate() {
             let stacks = self.arena.stacks(&function, nth);
             // Area-to-call passes its own stack pointer, so no other value would do.
             for (_, value) in function.places().zip(&mut values).filter(|it| it.0.role == Role::StackPointer)
@@ -74,64 +75,69 @@ impl ThunkRunner {
             }
             let (function, frame, callee) = (function.clone(), frame.clone(), callee_name(index));
             let round = Rc::new(Round { function, frame, values, stacks, callee });
+            if round.in_area().count() != round.area_values().count() {
+                return Err(InternalError::Missing("the frame offset of an argument".to_owned()));
+            }
             for thunk in Thunk::ALL {
                 let symptom = match self.run(&round, thunk, index, export_name(thunk, thunks)) {
-                    Ok(()) => self.compare(&round, thunk).map(Symptom::Value),
-                    Err(trap) => Some(Symptom::Trap(trap)),
+                    Ok(()) => self.compare(&round, thunk)?.map(Symptom::Value),
+                    Err(error) => Some(Symptom::Trap(error.into_trap()?)),
                 };
                 if let Some(symptom) = symptom {
-                    self.bench.guest().write(0, &self.pristine);
-                    return Some(Failure { thunk, symptom });
+                    self.bench.guest().write(0, &self.pristine)?;
+                    return Ok(Some(Failure { thunk, symptom }));
                 }
             }
         }
-        None
+        Ok(None)
     }
 
     /// How the compiler's caller passes its values.
-    pub fn watch(&mut self, index: usize, function: &Function) -> Option<Travel> {
-        self.bench.watch(&Exercise::new(index, function.clone()), COMPILED)
+    pub fn watch(&mut self, index: usize, function: &Function) -> Result<Option<Travel>, InternalError> {
+        self.bench.watch(&Exercise::new(index, function.clone())?, COMPILED)
     }
 
     /// Leaves each value, as it was received, at its `seen`.
-    fn run(&mut self, round: &Rc<Round>, thunk: Thunk, index: usize, name: String) -> Result<(), Trap> {
+    fn run(&mut self, round: &Rc<Round>, thunk: Thunk, index: usize, name: String) -> Result<(), CallError> {
         let guest = &mut self.bench.guest();
         // What an earlier thunk left must not stand in for what this one loses.
-        guest.poison(round.stacks.caller.clone());
-        guest.poison(round.stacks.callee.clone());
+        guest.poison(round.stacks.caller.clone())?;
+        guest.poison(round.stacks.callee.clone())?;
         for (place, value) in round.placed() {
-            guest.poison(place.seen()..place.kept());
-            guest.write(place.sent, &value.bytes);
+            guest.poison(place.seen()..place.kept())?;
+            guest.write(place.sent, &value.bytes)?;
         }
-        guest.refuel(FUEL + FUEL_PER_BYTE * round.function.bytes());
+        guest.refuel(FUEL + FUEL_PER_BYTE * round.function.bytes())?;
         if thunk != Thunk::AreaToCall {
             return round.call_through(guest, &caller_name(index), name);
         }
 
         let area = round.stacks.caller.start.next_multiple_of(AREA_ALIGN);
         for ((place, value), offset) in round.in_area() {
-            guest.write(area + offset, &widened(place, value).bytes);
+            guest.write(area + offset, &widened(place, value).bytes)?;
         }
         let result = round.find(Role::Result);
         let buffer =
             self.arena.result_buffer(result.map_or(1, |(place, _)| place.layout.align).max(AREA_ALIGN));
-        guest.poison(buffer..buffer + result.map_or(0, |(place, _)| place.room));
+        guest.poison(buffer..buffer + result.map_or(0, |(place, _)| place.room))?;
         let entry_point = round.find(Role::EntryPoint).map_or(0, |(_, value)| number(&value.bytes));
         round.call_thunk(guest, &name, &[entry_point, area.into(), buffer.into()])?;
         if let Some((place, value)) = result {
-            show(guest, place, value, buffer);
+            show(guest, place, value, buffer)?;
         }
         Ok(())
     }
 
-    fn compare(&mut self, round: &Round, thunk: Thunk) -> Option<Mismatch> {
+    fn compare(&mut self, round: &Round, thunk: Thunk) -> Result<Option<Mismatch>, InternalError> {
         let guest = self.bench.guest();
-        round.placed().find_map(|(place, value)| {
-            let sent = expected(thunk, &round.function, place, value)?;
-            let received = guest.read(place.seen(), sent.bytes.len() as u64);
-            let offset = sent.first_difference(received)?;
-            Some(Mismatch { role: place.role, sent, received: received.to_vec(), offset })
-        })
+        for (place, value) in round.placed() {
+            let Some(sent) = expected(thunk, &round.function, place, value) else { continue };
+            let received = guest.read(place.seen(), sent.bytes.len() as u64)?;
+            if let Some(offset) = sent.first_difference(received)? {
+                return Ok(Some(Mismatch { role: place.role, sent, received: received.to_vec(), offset }));
+            }
+        }
+        Ok(None)
     }
 }
 

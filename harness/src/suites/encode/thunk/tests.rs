@@ -9,7 +9,7 @@ use rstest::rstest;
 
 use super::plan::{Cargo, Move, Plan};
 use super::{Failure, Library, Symptom, Thunk, ThunkRunner};
-use crate::call::Mismatch;
+use crate::call::{InternalError, Mismatch};
 use crate::casefile::read_cases;
 use crate::encoding::{Dialect, Frame, Raised, compiler};
 use crate::model::{Cases, Origin, Source, Target};
@@ -37,6 +37,15 @@ fn cases(text: &str) -> Cases {
 
 /// Runs the thunks of the one function in `text`, after `plant` has had their plan.
 fn run(text: &str, dialect: Dialect, plant: impl FnOnce(&mut Plan)) -> Option<Failure> {
+    try_run(text, dialect, plant, |_| {}).unwrap()
+}
+
+fn try_run(
+    text: &str,
+    dialect: Dialect,
+    plant: impl FnOnce(&mut Plan),
+    plant_in_frame: impl FnOnce(&mut Frame),
+) -> Result<Option<Failure>, InternalError> {
     let (cases, mut lowering) = (cases(text), Lowering::new(TARGET));
     let (batches, _) = Batch::plan(Probe::all_of(&cases.subjects[0], &mut lowering), &mut lowering);
     let (batch, toolset) = (&batches[0], Toolset::of(std::slice::from_ref(&CLANG)));
@@ -50,7 +59,9 @@ fn run(text: &str, dialect: Dialect, plant: impl FnOnce(&mut Plan)) -> Option<Fa
     assert_eq!(built.export_type(0), Some(&library.plans[thunks].ty));
     plant(&mut library.plans[thunks]);
     let mut rig = ThunkRunner::new(&toolset.engine, arena, &built, &library).unwrap();
-    rig.check(0, &batch.entries[0].function, &Frame::of(signature, TARGET).unwrap(), thunks)
+    let mut frame = Frame::of(signature, TARGET).unwrap();
+    plant_in_frame(&mut frame);
+    rig.check(0, &batch.entries[0].function, &frame, thunks)
 }
 
 fn mismatch(failure: Option<Failure>) -> (Thunk, Mismatch) {
@@ -142,4 +153,11 @@ fn a_struct_pointer_that_is_not_restored_traps() {
         matches!(failure, Some(Failure { thunk: Thunk::Import, symptom: Symptom::Trap(_) })),
         "{failure:?}"
     );
+}
+
+#[test]
+fn a_frame_that_leaves_an_argument_out_is_an_internal_error() {
+    let text = r#"extern "C" { fn f(a: i32, b: i64); }"#;
+    let checked = try_run(text, Dialect::Aligned, |_| {}, |frame| frame.entries.truncate(1));
+    assert!(matches!(checked, Err(InternalError::Missing(_))), "{checked:?}");
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{CLANG, TARGET, cases, mismatch, run};
-use crate::call::{Arena, Engine, Guest, Host, PairRunner, Raw, Trap, number};
+use crate::call::{Arena, CallError, Engine, Guest, Host, PairRunner, Raw, number};
 use crate::encoding::{Dialect, Frame, Raised, compiler};
 use crate::model::{Shape, Signature};
 use crate::probe::{Function, Role};
@@ -36,7 +36,7 @@ const VALUE: u128 = 0x0102_0304_0506_0708_1112_1314_1516_1718;
 struct Reference(&'static str);
 
 impl Host for Reference {
-    fn call(&mut self, guest: &mut Guest, _: &Import, args: &[Raw]) -> Result<Vec<Raw>, Trap> {
+    fn call(&mut self, guest: &mut Guest, _: &Import, args: &[Raw]) -> Result<Vec<Raw>, CallError> {
         guest.call(COMPILED, self.0, args, None)
     }
 }
@@ -83,13 +83,13 @@ impl Experiment {
         let (mut guest, stacks) = (bench.guest(), arena.stacks(&Function::EMPTY, 0));
         let (area, result) = (stacks.caller.start, arena.result_buffer(16));
         let offsets = Frame::of(&signature(name), TARGET).unwrap().offsets();
-        guest.write(area + offsets[1], &values[0].to_le_bytes());
-        guest.write(area + offsets[2], &values[1].to_le_bytes());
-        guest.set_stack_pointer(COMPILED, stacks.callee.end);
+        guest.write(area + offsets[1], &values[0].to_le_bytes()).unwrap();
+        guest.write(area + offsets[2], &values[1].to_le_bytes()).unwrap();
+        guest.set_stack_pointer(COMPILED, stacks.callee.end).unwrap();
         guest
             .call(THUNKS, &thunk, &[0, area.into(), result.into()], Some(shared(Reference(target))))
             .unwrap();
-        match number(guest.read(result, 4)) {
+        match number(guest.read(result, 4).unwrap()) {
             answer @ (0 | 1) => answer == 1,
             other => panic!("{target} returned {other:#x}"),
         }
