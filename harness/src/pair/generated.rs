@@ -31,7 +31,7 @@ impl<'a> Batch<'a> {
             let caption = probe.call.arrangement.map_or_else(|| name.clone(), |how| format!("{name}, {how}"));
             match lowering.lower(&probe.call.signature) {
                 Ok(function) => {
-                    let slots = lowering.spell_slots(&probe.call.signature, &function);
+                    let slots = lowering.split_vectors(&function);
                     let class = if function.bytes() <= SMALL_CALL_BYTES { &mut small } else { &mut large };
                     class.push(Entry { probe, function, slots, caption });
                 }

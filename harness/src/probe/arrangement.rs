@@ -1,7 +1,6 @@
 //! The calls in which a type is tried when no function of its file uses it.
 
-use super::Lowering;
-use crate::encoding::compiler::{Passing, classify};
+use super::{Lowering, abi};
 use crate::finding::Arrangement;
 use crate::model::limits::{MAX_VALUE, MAX_WASM_PARAMS};
 use crate::model::{Scalar, Signature, Type};
@@ -35,7 +34,7 @@ pub fn standard(ty: &Type, lowering: &mut Lowering) -> Vec<(Arrangement, Signatu
 fn is_within_limits(signature: &Signature, lowering: &mut Lowering) -> bool {
     let mut slots = |ty: &Type| {
         let layout = lowering.compiled.of(ty).ok().filter(|it| !it.is_array() && it.size <= MAX_VALUE)?;
-        Some(if let Passing::MultiSlot { count, .. } = classify(&layout) { count } else { 1 })
+        Some(abi::parameter_count(&layout))
     };
     let buffer = signature.result.iter().map(|ty| slots(ty).map(|_| 1)).sum::<Option<u64>>();
     let params = signature.params.iter().map(slots).sum::<Option<u64>>();

@@ -13,12 +13,9 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Reading, TypeTable};
-use crate::encoding::compiler::{Passing, classify};
+use super::{Reading, TypeTable, abi};
 use crate::model::limits::MAX_VALUE;
-use crate::model::{
-    Layout, LayoutError, Layouts, Parts, Pointer, Scalar, Signature, Target, Type, ValueType, View,
-};
+use crate::model::{Layout, LayoutError, Layouts, Parts, Pointer, Scalar, Signature, Target, Type, View};
 
 /// Above every 16-bit value, so that no narrow integer looks like an address in use.
 pub const MAILBOX: u64 = 1 << 16;
@@ -109,47 +106,35 @@ impl Lowering {
             function.result = Some(function.reserve(Role::Result, self.compiled.of(ty)?)?);
             // C puts its own buffer first, so one that follows a hidden parameter must be written out.
             let position = before_buffer.iter().flatten().count();
-            let buffered = matches!(self.passing(ty), Some(Passing::MultiSlot { .. } | Passing::Pointer));
-            function.buffer = (position > 0 && buffered).then_some(position);
+            function.buffer =
+                (position > 0 && abi::needs_result_buffer(&*self.declared.of(ty)?)).then_some(position);
         }
         Ok(function)
     }
 
-    /// `function` with each wide vector spelled as the `v128` slots that the encoders predict, and
-    /// returned through a pointer. It has the same places. `None` if it holds no wide vector.
-    pub fn spell_slots(&mut self, signature: &Signature, function: &Function) -> Option<Function> {
+    /// `function` with each wide vector split into `v128` parameters, as C passes it, and returned through
+    /// a pointer. It has the same places. `None` if it has no wide vector.
+    pub fn split_vectors(&mut self, function: &Function) -> Option<Function> {
         if function.fixed.is_some() {
             return None;
         }
-        let slot = self.compiled.of(&Type::Vector { lane: Scalar::I64, lanes: 2 }).ok()?;
-        let mut slot_count = |ty: Option<&Type>, place: &Place| match self.passing(ty?)? {
-            Passing::MultiSlot { slot: ValueType::V128, count } if count * slot.size == place.layout.size => {
-                Some(count)
-            }
-            _ => None,
-        };
-        let mut spelled = Function { params: Vec::new(), ..function.clone() };
+        let v128 = self.compiled.of(&Type::Vector { lane: Scalar::I64, lanes: 2 }).ok()?;
+        let mut split = Function { params: Vec::new(), ..function.clone() };
         for place in &function.params {
-            let declared =
-                if let Role::Argument(index) = place.role { signature.params.get(index) } else { None };
-            match slot_count(declared, place) {
-                Some(count) => spelled.params.extend((0..count).map(|index| Place {
-                    layout: slot.clone(),
-                    sent: place.sent + index * slot.size,
+            if abi::is_wide_vector(&place.layout) {
+                split.params.extend((0..abi::parameter_count(&place.layout)).map(|index| Place {
+                    layout: v128.clone(),
+                    sent: place.sent + index * v128.size,
                     ..place.clone()
-                })),
-                None => spelled.params.push(place.clone()),
+                }));
+            } else {
+                split.params.push(place.clone());
             }
         }
-        if function.result.iter().any(|place| slot_count(signature.result.as_ref(), place).is_some()) {
-            spelled.buffer.get_or_insert(0);
+        if function.result.iter().any(|place| abi::is_wide_vector(&place.layout)) {
+            split.buffer.get_or_insert(0);
         }
-        (spelled.params.len() != function.params.len() || spelled.buffer != function.buffer)
-            .then_some(spelled)
-    }
-
-    fn passing(&mut self, ty: &Type) -> Option<Passing> {
-        self.declared.of(ty).ok().map(|layout| classify(&layout))
+        (split.params.len() != function.params.len() || split.buffer != function.buffer).then_some(split)
     }
 }
 
@@ -166,21 +151,20 @@ impl Function {
     /// One function for each list of values. Whatever its type in each, a role has one place in all.
     pub fn at_shared_places(lists: &[Vec<(Role, Arc<Layout>)>]) -> Result<Vec<Function>, LoweringError> {
         let (mut shared, mut places) = (Function::EMPTY, HashMap::new());
-        let mut rivals = BTreeMap::<_, Vec<_>>::new();
-        lists.iter().flatten().for_each(|(role, layout)| rivals.entry(*role).or_default().push(layout));
-        for (role, layouts) in rivals {
+        let mut by_role = BTreeMap::<_, Vec<_>>::new();
+        lists.iter().flatten().for_each(|(role, layout)| by_role.entry(*role).or_default().push(layout));
+        for (role, layouts) in by_role {
             let most = |measure: fn(&Layout) -> u64| layouts.iter().map(|it| measure(it)).max().unwrap_or(0);
             let (size, align) = (most(|it| it.size), most(|it| it.align));
             let room = Layout { ty: Type::Pointer(Pointer::Raw), size, align, parts: Parts::Leaf };
             let tests_copy = role != Role::Result && layouts.iter().all(|it| it.size > 0 && is_aggregate(it));
             places.insert(role, Place { tests_copy, ..shared.reserve(role, Arc::new(room))? });
         }
-        let place = |(role, layout): &(Role, Arc<Layout>)| {
-            Some(Place { layout: layout.clone(), ..places.get(role)?.clone() })
-        };
+        let place =
+            |(role, layout): &(Role, Arc<Layout>)| Place { layout: layout.clone(), ..places[role].clone() };
         let function = |values: &Vec<_>| {
             let (mut result, params): (Vec<_>, _) =
-                values.iter().filter_map(place).partition(|it| it.role == Role::Result);
+                values.iter().map(place).partition(|it| it.role == Role::Result);
             Function { params, result: result.pop(), ..shared.clone() }
         };
         Ok(lists.iter().map(function).collect())

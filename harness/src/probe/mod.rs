@@ -4,6 +4,7 @@
 //! places in memory, and an [`Emitter`] writes a caller and a callee for it. The generated code holds
 //! no values of its own: it copies between its parameters and those places, which the host fills.
 
+mod abi;
 mod arrangement;
 mod bodies;
 mod c;

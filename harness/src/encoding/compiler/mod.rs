@@ -12,11 +12,23 @@ pub enum Passing {
     Pointer,
 }
 
+type Classify = fn(&Layout) -> Passing;
+
 pub fn encode(signature: &Signature, target: Target, dialect: Dialect) -> Result<String, Refusal> {
+    encode_with(signature, target, dialect, classify)
+}
+
+/// Tests plant a fault through `classify`.
+pub fn encode_with(
+    signature: &Signature,
+    target: Target,
+    dialect: Dialect,
+    classify: Classify,
+) -> Result<String, Refusal> {
     let mut layouts = Layouts::new(target, View::Declared);
     let mut lay_out = |ty: &Type| layouts.of(ty).map_err(|error| Refusal::Malformed(error.to_string()));
     let mut string = match &signature.result {
-        Some(ty) => result_token(&*lay_out(ty)?),
+        Some(ty) => result_token(&*lay_out(ty)?, classify),
         None => "v".to_owned(),
     };
     let hidden = signature.hidden;
@@ -25,13 +37,13 @@ pub fn encode(signature: &Signature, target: Target, dialect: Dialect) -> Result
         string.extend(present.then_some(token));
     }
     for ty in &signature.params {
-        string += &parameter_token(&*lay_out(ty)?, dialect)?;
+        string += &parameter_token(&*lay_out(ty)?, dialect, classify)?;
     }
     string.extend(signature.managed.then_some('p'));
     Ok(string)
 }
 
-fn result_token(layout: &Layout) -> String {
+fn result_token(layout: &Layout, classify: Classify) -> String {
     match classify(layout) {
         Passing::Nothing => "v".to_owned(),
         Passing::Single(slot) => letter(slot).to_string(),
@@ -39,7 +51,7 @@ fn result_token(layout: &Layout) -> String {
     }
 }
 
-fn parameter_token(layout: &Layout, dialect: Dialect) -> Result<String, Refusal> {
+fn parameter_token(layout: &Layout, dialect: Dialect, classify: Classify) -> Result<String, Refusal> {
     Ok(match classify(layout) {
         Passing::Nothing => "e".to_owned(),
         Passing::Single(slot) => letter(slot).to_string(),

@@ -6,10 +6,11 @@ use std::sync::{Arc, LazyLock};
 
 use super::Options;
 use crate::casefile::read_cases;
+use crate::encoding::compiler::Passing;
 use crate::encoding::{Dialect, ENCODERS, Encode, Refusal, compiler};
 use crate::finding::{Finding, Kind, Outcome};
 use crate::known::{Known, Report};
-use crate::model::{Cases, Origin, Signature, Source, Target};
+use crate::model::{Cases, Layout, Origin, Signature, Source, Target, ValueType};
 use crate::toolchain::{self, Toolchain};
 
 static CLANG: LazyLock<Toolchain> = LazyLock::new(|| toolchain::reference(None).unwrap());
@@ -191,4 +192,40 @@ fn spelling_an_8_aligned_struct_with_a_is_a_collision() {
     let findings = all_faulty(text, |signature, _, _| respelled(signature, "lS16", "lA16"));
     let expected = "`Loose` and `Strict` share the string `vlA16ip`, but not a frame";
     assert_eq!(messages(&findings, Kind::Collision), [expected]);
+}
+
+/// A managed probe writes its result buffer out. If an encoder decided when, the probe would repeat its fault.
+#[test]
+fn a_result_that_the_encoders_misclassify_is_caught() {
+    let text = r#"
+        #[repr(C)] struct Wrapper(f32);
+        #[repr(C)] struct Pair(i32, i32);
+        extern "managed" { fn wrapper() -> Wrapper; fn pair() -> Pair; }"#;
+    assert!(all_faulty(text, compiler::encode).is_empty());
+    let faults: [(Encode, _, _); 2] = [
+        (
+            |it, target, dialect| compiler::encode_with(it, target, dialect, misses_wrappers),
+            "wrapper",
+            "(i32 i32) -> f32",
+        ),
+        (
+            |it, target, dialect| compiler::encode_with(it, target, dialect, packs_pairs),
+            "pair",
+            "(i32 i32 i32) -> ()",
+        ),
+    ];
+    for (faulty, subject, emitted) in faults {
+        let findings = all_faulty(text, faulty);
+        let is_caught =
+            |it: &Finding| it.subject == subject && it.notes.contains(&format!("clang emits {emitted}"));
+        assert!(findings.iter().any(is_caught), "{findings:?}");
+    }
+}
+
+fn misses_wrappers(layout: &Layout) -> Passing {
+    if layout.decl().is_some() { Passing::Pointer } else { compiler::classify(layout) }
+}
+
+fn packs_pairs(layout: &Layout) -> Passing {
+    if layout.size == 8 { Passing::Single(ValueType::I64) } else { compiler::classify(layout) }
 }
