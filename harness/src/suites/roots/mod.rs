@@ -20,6 +20,7 @@ mod instruction;
 mod ledger;
 mod liveness;
 #[cfg(test)]
+#[path = "../../../tests/root_models/mod.rs"]
 mod models;
 mod outcome;
 mod profile;

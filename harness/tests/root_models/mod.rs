@@ -2,6 +2,8 @@
 //!
 //! Each model is a small runtime in C over `c-reference/collector.c`. It only makes wasm: whether a
 //! reference is lost is for the [`Checker`] to say.
+//!
+//! They use private parts of the crate, so they are built as its unit tests, under `suites::roots::models`.
 
 mod frames;
 mod pins;
@@ -12,8 +14,8 @@ use super::{Checker, Judgement, Options, Profile};
 use crate::call::Backend;
 use crate::toolchain::{self, Job};
 
-const COLLECTOR: &str = include_str!("../../../../../c-reference/collector.c");
-const PROFILE: &str = include_str!("../../../../../c-reference/collector.toml");
+const COLLECTOR: &str = include_str!("../../../c-reference/collector.c");
+const PROFILE: &str = include_str!("../../../c-reference/collector.toml");
 const STACK_BYTES: u64 = 8192;
 
 /// One module of the collector and a runtime.
