@@ -83,25 +83,51 @@ fn damaged_entry_is_rebuilt(#[case] damage: fn(&mut Vec<u8>)) {
 }
 
 #[test]
-fn runs_may_share_the_cache_and_one_may_be_killed() {
+fn runs_may_share_the_cache() {
     let counted = Counted::new();
     let start = || {
         let args = ["check", "ffi.rs", "--opt", "0", "--toolchain", "sh ./cc"];
         counted.0.command().args(args).stdout(Stdio::null()).spawn().unwrap()
     };
-    let [mut first, mut second, mut killed] = [start(), start(), start()];
-    killed.kill().unwrap();
-    killed.wait().unwrap();
+    let [mut first, mut second] = [start(), start()];
     assert!(first.wait().unwrap().success() && second.wait().unwrap().success());
-    counted.0.write(".cache/wasm-abi-builds/.tmp-half-written", "\0asm");
+
     assert_eq!(counted.builds(&["ffi.rs"]), 0);
 }
 
+/// The compiler ends by limiting the size of wasm-abi's files, so the system kills it within its next write.
 #[test]
-fn cached_refusal_gives_the_same_report() {
+#[cfg(target_os = "linux")]
+fn run_that_is_killed_while_writing_leaves_no_entry() {
+    const LIMIT: u64 = 100;
+    let counted = Counted::new();
+    let limit = format!("case \"$*\" in *probe.c*) prlimit --pid $PPID --core=0 --fsize={LIMIT};; esac");
+    counted.0.script("cc", &format!("'{}' \"$@\" || exit\n{limit}", found("clang")));
+    let args = ["check", "ffi.rs", "--opt", "0", "--toolchain", "sh ./cc"];
+    let killed = counted.0.command().args(args).output().unwrap();
+    assert_eq!(killed.status.code(), None, "this needs `prlimit`, from util-linux: {killed:?}");
+
+    let [partial] = &counted.entries()[..] else { panic!("{:?}", counted.entries()) };
+    assert_eq!(fs::metadata(partial).unwrap().len(), LIMIT);
+    assert!(partial.file_name().unwrap().to_str().unwrap().starts_with(".tmp"), "{partial:?} is an entry");
+    counted.compile_with("");
+    assert_eq!([counted.builds(&["ffi.rs"]), counted.builds(&["ffi.rs"])], [1, 0]);
+}
+
+#[test]
+fn cached_refusal_gives_the_same_report_without_a_build() {
     let sandbox = Sandbox::with("ffi.rs", "extern \"C\" { fn wide(v: Simd<i32, 8>); }");
-    let report = || sandbox.json(&["check", "ffi.rs", "--opt", "0"]).exits(1).report();
-    assert_eq!(report(), report());
+    let count = format!("case \"$*\" in *probe.rs*) echo >> '{}';; esac", sandbox.path("builds").display());
+    let rustc = sandbox.script("rc", &format!("{count}\nexec '{}' \"$@\"", found("rustc")));
+    let run = || {
+        let log = sandbox.write("builds", "");
+        let run = sandbox.json(&["check", "ffi.rs", "--opt", "0", "--toolchain", &rustc]).exits(1);
+        assert_eq!(run.verdicts(), ["wide: rejected"]);
+        (run.report(), fs::read(log).unwrap().len())
+    };
+    let [(first, first_builds), (second, second_builds)] = [run(), run()];
+    assert_eq!((first_builds > 0, second_builds), (true, 0));
+    assert_eq!(first, second);
 }
 
 #[test]
