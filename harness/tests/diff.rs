@@ -241,6 +241,19 @@ fn other_files_are_refused_by_name_and_cause() {
     }
 }
 
+/// A module's bodies are read for stubs, and those of an object without relocations for calls.
+#[rstest]
+#[case::module(r#"(func $signature_mismatch:f unreachable nop nop)"#, [0x00, 0x01, 0x01])]
+#[case::object(r#"(func i32.const 0 drop nop nop nop) (@custom "linking" "\02")"#, [0x01, 0x01, 0x01])]
+fn a_body_that_cannot_be_decoded_is_an_error(#[case] fields: &str, #[case] code: [u8; 3]) {
+    let mut wasm = wat::parse_str(format!("(module {fields})")).unwrap();
+    let at = wasm.windows(4).position(|bytes| bytes == [code[0], code[1], code[2], 0x0b]).unwrap();
+    wasm[at] = 0xff;
+    let dir = objects(&[CALLER, GOOD]);
+    dir.write("bad.wasm", wasm);
+    diff(&dir, "a.o b.o bad.wasm").exits(2).says("bad.wasm: truncated or malformed WebAssembly");
+}
+
 #[test]
 #[ignore = "needs Debian's wasi-libc"]
 fn wasi_libc_agrees_with_itself_and_not_with_a_wrong_caller() {

@@ -229,3 +229,12 @@ fn a_library_error_points_into_the_file() {
     let error = Gate::new().cases(sandbox.path("ffi.rs")).run().unwrap_err().to_string();
     assert!(error.contains("`Unknown`") && error.contains("ffi.rs:1:22"), "{error}");
 }
+
+#[test]
+fn a_probe_that_the_compiler_does_not_export_does_not_pass() {
+    let sandbox = Sandbox::with("ffi.rs", r#"extern "C" { fn f(a: i32); fn g(a: i64); }"#);
+    let hide =
+        r#"for word; do case $word in *probe.c) sed -i.old 's/callee_1/hidden/g' "$word";; esac; done"#;
+    let clang = sandbox.script("cc", &format!("{hide}\nexec '{}' \"$@\"", crate::support::found("clang")));
+    sandbox.run(&["encode", "ffi.rs", "--toolchain", &clang]).exits(1).says("rejects `g`");
+}

@@ -8,8 +8,8 @@ use std::sync::Arc;
 
 use semver::Version;
 use wasmparser::{
-    BinaryReader, CustomSectionReader, FunctionBody, Import, KnownCustom, Linking, LinkingSectionReader,
-    Name, Operator, RelocSectionReader, RelocationType, SymbolFlags, SymbolInfo,
+    BinaryReader, CustomSectionReader, Import, KnownCustom, Linking, LinkingSectionReader, Name, Operator,
+    RelocSectionReader, RelocationType, SymbolFlags, SymbolInfo,
 };
 
 use super::sections::{ModuleError, Sections};
@@ -83,6 +83,11 @@ impl<'a> Unit<'a> {
         match linking {
             Some(linking) => unit.read_object(linking)?,
             None => unit.read_module()?,
+        }
+        // An unreadable body must not pass for one that is no stub.
+        for (function, body) in (unit.sections.imports.len() as u32..).zip(&unit.sections.bodies) {
+            unit.sections.type_of(function)?;
+            body.get_operators_reader()?.read()?;
         }
         let defined = unit.definitions.iter().map(|it| it.function);
         for function in defined.chain(unit.references.iter().map(|it| it.function)) {
@@ -164,8 +169,14 @@ fn reader<'a>(section: &CustomSectionReader<'a>) -> BinaryReader<'a> {
 fn called_symbols(sections: &Sections<'_>) -> Result<HashSet<u32>, ModuleError> {
     let mut called = HashSet::new();
     let Some(section) = sections.custom.iter().find(|section| section.name() == "reloc.CODE") else {
-        let is_cut = sections.bodies.iter().any(makes_call);
-        return if is_cut { Err(ModuleError::EndsEarly("relocations")) } else { Ok(called) };
+        for body in &sections.bodies {
+            for operator in body.get_operators_reader()? {
+                if matches!(operator?, Operator::Call { .. } | Operator::ReturnCall { .. }) {
+                    return Err(ModuleError::EndsEarly("relocations"));
+                }
+            }
+        }
+        return Ok(called);
     };
     for relocation in RelocSectionReader::new(reader(section))?.entries() {
         let relocation = relocation?;
@@ -174,11 +185,6 @@ fn called_symbols(sections: &Sections<'_>) -> Result<HashSet<u32>, ModuleError> 
         }
     }
     Ok(called)
-}
-
-fn makes_call(body: &FunctionBody<'_>) -> bool {
-    let mut operators = body.get_operators_reader().into_iter().flatten().map_while(Result::ok);
-    operators.any(|operator| matches!(operator, Operator::Call { .. } | Operator::ReturnCall { .. }))
 }
 
 /// The tools in the `producers` section. It is only advice, so what is unreadable there is left out.

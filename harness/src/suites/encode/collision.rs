@@ -37,7 +37,7 @@ pub fn check(calls: &[Encoded], compiled: &Compiled, outcome: &mut Outcome) {
         by_string.insert(string, (frame, of_frames, wasm_type, of_types));
     }
     for call in calls {
-        let Some((frame, of_frames, wasm_type, of_types)) = by_string.get(&*call.string) else { continue };
+        let (frame, of_frames, wasm_type, of_types) = &by_string[&*call.string];
         let finding = if !call.frame.coincides_with(frame) {
             Some(in_frames(call, frame, of_frames.against(call, frames_differ)))
         } else {

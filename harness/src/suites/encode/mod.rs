@@ -69,7 +69,7 @@ pub fn run(cases: &Cases, options: &Options) -> Result<Outcome, CheckError> {
     let encoded: Vec<_> = probes.iter().filter_map(|probe| panel.encode(probe, &mut outcome)).collect();
 
     let compiled = Compiled::build(&encoded, options.toolset, &mut lowering, &mut outcome)?;
-    encoded.iter().for_each(|call| compiled.check(call, &mut outcome));
+    encoded.iter().try_for_each(|call| compiled.check(call, &mut outcome))?;
     collision::check(&encoded, &compiled, &mut outcome);
     thunks::check(&encoded, &compiled, &mut outcome)?;
 

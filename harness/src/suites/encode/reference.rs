@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
 use super::{Encoded, finding, record};
-use crate::call::Arena;
+use crate::call::{Arena, InternalError};
 use crate::finding::{Finding, Kind, Outcome, Reproducer, SeenIn, Tool};
 use crate::model::WasmType;
 use crate::pair::{Batch, Builds, Built, CheckError, build};
@@ -61,8 +61,14 @@ impl<'a> Compiled<'a> {
         built.rejection(index).map(Err).or_else(|| built.export_type(index).map(Ok))
     }
 
-    pub fn check(&self, call: &Encoded, outcome: &mut Outcome) {
-        let Some(emitted) = self.emitted(call) else { return };
+    pub fn check(&self, call: &Encoded, outcome: &mut Outcome) -> Result<(), InternalError> {
+        // A call that was too large to build is listed as skipped already.
+        if self.place(call).is_none() {
+            return Ok(());
+        }
+        let missing =
+            || InternalError::Missing(format!("the compiled probe of `{}`", call.probe.subject.name));
+        let emitted = self.emitted(call).ok_or_else(missing)?;
         let (name, tool, implied) = (&call.probe.subject.name, &self.tool, call.raised.wasm_type());
         let finding = match emitted {
             Ok(emitted) if *emitted == implied => None,
@@ -88,6 +94,7 @@ impl<'a> Compiled<'a> {
                 ..finding
             }),
         );
+        Ok(())
     }
 
     fn reproducer(&self, call: &Encoded, finding: &Finding) -> Option<Reproducer> {

@@ -94,8 +94,12 @@ impl Instrumenter<'_> {
     fn translate(&mut self, operator: &Operator, offset: usize, mode: Mode) -> Result<(), RootsError> {
         // A binary is at most 1 GiB.
         let site = offset as i32;
-        let (pops, pushes) = operator.operator_arity(&self.validator.visitor(offset)).unwrap_or_default();
         let is_reachable = self.is_reachable();
+        let (pops, pushes) = match operator.operator_arity(&self.validator.visitor(offset)) {
+            Some(arity) => arity,
+            None if is_reachable => return Err(RootsError::Diverged),
+            None => (0, 0),
+        };
         let is_replay = matches!(mode, Mode::FindingBuilder(_));
         let is_call = matches!(
             operator,

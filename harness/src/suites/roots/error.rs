@@ -63,6 +63,10 @@ pub enum RootsError {
          `free.offset` in the profile"
     )]
     NeverAllocated(u32),
+    #[error(
+        "the size of the object at {0:#x} lies outside the memory; check `object.size_at` in the profile"
+    )]
+    UnreadableSize(u32),
     #[error("the profile quarantines {len} bytes at {start:#x}, which is past the end of memory")]
     PastMemory { start: u32, len: u32 },
     #[error("the run does not match the module that was rewritten; this is a bug in wasm-abi")]

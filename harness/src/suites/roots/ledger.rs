@@ -101,7 +101,10 @@ impl Ledger {
 
     pub fn size(&self, pointer: u32, memory: &[u8]) -> Result<u32, RootsError> {
         let allocation = self.allocations.get(&pointer).ok_or(RootsError::NeverAllocated(pointer))?;
-        Ok(field(memory, pointer, self.fields.size_at).unwrap_or(allocation.size))
+        match self.fields.size_at {
+            None => Ok(allocation.size),
+            size_at => field(memory, pointer, size_at).ok_or(RootsError::UnreadableSize(pointer)),
+        }
     }
 
     /// A sweep may meet a quarantined object again, and the first time counts.
@@ -148,4 +151,21 @@ impl Ledger {
 pub fn field(memory: &[u8], pointer: u32, offset: Option<i32>) -> Option<u32> {
     let bytes = memory.get(pointer.checked_add_signed(offset?)? as usize..)?;
     bytes.first_chunk().copied().map(u32::from_le_bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Fields, Ledger, NonZeroU64, RootsError};
+
+    /// With a size of 0 instead, nothing would be quarantined and every access would pass.
+    #[test]
+    fn a_size_field_outside_the_memory_is_an_error() {
+        let size = |size_at| {
+            let mut ledger = Ledger::new(Fields { size_at: Some(size_at), class_at: None }, NonZeroU64::MIN);
+            ledger.returned(4, 0).unwrap();
+            ledger.size(4, &[7, 0, 0, 0, 0, 0, 0, 0])
+        };
+        assert_eq!(size(-4).unwrap(), 7);
+        assert!([-8, 1].into_iter().all(|at| matches!(size(at), Err(RootsError::UnreadableSize(4)))));
+    }
 }

@@ -116,7 +116,7 @@ fn failures_among(
 ) -> Result<Vec<Failure>, CheckError> {
     let target = options.toolset.target;
     let signatures: Vec<_> = numbers.iter().map(|&number| options.shapes.nth(number, target)).collect();
-    let subjects = oracle.subjects(&Vec::from_iter(&signatures));
+    let subjects = oracle.generated_subjects(&signatures)?;
     let levels = BTreeSet::from_iter(options.opts).into_iter().map(|&opt| Suite::Pairs { opt, among: None });
     let suites: Vec<_> = levels.chain([Suite::Encoders]).collect();
     let verdicts: Vec<_> =

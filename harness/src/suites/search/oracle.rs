@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
+use crate::call::InternalError;
 use crate::casefile::read_cases;
 use crate::finding::{Call, Finding, Kind, Outcome, Tool};
 use crate::known::{EntryId, Known};
@@ -64,6 +65,20 @@ impl Oracle<'_> {
             cases.subjects.into_iter().find(|subject| subject.name == name)
         };
         signatures.par_iter().map(subject).collect()
+    }
+
+    /// The same for generated shapes. They are all counted as searched, so each must be valid.
+    pub fn generated_subjects(
+        &self,
+        signatures: &[Signature],
+    ) -> Result<Vec<Option<Subject>>, InternalError> {
+        let subjects = self.subjects(&Vec::from_iter(signatures));
+        match subjects.iter().position(Option::is_none) {
+            Some(at) => {
+                Err(InternalError::Missing(format!("a valid case for the shape `{}`", signatures[at])))
+            }
+            None => Ok(subjects),
+        }
     }
 
     pub fn ask(

@@ -3,11 +3,12 @@ use std::sync::Arc;
 
 use semver::Version;
 
+use super::oracle::Oracle;
 use super::{Shapes, Shard, exhaustive, simplify};
 use crate::casefile::read_cases;
 use crate::finding::{Call, Finding, Kind, Tool};
 use crate::known::Known;
-use crate::model::{Origin, Signature, Source, Target, case_text};
+use crate::model::{Origin, Scalar, Signature, Source, Target, Type, case_text};
 
 fn all(shapes: Shapes) -> impl Iterator<Item = Signature> {
     (0..shapes.count()).map(move |number| shapes.nth(number, Target::WASM32))
@@ -60,7 +61,10 @@ fn shards_partition_a_run() {
 fn smaller_forms_are_lighter_so_shrinking_ends() {
     for signature in all(Shapes::Seeded { seed: 2, count: 40 }) {
         let weights: Vec<_> = simplify::smaller(&signature).iter().map(simplify::weight).collect();
-        assert!(weights.is_sorted() && weights.last() < Some(&simplify::weight(&signature)), "{signature}");
+        let is_smallest = signature == Signature::native([], None);
+        assert_eq!(weights.is_empty(), is_smallest, "{signature}");
+        assert!(weights.is_sorted(), "{signature}");
+        assert!(weights.iter().all(|weight| *weight < simplify::weight(&signature)), "{signature}");
     }
 }
 
@@ -80,4 +84,13 @@ fn unions_of_like_scalars_are_common() {
     let entries = known.matching_entries(&findings);
     let unions = entries.iter().flatten().filter(|id| known.entries[id.0].reason.contains("121408")).count();
     assert!(unions >= 100, "{unions} of 2000");
+}
+
+#[test]
+fn an_invalid_shape_is_not_counted_as_searched() {
+    let toolset = crate::toolset::Toolset::of(&[crate::toolchain::reference(None).unwrap()]);
+    let oracle = Oracle { toolset: &toolset, known: &Known::built_in() };
+    let takes = |ty| [Signature::native([ty], None)];
+    assert!(oracle.generated_subjects(&takes(Scalar::U8.into())).is_ok());
+    assert!(oracle.generated_subjects(&takes(Type::array(Scalar::U8.into(), 2))).is_err());
 }

@@ -16,7 +16,7 @@ use store::Store;
 
 const MAX_BYTES: u64 = 256 << 20;
 
-/// A wrapper script is known by its text, and anything larger by its size and time.
+/// A wrapper script is known by its text, and anything larger or unreadable by its size and time.
 const MAX_HASHED_FILE: u64 = 1 << 20;
 
 /// A command with one of these reads files that the key cannot see, so it is not cached.
@@ -76,7 +76,7 @@ impl Toolchain {
         for path in named.chain(real.flat_map(with_libraries)) {
             let Some(metadata) = fs::metadata(&path).ok().filter(fs::Metadata::is_file) else { continue };
             match metadata.len() {
-                ..=MAX_HASHED_FILE => hasher.update(&fs::read(&path).unwrap_or_default()),
+                ..=MAX_HASHED_FILE if let Ok(bytes) = fs::read(&path) => hasher.update(&bytes),
                 len => hasher
                     .update(format!("{} {len} {:?}", path.display(), metadata.modified().ok()).as_bytes()),
             };
