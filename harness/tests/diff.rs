@@ -56,8 +56,8 @@ fn a_pass_says_how_little_it_proves() {
 #[case("long long f(int)", "P f(int a)", "the definition uses a result buffer")]
 #[case("P f(int)", "long long f(int a)", "the caller uses a result buffer")]
 #[case("void f(P)", "void f(double a, double b)", "the definition has a flattened struct")]
-#[case("void f(long)", "void f(long long a)", "i32 against i64 in parameter 0")]
-#[case("float f(int)", "double f(int a)", "f32 against f64 in the result")]
+#[case("void f(long)", "void f(long long a)", "i32 versus i64 in parameter 0")]
+#[case("float f(int)", "double f(int a)", "f32 versus f64 in the result")]
 #[case("V f(V)", "V f(V a)", "the caller takes a vector by lanes")]
 #[case("void f(int)", "void f(void)", "different parameter counts, 0 for the definition and 1")]
 #[case("void f(int)", "int f(int a)", "different result counts, 0 for the caller and 1")]
@@ -261,5 +261,5 @@ fn wasi_libc_agrees_with_itself_and_not_with_a_wrong_caller() {
     let dir = objects(&["int fseek(void *, long long, int); int run(void) { return fseek(0, 0, 0); }"]);
     let report = diff(&dir, &format!("--format json {libc}")).exits(0).report();
     assert!(report["summary"]["checks"].as_u64().unwrap() > 1000, "{report}");
-    diff(&dir, &format!("a.o {libc}")).exits(1).says("libc.a(fseek.o)").says("i64 against i32");
+    diff(&dir, &format!("a.o {libc}")).exits(1).says("libc.a(fseek.o)").says("i64 versus i32");
 }

@@ -53,10 +53,12 @@ fn each_subject_has_one_row() {
 }
 
 #[test]
-fn what_the_format_cannot_spell_is_skipped() {
+fn what_the_format_cannot_represent_is_skipped() {
     let text = r#"extern "C" { fn printf(f: *const u8, ...); fn odd(x: BitInt<7>); }"#;
     let run = Sandbox::with("ffi.rs", text).run(&["encode", "ffi.rs"]).exits(2);
-    run.says("cannot spell a variadic call").says("cannot spell a `BitInt`").says("nothing was checked");
+    run.says("cannot represent a variadic call")
+        .says("cannot represent a `BitInt`")
+        .says("nothing was checked");
 }
 
 #[test]
@@ -116,7 +118,7 @@ fn a_reply_may_have_a_byte_order_mark_crlf_and_more_fields() {
 #[case::half_a_line(r#"printf '{"id":0,"str'"#, "it is not JSON", "it answered 0 of 2")]
 #[case::no_id(r#"echo '{"string":"v"}'"#, "a numeric `id`", "it answered 0 of 2")]
 #[case::echo("cat", "either `string` or `refused`", "it answered 0 of 2")]
-#[case::out_of_step("SECOND", "its `id` is 1, and 0 was due", "it answered 0 of 2")]
+#[case::out_of_step("SECOND", "its `id` is 1, and 0 was expected", "it answered 0 of 2")]
 #[case::one_too_many("FIRST; SECOND; SECOND", "every request had been answered", "it answered 2 of 2")]
 #[case::endless_line("cat /dev/zero", "more than 1 MiB", "it answered 0 of 2")]
 #[case::noisy("seq 200000 >&2; exit 1", "crashed", "stderr: 200000")]

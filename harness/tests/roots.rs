@@ -72,7 +72,11 @@ fn a_range_that_spans_the_object_fails_and_an_empty_one_does_not() {
     };
     fill(1000, 200).exits(1).says("object: size 32 at 0x420, from allocation 2");
     fill(1060, 0).exits(0);
-    fill(1000, 70_000).exits(1).says("error[trap]").says("out of bounds").says("the same unstressed");
+    fill(1000, 70_000)
+        .exits(1)
+        .says("error[trap]")
+        .says("out of bounds")
+        .says("the same without forced collections");
 }
 
 #[test]
@@ -139,7 +143,8 @@ fn starts_growth_tables_and_tail_calls_keep_working() {
           (memory.size) (local.get $at) (block (param i32 i32) (result i32 i64) (i64.load)))"#;
     let sandbox = sandbox(items, PROFILE);
     let run = roots(&sandbox, &["--arg", "140008", "--emit", "out.wasm"]).exits(0);
-    run.says("returns 3, -7, as it does unstressed").says("allocations: 5, collections: 5, objects freed: 2");
+    run.says("returns 3, -7, as it does without forced collections")
+        .says("allocations: 5, collections: 5, objects freed: 2");
     wasmparser::validate(&std::fs::read(sandbox.path("out.wasm")).unwrap()).unwrap();
     roots(&sandbox, &["--arg", "140000"]).exits(1).says("from allocation 4");
 }
@@ -184,7 +189,8 @@ fn a_trap_or_an_abort_is_no_lost_root() {
         (export "memory" (memory 0)) (data (i32.const 16) "no luck\00")
         (func $main (export "main") (drop (call $log)) (call $die (i32.const 16)))"#;
     let run = roots(&sandbox(items, &profile), &[]).exits(1);
-    run.says("error[trap]: `main` calls `env.die` with \"no luck\" in `main`").says("the same unstressed");
+    run.says("error[trap]: `main` calls `env.die` with \"no luck\" in `main`")
+        .says("the same without forced collections");
 }
 
 #[test]
@@ -195,11 +201,11 @@ fn an_ending_that_stress_changes_is_reported() {
         |body| roots(&sandbox(&format!("{items} {}", main_with(body)), &format!("{PROFILE}{hook}")), &[]);
     run("(result i32) (call $setup) (global.get $ran)")
         .exits(1)
-        .says("returns 1 under stress, but returns 0 unstressed");
+        .says("returns 1 with forced collections, but returns 0 without them");
     run("(call $setup) (if (global.get $ran) (then unreachable))")
         .exits(1)
         .says("error[trap]")
-        .says("unstressed, it returns");
+        .says("without forced collections, it returns");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use super::output::Judging;
 use super::{Error, Output};
 use crate::casefile::read_paths;
 use crate::encoding::{Dialect, ENCODERS};
-use crate::suites::encode::{self, Options, Outsider};
+use crate::suites::encode::{self, ExternalEncoder, Options};
 use crate::toolset::{Need, Settings, Toolset};
 
 #[derive(clap::Args)]
@@ -43,7 +43,7 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
         })?;
         let cases = read_paths(&args.paths, toolset.target)?;
         let options = Options { dialect: args.dialect, interop: args.interop, toolset, encoders: &ENCODERS };
-        let outsiders: Vec<_> = args.encoders.iter().cloned().map(Outsider::Command).collect();
-        Ok(encode::run_with(&cases, &options, &outsiders)?)
+        let external_encoders: Vec<_> = args.encoders.iter().cloned().map(ExternalEncoder::Command).collect();
+        Ok(encode::run_with(&cases, &options, &external_encoders)?)
     })
 }

@@ -18,7 +18,7 @@ pub enum Dialect {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Refusal {
     /// The slot count is one digit.
-    #[error("a parameter of {slots} slots has no spelling: the count is one digit")]
+    #[error("a parameter of {slots} slots cannot be encoded: the count is one digit")]
     TooManySlots { slots: u64 },
     /// The encoder could not read its input.
     #[error("malformed input: {0}")]

@@ -30,7 +30,7 @@ fn the_encoders_agree_byte_for_byte(#[values(4, 8)] pointer_size: u64) {
                 case_text("f", &signature)
             );
             match first {
-                Ok(string) => seen.extend(spellings(&string, target)),
+                Ok(string) => seen.extend(token_kinds(&string, target)),
                 Err(refusal) => {
                     assert!(matches!(refusal, Refusal::TooManySlots { slots: 10.. }), "{refusal}");
                     seen.insert("refused".to_owned());
@@ -44,7 +44,7 @@ fn the_encoders_agree_byte_for_byte(#[values(4, 8)] pointer_size: u64) {
 }
 
 /// The tokens of a string, without their sizes.
-fn spellings(string: &str, target: Target) -> Vec<String> {
+fn token_kinds(string: &str, target: Target) -> Vec<String> {
     let tokens = Raised::parse(string, target).unwrap().tokens.into_iter().map(|lexeme| &string[lexeme.span]);
     tokens.map(|token| if token.starts_with(['S', 'A']) { &token[..1] } else { token }.to_owned()).collect()
 }

@@ -3,7 +3,7 @@
 use super::{Function, Place, import_name};
 use crate::model::Layout;
 
-/// How a language spells the few things that a body needs. Statements come with their semicolons.
+/// How a language writes the few things that a body needs. Statements come with their semicolons.
 pub struct Syntax {
     /// The value of a type that lies at an address, to read or to assign to.
     pub at: fn(ty: &str, address: u64) -> String,

@@ -53,10 +53,10 @@ void {consume}(__SIZE_TYPE__ to, void *from, __SIZE_TYPE__ bytes);
                 alias(&format!("{lane} __attribute__((vector_size({lanes} * sizeof({lane}))))"))
             }
             (_, Parts::Array { element, len }) => {
-                format!("typedef {} {name}[{len}];\n", spell(types, element))
+                format!("typedef {} {name}[{len}];\n", type_name(types, element))
             }
             (Type::Named(_), _) if !std::ptr::eq(layout, layout.unwrapped()) => {
-                alias(&spell(types, layout.unwrapped()))
+                alias(&type_name(types, layout.unwrapped()))
             }
             (Type::Named(decl), _) => match layout.integer() {
                 Some(tag) => alias(&scalar(tag)),
@@ -67,7 +67,7 @@ void {consume}(__SIZE_TYPE__ to, void *from, __SIZE_TYPE__ bytes);
     }
 
     fn function(&self, types: &TypeTable, index: usize, function: &Function) -> String {
-        let ty = |place: &Place| spell(types, &place.layout);
+        let ty = |place: &Place| type_name(types, &place.layout);
         let returns = function.returned().map_or("void".to_owned(), ty);
         let params = function
             .declaration(|n, place| format!("{} a{n}", ty(place)), |place| format!("{} *out", ty(place)));
@@ -99,7 +99,7 @@ __attribute__((export_name("{caller}"))) void {caller}(void) {{
 
     fn report_layouts(&self, types: &TypeTable) -> String {
         let row = |layout: &Layout| {
-            let name = spell(types, layout);
+            let name = type_name(types, layout);
             let offset = |path: String| format!(" __builtin_offsetof({name}, {path}),");
             let offsets: String = Measures::paths(layout).into_iter().map(offset).collect();
             format!("    sizeof({name}), _Alignof({name}),{offsets}\n")
@@ -142,7 +142,7 @@ fn variant_structs(types: &TypeTable, owner: &Decl, variants: &[PlacedVariant], 
 }
 
 fn field(types: &TypeTable, owner: &Decl, index: usize, placed: &Placed) -> String {
-    let ty = spell(types, &placed.layout);
+    let ty = type_name(types, &placed.layout);
     match owner.attributes.packed {
         Some(most) if most > MAX_PRAGMA_PACK && placed.layout.align > most => {
             format!(" {ty} f{index} __attribute__((packed, aligned({most})));")
@@ -160,7 +160,7 @@ fn with_packing(decl: &Decl, declaration: String) -> String {
     }
 }
 
-fn spell(types: &TypeTable, layout: &Layout) -> String {
+fn type_name(types: &TypeTable, layout: &Layout) -> String {
     match layout.ty {
         Type::Scalar(ty) => scalar(ty),
         Type::Pointer(Pointer::Function | Pointer::OptionalFunction) => "callback".to_owned(),

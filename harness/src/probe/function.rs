@@ -220,17 +220,17 @@ impl Function {
     /// Like [`Function::list`], with `...` in place of the variadic arguments.
     pub fn declaration(
         &self,
-        spell: impl Fn(usize, &Place) -> String,
+        param: impl Fn(usize, &Place) -> String,
         buffer: impl Fn(&Place) -> String,
     ) -> String {
         let named = Function { params: self.named().to_vec(), ..self.clone() };
-        named.list(spell, buffer) + if self.fixed.is_some() { ", ..." } else { "" }
+        named.list(param, buffer) + if self.fixed.is_some() { ", ..." } else { "" }
     }
 
-    /// An argument list: `spell` for each parameter, and `buffer` if one is written out.
-    pub fn list(&self, spell: impl Fn(usize, &Place) -> String, buffer: impl Fn(&Place) -> String) -> String {
+    /// An argument list: `param` for each parameter, and `buffer` if one is written out.
+    pub fn list(&self, param: impl Fn(usize, &Place) -> String, buffer: impl Fn(&Place) -> String) -> String {
         let mut items: Vec<String> =
-            self.params.iter().enumerate().map(|(index, place)| spell(index, place)).collect();
+            self.params.iter().enumerate().map(|(index, place)| param(index, place)).collect();
         if let (Some(position), Some(result)) = (self.buffer, &self.result) {
             items.insert(position, buffer(result));
         }

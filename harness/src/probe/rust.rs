@@ -70,7 +70,7 @@ extern "C" {{ fn {consume}(to: usize, from: *mut u8, bytes: usize); }}
     }
 
     fn function(&self, types: &TypeTable, index: usize, function: &Function) -> String {
-        let ty = |place: &Place| spell(types, &place.layout);
+        let ty = |place: &Place| type_name(types, &place.layout);
         let returns = function.returned().map(|place| format!(" -> {}", ty(place))).unwrap_or_default();
         let param = |n, place: &Place| format!("a{n}: {}", ty(place));
         let mutable = |n, place: &Place| {
@@ -97,7 +97,7 @@ extern "C" {{ fn {consume}(to: usize, from: *mut u8, bytes: usize); }}
 
     fn report_layouts(&self, types: &TypeTable) -> String {
         let row = |layout: &Layout| {
-            let name = spell(types, layout);
+            let name = type_name(types, layout);
             let offset = |path: String| format!(" offset_of!({name}, {path}),");
             let offsets: String = Measures::paths(layout).into_iter().map(offset).collect();
             format!("    size_of::<{name}>(), align_of::<{name}>(),{offsets}\n")
@@ -179,7 +179,7 @@ fn item(types: &TypeTable, decl: &Decl, layout: &Layout) -> String {
 }
 
 fn field(types: &TypeTable, owner: &Decl, index: usize, placed: &Placed) -> String {
-    let ty = spell(types, &placed.layout);
+    let ty = type_name(types, &placed.layout);
     if owner.attributes.packed.is_some() && holds_align(&placed.layout) {
         format!(" f{index}: Held<{ty}>,")
     } else {
@@ -192,7 +192,7 @@ fn holds_align(layout: &Layout) -> bool {
         || layout.fields().any(|field| holds_align(&field.layout))
 }
 
-fn spell(types: &TypeTable, layout: &Layout) -> String {
+fn type_name(types: &TypeTable, layout: &Layout) -> String {
     match (&layout.ty, &layout.parts) {
         (Type::Scalar(scalar), _) => scalar.name().to_owned(),
         (Type::Pointer(Pointer::Raw), _) => "*mut u8".to_owned(),
@@ -200,7 +200,7 @@ fn spell(types: &TypeTable, layout: &Layout) -> String {
         (Type::Pointer(Pointer::OptionalReference), _) => "Option<&'static u8>".to_owned(),
         (Type::Pointer(Pointer::Function), _) => "extern \"C\" fn()".to_owned(),
         (Type::Pointer(Pointer::OptionalFunction), _) => "Option<extern \"C\" fn()>".to_owned(),
-        (_, Parts::Array { element, len }) => format!("[{}; {len}]", spell(types, element)),
+        (_, Parts::Array { element, len }) => format!("[{}; {len}]", type_name(types, element)),
         _ => types.name(layout),
     }
 }

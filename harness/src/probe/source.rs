@@ -27,9 +27,9 @@ pub fn import_name(index: usize) -> String {
     format!("peer_{index}")
 }
 
-/// What a language must spell. Each piece is whole lines.
+/// What a language must be able to write. Each piece is whole lines.
 pub trait Emitter: Sync + std::fmt::Debug {
-    /// Why the language cannot spell this type, whatever its fields are.
+    /// Why the language cannot express this type, whatever its fields are.
     fn lacks(&self, _layout: &Layout) -> Option<&'static str> {
         None
     }
@@ -42,7 +42,7 @@ pub trait Emitter: Sync + std::fmt::Debug {
     /// What comes first, with the import of [`CONSUME`].
     fn prelude(&self, types: &TypeTable) -> String;
 
-    /// Declares a type under its name in the table, or nothing if the language spells it in place.
+    /// Declares a type under its name in the table, or nothing if the language writes it inline.
     fn declare(&self, types: &TypeTable, layout: &Layout) -> String;
 
     /// The import, the exported callee and the exported caller.

@@ -57,7 +57,7 @@ extern "{module}" fn {consume}(to: usize, from: *anyopaque, bytes: usize) void;
         let Some(decl) = layout.decl() else { return String::new() };
         let name = types.name(layout);
         let definition = match (&decl.body, &layout.parts) {
-            _ if !std::ptr::eq(layout, layout.unwrapped()) => spell(types, layout.unwrapped()),
+            _ if !std::ptr::eq(layout, layout.unwrapped()) => type_name(types, layout.unwrapped()),
             (Body::Enum(body), _) if layout.integer().is_some() => tag(body),
             (Body::Enum(body), Parts::Enum { variants, .. }) => {
                 let tagged = tagged(types, decl, body, variants, &format!("{name}_tag"));
@@ -69,7 +69,7 @@ extern "{module}" fn {consume}(to: usize, from: *anyopaque, bytes: usize) void;
     }
 
     fn function(&self, types: &TypeTable, index: usize, function: &Function) -> String {
-        let ty = |place: &Place| spell(types, &place.layout);
+        let ty = |place: &Place| type_name(types, &place.layout);
         let returns = function.returned().map_or("void".to_owned(), ty);
         let params = function
             .declaration(|n, place| format!("a{n}: {}", ty(place)), |place| format!("out: *{}", ty(place)));
@@ -92,7 +92,7 @@ extern "{module}" fn {consume}(to: usize, from: *anyopaque, bytes: usize) void;
     /// As a function, because Zig's own linker exports no data.
     fn report_layouts(&self, types: &TypeTable) -> String {
         let row = |layout: &Layout| {
-            let name = spell(types, layout);
+            let name = type_name(types, layout);
             let offsets = Measures::paths(layout).into_iter().map(|path| offset(layout, &name, &path));
             format!("    @sizeOf({name}), @alignOf({name}),{}\n", offsets.collect::<String>())
         };
@@ -108,7 +108,7 @@ extern "{module}" fn {consume}(to: usize, from: *anyopaque, bytes: usize) void;
 fn echo_of_vector_field(types: &TypeTable, function: &Function) -> Option<String> {
     let used = function.type_table();
     let mut fields = used.types().flat_map(|layout| layout.unwrapped().fields());
-    let field = spell(types, &fields.find(|field| is_vectors(&field.layout))?.layout);
+    let field = type_name(types, &fields.find(|field| is_vectors(&field.layout))?.layout);
     Some(format!("comptime {{ _ = @sizeOf(extern struct {{ f: {field} }}); }}\n"))
 }
 
@@ -134,7 +134,7 @@ fn record(types: &TypeTable, decl: &Decl, layout: &Layout) -> String {
     let member = |(n, member): (usize, Member)| {
         let (name, ty, natural) = match member {
             Member::Field(index, Placed { layout, .. }) => {
-                (format!("f{index}"), spell(types, layout), layout.align)
+                (format!("f{index}"), type_name(types, layout), layout.align)
             }
             Member::Padding(bytes) => (format!("pad{n}"), format!("[{bytes}]u8"), 1),
         };
@@ -167,7 +167,8 @@ fn tagged(types: &TypeTable, decl: &Decl, body: &Enum, variants: &[PlacedVariant
     let tag = format!(" tag: {tag}{},", raised.unwrap_or_default());
     let overlay = |first: &str| {
         let variant = |(n, variant): (usize, &PlacedVariant)| {
-            let field = |(index, it): (usize, &Placed)| format!(" f{index}: {},", spell(types, &it.layout));
+            let field =
+                |(index, it): (usize, &Placed)| format!(" f{index}: {},", type_name(types, &it.layout));
             let fields: String = variant.fields.iter().enumerate().map(field).collect();
             format!(" v{n}: extern struct {{{first}{fields} }},")
         };
@@ -180,7 +181,7 @@ fn tagged(types: &TypeTable, decl: &Decl, body: &Enum, variants: &[PlacedVariant
     }
 }
 
-fn spell(types: &TypeTable, layout: &Layout) -> String {
+fn type_name(types: &TypeTable, layout: &Layout) -> String {
     match (&layout.ty, &layout.parts) {
         // Zig and Rust call every scalar the same.
         (Type::Scalar(scalar), _) => scalar.name().to_owned(),
@@ -190,7 +191,7 @@ fn spell(types: &TypeTable, layout: &Layout) -> String {
         (Type::Pointer(Pointer::Function), _) => "*const fn () callconv(.c) void".to_owned(),
         (Type::Pointer(Pointer::OptionalFunction), _) => "?*const fn () callconv(.c) void".to_owned(),
         (Type::Vector { lane, lanes }, _) => format!("@Vector({lanes}, {})", lane.name()),
-        (_, Parts::Array { element, len }) => format!("[{len}]{}", spell(types, element)),
+        (_, Parts::Array { element, len }) => format!("[{len}]{}", type_name(types, element)),
         _ => types.name(layout),
     }
 }

@@ -4,7 +4,7 @@
 //! has to wait for a grandchild to close them.
 
 mod command_line;
-mod dialogue;
+mod interactive;
 #[cfg(test)]
 mod tests;
 
@@ -14,7 +14,7 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 pub use command_line::{CommandLine, CommandLineError, quote};
-pub use dialogue::{Dialogue, Heard, LINE_LIMIT};
+pub use interactive::{Event, Interactive, LINE_LIMIT};
 use wait_timeout::ChildExt;
 
 /// The most that a program may write to each of its output streams.

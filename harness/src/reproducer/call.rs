@@ -13,7 +13,7 @@ const MAX_LISTED_BYTES: u64 = 64 << 10;
 const MIN_ROUNDS: usize = 4;
 
 #[derive(Serialize)]
-pub struct Call {
+pub struct CallFile {
     pages: u64,
     /// The names of the numbers that each module reports, if they are to be compared.
     layouts: Vec<String>,
@@ -59,7 +59,7 @@ enum Watch {
     Unseen,
 }
 
-pub fn describe(pair: &Pair, arena: &Arena, types: &TypeTable) -> Call {
+pub fn describe(pair: &Pair, arena: &Arena, types: &TypeTable) -> CallFile {
     let function = pair.function;
     let mut all: Vec<_> = pair.rounds.iter().cloned().enumerate().collect();
     let (mut layouts, mut watch) = (Vec::new(), None);
@@ -93,10 +93,10 @@ pub fn describe(pair: &Pair, arena: &Arena, types: &TypeTable) -> Call {
         kept: place.tests_copy.then(|| place.kept()),
     };
     let places = function.places().map(addresses).collect();
-    Call { pages: arena.pages, layouts, places, watch, rounds: all.into_iter().map(round).collect() }
+    CallFile { pages: arena.pages, layouts, places, watch, rounds: all.into_iter().map(round).collect() }
 }
 
-impl Call {
+impl CallFile {
     pub fn is_unseen(&self) -> bool {
         matches!(self.watch, Some(Watch::Unseen))
     }

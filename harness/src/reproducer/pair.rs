@@ -21,7 +21,7 @@ pub struct Pair<'a> {
 
 pub struct Side<'a> {
     pub toolchain: &'a Toolchain,
-    /// The function as its source spells it.
+    /// The function as its source declares it.
     pub function: &'a Function,
     /// The probes of that function alone, under the number 0.
     pub source: ProbeSource,

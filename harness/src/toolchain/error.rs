@@ -15,7 +15,7 @@ pub enum ToolError {
     #[error("{error}; {remedy}")]
     Run { error: RunError, remedy: &'static str },
     /// Discovery ran out of places to look.
-    #[error("found no {tool}{}; {remedy}", passed_over(.unfit))]
+    #[error("found no {tool}{}; {remedy}", rejected(.unfit))]
     Missing { tool: &'static str, unfit: Vec<String>, remedy: &'static str },
     /// The command's version output is that of no supported compiler.
     #[error("`{command}` is not {expected}: asked for its version, it says {said:?}; {remedy}")]
@@ -37,6 +37,6 @@ pub enum ToolError {
     Io { path: PathBuf, error: io::Error },
 }
 
-fn passed_over(unfit: &[String]) -> String {
-    if unfit.is_empty() { String::new() } else { format!(" (passed over {})", unfit.join(", ")) }
+fn rejected(unfit: &[String]) -> String {
+    if unfit.is_empty() { String::new() } else { format!(" (rejected {})", unfit.join(", ")) }
 }

@@ -61,8 +61,8 @@ pub struct Toolchain {
 
 /// The toolchains of one run, with the reference first and no two tools alike.
 ///
-/// No commands give the discovered clang and rustc. A lone command that is not a clang is held
-/// against the discovered clang.
+/// No commands give the discovered clang and rustc. A lone command that is not a clang is compared
+/// with the discovered clang.
 pub fn select(commands: &[String]) -> Result<Vec<Toolchain>, ToolError> {
     if commands.is_empty() {
         let environment = Environment::of_process();

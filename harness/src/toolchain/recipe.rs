@@ -20,12 +20,12 @@ impl Toolchain {
         let (launcher, own_flags) = self.compiler.split(&self.command);
         let request = Request { job, version: &self.tool.version, setup: &self.setup, own_flags };
         let flags = (self.compiler.flags)(&request);
-        let spell = |flag: &String| match flag.strip_suffix(MODULE_FILE) {
+        let shell_word = |flag: &String| match flag.strip_suffix(MODULE_FILE) {
             Some(option) => quote(&format!("{option}{output}")).into_owned(),
             None if flag == self.source_file() => (*source).to_owned(),
             None => quote(flag).into_owned(),
         };
-        let mut words: Vec<String> = flags.iter().map(spell).collect();
+        let mut words: Vec<String> = flags.iter().map(shell_word).collect();
         if !own_flags.is_empty()
             && let Some(start) = flags.windows(own_flags.len()).rposition(|window| window == own_flags)
         {

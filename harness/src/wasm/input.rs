@@ -9,7 +9,7 @@ use object::read::archive::ArchiveFile;
 use wasmparser::Parser;
 
 use super::sections::ModuleError;
-use super::unit::{Place, Unit};
+use super::unit::{Container, Unit};
 use crate::finding::Tool;
 use crate::model::Skipped;
 
@@ -103,14 +103,14 @@ impl<'a> Contents<'a> {
             } else {
                 let stem = path.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default();
                 expect_wasm(bytes).map_err(|problem| problem.of(&file))?;
-                contents.add_unit(&file, bytes, Place::File { stem })?;
+                contents.add_unit(&file, bytes, Container::File { stem })?;
             }
         }
         Ok(contents)
     }
 
-    fn add_unit(&mut self, file: &str, wasm: &'a [u8], place: Place<'a>) -> Result<(), BinaryError> {
-        self.units.push(Unit::read(file, wasm, place).map_err(|error| Problem::Wasm(error).of(file))?);
+    fn add_unit(&mut self, file: &str, wasm: &'a [u8], container: Container<'a>) -> Result<(), BinaryError> {
+        self.units.push(Unit::read(file, wasm, container).map_err(|error| Problem::Wasm(error).of(file))?);
         Ok(())
     }
 
@@ -118,14 +118,15 @@ impl<'a> Contents<'a> {
     fn add_archive(&mut self, file: &str, bytes: &'a [u8], archive: usize) -> Result<(), BinaryError> {
         let members = members(bytes).map_err(|problem| problem.of(file))?;
         if members.is_empty() {
-            self.skipped.push(Skipped { subject: file.to_owned(), reason: "it holds no objects".to_owned() });
+            self.skipped
+                .push(Skipped { subject: file.to_owned(), reason: "it contains no object files".to_owned() });
         }
         let (mut is_for_wasm, mut first_stray) = (false, None);
         for Member { name, data } in members {
             let member = format!("{file}({})", one_line(&String::from_utf8_lossy(name)));
             let Err(problem) = expect_wasm(data) else {
                 is_for_wasm = true;
-                self.add_unit(&member, data, Place::Member { archive })?;
+                self.add_unit(&member, data, Container::Member { archive })?;
                 continue;
             };
             self.skipped.push(Skipped { subject: member.clone(), reason: problem.to_string() });

@@ -11,4 +11,4 @@ mod unit;
 pub use input::{BinaryError, Contents, Input, one_line, read_module};
 pub use interface::{Import, Interface};
 pub use typed::{encoded, load, store};
-pub use unit::{Definition, Place, Reference, Unit};
+pub use unit::{Container, Definition, Reference, Unit};

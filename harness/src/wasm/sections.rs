@@ -31,7 +31,7 @@ pub enum ModuleError {
     Malformed(#[from] wasmparser::BinaryReaderError),
     #[error("function {0} does not exist, or has no function type")]
     NoFunction(u32),
-    #[error("`{0}` has no type made of numbers and vectors")]
+    #[error("`{0}` takes or returns a reference type")]
     Untyped(String),
     #[error("it ends before its {0}")]
     EndsEarly(&'static str),

@@ -21,7 +21,7 @@ const MAX_PRODUCERS: usize = 8;
 pub struct Unit<'a> {
     /// A path, or `lib.a(member.o)`.
     pub file: String,
-    pub place: Place<'a>,
+    pub container: Container<'a>,
     pub is_object: bool,
     pub sections: Sections<'a>,
     pub definitions: Vec<Definition<'a>>,
@@ -35,7 +35,7 @@ pub struct Unit<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Place<'a> {
+pub enum Container<'a> {
     File {
         stem: &'a str,
     },
@@ -65,13 +65,13 @@ pub struct Reference<'a> {
 }
 
 impl<'a> Unit<'a> {
-    pub fn read(file: &str, wasm: &'a [u8], place: Place<'a>) -> Result<Unit<'a>, ModuleError> {
+    pub fn read(file: &str, wasm: &'a [u8], container: Container<'a>) -> Result<Unit<'a>, ModuleError> {
         let sections = Sections::read(wasm)?;
         let linking = sections.custom.iter().find(|section| section.name() == "linking");
         let linking = linking.map(|section| LinkingSectionReader::new(reader(section))).transpose()?;
         let mut unit = Unit {
             file: file.to_owned(),
-            place,
+            container,
             is_object: linking.is_some(),
             producers: producers(&sections),
             sections,
@@ -151,7 +151,7 @@ impl<'a> Unit<'a> {
     }
 
     pub fn is_member(&self) -> bool {
-        matches!(self.place, Place::Member { .. })
+        matches!(self.container, Container::Member { .. })
     }
 
     pub fn traps_at_once(&self, function: u32) -> bool {

@@ -1,6 +1,6 @@
 //! The build task's rule for interop signatures: no multi-slot type, bare or exactly wrapped.
 
-use super::measure::Ruler;
+use super::measure::Measurer;
 use super::passing::{Passing, classify};
 use crate::model::{Signature, Target};
 
@@ -20,14 +20,14 @@ pub enum InteropError {
 /// Refuses the first multi-slot parameter, or else a multi-slot result. A padded wrapper is an ordinary
 /// struct, and passes.
 pub fn check_interop(signature: &Signature, target: Target) -> Result<(), InteropError> {
-    let mut ruler = Ruler::new(target);
+    let mut measurer = Measurer::new(target);
     for (index, ty) in signature.params.iter().enumerate() {
-        if let Passing::Multiple { slots, .. } = classify(ty, &mut ruler) {
+        if let Passing::Multiple { slots, .. } = classify(ty, &mut measurer) {
             return Err(InteropError::Parameter { index, slots });
         }
     }
     if let Some(ty) = &signature.result
-        && let Passing::Multiple { slots, .. } = classify(ty, &mut ruler)
+        && let Passing::Multiple { slots, .. } = classify(ty, &mut measurer)
     {
         return Err(InteropError::Result { slots });
     }

@@ -38,16 +38,16 @@ fn round_up(size: u64, align: u64) -> u64 {
 }
 
 /// Measures the types of one signature, each declaration once.
-pub struct Ruler {
+pub struct Measurer {
     target: Target,
     /// Keyed by address, since hashing a declaration would walk all that it shares. The signature
-    /// outlives the ruler, so no address is reused.
+    /// outlives the measurer, so no address is reused.
     measured: HashMap<*const Decl, Extent>,
 }
 
-impl Ruler {
-    pub fn new(target: Target) -> Ruler {
-        Ruler { target, measured: HashMap::new() }
+impl Measurer {
+    pub fn new(target: Target) -> Measurer {
+        Measurer { target, measured: HashMap::new() }
     }
 
     pub fn measure(&mut self, ty: &Type) -> Extent {

@@ -1,7 +1,7 @@
 //! The encoder that sees only declarations, as .NET's build task does through reflection.
 //!
 //! It measures each type from its fields and attributes (`measure`), decides how the type is passed
-//! (`passing`), and spells that here. It shares no size or classification code with the other encoders,
+//! (`passing`), and writes its token here. It shares no size or classification code with the other encoders,
 //! so that their agreement means something.
 
 mod interop;
@@ -12,7 +12,7 @@ mod tests;
 
 pub use interop::{InteropError, check_interop};
 
-use self::measure::{Extent, Ruler};
+use self::measure::{Extent, Measurer};
 use self::passing::{Passing, Slot, classify};
 use super::{Dialect, Refusal};
 use crate::model::{Pointer, Signature, Target, Type};
@@ -20,24 +20,24 @@ use crate::model::{Pointer, Signature, Target, Type};
 /// The alignment that every argument has in the argument area, and all that `S` promises.
 const AREA_ALIGN: u64 = 8;
 
-/// The signature string of a call, or the refusal of its first parameter that has no spelling.
+/// The signature string of a call, or the refusal of its first parameter that cannot be encoded.
 pub fn encode(signature: &Signature, target: Target, dialect: Dialect) -> Result<String, Refusal> {
-    let mut ruler = Ruler::new(target);
+    let mut measurer = Measurer::new(target);
     let mut string = match &signature.result {
-        Some(ty) => result_token(ty, &mut ruler),
+        Some(ty) => result_token(ty, &mut measurer),
         None => "v".to_owned(),
     };
     if signature.hidden.this {
         string.push('T');
     }
     if signature.hidden.context {
-        string.push_str(&parameter_token(&Type::Pointer(Pointer::Raw), &mut ruler, dialect)?);
+        string.push_str(&parameter_token(&Type::Pointer(Pointer::Raw), &mut measurer, dialect)?);
     }
     if signature.hidden.continuation {
         string.push('a');
     }
     for ty in &signature.params {
-        string.push_str(&parameter_token(ty, &mut ruler, dialect)?);
+        string.push_str(&parameter_token(ty, &mut measurer, dialect)?);
     }
     if signature.managed {
         string.push('p');
@@ -45,17 +45,17 @@ pub fn encode(signature: &Signature, target: Target, dialect: Dialect) -> Result
     Ok(string)
 }
 
-fn result_token(ty: &Type, ruler: &mut Ruler) -> String {
-    match classify(ty, ruler) {
+fn result_token(ty: &Type, measurer: &mut Measurer) -> String {
+    match classify(ty, measurer) {
         Passing::Nothing => "v".to_owned(),
         Passing::Single(slot) => letter(slot).to_string(),
-        Passing::Multiple { .. } | Passing::Indirect => format!("S{}", ruler.measure(ty).size),
+        Passing::Multiple { .. } | Passing::Indirect => format!("S{}", measurer.measure(ty).size),
     }
 }
 
-fn parameter_token(ty: &Type, ruler: &mut Ruler, dialect: Dialect) -> Result<String, Refusal> {
-    let Extent { size, align } = ruler.measure(ty);
-    match (classify(ty, ruler), dialect) {
+fn parameter_token(ty: &Type, measurer: &mut Measurer, dialect: Dialect) -> Result<String, Refusal> {
+    let Extent { size, align } = measurer.measure(ty);
+    match (classify(ty, measurer), dialect) {
         (Passing::Nothing, _) => Ok("e".to_owned()),
         (Passing::Single(slot), _) => Ok(letter(slot).to_string()),
         (Passing::Multiple { slot, slots }, Dialect::MultiSlot | Dialect::Aligned) => match slots {

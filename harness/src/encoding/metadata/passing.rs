@@ -3,7 +3,7 @@
 //! A type is peeled one exact wrapper at a time, and each level is first asked whether it takes several
 //! slots. What remains is a single wasm value or an ordinary aggregate.
 
-use super::measure::{Extent, Ruler};
+use super::measure::{Extent, Measurer};
 use crate::model::{Body, Decl, Scalar, Type};
 
 const I64_BYTES: u64 = 8;
@@ -32,14 +32,14 @@ pub enum Passing {
     Indirect,
 }
 
-pub fn classify(ty: &Type, ruler: &mut Ruler) -> Passing {
-    let Extent { size, align } = ruler.measure(ty);
+pub fn classify(ty: &Type, measurer: &mut Measurer) -> Passing {
+    let Extent { size, align } = measurer.measure(ty);
     if size == 0 {
         return Passing::Nothing;
     }
     if is_intrinsic(ty) && align == size {
         let (slot, width) =
-            if starts_with_v128(ty, ruler) { (Slot::V128, V128_BYTES) } else { (Slot::I64, I64_BYTES) };
+            if starts_with_v128(ty, measurer) { (Slot::V128, V128_BYTES) } else { (Slot::I64, I64_BYTES) };
         if size > width {
             return Passing::Multiple { slot, slots: size / width };
         }
@@ -54,7 +54,7 @@ pub fn classify(ty: &Type, ruler: &mut Ruler) -> Passing {
         }),
         Type::Array { .. } => Passing::Indirect,
         Type::Named(decl) => match only_content(decl) {
-            Some(content) if ruler.measure(&content).size == size => classify(&content, ruler),
+            Some(content) if measurer.measure(&content).size == size => classify(&content, measurer),
             _ => Passing::Indirect,
         },
     }
@@ -70,14 +70,14 @@ fn is_intrinsic(ty: &Type) -> bool {
 }
 
 /// Whether first fields and array elements lead to a vector that fills a `v128`.
-fn starts_with_v128(ty: &Type, ruler: &mut Ruler) -> bool {
+fn starts_with_v128(ty: &Type, measurer: &mut Measurer) -> bool {
     match ty {
         Type::Scalar(_) | Type::Pointer(_) => false,
-        Type::Vector { .. } => ruler.measure(ty).size >= V128_BYTES,
-        Type::Array { element, .. } => starts_with_v128(element, ruler),
+        Type::Vector { .. } => measurer.measure(ty).size >= V128_BYTES,
+        Type::Array { element, .. } => starts_with_v128(element, measurer),
         Type::Named(decl) => match &decl.body {
             Body::Struct(fields) | Body::Union(fields) => {
-                fields.first().is_some_and(|first| starts_with_v128(&first.ty, ruler))
+                fields.first().is_some_and(|first| starts_with_v128(&first.ty, measurer))
             }
             // Every enum layout starts with the tag.
             Body::Enum(_) => false,

@@ -94,7 +94,7 @@ fn assert_echo(ty: impl Into<Type>, expected: &str) {
 #[case::guid(guid(), "vlS16ip")]
 #[case::four_longs(plain(types![I64, I64, I64, I64]), "vlS32ip")]
 #[case::vector64(intrinsic(8, types![U64]), "vllip")]
-fn spells_the_reference_calls(#[case] ty: Type, #[case] expected: &str) {
+fn encodes_the_reference_calls(#[case] ty: Type, #[case] expected: &str) {
     let signature = Signature { managed: true, ..Signature::native(types![I64, ty, POINTER], None) };
     assert_eq!(encode(&signature, Target::WASM32, Dialect::Aligned).unwrap(), expected);
 }
@@ -276,7 +276,7 @@ fn a_shared_declaration_is_measured_once() {
 #[case::exact_size(with(size(16), types![I128]), 2)]
 #[case::exact_offset(shifted(I128, 0), 2)]
 #[case::packed(with(packed(1), types![I128]), 2)]
-#[case::unspellable(simd(I64, 32), 16)]
+#[case::too_many_slots(simd(I64, 32), 16)]
 fn interop_refuses_multi_slot_types(#[case] ty: Type, #[case] slots: u64) {
     let everywhere = Signature::native(types![I32, ty.clone(), ty.clone()], Some(ty.clone()));
     assert_eq!(check_interop(&everywhere, Target::WASM32), Err(InteropError::Parameter { index: 1, slots }));

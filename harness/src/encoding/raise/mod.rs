@@ -6,7 +6,7 @@
 //! parameter = i | l | f | d | V | l<slots> | V<slots> | S<size> | A<size> | e
 //! ```
 //!
-//! A context is spelled like a pointer, so it shows only before an `a`. Anywhere else it is read as the
+//! A context is written like a pointer, so it shows only before an `a`. Anywhere else it is read as the
 //! first argument, which has the same place in the wasm type and in the frame.
 
 mod parse;

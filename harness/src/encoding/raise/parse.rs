@@ -18,9 +18,9 @@ pub struct RaiseError {
 pub enum Flaw {
     #[error("a string starts with its result, which is v, i, l, f, d, V or S<size>")]
     NoResult,
-    #[error("a result of several slots is spelled S<size>")]
+    #[error("a result of several slots is written S<size>")]
     MultiSlotResult,
-    #[error("`{}` is no parameter; expected i, l, f, d, V, S<size>, A<size>, e or a closing p", .0.escape_debug())]
+    #[error("`{}` is not a parameter token; expected i, l, f, d, V, S<size>, A<size>, e or a closing p", .0.escape_debug())]
     NoParameter(char),
     #[error("`{0}` is out of place; the order is result, T, context, a, parameters")]
     Misplaced(char),

@@ -10,7 +10,7 @@ use crate::model::{Attributes, Body, Field, Hidden, Scalar, Signature, Type, Val
 #[derive(Debug, Default)]
 pub struct StandIns {
     parameters: HashMap<Token, Type>,
-    /// Kept apart, since a result spelled `S16` may be an `Int128`, which as a parameter is `l2`.
+    /// Kept apart, since a result written `S16` may be an `Int128`, which as a parameter is `l2`.
     results: HashMap<Token, Type>,
 }
 

@@ -1,4 +1,4 @@
-//! Reads a [blob](super::blob), lays its types out and spells its signature.
+//! Reads a [blob](super::blob), lays its types out and writes its signature string.
 //!
 //! Each entry is reduced, as it is read, to a [`Loaded`]: all that a later entry or a token can ask about it.
 //! Entries refer only backwards, so nothing recurses, and each turn of each loop consumes a byte. No blob
@@ -15,7 +15,12 @@ const ARGUMENT_ALIGN: u64 = 8;
 
 /// Writes as much of the blob's string as fits in `buffer`, and returns the length of the whole string.
 /// After a refusal the buffer's contents mean nothing.
-pub fn spell(blob: &[u8], target: Target, dialect: Dialect, buffer: &mut [u8]) -> Result<usize, Refusal> {
+pub fn write_string(
+    blob: &[u8],
+    target: Target,
+    dialect: Dialect,
+    buffer: &mut [u8],
+) -> Result<usize, Refusal> {
     let pointer = match target.pointer_size {
         size @ (4 | 8) => Loaded::integer(size),
         size => return Err(Refusal::Malformed(format!("no wasm target has pointers of {size} bytes"))),
@@ -55,7 +60,7 @@ pub fn spell(blob: &[u8], target: Target, dialect: Dialect, buffer: &mut [u8]) -
     Ok(needed)
 }
 
-struct Call {
+struct CallFlags {
     managed: bool,
     this: bool,
     context: bool,
@@ -175,8 +180,8 @@ struct Loader<'a> {
 }
 
 impl Loader<'_> {
-    fn call(&mut self) -> Result<Call, Refusal> {
-        let call = Call {
+    fn call(&mut self) -> Result<CallFlags, Refusal> {
+        let call = CallFlags {
             managed: self.flag()?,
             this: self.flag()?,
             context: self.flag()?,

@@ -4,7 +4,7 @@
 //! works out every size itself, and it writes into memory that its caller owns:
 //!
 //! ```text
-//! Signature --blob::serialise--> bytes --loader::spell--> the caller's buffer
+//! Signature --blob::serialise--> bytes --loader::write_string--> the caller's buffer
 //! ```
 //!
 //! It shares no layout, classification or token code with the other encoders, so that their agreement
@@ -21,8 +21,8 @@ use crate::model::{Signature, Target};
 /// The signature's string in this dialect.
 pub fn encode(signature: &Signature, target: Target, dialect: Dialect) -> Result<String, Refusal> {
     let blob = blob::serialise(signature);
-    let needed = loader::spell(&blob, target, dialect, &mut [])?;
+    let needed = loader::write_string(&blob, target, dialect, &mut [])?;
     let mut buffer = vec![0; needed];
-    loader::spell(&blob, target, dialect, &mut buffer)?;
+    loader::write_string(&blob, target, dialect, &mut buffer)?;
     Ok(buffer.into_iter().map(char::from).collect())
 }

@@ -61,7 +61,7 @@ fn sized(size: u64) -> Attributes {
     Attributes { size: Some(size), ..Attributes::default() }
 }
 
-fn spelled(signature: &Signature) -> String {
+fn encoded(signature: &Signature) -> String {
     encode(signature, Target::WASM32, Dialect::Aligned).unwrap()
 }
 
@@ -73,15 +73,15 @@ fn echo(ty: impl Into<Type>) -> Signature {
 
 #[track_caller]
 fn check(ty: impl Into<Type>, expected: &str) {
-    assert_eq!(spelled(&echo(ty)), expected);
+    assert_eq!(encoded(&echo(ty)), expected);
 }
 
 #[test]
 fn scalars_have_their_tokens_and_sizes() {
     let bare = Signature::native(Scalar::ALL.map(Type::from), None);
-    assert_eq!(spelled(&bare), "viiiiiiilll2l2iiiiifdl2");
+    assert_eq!(encoded(&bare), "viiiiiiilll2l2iiiiifdl2");
     let after_a_byte = Signature::native(Scalar::ALL.map(|scalar| plain([U8, scalar])), None);
-    assert_eq!(spelled(&after_a_byte), "vS2S2S2S4S4S8S8S16S16A32A32S8S8S2S8S8S8S16A32");
+    assert_eq!(encoded(&after_a_byte), "vS2S2S2S4S4S8S8S16S16A32A32S8S8S2S8S8S8S16A32");
 }
 
 #[test]
@@ -135,7 +135,7 @@ fn ten_slots_or_more_are_refused_as_a_parameter() {
         assert_eq!(encode(&wide, Target::WASM32, dialect), Err(Refusal::TooManySlots { slots: 16 }));
     }
     assert_eq!(encode(&wide, Target::WASM32, Dialect::SizeOnly).unwrap(), "viS256S512");
-    assert_eq!(spelled(&Signature::native([], Some(simd(I32, 64)))), "S256");
+    assert_eq!(encoded(&Signature::native([], Some(simd(I32, 64)))), "S256");
 }
 
 #[test]
@@ -213,16 +213,16 @@ fn an_enum_with_fields_follows_its_repr() {
 fn each_dialect_adds_its_tokens() {
     let params = [I128.into(), simd(I32, 8), plain([I128; 2]), plain([I64; 4]), simd(I32, 4), empty()];
     let signature = Signature::native(params, Some(plain([I128; 2])));
-    let spelled_in = |dialect| encode(&signature, Target::WASM32, dialect).unwrap();
-    assert_eq!(spelled_in(Dialect::SizeOnly), "S32S16S32S32S32Ve");
-    assert_eq!(spelled_in(Dialect::MultiSlot), "S32l2V2S32S32Ve");
-    assert_eq!(spelled_in(Dialect::Aligned), "S32l2V2A32S32Ve");
+    let encoded_in = |dialect| encode(&signature, Target::WASM32, dialect).unwrap();
+    assert_eq!(encoded_in(Dialect::SizeOnly), "S32S16S32S32S32Ve");
+    assert_eq!(encoded_in(Dialect::MultiSlot), "S32l2V2S32S32Ve");
+    assert_eq!(encoded_in(Dialect::Aligned), "S32l2V2A32S32Ve");
 }
 
 #[test]
 fn hidden_parameters_come_first_and_the_entry_point_last() {
     let call = |managed, this, context, continuation| {
-        spelled(&Signature { managed, hidden: Hidden { this, context, continuation }, ..echo(F64) })
+        encoded(&Signature { managed, hidden: Hidden { this, context, continuation }, ..echo(F64) })
     };
     assert_eq!(call(true, false, false, false), "ddp");
     assert_eq!(call(false, true, false, false), "dTd");
@@ -236,11 +236,11 @@ fn the_target_decides_the_size_of_pointers() {
     let pointer = Type::Pointer(Pointer::Raw);
     let mut signature = Signature::native([Scalar::CLong.into(), plain([U8, Usize])], Some(pointer));
     signature.hidden.context = true;
-    let spelled_for = |target| encode(&signature, target, Dialect::Aligned);
-    assert_eq!(spelled_for(Target::WASM32).unwrap(), "iiiS8");
-    assert_eq!(spelled_for(WASM64).unwrap(), "lllS16");
+    let encoded_for = |target| encode(&signature, target, Dialect::Aligned);
+    assert_eq!(encoded_for(Target::WASM32).unwrap(), "iiiS8");
+    assert_eq!(encoded_for(WASM64).unwrap(), "lllS16");
     let refusal = Refusal::Malformed("no wasm target has pointers of 0 bytes".into());
-    assert_eq!(spelled_for(Target { pointer_size: 0, ..Target::WASM32 }), Err(refusal));
+    assert_eq!(encoded_for(Target { pointer_size: 0, ..Target::WASM32 }), Err(refusal));
 }
 
 #[test]

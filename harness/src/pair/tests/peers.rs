@@ -20,7 +20,7 @@ const OPTS: [u8; 2] = [0, 2];
 #[serde(deny_unknown_fields)]
 struct Peer {
     case: String,
-    side: Side,
+    side: Replaced,
     kind: crate::finding::Kind,
     rule: String,
     evidence: Option<String>,
@@ -29,7 +29,7 @@ struct Peer {
 /// In the order of a finding's tools.
 #[derive(Clone, Copy, Debug, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
-enum Side {
+enum Replaced {
     Caller,
     Callee,
 }
@@ -49,8 +49,8 @@ impl Peer {
     /// Checks clang against a clang that links the peer in place of the generated side.
     fn run(&self, path: &Path, is_faulty: bool) -> Outcome {
         let replaced = match self.side {
-            Side::Caller => caller_name(0),
-            Side::Callee => callee_name(0),
+            Replaced::Caller => caller_name(0),
+            Replaced::Callee => callee_name(0),
         };
         let (faulty, places, path) = (u8::from(is_faulty), self.places(), quoted(path));
         let prelude = format!(

@@ -21,7 +21,7 @@ pub fn compare(caller: &FuncType, callee: &FuncType) -> Comparison {
 }
 
 /// Such as `(i32 externref) -> i64`.
-pub fn spelled(ty: &FuncType) -> String {
+pub fn type_text(ty: &FuncType) -> String {
     let list = |types: &[ValType]| types.iter().map(ValType::to_string).collect::<Vec<_>>().join(" ");
     match ty.results() {
         [only] => format!("({}) -> {only}", list(ty.params())),
@@ -88,7 +88,7 @@ fn first_difference(caller: &FuncType, callee: &FuncType) -> String {
                 "the declarations differ, or one side passes a struct of one field as a pointer or an integer"
             }
         };
-        format!("{a} against {b} in {place}; {hint}")
+        format!("{a} versus {b} in {place}; {hint}")
     };
     params.chain(results).find(|(_, (a, b))| !is_alike(a, b)).map(describe).unwrap_or_default()
 }

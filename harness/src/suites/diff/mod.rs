@@ -1,4 +1,4 @@
-//! Holds each reference against its definition, and looks for the stubs of mismatches already linked.
+//! Compares each reference with its definition, and looks for the stubs of mismatches already linked.
 
 mod cause;
 mod resolve;
@@ -12,7 +12,7 @@ use wasmparser::FuncType;
 use crate::finding::{CheckKind, Finding, Kind, Outcome, Tool, Trial};
 use crate::model::Skipped;
 use crate::wasm::{BinaryError, Contents, Definition, Input, Unit, one_line};
-use cause::{Comparison, compare, spelled};
+use cause::{Comparison, compare, type_text};
 use resolve::{Found, Resolver};
 
 const CAVEAT: &str = "equal signatures prove nothing about meaning: one side's i32 may be a pointer and the \
@@ -62,7 +62,7 @@ impl<'a> End<'a> {
     }
 
     fn described(self) -> String {
-        format!("{} in {}", spelled(self.ty), self.unit.file)
+        format!("{} in {}", type_text(self.ty), self.unit.file)
     }
 }
 
@@ -71,7 +71,7 @@ impl<'a> Diff<'a> {
     fn is_overridden(&self, unit: &Unit<'_>) -> bool {
         let loses = |definition: &Definition<'_>| {
             let winner = self.resolver.symbol(definition.name).and_then(|found| self.end(found));
-            winner.is_some_and(|winner| winner.unit.place != unit.place)
+            winner.is_some_and(|winner| winner.unit.container != unit.container)
         };
         unit.is_member()
             && !unit.defines_data
@@ -87,7 +87,7 @@ impl<'a> Diff<'a> {
                 Some(_) if !reference.is_called => {
                     self.skip(
                         reference.name,
-                        "an object refers to it without a direct call, so its type there says nothing",
+                        "an object refers to it without a direct call, so its type there may be a placeholder",
                     );
                 }
                 Some((caller, callee)) => {
@@ -108,8 +108,8 @@ impl<'a> Diff<'a> {
             };
             let Some((loser, winner)) = End::at(unit, function).zip(self.end(found)) else { continue };
             // Archives hold alternatives that are never linked together.
-            let has_weak_rival = found.definition.is_weak && winner.unit.is_member();
-            if is_weak && is_called && !has_weak_rival {
+            let has_weak_alternative = found.definition.is_weak && winner.unit.is_member();
+            if is_weak && is_called && !has_weak_alternative {
                 self.check(name, "weakly defined and called", loser, winner);
             } else if !unit.is_member() && loser.ty != winner.ty {
                 self.check(name, if is_weak { "weakly defined" } else { "defined" }, loser, winner);
@@ -145,7 +145,7 @@ impl<'a> Diff<'a> {
             let callee = functions.get(name).and_then(|&function| End::at(unit, function));
             match callee.map(|callee| (callee, compare(caller.ty, callee.ty))) {
                 Some((callee, Comparison::Different(cause))) => {
-                    message += &format!(", but defined as {}", spelled(callee.ty));
+                    message += &format!(", but defined as {}", type_text(callee.ty));
                     notes.push(format!("likely cause: {cause}"));
                 }
                 _ => {

@@ -1,11 +1,11 @@
-//! Which definition each reference meets.
+//! Which definition each reference resolves to.
 //!
 //! Between object files the symbol decides, as in wasm-ld, whatever it would be imported as.
 //! Modules are joined by a host that we cannot see, so the import's module name is all the evidence.
 
 use std::collections::HashMap;
 
-use crate::wasm::{Definition, Place, Reference, Unit};
+use crate::wasm::{Container, Definition, Reference, Unit};
 
 /// The module name that toolchains give an import for which none was asked.
 const DEFAULT_MODULE: &str = "env";
@@ -33,12 +33,12 @@ impl<'a> Resolver<'a> {
     pub fn new(units: &'a [Unit<'a>]) -> Resolver<'a> {
         let mut resolver = Resolver::default();
         // A linker opens an archive only for what is still undefined, and takes the first that has it.
-        let rank = |found: Found<'_>| match units.get(found.unit).map(|unit| unit.place) {
-            Some(Place::Member { archive }) => (Some(archive), found.definition.is_weak),
+        let rank = |found: Found<'_>| match units.get(found.unit).map(|unit| unit.container) {
+            Some(Container::Member { archive }) => (Some(archive), found.definition.is_weak),
             _ => (None, found.definition.is_weak),
         };
         for (index, unit) in units.iter().enumerate() {
-            if let (false, Place::File { stem }) = (unit.is_object, unit.place) {
+            if let (false, Container::File { stem }) = (unit.is_object, unit.container) {
                 resolver.by_stem.entry(stem).or_insert(index);
             }
             for definition in &unit.definitions {
@@ -69,7 +69,7 @@ impl<'a> Resolver<'a> {
         self.symbols.get(name).copied()
     }
 
-    /// What a reference of the unit at `index` meets.
+    /// What a reference of the unit at `index` resolves to.
     pub fn resolve(&self, index: usize, unit: &Unit<'_>, reference: &Reference<'a>) -> Option<Found<'a>> {
         let (module, name) = (reference.import.module, reference.import.name);
         let symbol = || self.symbol(reference.name);

@@ -11,22 +11,22 @@ use crate::probe::Probe;
 pub type Answer = Result<String, Refusal>;
 
 /// The encoders, with the structs that they have met.
-pub struct Panel<'a> {
+pub struct Encoders<'a> {
     options: &'a Options<'a>,
     stand_ins: StandIns,
 }
 
 /// Each encoder's name and answer.
-pub struct Votes<'a>(Vec<(&'a str, Answer)>);
+pub struct Answers<'a>(Vec<(&'a str, Answer)>);
 
-impl<'a> Panel<'a> {
-    pub fn new(options: &'a Options<'a>) -> Panel<'a> {
-        Panel { options, stand_ins: StandIns::default() }
+impl<'a> Encoders<'a> {
+    pub fn new(options: &'a Options<'a>) -> Encoders<'a> {
+        Encoders { options, stand_ins: StandIns::default() }
     }
 
-    pub fn ask(&self, signature: &Signature) -> Votes<'a> {
+    pub fn ask(&self, signature: &Signature) -> Answers<'a> {
         let Options { encoders, toolset, dialect, .. } = *self.options;
-        Votes(
+        Answers(
             encoders
                 .iter()
                 .map(|(name, encode)| (*name, encode(signature, toolset.target, dialect)))
@@ -38,25 +38,26 @@ impl<'a> Panel<'a> {
     pub fn encode<'p>(&mut self, probe: &'p Probe<'p>, outcome: &mut Outcome) -> Option<Encoded<'p>> {
         let (signature, target) = (&*probe.call.signature, self.options.toolset.target);
         let name = &probe.subject.name;
-        let votes = self.ask(signature);
-        let dissent = votes.dissent(probe);
+        let answers = self.ask(signature);
+        let disagreement = answers.disagreement(probe);
         let mut fail = |message, cause: &str| {
-            let finding = dissent.clone().unwrap_or_else(|| finding(probe, Kind::Encoder, message, cause));
+            let finding =
+                disagreement.clone().unwrap_or_else(|| finding(probe, Kind::Encoder, message, cause));
             record(outcome, Some(finding));
             None
         };
-        let string = match votes.majority()? {
+        let string = match answers.majority()? {
             Ok(string) => string.clone(),
             Err(refusal) => {
                 return fail(
                     format!("`{name}` has no string: {refusal}"),
-                    "all the encoders refuse it alike",
+                    "all the encoders refuse it for the same reason",
                 );
             }
         };
         let raised = match Raised::parse(&string, target) {
             Ok(raised) => raised,
-            Err(error) if error.is_limit() && dissent.is_none() => {
+            Err(error) if error.is_limit() && disagreement.is_none() => {
                 skip(outcome, probe.subject, error.flaw);
                 return None;
             }
@@ -68,39 +69,39 @@ impl<'a> Panel<'a> {
         let frame = Frame::of(signature, target).map_err(|error| skip(outcome, probe.subject, error)).ok()?;
         self.stand_ins.meet(signature, &raised);
         let call = Encoded { probe, string, raised, frame };
-        record(outcome, dissent.or_else(|| self.round_trip(&call)));
+        record(outcome, disagreement.or_else(|| self.round_trip(&call)));
         Some(call)
     }
 
-    /// Tries the structs that were met and made-up ones, so that the verdict does not turn on the order.
+    /// Tries the structs that were met and made-up ones, so that the verdict does not depend on the order.
     fn round_trip(&self, call: &Encoded) -> Option<Finding> {
         let Encoded { probe, string, raised, .. } = call;
         [&self.stand_ins, &StandIns::default()].into_iter().find_map(|stand_ins| {
             let signature = stand_ins.signature(raised);
-            let votes = self.ask(&signature);
-            votes.0.iter().find(|(_, answer)| answer.as_ref() != Ok(string))?;
+            let answers = self.ask(&signature);
+            answers.0.iter().find(|(_, answer)| answer.as_ref() != Ok(string))?;
             let message =
                 format!("the stand-ins for `{}` do not encode back to `{string}`", probe.subject.name);
             let cause = "a thunk that is compiled from the stand-ins would get another name";
             let mut finding = finding(probe, Kind::Encoder, message, cause);
             finding.notes.push(format!("the stand-ins: {signature}"));
-            finding.notes.extend(votes.notes());
+            finding.notes.extend(answers.notes());
             Some(finding)
         })
     }
 }
 
-impl Votes<'_> {
+impl Answers<'_> {
     /// The most common answer, and the earliest of equally common ones.
     pub fn majority(&self) -> Option<&Answer> {
         let answers = || self.0.iter().map(|(_, answer)| answer);
         answers().rev().max_by_key(|&answer| answers().filter(|&other| other == answer).count())
     }
 
-    fn dissent(&self, probe: &Probe) -> Option<Finding> {
+    fn disagreement(&self, probe: &Probe) -> Option<Finding> {
         let majority = self.majority()?;
-        let dissenters: Vec<_> = self.0.iter().filter(|(_, answer)| answer != majority).collect();
-        let cause = match dissenters.as_slice() {
+        let minority: Vec<_> = self.0.iter().filter(|(_, answer)| answer != majority).collect();
+        let cause = match minority.as_slice() {
             [] => return None,
             [(name, _)] => format!("the `{name}` encoder differs from the others"),
             _ => "no two encoders agree".to_owned(),

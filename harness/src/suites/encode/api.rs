@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::{fmt, io};
 
 use super::request::Request;
-use super::{Options, Outsider};
+use super::{ExternalEncoder, Options};
 use crate::casefile::{InputError, read_paths};
 use crate::encoding::{Dialect, ENCODERS};
 use crate::known::{self, Known};
@@ -35,7 +35,7 @@ pub struct Gate {
     dialect: Dialect,
     interop: bool,
     toolchain: Option<String>,
-    outsiders: Vec<Outsider>,
+    external_encoders: Vec<ExternalEncoder>,
     known: Vec<PathBuf>,
     strict: bool,
 }
@@ -83,13 +83,14 @@ impl Gate {
         name: impl Into<String>,
         encode: impl Fn(&Request) -> Result<String, String> + Send + Sync + 'static,
     ) -> Gate {
-        self.outsiders.push(Outsider::Function { name: name.into(), encode: Box::new(encode) });
+        self.external_encoders
+            .push(ExternalEncoder::Function { name: name.into(), encode: Box::new(encode) });
         self
     }
 
     /// Adds a program that speaks the JSON lines of `--encoder`. The command is split as a shell would.
     pub fn encoder_command(mut self, command: impl Into<String>) -> Gate {
-        self.outsiders.push(Outsider::Command(command.into()));
+        self.external_encoders.push(ExternalEncoder::Command(command.into()));
         self
     }
 
@@ -116,8 +117,8 @@ impl Gate {
         })?;
         let options =
             Options { dialect: self.dialect, interop: self.interop, toolset: &toolset, encoders: &ENCODERS };
-        let outcome =
-            super::run_with(&cases, &options, &self.outsiders).map_err(|error| Error::new(&error, None))?;
+        let outcome = super::run_with(&cases, &options, &self.external_encoders)
+            .map_err(|error| Error::new(&error, None))?;
         Ok(Report(known::Report::new(outcome, &known, self.strict)))
     }
 }

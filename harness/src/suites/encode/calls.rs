@@ -10,12 +10,12 @@ use crate::probe::{Lowering, Probe};
 pub fn outside_the_format(subject: &Subject) -> Option<&'static str> {
     let holds_bit_int = match &subject.shape {
         Shape::Function(Signature { fixed: Some(_), .. }) => {
-            return Some("signature strings cannot spell a variadic call");
+            return Some("signature strings cannot represent a variadic call");
         }
         Shape::Function(signature) => signature.types().any(Type::holds_bit_int),
         Shape::Type(ty) => ty.holds_bit_int(),
     };
-    holds_bit_int.then_some("signature strings cannot spell a `BitInt`")
+    holds_bit_int.then_some("signature strings cannot represent a `BitInt`")
 }
 
 /// A declared function as written. A type in a frame, then in each standard arrangement, native and managed.

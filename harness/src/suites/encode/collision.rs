@@ -11,7 +11,7 @@ use crate::finding::{Finding, Kind, Outcome};
 use crate::model::WasmType;
 
 /// The calls that share a string, declared functions first and then by name.
-struct Namesakes<'a> {
+struct SameString<'a> {
     calls: Vec<&'a Encoded<'a>>,
     /// What the string raises to.
     frame: Frame,
@@ -19,7 +19,7 @@ struct Namesakes<'a> {
 }
 
 /// Enough of a string's calls to find, for any of them, one that differs in some respect.
-struct Witnesses<'a> {
+struct Partners<'a> {
     /// One that is as the string says comes first.
     candidates: Vec<&'a Encoded<'a>>,
 }
@@ -30,10 +30,10 @@ pub fn check(calls: &[Encoded], compiled: &Compiled, outcome: &mut Outcome) {
     let types_differ = |a: &Encoded, b: &Encoded| emitted(a).zip(emitted(b)).is_some_and(|(a, b)| a != b);
 
     let mut by_string = HashMap::new();
-    for (string, namesakes) in Namesakes::of(calls) {
-        let Namesakes { calls, frame, wasm_type } = namesakes;
-        let of_frames = Witnesses::among(&calls, |call| call.frame.coincides_with(&frame), frames_differ);
-        let of_types = Witnesses::among(&calls, |call| emitted(call) == Some(&wasm_type), types_differ);
+    for (string, same_string) in SameString::of(calls) {
+        let SameString { calls, frame, wasm_type } = same_string;
+        let of_frames = Partners::among(&calls, |call| call.frame.coincides_with(&frame), frames_differ);
+        let of_types = Partners::among(&calls, |call| emitted(call) == Some(&wasm_type), types_differ);
         by_string.insert(string, (frame, of_frames, wasm_type, of_types));
     }
     for call in calls {
@@ -51,29 +51,29 @@ pub fn check(calls: &[Encoded], compiled: &Compiled, outcome: &mut Outcome) {
     }
 }
 
-impl<'a> Namesakes<'a> {
-    fn of(calls: &'a [Encoded<'a>]) -> HashMap<&'a str, Namesakes<'a>> {
+impl<'a> SameString<'a> {
+    fn of(calls: &'a [Encoded<'a>]) -> HashMap<&'a str, SameString<'a>> {
         let mut sorted: Vec<_> = calls.iter().collect();
         sorted.sort_by_key(|call| (call.probe.call.arrangement.is_some(), &call.probe.subject.name));
         let mut by_string = HashMap::new();
         for call in sorted {
             let (calls, raised) = (Vec::new(), &call.raised);
-            let new = || Namesakes { calls, frame: raised.frame(), wasm_type: raised.wasm_type() };
+            let new = || SameString { calls, frame: raised.frame(), wasm_type: raised.wasm_type() };
             by_string.entry(&*call.string).or_insert_with(new).calls.push(call);
         }
         by_string
     }
 }
 
-impl<'a> Witnesses<'a> {
+impl<'a> Partners<'a> {
     fn among(
         calls: &[&'a Encoded<'a>],
         conforms: impl Fn(&Encoded) -> bool,
         differ: impl Fn(&Encoded, &Encoded) -> bool,
-    ) -> Witnesses<'a> {
+    ) -> Partners<'a> {
         let first = calls.iter().find(|call| conforms(call)).or(calls.first());
         let second = first.and_then(|first| calls.iter().find(|call| differ(first, call)));
-        Witnesses { candidates: first.into_iter().chain(second).copied().collect() }
+        Partners { candidates: first.into_iter().chain(second).copied().collect() }
     }
 
     fn against(
@@ -89,7 +89,7 @@ fn in_frames(call: &Encoded, raised: &Frame, partner: Option<&Encoded>) -> Findi
     let (name, string) = (&call.probe.subject.name, &call.string);
     let message = match partner.map(|partner| &partner.probe.subject.name) {
         Some(other) => format!("`{name}` and `{other}` share the string `{string}`, but not a frame"),
-        None => format!("`{name}` does not have the frame that its string `{string}` stands for"),
+        None => format!("`{name}` does not have the frame that its string `{string}` describes"),
     };
     let mut finding = finding(call.probe, Kind::Collision, message, cause(&call.frame, raised, call));
     finding.notes.push(format!("its frame has {}", places(&call.frame)));
@@ -108,7 +108,7 @@ fn in_wasm_types(both: [(&Encoded, &WasmType); 2], compiled: &Compiled) -> Findi
         call.probe.subject.name, partner.probe.subject.name, call.string
     );
     let compiler = &compiled.tool.name;
-    let cause = format!("{compiler} passes two types differently that the format spells alike");
+    let cause = format!("{compiler} passes two types differently that have the same token");
     let mut finding = finding(call.probe, Kind::Collision, message, cause);
     finding.notes.extend([
         format!("{compiler} emits {own}"),

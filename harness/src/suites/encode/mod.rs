@@ -1,4 +1,4 @@
-//! The encoder gate: what must hold before a signature string may name a thunk.
+//! The encoder gate: what must be true before a signature string may name a thunk.
 //!
 //! ```text
 //! subjects --> calls --> agreement --> one string each --+--> reference: the compiler's wasm type
@@ -12,7 +12,7 @@ mod agreement;
 mod api;
 mod calls;
 mod collision;
-mod outsider;
+mod external;
 mod protocol;
 mod reference;
 pub mod request;
@@ -29,9 +29,9 @@ use crate::model::{Cases, Skipped, Subject};
 use crate::pair::CheckError;
 use crate::probe::{Lowering, Probe};
 use crate::toolset::Toolset;
-use agreement::Panel;
+use agreement::Encoders;
 pub use api::{Error, Gate, Report};
-pub use outsider::Outsider;
+pub use external::ExternalEncoder;
 use reference::Compiled;
 
 pub struct Options<'a> {
@@ -65,8 +65,8 @@ pub fn run(cases: &Cases, options: &Options) -> Result<Outcome, CheckError> {
             record(&mut outcome, refusal.map(|error| refused_in_interop(probe, &error)));
         }
     }
-    let mut panel = Panel::new(options);
-    let encoded: Vec<_> = probes.iter().filter_map(|probe| panel.encode(probe, &mut outcome)).collect();
+    let mut encoders = Encoders::new(options);
+    let encoded: Vec<_> = probes.iter().filter_map(|probe| encoders.encode(probe, &mut outcome)).collect();
 
     let compiled = Compiled::build(&encoded, options.toolset, &mut lowering, &mut outcome)?;
     encoded.iter().try_for_each(|call| compiled.check(call, &mut outcome))?;
@@ -88,9 +88,13 @@ pub fn run(cases: &Cases, options: &Options) -> Result<Outcome, CheckError> {
 }
 
 /// [`run`], with other people's encoders too. They go first, so that one that cannot start costs no build.
-pub fn run_with(cases: &Cases, options: &Options, outsiders: &[Outsider]) -> Result<Outcome, CheckError> {
+pub fn run_with(
+    cases: &Cases,
+    options: &Options,
+    external_encoders: &[ExternalEncoder],
+) -> Result<Outcome, CheckError> {
     let probes = probes(cases, &mut Lowering::new(options.toolset.target), &mut Outcome::default());
-    let theirs = outsider::check(outsiders, &probes, options)?;
+    let theirs = external::check(external_encoders, &probes, options)?;
     let mut outcome = run(cases, options)?;
     outcome.merge(theirs);
     outcome.tools.extend(options.encoders.iter().map(|(name, _)| format!("the {name} encoder")));
@@ -118,7 +122,7 @@ fn skip(outcome: &mut Outcome, subject: &Subject, reason: impl ToString) {
     outcome.skipped.push(Skipped { subject: subject.name.clone(), reason: reason.to_string() });
 }
 
-/// A finding about a call. Its first note is the call, since an arrangement stands in no file.
+/// A finding about a call. Its first note is the call, since an arrangement is not written in any file.
 fn finding(probe: &Probe, kind: Kind, message: String, cause: impl Into<String>) -> Finding {
     Finding {
         cause: cause.into(),

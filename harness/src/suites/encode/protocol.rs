@@ -10,16 +10,16 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::outsider::Reply;
+use super::external::Reply;
 use super::request::Request;
-use crate::process::{CommandLine, Dialogue, Heard, LINE_LIMIT};
+use crate::process::{CommandLine, Event, Interactive, LINE_LIMIT};
 use crate::toolchain::{ToolError, time_limit};
 
 /// Within a version, fields are only ever added.
 const PROTOCOL: u32 = 1;
 
 /// How long an encoder may take over one reply, unless `WASM_ABI_TIMEOUT` says otherwise.
-const PATIENCE: Duration = Duration::from_secs(10);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Serialize)]
 struct RequestLine {
@@ -38,14 +38,14 @@ struct ReplyLine {
 
 /// One run of an encoder's command.
 pub struct Session {
-    dialogue: Dialogue,
-    patience: Duration,
+    program: Interactive,
+    timeout: Duration,
     answered: usize,
 }
 
-/// Why nothing more that a program says can be trusted. Each reads on from the encoder's name.
+/// Why nothing more that a program says can be trusted. Each message follows the encoder's name.
 #[derive(Debug, thiserror::Error)]
-pub enum Breakdown {
+pub enum ProtocolFailure {
     #[error("crashed ({0})")]
     Crashed(ExitStatus),
     #[error("ended before it had answered every request")]
@@ -54,7 +54,7 @@ pub enum Breakdown {
     Hung(Duration),
     #[error("wrote a line of more than {} MiB", LINE_LIMIT >> 20)]
     TooLong,
-    #[error("wrote a line that is no reply: {problem}")]
+    #[error("wrote a line that is not a valid reply: {problem}")]
     Garbage { line: String, problem: String },
 }
 
@@ -64,51 +64,52 @@ impl Session {
         requests: impl Iterator<Item = Request> + Send + 'static,
     ) -> Result<Session, ToolError> {
         let is_overridden = std::env::var_os("WASM_ABI_TIMEOUT").is_some_and(|text| !text.is_empty());
-        let patience = if is_overridden { time_limit()? } else { PATIENCE };
+        let timeout = if is_overridden { time_limit()? } else { REPLY_TIMEOUT };
         let lines = requests.enumerate().map_while(|(id, request)| {
             serde_json::to_string(&RequestLine { protocol: PROTOCOL, id, request }).ok()
         });
         let remedy = "an encoder is a program with its arguments, and is run without a shell";
-        let dialogue = Dialogue::start(&mut CommandLine::parse(command)?.command(), lines, patience)
+        let program = Interactive::start(&mut CommandLine::parse(command)?.command(), lines, timeout)
             .map_err(|error| ToolError::Run { error, remedy })?;
-        Ok(Session { dialogue, patience, answered: 0 })
+        Ok(Session { program, timeout, answered: 0 })
     }
 
-    pub fn reply(&mut self) -> Result<Reply, Breakdown> {
-        let line = self.line()?.ok_or(Breakdown::Short)?;
-        let reply = parse(&line, self.answered).map_err(|problem| Breakdown::Garbage { line, problem })?;
+    pub fn reply(&mut self) -> Result<Reply, ProtocolFailure> {
+        let line = self.line()?.ok_or(ProtocolFailure::Short)?;
+        let reply =
+            parse(&line, self.answered).map_err(|problem| ProtocolFailure::Garbage { line, problem })?;
         self.answered += 1;
         Ok(reply)
     }
 
     /// After its last reply, the program must end well and say no more.
-    pub fn end(&mut self) -> Result<(), Breakdown> {
+    pub fn end(&mut self) -> Result<(), ProtocolFailure> {
         let problem = "every request had been answered".to_owned();
-        self.line()?.map_or(Ok(()), |line| Err(Breakdown::Garbage { line, problem }))
+        self.line()?.map_or(Ok(()), |line| Err(ProtocolFailure::Garbage { line, problem }))
     }
 
     pub fn answered(&self) -> usize {
         self.answered
     }
 
-    pub fn last_words(self) -> String {
-        self.dialogue.last_words()
+    pub fn stderr_tail(self) -> String {
+        self.program.stderr_tail()
     }
 
-    fn line(&mut self) -> Result<Option<String>, Breakdown> {
-        match self.dialogue.listen() {
-            Heard::Line(line) => Ok(Some(line)),
-            Heard::Exit(status) if status.success() => Ok(None),
-            Heard::Exit(status) => Err(Breakdown::Crashed(status)),
-            Heard::TooLong => Err(Breakdown::TooLong),
-            Heard::Silence => Err(Breakdown::Hung(self.patience)),
+    fn line(&mut self) -> Result<Option<String>, ProtocolFailure> {
+        match self.program.next_event() {
+            Event::Line(line) => Ok(Some(line)),
+            Event::Exit(status) if status.success() => Ok(None),
+            Event::Exit(status) => Err(ProtocolFailure::Crashed(status)),
+            Event::TooLong => Err(ProtocolFailure::TooLong),
+            Event::TimedOut => Err(ProtocolFailure::Hung(self.timeout)),
         }
     }
 }
 
-impl Breakdown {
+impl ProtocolFailure {
     pub fn line(&self) -> Option<&str> {
-        if let Breakdown::Garbage { line, .. } = self { Some(line) } else { None }
+        if let ProtocolFailure::Garbage { line, .. } = self { Some(line) } else { None }
     }
 }
 
@@ -123,7 +124,9 @@ fn parse(line: &str, expected: usize) -> Result<Reply, String> {
         format!("{problem}, at column {}", error.column())
     })?;
     match reply {
-        ReplyLine { id, .. } if id != expected => Err(format!("its `id` is {id}, and {expected} was due")),
+        ReplyLine { id, .. } if id != expected => {
+            Err(format!("its `id` is {id}, and {expected} was expected"))
+        }
         ReplyLine { string: Some(string), refused: None, .. } => Ok(Ok(string)),
         ReplyLine { string: None, refused: Some(reason), .. } => Ok(Err(reason)),
         ReplyLine { .. } => Err("it needs either `string` or `refused`".to_owned()),

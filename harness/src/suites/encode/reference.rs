@@ -54,7 +54,7 @@ impl<'a> Compiled<'a> {
         self.places.get(&identity(call.probe)).copied()
     }
 
-    /// The call's wasm type, or the words with which the compiler refused it.
+    /// The call's wasm type, or the compiler's error message.
     pub fn emitted(&self, call: &Encoded) -> Option<Result<&WasmType, &str>> {
         let (number, index) = self.place(call)?;
         let (.., built) = self.builds.get(number)?;

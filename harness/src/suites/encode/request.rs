@@ -44,7 +44,7 @@ pub enum Type {
     /// An integer, a float or `bool`.
     #[non_exhaustive]
     Scalar {
-        /// As a case file spells it, such as `i64`, `usize` or `c_long`.
+        /// As it is written in a case file, such as `i64`, `usize` or `c_long`.
         name: String,
     },
     /// Any thin pointer or reference.

@@ -40,7 +40,7 @@ fn all_faulty(text: &str, faulty: Encode) -> Vec<Finding> {
     gate(text, Dialect::Aligned, &ENCODERS.map(|(name, _)| (name, faulty))).findings
 }
 
-fn respelled(signature: &Signature, from: &str, to: &str) -> Result<String, Refusal> {
+fn with_replaced(signature: &Signature, from: &str, to: &str) -> Result<String, Refusal> {
     compiler::encode(signature, Target::WASM32, Dialect::Aligned).map(|string| string.replace(from, to))
 }
 
@@ -57,33 +57,33 @@ fn sound_encoders_pass() {
 }
 
 #[test]
-fn a_dissenter_is_named_wherever_it_sits() {
-    for seat in 0..3 {
+fn the_encoder_that_differs_is_named_in_any_position() {
+    for position in 0..3 {
         let mut encoders = ENCODERS;
-        encoders[seat].1 = |signature, _, _| respelled(signature, "l2", "A16");
+        encoders[position].1 = |signature, _, _| with_replaced(signature, "l2", "A16");
         let outcome = gate(WIDE, Dialect::Aligned, &encoders);
         let [finding] = &outcome.findings[..] else { panic!("{:?}", outcome.findings) };
-        assert_eq!(finding.cause, format!("the `{}` encoder differs from the others", encoders[seat].0));
-        assert!(finding.notes.contains(&format!("{}: `vlA16ip`", encoders[seat].0)));
+        assert_eq!(finding.cause, format!("the `{}` encoder differs from the others", encoders[position].0));
+        assert!(finding.notes.contains(&format!("{}: `vlA16ip`", encoders[position].0)));
         assert_eq!(outcome.signatures[0].string, "vll2ip");
     }
 }
 
 #[test]
-fn a_known_difference_from_clang_does_not_excuse_a_dissenter() {
+fn a_known_difference_from_clang_does_not_excuse_an_encoder_that_differs() {
     let failed = |encoders: &[(&str, Encode)]| {
         let outcome = gate(r#"extern "C" { fn short(x: Simd<i32, 2>); }"#, Dialect::Aligned, encoders);
         Report::new(outcome, &Known::built_in(), false).exit_code()
     };
     let mut encoders = ENCODERS;
     assert_eq!(failed(&encoders), 0);
-    encoders[1].1 = |signature, _, _| respelled(signature, "l", "d");
+    encoders[1].1 = |signature, _, _| with_replaced(signature, "l", "d");
     assert_eq!(failed(&encoders), 1);
 }
 
 #[test]
 fn clang_catches_a_fault_that_all_three_share() {
-    let findings = all_faulty(WIDE, |signature, _, _| respelled(signature, "l2", "A16"));
+    let findings = all_faulty(WIDE, |signature, _, _| with_replaced(signature, "l2", "A16"));
     let finding = findings.iter().find(|finding| finding.kind == Kind::Encoder).unwrap();
     assert!(finding.message.starts_with("the string of `wide` implies a wasm type that clang"));
     assert_eq!(finding.notes[1], "`vlA16ip` implies (i32 i64 i32 i32 i32) -> ()");
@@ -92,7 +92,7 @@ fn clang_catches_a_fault_that_all_three_share() {
 
 #[test]
 fn a_string_outside_the_grammar_is_a_finding() {
-    let findings = all_faulty(WIDE, |signature, _, _| respelled(signature, "l2", "l10"));
+    let findings = all_faulty(WIDE, |signature, _, _| with_replaced(signature, "l2", "l10"));
     assert!(
         messages(&findings, Kind::Encoder)[0]
             .contains("`vll10ip`, a malformed signature string at character 4")
@@ -103,8 +103,8 @@ fn a_string_outside_the_grammar_is_a_finding() {
 fn stand_ins_must_encode_back() {
     let text = r#"extern "C" { fn unsigned(x: u128); }"#;
     let findings = all_faulty(text, |signature, _, _| match signature.to_string().contains("i128") {
-        true => respelled(signature, "l2", "A16"),
-        false => respelled(signature, "", ""),
+        true => with_replaced(signature, "l2", "A16"),
+        false => with_replaced(signature, "", ""),
     });
     assert_eq!(
         messages(&findings, Kind::Encoder),
@@ -113,17 +113,17 @@ fn stand_ins_must_encode_back() {
 }
 
 #[test]
-fn two_slots_spelled_apart_have_the_right_wasm_type_and_the_wrong_frame() {
-    let findings = all_faulty(WIDE, |signature, _, _| respelled(signature, "l2", "ll"));
+fn two_separate_slots_have_the_right_wasm_type_and_the_wrong_frame() {
+    let findings = all_faulty(WIDE, |signature, _, _| with_replaced(signature, "l2", "ll"));
     assert_eq!(messages(&findings, Kind::Encoder), [""; 0]);
-    let expected = "`wide` does not have the frame that its string `vlllip` stands for";
+    let expected = "`wide` does not have the frame that its string `vlllip` describes";
     assert_eq!(messages(&findings, Kind::Collision), [expected]);
 }
 
 #[test]
 fn ten_slots_are_refused_alike() {
     let outcome = gate(r#"extern "C" { fn huge(x: Simd<u8, 256>); }"#, Dialect::Aligned, &ENCODERS);
-    let expected = "`huge` has no string: a parameter of 16 slots has no spelling: the count is one digit";
+    let expected = "`huge` has no string: a parameter of 16 slots cannot be encoded: the count is one digit";
     assert_eq!(messages(&outcome.findings, Kind::Encoder), [expected]);
     assert!(outcome.signatures.is_empty());
 }
@@ -187,9 +187,9 @@ fn types_at_the_limits_raise_no_alarm() {
 
 /// The change that docs/encoder-gate.md walks through.
 #[test]
-fn spelling_an_8_aligned_struct_with_a_is_a_collision() {
+fn encoding_an_8_aligned_struct_as_a_is_a_collision() {
     let text = "#[repr(C)] struct Loose(i64, i64); #[repr(C, align(16))] struct Strict(i64, i64);";
-    let findings = all_faulty(text, |signature, _, _| respelled(signature, "lS16", "lA16"));
+    let findings = all_faulty(text, |signature, _, _| with_replaced(signature, "lS16", "lA16"));
     let expected = "`Loose` and `Strict` share the string `vlA16ip`, but not a frame";
     assert_eq!(messages(&findings, Kind::Collision), [expected]);
 }

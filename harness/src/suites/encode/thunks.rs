@@ -59,11 +59,11 @@ fn run<'a>(
 ) -> Result<Vec<Run<'a>>, CheckError> {
     let mut library = Library::default();
     let numbers: Vec<_> = calls.iter().map(|(_, call)| library.add(&call.string, &call.raised)).collect();
-    let mut rig = ThunkRunner::new(engine, arena, built, &library)?;
+    let mut runner = ThunkRunner::new(engine, arena, built, &library)?;
     let run = |(&(index, call), thunks): (&(usize, &'a Encoded<'a>), usize)| {
         let function = &batch.entries[index].function;
-        let failure = rig.check(index, function, &call.frame, thunks)?;
-        let travel = if failure.is_some() { rig.watch(index, function)? } else { None };
+        let failure = runner.check(index, function, &call.frame, thunks)?;
+        let travel = if failure.is_some() { runner.watch(index, function)? } else { None };
         let is_misread = travel.is_some_and(|travel| library.misreads(thunks, &travel));
         Ok(Run { call, failure, is_misread })
     };
@@ -74,7 +74,7 @@ impl Run<'_> {
     fn finding(&self, compiled: &Compiled) -> Option<Finding> {
         let (failure, Encoded { probe, string, .. }) = (self.failure.as_ref()?, self.call);
         let (kind, verb) = match failure.symptom {
-            Symptom::Value(_) => (Kind::Value, "does not survive"),
+            Symptom::Value(_) => (Kind::Value, "is corrupted in"),
             Symptom::Trap(_) => (Kind::Trap, "traps in"),
         };
         let message = format!("`{}` {verb} the {} thunk for `{string}`", probe.subject.name, failure.thunk);

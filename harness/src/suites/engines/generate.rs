@@ -22,22 +22,22 @@ const PALETTES: [&[ValueType]; 8] =
 
 /// The cases of the signature at `index`, the same on any machine.
 pub fn cases(seed: u64, index: u32) -> Vec<Case> {
-    let mut dice = Dice(ChaCha8Rng::seed_from_u64(seed));
-    let first_exit = dice.below(Exit::ALL.len()) + index as usize / 2;
-    dice.0.set_stream(u64::from(index) + 1);
+    let mut random = Random(ChaCha8Rng::seed_from_u64(seed));
+    let first_exit = random.below(Exit::ALL.len()) + index as usize / 2;
+    random.0.set_stream(u64::from(index) + 1);
     let is_short = index.is_multiple_of(2) && index / 2 < SHORT_LISTS;
-    let signature = if is_short { short(index as usize / 2) } else { dice.signature() };
+    let signature = if is_short { short(index as usize / 2) } else { random.signature() };
     // Dealt in turn, so that every route soon meets every exit.
     let exits = Exit::ALL.into_iter().cycle().skip(first_exit % Exit::ALL.len()).step_by(7);
     let case = |(route, exit)| Case {
         signature: signature.clone(),
         route,
         exit,
-        source: dice.pick(&Source::ALL),
-        nesting: dice.pick(&Nesting::ALL),
-        live: dice.operands(),
-        dropped: dice.operands(),
-        edge_values: dice.below(3) == 0,
+        source: random.pick(&Source::ALL),
+        nesting: random.pick(&Nesting::ALL),
+        live: random.operands(),
+        dropped: random.operands(),
+        edge_values: random.below(3) == 0,
     };
     Route::ALL.into_iter().zip(exits).map(case).map(Case::tidied).collect()
 }
@@ -52,9 +52,9 @@ fn short(mut rank: usize) -> WasmType {
     WasmType { params: results.iter().rev().copied().collect(), results }
 }
 
-struct Dice(ChaCha8Rng);
+struct Random(ChaCha8Rng);
 
-impl Dice {
+impl Random {
     fn below(&mut self, bound: usize) -> usize {
         self.0.next_u32() as usize % bound
     }

@@ -13,7 +13,7 @@ use wasm_encoder::{BlockType, Encode, Function, InstructionSink, MemArg, ValType
 use wasmparser::{FuncValidator, Operator, ValidatorResources, WasmFeatures};
 
 use super::error::RootsError;
-use super::ledger::Extent;
+use super::heap::Extent;
 use super::program::Body;
 use super::rewrite::ProgramIndices;
 use super::{atomics, instruction};
@@ -26,7 +26,7 @@ pub enum Mode {
     Exempt,
     Checked,
     /// A replay that stops when this is freed, and knows who holds it then.
-    FindingBuilder(Extent),
+    Replay(Extent),
 }
 
 /// Indices of what the glue defines; see `prelude.wat`.
@@ -100,7 +100,7 @@ impl Instrumenter<'_> {
             None if is_reachable => return Err(RootsError::Diverged),
             None => (0, 0),
         };
-        let is_replay = matches!(mode, Mode::FindingBuilder(_));
+        let is_replay = matches!(mode, Mode::Replay(_));
         let is_call = matches!(
             operator,
             Operator::Call { .. } | Operator::CallIndirect { .. } | Operator::CallRef { .. }

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use wasmparser::{FuncType, ValType, Validator};
 
 use super::error::{ProfileProblem, RootsError};
-use super::ledger::Extent;
+use super::heap::Extent;
 use super::profile::{Profile, Text};
 use super::program::Program;
 

@@ -16,8 +16,8 @@ mod atomics;
 mod body;
 mod error;
 mod glue;
+mod heap;
 mod instruction;
-mod ledger;
 mod liveness;
 #[cfg(test)]
 #[path = "../../../tests/root_models/mod.rs"]
@@ -35,11 +35,11 @@ use std::time::Duration;
 
 pub use error::RootsError;
 pub use profile::Profile;
-pub use verdict::{Access, Ending, Holder, Judgement, LostRoot, Object, Place, Verdict};
+pub use verdict::{Access, Ending, Holder, Judgement, LostRoot, Object, Storage, Verdict};
 
 use crate::call::Backend;
 use body::Mode;
-use ledger::{Fault, Held};
+use heap::{Fault, Held};
 use program::Program;
 use run::{Run, Runner, Stop};
 
@@ -97,7 +97,7 @@ impl Checker {
                     options.compare.then(|| trial.unstressed()).transpose()?.unzip();
                 Judgement::of(stressed, unstressed)
             }
-            Stop::Witnessed(_) => return Err(RootsError::Diverged),
+            Stop::HoldersFound(_) => return Err(RootsError::Diverged),
         };
         Ok(Verdict { judgement, figures, time, unstressed_time })
     }
@@ -141,9 +141,9 @@ impl Trial<'_> {
             offset: site,
         };
         // The access stands even if the slower replay runs out of time.
-        let replay = self.options.find_holders.then(|| self.run(Mode::FindingBuilder(object.extent)));
+        let replay = self.options.find_holders.then(|| self.run(Mode::Replay(object.extent)));
         let (holders, freed_in) = match replay {
-            Some(Ok(Run { stop: Stop::Witnessed(held), stack, .. })) => {
+            Some(Ok(Run { stop: Stop::HoldersFound(held), stack, .. })) => {
                 (Some(self.live_holders(&held)?), stack)
             }
             _ => (None, Vec::new()),
@@ -157,16 +157,16 @@ impl Trial<'_> {
         let mut holders = Vec::new();
         for &Held { site, slot } in held.iter().rev().filter(|held| seen.insert(**held)) {
             let function = self.program.function_at(site).ok_or(RootsError::Diverged)?;
-            let place = match u32::try_from(slot) {
+            let storage = match u32::try_from(slot) {
                 Ok(index) if !liveness::is_read_after(&self.program, site, index)? => continue,
-                Ok(index) => Place::Local { index, name: self.program.local_name(function, index) },
-                Err(_) => Place::Operand { slot: (!slot).cast_unsigned() },
+                Ok(index) => Storage::Local { index, name: self.program.local_name(function, index) },
+                Err(_) => Storage::Operand { slot: (!slot).cast_unsigned() },
             };
             let callee = match self.program.operator_at(site)? {
                 wasmparser::Operator::Call { function_index } => Some(self.program.name(function_index)),
                 _ => None,
             };
-            holders.push(Holder { function: self.program.name(function), place, callee, offset: site });
+            holders.push(Holder { function: self.program.name(function), storage, callee, offset: site });
         }
         Ok(holders)
     }

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::verdict::Figures;
-use super::{Access, Ending, Holder, Judgement, LostRoot, Object, Place, Verdict};
+use super::{Access, Ending, Holder, Judgement, LostRoot, Object, Storage, Verdict};
 use crate::finding::{CheckKind, Finding, Kind, Outcome, Tool, Trial};
 
 const NEVER_REUSED: &str =
-    "freed memory is never reused under stress, so addresses differ and a heap can run out";
+    "freed memory is never reused while collections are forced, so addresses differ and a heap can run out";
 
 /// A shorter run is not worth tuning, and its time is mostly noise.
 const SLOW: Duration = Duration::from_secs(1);
@@ -26,8 +26,10 @@ impl Verdict {
         };
         let finding = match &self.judgement {
             Judgement::Sound(values) => {
-                remarks
-                    .push(format!("`{export}` {}, as it does unstressed", Ending::Returned(values.clone())));
+                remarks.push(format!(
+                    "`{export}` {}, as it does without forced collections",
+                    Ending::Returned(values.clone())
+                ));
                 if freed == 0 {
                     remarks.push(
                         "nothing was ever freed: no object died, or the profile misses the frees".into(),
@@ -43,8 +45,11 @@ impl Verdict {
             Judgement::Trapped { stressed, unstressed } => {
                 let mut notes = vec!["it touched no freed object before that".to_owned()];
                 match unstressed {
-                    Some(ending) if ending == stressed => notes.push("it does the same unstressed".into()),
-                    Some(ending) => notes.extend([format!("unstressed, it {ending}"), NEVER_REUSED.into()]),
+                    Some(ending) if ending == stressed => {
+                        notes.push("it does the same without forced collections".into())
+                    }
+                    Some(ending) => notes
+                        .extend([format!("without forced collections, it {ending}"), NEVER_REUSED.into()]),
                     None => {}
                 }
                 finding(Kind::Trap, format!("`{export}` {stressed}"), notes)
@@ -52,13 +57,16 @@ impl Verdict {
             Judgement::Differs { stressed, unstressed } => {
                 let kind =
                     if matches!(unstressed, Ending::Trapped { .. }) { Kind::Trap } else { Kind::Value };
-                let message = format!("`{export}` {stressed} under stress, but {unstressed} unstressed");
+                let message =
+                    format!("`{export}` {stressed} with forced collections, but {unstressed} without them");
                 finding(kind, message, vec!["it touched no freed object".into(), NEVER_REUSED.into()])
             }
         };
         if let Some(unstressed) = self.unstressed_time.filter(|_| self.time >= SLOW) {
             let (seconds, ratio) = (self.time.as_secs_f64(), self.time.div_duration_f64(unstressed));
-            remarks.push(format!("it ran for {seconds:.1} s, {ratio:.1} times as long as unstressed"));
+            remarks.push(format!(
+                "it ran for {seconds:.1} s, {ratio:.1} times as long as without forced collections"
+            ));
         }
         let trial = Trial {
             subject: export.to_owned(),
@@ -93,7 +101,7 @@ impl LostRoot {
         notes.push(format!("freed by {collection}, at allocation {freed_at}"));
         notes.extend(frames("freed during", &self.freed_in));
         match self.holders.as_deref() {
-            None => notes.push("its holders are unknown, since the replay did not finish".into()),
+            None => notes.push("what held the object is unknown, since the replay did not finish".into()),
             Some([]) => notes.push(
                 "no live local or operand held it then; look for a global, a frame or an object that the \
                  collector does not scan"
@@ -113,10 +121,10 @@ fn frames(label: &str, stack: &[String]) -> Option<String> {
 
 impl fmt::Display for Holder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.place {
-            Place::Local { name: Some(name), .. } => write!(f, "local `{name}`")?,
-            Place::Local { index, .. } => write!(f, "local {index}")?,
-            Place::Operand { slot } => write!(f, "operand-stack slot {slot}")?,
+        match &self.storage {
+            Storage::Local { name: Some(name), .. } => write!(f, "local `{name}`")?,
+            Storage::Local { index, .. } => write!(f, "local {index}")?,
+            Storage::Operand { slot } => write!(f, "operand-stack slot {slot}")?,
         }
         let call =
             self.callee.as_ref().map_or("an indirect call".to_owned(), |it| format!("a call to `{it}`"));

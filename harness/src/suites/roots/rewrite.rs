@@ -20,7 +20,7 @@ use wasmparser::{ExternalKind, Parser, Payload};
 use super::body::{self, Helpers, Mode};
 use super::error::RootsError;
 use super::glue::{Glue, HOST, HOST_FUNCTIONS, Link};
-use super::ledger::Extent;
+use super::heap::Extent;
 use super::profile::Profile;
 use super::program::Program;
 
@@ -42,7 +42,7 @@ pub fn runnable<'a>(
 }
 
 pub fn rewrite(program: &Program, profile: &Profile, mode: Mode) -> Result<Vec<u8>, RootsError> {
-    let watched = if let Mode::FindingBuilder(extent) = mode { extent } else { Extent::default() };
+    let watched = if let Mode::Replay(extent) = mode { extent } else { Extent::default() };
     let glue = Glue::new(program, profile, watched)?;
     let (mut added, exports) = GlueIndices::new(program, &glue)?;
     let export = |name: &str| exports.get(name).copied().ok_or(RootsError::Diverged);

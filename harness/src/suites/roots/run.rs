@@ -11,7 +11,7 @@ use super::Options;
 use super::body::Mode;
 use super::error::RootsError;
 use super::glue::HOST;
-use super::ledger::{Extent, Fault, Held, Ledger, field};
+use super::heap::{Extent, Fault, HeapState, Held, field};
 use super::profile::{Message, Profile};
 use super::program::Program;
 use super::rewrite::{self, MEMORY};
@@ -40,14 +40,14 @@ pub enum Stop {
     Ended(Ending),
     Fault(Fault),
     /// A replay reached the collection that frees the watched object.
-    Witnessed(Vec<Held>),
+    HoldersFound(Vec<Held>),
 }
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 struct Abort(String);
 
-type Host<'a> = Caller<'a, Ledger>;
+type Host<'a> = Caller<'a, HeapState>;
 
 impl Runner {
     pub fn new(backend: Backend) -> Result<Runner, RootsError> {
@@ -72,7 +72,7 @@ impl Runner {
         let wasm = rewrite::runnable(program, profile, mode)?;
         let module = Module::from_binary(&self.0, &wasm).map_err(RootsError::Engine)?;
         let (arguments, mut results) = prepare_call(&module, options)?;
-        let mut store = Store::new(&self.0, Ledger::new(profile.runtime.object, options.every));
+        let mut store = Store::new(&self.0, HeapState::new(profile.runtime.object, options.every));
         let imports = supply(&mut store, &module, profile, mode)?;
         let ticks = u32::try_from(options.timeout.as_millis() / TICK.as_millis()).unwrap_or(u32::MAX);
         store.set_epoch_deadline(u64::from(ticks) + 1);
@@ -164,7 +164,7 @@ fn show(value: &Val) -> String {
 }
 
 fn supply(
-    store: &mut Store<Ledger>,
+    store: &mut Store<HeapState>,
     module: &Module,
     profile: &Profile,
     mode: Mode,
@@ -196,7 +196,7 @@ fn supply(
 }
 
 /// One of the functions that `glue` imports.
-fn hook(store: &mut Store<Ledger>, name: &str, mode: Mode) -> Option<Func> {
+fn hook(store: &mut Store<HeapState>, name: &str, mode: Mode) -> Option<Func> {
     Some(match name {
         "roots:allocating" => Func::wrap(store, |mut host: Host| u32::from(host.data_mut().allocating())),
         "roots:returned" => {
@@ -210,19 +210,19 @@ fn hook(store: &mut Store<Ledger>, name: &str, mode: Mode) -> Option<Func> {
             Func::wrap(store, |host: Host, pointer: u32| u32::from(host.data().is_allocated(pointer)))
         }
         "roots:size" => Func::wrap(store, |mut host: Host, pointer: u32| -> wasmtime::Result<u32> {
-            let (memory, ledger) = open(&mut host);
-            Ok(ledger.size(pointer, memory)?)
+            let (memory, heap) = open(&mut host);
+            Ok(heap.size(pointer, memory)?)
         }),
         "roots:freed" => Func::wrap(
             store,
             move |mut host: Host, start: u32, len: u32, held: u32| -> wasmtime::Result<()> {
-                let (memory, ledger) = open(&mut host);
-                if mode == Mode::FindingBuilder(Extent { start, len }) {
+                let (memory, heap) = open(&mut host);
+                if mode == Mode::Replay(Extent { start, len }) {
                     return Err(
-                        Stop::Witnessed(ledger.held.iter().copied().take(held as usize).collect()).into()
+                        Stop::HoldersFound(heap.held.iter().copied().take(held as usize).collect()).into()
                     );
                 }
-                Ok(ledger.free(Extent { start, len }, memory)?)
+                Ok(heap.free(Extent { start, len }, memory)?)
             },
         ),
         "roots:touched" => {
@@ -241,17 +241,17 @@ fn hook(store: &mut Store<Ledger>, name: &str, mode: Mode) -> Option<Func> {
 }
 
 /// The memory is empty for an original that does not export its own.
-fn open<'a>(host: &'a mut Host) -> (&'a [u8], &'a mut Ledger) {
+fn open<'a>(host: &'a mut Host) -> (&'a [u8], &'a mut HeapState) {
     match host.get_export(MEMORY).or_else(|| host.get_export("memory")).and_then(Extern::into_memory) {
         Some(memory) => {
-            let (bytes, ledger) = memory.data_and_store_mut(host);
-            (bytes, ledger)
+            let (bytes, heap) = memory.data_and_store_mut(host);
+            (bytes, heap)
         }
         None => (&[], host.data_mut()),
     }
 }
 
-fn abort(store: &mut Store<Ledger>, ty: FuncType, name: &str, profile: &Profile) -> Func {
+fn abort(store: &mut Store<HeapState>, ty: FuncType, name: &str, profile: &Profile) -> Func {
     let encoding = profile.runtime.imports.message.as_ref().map(|message| *message.get_ref());
     let (name, size_at) = (one_line(name), profile.runtime.object.size_at);
     Func::new(store, ty, move |mut host, arguments, _| {

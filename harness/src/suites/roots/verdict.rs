@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::ledger::Extent;
+use super::heap::Extent;
 
 #[derive(Clone, Debug)]
 pub struct Verdict {
@@ -90,7 +90,7 @@ pub struct Object {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Holder {
     pub function: String,
-    pub place: Place,
+    pub storage: Storage,
     /// What the function was calling, unless the call is indirect.
     pub callee: Option<String>,
     /// Of that call, in the original file.
@@ -98,7 +98,7 @@ pub struct Holder {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Place {
+pub enum Storage {
     Local {
         index: u32,
         name: Option<String>,

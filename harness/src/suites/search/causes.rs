@@ -83,7 +83,7 @@ impl Failure {
 }
 
 impl Causes {
-    /// `found` hears of each new cause as soon as it is confirmed.
+    /// `found` is told of each new cause as soon as it is confirmed.
     pub fn add(
         &mut self,
         mut failures: Vec<Failure>,

@@ -77,23 +77,23 @@ pub fn run(options: &Options) -> Result<Outcome, CheckError> {
         fs::create_dir_all(out).and_then(|()| tempfile::tempfile_in(out)).map_err(unwritable(out))?;
     }
     let oracle = Oracle { toolset, known };
-    let (mut causes, mut tally) = (Causes::default(), Tally::default());
+    let (mut causes, mut totals) = (Causes::default(), Totals::default());
     let total = shard.len(shapes.count());
     let mut numbers = shard.numbers(shapes.count()).peekable();
     progress(0, total);
     while numbers.peek().is_some() {
         let round: Vec<u64> = numbers.by_ref().take(ROUND).collect();
-        let failures = failures_among(&round, options, &oracle, &mut tally)?;
+        let failures = failures_among(&round, options, &oracle, &mut totals)?;
         causes.add(failures, &oracle, &|cause| announce(cause, options))?;
         progress(round.len() as u64, total);
     }
 
     let skipped = |(reason, count)| Skipped { subject: counted(count), reason };
     Ok(Outcome {
-        checks: tally.checks,
+        checks: totals.checks,
         shapes: Some(total),
         findings: causes.all.into_iter().map(|cause| described(cause, shapes)).collect(),
-        skipped: tally.skipped.into_iter().map(skipped).collect(),
+        skipped: totals.skipped.into_iter().map(skipped).collect(),
         remarks: vec![shapes.summary(shard)],
         ..Outcome::default()
     })
@@ -101,7 +101,7 @@ pub fn run(options: &Options) -> Result<Outcome, CheckError> {
 
 /// What is kept of the shapes that pass.
 #[derive(Default)]
-struct Tally {
+struct Totals {
     checks: u64,
     /// Shapes, by reason.
     skipped: BTreeMap<String, u64>,
@@ -112,7 +112,7 @@ fn failures_among(
     numbers: &[u64],
     options: &Options,
     oracle: &Oracle,
-    tally: &mut Tally,
+    totals: &mut Totals,
 ) -> Result<Vec<Failure>, CheckError> {
     let target = options.toolset.target;
     let signatures: Vec<_> = numbers.iter().map(|&number| options.shapes.nth(number, target)).collect();
@@ -124,7 +124,7 @@ fn failures_among(
 
     let (mut failures, mut seen, mut skipped) = (Vec::new(), HashSet::new(), HashSet::new());
     for (suite, Verdicts { symptoms, outcome }) in suites.into_iter().zip(verdicts) {
-        tally.checks += outcome.checks;
+        totals.checks += outcome.checks;
         skipped.extend(outcome.skipped);
         for ((&shape, signature), shown) in numbers.iter().zip(&signatures).zip(symptoms) {
             failures.extend(shown.into_iter().map(|(symptom, finding)| Failure {
@@ -136,7 +136,7 @@ fn failures_among(
             }));
         }
     }
-    skipped.into_iter().for_each(|it| *tally.skipped.entry(it.reason).or_default() += 1);
+    skipped.into_iter().for_each(|it| *totals.skipped.entry(it.reason).or_default() += 1);
     failures.retain(|failure| seen.insert((failure.shape, failure.key())));
     Ok(failures)
 }

@@ -124,7 +124,7 @@ impl Oracle<'_> {
                 shown.push((symptom, finding));
             }
         }
-        by_subject.values_mut().for_each(|shown| self.drop_echoes(shown));
+        by_subject.values_mut().for_each(|shown| self.drop_consequences(shown));
         let shown = |subject: &Option<Subject>| by_subject.get(&subject.as_ref()?.name).cloned();
         Ok(Verdicts {
             symptoms: subjects.iter().map(|subject| shown(subject).unwrap_or_default()).collect(),
@@ -159,21 +159,23 @@ impl Oracle<'_> {
         Suite::Pairs { opt, among: ends.map(|(one, other)| [one.min(other), one.max(other)]) }
     }
 
-    /// Drops what follows from another finding. A toolchain that is at odds with itself or with the
-    /// reference will be so with others too, and a string with the wrong wasm type will collide.
-    fn drop_echoes(&self, shown: &mut Vec<(Symptom, Finding)>) {
+    /// Drops what follows from another finding. A toolchain that disagrees with itself or with the
+    /// reference will disagree with others too, and a string with the wrong wasm type will collide.
+    fn drop_consequences(&self, shown: &mut Vec<(Symptom, Finding)>) {
         let reference = self.toolset.toolchains().first().map(|toolchain| toolchain.tool.to_string());
         let rank = |symptom: &Symptom| {
             let has_reference = reference.as_ref().is_some_and(|it| symptom.tools.contains(it));
             (symptom.kind == Kind::Collision, !has_reference, symptom.tools.len())
         };
         let all: Vec<Symptom> = shown.iter().map(|(symptom, _)| symptom.clone()).collect();
-        let explains = |cause: &Symptom, echo: &Symptom| {
-            let is_related =
-                echo.kind == Kind::Collision || cause.tools.iter().any(|it| echo.tools.contains(it));
-            is_related && rank(cause) < rank(echo) && ![cause.kind, echo.kind].contains(&Kind::Rejected)
+        let explains = |cause: &Symptom, consequence: &Symptom| {
+            let is_related = consequence.kind == Kind::Collision
+                || cause.tools.iter().any(|it| consequence.tools.contains(it));
+            is_related
+                && rank(cause) < rank(consequence)
+                && ![cause.kind, consequence.kind].contains(&Kind::Rejected)
         };
-        shown.retain(|(echo, _)| !all.iter().any(|cause| explains(cause, echo)));
+        shown.retain(|(consequence, _)| !all.iter().any(|cause| explains(cause, consequence)));
     }
 }
 

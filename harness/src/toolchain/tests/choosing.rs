@@ -169,7 +169,7 @@ fn selection_puts_the_reference_first() {
 }
 
 #[test]
-fn parties_of_one_run_are_distinct() {
+fn tools_of_one_run_are_distinct() {
     let clang = discovered(Language::C).command.to_string();
     let toolchains = select(&[clang.clone(), format!("env {clang}"), clang]).unwrap();
     assert_eq!(toolchains.iter().map(|toolchain| &toolchain.tool).collect::<HashSet<_>>().len(), 3);

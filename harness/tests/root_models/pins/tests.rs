@@ -10,7 +10,7 @@ use super::program::Statement::{Address, Call, Loop, Move, New, Store, Use};
 use super::program::{Block, Variable};
 use crate::shrink::{Budget, Shrink, shrink};
 use crate::suites::roots::models::judge;
-use crate::suites::roots::{Judgement, Options, Place};
+use crate::suites::roots::{Judgement, Options, Storage};
 
 const POLICIES: [Policy; 6] =
     [SkipMoves, NeededMoves, NeededMovesCountingPasses, NeededMovesWithPhis, AllMoves, UnpinnedArguments];
@@ -41,8 +41,8 @@ fn the_checker_names_the_alias_as_the_holder() {
     let judgement = judge(&Lowered::new(&[alias_loop()], SkipMoves).module(), &Options::invoking("main"));
     let Judgement::Lost(lost) = judgement else { panic!("{judgement:?}") };
     assert_eq!((lost.object.allocation, lost.object.collection), (Some(1), Some(3)));
-    let places = Vec::from_iter(lost.holders.unwrap().into_iter().map(|holder| holder.place));
-    assert_eq!(places, [Place::Local { index: ALIAS.into(), name: None }]);
+    let places = Vec::from_iter(lost.holders.unwrap().into_iter().map(|holder| holder.storage));
+    assert_eq!(places, [Storage::Local { index: ALIAS.into(), name: None }]);
 }
 
 #[test]

@@ -2,13 +2,13 @@
 
 use super::{aligned, enumeration, intrinsic, plain, record, simd, union};
 use crate::encoding::runtime::blob::{code, leb128, serialise};
-use crate::encoding::runtime::loader::spell;
+use crate::encoding::runtime::loader::write_string;
 use crate::encoding::{Dialect, Refusal};
 use crate::model::Scalar::{F32, I32, I64, I128, U8};
 use crate::model::{EnumRepr, Signature, Target, Type};
 
 fn load(blob: &[u8], buffer: &mut [u8]) -> Result<usize, Refusal> {
-    spell(blob, Target::WASM32, Dialect::Aligned, buffer)
+    write_string(blob, Target::WASM32, Dialect::Aligned, buffer)
 }
 
 #[track_caller]
@@ -16,7 +16,7 @@ fn refused(blob: &[u8], message: &str) {
     assert_eq!(load(blob, &mut []), Err(Refusal::Malformed(message.into())));
 }
 
-/// Has every kind of entry, and is spelled `S200V2l2S8S8S4p`.
+/// Has every kind of entry, and is written `S200V2l2S8S8S4p`.
 fn varied() -> Vec<u8> {
     let params = [
         simd(I32, 8),

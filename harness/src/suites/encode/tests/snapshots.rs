@@ -14,7 +14,7 @@ use crate::finding::Arrangement;
 use crate::finding::Outcome;
 use crate::model::{Shape, Target};
 use crate::probe::{Lowering, Probe};
-use crate::suites::encode::{Compiled, Options, Panel, calls};
+use crate::suites::encode::{Compiled, Encoders, Options, calls};
 
 const HEADER: [&str; 8] = ["shape", "size", "align", "fields", "string", "clang", "managed frame", "offsets"];
 
@@ -36,8 +36,8 @@ fn rows(text: &str) -> Vec<[String; 8]> {
     let mut probes: Vec<_> = subjects.flat_map(|it| calls::of(it, &mut lowering)).collect();
     probes.retain(|probe| calls::is_listed(probe) || is_echo(probe));
 
-    let mut panel = Panel::new(&options);
-    let encoded: Vec<_> = probes.iter().filter_map(|probe| panel.encode(probe, &mut outcome)).collect();
+    let mut encoders = Encoders::new(&options);
+    let encoded: Vec<_> = probes.iter().filter_map(|probe| encoders.encode(probe, &mut outcome)).collect();
     let faults: Vec<_> =
         outcome.findings.iter().map(|it| format!("{}: {:?}", it.message, it.notes)).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));

@@ -3,7 +3,7 @@
 use wasm_encoder::{Function, Ieee32, Ieee64, InstructionSink};
 
 use super::Thunk;
-use super::plan::{CELL, Cargo, Move, Plan};
+use super::plan::{CELL, Move, Payload, Plan};
 use crate::model::ValueType;
 use crate::wasm::{encoded, load, store};
 
@@ -31,11 +31,11 @@ fn area_to_call(plan: &Plan, target: u32) -> Function {
     let (entry_point, area, result, first_slot) = (0, 1, 2, 3);
     let mut function = Function::new_with_locals_types(plan.ty.params.iter().copied().map(encoded));
     let mut code = function.instructions();
-    for &Move { param, offset, cargo } in &plan.loads {
+    for &Move { param, offset, payload } in &plan.loads {
         code.local_get(area);
-        match cargo {
-            Cargo::Slot(ty) => load(&mut code, ty, offset),
-            Cargo::Struct { .. } => add(&mut code, offset),
+        match payload {
+            Payload::Slot(ty) => load(&mut code, ty, offset),
+            Payload::Struct { .. } => add(&mut code, offset),
         }
         code.local_set(first_slot + param);
     }
@@ -87,8 +87,8 @@ fn import(plan: &Plan, target: u32) -> Function {
         for (param, &ty) in (0..).zip(&plan.ty.params) {
             clobber(code, param, ty);
         }
-        for &Move { param, offset, cargo } in &plan.restores {
-            if let Cargo::Slot(ty) = cargo {
+        for &Move { param, offset, payload } in &plan.restores {
+            if let Payload::Slot(ty) = payload {
                 load(code.global_get(STACK_POINTER), ty, offset);
                 code.local_set(param);
             }
@@ -110,11 +110,11 @@ fn in_frame(size: u64, inside: impl FnOnce(&mut InstructionSink)) -> Function {
 
 /// From the parameters into the frame.
 fn put(code: &mut InstructionSink, moves: &[Move]) {
-    for &Move { param, offset, cargo } in moves {
+    for &Move { param, offset, payload } in moves {
         code.global_get(STACK_POINTER);
-        match cargo {
-            Cargo::Slot(ty) => store(code.local_get(param), ty, offset),
-            Cargo::Struct { size } => {
+        match payload {
+            Payload::Slot(ty) => store(code.local_get(param), ty, offset),
+            Payload::Struct { size } => {
                 add(code, offset);
                 code.local_get(param).i32_const(size as i32).memory_copy(0, 0);
             }

@@ -8,7 +8,7 @@ use wasm_encoder::{
     GlobalType, ImportSection, MemoryType, Module, TypeSection, ValType,
 };
 
-use super::plan::{Cargo, Plan};
+use super::plan::{Payload, Plan};
 use super::{Thunk, code};
 use crate::call::{Engine, How, LoadError, Runnable, Travel};
 use crate::encoding::Raised;
@@ -40,7 +40,7 @@ impl Library {
     /// Whether a caller was seen to pass pointers in other wasm parameters than the thunks expect.
     pub fn misreads(&self, number: usize, travel: &Travel) -> bool {
         let Some(plan) = self.plans.get(number) else { return false };
-        let structs = plan.loads.iter().filter(|it| matches!(it.cargo, Cargo::Struct { .. }));
+        let structs = plan.loads.iter().filter(|it| matches!(it.payload, Payload::Struct { .. }));
         let pointers =
             travel.params.iter().filter_map(|how| if let How::Pointer(at) = how { Some(*at) } else { None });
         !structs.map(|it| it.param as usize).eq(pointers)

@@ -13,14 +13,14 @@ mod code;
 mod hosts;
 mod library;
 mod plan;
-mod rig;
+mod runner;
 #[cfg(test)]
 mod tests;
 
 use std::fmt;
 
 pub use library::Library;
-pub use rig::{Failure, Symptom, ThunkRunner};
+pub use runner::{Failure, Symptom, ThunkRunner};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Thunk {

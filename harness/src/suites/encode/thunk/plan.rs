@@ -29,11 +29,11 @@ pub struct Plan {
 pub struct Move {
     pub param: u32,
     pub offset: u64,
-    pub cargo: Cargo,
+    pub payload: Payload,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum Cargo {
+pub enum Payload {
     /// The parameter itself lies there.
     Slot(ValueType),
     /// The parameter points to a struct, which lies there inline.
@@ -50,16 +50,16 @@ impl Plan {
             in_area.extend(having(entry.role).zip(0..).map(|((param, &(_, slot)), nth)| Move {
                 param,
                 offset: entry.offset + nth * slot.size(),
-                cargo: match entry.token {
-                    Some(Token::Struct { size, .. }) => Cargo::Struct { size },
-                    _ => Cargo::Slot(slot),
+                payload: match entry.token {
+                    Some(Token::Struct { size, .. }) => Payload::Struct { size },
+                    _ => Payload::Slot(slot),
                 },
             }));
         }
         let in_cell = |(param, &(_, slot)): (u32, &(Role, ValueType))| Move {
             param,
             offset: u64::from(param) * CELL,
-            cargo: Cargo::Slot(slot),
+            payload: Payload::Slot(slot),
         };
         let in_cells: Vec<_> = (0..).zip(&params).map(in_cell).collect();
         let nth = |role, nth| having(role).nth(nth).map(|(param, _)| param);

@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 
 use rstest::rstest;
 
-use super::plan::{Cargo, Move, Plan};
+use super::plan::{Move, Payload, Plan};
 use super::{Failure, Library, Symptom, Thunk, ThunkRunner};
 use crate::call::{InternalError, Mismatch};
 use crate::casefile::read_cases;
@@ -58,10 +58,10 @@ fn try_run(
     let thunks = library.add(&string, &Raised::parse(&string, TARGET).unwrap());
     assert_eq!(built.export_type(0), Some(&library.plans[thunks].ty));
     plant(&mut library.plans[thunks]);
-    let mut rig = ThunkRunner::new(&toolset.engine, arena, &built, &library).unwrap();
+    let mut runner = ThunkRunner::new(&toolset.engine, arena, &built, &library).unwrap();
     let mut frame = Frame::of(signature, TARGET).unwrap();
     plant_in_frame(&mut frame);
-    rig.check(0, &batch.entries[0].function, &frame, thunks)
+    runner.check(0, &batch.entries[0].function, &frame, thunks)
 }
 
 fn mismatch(failure: Option<Failure>) -> (Thunk, Mismatch) {
@@ -126,7 +126,7 @@ fn a_wrong_offset_is_caught(#[values(Thunk::AreaToCall, Thunk::CallToArea, Thunk
 
 #[test]
 fn a_short_struct_copy_is_caught() {
-    let short = planted(Thunk::CallToArea, |moves| of_param(moves, 8).cargo = Cargo::Struct { size: 12 });
+    let short = planted(Thunk::CallToArea, |moves| of_param(moves, 8).payload = Payload::Struct { size: 12 });
     assert_eq!((short.role, short.offset), (Role::Argument(2), 12));
 }
 

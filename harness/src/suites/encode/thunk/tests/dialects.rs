@@ -78,9 +78,9 @@ impl Experiment {
 
         let engine = Engine::of(crate::call::Backend::quickest()).unwrap();
         let modules = [engine.load(&wasm, interface), self.library.load(&engine)];
-        let mut bench =
+        let mut modules =
             PairRunner::new(&engine, arena, &modules.map(|it| Some(Arc::new(it.unwrap())))).unwrap();
-        let (mut guest, stacks) = (bench.guest(), arena.stacks(&Function::EMPTY, 0));
+        let (mut guest, stacks) = (modules.guest(), arena.stacks(&Function::EMPTY, 0));
         let (area, result) = (stacks.caller.start, arena.result_buffer(16));
         let offsets = Frame::of(&signature(name), TARGET).unwrap().offsets();
         guest.write(area + offsets[1], &values[0].to_le_bytes()).unwrap();

@@ -36,7 +36,7 @@ fn a_short_size_has_the_right_frame_and_loses_a_byte() {
     let text = r#"#[repr(C)] struct Odd([u8; 13]); extern "C" { fn f(x: Odd); }"#;
     let finding = only_finding(text, Dialect::Aligned, &[("short", short)]);
     assert_eq!(finding.kind, Kind::Value);
-    assert_eq!(finding.message, "`f` does not survive the call-to-area thunk for `vS12`");
+    assert_eq!(finding.message, "`f` is corrupted in the call-to-area thunk for `vS12`");
 }
 
 #[test]

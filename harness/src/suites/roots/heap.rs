@@ -42,7 +42,7 @@ struct Allocation {
     size: u32,
 }
 
-pub struct Ledger {
+pub struct HeapState {
     pub figures: Figures,
     /// From the outermost frame in. Entries past the program's own count are stale.
     pub held: Vec<Held>,
@@ -56,9 +56,9 @@ pub struct Ledger {
     freed: BTreeMap<u32, Object>,
 }
 
-impl Ledger {
-    pub fn new(fields: Fields, every: NonZeroU64) -> Ledger {
-        Ledger {
+impl HeapState {
+    pub fn new(fields: Fields, every: NonZeroU64) -> HeapState {
+        HeapState {
             figures: Figures::default(),
             held: Vec::new(),
             fields,
@@ -155,15 +155,15 @@ pub fn field(memory: &[u8], pointer: u32, offset: Option<i32>) -> Option<u32> {
 
 #[cfg(test)]
 mod tests {
-    use super::{Fields, Ledger, NonZeroU64, RootsError};
+    use super::{Fields, HeapState, NonZeroU64, RootsError};
 
     /// With a size of 0 instead, nothing would be quarantined and every access would pass.
     #[test]
     fn a_size_field_outside_the_memory_is_an_error() {
         let size = |size_at| {
-            let mut ledger = Ledger::new(Fields { size_at: Some(size_at), class_at: None }, NonZeroU64::MIN);
-            ledger.returned(4, 0).unwrap();
-            ledger.size(4, &[7, 0, 0, 0, 0, 0, 0, 0])
+            let mut heap = HeapState::new(Fields { size_at: Some(size_at), class_at: None }, NonZeroU64::MIN);
+            heap.returned(4, 0).unwrap();
+            heap.size(4, &[7, 0, 0, 0, 0, 0, 0, 0])
         };
         assert_eq!(size(-4).unwrap(), 7);
         assert!([-8, 1].into_iter().all(|at| matches!(size(at), Err(RootsError::UnreadableSize(4)))));

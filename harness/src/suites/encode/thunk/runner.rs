@@ -20,7 +20,7 @@ const FUEL: u64 = 1_000_000;
 const FUEL_PER_BYTE: u64 = 200;
 
 pub struct ThunkRunner {
-    bench: PairRunner,
+    modules: PairRunner,
     arena: Arena,
     pristine: Vec<u8>,
 }
@@ -50,9 +50,10 @@ impl ThunkRunner {
             || built.wasm.as_ref().map(|wasm| engine.load(wasm, built.interface.clone())).transpose(),
             || library.load(engine),
         );
-        let mut bench = PairRunner::new(engine, arena, &[compiled?.map(Arc::new), Some(Arc::new(thunks?))])?;
-        let pristine = bench.guest().memory().to_vec();
-        Ok(ThunkRunner { bench, arena, pristine })
+        let mut modules =
+            PairRunner::new(engine, arena, &[compiled?.map(Arc::new), Some(Arc::new(thunks?))])?;
+        let pristine = modules.guest().memory().to_vec();
+        Ok(ThunkRunner { modules, arena, pristine })
     }
 
     /// Sends every round of values through each thunk. The function is at `index` in the compiler's module,
@@ -84,7 +85,7 @@ impl ThunkRunner {
                     Err(error) => Some(Symptom::Trap(error.into_trap()?)),
                 };
                 if let Some(symptom) = symptom {
-                    self.bench.guest().write(0, &self.pristine)?;
+                    self.modules.guest().write(0, &self.pristine)?;
                     return Ok(Some(Failure { thunk, symptom }));
                 }
             }
@@ -94,12 +95,12 @@ impl ThunkRunner {
 
     /// How the compiler's caller passes its values.
     pub fn watch(&mut self, index: usize, function: &Function) -> Result<Option<Travel>, InternalError> {
-        self.bench.watch(&Exercise::new(index, function.clone())?, COMPILED)
+        self.modules.watch(&Exercise::new(index, function.clone())?, COMPILED)
     }
 
     /// Leaves each value, as it was received, at its `seen`.
     fn run(&mut self, round: &Rc<Round>, thunk: Thunk, index: usize, name: String) -> Result<(), CallError> {
-        let guest = &mut self.bench.guest();
+        let guest = &mut self.modules.guest();
         // What an earlier thunk left must not stand in for what this one loses.
         guest.poison(round.stacks.caller.clone())?;
         guest.poison(round.stacks.callee.clone())?;
@@ -129,7 +130,7 @@ impl ThunkRunner {
     }
 
     fn compare(&mut self, round: &Round, thunk: Thunk) -> Result<Option<Mismatch>, InternalError> {
-        let guest = self.bench.guest();
+        let guest = self.modules.guest();
         for (place, value) in round.placed() {
             let Some(sent) = expected(thunk, &round.function, place, value) else { continue };
             let received = guest.read(place.seen(), sent.bytes.len() as u64)?;

@@ -20,36 +20,36 @@ pub const LINE_LIMIT: usize = 1 << 20;
 const TAIL: usize = 2048;
 /// Lines read ahead, which bounds the memory that a flood of output takes.
 const READ_AHEAD: usize = 16;
-/// How long the last words of a program that has ended may take to arrive.
-const LAST_WORDS: Duration = Duration::from_secs(1);
+/// How long the standard error of a program that has ended may take to arrive.
+const STDERR_TIMEOUT: Duration = Duration::from_secs(1);
 
 /// The program is stopped when this is dropped.
-pub struct Dialogue {
+pub struct Interactive {
     child: Child,
-    patience: Duration,
+    timeout: Duration,
     lines: Receiver<Vec<u8>>,
     stderr: Arc<Mutex<Vec<u8>>>,
     /// Disconnects at the end of standard error.
     stderr_open: Receiver<()>,
 }
 
-pub enum Heard {
+pub enum Event {
     Line(String),
     /// A line past `LINE_LIMIT`.
     TooLong,
     /// There is no more output, and the program has ended.
     Exit(ExitStatus),
     /// It has neither written a line nor ended in time.
-    Silence,
+    TimedOut,
 }
 
-impl Dialogue {
+impl Interactive {
     /// Writes each line of `input` as fast as the program reads, then closes its standard input.
     pub fn start(
         command: &mut Command,
         mut input: impl Iterator<Item = String> + Send + 'static,
-        patience: Duration,
-    ) -> Result<Dialogue, RunError> {
+        timeout: Duration,
+    ) -> Result<Interactive, RunError> {
         let program = command.get_program().to_string_lossy().into_owned();
         let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
         let mut child = spawned.map_err(|error| RunError::Io { program, error })?;
@@ -67,28 +67,28 @@ impl Dialogue {
             let tail = Arc::clone(&stderr);
             thread::spawn(move || (keep_tail(stream, &tail), drop::<mpsc::Sender<()>>(open)));
         }
-        Ok(Dialogue { child, patience, lines, stderr, stderr_open })
+        Ok(Interactive { child, timeout, lines, stderr, stderr_open })
     }
 
-    pub fn listen(&mut self) -> Heard {
-        let wait = match self.lines.recv_timeout(self.patience) {
-            Ok(line) if line.len() > LINE_LIMIT => return Heard::TooLong,
-            Ok(line) => return Heard::Line(String::from_utf8_lossy(&line).into_owned()),
+    pub fn next_event(&mut self) -> Event {
+        let wait = match self.lines.recv_timeout(self.timeout) {
+            Ok(line) if line.len() > LINE_LIMIT => return Event::TooLong,
+            Ok(line) => return Event::Line(String::from_utf8_lossy(&line).into_owned()),
             Err(RecvTimeoutError::Timeout) => Duration::ZERO,
-            Err(RecvTimeoutError::Disconnected) => self.patience,
+            Err(RecvTimeoutError::Disconnected) => self.timeout,
         };
-        self.child.wait_timeout(wait).ok().flatten().map_or(Heard::Silence, Heard::Exit)
+        self.child.wait_timeout(wait).ok().flatten().map_or(Event::TimedOut, Event::Exit)
     }
 
     /// Stops the program, and gives the end of its standard error.
-    pub fn last_words(mut self) -> String {
+    pub fn stderr_tail(mut self) -> String {
         let _ = stop(&mut self.child);
-        let _ = self.stderr_open.recv_timeout(LAST_WORDS);
+        let _ = self.stderr_open.recv_timeout(STDERR_TIMEOUT);
         self.stderr.lock().map(|tail| String::from_utf8_lossy(&tail).into_owned()).unwrap_or_default()
     }
 }
 
-impl Drop for Dialogue {
+impl Drop for Interactive {
     fn drop(&mut self) {
         let _ = stop(&mut self.child);
     }

@@ -1,11 +1,11 @@
-//! Other people's encoders, held against the answer of ours.
+//! Other people's encoders, compared with the built-in ones.
 
 use std::fmt;
 
 use super::agreement::Answer;
-use super::protocol::{Breakdown, Session};
+use super::protocol::{ProtocolFailure, Session};
 use super::request::Request;
-use super::{Options, Panel, calls, finding, record};
+use super::{Encoders, Options, calls, finding, record};
 use crate::finding::{Finding, Kind, Outcome};
 use crate::probe::Probe;
 use crate::toolchain::ToolError;
@@ -13,7 +13,7 @@ use crate::toolchain::ToolError;
 /// A string, or the reason why the call has none.
 pub type Reply = Result<String, String>;
 
-pub enum Outsider {
+pub enum ExternalEncoder {
     /// As the user wrote it.
     Command(String),
     Function {
@@ -22,45 +22,52 @@ pub enum Outsider {
     },
 }
 
-impl fmt::Debug for Outsider {
+impl fmt::Debug for ExternalEncoder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Outsider::Command(name) | Outsider::Function { name, .. }) = self;
+        let (ExternalEncoder::Command(name) | ExternalEncoder::Function { name, .. }) = self;
         name.fmt(f)
     }
 }
 
-/// Characters of an outsider's text that a finding quotes.
+/// Characters of an external encoder's text that a finding quotes.
 const MAX_QUOTE: usize = 200;
 /// Lines of a program's standard error that a finding quotes.
 const MAX_STDERR_LINES: usize = 8;
 
-pub fn check(outsiders: &[Outsider], probes: &[Probe], options: &Options) -> Result<Outcome, ToolError> {
-    let (panel, mut outcome) = (Panel::new(options), Outcome::default());
+pub fn check(
+    external_encoders: &[ExternalEncoder],
+    probes: &[Probe],
+    options: &Options,
+) -> Result<Outcome, ToolError> {
+    let (encoders, mut outcome) = (Encoders::new(options), Outcome::default());
     let (target, dialect) = (options.toolset.target, options.dialect);
-    for outsider in outsiders {
-        let (Outsider::Command(name) | Outsider::Function { name, .. }) = outsider;
+    for encoder in external_encoders {
+        let (ExternalEncoder::Command(name) | ExternalEncoder::Function { name, .. }) = encoder;
         outcome.tools.push(format!("the encoder `{name}`"));
         let calls: Vec<_> =
             probes.iter().map(|it| (it.subject.name.clone(), it.call.signature.clone())).collect();
         let requests = calls
             .into_iter()
             .map(move |(subject, signature)| Request::new(&subject, &signature, target, dialect));
-        let mut judge = |name: &str, probe: &Probe, reply: Reply| {
-            let votes = panel.ask(&probe.call.signature);
-            record(&mut outcome, votes.majority().and_then(|ours| difference(name, probe, ours, &reply)));
+        let mut compare = |name: &str, probe: &Probe, reply: Reply| {
+            let answers = encoders.ask(&probe.call.signature);
+            record(&mut outcome, answers.majority().and_then(|ours| difference(name, probe, ours, &reply)));
         };
-        match outsider {
-            Outsider::Function { name, encode } => {
-                probes.iter().zip(requests).for_each(|(probe, request)| judge(name, probe, encode(&request)));
+        match encoder {
+            ExternalEncoder::Function { name, encode } => {
+                probes
+                    .iter()
+                    .zip(requests)
+                    .for_each(|(probe, request)| compare(name, probe, encode(&request)));
             }
-            Outsider::Command(command) => {
+            ExternalEncoder::Command(command) => {
                 let mut session = Session::start(command, requests)?;
                 let answered =
-                    probes.iter().try_for_each(|probe| session.reply().map(|it| judge(command, probe, it)));
-                let breakdown = answered.and_then(|()| session.end()).err();
+                    probes.iter().try_for_each(|probe| session.reply().map(|it| compare(command, probe, it)));
+                let failure = answered.and_then(|()| session.end()).err();
                 record(
                     &mut outcome,
-                    breakdown.map(|breakdown| broke_down(command, &breakdown, session, probes)),
+                    failure.map(|failure| protocol_finding(command, &failure, session, probes)),
                 );
             }
         }
@@ -83,23 +90,23 @@ fn difference(encoder: &str, probe: &Probe, ours: &Answer, theirs: &Reply) -> Op
         ),
         (Err(refusal), Ok(theirs)) => (
             format!("`{encoder}` says `{}` for `{name}`, but {refusal}", clipped(theirs)),
-            "spells a call that has no string",
+            "gives a string for a call that has none",
         ),
     };
     Some(finding(probe, Kind::Encoder, message, format!("the encoder `{encoder}` {fault}")))
 }
 
 /// Its subject is the command, so that excusing a function cannot excuse all that went unanswered after it.
-fn broke_down(command: &str, breakdown: &Breakdown, session: Session, probes: &[Probe]) -> Finding {
+fn protocol_finding(command: &str, failure: &ProtocolFailure, session: Session, probes: &[Probe]) -> Finding {
     let answered = session.answered();
     let mut notes = vec![format!("it answered {answered} of {} requests", probes.len())];
     notes.extend(probes.get(answered).map(|probe| format!("the next was {}", calls::describe(probe))));
-    notes.extend(breakdown.line().map(|line| format!("it wrote: {}", clipped(line.trim_end()))));
-    let stderr = session.last_words();
+    notes.extend(failure.line().map(|line| format!("it wrote: {}", clipped(line.trim_end()))));
+    let stderr = session.stderr_tail();
     let lines: Vec<_> = stderr.lines().filter(|line| !line.trim().is_empty()).collect();
     let tail = lines.iter().skip(lines.len().saturating_sub(MAX_STDERR_LINES));
     notes.extend(tail.map(|line| format!("stderr: {}", clipped(line))));
-    Finding { notes, ..Finding::new(command, Kind::Encoder, format!("the encoder `{command}` {breakdown}")) }
+    Finding { notes, ..Finding::new(command, Kind::Encoder, format!("the encoder `{command}` {failure}")) }
 }
 
 fn clipped(text: &str) -> String {
