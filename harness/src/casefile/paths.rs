@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
+
+use walkdir::{DirEntry, WalkDir};
 
 use super::{CaseError, built_in_sources, read_cases};
 use crate::model::{Cases, Source, SourceError, Target};
@@ -13,8 +14,8 @@ pub enum InputError {
     Case(#[from] CaseError),
     #[error(transparent)]
     Source(#[from] SourceError),
-    #[error("cannot read {}: {error}", path.display())]
-    Unreadable { path: PathBuf, error: io::Error },
+    #[error("cannot read a folder: {0}")]
+    Unreadable(#[from] walkdir::Error),
     #[error("{} is a C header, which only `check` reads; this command takes case files", .0.display())]
     Header(PathBuf),
     #[error("the folder {} holds no file that ends in {}", path.display(), extensions.join(" or "))]
@@ -67,18 +68,15 @@ pub fn files_in(paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<PathBuf>, 
     Ok(files)
 }
 
-/// Leaves out hidden entries, and links to folders, which may lead in a circle.
+/// Leaves out hidden entries, and links to folders, which may form a cycle.
 fn walk(folder: &Path, extensions: &[&str], files: &mut Vec<PathBuf>) -> Result<(), InputError> {
-    let entries = fs::read_dir(folder).and_then(Iterator::collect::<io::Result<Vec<_>>>);
-    let mut entries = entries.map_err(|error| InputError::Unreadable { path: folder.to_owned(), error })?;
-    entries.retain(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    entries.sort_by_key(fs::DirEntry::file_name);
-    for entry in entries {
-        let path = entry.path();
-        if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
-            walk(&path, extensions, files)?;
-        } else if extensions.iter().any(|wanted| has_extension(&path, wanted)) {
-            files.push(path);
+    let is_visible =
+        |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
+    for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_visible) {
+        let entry = entry?;
+        let is_file = entry.depth() > 0 && !entry.file_type().is_dir();
+        if is_file && extensions.iter().any(|wanted| has_extension(entry.path(), wanted)) {
+            files.push(entry.into_path());
         }
     }
     Ok(())

@@ -61,7 +61,7 @@ impl Generator {
     }
 
     /// Any call that a case can declare. Most are short, since one type that a compiler refuses or
-    /// cannot spell hides the others.
+    /// cannot express hides the others.
     pub fn call(&mut self) -> Signature {
         self.is_for_compilers = true;
         let kind = self.below(20);

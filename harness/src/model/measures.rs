@@ -1,4 +1,4 @@
-//! The numbers that describe a layout, and the members that spell it in source.
+//! The numbers that describe a layout, and the members that declare it in source.
 
 use super::{Layout, Parts, Placed};
 

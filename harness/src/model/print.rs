@@ -1,4 +1,4 @@
-//! Spells types and signatures in the case language.
+//! Prints types and signatures in the case language.
 
 use std::collections::{HashMap, HashSet};
 use std::fmt;
@@ -12,7 +12,7 @@ use super::{Body, Decl, Enum, EnumRepr, Field, Hidden, Pointer, Scalar, Signatur
 
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&spell(self, &mut |decl| decl.name.clone()))
+        f.pad(&type_text(self, &mut |decl| decl.name.clone()))
     }
 }
 
@@ -30,9 +30,9 @@ impl fmt::Display for Signature {
 }
 
 /// A case file that declares the function and its types, and reads back to an equal signature.
-/// Only names may differ: one that Rust cannot spell, or that two types share, is changed.
+/// Only names may differ: one that Rust cannot write, or that two types share, is changed.
 pub fn case_text(name: &str, signature: &Signature) -> String {
-    let mut file = File::default();
+    let mut file = CasePrinter::default();
     let mut types = signature.params.iter().map(|ty| file.ty(ty));
     let fixed = types.by_ref().take(signature.fixed.unwrap_or(usize::MAX));
     let named = fixed.enumerate().map(|(index, ty)| format!("a{index}: {ty}"));
@@ -44,7 +44,7 @@ pub fn case_text(name: &str, signature: &Signature) -> String {
     format!("{}extern \"{abi}\" {{\n    {hidden}{variadic}fn {name}({params}){result};\n}}\n", file.text)
 }
 
-fn spell(ty: &Type, name: &mut dyn FnMut(&Arc<Decl>) -> String) -> String {
+fn type_text(ty: &Type, name: &mut dyn FnMut(&Arc<Decl>) -> String) -> String {
     match ty {
         Type::Scalar(scalar @ Scalar::BitInt { bits, .. }) => format!("{}<{bits}>", scalar.name()),
         Type::Scalar(scalar) => scalar.name().to_owned(),
@@ -54,24 +54,24 @@ fn spell(ty: &Type, name: &mut dyn FnMut(&Arc<Decl>) -> String) -> String {
         Type::Pointer(Pointer::Function) => "extern \"C\" fn()".to_owned(),
         Type::Pointer(Pointer::OptionalFunction) => "Option<extern \"C\" fn()>".to_owned(),
         Type::Vector { lane, lanes } => format!("Simd<{}, {lanes}>", lane.name()),
-        Type::Array { element, len } => format!("[{}; {len}]", spell(element, name)),
+        Type::Array { element, len } => format!("[{}; {len}]", type_text(element, name)),
         Type::Named(decl) => name(decl),
     }
 }
 
 /// The declarations written so far, each after those it uses.
 #[derive(Default)]
-struct File {
+struct CasePrinter {
     text: String,
     by_address: HashMap<usize, String>,
     /// Equal declarations are written once, even if they are not shared.
-    by_spelling: HashMap<(String, String, String), String>,
+    by_text: HashMap<(String, String, String), String>,
     taken: HashSet<String>,
 }
 
-impl File {
+impl CasePrinter {
     fn ty(&mut self, ty: &Type) -> String {
-        spell(ty, &mut |decl| self.declare(decl))
+        type_text(ty, &mut |decl| self.declare(decl))
     }
 
     fn declare(&mut self, decl: &Arc<Decl>) -> String {
@@ -88,12 +88,12 @@ impl File {
             Body::Union(members) => ("union", self.named_fields(members)),
             Body::Enum(body) => ("enum", self.variants(body)),
         };
-        let spelling = (self.attributes(decl) + keyword, identifier(&decl.name), body);
-        let name = self.by_spelling.get(&spelling).cloned().unwrap_or_else(|| {
-            let (head, wanted, body) = &spelling;
+        let text = (self.attributes(decl) + keyword, identifier(&decl.name), body);
+        let name = self.by_text.get(&text).cloned().unwrap_or_else(|| {
+            let (head, wanted, body) = &text;
             let name = self.fresh(wanted);
             self.text += &format!("{head} {name}{body}\n\n");
-            self.by_spelling.insert(spelling, name.clone());
+            self.by_text.insert(text, name.clone());
             name
         });
         self.by_address.insert(address, name.clone());

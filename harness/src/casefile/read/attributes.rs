@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Attribute, LitInt, Meta, Token};
 
 use super::cfg::{self, Holds};
-use super::error::{Cause, Fault};
+use super::error::{CaseProblem, SpannedError};
 use crate::model::{Hidden, Scalar, Target};
 
 const OURS: [&str; 5] = ["repr", "layout", "intrinsic", "hidden", "variadic"];
@@ -15,7 +15,7 @@ const MAX_ALIGN: u64 = 1 << 29;
 
 /// What attributes are attached to.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Place {
+pub enum AttributeSite {
     Struct,
     Union,
     Enum,
@@ -45,30 +45,36 @@ pub struct Marks {
 }
 
 impl Marks {
-    pub fn read(attributes: &[Attribute], place: Place, target: Target) -> Result<Marks, Fault> {
+    pub fn read(
+        attributes: &[Attribute],
+        place: AttributeSite,
+        target: Target,
+    ) -> Result<Marks, SpannedError> {
         let mut marks = Marks::default();
         for attribute in attributes {
             let result = marks.add(&attribute.meta, place, target);
-            result.map_err(|error| Cause::Attribute(error.to_string()).at(error.span()))?;
+            result.map_err(|error| CaseProblem::Attribute(error.to_string()).at(error.span()))?;
         }
         Ok(marks)
     }
 
-    fn add(&mut self, meta: &Meta, place: Place, target: Target) -> syn::Result<()> {
+    fn add(&mut self, meta: &Meta, place: AttributeSite, target: Target) -> syn::Result<()> {
         let Some(ident) = meta.path().get_ident() else { return Ok(()) };
         let refuse = |message: &str| Err(syn::Error::new(meta.span(), message));
         let name = ident.to_string();
         match (&*name, place) {
-            ("repr", Place::Struct | Place::Union | Place::Enum) => {
+            ("repr", AttributeSite::Struct | AttributeSite::Union | AttributeSite::Enum) => {
                 each_key(meta, |key| self.repr(key, place))?;
                 self.conflict().map_or(Ok(()), refuse)
             }
-            ("layout", Place::Struct | Place::Union) => {
+            ("layout", AttributeSite::Struct | AttributeSite::Union) => {
                 each_key(meta, |key| number(key, "size", &mut self.size))?;
                 self.conflict().map_or(Ok(()), refuse)
             }
-            ("layout", Place::StructField) => each_key(meta, |key| number(key, "offset", &mut self.offset)),
-            ("intrinsic", Place::Struct) => {
+            ("layout", AttributeSite::StructField) => {
+                each_key(meta, |key| number(key, "offset", &mut self.offset))
+            }
+            ("intrinsic", AttributeSite::Struct) => {
                 self.intrinsic = true;
                 if matches!(meta, Meta::Path(_)) {
                     Ok(())
@@ -76,8 +82,8 @@ impl Marks {
                     each_key(meta, |key| self.counterpart(key))
                 }
             }
-            ("hidden", Place::Function) => each_key(meta, |key| self.hidden(key)),
-            ("variadic", Place::Function) => {
+            ("hidden", AttributeSite::Function) => each_key(meta, |key| self.hidden(key)),
+            ("variadic", AttributeSite::Function) => {
                 let types = meta
                     .require_list()?
                     .parse_args_with(Punctuated::<syn::Type, Token![,]>::parse_terminated)?;
@@ -89,7 +95,7 @@ impl Marks {
             ("intrinsic", _) => refuse("`intrinsic` belongs on a struct"),
             ("hidden" | "variadic", _) => refuse(&format!("`{name}` belongs on a function")),
             ("cfg_attr", _) => {
-                let (holds, inner) = cfg::conditional(meta.require_list()?, target);
+                let (holds, inner) = cfg::conditional(meta.require_list()?, target)?;
                 for meta in &inner {
                     match holds {
                         Holds::Yes => self.add(meta, place, target)?,
@@ -106,7 +112,7 @@ impl Marks {
         }
     }
 
-    fn repr(&mut self, key: &ParseNestedMeta, place: Place) -> syn::Result<()> {
+    fn repr(&mut self, key: &ParseNestedMeta, place: AttributeSite) -> syn::Result<()> {
         let name = name_of(key);
         match (&*name, super::library::integer(&name)) {
             ("C", _) => self.c = true,
@@ -114,12 +120,14 @@ impl Marks {
             ("simd", _) => self.simd = true,
             ("transparent", _) => self.transparent = true,
             ("align", _) => self.align = self.align.max(Some(alignment(key)?)),
-            ("packed", _) if place == Place::Enum => return Err(key.error("an enum cannot be `packed`")),
+            ("packed", _) if place == AttributeSite::Enum => {
+                return Err(key.error("an enum cannot be `packed`"));
+            }
             ("packed", _) => {
                 let packed = if key.input.peek(syn::token::Paren) { alignment(key)? } else { 1 };
                 once(key, &mut self.packed, packed)?;
             }
-            (_, Some(tag)) if place == Place::Enum => once(key, &mut self.tag, tag)?,
+            (_, Some(tag)) if place == AttributeSite::Enum => once(key, &mut self.tag, tag)?,
             (_, Some(_)) => return Err(key.error(format!("`repr({name})` belongs on an enum"))),
             _ => {
                 return Err(unknown(key, "repr", "`C`, `transparent`, `packed`, `align` or an integer type"));
@@ -168,7 +176,7 @@ fn each_key(meta: &Meta, mut read: impl FnMut(&ParseNestedMeta) -> syn::Result<(
 }
 
 fn name_of(key: &ParseNestedMeta) -> String {
-    super::items::spell(&key.path)
+    super::items::path_text(&key.path)
 }
 
 fn unknown(key: &ParseNestedMeta, attribute: &str, expected: &str) -> syn::Error {

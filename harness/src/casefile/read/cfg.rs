@@ -1,7 +1,11 @@
 //! `#[cfg]`, as far as the target decides it. Features and the operating system stay open.
 
+use cfg_expr::targets::Endian;
+use cfg_expr::{Expression, Predicate, TargetPredicate};
+use proc_macro2::{TokenStream, TokenTree};
+use syn::parse::ParseStream;
 use syn::punctuated::Punctuated;
-use syn::{Attribute, Expr, ExprLit, Lit, Meta, MetaList, Token};
+use syn::{Attribute, Meta, MetaList, Token};
 
 use crate::model::Target;
 
@@ -16,53 +20,48 @@ pub enum Holds {
 /// Whether something with these attributes is compiled.
 pub fn enabled(attributes: &[Attribute], target: Target) -> Holds {
     let conditions = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"));
-    let each = conditions.map(|cfg| cfg.parse_args().map_or(Holds::Maybe, |meta| holds(&meta, target)));
+    let each = conditions.map(|cfg| cfg.parse_args().map_or(Holds::Maybe, |tokens| holds(&tokens, target)));
     each.min().unwrap_or(Holds::Yes)
 }
 
 /// The attributes that a `cfg_attr` stands for, and whether they apply.
-pub fn conditional(list: &MetaList, target: Target) -> (Holds, Vec<Meta>) {
-    let mut parts = arguments(list);
-    (parts.next().map_or(Holds::No, |condition| holds(&condition, target)), parts.collect())
+pub fn conditional(list: &MetaList, target: Target) -> syn::Result<(Holds, Vec<Meta>)> {
+    list.parse_args_with(|input: ParseStream| {
+        let mut condition = TokenStream::new();
+        while !input.is_empty() && !input.peek(Token![,]) {
+            condition.extend([input.parse::<TokenTree>()?]);
+        }
+        input.parse::<Token![,]>()?;
+        let attributes = Punctuated::<Meta, Token![,]>::parse_terminated(input)?;
+        Ok((holds(&condition, target), attributes.into_iter().collect()))
+    })
 }
 
-fn arguments(list: &MetaList) -> impl Iterator<Item = Meta> {
-    list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated).unwrap_or_default().into_iter()
+/// A condition that cannot be read must not switch an item off.
+fn holds(condition: &TokenStream, target: Target) -> Holds {
+    let expression = Expression::parse(&condition.to_string()).ok();
+    match expression.and_then(|expression| expression.eval(|predicate| decide(predicate, target))) {
+        Some(true) => Holds::Yes,
+        Some(false) => Holds::No,
+        None => Holds::Maybe,
+    }
 }
 
-fn holds(condition: &Meta, target: Target) -> Holds {
-    let name = condition.path().get_ident().map(ToString::to_string).unwrap_or_default();
-    match condition {
-        Meta::Path(_) if matches!(&*name, "test" | "doc" | "miri" | "windows") => Holds::No,
-        Meta::Path(_) => Holds::Maybe,
-        Meta::List(list) => {
-            let each = arguments(list).map(|inner| holds(&inner, target));
-            match &*name {
-                "all" => each.min().unwrap_or(Holds::Yes),
-                "any" => each.max().unwrap_or(Holds::No),
-                "not" => match each.max() {
-                    Some(Holds::Yes) => Holds::No,
-                    Some(Holds::No) => Holds::Yes,
-                    _ => Holds::Maybe,
-                },
-                _ => Holds::Maybe,
-            }
-        }
-        Meta::NameValue(pair) => {
-            let Expr::Lit(ExprLit { lit: Lit::Str(value), .. }) = &pair.value else { return Holds::Maybe };
-            let (value, bits) = (value.value(), target.pointer_size * 8);
-            let actual = match (&*name, &*value) {
-                ("target_os", "unknown" | "wasi" | "emscripten") | ("target_family", "unix") => {
-                    return Holds::Maybe;
-                }
-                ("target_os", _) => return Holds::No,
-                ("target_arch", _) => format!("wasm{bits}"),
-                ("target_pointer_width", _) => bits.to_string(),
-                ("target_family", _) => "wasm".to_owned(),
-                ("target_endian", _) => "little".to_owned(),
-                _ => return Holds::Maybe,
-            };
-            if value == actual { Holds::Yes } else { Holds::No }
-        }
+fn decide(predicate: &Predicate, target: Target) -> Option<bool> {
+    let bits = target.pointer_size * 8;
+    match predicate {
+        Predicate::Flag("true") => Some(true),
+        Predicate::Test | Predicate::Flag("false" | "doc" | "miri") => Some(false),
+        Predicate::Target(property) => match property {
+            TargetPredicate::Os(os) if matches!(os.as_str(), "unknown" | "wasi" | "emscripten") => None,
+            TargetPredicate::Os(_) => Some(false),
+            TargetPredicate::Family(family) if family.as_str() == "unix" => None,
+            TargetPredicate::Family(family) => Some(family.as_str() == "wasm"),
+            TargetPredicate::Arch(arch) => Some(arch.as_str() == format!("wasm{bits}")),
+            TargetPredicate::PointerWidth(width) => Some(u64::from(*width) == bits),
+            TargetPredicate::Endian(endian) => Some(*endian == Endian::little),
+            _ => None,
+        },
+        _ => None,
     }
 }

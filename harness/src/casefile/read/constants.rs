@@ -4,8 +4,8 @@ use proc_macro2::Span;
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr, Lit, UnOp};
 
-use super::error::{Cause, Fault, Stop, gather, skip};
-use super::items::{Namespace, segments, spell};
+use super::error::{CaseProblem, SpannedError, Stop, gather, skip};
+use super::items::{Namespace, path_text, segments};
 use super::names::Meaning;
 use super::resolver::{Resolver, Value};
 use super::{library, mentions};
@@ -44,9 +44,11 @@ impl Resolver<'_> {
     pub fn evaluate_as(&mut self, expr: &Expr, ty: Scalar) -> Result<i128, Stop> {
         let value = self.evaluate(expr, ty)?.value;
         if wrap(value, ty, self.items.target) != value {
-            return Err(
-                Fault::invalid(expr.span(), format!("{value} does not fit in `{}`", ty.name())).into()
-            );
+            return Err(SpannedError::invalid(
+                expr.span(),
+                format!("{value} does not fit in `{}`", ty.name()),
+            )
+            .into());
         }
         Ok(value)
     }
@@ -108,10 +110,10 @@ impl Resolver<'_> {
                     "MIN" => Ok(Integer { value: min, ty: Some(ty) }),
                     "MAX" => Ok(Integer { value: wrap(!min, ty, target), ty: Some(ty) }),
                     "BITS" => Ok(Integer { value: bits.into(), ty: Some(Scalar::U32) }),
-                    _ => Err(Cause::UnknownConstant(spell(path)).at(path.span()).into()),
+                    _ => Err(CaseProblem::UnknownConstant(path_text(path)).at(path.span()).into()),
                 }
             }
-            Meaning::Outside(_) => Err(Cause::UnknownConstant(spell(path)).at(path.span()).into()),
+            Meaning::Outside(_) => Err(CaseProblem::UnknownConstant(path_text(path)).at(path.span()).into()),
             Meaning::Library(_) | Meaning::Associated => skip(TOO_HARD),
         }
     }
@@ -177,6 +179,6 @@ fn apply(
     Ok(Integer { value: value.ok_or_else(|| overflow(op.span()))?, ty })
 }
 
-fn overflow(span: Span) -> Fault {
-    Fault::invalid(span, "this constant overflows or divides by zero")
+fn overflow(span: Span) -> SpannedError {
+    SpannedError::invalid(span, "this constant overflows or divides by zero")
 }

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 
 use syn::spanned::Spanned;
 
-use super::attributes::{Marks, Place};
+use super::attributes::{AttributeSite, Marks};
 use super::cfg::{self, Holds};
 use super::constants::wrap;
-use super::error::{Cause, Fault, Stop, gather, skip};
+use super::error::{CaseProblem, SpannedError, Stop, gather, skip};
 use super::expressions::unit;
 use super::items::{Item, name_of};
 use super::measured::{self, Measured};
@@ -22,7 +22,7 @@ type Fields = (Vec<Field>, Vec<Measured>);
 
 impl Resolver<'_> {
     pub fn structure(&mut self, item: &Item, syntax: &syn::ItemStruct) -> Result<Measured, Stop> {
-        let fields = self.fields(&syntax.fields, Place::StructField);
+        let fields = self.fields(&syntax.fields, AttributeSite::StructField);
         let (fields, mut parts) = self.with_repr(item, fields)?;
         let mut optional = None;
         if item.marks.transparent {
@@ -45,7 +45,7 @@ impl Resolver<'_> {
     }
 
     pub fn union(&mut self, item: &Item, syntax: &syn::ItemUnion) -> Result<Measured, Stop> {
-        let members = self.fields(&syntax.fields.named, Place::Other);
+        let members = self.fields(&syntax.fields.named, AttributeSite::Other);
         let (members, parts) = self.with_repr(item, members)?;
         if members.is_empty() {
             return Err(invalid(item, "is a union with no members"));
@@ -69,12 +69,12 @@ impl Resolver<'_> {
         for (ident, given, (fields, measures)) in self.with_repr(item, variants)? {
             let name = name_of(ident);
             let refuse = |problem: String| {
-                Fault::invalid(ident.span(), format!("the discriminant of `{name}` {problem}"))
+                SpannedError::invalid(ident.span(), format!("the discriminant of `{name}` {problem}"))
             };
             let discriminant =
                 given.or(next).ok_or_else(|| refuse(format!("does not fit in `{}`", tag.name())))?;
             if !names.insert(name.clone()) {
-                return Err(Cause::Duplicate(name).at(ident.span()).into());
+                return Err(CaseProblem::Duplicate(name).at(ident.span()).into());
             }
             if !taken.insert(discriminant) {
                 return Err(refuse(format!("is {discriminant}, like that of an earlier variant")).into());
@@ -95,15 +95,15 @@ impl Resolver<'_> {
         tag: Scalar,
     ) -> Result<(&'s syn::Ident, Option<i128>, Fields), Stop> {
         let given = variant.discriminant.as_ref().map(|(_, expr)| self.evaluate_as(expr, tag));
-        let fields = self.fields(&variant.fields, Place::Other)?;
-        self.member_marks(&variant.attrs, Place::Other)?;
+        let fields = self.fields(&variant.fields, AttributeSite::Other)?;
+        self.member_marks(&variant.attrs, AttributeSite::Other)?;
         Ok((&variant.ident, given.transpose()?, fields))
     }
 
     /// A missing `repr` is the reason to skip a type, whatever else its contents lack.
     fn with_repr<T>(&self, item: &Item, contents: Result<T, Stop>) -> Result<T, Stop> {
         let Item { name, marks, .. } = item;
-        let transparent_struct = marks.transparent && matches!(item.kind, super::items::Kind::Struct(_));
+        let transparent_struct = marks.transparent && matches!(item.kind, super::items::ItemKind::Struct(_));
         match contents {
             Err(Stop::Bad(_)) => contents,
             _ if marks.simd => skip(format!("`{name}` is `repr(simd)`; write it as `Simd<T, N>`")),
@@ -126,7 +126,7 @@ impl Resolver<'_> {
     fn fields<'s>(
         &mut self,
         fields: impl IntoIterator<Item = &'s syn::Field>,
-        place: Place,
+        place: AttributeSite,
     ) -> Result<Fields, Stop> {
         let target = self.items.target;
         let mut names = HashSet::new();
@@ -135,7 +135,7 @@ impl Resolver<'_> {
             let offset = self.member_marks(&field.attrs, place)?.offset;
             let name = field.ident.as_ref().map_or_else(|| index.to_string(), name_of);
             if !names.insert(name.clone()) {
-                return Err(Cause::Duplicate(name).at(field.ident.span()).into());
+                return Err(CaseProblem::Duplicate(name).at(field.ident.span()).into());
             }
             let measured = self.ty(&field.ty)?;
             Ok((Field { name, ty: measured.ty.clone(), offset }, measured))
@@ -144,7 +144,7 @@ impl Resolver<'_> {
     }
 
     /// The attributes of a field, variant or parameter.
-    fn member_marks(&self, attributes: &[syn::Attribute], place: Place) -> Result<Marks, Stop> {
+    fn member_marks(&self, attributes: &[syn::Attribute], place: AttributeSite) -> Result<Marks, Stop> {
         let marks = Marks::read(attributes, place, self.items.target)?;
         if marks.undecided || cfg::enabled(attributes, self.items.target) == Holds::Maybe {
             return skip(format!("part of `{}` depends on a `cfg`", self.items.all[self.current].name));
@@ -198,7 +198,7 @@ impl Resolver<'_> {
         let count = measured::wasm_params(&signature, &params, result.as_ref());
         if count > MAX_WASM_PARAMS {
             let what = format!("`{}`, with {count},", item.name);
-            return Err(Fault::limit(item.ident.span(), what, Limit::WasmParams).into());
+            return Err(SpannedError::limit(item.ident.span(), what, Limit::WasmParams).into());
         }
         Ok(signature)
     }
@@ -207,7 +207,7 @@ impl Resolver<'_> {
         let receiver = match input {
             syn::FnArg::Receiver(receiver) => receiver,
             syn::FnArg::Typed(it) => {
-                self.member_marks(&it.attrs, Place::Other)?;
+                self.member_marks(&it.attrs, AttributeSite::Other)?;
                 return self.passed(&it.ty);
             }
         };
@@ -227,7 +227,7 @@ impl Resolver<'_> {
             .is_ok_and(|layout| layout.is_promoted())
         {
             let problem = "C promotes this type when it is passed through `...`; list `i32` or `f64`";
-            return Err(Fault::invalid(ty.span(), problem).into());
+            return Err(SpannedError::invalid(ty.span(), problem).into());
         }
         Ok(measured)
     }
@@ -250,10 +250,11 @@ fn is_managed(abi: Option<&syn::Abi>) -> Result<bool, Stop> {
         | "fastcall" | "thiscall" | "vectorcall" | "win64" | "sysv64" | "aapcs" | "efiapi" => {
             skip(format!("the ABI {name:?} is not wasm's C ABI"))
         }
-        _ => {
-            Err(Fault::invalid(literal.span(), format!("unknown ABI {name:?}; use \"C\" or \"managed\""))
-                .into())
-        }
+        _ => Err(SpannedError::invalid(
+            literal.span(),
+            format!("unknown ABI {name:?}; use \"C\" or \"managed\""),
+        )
+        .into()),
     }
 }
 
@@ -270,5 +271,5 @@ fn attributes(item: &Item) -> Attributes {
 }
 
 fn invalid(item: &Item, problem: &str) -> Stop {
-    Fault::invalid(item.ident.span(), format!("`{}` {problem}", item.name)).into()
+    SpannedError::invalid(item.ident.span(), format!("`{}` {problem}", item.name)).into()
 }

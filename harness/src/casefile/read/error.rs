@@ -11,12 +11,12 @@ use crate::model::{LayoutError, Location, Source, SourceError};
 #[derive(Debug, thiserror::Error)]
 #[error("{cause}")]
 pub struct CaseError {
-    cause: Box<Cause>,
+    cause: Box<CaseProblem>,
     location: Option<Location>,
 }
 
 #[derive(Debug, thiserror::Error)]
-pub enum Cause {
+pub enum CaseProblem {
     #[error(transparent)]
     Source(#[from] SourceError),
     #[error("{name} is empty of cases: it declares no type and no function")]
@@ -52,38 +52,38 @@ impl CaseError {
     }
 }
 
-impl From<Cause> for CaseError {
-    fn from(cause: Cause) -> CaseError {
+impl From<CaseProblem> for CaseError {
+    fn from(cause: CaseProblem) -> CaseError {
         CaseError { cause: Box::new(cause), location: None }
     }
 }
 
 impl From<SourceError> for CaseError {
     fn from(error: SourceError) -> CaseError {
-        Cause::from(error).into()
+        CaseProblem::from(error).into()
     }
 }
 
-impl Cause {
-    pub(super) fn at(self, span: Span) -> Fault {
-        Fault { cause: Box::new(self), span }
+impl CaseProblem {
+    pub(super) fn at(self, span: Span) -> SpannedError {
+        SpannedError { cause: Box::new(self), span }
     }
 }
 
 /// A cause at a span. Turning a span into bytes takes a scan, so that waits until the fault is final.
 #[derive(Debug)]
-pub(super) struct Fault {
-    cause: Box<Cause>,
+pub(super) struct SpannedError {
+    cause: Box<CaseProblem>,
     span: Span,
 }
 
-impl Fault {
-    pub fn invalid(span: Span, message: impl Into<String>) -> Fault {
-        Cause::Invalid(message.into()).at(span)
+impl SpannedError {
+    pub fn invalid(span: Span, message: impl Into<String>) -> SpannedError {
+        CaseProblem::Invalid(message.into()).at(span)
     }
 
-    pub fn limit(span: Span, what: impl Into<String>, limit: Limit) -> Fault {
-        Cause::Limit { what: what.into(), limit }.at(span)
+    pub fn limit(span: Span, what: impl Into<String>, limit: Limit) -> SpannedError {
+        CaseProblem::Limit { what: what.into(), limit }.at(span)
     }
 
     pub fn within(self, source: &Arc<Source>) -> CaseError {
@@ -102,11 +102,11 @@ impl Fault {
 pub(super) enum Stop {
     /// It is valid, but has no C counterpart, for this reason.
     Skip(Arc<str>),
-    Bad(Fault),
+    Bad(SpannedError),
 }
 
-impl From<Fault> for Stop {
-    fn from(fault: Fault) -> Stop {
+impl From<SpannedError> for Stop {
+    fn from(fault: SpannedError) -> Stop {
         Stop::Bad(fault)
     }
 }

@@ -4,8 +4,8 @@ use proc_macro2::Span;
 use syn::GenericArgument;
 use syn::spanned::Spanned;
 
-use super::error::{Cause, Fault, Stop, skip};
-use super::items::{Namespace, spell};
+use super::error::{CaseProblem, SpannedError, Stop, skip};
+use super::items::{Namespace, path_text};
 use super::library::Library;
 use super::measured::Measured;
 use super::mentions::{self, Tail};
@@ -40,9 +40,9 @@ impl Resolver<'_> {
             }
             syn::Type::Never(_) => skip("`!` has no values"),
             syn::Type::ImplTrait(_) => skip("`impl Trait` is generic"),
-            syn::Type::Macro(it) => skip(format!("the macro `{}!` is not expanded", spell(&it.mac.path))),
+            syn::Type::Macro(it) => skip(format!("the macro `{}!` is not expanded", path_text(&it.mac.path))),
             syn::Type::Path(_) => skip("associated types are not resolved"),
-            _ => Err(Fault::invalid(ty.span(), "a type is needed here").into()),
+            _ => Err(SpannedError::invalid(ty.span(), "a type is needed here").into()),
         }
     }
 
@@ -84,7 +84,7 @@ impl Resolver<'_> {
             Meaning::Library(library) => self.library(library, path),
             Meaning::Associated => skip("associated types are not resolved"),
             Meaning::Item(_) | Meaning::Outside(_) => {
-                Err(Cause::UnknownType(spell(path)).at(path.span()).into())
+                Err(CaseProblem::UnknownType(path_text(path)).at(path.span()).into())
             }
         }
     }
@@ -93,7 +93,7 @@ impl Resolver<'_> {
         let arguments: Vec<_> = mentions::arguments(path).collect();
         match (library, &arguments[..]) {
             (Library::Opaque | Library::Unsized, _) => {
-                skip(format!("`{}` has no C counterpart", spell(path)))
+                skip(format!("`{}` has no C counterpart", path_text(path)))
             }
             (Library::Marker, _) => self.leaf(Type::tuple("PhantomData", [])),
             (Library::Scalar(scalar), []) => self.leaf(scalar.into()),
@@ -141,10 +141,11 @@ impl Resolver<'_> {
     fn bit_int(&mut self, count: &GenericArgument, signed: bool) -> Result<Measured, Stop> {
         match u8::try_from(self.count(count)?) {
             Ok(bits @ ..=128) if bits > u8::from(signed) => self.leaf(Scalar::BitInt { bits, signed }.into()),
-            _ => {
-                Err(Fault::invalid(count.span(), "a `BitInt` has 2 to 128 bits, and a `UBitInt` 1 to 128")
-                    .into())
-            }
+            _ => Err(SpannedError::invalid(
+                count.span(),
+                "a `BitInt` has 2 to 128 bits, and a `UBitInt` 1 to 128",
+            )
+            .into()),
         }
     }
 
@@ -153,14 +154,19 @@ impl Resolver<'_> {
         let lane = match self.ty(lane)?.ty {
             Type::Scalar(scalar) if !matches!(scalar, Scalar::Bool | Scalar::BitInt { .. }) => scalar,
             _ => {
-                return Err(
-                    Fault::invalid(lane.span(), "the lanes of a `Simd` are integers or floats").into()
-                );
+                return Err(SpannedError::invalid(
+                    lane.span(),
+                    "the lanes of a `Simd` are integers or floats",
+                )
+                .into());
             }
         };
         match u32::try_from(lanes?) {
             Ok(lanes) if lanes.is_power_of_two() => self.leaf(Type::Vector { lane, lanes }),
-            _ => Err(Fault::invalid(count.span(), "the lane count of a `Simd` is a power of two").into()),
+            _ => {
+                Err(SpannedError::invalid(count.span(), "the lane count of a `Simd` is a power of two")
+                    .into())
+            }
         }
     }
 }
@@ -171,5 +177,5 @@ pub fn unit() -> Type {
 }
 
 fn wrong_arguments(path: &syn::Path, expected: &str) -> Stop {
-    Fault::invalid(path.span(), format!("`{}` takes {expected}", spell(path))).into()
+    SpannedError::invalid(path.span(), format!("`{}` takes {expected}", path_text(path))).into()
 }

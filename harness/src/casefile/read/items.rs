@@ -6,9 +6,9 @@ use std::sync::Arc;
 use syn::ext::IdentExt;
 use syn::{Attribute, ForeignItem, Ident, ImplItem, UseTree};
 
-use super::attributes::{Marks, Place};
+use super::attributes::{AttributeSite, Marks};
 use super::cfg::{self, Holds};
-use super::error::{CaseError, Cause, Fault};
+use super::error::{CaseError, CaseProblem, SpannedError};
 use crate::model::{Location, Source, Target};
 
 /// An index into `Items::all`.
@@ -19,7 +19,7 @@ pub type ModuleId = usize;
 pub struct Item<'a> {
     pub name: String,
     pub ident: &'a Ident,
-    pub kind: Kind<'a>,
+    pub kind: ItemKind<'a>,
     pub marks: Marks,
     pub module: ModuleId,
     /// An earlier item has its name, and a `cfg` that the target does not decide chooses between them.
@@ -27,7 +27,7 @@ pub struct Item<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub enum Kind<'a> {
+pub enum ItemKind<'a> {
     Struct(&'a syn::ItemStruct),
     Union(&'a syn::ItemUnion),
     Enum(&'a syn::ItemEnum),
@@ -81,7 +81,7 @@ pub fn segments(path: &syn::Path) -> Vec<String> {
     path.segments.iter().map(|segment| name_of(&segment.ident)).collect()
 }
 
-pub fn spell(path: &syn::Path) -> String {
+pub fn path_text(path: &syn::Path) -> String {
     segments(path).join("::")
 }
 
@@ -112,17 +112,17 @@ impl<'a> Items<'a> {
         self.modules.len() - 1
     }
 
-    fn add(&mut self, item: &'a syn::Item, module: ModuleId, outer: Holds) -> Result<(), Fault> {
+    fn add(&mut self, item: &'a syn::Item, module: ModuleId, outer: Holds) -> Result<(), SpannedError> {
         let target = self.target;
         let within = |attributes| outer.min(cfg::enabled(attributes, target));
         let (ident, attributes, kind) = match item {
-            syn::Item::Struct(it) => (&it.ident, &it.attrs, Kind::Struct(it)),
-            syn::Item::Union(it) => (&it.ident, &it.attrs, Kind::Union(it)),
-            syn::Item::Enum(it) => (&it.ident, &it.attrs, Kind::Enum(it)),
-            syn::Item::Type(it) => (&it.ident, &it.attrs, Kind::Alias(it)),
-            syn::Item::Const(it) if it.ident != "_" => (&it.ident, &it.attrs, Kind::Constant(it)),
+            syn::Item::Struct(it) => (&it.ident, &it.attrs, ItemKind::Struct(it)),
+            syn::Item::Union(it) => (&it.ident, &it.attrs, ItemKind::Union(it)),
+            syn::Item::Enum(it) => (&it.ident, &it.attrs, ItemKind::Enum(it)),
+            syn::Item::Type(it) => (&it.ident, &it.attrs, ItemKind::Alias(it)),
+            syn::Item::Const(it) if it.ident != "_" => (&it.ident, &it.attrs, ItemKind::Constant(it)),
             syn::Item::Fn(syn::ItemFn { sig, attrs, .. }) => {
-                (&sig.ident, attrs, Kind::Function { signature: sig, abi: sig.abi.as_ref(), owner: None })
+                (&sig.ident, attrs, ItemKind::Function { signature: sig, abi: sig.abi.as_ref(), owner: None })
             }
             syn::Item::ForeignMod(block) => return self.add_foreign(block, module, within(&block.attrs)),
             syn::Item::Impl(block) => return self.add_methods(block, module, within(&block.attrs)),
@@ -142,31 +142,41 @@ impl<'a> Items<'a> {
         block: &'a syn::ItemForeignMod,
         module: ModuleId,
         holds: Holds,
-    ) -> Result<(), Fault> {
-        Marks::read(&block.attrs, Place::Other, self.target)?;
+    ) -> Result<(), SpannedError> {
+        Marks::read(&block.attrs, AttributeSite::Other, self.target)?;
         block.items.iter().try_for_each(|item| match item {
             ForeignItem::Fn(it) => {
-                let kind = Kind::Function { signature: &it.sig, abi: Some(&block.abi), owner: None };
+                let kind = ItemKind::Function { signature: &it.sig, abi: Some(&block.abi), owner: None };
                 self.declare(&it.sig.ident, &it.attrs, kind, module, holds)
             }
-            ForeignItem::Type(it) => self.declare(&it.ident, &it.attrs, Kind::Opaque, module, holds),
+            ForeignItem::Type(it) => self.declare(&it.ident, &it.attrs, ItemKind::Opaque, module, holds),
             ForeignItem::Verbatim(tokens) => Err(malformed(tokens)),
             _ => Ok(()),
         })
     }
 
     /// Of an `impl`, only the `extern` functions matter.
-    fn add_methods(&mut self, block: &'a syn::ItemImpl, module: ModuleId, holds: Holds) -> Result<(), Fault> {
+    fn add_methods(
+        &mut self,
+        block: &'a syn::ItemImpl,
+        module: ModuleId,
+        holds: Holds,
+    ) -> Result<(), SpannedError> {
         block.items.iter().try_for_each(|item| match item {
             ImplItem::Fn(syn::ImplItemFn { sig, attrs, .. }) if sig.abi.is_some() => {
-                let kind = Kind::Function { signature: sig, abi: sig.abi.as_ref(), owner: Some(block) };
+                let kind = ItemKind::Function { signature: sig, abi: sig.abi.as_ref(), owner: Some(block) };
                 self.declare(&sig.ident, attrs, kind, module, holds)
             }
             _ => Ok(()),
         })
     }
 
-    fn add_module(&mut self, inner: &'a syn::ItemMod, parent: ModuleId, holds: Holds) -> Result<(), Fault> {
+    fn add_module(
+        &mut self,
+        inner: &'a syn::ItemMod,
+        parent: ModuleId,
+        holds: Holds,
+    ) -> Result<(), SpannedError> {
         let Some((_, content)) = inner.content.as_ref().filter(|_| holds != Holds::No) else { return Ok(()) };
         let Module { source, prefix, .. } = &self.modules[parent];
         let module = self.open(source, Some(parent), format!("{prefix}{}::", name_of(&inner.ident)));
@@ -178,21 +188,23 @@ impl<'a> Items<'a> {
         &mut self,
         ident: &'a Ident,
         attributes: &[Attribute],
-        kind: Kind<'a>,
+        kind: ItemKind<'a>,
         module: ModuleId,
         outer: Holds,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), SpannedError> {
         let holds = outer.min(cfg::enabled(attributes, self.target));
         if holds == Holds::No {
             return Ok(());
         }
         let (place, namespace) = match kind {
-            Kind::Struct(_) => (Place::Struct, Some(Namespace::Types)),
-            Kind::Union(_) => (Place::Union, Some(Namespace::Types)),
-            Kind::Enum(_) => (Place::Enum, Some(Namespace::Types)),
-            Kind::Alias(_) | Kind::Opaque => (Place::Other, Some(Namespace::Types)),
-            Kind::Constant(_) => (Place::Other, Some(Namespace::Values)),
-            Kind::Function { owner, .. } => (Place::Function, owner.is_none().then_some(Namespace::Values)),
+            ItemKind::Struct(_) => (AttributeSite::Struct, Some(Namespace::Types)),
+            ItemKind::Union(_) => (AttributeSite::Union, Some(Namespace::Types)),
+            ItemKind::Enum(_) => (AttributeSite::Enum, Some(Namespace::Types)),
+            ItemKind::Alias(_) | ItemKind::Opaque => (AttributeSite::Other, Some(Namespace::Types)),
+            ItemKind::Constant(_) => (AttributeSite::Other, Some(Namespace::Values)),
+            ItemKind::Function { owner, .. } => {
+                (AttributeSite::Function, owner.is_none().then_some(Namespace::Values))
+            }
         };
         let marks = Marks::read(attributes, place, self.target)?;
         let binding = Binding::Item(self.all.len());
@@ -206,9 +218,9 @@ impl<'a> Items<'a> {
 }
 
 /// syn hands over as bare tokens what rustc would refuse, such as a function with no body.
-fn malformed(tokens: &proc_macro2::TokenStream) -> Fault {
+fn malformed(tokens: &proc_macro2::TokenStream) -> SpannedError {
     let message = "this item is malformed; a function has a body outside an `extern` block, and none inside";
-    Cause::Syntax(message.to_owned()).at(syn::spanned::Spanned::span(tokens))
+    CaseProblem::Syntax(message.to_owned()).at(syn::spanned::Spanned::span(tokens))
 }
 
 impl Module<'_> {
@@ -219,10 +231,12 @@ impl Module<'_> {
         ident: &Ident,
         binding: Binding,
         holds: Holds,
-    ) -> Result<bool, Fault> {
+    ) -> Result<bool, SpannedError> {
         let key = (namespace, name_of(ident));
         match self.declared.get(&key) {
-            Some((_, Holds::Yes)) if holds == Holds::Yes => Err(Cause::Duplicate(key.1).at(ident.span())),
+            Some((_, Holds::Yes)) if holds == Holds::Yes => {
+                Err(CaseProblem::Duplicate(key.1).at(ident.span()))
+            }
             Some(_) => Ok(false),
             None => Ok(self.declared.insert(key, (binding, holds)).is_none()),
         }
@@ -253,19 +267,19 @@ impl Module<'_> {
 
 impl<'a> Item<'a> {
     pub fn is_type(&self) -> bool {
-        !matches!(self.kind, Kind::Constant(_) | Kind::Function { .. })
+        !matches!(self.kind, ItemKind::Constant(_) | ItemKind::Function { .. })
     }
 
     /// Whether it has parameters other than lifetimes.
     pub fn is_generic(&self) -> bool {
         let generic = |generics: &syn::Generics| generics.lifetimes().count() < generics.params.len();
         match self.kind {
-            Kind::Struct(it) => generic(&it.generics),
-            Kind::Union(it) => generic(&it.generics),
-            Kind::Enum(it) => generic(&it.generics),
-            Kind::Alias(it) => generic(&it.generics),
-            Kind::Opaque | Kind::Constant(_) => false,
-            Kind::Function { signature, owner, .. } => {
+            ItemKind::Struct(it) => generic(&it.generics),
+            ItemKind::Union(it) => generic(&it.generics),
+            ItemKind::Enum(it) => generic(&it.generics),
+            ItemKind::Alias(it) => generic(&it.generics),
+            ItemKind::Opaque | ItemKind::Constant(_) => false,
+            ItemKind::Function { signature, owner, .. } => {
                 generic(&signature.generics) || owner.is_some_and(|block| generic(&block.generics))
             }
         }
@@ -274,8 +288,8 @@ impl<'a> Item<'a> {
     /// The name, after that of its `impl` if it has one.
     pub fn name_in_module(&self) -> String {
         match self.kind {
-            Kind::Function { owner: Some(block), .. } if let syn::Type::Path(ty) = &*block.self_ty => {
-                format!("{}::{}", spell(&ty.path), self.name)
+            ItemKind::Function { owner: Some(block), .. } if let syn::Type::Path(ty) = &*block.self_ty => {
+                format!("{}::{}", path_text(&ty.path), self.name)
             }
             _ => self.name.clone(),
         }

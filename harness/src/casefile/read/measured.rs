@@ -2,7 +2,7 @@
 
 use proc_macro2::Span;
 
-use super::error::{Cause, Fault, Stop, skip};
+use super::error::{CaseProblem, SpannedError, Stop, skip};
 use crate::model::limits::{Limit, MAX_FIELDS, MAX_NESTING, MAX_VALUE, MAX_WASM_PARAMS};
 use crate::model::{Body, Layouts, Signature, Target, Type, View};
 
@@ -37,12 +37,12 @@ impl Measurer {
     }
 
     /// `parts` are the element, or the fields and then the counterpart.
-    pub fn measure(&mut self, ty: Type, parts: &[Measured], span: Span) -> Result<Measured, Fault> {
+    pub fn measure(&mut self, ty: Type, parts: &[Measured], span: Span) -> Result<Measured, SpannedError> {
         let depth = parts.iter().map(|part| part.depth + 1).max().unwrap_or(0);
         if depth > MAX_NESTING {
-            return Err(Fault::limit(span, "this type", Limit::Nesting));
+            return Err(SpannedError::limit(span, "this type", Limit::Nesting));
         }
-        let impossible = |error| Cause::Layout(error).at(span);
+        let impossible = |error| CaseProblem::Layout(error).at(span);
         let declared = self.declared.of(&ty).map_err(impossible)?;
         let compiled = self.compiled.of(&ty).map_err(impossible)?;
         let (size, align) = (compiled.size, compiled.align);
@@ -80,17 +80,17 @@ impl Measured {
         if self.is_array {
             skip("C cannot pass or return an array, unless a `repr(C)` struct holds it")
         } else if size > MAX_VALUE {
-            Err(Fault::limit(span(), format!("{what}, at {size} bytes,"), Limit::Value).into())
+            Err(SpannedError::limit(span(), format!("{what}, at {size} bytes,"), Limit::Value).into())
         } else if self.fields > MAX_FIELDS {
-            Err(Fault::limit(span(), what, Limit::Fields).into())
+            Err(SpannedError::limit(span(), what, Limit::Fields).into())
         } else if self.wasm_params() > MAX_WASM_PARAMS {
-            Err(Fault::limit(span(), what, Limit::WasmParams).into())
+            Err(SpannedError::limit(span(), what, Limit::WasmParams).into())
         } else {
             Ok(())
         }
     }
 
-    /// As if a struct held it, so that an array is held to the limits but not refused.
+    /// As if a struct held it, so that an array is checked against the limits, and not rejected for being an array.
     pub fn wrapped(self) -> Measured {
         Measured { is_array: false, ..self }
     }

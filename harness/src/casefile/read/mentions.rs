@@ -7,22 +7,22 @@ use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 
 use super::cfg::{self, Holds};
-use super::error::{Cause, Fault};
-use super::items::{ItemId, Items, Kind, Namespace, spell};
+use super::error::{CaseProblem, SpannedError};
+use super::items::{ItemId, ItemKind, Items, Namespace, path_text};
 use super::library::Library;
 use super::names::{Meaning, Names};
 use crate::model::limits::{Limit, MAX_NESTING};
 
-pub fn of(id: ItemId, items: &Items, names: &Names) -> Result<Vec<ItemId>, Fault> {
+pub fn of(id: ItemId, items: &Items, names: &Names) -> Result<Vec<ItemId>, SpannedError> {
     let item = &items.all[id];
-    let mut walk = Walk { id, items, names, depth: 0, found: Vec::new(), fault: None };
+    let mut walk = MentionVisitor { id, items, names, depth: 0, found: Vec::new(), fault: None };
     match item.kind {
-        Kind::Struct(it) => walk.visit_fields(&it.fields),
-        Kind::Union(it) => walk.visit_fields_named(&it.fields),
-        Kind::Enum(it) => it.variants.iter().for_each(|variant| walk.visit_variant(variant)),
-        Kind::Alias(it) => walk.visit_type(&it.ty),
-        Kind::Function { signature, abi: Some(_), .. } => walk.visit_signature(signature),
-        Kind::Function { .. } | Kind::Opaque | Kind::Constant(_) => {}
+        ItemKind::Struct(it) => walk.visit_fields(&it.fields),
+        ItemKind::Union(it) => walk.visit_fields_named(&it.fields),
+        ItemKind::Enum(it) => it.variants.iter().for_each(|variant| walk.visit_variant(variant)),
+        ItemKind::Alias(it) => walk.visit_type(&it.ty),
+        ItemKind::Function { signature, abi: Some(_), .. } => walk.visit_signature(signature),
+        ItemKind::Function { .. } | ItemKind::Opaque | ItemKind::Constant(_) => {}
     }
     item.marks
         .counterpart
@@ -32,16 +32,16 @@ pub fn of(id: ItemId, items: &Items, names: &Names) -> Result<Vec<ItemId>, Fault
     walk.fault.map_or(Ok(walk.found), Err)
 }
 
-struct Walk<'a> {
+struct MentionVisitor<'a> {
     id: ItemId,
     items: &'a Items<'a>,
     names: &'a Names<'a>,
     depth: usize,
     found: Vec<ItemId>,
-    fault: Option<Fault>,
+    fault: Option<SpannedError>,
 }
 
-impl Walk<'_> {
+impl MentionVisitor<'_> {
     fn name(&mut self, path: &syn::Path) {
         match self.names.find(self.id, path, Namespace::Types) {
             Meaning::Item(id) => self.found.push(id),
@@ -49,7 +49,7 @@ impl Walk<'_> {
                 // A constant in `Simd<i32, LANES>` parses as a type.
                 let constant = matches!(self.names.find(self.id, path, Namespace::Values), Meaning::Item(_));
                 if !(constant && self.depth > 0 || self.items.all[self.id].is_generic()) {
-                    self.fault = Some(Cause::UnknownType(spell(path)).at(path.span()));
+                    self.fault = Some(CaseProblem::UnknownType(path_text(path)).at(path.span()));
                 }
             }
             _ => {}
@@ -57,14 +57,15 @@ impl Walk<'_> {
     }
 }
 
-impl<'ast> Visit<'ast> for Walk<'_> {
+impl<'ast> Visit<'ast> for MentionVisitor<'_> {
     fn visit_type(&mut self, ty: &'ast syn::Type) {
         if self.fault.is_some() {
             return;
         }
         if self.depth > MAX_NESTING {
             let item = &self.items.all[self.id];
-            self.fault = Some(Fault::limit(item.ident.span(), format!("`{}`", item.name), Limit::Nesting));
+            self.fault =
+                Some(SpannedError::limit(item.ident.span(), format!("`{}`", item.name), Limit::Nesting));
             return;
         }
         if let syn::Type::Path(syn::TypePath { qself: None, path, .. }) = ty {
@@ -131,8 +132,8 @@ pub fn unsized_items(items: &Items, names: &Names) -> Vec<bool> {
     let (mut roots, mut holders) = (Vec::new(), vec![Vec::new(); items.all.len()]);
     for (id, item) in items.all.iter().enumerate() {
         let last = match item.kind {
-            Kind::Alias(it) => Some(&*it.ty),
-            Kind::Struct(it) => it.fields.iter().last().map(|field| &field.ty),
+            ItemKind::Alias(it) => Some(&*it.ty),
+            ItemKind::Struct(it) => it.fields.iter().last().map(|field| &field.ty),
             _ => None,
         };
         match last.map(|ty| tail(id, ty, names)) {

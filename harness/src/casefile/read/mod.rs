@@ -30,8 +30,8 @@ mod text;
 use std::sync::Arc;
 
 pub use error::CaseError;
-use error::{Cause, Stop};
-use items::{ItemId, Items, Kind, Namespace};
+use error::{CaseProblem, Stop};
+use items::{ItemId, ItemKind, Items, Namespace};
 use names::Meaning;
 use resolver::{Resolver, Value};
 
@@ -47,7 +47,7 @@ pub fn read_cases(source: &Arc<Source>, target: Target) -> Result<Cases, CaseErr
         let items = Items::collect(&files, target)?;
         let cases = cases(&items)?;
         if cases.subjects.is_empty() && cases.skipped.is_empty() {
-            return Err(Cause::Empty { name: source.name.clone() }.into());
+            return Err(CaseProblem::Empty { name: source.name.clone() }.into());
         }
         Ok(cases)
     })
@@ -70,7 +70,7 @@ pub fn read_type(text: &str, scope: &[Arc<Source>], target: Target) -> Result<Su
         }
         let mut resolver = Resolver::new(&items);
         let types: Vec<_> = (0..own).filter(|&id| items.all[id].is_type()).collect();
-        let mut meant = *types.last().ok_or(Cause::Empty { name: source.name.clone() })?;
+        let mut meant = *types.last().ok_or(CaseProblem::Empty { name: source.name.clone() })?;
         if let Some(syn::Type::Path(ty)) = &expression
             && mentions::arguments(&ty.path).next().is_none()
             && let Meaning::Item(declared) = resolver.names.find(meant, &ty.path, Namespace::Types)
@@ -90,7 +90,7 @@ pub fn read_type(text: &str, scope: &[Arc<Source>], target: Target) -> Result<Su
         };
         match shape(&items, meant, &name, outcome)? {
             Ok(shape) => Ok(Subject { name, location, shape }),
-            Err(reason) => Err(Cause::Unchecked { name, reason }.into()),
+            Err(reason) => Err(CaseProblem::Unchecked { name, reason }.into()),
         }
     })
 }
@@ -116,7 +116,7 @@ fn cases(items: &Items) -> Result<Cases, CaseError> {
     let mut resolver = Resolver::new(items);
     let mut outcomes = Vec::new();
     // A constant is evaluated only if a type needs it.
-    for id in (0..items.all.len()).filter(|&id| !matches!(items.all[id].kind, Kind::Constant(_))) {
+    for id in (0..items.all.len()).filter(|&id| !matches!(items.all[id].kind, ItemKind::Constant(_))) {
         outcomes.push((id, resolver.resolve(id)?));
     }
     let checked = outcomes.iter().filter(|(_, outcome)| matches!(outcome, Ok(Value::Function(_))));

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::items::{Binding, ItemId, Items, Kind, ModuleId, Namespace, segments};
+use super::items::{Binding, ItemId, ItemKind, Items, ModuleId, Namespace, segments};
 use super::library::{self, Library};
 use crate::model::limits::MAX_NESTING;
 
@@ -54,8 +54,8 @@ impl<'a> Names<'a> {
         if path.first().is_some_and(|first| first == "Self") {
             match item.kind {
                 _ if path.len() > 1 => return Meaning::Associated,
-                Kind::Struct(_) | Kind::Union(_) | Kind::Enum(_) => return Meaning::Item(user),
-                Kind::Function { owner: Some(block), .. } => match &*block.self_ty {
+                ItemKind::Struct(_) | ItemKind::Union(_) | ItemKind::Enum(_) => return Meaning::Item(user),
+                ItemKind::Function { owner: Some(block), .. } => match &*block.self_ty {
                     syn::Type::Path(ty) => path = segments(&ty.path),
                     _ => return Meaning::Associated,
                 },

@@ -7,8 +7,8 @@
 use std::sync::Arc;
 
 use super::constants::Integer;
-use super::error::{CaseError, Cause, Stop, skip};
-use super::items::{ItemId, Items, Kind};
+use super::error::{CaseError, CaseProblem, Stop, skip};
+use super::items::{ItemId, ItemKind, Items};
 use super::measured::{Measured, Measurer};
 use super::mentions;
 use super::names::Names;
@@ -22,7 +22,7 @@ pub enum Value {
 }
 
 #[derive(Clone)]
-enum State {
+enum ResolveState {
     Untouched,
     /// Waiting for the items it contains.
     Waiting,
@@ -38,7 +38,7 @@ pub struct Resolver<'a> {
     pub mentions: Vec<Vec<ItemId>>,
     /// The item being attempted.
     pub current: ItemId,
-    states: Vec<State>,
+    states: Vec<ResolveState>,
     wanted: Vec<ItemId>,
 }
 
@@ -52,7 +52,7 @@ impl<'a> Resolver<'a> {
             measurer: Measurer::new(items.target),
             mentions: vec![Vec::new(); items.all.len()],
             current: 0,
-            states: vec![State::Untouched; items.all.len()],
+            states: vec![ResolveState::Untouched; items.all.len()],
             wanted: Vec::new(),
         }
     }
@@ -62,23 +62,25 @@ impl<'a> Resolver<'a> {
         let items = self.items;
         let mut stack = Vec::new();
         loop {
-            if let State::Done(outcome) = &self.states[root] {
+            if let ResolveState::Done(outcome) = &self.states[root] {
                 return Ok(outcome.clone());
             }
             let id = stack.pop().unwrap_or(root);
             match self.states[id] {
-                State::Done(_) => continue,
-                State::Waiting => {}
-                State::Untouched => {
+                ResolveState::Done(_) => continue,
+                ResolveState::Waiting => {}
+                ResolveState::Untouched => {
                     let mentions = mentions::of(id, items, &self.names);
                     self.mentions[id] = mentions.map_err(|fault| fault.within(items.source(id)))?;
-                    self.states[id] = State::Waiting;
+                    self.states[id] = ResolveState::Waiting;
                 }
             }
             let attempt = self.attempt(id);
-            if let Some(&cycle) = self.wanted.iter().find(|&&it| matches!(self.states[it], State::Waiting)) {
+            if let Some(&cycle) =
+                self.wanted.iter().find(|&&it| matches!(self.states[it], ResolveState::Waiting))
+            {
                 let item = &items.all[cycle];
-                return Err(Cause::Recursive(item.name.clone())
+                return Err(CaseProblem::Recursive(item.name.clone())
                     .at(item.ident.span())
                     .within(items.source(cycle)));
             }
@@ -86,8 +88,8 @@ impl<'a> Resolver<'a> {
                 _ if !self.wanted.is_empty() => {
                     stack.extend([id].into_iter().chain(self.wanted.drain(..).rev()))
                 }
-                Ok(value) => self.states[id] = State::Done(Ok(value)),
-                Err(Stop::Skip(reason)) => self.states[id] = State::Done(Err(reason)),
+                Ok(value) => self.states[id] = ResolveState::Done(Ok(value)),
+                Err(Stop::Skip(reason)) => self.states[id] = ResolveState::Done(Err(reason)),
                 Err(Stop::Bad(fault)) => return Err(fault.within(items.source(id))),
             }
         }
@@ -96,8 +98,8 @@ impl<'a> Resolver<'a> {
     /// The value of an item that the current one contains.
     pub fn value(&mut self, id: ItemId) -> Result<Value, Stop> {
         match &self.states[id] {
-            State::Done(outcome) => outcome.clone().map_err(Stop::Skip),
-            State::Untouched | State::Waiting => {
+            ResolveState::Done(outcome) => outcome.clone().map_err(Stop::Skip),
+            ResolveState::Untouched | ResolveState::Waiting => {
                 self.wanted.push(id);
                 skip("")
             }
@@ -112,13 +114,15 @@ impl<'a> Resolver<'a> {
             _ if item.shadowed => skip(format!("an earlier `{name}`, under another `cfg`, is read instead")),
             _ if item.is_generic() => skip(format!("`{name}` is generic")),
             _ if item.marks.undecided => skip(format!("the layout of `{name}` depends on a `cfg_attr`")),
-            Kind::Opaque => skip(format!("`{name}` is an extern type, of unknown size")),
-            Kind::Struct(it) => self.structure(item, it).map(Value::Type),
-            Kind::Union(it) => self.union(item, it).map(Value::Type),
-            Kind::Enum(it) => self.enumeration(item, it).map(Value::Type),
-            Kind::Alias(it) => self.ty(&it.ty).map(Value::Type),
-            Kind::Constant(it) => self.constant(it).map(Value::Constant),
-            Kind::Function { signature, abi, .. } => self.function(item, signature, abi).map(Value::Function),
+            ItemKind::Opaque => skip(format!("`{name}` is an extern type, of unknown size")),
+            ItemKind::Struct(it) => self.structure(item, it).map(Value::Type),
+            ItemKind::Union(it) => self.union(item, it).map(Value::Type),
+            ItemKind::Enum(it) => self.enumeration(item, it).map(Value::Type),
+            ItemKind::Alias(it) => self.ty(&it.ty).map(Value::Type),
+            ItemKind::Constant(it) => self.constant(it).map(Value::Constant),
+            ItemKind::Function { signature, abi, .. } => {
+                self.function(item, signature, abi).map(Value::Function)
+            }
         }
     }
 }

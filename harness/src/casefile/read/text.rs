@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 
-use super::error::{CaseError, Cause, Fault};
+use super::error::{CaseError, CaseProblem, SpannedError};
 use crate::model::Source;
 use crate::model::limits::{Limit, MAX_BRACKETS, MAX_CHAIN};
 
@@ -15,26 +15,27 @@ pub fn parse<T: syn::parse::Parse>(source: &Arc<Source>) -> Result<T, CaseError>
     Source::check_length(&source.name, source.text.len())?;
     let tokens = source.text.parse::<TokenStream>().map_err(|error| {
         let message = "an unmatched bracket, an unclosed quote or comment, or a stray character";
-        Cause::Syntax(message.to_owned()).at(error.span()).within(source)
+        CaseProblem::Syntax(message.to_owned()).at(error.span()).within(source)
     })?;
     height(tokens.clone(), 0).map_err(|fault| fault.within(source))?;
-    syn::parse2(tokens).map_err(|error| Cause::Syntax(error.to_string()).at(error.span()).within(source))
+    syn::parse2(tokens)
+        .map_err(|error| CaseProblem::Syntax(error.to_string()).at(error.span()).within(source))
 }
 
 /// Bounds the height of the tree that `tokens` parse to: any token of a chain may add a level.
-fn height(tokens: TokenStream, brackets: usize) -> Result<usize, Fault> {
+fn height(tokens: TokenStream, brackets: usize) -> Result<usize, SpannedError> {
     let (mut chain, mut height_so_far) = (Chain::default(), 0);
     for token in tokens {
         chain.push(&token);
         if let TokenTree::Group(group) = &token {
             if brackets == MAX_BRACKETS {
-                return Err(Fault::limit(group.span_open(), "this bracket", Limit::Brackets));
+                return Err(SpannedError::limit(group.span_open(), "this bracket", Limit::Brackets));
             }
             chain.tallest_group = chain.tallest_group.max(height(group.stream(), brackets + 1)?);
         }
         height_so_far = height_so_far.max(chain.length + chain.tallest_group);
         if height_so_far > MAX_CHAIN {
-            return Err(Fault::limit(token.span(), "this type or expression", Limit::Chain));
+            return Err(SpannedError::limit(token.span(), "this type or expression", Limit::Chain));
         }
     }
     Ok(height_so_far)

@@ -1,4 +1,5 @@
 mod accepted;
+mod conditions;
 mod limits;
 mod printed;
 mod refused;
