@@ -145,3 +145,21 @@ fn markup_in_users_text_stays_text() {
         assert!(!dom.contains("<img src=\"x\""), "{dom}");
     }
 }
+
+#[rstest]
+#[case(&["check", "f.rs", "--opt", "0"], ", rustc ", "wasm32-wasip1", "1 function: 1 passed, 0 failed")]
+#[case(&["encode", "f.rs"], " encoder", "wasm32-wasip1", "1 function: 1 passed, 0 failed")]
+#[case(&["search", "--exhaustive", "1", "--shard", "1/9999", "--opt", "0"], "clang ", "wasm32-wasip1", "1 generated function")]
+#[case(&["engines", "--count", "2"], "wasmtime ", "any", "2 generated functions")]
+fn a_report_starts_with_the_tools_and_the_target(
+    #[case] args: &[&str],
+    #[case] tool: &str,
+    #[case] target: &str,
+    #[case] count: &str,
+) {
+    let sandbox = Sandbox::with("f.rs", "extern \"C\" { fn f(a: u8); }");
+    let text = sandbox.run(&[args, &["--deny-warnings"]].concat()).exits(0).says(count).stdout;
+    let lines: Vec<_> = text.lines().collect();
+    assert!(lines[0].starts_with("tools: ") && lines[0].contains(tool), "{text}");
+    assert!(lines[1].starts_with(&format!("target: {target}")), "{text}");
+}

@@ -18,20 +18,20 @@ pub struct Args {
     paths: Vec<PathBuf>,
     #[command(flatten)]
     compilers: Compilers,
-    /// What runs the modules [default: winch where it runs, else cranelift]
+    /// The wasmtime back end that runs the calls [default: winch where it runs, else cranelift]
     #[arg(long, value_enum)]
     engine: Option<Backend>,
     #[command(flatten)]
     caching: Caching,
-    /// Leave the generated sources, and the commands that build them, in this folder
+    /// Save the generated sources, and the commands that build them, in this folder
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
-    /// Hold these Rust declarations against the headers, in place of bindgen's
+    /// Compare the headers with these Rust declarations [default: what bindgen generates]
     #[arg(long, value_name = "FILE")]
     bindings: Option<PathBuf>,
     #[command(flatten)]
     judging: Judging,
-    /// What clang needs to read the headers, such as -I and -D
+    /// Flags that clang needs to read the headers, such as -I and -D
     #[arg(last = true, value_name = "CLANG_ARGS")]
     clang_args: Vec<String>,
 }

@@ -15,13 +15,13 @@ pub struct Args {
     /// Case files, or folders of them [default: the built-in cases]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// The generation of the format
+    /// The version of the signature string format
     #[arg(long, value_enum, default_value_t)]
     dialect: Dialect,
-    /// Refuse multi-slot types and their exact wrappers, as interop signatures do (WASM0068)
+    /// Reject types that take several wasm parameters, and structs that only wrap one, as interop signatures do (WASM0068)
     #[arg(long)]
     interop: bool,
-    /// Another encoder: a program that speaks JSON lines on standard input and output
+    /// Another encoder: a program that reads requests and writes replies as JSON lines
     #[arg(long = "encoder", value_name = "CMD")]
     encoders: Vec<String>,
     /// The reference compiler, with its flags [default: the clang found]

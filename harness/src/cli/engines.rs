@@ -10,10 +10,10 @@ use crate::suites::engines::{self, Options};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Decides the cases, on any machine
+    /// The random seed; it gives the same cases on any machine
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// How many signatures to generate; each is called by five routes
+    /// How many signatures to generate; each is called in five ways
     #[arg(long, value_name = "N", default_value_t = 400)]
     #[arg(value_parser = clap::value_parser!(u32).range(..=10_000_000))]
     count: u32,

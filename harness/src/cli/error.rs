@@ -35,7 +35,7 @@ pub enum Error {
     Roots(#[from] RootsError),
     #[error(transparent)]
     String(#[from] MalformedString),
-    #[error("this command reports no findings, so its formats are `human` and `json`")]
+    #[error("this command reports no findings, so `--format` must be `human` or `json`")]
     Format,
     #[error("cannot write the report: {0}")]
     Output(std::io::Error),

@@ -9,7 +9,7 @@ use crate::finding::Outcome;
 use crate::known::{Known, Report};
 use crate::model::{Source, Target};
 use crate::render::{Format, write_answer, write_heading};
-use crate::suites::explain::{Reading, explain, write_explanation, write_reading};
+use crate::suites::explain::{ParsedString, explain, write_explanation, write_parsed_string};
 use crate::toolset::{Settings, Toolset};
 
 #[derive(clap::Args)]
@@ -37,19 +37,19 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
 }
 
 fn of_string(string: &str, output: &Output) -> Result<(), Error> {
-    let reading = Reading::of(string, Target::WASM32)?;
+    let parsed = ParsedString::of(string, Target::WASM32)?;
     output.print(|out| match output.format {
         Format::Json => {
             // The one check is that the string is well formed.
             let outcome = Outcome {
                 target: Some(Target::WASM32),
                 checks: 1,
-                signatures: vec![reading.row()],
+                signatures: vec![parsed.row()],
                 ..Outcome::default()
             };
             Report::new(outcome, &Known::built_in(), false).write(Format::Json, out, false)
         }
-        _ => write_reading(&reading, out),
+        _ => write_parsed_string(&parsed, out),
     })
 }
 

@@ -25,27 +25,27 @@ use output::Output;
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// How to write the report
+    /// The format of the report
     #[arg(long, global = true, value_enum, default_value_t)]
     format: Format,
 }
 
 const EXIT_CODES: &str = "Exit codes:
-  0  nothing disagrees but what is known
-  1  something disagrees
-  2  bad input, a missing tool, or nothing was checked";
+  0  no new mismatches
+  1  a mismatch that no known divergence excuses
+  2  bad input, a missing tool, an internal failure, or nothing was checked";
 
 #[derive(Subcommand)]
 enum Command {
     /// Compile both sides of each call with each toolchain, and run them against each other
     Check(check::Args),
-    /// Hold the signature encoders against each other, and against the reference compiler
+    /// Compare the encoders of .NET's signature strings with each other and with clang
     Encode(encode::Args),
     /// Show how one type is laid out, passed and encoded
     Explain(explain::Args),
-    /// Hold the calls in built modules, objects and archives against their definitions
+    /// Compare the signatures of calls and definitions in built modules, objects and archives
     Diff(diff::Args),
-    /// Generate shapes, check them, and shrink what fails
+    /// Generate function signatures, check them, and shrink what fails
     Search(search::Args),
     /// Generate multi-value calls, run them on each engine, and shrink what fails
     Engines(engines::Args),
@@ -69,7 +69,7 @@ struct Compilers {
 
 #[derive(clap::Args)]
 struct Caching {
-    /// Build everything afresh, and leave the cache as it is
+    /// Neither read nor write the build cache
     #[arg(long)]
     no_cache: bool,
 }

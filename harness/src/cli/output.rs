@@ -20,7 +20,7 @@ pub struct Output {
 /// The options of every command that reports findings.
 #[derive(clap::Args)]
 pub struct Judging {
-    /// Excuse the divergences that this file lists
+    /// Do not fail on the known divergences that this file lists
     #[arg(long, value_name = "FILE")]
     known: Vec<PathBuf>,
     /// Fail when a known divergence no longer happens
@@ -41,7 +41,7 @@ impl Output {
         self.report_with(judging, |_| suite())
     }
 
-    /// The same, for a suite that needs to know what is known.
+    /// The same, for a suite that uses the known divergences itself.
     pub fn report_with(
         &self,
         judging: &Judging,

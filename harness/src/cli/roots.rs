@@ -15,9 +15,9 @@ use crate::wasm;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A finished module, with its collector and its names
+    /// A linked module that contains its garbage collector and its function names
     module: PathBuf,
-    /// The runtime's hooks: `assemblyscript`, or a TOML file
+    /// Which functions allocate, collect and free: `assemblyscript`, or a TOML file
     #[arg(long, value_name = "NAME|FILE")]
     profile: PathBuf,
     /// The exported function to run
@@ -26,7 +26,7 @@ pub struct Args {
     /// An integer argument for it; repeat for each
     #[arg(long = "arg", value_name = "N", allow_negative_numbers = true)]
     arguments: Vec<i64>,
-    /// Collect at every Nth allocation
+    /// Run the collector at every Nth allocation
     #[arg(long, value_name = "N", default_value = "1")]
     every: NonZeroU64,
     /// The time limit for each run of the module
@@ -52,9 +52,10 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
             timeout: Duration::from_secs(args.timeout.get()),
             ..Options::invoking(&args.invoke)
         };
-        Ok(Checker::new(Backend::Cranelift)?
-            .check(&wasm, &profile, &options)?
-            .outcome(&args.invoke, &producers))
+        let checked = Checker::new(Backend::Cranelift)?.check(&wasm, &profile, &options)?;
+        let mut outcome = checked.outcome(&args.invoke, &producers);
+        outcome.tools.push(format!("wasmtime ({})", Backend::Cranelift));
+        Ok(outcome)
     })
 }
 

@@ -11,18 +11,18 @@ use crate::toolset::{Settings, Toolset};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Decides the shapes, on any machine
+    /// The random seed; it gives the same shapes on any machine
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
-    /// How many shapes to generate
+    /// How many shapes (function signatures) to generate
     #[arg(long, value_name = "N", default_value_t = 1000)]
     #[arg(value_parser = clap::value_parser!(u64).range(1..))]
     count: u64,
-    /// Try every shape of up to this many leaves instead
+    /// Try every shape with up to this many scalar fields instead
     #[arg(long, value_name = "LEAVES", conflicts_with = "count")]
     #[arg(value_parser = clap::value_parser!(u8).range(1..=i64::from(MAX_LEAVES)))]
     exhaustive: Option<u8>,
-    /// Do only the Ith of N parts of the run, from 1
+    /// Split the run into N parts and do only part I, counted from 1
     #[arg(long, value_name = "I/N", default_value = "1/1")]
     shard: Shard,
     /// Write a case file and a reproducer for each finding into this folder

@@ -15,7 +15,7 @@ pub enum ByteMap {
     /// One type, as the caller and then the callee lay it out.
     Layouts {
         ty: String,
-        sides: [Extent; 2],
+        sides: [LayoutMap; 2],
     },
 }
 
@@ -36,12 +36,12 @@ pub struct Byte {
     pub offset: u64,
     pub sent: u8,
     pub received: u8,
-    /// The bits that must survive: none for padding.
+    /// The bits that are compared: none for padding.
     pub mask: u8,
 }
 
 #[derive(Clone, Debug)]
-pub struct Extent {
+pub struct LayoutMap {
     pub size: u64,
     pub align: u64,
     pub fields: Vec<Span>,
@@ -81,7 +81,7 @@ impl ByteMap {
                 name: field.name.clone(),
                 bytes: offset..offset.saturating_add(field.layout.size),
             });
-            Extent { size: measures.size, align: measures.align, fields: fields.collect() }
+            LayoutMap { size: measures.size, align: measures.align, fields: fields.collect() }
         };
         ByteMap::Layouts { ty: layout.ty.to_string(), sides: measures.each_ref().map(extent) }
     }

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{Location, Signature, WasmType};
 pub use arrangement::Arrangement;
-pub use byte_map::{Byte, ByteMap, Extent, Span, Transfer};
+pub use byte_map::{Byte, ByteMap, LayoutMap, Span, Transfer};
 pub use outcome::{CheckKind, Coverage, Outcome, SignatureRow, Trial};
 pub use reproducer::{File, Reproducer};
 pub use tool::Tool;
@@ -38,7 +38,7 @@ pub struct Finding {
     /// The tools that took part. For a pair, the caller comes first.
     pub tools: Vec<Arc<Tool>>,
     pub opt: Option<u8>,
-    /// The text of a case that stands in no file, such as a shrunk shape. It is shown even if the finding is known.
+    /// The text of a case that has no file, such as a shrunk shape. It is shown even if the finding is known.
     pub listing: Option<String>,
     /// How many of the shapes of a search have this cause.
     pub shapes: Option<u64>,
@@ -62,23 +62,23 @@ pub struct Call {
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Kind {
-    /// The caller's import and the callee's export have different wasm types.
+    /// The caller's import and the callee's export have different wasm signatures.
     Signature,
     /// A size, alignment or offset differs.
     Layout,
-    /// A byte that is not padding changed on the way.
+    /// A byte that is not padding was corrupted.
     Value,
     /// The values arrived, but a rule about extension, copies, buffers or the stack was broken.
     Effect,
     /// The call trapped or ran out of time.
     Trap,
-    /// A compiler refused the function, crashed on it or hung.
+    /// A compiler rejected the function, crashed on it or hung.
     Rejected,
     /// A signature string differs between encoders, or from what the compiler emitted.
     Encoder,
-    /// One signature string stands for two frames.
+    /// One signature string describes two different argument layouts.
     Collision,
-    /// An engine did not carry a value.
+    /// An engine corrupted a value.
     Engine,
     /// A program touched an object that the collector had freed.
     Root,

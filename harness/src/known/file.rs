@@ -10,7 +10,7 @@ use serde::de::value::{SeqAccessDeserializer, StrDeserializer};
 use serde::de::{self, Deserializer};
 use toml::Spanned;
 
-use super::{Culprit, Entry, Scope};
+use super::{Divergence, Scope, ToolPattern};
 use crate::finding::Kind;
 use crate::known::rules::Rule;
 use crate::model::{Location, Source, SourceError};
@@ -27,12 +27,12 @@ pub enum KnownError {
     #[error(transparent)]
     Stored(#[from] StoredError),
     #[error("{problem}")]
-    Invalid { problem: Problem, location: Location },
+    Invalid { problem: EntryProblem, location: Location },
 }
 
 /// What is wrong at one place in the file.
 #[derive(Debug, thiserror::Error)]
-pub enum Problem {
+pub enum EntryProblem {
     #[error("a divergence needs either `covers` or `subject`, and not both")]
     Scope,
     #[error(
@@ -57,16 +57,16 @@ impl KnownError {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Document {
+struct KnownFile {
     #[serde(rename = "format")]
     _format: Option<u64>,
     #[serde(default)]
-    divergence: Vec<Spanned<Divergence>>,
+    divergence: Vec<Spanned<StoredDivergence>>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Divergence {
+struct StoredDivergence {
     kind: OneOrMore<Kind>,
     toolchain: Option<String>,
     versions: Option<VersionReq>,
@@ -76,9 +76,9 @@ struct Divergence {
     reason: String,
 }
 
-pub fn parse(source: &Arc<Source>) -> Result<Vec<Arc<Entry>>, KnownError> {
-    let document: Document = stored::parse(source, FORMAT)?;
-    let entry = |divergence: Spanned<Divergence>| {
+pub fn parse(source: &Arc<Source>) -> Result<Vec<Arc<Divergence>>, KnownError> {
+    let document: KnownFile = stored::parse(source, FORMAT)?;
+    let entry = |divergence: Spanned<StoredDivergence>| {
         let location = Location { source: source.clone(), span: divergence.span() };
         let entry = divergence.into_inner().into_entry(location.clone());
         entry.map(Arc::new).map_err(|problem| KnownError::Invalid { problem, location })
@@ -86,29 +86,36 @@ pub fn parse(source: &Arc<Source>) -> Result<Vec<Arc<Entry>>, KnownError> {
     document.divergence.into_iter().map(entry).collect()
 }
 
-impl Divergence {
-    fn into_entry(self, location: Location) -> Result<Entry, Problem> {
-        let Divergence { kind: OneOrMore(kinds), toolchain, versions, variant, covers, subject, reason } =
-            self;
+impl StoredDivergence {
+    fn into_entry(self, location: Location) -> Result<Divergence, EntryProblem> {
+        let StoredDivergence {
+            kind: OneOrMore(kinds),
+            toolchain,
+            versions,
+            variant,
+            covers,
+            subject,
+            reason,
+        } = self;
         let scope = match (covers, subject) {
             (Some(OneOrMore(rules)), None) => Scope::Rules(rules),
             (None, Some(OneOrMore(subjects))) => Scope::Subjects(subjects),
-            _ => return Err(Problem::Scope),
+            _ => return Err(EntryProblem::Scope),
         };
-        let culprit = match toolchain {
-            Some(name) => Some(Culprit { name, versions, variant }),
+        let tool_pattern = match toolchain {
+            Some(name) => Some(ToolPattern { name, versions, variant }),
             None if matches!(scope, Scope::Rules(_))
                 && kinds.iter().any(|kind| !matches!(kind, Kind::Encoder | Kind::Collision)) =>
             {
-                return Err(Problem::NoToolchain);
+                return Err(EntryProblem::NoToolchain);
             }
-            None if versions.is_some() || variant.is_some() => return Err(Problem::NothingToNarrow),
+            None if versions.is_some() || variant.is_some() => return Err(EntryProblem::NothingToNarrow),
             None => None,
         };
         if reason.trim().is_empty() {
-            return Err(Problem::NoReason);
+            return Err(EntryProblem::NoReason);
         }
-        Ok(Entry { kinds, culprit, scope, reason: reason.trim().to_owned(), location })
+        Ok(Divergence { kinds, tool_pattern, scope, reason: reason.trim().to_owned(), location })
     }
 }
 
@@ -117,13 +124,13 @@ struct OneOrMore<T>(Vec<T>);
 
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for OneOrMore<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Names(PhantomData)).map(OneOrMore)
+        deserializer.deserialize_any(OneOrMoreVisitor(PhantomData)).map(OneOrMore)
     }
 }
 
-struct Names<T>(PhantomData<T>);
+struct OneOrMoreVisitor<T>(PhantomData<T>);
 
-impl<'de, T: Deserialize<'de>> de::Visitor<'de> for Names<T> {
+impl<'de, T: Deserialize<'de>> de::Visitor<'de> for OneOrMoreVisitor<T> {
     type Value = Vec<T>;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

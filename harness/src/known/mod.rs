@@ -21,14 +21,14 @@ use rules::Rule;
 /// The built-in entries, then those of each `--known` file.
 #[derive(Clone, Debug)]
 pub struct Known {
-    pub entries: Vec<Arc<Entry>>,
+    pub entries: Vec<Arc<Divergence>>,
 }
 
 /// One `[[divergence]]`.
 #[derive(Debug)]
-pub struct Entry {
+pub struct Divergence {
     pub kinds: Vec<Kind>,
-    pub culprit: Option<Culprit>,
+    pub tool_pattern: Option<ToolPattern>,
     pub scope: Scope,
     pub reason: String,
     pub location: Location,
@@ -36,7 +36,7 @@ pub struct Entry {
 
 /// The tools that an entry is about.
 #[derive(Debug)]
-pub struct Culprit {
+pub struct ToolPattern {
     name: String,
     versions: Option<VersionReq>,
     variant: Option<String>,
@@ -76,15 +76,15 @@ impl Known {
     }
 }
 
-impl Entry {
-    /// A built-in entry has no say over a user's own files: there the fault breaks a real program.
+impl Divergence {
+    /// A built-in entry does not excuse a finding in a user's own file: there the fault breaks a real program.
     pub fn may_excuse(&self, location: Option<&Location>) -> bool {
         self.location.source.origin == Origin::User
             || location.is_none_or(|location| location.source.origin == Origin::BuiltIn)
     }
 
     pub fn involves(&self, tools: &[Arc<Tool>]) -> bool {
-        self.culprit.as_ref().is_none_or(|culprit| tools.iter().any(|tool| culprit.is(tool)))
+        self.tool_pattern.as_ref().is_none_or(|tool_pattern| tools.iter().any(|tool| tool_pattern.is(tool)))
     }
 
     /// The names of its rules or subjects.
@@ -96,7 +96,7 @@ impl Entry {
     }
 }
 
-impl Culprit {
+impl ToolPattern {
     pub fn is(&self, tool: &Tool) -> bool {
         // A range never matches a pre-release, but a nightly has the faults of its release.
         let release = Version::new(tool.version.major, tool.version.minor, tool.version.patch);

@@ -4,10 +4,10 @@
 //! would have its own faults excused. docs/known-divergences.md has the table.
 
 mod anatomy;
+mod c_form;
 mod format;
 mod multi_value;
 mod rustc;
-mod spelling;
 #[cfg(test)]
 mod tests;
 mod variadic;
@@ -20,7 +20,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Layout, Layouts, Signature, Target, Type, View};
-use spelling::Spellings;
+use c_form::CForms;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -65,43 +65,43 @@ pub enum Rule {
     VectorField,
 }
 
-/// One type in each of the ways that it is read.
-struct Readings {
-    /// By the encoders, which see the fields of an intrinsic.
+/// The three layouts of one type.
+struct TypeViews {
+    /// As the encoders see it, with the fields of an intrinsic.
     declared: Arc<Layout>,
     /// With each intrinsic replaced by its counterpart.
     compiled: Arc<Layout>,
-    /// By the compilers, for which enums and declared padding are spelled out.
-    spelled: Arc<Layout>,
+    /// As C declares it, with enums and declared padding written as plain fields.
+    in_c: Arc<Layout>,
 }
 
 impl Rule {
-    fn holds(self, Readings { declared, compiled, spelled }: &Readings) -> bool {
+    fn holds(self, TypeViews { declared, compiled, in_c }: &TypeViews) -> bool {
         match self {
-            Rule::UnionOfOneScalar => rustc::overlays_one_scalar(spelled) && !rustc::wraps_enum(compiled),
-            Rule::EnumOfEmptyFields => rustc::overlays_one_scalar(spelled) && rustc::wraps_enum(compiled),
-            Rule::WideVector => rustc::is_wide_vector(spelled),
-            Rule::OneWideLane => rustc::has_one_wide_lane(spelled),
-            Rule::ShortVector => format::is_short_vector(spelled),
-            Rule::LookedThroughWrapper => format::misses_lone_scalar(compiled, spelled),
+            Rule::UnionOfOneScalar => rustc::overlays_one_scalar(in_c) && !rustc::wraps_enum(compiled),
+            Rule::EnumOfEmptyFields => rustc::overlays_one_scalar(in_c) && rustc::wraps_enum(compiled),
+            Rule::WideVector => rustc::is_wide_vector(in_c),
+            Rule::OneWideLane => rustc::has_one_wide_lane(in_c),
+            Rule::ShortVector => format::is_short_vector(in_c),
+            Rule::LookedThroughWrapper => format::misses_lone_scalar(compiled, in_c),
             Rule::PackedWrapper => format::is_packed_wrapper(declared),
-            Rule::TenSlots => format::has_ten_slots(spelled),
-            Rule::VariadicInt128 => variadic::is_int128(spelled),
-            Rule::VariadicWideBitInt => variadic::is_wide_bit_int(spelled),
-            Rule::VariadicOddVector => variadic::is_odd_vector(spelled),
-            Rule::VariadicAlignedEmpty => variadic::is_aligned_empty(spelled),
-            Rule::VariadicPackedScalar => variadic::is_packed_scalar(spelled),
-            Rule::VariadicAggregate => variadic::is_aggregate(spelled),
-            Rule::UnionWithGaps => multi_value::spreads_union_with_gaps(spelled),
-            Rule::PaddedLoneScalar => zig::has_overlooked_padding(spelled),
-            Rule::HiddenLoneScalar => zig::hides_its_scalar(spelled),
-            Rule::BareVector => anatomy::is_vector(spelled),
-            Rule::VectorField => zig::has_vector_field(spelled),
+            Rule::TenSlots => format::has_ten_slots(in_c),
+            Rule::VariadicInt128 => variadic::is_int128(in_c),
+            Rule::VariadicWideBitInt => variadic::is_wide_bit_int(in_c),
+            Rule::VariadicOddVector => variadic::is_odd_vector(in_c),
+            Rule::VariadicAlignedEmpty => variadic::is_aligned_empty(in_c),
+            Rule::VariadicPackedScalar => variadic::is_packed_scalar(in_c),
+            Rule::VariadicAggregate => variadic::is_aggregate(in_c),
+            Rule::UnionWithGaps => multi_value::spreads_union_with_gaps(in_c),
+            Rule::PaddedLoneScalar => zig::has_overlooked_padding(in_c),
+            Rule::HiddenLoneScalar => zig::hides_its_scalar(in_c),
+            Rule::BareVector => anatomy::is_vector(in_c),
+            Rule::VectorField => zig::has_vector_field(in_c),
         }
     }
 
-    /// The types of a call in which the fault can show.
-    fn reach(self, signature: &Signature) -> Vec<&Type> {
+    /// The types of a call that the fault can affect.
+    fn affected_types(self, signature: &Signature) -> Vec<&Type> {
         let variadic = signature.fixed.and_then(|fixed| signature.params.get(fixed..)).unwrap_or_default();
         match self {
             // It displaces the arguments after it.
@@ -126,7 +126,7 @@ impl fmt::Display for Rule {
 pub struct Rules {
     compiled: Layouts,
     declared: Layouts,
-    spellings: Spellings,
+    c_forms: CForms,
     /// Keyed by the address of a named type's layout, which `Layouts` keeps alive.
     done: HashMap<(Rule, usize), bool>,
 }
@@ -136,28 +136,28 @@ impl Rules {
         Rules {
             compiled: Layouts::new(target, View::Compiled),
             declared: Layouts::new(target, View::Declared),
-            spellings: Spellings::default(),
+            c_forms: CForms::default(),
             done: HashMap::new(),
         }
     }
 
     /// Whether a parameter or the result has the rule's shape.
     pub fn covers(&mut self, rule: Rule, signature: &Signature) -> bool {
-        rule.reach(signature).into_iter().any(|ty| self.covers_type(rule, ty))
+        rule.affected_types(signature).into_iter().any(|ty| self.covers_type(rule, ty))
     }
 
     fn covers_type(&mut self, rule: Rule, ty: &Type) -> bool {
-        let Some(readings) = self.read(ty) else { return false };
+        let Some(views) = self.read(ty) else { return false };
         if !matches!(ty, Type::Named(_)) {
-            return rule.holds(&readings);
+            return rule.holds(&views);
         }
-        let key = (rule, Arc::as_ptr(&readings.declared).addr());
-        *self.done.entry(key).or_insert_with(|| rule.holds(&readings))
+        let key = (rule, Arc::as_ptr(&views.declared).addr());
+        *self.done.entry(key).or_insert_with(|| rule.holds(&views))
     }
 
-    fn read(&mut self, ty: &Type) -> Option<Readings> {
+    fn read(&mut self, ty: &Type) -> Option<TypeViews> {
         let (declared, compiled) = (self.declared.of(ty).ok()?, self.compiled.of(ty).ok()?);
-        let spelled = self.compiled.of(&self.spellings.of(&compiled)).ok()?;
-        Some(Readings { declared, compiled, spelled })
+        let in_c = self.compiled.of(&self.c_forms.of(&compiled)).ok()?;
+        Some(TypeViews { declared, compiled, in_c })
     }
 }

@@ -63,7 +63,13 @@ fn a_file_that_cannot_be_read_names_the_cause() {
 #[test]
 fn a_subject_needs_no_toolchain() {
     assert!(
-        load(&ENTRY.replace("toolchain = 'rustc'", "")).unwrap().entries.last().unwrap().culprit.is_none()
+        load(&ENTRY.replace("toolchain = 'rustc'", ""))
+            .unwrap()
+            .entries
+            .last()
+            .unwrap()
+            .tool_pattern
+            .is_none()
     );
 }
 
@@ -74,6 +80,6 @@ fn a_subject_needs_no_toolchain() {
 fn a_fault_of_rustc_is_known_until_its_fix(#[case] version: &str, #[case] expected: &[&str]) {
     let rustc = Tool::new("rustc", version.parse().unwrap(), None);
     let entries = Known::built_in().entries;
-    let entries = entries.iter().filter(|entry| entry.culprit.as_ref().is_some_and(|it| it.is(&rustc)));
+    let entries = entries.iter().filter(|entry| entry.tool_pattern.as_ref().is_some_and(|it| it.is(&rustc)));
     assert_eq!(entries.flat_map(|entry| entry.names()).collect::<Vec<_>>(), expected);
 }

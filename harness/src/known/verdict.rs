@@ -1,8 +1,8 @@
 //! Compares an outcome with the known divergences.
 //!
-//! An entry *matches* a finding of its kind, tool and shape, and then lends it its reason. It also
+//! An entry *matches* a finding of its kind, tool and shape, and its reason is then shown. It also
 //! *excuses* the finding, unless the entry is built in and the finding lies in a user's file. An
-//! entry that matched nothing is *stale* if some trial gave it the chance to excuse a finding.
+//! entry that matched nothing is *stale* if the run tried a function whose finding it would have excused.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::rules::Rules;
-use super::{Entry, Known, Scope};
+use super::{Divergence, Known, Scope};
 use crate::finding::{Call, Coverage, Finding, Kind, Outcome, SignatureRow, Tool, Trial};
 use crate::model::{Skipped, Target};
 
@@ -32,7 +32,7 @@ pub struct Report {
     pub signatures: Vec<SignatureRow>,
     pub trials: Vec<Trial>,
     pub untried: Vec<(String, [Arc<Tool>; 2])>,
-    pub stale: Vec<Arc<Entry>>,
+    pub stale: Vec<Arc<Divergence>>,
     pub remarks: Vec<String>,
     /// Whether a stale entry fails the run.
     pub strict: bool,
@@ -53,7 +53,7 @@ pub struct Summary {
 pub struct Judged {
     pub finding: Finding,
     /// The first entry that excuses it, or else the first that matches.
-    pub entry: Option<Arc<Entry>>,
+    pub entry: Option<Arc<Divergence>>,
     pub excused: bool,
 }
 
@@ -83,9 +83,9 @@ impl Report {
             untried,
             remarks,
         } = outcome;
-        let mut judge = Judge::new(known, target.unwrap_or(Target::WASM32));
-        let findings: Vec<Judged> = findings.into_iter().map(|finding| judge.judge(finding)).collect();
-        let stale = judge.stale(&trials);
+        let mut matcher = Matcher::new(known, target.unwrap_or(Target::WASM32));
+        let findings: Vec<Judged> = findings.into_iter().map(|finding| matcher.judge(finding)).collect();
+        let stale = matcher.stale(&trials);
         let (known, failed): (Vec<_>, Vec<_>) =
             findings.iter().filter(|judged| !judged.is_warning()).partition(|judged| judged.excused);
         let summary = Summary { checks, failed: failed.len(), known: known.len(), skipped: skipped.len() };
@@ -143,22 +143,22 @@ impl Report {
 impl Known {
     /// For each finding, the entry that excuses it, or else the first that matches.
     pub fn matching_entries(&self, findings: &[Finding]) -> Vec<Option<EntryId>> {
-        let mut judge = Judge::new(self, Target::WASM32);
-        findings.iter().map(|finding| judge.best_match(finding)).collect()
+        let mut matcher = Matcher::new(self, Target::WASM32);
+        findings.iter().map(|finding| matcher.best_match(finding)).collect()
     }
 }
 
 /// Entries are named by their index in `entries`.
-struct Judge<'a> {
-    entries: &'a [Arc<Entry>],
+struct Matcher<'a> {
+    entries: &'a [Arc<Divergence>],
     by_subject: HashMap<&'a str, Vec<usize>>,
     structural: Vec<usize>,
     matched: Vec<bool>,
     rules: Rules,
 }
 
-impl<'a> Judge<'a> {
-    fn new(known: &'a Known, target: Target) -> Judge<'a> {
+impl<'a> Matcher<'a> {
+    fn new(known: &'a Known, target: Target) -> Matcher<'a> {
         let entries = known.entries.as_slice();
         let (mut by_subject, mut structural) = (HashMap::<_, Vec<_>>::new(), Vec::new());
         for (index, entry) in entries.iter().enumerate() {
@@ -170,7 +170,7 @@ impl<'a> Judge<'a> {
             }
         }
         let matched = vec![false; entries.len()];
-        Judge { entries, by_subject, structural, matched, rules: Rules::new(target) }
+        Matcher { entries, by_subject, structural, matched, rules: Rules::new(target) }
     }
 
     fn judge(&mut self, finding: Finding) -> Judged {
@@ -180,17 +180,19 @@ impl<'a> Judge<'a> {
     }
 
     fn best_match(&mut self, finding: &Finding) -> Option<EntryId> {
-        let applies = |entry: &Entry| entry.kinds.contains(&finding.kind) && entry.involves(&finding.tools);
+        let applies =
+            |entry: &Divergence| entry.kinds.contains(&finding.kind) && entry.involves(&finding.tools);
         let matches = self.covering(&finding.subject, finding.call.as_ref(), applies);
         matches.iter().for_each(|&index| self.matched[index] = true);
         let excuse = matches.iter().find(|&&index| self.entries[index].may_excuse(finding.location.as_ref()));
         excuse.or(matches.first()).copied().map(EntryId)
     }
 
-    fn stale(mut self, trials: &[Trial]) -> Vec<Arc<Entry>> {
+    fn stale(mut self, trials: &[Trial]) -> Vec<Arc<Divergence>> {
         let mut tried = vec![false; self.entries.len()];
         for trial in trials {
-            for index in self.covering(&trial.subject, trial.call.as_ref(), |entry| had_chance(entry, trial))
+            for index in
+                self.covering(&trial.subject, trial.call.as_ref(), |entry| would_have_excused(entry, trial))
             {
                 tried[index] = true;
             }
@@ -204,9 +206,9 @@ impl<'a> Judge<'a> {
         &mut self,
         subject: &str,
         call: Option<&Call>,
-        applies: impl Fn(&Entry) -> bool,
+        applies: impl Fn(&Divergence) -> bool,
     ) -> Vec<usize> {
-        let mut covers = |entry: &Entry| match &entry.scope {
+        let mut covers = |entry: &Divergence| match &entry.scope {
             Scope::Subjects(_) => true,
             Scope::Rules(rules) => {
                 call.is_some_and(|call| rules.iter().any(|&rule| self.rules.covers(rule, &call.signature)))
@@ -220,10 +222,13 @@ impl<'a> Judge<'a> {
     }
 }
 
-fn had_chance(entry: &Entry, trial: &Trial) -> bool {
+fn would_have_excused(entry: &Divergence, trial: &Trial) -> bool {
     // A compiler that passes a shape its own way still agrees with itself.
     let lacks_peer = matches!(entry.scope, Scope::Rules(_))
-        && entry.culprit.as_ref().is_some_and(|culprit| trial.tools.iter().all(|tool| culprit.is(tool)));
+        && entry
+            .tool_pattern
+            .as_ref()
+            .is_some_and(|tool_pattern| trial.tools.iter().all(|tool| tool_pattern.is(tool)));
     let needs_peer = |kind: &Kind| {
         matches!(kind, Kind::Signature | Kind::Layout | Kind::Value | Kind::Effect | Kind::Trap)
     };

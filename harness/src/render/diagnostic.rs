@@ -16,7 +16,7 @@ const MAX_LINES: usize = 40;
 
 pub struct Diagnostic<'a> {
     pub level: Level<'a>,
-    /// What stands in brackets after the level.
+    /// Shown in brackets after the level.
     pub code: Option<String>,
     pub title: String,
     pub location: Option<&'a Location>,
@@ -90,11 +90,12 @@ impl<'a> Printer<'a> {
 fn excerpt(location: &Location) -> (String, Range<usize>) {
     let text = &location.source.text;
     let (before, after) = text.split_at(text.floor_char_boundary(location.span.start));
-    let mut shown: String = before.rsplit('\n').next().unwrap_or_default().chars().map(harmless).collect();
+    let mut shown: String =
+        before.rsplit('\n').next().unwrap_or_default().chars().map(printable_char).collect();
     let mut after = after.chars().take_while(|c| !matches!(c, '\n' | '\r')).fuse();
     let (mut span, mut remaining) = (shown.len()..shown.len(), location.span.len());
     for c in after.by_ref().take(CONTEXT) {
-        shown.push(harmless(c));
+        shown.push(printable_char(c));
         if remaining > 0 {
             (span.end, remaining) = (shown.len(), remaining.saturating_sub(c.len_utf8()));
         }
@@ -115,15 +116,15 @@ fn printable(text: &str) -> String {
 /// A long line loses its middle, since a message often ends in what matters.
 pub fn printable_line(line: &str) -> String {
     if line.len() <= MAX_LINE {
-        return line.chars().map(harmless).collect();
+        return line.chars().map(printable_char).collect();
     }
     let head = &line[..line.floor_char_boundary(MAX_LINE / 2)];
     let tail = &line[line.ceil_char_boundary(line.len() - MAX_LINE / 2)..];
-    head.chars().chain("...".chars()).chain(tail.chars()).map(harmless).collect()
+    head.chars().chain("...".chars()).chain(tail.chars()).map(printable_char).collect()
 }
 
 /// Replaces what a terminal would obey: controls, and marks that reorder text.
-fn harmless(c: char) -> char {
+fn printable_char(c: char) -> char {
     let reorders = matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     if reorders || (c.is_control() && c != '\t') { char::REPLACEMENT_CHARACTER } else { c }
 }

@@ -11,7 +11,7 @@ use super::diagnostic::{Diagnostic, Printer, printable_line};
 use super::matrix::Matrix;
 use super::overview::{counted, heading, summary};
 use crate::finding::SignatureRow;
-use crate::known::{Entry, Judged, NOTHING_CHECKED, Report};
+use crate::known::{Divergence, Judged, NOTHING_CHECKED, Report};
 use crate::model::{Location, Skipped, Target};
 
 /// Names in a list before "and 7 more".
@@ -116,7 +116,7 @@ fn indented(listing: &str) -> String {
     listing.lines().filter(|line| !line.is_empty()).map(|line| format!("\n    {line}")).collect()
 }
 
-pub fn stale_title(entry: &Entry) -> String {
+pub fn stale_title(entry: &Divergence) -> String {
     format!("the known divergence for {} no longer happens", listed(&entry.names()))
 }
 
@@ -125,7 +125,7 @@ fn skipped<'a>(group: &Group<'a, Skipped>) -> Diagnostic<'a> {
     Diagnostic::new(Level::NOTE.with_name("skipped"), format!("{subjects}: {}", group.first.reason))
 }
 
-fn stale(entry: &Entry, strict: bool) -> Diagnostic<'_> {
+fn stale(entry: &Divergence, strict: bool) -> Diagnostic<'_> {
     Diagnostic {
         level: if strict { Level::ERROR } else { Level::WARNING },
         code: Some("stale".to_owned()),

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::position::{Position, Positions};
 use crate::finding::{Coverage, Kind, SignatureRow};
-use crate::known::{Entry, Judged, NOTHING_CHECKED, Report, Summary};
+use crate::known::{Divergence, Judged, NOTHING_CHECKED, Report, Summary};
 use crate::model::{Location, Target};
 
 const SCHEMA: u32 = 1;
@@ -28,7 +28,7 @@ struct Document<'a> {
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     remarks: &'a [String],
     #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<Error<'a>>,
+    error: Option<ErrorRow<'a>>,
 }
 
 #[derive(Serialize)]
@@ -76,7 +76,7 @@ struct StaleRow<'a> {
 }
 
 #[derive(Serialize)]
-struct Error<'a> {
+struct ErrorRow<'a> {
     message: &'a str,
     #[serde(flatten)]
     position: FilePosition<'a>,
@@ -111,13 +111,13 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         remarks: &report.remarks,
         error: report
             .checked_nothing()
-            .then(|| Error { message: NOTHING_CHECKED, position: FilePosition::default() }),
+            .then(|| ErrorRow { message: NOTHING_CHECKED, position: FilePosition::default() }),
     };
     write_object(&document, out)
 }
 
 pub fn write_error(message: &str, location: Option<&Location>, out: &mut dyn Write) -> io::Result<()> {
-    let error = Error { message, position: FilePosition::new(location, &mut Positions::default()) };
+    let error = ErrorRow { message, position: FilePosition::new(location, &mut Positions::default()) };
     write_object(&Document { schema: SCHEMA, error: Some(error), ..Document::default() }, out)
 }
 
@@ -164,7 +164,7 @@ impl<'a> FindingRow<'a> {
 }
 
 impl<'a> StaleRow<'a> {
-    fn new(entry: &'a Entry, positions: &mut Positions) -> StaleRow<'a> {
+    fn new(entry: &'a Divergence, positions: &mut Positions) -> StaleRow<'a> {
         let position = FilePosition::new(Some(&entry.location), positions);
         StaleRow { kinds: &entry.kinds, covers: entry.names(), reason: &entry.reason, position }
     }

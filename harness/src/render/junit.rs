@@ -6,13 +6,13 @@ use quick_junit::{NonSuccessKind, Property, TestCase, TestCaseStatus, TestSuite}
 
 use super::diagnostic::printable_line;
 use super::human::{grouped, stale_title};
-use super::matrix::{Matrix, Row, State};
+use super::matrix::{Matrix, Row, RowState};
 use super::overview::{heading, summary};
 use super::position::Positions;
 use crate::known::{Judged, NOTHING_CHECKED, Report};
 use crate::model::Location;
 
-/// Names the report, and the suite of whatever stands in no file.
+/// Names the report, and the suite of subjects that have no file.
 const NAME: &str = "wasm-abi";
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
@@ -54,7 +54,7 @@ fn test_case(row: &Row, denies_warnings: bool, positions: &mut Positions) -> Tes
     let causes = row.causes();
     let details: Vec<_> =
         causes.iter().map(|group| evidence(group.first, group.all.len(), positions)).collect();
-    let only_warns = row.state() == State::Warning && !denies_warnings;
+    let only_warns = row.state() == RowState::Warning && !denies_warnings;
     let status = match causes.first().map(|group| group.first) {
         Some(_) if only_warns => TestCaseStatus::success(),
         Some(Judged { entry: Some(entry), excused: true, .. }) => {
@@ -63,7 +63,7 @@ fn test_case(row: &Row, denies_warnings: bool, positions: &mut Positions) -> Tes
         Some(Judged { finding, .. }) => {
             described(failure(&finding.kind.to_string()), &finding.message, &details.join("\n"))
         }
-        None if row.state() == State::Skipped => {
+        None if row.state() == RowState::Skipped => {
             described(TestCaseStatus::skipped(), &row.skips.join("; "), "")
         }
         None => TestCaseStatus::success(),

@@ -11,9 +11,9 @@ use crate::model::Location;
 
 pub type Pair<'a> = [&'a Arc<Tool>; 2];
 
-/// In order of weight: a cell or a row takes the heaviest that applies.
+/// In order of severity: a cell or a row takes the worst that applies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum State {
+pub enum RowState {
     Pass,
     Skipped,
     Known,
@@ -37,27 +37,27 @@ pub struct Row<'a> {
     /// Why some or all of it was skipped.
     pub skips: Vec<&'a str>,
     /// By column. A pair that was not tried has no cell.
-    pub cells: BTreeMap<usize, State>,
+    pub cells: BTreeMap<usize, RowState>,
     pub is_tried: bool,
     pub is_type: bool,
 }
 
-impl State {
-    pub fn of(judged: &Judged) -> State {
+impl RowState {
+    pub fn of(judged: &Judged) -> RowState {
         match judged {
-            Judged { excused: true, .. } => State::Known,
-            _ if judged.is_warning() => State::Warning,
-            _ => State::Failed,
+            Judged { excused: true, .. } => RowState::Known,
+            _ if judged.is_warning() => RowState::Warning,
+            _ => RowState::Failed,
         }
     }
 
     pub fn name(self) -> &'static str {
         match self {
-            State::Pass => "pass",
-            State::Skipped => "skipped",
-            State::Known => "known",
-            State::Warning => "warning",
-            State::Failed => "failed",
+            RowState::Pass => "pass",
+            RowState::Skipped => "skipped",
+            RowState::Known => "known",
+            RowState::Warning => "warning",
+            RowState::Failed => "failed",
         }
     }
 }
@@ -67,14 +67,15 @@ impl<'a> Row<'a> {
     pub fn causes(&self) -> Vec<Group<'a, Judged>> {
         let mut causes =
             grouped(self.findings.iter().copied(), |it| (it.excused, it.finding.kind, &it.finding.cause));
-        causes.sort_by_key(|group| Reverse(State::of(group.first)));
+        causes.sort_by_key(|group| Reverse(RowState::of(group.first)));
         causes
     }
 
-    pub fn state(&self) -> State {
-        let no_pair_ran = !self.cells.is_empty() && self.cells.values().all(|cell| *cell == State::Skipped);
-        let otherwise = if self.is_tried && !no_pair_ran { State::Pass } else { State::Skipped };
-        self.findings.iter().map(|judged| State::of(judged)).max().unwrap_or(otherwise)
+    pub fn state(&self) -> RowState {
+        let no_pair_ran =
+            !self.cells.is_empty() && self.cells.values().all(|cell| *cell == RowState::Skipped);
+        let otherwise = if self.is_tried && !no_pair_ran { RowState::Pass } else { RowState::Skipped };
+        self.findings.iter().map(|judged| RowState::of(judged)).max().unwrap_or(otherwise)
     }
 }
 
@@ -84,7 +85,7 @@ impl<'a> Matrix<'a> {
         for trial in &report.trials {
             let tools = if trial.check == CheckKind::Pairs { &*trial.tools } else { &[] };
             let pairs = tools.iter().flat_map(|caller| tools.iter().map(move |callee| [caller, callee]));
-            let cells: Vec<_> = pairs.map(|pair| (matrix.column(pair), State::Pass)).collect();
+            let cells: Vec<_> = pairs.map(|pair| (matrix.column(pair), RowState::Pass)).collect();
             let row = matrix.row(trial.location.as_ref(), &trial.subject);
             row.is_tried = true;
             row.is_type |= trial.is_of_type();
@@ -111,7 +112,7 @@ impl<'a> Matrix<'a> {
         for (subject, [caller, callee]) in &report.untried {
             let column = self.column([caller, callee]);
             for &index in by_name.get(subject.as_str()).into_iter().flatten() {
-                self.rows[index].cells.insert(column, State::Skipped);
+                self.rows[index].cells.insert(column, RowState::Skipped);
             }
         }
     }
@@ -120,13 +121,13 @@ impl<'a> Matrix<'a> {
         let finding = &judged.finding;
         let columns = match finding.tools.as_slice() {
             [caller, callee] if !self.columns.is_empty() => vec![self.column([caller, callee])],
-            // A compiler that refuses a function spoils each of its pairs.
+            // A rejection applies to every pair that the compiler is in.
             tools => (self.columns.iter().enumerate())
                 .filter(|(_, pair)| pair.iter().any(|tool| tools.contains(tool)))
                 .map(|(column, _)| column)
                 .collect(),
         };
-        let (row, state) = (self.row(finding.location.as_ref(), &finding.subject), State::of(judged));
+        let (row, state) = (self.row(finding.location.as_ref(), &finding.subject), RowState::of(judged));
         row.findings.push(judged);
         for column in columns {
             match row.cells.get_mut(&column) {

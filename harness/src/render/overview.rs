@@ -1,6 +1,6 @@
 //! The lines that start and end every report: what was compared, and how it went.
 
-use super::matrix::{Matrix, Row, State};
+use super::matrix::{Matrix, Row, RowState};
 use crate::finding::Coverage;
 use crate::known::{Report, Summary};
 use crate::model::Target;
@@ -41,12 +41,16 @@ fn subjects(matrix: &Matrix) -> Option<String> {
     let nouns: Vec<_> =
         nouns.filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count as u64, noun)).collect();
     let count = |state| tried.iter().filter(|row| row.state() == state).count();
-    let mut line =
-        format!("{}: {} passed, {} failed", nouns.join(" and "), count(State::Pass), count(State::Failed));
+    let mut line = format!(
+        "{}: {} passed, {} failed",
+        nouns.join(" and "),
+        count(RowState::Pass),
+        count(RowState::Failed)
+    );
     let rarer = [
-        (State::Warning, "with a warning"),
-        (State::Known, "with a known fault"),
-        (State::Skipped, "not run"),
+        (RowState::Warning, "with a warning"),
+        (RowState::Known, "with a known fault"),
+        (RowState::Skipped, "not run"),
     ];
     for (state, words) in rarer.into_iter().filter(|(state, _)| count(*state) > 0) {
         line += &format!(", {} {words}", count(state));

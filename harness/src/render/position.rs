@@ -1,18 +1,14 @@
 //! Lines and columns for many locations, with one pass over each source.
 
 use std::collections::HashMap;
-use std::iter;
 use std::sync::Arc;
 
-use serde::Serialize;
+use line_index::{LineIndex, TextSize, WideEncoding};
 
 use crate::model::{Location, Source};
 
-/// Bytes between marks. A table of lines would not do, since a source may be one long line.
-const STRIDE: usize = 256;
-
 /// Both count from 1, the column in characters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Position {
     pub line: usize,
     pub column: usize,
@@ -21,7 +17,7 @@ pub struct Position {
 #[derive(Default)]
 pub struct Positions {
     /// Keyed by address. Holding the source keeps its address from being reused.
-    marks: HashMap<usize, (Arc<Source>, Vec<Position>)>,
+    indices: HashMap<usize, (Arc<Source>, LineIndex)>,
 }
 
 impl Positions {
@@ -33,26 +29,12 @@ impl Positions {
 
     pub fn of(&mut self, location: &Location) -> Position {
         let source = &location.source;
-        let text = source.text.as_bytes();
-        let (_, marks) =
-            self.marks.entry(Arc::as_ptr(source).addr()).or_insert_with(|| (source.clone(), marks(text)));
-        let offset = location.span.start.min(text.len());
-        marks[offset / STRIDE].after(&text[offset - offset % STRIDE..offset])
-    }
-}
-
-fn marks(text: &[u8]) -> Vec<Position> {
-    let mut chunks = text.chunks(STRIDE);
-    iter::successors(Some(Position { line: 1, column: 1 }), |mark| Some(mark.after(chunks.next()?))).collect()
-}
-
-impl Position {
-    fn after(self, bytes: &[u8]) -> Position {
-        bytes.iter().fold(self, |at, byte| match byte {
-            b'\n' => Position { line: at.line + 1, column: 1 },
-            // The later bytes of a UTF-8 character.
-            0x80..0xc0 => at,
-            _ => Position { column: at.column + 1, ..at },
-        })
+        let (_, index) = self
+            .indices
+            .entry(Arc::as_ptr(source).addr())
+            .or_insert_with(|| (source.clone(), LineIndex::new(&source.text)));
+        let at = index.line_col(TextSize::new(source.text.floor_char_boundary(location.span.start) as u32));
+        let column = index.to_wide(WideEncoding::Utf32, at).map_or(at.col, |wide| wide.col);
+        Position { line: at.line as usize + 1, column: column as usize + 1 }
     }
 }

@@ -12,8 +12,8 @@ pub fn has_ten_slots(layout: &Layout) -> bool {
 }
 
 /// clang finds a scalar, and the format stops short of it.
-pub fn misses_lone_scalar(compiled: &Layout, spelled: &Layout) -> bool {
-    is_leaf(core(spelled)) && !peeled(compiled).is_some_and(is_scalar)
+pub fn misses_lone_scalar(compiled: &Layout, in_c: &Layout) -> bool {
+    is_leaf(core(in_c)) && !peeled(compiled).is_some_and(is_scalar)
 }
 
 pub fn is_packed_wrapper(layout: &Layout) -> bool {

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use maud::{Markup, html};
 
 use super::line;
-use crate::finding::{Byte, ByteMap, Extent, Span, Tool, Transfer};
+use crate::finding::{Byte, ByteMap, LayoutMap, Span, Tool, Transfer};
 
 const BYTES_PER_LINE: usize = 16;
-/// Bytes drawn of two layouts, from just before they part.
+/// Bytes drawn of two layouts, from just before their first difference.
 const LAYOUT_BYTES: u64 = 32;
 
 pub fn draw(map: &ByteMap, tools: &[Arc<Tool>]) -> Markup {
@@ -40,12 +40,12 @@ fn value(Transfer { role, ty, size, bytes, fields }: &Transfer) -> Markup {
     }
 }
 
-fn layouts(ty: &str, sides: &[Extent; 2], tools: &[Arc<Tool>]) -> Markup {
+fn layouts(ty: &str, sides: &[LayoutMap; 2], tools: &[Arc<Tool>]) -> Markup {
     let [first, second] = sides;
     let has_moved = |span: &Span| !first.fields.contains(span) || !second.fields.contains(span);
     let moved = sides.iter().flat_map(|side| &side.fields).filter(|span| has_moved(span));
-    let parting = moved.map(|span| span.bytes.start).min().unwrap_or(first.size.min(second.size));
-    let start = parting.saturating_sub(LAYOUT_BYTES / 2) / 8 * 8;
+    let first_difference = moved.map(|span| span.bytes.start).min().unwrap_or(first.size.min(second.size));
+    let start = first_difference.saturating_sub(LAYOUT_BYTES / 2) / 8 * 8;
     let end = first.size.max(second.size).min(start + LAYOUT_BYTES);
     html! {
         h3 { "Layouts " small { code { (line(ty)) } "; fields that moved are boxed" } }

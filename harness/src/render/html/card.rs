@@ -7,7 +7,7 @@ use maud::{Markup, html};
 use super::{block, bytes, line, prose};
 use crate::finding::{Finding, Reproducer, SeenIn};
 use crate::known::Judged;
-use crate::render::matrix::State;
+use crate::render::matrix::RowState;
 use crate::render::position::Positions;
 
 const MAX_FILE_BYTES: usize = 64 << 10;
@@ -25,7 +25,7 @@ impl<'a> Cards<'a> {
         let Some((&judged @ Judged { finding, entry, .. }, others)) = all.split_first() else {
             return html! {};
         };
-        let (state, kind) = (State::of(judged).name(), finding.kind.to_string());
+        let (state, kind) = (RowState::of(judged).name(), finding.kind.to_string());
         let place = finding.location.as_ref().map(|location| positions.name(location));
         let text =
             line(&format!("{} {} {}", finding.subject, place.as_deref().unwrap_or_default(), finding.cause));
@@ -41,7 +41,7 @@ impl<'a> Cards<'a> {
                     @if let Some(listing) = &finding.listing { pre { (block(listing)) } }
                     ul { @for note in &finding.notes { li { (prose(note)) } } }
                     @if !finding.wasm_types.is_empty() {
-                        h3 { "Signatures" }
+                        h3 { "Wasm signatures" }
                         dl { @for (seen_in, ty) in &finding.wasm_types { dt { (label(*seen_in)) } dd { code { (ty.to_string()) } } } }
                     }
                     @if let Some(map) = &finding.byte_map { (bytes::draw(map, &finding.tools)) }

@@ -14,29 +14,30 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::diagnostic::printable_line;
 use super::human::stale_title;
-use super::matrix::{Matrix, Row, State};
+use super::matrix::{Matrix, Row, RowState};
 use super::overview;
 use super::position::Positions;
 use crate::known::{NOTHING_CHECKED, Report};
 use crate::model::Location;
 use card::Cards;
 
-const STATES: [State; 5] = [State::Failed, State::Warning, State::Known, State::Skipped, State::Pass];
+const STATES: [RowState; 5] =
+    [RowState::Failed, RowState::Warning, RowState::Known, RowState::Skipped, RowState::Pass];
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'";
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let mut matrix = Matrix::of(report);
     matrix.rows.sort_by_cached_key(|row| Reverse(row.state()));
     let (verdict, state) = match report.exit_code() {
-        0 if report.new_warnings() > 0 => ("No new mismatches, but there are warnings", State::Warning),
-        0 if report.summary.known > 0 => ("No new mismatches", State::Pass),
-        0 => ("No mismatches", State::Pass),
-        1 if report.summary.failed > 0 => ("Mismatches found", State::Failed),
+        0 if report.new_warnings() > 0 => ("No new mismatches, but there are warnings", RowState::Warning),
+        0 if report.summary.known > 0 => ("No new mismatches", RowState::Pass),
+        0 => ("No mismatches", RowState::Pass),
+        1 if report.summary.failed > 0 => ("Mismatches found", RowState::Failed),
         1 if report.denies_warnings && report.new_warnings() > 0 => {
-            ("Warnings found, and denied", State::Failed)
+            ("Warnings found, and denied", RowState::Failed)
         }
-        1 => ("A known divergence no longer happens", State::Failed),
-        _ => (NOTHING_CHECKED, State::Failed),
+        1 => ("A known divergence no longer happens", RowState::Failed),
+        _ => (NOTHING_CHECKED, RowState::Failed),
     };
     let (cards, positions) = (&mut Cards::default(), &mut Positions::default());
     let body = html! {
@@ -78,7 +79,7 @@ pub fn write_error(message: &str, location: Option<&Location>, out: &mut dyn Wri
     let title = "The command could not run";
     let body = html! {
         header {
-            (heading(title, State::Failed))
+            (heading(title, RowState::Failed))
             p.notice { (prose(message)) }
             @if let Some(location) = location { p { (prose(&Positions::default().name(location))) } }
         }
@@ -103,7 +104,7 @@ fn write_page(title: &str, body: &Markup, out: &mut dyn Write) -> io::Result<()>
     writeln!(out, "{}", page.into_string())
 }
 
-fn heading(verdict: &str, state: State) -> Markup {
+fn heading(verdict: &str, state: RowState) -> Markup {
     html! {
         p.brand { "wasm-abi " (env!("CARGO_PKG_VERSION")) }
         h1 class=(state.name()) { (verdict) }
@@ -149,7 +150,7 @@ fn row(row: &Row, number: usize, columns: usize) -> Markup {
     let kinds: Vec<_> = kinds.iter().map(ToString::to_string).collect();
     let causes: BTreeSet<_> = row.findings.iter().map(|judged| line(&judged.finding.cause)).collect();
     let notes: Vec<_> = kinds.iter().map(String::as_str).chain(row.skips.iter().copied()).collect();
-    let cell = |state: State| html! { td class=(state.name()) { (state.name()) } };
+    let cell = |state: RowState| html! { td class=(state.name()) { (state.name()) } };
     html! {
         tr data-state=(row.state().name()) data-kinds=(kinds.join(" ")) data-text=(Vec::from_iter(causes).join(" ")) {
             th {

@@ -1,3 +1,6 @@
+mod overview;
+mod warnings;
+
 use std::sync::Arc;
 
 use rstest::rstest;
@@ -36,7 +39,7 @@ fn word(origin: Origin, second: Scalar) -> Finding {
         }),
         tools: vec![tool("rustc", "1.96.0"), tool("clang", "22.1.8")],
         opt: Some(2),
-        ..Finding::new("Word", Kind::Value, "`Word` does not survive")
+        ..Finding::new("Word", Kind::Value, "`Word` is corrupted")
     }
 }
 
@@ -96,7 +99,7 @@ fn a_known_fault_fails_in_a_users_file_until_a_known_file_excuses_it() {
     assert_eq!(report.exit_code(), 1);
     assert!(written(&report, Format::Human).contains("this is a known fault: rustc passes"));
     assert_eq!(json_of(&report)["findings"][0]["known"], false);
-    assert_eq!(strict_exit(outcome(), &load(include_str!("../../../cases/known.toml")).unwrap()), 0);
+    assert_eq!(strict_exit(outcome(), &load(include_str!("../../../../cases/known.toml")).unwrap()), 0);
 }
 
 #[rstest]
@@ -176,7 +179,7 @@ known: 1 check of `Word`
        {reason}
 skipped: `P` and `Q`: generic
 
-error[value]: `Word` does not survive
+error[value]: `Word` is corrupted
  --> ffi.rs:2:7
   |
 2 | union Word {{ signed: i32, unsigned: u32 }}
@@ -204,7 +207,7 @@ fn scripts_get_every_finding() {
     assert_eq!(document["summary"], json!({ "checks": 12, "failed": 11, "known": 1, "skipped": 2 }));
     assert_eq!(document["findings"].as_array().unwrap().len(), 12);
     let first = json!({
-        "subject": "Word", "kind": "value", "known": false, "message": "`Word` does not survive",
+        "subject": "Word", "kind": "value", "known": false, "message": "`Word` is corrupted",
         "cause": "clang takes a pointer and rustc passes the value", "reason": null,
         "notes": ["argument 0: sent 11, received 00"], "file": "ffi.rs", "line": 2, "column": 7,
         "arrangement": "alone", "toolchains": ["rustc 1.96.0", "clang 22.1.8"], "opt": 2,
@@ -250,7 +253,7 @@ fn any_span_can_be_shown() {
 }
 
 #[test]
-fn marks_give_the_same_positions_as_counting() {
+fn the_index_gives_the_same_positions_as_counting() {
     let text = format!("{}{}\n", "a é\r\n".repeat(100), "漢".repeat(141));
     let (start, mut positions) = (at(&text, 0..0, Origin::User), Positions::default());
     for offset in (0..=text.len()).filter(|&offset| text.is_char_boundary(offset)) {

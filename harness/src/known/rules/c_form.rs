@@ -1,4 +1,4 @@
-//! A type as a C header spells it, which is what a compiler classifies.
+//! A type as a C header declares it, which is what a compiler classifies.
 //!
 //! Only leaves, arrays, structs and unions remain. An enum becomes its tag or the records of RFC 2195,
 //! declared padding becomes an array of bytes, and a `transparent` wrapper becomes its field.
@@ -11,12 +11,12 @@ use crate::model::{
 };
 
 #[derive(Default)]
-pub struct Spellings {
+pub struct CForms {
     /// Keyed by the address of a declaration, which the caller's `Layouts` keeps alive.
     done: HashMap<usize, Type>,
 }
 
-impl Spellings {
+impl CForms {
     pub fn of(&mut self, layout: &Layout) -> Type {
         let layout = layout.unwrapped();
         match (&layout.parts, layout.integer(), layout.decl()) {
@@ -25,8 +25,8 @@ impl Spellings {
             (.., None) => layout.ty.clone(),
             (.., Some(decl)) => {
                 let address = ptr::from_ref::<Decl>(decl).addr();
-                let spelled = self.done.get(&address).cloned().unwrap_or_else(|| self.record(decl, layout));
-                self.done.entry(address).or_insert(spelled).clone()
+                let in_c = self.done.get(&address).cloned().unwrap_or_else(|| self.record(decl, layout));
+                self.done.entry(address).or_insert(in_c).clone()
             }
         }
     }
