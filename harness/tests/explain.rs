@@ -104,3 +104,11 @@ fn an_array_is_passed_in_a_struct() {
 fn an_unknown_type_is_bad_input() {
     explain(&["Nowhere"]).exits(2).says("Nowhere");
 }
+
+#[test]
+fn a_compiler_has_a_signature_or_a_reason() {
+    let rustc = |ty| Sandbox::new().json(&["explain", ty]).exits(0).report()["compilers"][1].clone();
+    assert_eq!(rustc("extern \"C\" { fn log(level: i32, ...); }")["wasm_type"], "(i32 i32) -> ()");
+    let bit_int = rustc("BitInt<7>");
+    assert!(bit_int["rejected"].as_str().unwrap().contains("BitInt"), "{bit_int}");
+}

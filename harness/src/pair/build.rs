@@ -1,7 +1,7 @@
 //! Each toolchain's module for one set of probes. A function that a compiler refuses, crashes on or
 //! hangs on is left out, and the others are still built.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use rayon::prelude::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIterator};
@@ -14,7 +14,7 @@ use crate::toolchain::{BuildError, Diagnostic, Job, Toolchain};
 use crate::toolset::Toolset;
 use crate::wasm::Interface;
 
-/// Every check scans the whole memory, so more would make a run crawl.
+/// Every check scans the whole memory, so more would make a run very slow.
 const MAX_DATA: u64 = 64 << 20;
 
 /// Modules that can share one memory.
@@ -35,7 +35,7 @@ pub struct Built {
     pub types: TypeTable,
 }
 
-struct Builder<'a> {
+struct ModuleBuilder<'a> {
     set: &'a dyn ProbeSet,
     toolset: &'a Toolset,
     toolchain: &'a Toolchain,
@@ -44,7 +44,7 @@ struct Builder<'a> {
 }
 
 /// Why an attempt failed.
-struct Failure {
+struct FailedBuild {
     message: String,
     /// The functions that the compiler pointed at, each with its message.
     blamed: Vec<(usize, String)>,
@@ -58,7 +58,7 @@ pub fn build(set: &dyn ProbeSet, toolset: &Toolset, opt: u8) -> Result<Builds, C
     loop {
         let arena = Arena::new(set.entries().iter().map(|entry| &entry.function), toolchains.len(), data_len);
         let build = |(module, toolchain)| {
-            Builder { set, toolset, toolchain, opt, data_base: arena.data_base(module) }.run()
+            ModuleBuilder { set, toolset, toolchain, opt, data_base: arena.data_base(module) }.run()
         };
         let modules = toolchains.par_iter().enumerate().map(build).collect::<Result<Vec<_>, _>>()?;
         let used = |(module, built): (usize, &Built)| {
@@ -76,7 +76,7 @@ pub fn build(set: &dyn ProbeSet, toolset: &Toolset, opt: u8) -> Result<Builds, C
     }
 }
 
-impl Builder<'_> {
+impl ModuleBuilder<'_> {
     /// Functions whose code would be the same are compiled once, and found under each of their names.
     fn run(&self) -> Result<Built, CheckError> {
         let originals = self.set.originals();
@@ -108,7 +108,7 @@ impl Builder<'_> {
                 Ok(built) => return Ok(Built { statuses, ..built }),
                 Err(failure) => failure,
             };
-            // A toolchain that can build nothing is no finding, and halving would try every function alone.
+            // A toolchain that can build nothing is no finding, and bisecting would try every function alone.
             if failure.blamed.is_empty()
                 && let Err(failure) = self.attempt(&[], &statuses)?
             {
@@ -117,9 +117,9 @@ impl Builder<'_> {
             let message = failure.message.clone();
             let culprits = self.isolate(&included, &statuses, failure)?;
             if culprits.is_empty() {
-                return Err(
-                    self.unusable(format!("it builds each half of a batch, but not the whole: {message}"))
-                );
+                return Err(self.unusable(format!(
+                    "it compiles each half of a batch of functions, but not both together: {message}"
+                )));
             }
             for (index, message) in culprits {
                 statuses[index] = match &statuses[index] {
@@ -131,12 +131,12 @@ impl Builder<'_> {
         }
     }
 
-    /// The functions behind a failure: those that the compiler named, or else those found by halving.
+    /// The functions behind a failure: those that the compiler named, or else those found by bisecting.
     fn isolate(
         &self,
         included: &[usize],
         statuses: &[Status],
-        failure: Failure,
+        failure: FailedBuild,
     ) -> Result<Vec<(usize, String)>, CheckError> {
         match included {
             _ if !failure.blamed.is_empty() => Ok(failure.blamed),
@@ -154,7 +154,11 @@ impl Builder<'_> {
     }
 
     /// The result has no statuses yet.
-    fn attempt(&self, indices: &[usize], statuses: &[Status]) -> Result<Result<Built, Failure>, CheckError> {
+    fn attempt(
+        &self,
+        indices: &[usize],
+        statuses: &[Status],
+    ) -> Result<Result<Built, FailedBuild>, CheckError> {
         let include = |&index: &usize| {
             let entry = &self.set.entries()[index];
             let slots = entry.slots.as_ref().filter(|_| matches!(statuses[index], Status::Respelled(_)));
@@ -167,8 +171,13 @@ impl Builder<'_> {
         };
         let functions: Vec<_> = indices.iter().map(include).collect();
         let source = self.set.source(self.toolchain, &functions);
+        let defined: HashSet<usize> = source.defined.iter().map(|it| it.number).collect();
+        if let Some(lost) = functions.iter().find(|it| !defined.contains(&it.number)) {
+            let (tool, function) = (self.toolchain.tool.clone(), lost.caption.to_owned());
+            return Err(CheckError::LostFunction { tool, function });
+        }
         let job = Job { source: &source.text, opt: self.opt, data_base: self.data_base };
-        let unblamed = |message: String| Failure { message, blamed: Vec::new() };
+        let unblamed = |message: String| FailedBuild { message, blamed: Vec::new() };
         Ok(match self.toolset.module(self.toolchain, &job, &self.set.name()) {
             Ok(wasm) => match interface_of(&wasm, &source.defined) {
                 Ok(interface) => {
@@ -177,9 +186,10 @@ impl Builder<'_> {
                 Err(message) => Err(unblamed(message)),
             },
             Err(BuildError::Tool(error)) => return Err(error.into()),
-            Err(ref error @ BuildError::Refused { ref diagnostics }) => {
-                Err(Failure { message: error.to_string(), blamed: blamed(&source, &functions, diagnostics) })
-            }
+            Err(ref error @ BuildError::Refused { ref diagnostics }) => Err(FailedBuild {
+                message: error.to_string(),
+                blamed: blamed(&source, &functions, diagnostics),
+            }),
             Err(error) => Err(unblamed(error.to_string())),
         })
     }
@@ -227,7 +237,7 @@ impl Built {
         self.interface.export_type(&callee_name(index))
     }
 
-    /// The compiler's words, if it refused the function as written.
+    /// The compiler's message, if it rejected the function as written.
     pub fn rejection(&self, index: usize) -> Option<&str> {
         match self.statuses.get(index)? {
             Status::Built | Status::Unspellable(_) => None,

@@ -1,4 +1,4 @@
-//! Puts what a pair did into words.
+//! Writes the finding for a check that failed.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use crate::finding::{ByteMap, Finding, Kind, Tool};
 use crate::model::{Layout, Parts, ValueType, WasmType};
 use crate::probe::{Function, Probe, Reading};
 
-/// One check.
+/// One function, between one caller and one callee.
 pub struct FindingBuilder<'a> {
     pub probe: &'a Probe<'a>,
     /// The caller, then the callee.
@@ -17,29 +17,31 @@ pub struct FindingBuilder<'a> {
 }
 
 /// How one side was seen to pass the values.
-pub struct Passing<'a> {
+pub struct ObservedPassing<'a> {
     pub tool: Arc<Tool>,
     pub ty: Option<&'a WasmType>,
     pub travel: Option<Travel>,
 }
 
 impl FindingBuilder<'_> {
-    pub fn rejected(&self, tool: &Arc<Tool>, words: &str) -> Finding {
-        let message = format!("{tool} does not compile `{}`", self.probe.subject.name);
-        let finding = self.finding(Kind::Rejected, message, without_quotations(words));
-        Finding { tools: vec![tool.clone()], notes: vec![format!("{}: {words}", tool.name)], ..finding }
+    pub fn rejected(&self, tool: &Arc<Tool>, error: &str) -> Finding {
+        let message = format!("{tool} cannot compile `{}`", self.probe.subject.name);
+        let finding = self.finding(Kind::Rejected, message, without_quotations(error));
+        Finding { tools: vec![tool.clone()], notes: vec![format!("{}: {error}", tool.name)], ..finding }
     }
 
     pub fn signature(
         &self,
-        passing: &[Passing; 2],
+        passing: &[ObservedPassing; 2],
         import: Option<&WasmType>,
         export: Option<&WasmType>,
     ) -> Finding {
         let [caller, callee] = self.tools;
         let message =
-            format!("`{}` has one wasm type in {caller} and another in {callee}", self.probe.subject.name);
-        let cause = difference(passing).unwrap_or_else(|| "the two split the values differently".to_owned());
+            format!("`{}` has different wasm signatures in {caller} and {callee}", self.probe.subject.name);
+        let cause = difference(passing).unwrap_or_else(|| {
+            "the compilers lower the parameters or the result to different wasm types".to_owned()
+        });
         let note = |tool, verb, ty: Option<&WasmType>| Some(format!("{tool} {verb} {}", ty?));
         let notes = [note(caller, "imports", import), note(callee, "exports", export)]
             .into_iter()
@@ -50,28 +52,30 @@ impl FindingBuilder<'_> {
 
     pub fn conflict(&self, Conflict { cause, notes, byte_map }: Conflict) -> Finding {
         let [caller, callee] = self.tools;
-        let message =
-            format!("`{}` has one layout in {caller} and another in {callee}", self.probe.subject.name);
+        let message = format!("`{}` has different layouts in {caller} and {callee}", self.probe.subject.name);
         Finding { notes, byte_map, ..self.finding(Kind::Layout, message, cause) }
     }
 
     pub fn misread(&self, Reading { role, path, .. }: &Reading, sent: i64, read: i64) -> Finding {
-        let cause = "the bytes arrive, but a bitfield is read as another number".to_owned();
+        let cause =
+            "the bytes arrive intact, but the two sides read different numbers from a bitfield".to_owned();
         let notes = vec![format!("{role}, bitfield `{path}`: sent {sent}, read as {read}")];
-        Finding { notes, ..self.finding(Kind::Value, self.in_call("does not survive"), cause) }
+        Finding { notes, ..self.finding(Kind::Value, self.in_call("is corrupted in"), cause) }
     }
 
     pub fn value(
         &self,
-        passing: &[Passing; 2],
+        passing: &[ObservedPassing; 2],
         function: &Function,
         mismatch: &Mismatch,
         trap: Option<Trap>,
     ) -> Finding {
-        let silent = difference(passing)
-            .map(|cause| format!("{cause}; the wasm types match, so the linker is silent"));
-        let cause = silent.unwrap_or_else(|| "the wasm types match, but bytes change on the way".to_owned());
-        let mut finding = self.finding(Kind::Value, self.in_call("does not survive"), cause);
+        let explained = difference(passing)
+            .map(|cause| format!("{cause}; the wasm signatures match, so the linker does not warn"));
+        let cause = explained.unwrap_or_else(|| {
+            "the wasm signatures match, but the bytes received differ from those sent".to_owned()
+        });
+        let mut finding = self.finding(Kind::Value, self.in_call("is corrupted in"), cause);
 
         let Mismatch { role, sent, received, offset } = mismatch;
         let place = function.places().find(|place| place.role == *role);
@@ -82,20 +86,21 @@ impl FindingBuilder<'_> {
         let field = if path.is_empty() {
             path
         } else {
-            format!(", first wrong in `{}`", path.trim_start_matches('.'))
+            format!(", first wrong byte in `{}`", path.trim_start_matches('.'))
         };
         finding.notes.push(format!("{role}{field}{}", mismatch.bytes()));
-        finding.notes.extend(trap.map(|trap| format!("with other values the call fails: {trap}")));
-        finding.notes.extend(passing[0].ty.map(|ty| format!("both spell {ty}")));
+        finding.notes.extend(trap.map(|trap| format!("with other test values the call traps: {trap}")));
+        finding.notes.extend(passing[0].ty.map(|ty| format!("both have the wasm signature {ty}")));
         finding
     }
 
     pub fn effect(&self, effect: &Effect) -> Finding {
-        let finding = self.finding(Kind::Effect, self.in_call("breaks a rule in"), effect.rule().to_owned());
+        let finding =
+            self.finding(Kind::Effect, self.in_call("breaks an ABI rule in"), effect.rule().to_owned());
         Finding { notes: vec![effect.to_string()], ..finding }
     }
 
-    pub fn trap(&self, passing: &[Passing; 2], trap: &Trap) -> Finding {
+    pub fn trap(&self, passing: &[ObservedPassing; 2], trap: &Trap) -> Finding {
         let finding = self.finding(Kind::Trap, self.in_call("traps in"), trap.to_string());
         Finding { notes: Vec::from_iter(difference(passing)), ..finding }
     }
@@ -118,12 +123,11 @@ impl FindingBuilder<'_> {
 }
 
 /// The first way in which two sides treat a value differently.
-fn difference([first, second]: &[Passing; 2]) -> Option<String> {
-    let habits = [habits(first)?, habits(second)?];
-    let (one, other) =
-        habits[0].iter().zip(&habits[1]).find(|(one, other)| one.0 != other.0 || one.1 != other.1)?;
-    let is_namesake = first.tool.name == second.tool.name;
-    let name = |tool: &Tool| if is_namesake { tool.to_string() } else { tool.label() };
+fn difference([first, second]: &[ObservedPassing; 2]) -> Option<String> {
+    let (firsts, seconds) = (conventions(first)?, conventions(second)?);
+    let (one, other) = firsts.iter().zip(&seconds).find(|(one, other)| one != other)?;
+    let have_same_name = first.tool.name == second.tool.name;
+    let name = |tool: &Tool| if have_same_name { tool.to_string() } else { tool.label() };
     let (first, second) = (name(&first.tool), name(&second.tool));
     Some(match one.0 == other.0 {
         true => format!(
@@ -136,8 +140,8 @@ fn difference([first, second]: &[Passing; 2]) -> Option<String> {
     })
 }
 
-/// What a side does with each parameter and then with the result, and in which wasm values.
-fn habits<'a>(passing: &Passing<'a>) -> Option<Vec<(&'static str, &'a [ValueType])>> {
+/// How a side passes each parameter and then the result, in words and as wasm types.
+fn conventions<'a>(passing: &ObservedPassing<'a>) -> Option<Vec<(&'static str, &'a [ValueType])>> {
     let (ty, travel) = passing.ty.zip(passing.travel.as_ref())?;
     let param = |how: &How| match how {
         How::Nothing => ("passes nothing", &[][..]),
@@ -162,7 +166,7 @@ fn path_to(layout: &Layout, offset: u64) -> String {
     }
 }
 
-/// A compiler's message without the generated names in it, so that like refusals group together.
+/// A compiler's message without the generated names in it, so that similar rejections group together.
 fn without_quotations(message: &str) -> String {
     message.split(['`', '\'']).step_by(2).collect::<Vec<_>>().join("…")
 }

@@ -45,6 +45,10 @@ pub enum CheckError {
     Tool(#[from] ToolError),
     #[error("{tool} cannot build probes: {reason}")]
     Unusable { tool: Arc<Tool>, reason: String },
+    #[error("no probe can be built for `{}`: {}", .0.subject, .0.reason)]
+    NoProbe(Skipped),
+    #[error("the source for {tool} lacks `{function}`; this is a bug in wasm-abi")]
+    LostFunction { tool: Arc<Tool>, function: String },
     #[error(transparent)]
     Load(#[from] LoadError),
     #[error(transparent)]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
-use super::findings::{FindingBuilder, Passing};
+use super::findings::{FindingBuilder, ObservedPassing};
 use super::measures::Reported;
 use super::reproduce::Reproducers;
 use super::{Agreement, Builds, Built, CheckError, Entry, Included, Participant, ProbeSet, Status, build};
@@ -13,7 +13,7 @@ use crate::call::{Exercise, Fault, InternalError, PairRunner};
 use crate::finding::{Finding, Outcome, Reproducer, SeenIn, Tool};
 use crate::model::Skipped;
 use crate::probe::Function;
-use crate::reproducer::{CAPTION, Pair, Side, Symptom};
+use crate::reproducer::{CAPTION, Pair, SoloProbe, Symptom};
 use crate::toolset::Toolset;
 
 /// One function, ready for any pair.
@@ -65,26 +65,31 @@ pub fn check(
 }
 
 /// One function alone, as a reproducer has it.
-fn alone<'a>(set: &dyn ProbeSet, index: usize, side: &Participant<'a>, function: &'a Function) -> Side<'a> {
+fn alone<'a>(
+    set: &dyn ProbeSet,
+    index: usize,
+    side: &Participant<'a>,
+    function: &'a Function,
+) -> SoloProbe<'a> {
     let included = Included { index, number: 0, caption: CAPTION, function };
-    Side { toolchain: side.toolchain, function, source: set.source(side.toolchain, &[included]) }
+    SoloProbe { toolchain: side.toolchain, function, source: set.source(side.toolchain, &[included]) }
 }
 
 impl Pairing<'_> {
     fn between_all(&mut self, sides: &[Participant]) -> Result<(), InternalError> {
-        let slot_notes: Vec<Option<String>> =
-            sides.iter().map(|side| self.through_slots(&sides[0], side)).collect::<Result<_, _>>()?;
-        let able: Vec<&Participant> = sides.iter().filter(|side| self.can_spell(side, sides)).collect();
+        let split_notes: Vec<Option<String>> =
+            sides.iter().map(|side| self.check_split_vectors(&sides[0], side)).collect::<Result<_, _>>()?;
+        let able: Vec<&Participant> = sides.iter().filter(|side| self.can_express(side, sides)).collect();
         for (&caller, &callee) in
             able.iter().flat_map(|caller| able.iter().map(move |callee| (caller, callee)))
         {
-            let refusal =
+            let rejection =
                 [caller, callee].into_iter().find_map(|side| Some((side, side.built.rejection(self.index)?)));
-            match refusal {
-                Some((side, words)) => {
+            match rejection {
+                Some((side, message)) => {
                     let builder = self.builder([&caller.toolchain.tool, &callee.toolchain.tool]);
-                    let mut finding = builder.rejected(&side.toolchain.tool, words);
-                    finding.notes.extend(slot_notes.get(side.module).cloned().flatten());
+                    let mut finding = builder.rejected(&side.toolchain.tool, message);
+                    finding.notes.extend(split_notes.get(side.module).cloned().flatten());
                     self.reproducers.attach(&mut finding, |finding| {
                         Reproducer::of_refusal(
                             finding,
@@ -103,7 +108,7 @@ impl Pairing<'_> {
         Ok(())
     }
 
-    fn can_spell(&mut self, side: &Participant, sides: &[Participant]) -> bool {
+    fn can_express(&mut self, side: &Participant, sides: &[Participant]) -> bool {
         let Some(Status::Unspellable(lack)) = side.built.statuses.get(self.index) else { return true };
         for other in sides {
             self.leave_out(side, other);
@@ -122,8 +127,8 @@ impl Pairing<'_> {
         self.outcome.skipped.push(Skipped { subject: self.entry.probe.subject.name.clone(), reason });
     }
 
-    /// Runs a respelled function against the reference, both ways, and says how that went.
-    fn through_slots(
+    /// Checks a function whose wide vectors were split, with the reference as caller and as callee. Returns a note on the result.
+    fn check_split_vectors(
         &mut self,
         reference: &Participant,
         side: &Participant,
@@ -137,7 +142,7 @@ impl Pairing<'_> {
             & self.between([side, reference], [&peer, &reference.toolchain.tool])?;
         let Some(ty) = side.built.export_type(self.index) else { return Ok(None) };
         Ok(Some(format!(
-            "{peer}, a peer that spells the predicted slots, {}, {} with {} when run in both directions",
+            "with each wide vector split into `v128` parameters ({peer}), the signature is {}, which {} with {} in both directions",
             ty,
             if agrees { "agrees" } else { "does not agree" },
             reference.toolchain.tool,
@@ -221,9 +226,9 @@ impl Pairing<'_> {
         &mut self,
         sides: [&'s Participant; 2],
         tools: [&Arc<Tool>; 2],
-    ) -> Result<[Passing<'s>; 2], InternalError> {
+    ) -> Result<[ObservedPassing<'s>; 2], InternalError> {
         let mut of = |n: usize| {
-            self.runner.watch(&self.exercise, sides[n].module).map(|travel| Passing {
+            self.runner.watch(&self.exercise, sides[n].module).map(|travel| ObservedPassing {
                 tool: tools[n].clone(),
                 ty: sides[n].built.import_type(self.index),
                 travel,

@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
-pub use pair::{CAPTION, Pair, Side, Symptom};
+pub use pair::{CAPTION, Pair, SoloProbe, Symptom};
 
 use crate::finding::{File, Finding, Reproducer};
 use crate::model::case_text;

@@ -10,7 +10,7 @@ use crate::toolchain::Toolchain;
 
 /// A caller and a callee that disagree.
 pub struct Pair<'a> {
-    pub sides: [Side<'a>; 2],
+    pub sides: [SoloProbe<'a>; 2],
     /// The function as both lay it out.
     pub function: &'a Function,
     pub rounds: &'a [Vec<Value>],
@@ -19,7 +19,7 @@ pub struct Pair<'a> {
     pub symptom: Symptom<'a>,
 }
 
-pub struct Side<'a> {
+pub struct SoloProbe<'a> {
     pub toolchain: &'a Toolchain,
     /// The function as its source declares it.
     pub function: &'a Function,
@@ -30,10 +30,10 @@ pub struct Side<'a> {
 /// What a reproducer's source says above its function.
 pub const CAPTION: &str = "The addresses are where the host puts each value and reads it back";
 
-impl<'a> Side<'a> {
-    pub fn generated(toolchain: &'a Toolchain, function: &'a Function) -> Side<'a> {
+impl<'a> SoloProbe<'a> {
+    pub fn generated(toolchain: &'a Toolchain, function: &'a Function) -> SoloProbe<'a> {
         let source = ProbeSource::generated(toolchain.emitter(), &[(0, CAPTION, function)]);
-        Side { toolchain, function, source }
+        SoloProbe { toolchain, function, source }
     }
 }
 
@@ -53,7 +53,7 @@ impl Reproducer {
         let [caller, callee] = &pair.sides;
         let types = &caller.source.types;
         let arena = arena(caller, types);
-        let unit = |side: &Side, output, module| {
+        let unit = |side: &SoloProbe, output, module| {
             Unit::new(side, output, finding.opt.unwrap_or(0), arena.data_base(module))
         };
         let units = [unit(caller, "caller.wasm", 0), unit(callee, "callee.wasm", 1)];
@@ -75,7 +75,7 @@ impl Reproducer {
     }
 
     /// For a compiler that refuses a function.
-    pub fn of_refusal(finding: &Finding, side: &Side) -> Reproducer {
+    pub fn of_refusal(finding: &Finding, side: &SoloProbe) -> Reproducer {
         let data_base = arena(side, &TypeTable::default()).data_base(0);
         let unit = Unit::new(side, "compiler.wasm", finding.opt.unwrap_or(0), data_base);
         let commands = format!(
@@ -94,7 +94,7 @@ assert(WebAssembly.Module.imports(wasm).some((it) => it.module == "peer"), "the 
     }
 
     /// For a signature string that implies another wasm type than clang emits.
-    pub fn of_string(finding: &Finding, clang: &Side, implied: &WasmType) -> Reproducer {
+    pub fn of_string(finding: &Finding, clang: &SoloProbe, implied: &WasmType) -> Reproducer {
         let data_base = arena(clang, &TypeTable::default()).data_base(0);
         let unit = Unit::new(clang, "compiler.s", 0, data_base);
         let list =
@@ -120,7 +120,7 @@ echo "the compiler emits $emitted"
     }
 }
 
-fn arena(side: &Side, types: &TypeTable) -> Arena {
+fn arena(side: &SoloProbe, types: &TypeTable) -> Arena {
     let report_bytes = types.report_len() as u64 * side.toolchain.target.pointer_size;
     Arena::new([side.function].into_iter(), 2, report_bytes)
 }

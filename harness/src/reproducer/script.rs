@@ -1,6 +1,6 @@
 //! `run.sh`, and the part of the README that describes it.
 
-use super::Side;
+use super::SoloProbe;
 use crate::finding::{File, Finding, Reproducer};
 use crate::toolchain::{Job, Recipe};
 
@@ -24,7 +24,12 @@ pub const EXIT_CODES: &str =
 
 impl Unit {
     /// `output` is a file name, whose stem also names the source and the variable.
-    pub fn new(Side { toolchain, source, .. }: &Side, output: &str, opt: u8, data_base: u64) -> Unit {
+    pub fn new(
+        SoloProbe { toolchain, source, .. }: &SoloProbe,
+        output: &str,
+        opt: u8,
+        data_base: u64,
+    ) -> Unit {
         let stem = output.split('.').next().unwrap_or_default();
         let extension = toolchain.source_file().rsplit('.').next().unwrap_or_default();
         let name = format!("{stem}.{extension}");

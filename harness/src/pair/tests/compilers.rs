@@ -70,7 +70,7 @@ fn a_packing_compiler_differs_in_layout_and_agrees_with_itself() {
 #[case::sound(String::new(), None)]
 #[case::callee_swaps_slots(r"/fn callee_0/s/a0:\(.*\)a1:/a1:\1a0:/".to_owned(), Some(["clang", "rustc-slots"]))]
 #[case::caller_repeats_a_slot(format!("s/({} as/({MAILBOX} as/", MAILBOX + 16), Some(["rustc-slots", "clang"]))]
-fn the_slot_peer_runs_in_both_directions(#[case] edit: String, #[case] failing: Option<[&str; 2]>) {
+fn split_vectors_are_checked_in_both_directions(#[case] edit: String, #[case] failing: Option<[&str; 2]>) {
     let text = r#"extern "C" { fn wide(a: Simd<i32, 8>) -> Simd<i32, 16>; }"#;
     let outcome = Wrapped::new(&RUSTC, &format!("edit '{edit}'")).against_clang(text, &[0]).unwrap();
     assert_eq!(outcome.checks, 4 + 2);
@@ -84,7 +84,7 @@ fn the_slot_peer_runs_in_both_directions(#[case] edit: String, #[case] failing: 
     );
 
     let verdict = if failing.is_some() { "does not agree" } else { "agrees" };
-    let note = format!("(i32 v128 v128) -> (), {verdict} with clang");
+    let note = format!("(i32 v128 v128) -> (), which {verdict} with clang");
     assert_eq!(rejected.len(), 3);
     assert!(rejected.iter().all(|it| it.notes[1].contains(&note)), "{:#?}", told(&outcome));
 }

@@ -1,6 +1,7 @@
-//! The pair check, held against C that the generator did not write and compilers that misbehave.
+//! The pair check, tested with C that the generator did not write, and with compilers that misbehave.
 
 mod compilers;
+mod internal;
 mod peers;
 mod reference;
 

@@ -179,7 +179,7 @@ fn the_wrong_function_shows_in_its_wasm_type_or_its_result() {
     assert!(!meeting.computes(padded, "shifted_int128_triple"));
 }
 
-/// rustc's caller is the one that spells the predicted slots.
+/// rustc's caller passes each wide vector as several `v128` parameters.
 #[rstest]
 fn the_mixed_call_reaches_the_written_c(#[values(&*CLANG, &*RUSTC)] toolchain: &Toolchain) {
     let mut meeting = Meeting::new(vec![built_in("mixed", None)], toolchain, 0);

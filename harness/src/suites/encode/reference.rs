@@ -11,7 +11,7 @@ use crate::finding::{Finding, Kind, Outcome, Reproducer, SeenIn, Tool};
 use crate::model::WasmType;
 use crate::pair::{Batch, Builds, Built, CheckError, build};
 use crate::probe::{Lowering, Probe};
-use crate::reproducer::Side;
+use crate::reproducer::SoloProbe;
 use crate::toolchain::Language;
 use crate::toolset::Toolset;
 
@@ -100,7 +100,7 @@ impl<'a> Compiled<'a> {
     fn reproducer(&self, call: &Encoded, finding: &Finding) -> Option<Reproducer> {
         let (number, index) = self.place(call)?;
         let function = &self.builds.get(number)?.0.entries.get(index)?.function;
-        let side = Side::generated(self.toolset.reference(), function);
+        let side = SoloProbe::generated(self.toolset.reference(), function);
         match (finding.kind, side.toolchain.language) {
             (Kind::Rejected, _) => Some(Reproducer::of_refusal(finding, &side)),
             (_, Language::C) => Some(Reproducer::of_string(finding, &side, &call.raised.wasm_type())),

@@ -1,17 +1,20 @@
-//! One type: its layout, how each compiler passes it, and its signature strings. Or one string, and
-//! all that it says.
+//! One type: its layout, how each compiler passes it, and its signature strings. Or one signature string,
+//! token by token.
 
+#[cfg(test)]
+mod tests;
 mod text;
 
-use serde::Serialize;
 use std::sync::Arc;
 
-pub use text::{write_explanation, write_reading};
+use serde::Serialize;
+
+pub use text::{write_explanation, write_parsed_string};
 
 use crate::encoding::{Dialect, RaiseError, Raised, compiler};
 use crate::finding::{Call, SignatureRow};
 use crate::model::{Layout, Location, Origin, Parts, Shape, Signature, Source, Subject, Target, Type};
-use crate::pair::{Batch, CheckError, build};
+use crate::pair::{Batch, CheckError, Status, build};
 use crate::probe::{Lowering, Probe};
 use crate::toolset::Toolset;
 
@@ -22,7 +25,7 @@ pub struct Explanation {
     pub function: String,
     /// A declared function has none.
     pub layout: Option<Outline>,
-    pub compilers: Vec<Lowered>,
+    pub compilers: Vec<CompilerResult>,
     pub native_string: String,
     pub managed_string: String,
 }
@@ -44,16 +47,16 @@ pub struct FieldOutline {
     pub size: u64,
 }
 
-/// What one compiler made of the function.
+/// One compiler's wasm signature for the function, or why it has none.
 #[derive(Debug, Serialize)]
-pub struct Lowered {
+pub struct CompilerResult {
     pub toolchain: String,
     pub wasm_type: Option<String>,
     pub rejected: Option<String>,
 }
 
 /// A well-formed signature string.
-pub struct Reading<'a> {
+pub struct ParsedString<'a> {
     pub string: &'a str,
     pub raised: Raised,
 }
@@ -65,15 +68,15 @@ pub struct MalformedString {
     pub location: Location,
 }
 
-impl<'a> Reading<'a> {
-    pub fn of(string: &'a str, target: Target) -> Result<Reading<'a>, MalformedString> {
+impl<'a> ParsedString<'a> {
+    pub fn of(string: &'a str, target: Target) -> Result<ParsedString<'a>, MalformedString> {
         let located = |error: RaiseError| {
             let source =
                 Source { name: "<signature>".to_owned(), text: string.to_owned(), origin: Origin::User };
             let span = error.position..string.ceil_char_boundary(error.position + 1);
             MalformedString { error, location: Location { source: Arc::new(source), span } }
         };
-        Ok(Reading { string, raised: Raised::parse(string, target).map_err(located)? })
+        Ok(ParsedString { string, raised: Raised::parse(string, target).map_err(located)? })
     }
 
     pub fn row(&self) -> SignatureRow {
@@ -100,13 +103,20 @@ pub fn explain(subject: &Subject, toolset: &Toolset) -> Result<Explanation, Chec
     };
 
     let call = Call { arrangement: None, signature: Arc::new(signature.clone()) };
-    let (batches, _) = Batch::plan(vec![Probe { subject, call }], &mut lowering);
+    let (batches, mut skipped) = Batch::plan(vec![Probe { subject, call }], &mut lowering);
+    if let Some(skipped) = skipped.pop() {
+        return Err(CheckError::NoProbe(skipped));
+    }
     let mut compilers = Vec::new();
     for batch in &batches {
         for (toolchain, built) in toolset.toolchains().iter().zip(build(batch, toolset, 0)?.modules) {
-            let rejected = built.rejection(0).map(str::to_owned);
-            let wasm_type = built.export_type(0).filter(|_| rejected.is_none()).map(ToString::to_string);
-            compilers.push(Lowered { toolchain: toolchain.tool.to_string(), wasm_type, rejected });
+            let rejected = match built.statuses.first() {
+                Some(Status::Unspellable(reason)) => Some(reason.clone()),
+                _ => built.rejection(0).map(str::to_owned),
+            };
+            // Every language can call a variadic function, but only C can define one.
+            let wasm_type = built.import_type(0).filter(|_| rejected.is_none()).map(ToString::to_string);
+            compilers.push(CompilerResult { toolchain: toolchain.tool.to_string(), wasm_type, rejected });
         }
     }
     Ok(Explanation {

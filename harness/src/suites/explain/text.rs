@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use crate::encoding::{AREA_ALIGN, Frame, Lexeme, Role, Token};
 use crate::model::ValueType;
-use crate::suites::explain::{Explanation, Lowered, Outline, Reading};
+use crate::suites::explain::{CompilerResult, Explanation, Outline, ParsedString};
 
 pub fn write_explanation(explanation: &Explanation, out: &mut dyn Write) -> io::Result<()> {
     let Explanation { subject, function, layout, compilers, native_string, managed_string } = explanation;
@@ -14,9 +14,9 @@ pub fn write_explanation(explanation: &Explanation, out: &mut dyn Write) -> io::
         writeln!(out)?;
     }
     writeln!(out, "{function}")?;
-    let lowered = |Lowered { toolchain, wasm_type, rejected }: &Lowered| {
-        let refusal = || format!("refused: {}", rejected.as_deref().unwrap_or_default());
-        (toolchain.clone(), wasm_type.clone().unwrap_or_else(refusal))
+    let lowered = |CompilerResult { toolchain, wasm_type, rejected }: &CompilerResult| {
+        let rejection = || format!("rejected: {}", rejected.as_deref().unwrap_or_default());
+        (toolchain.clone(), wasm_type.clone().unwrap_or_else(rejection))
     };
     let strings = [("string, native", native_string), ("string, managed", managed_string)];
     let strings = strings.map(|(label, string)| (label.to_owned(), string.clone()));
@@ -40,7 +40,10 @@ fn write_fields(layout: &Outline, out: &mut dyn Write) -> io::Result<()> {
     if layout.size > end { row(end, layout.size, "padding") } else { Ok(()) }
 }
 
-pub fn write_reading(Reading { string, raised }: &Reading, out: &mut dyn Write) -> io::Result<()> {
+pub fn write_parsed_string(
+    ParsedString { string, raised }: &ParsedString,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let text = |lexeme: &Lexeme| string.get(lexeme.span.clone()).unwrap_or_default();
     let width = raised.tokens.iter().map(|lexeme| lexeme.span.len()).max().unwrap_or(0);
     let role_width = raised.tokens.iter().map(|lexeme| lexeme.role.to_string().len()).max().unwrap_or(0);
