@@ -16,6 +16,7 @@ mod encode;
 mod engines;
 mod explain;
 mod header;
+mod layers;
 mod reports;
 mod roots;
 mod search;
