@@ -17,6 +17,7 @@ mod engines;
 mod explain;
 mod header;
 mod layers;
+mod released;
 mod reports;
 mod roots;
 mod search;

@@ -3,6 +3,7 @@ mod conditions;
 mod limits;
 mod printed;
 mod refused;
+mod released;
 
 use std::sync::Arc;
 
