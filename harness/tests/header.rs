@@ -1,4 +1,4 @@
-//! `check` on C headers, with bindgen's bindings and with the user's.
+//! `check` on C headers, against bindgen's bindings.
 
 use std::collections::BTreeSet;
 
@@ -12,17 +12,6 @@ const KEY: &str = "typedef union { unsigned id; void *handle; } Key;\n";
 /// At one optimisation level, so that a function makes 4 checks, or 2 if it is variadic.
 fn check(sandbox: &Sandbox, args: &[&str]) -> Run {
     sandbox.json(&[&["check", "--opt", "0"], args].concat())
-}
-
-fn checks(run: &Run) -> u64 {
-    run.report()["summary"]["checks"].as_u64().unwrap()
-}
-
-fn skipped(run: &Run) -> Vec<String> {
-    let line = |it: &serde_json::Value| {
-        format!("{}: {}", it["subject"].as_str().unwrap(), it["reason"].as_str().unwrap())
-    };
-    run.report()["skipped"].as_array().unwrap().iter().map(line).collect()
 }
 
 fn places(run: &Run) -> BTreeSet<String> {
@@ -46,22 +35,15 @@ fn every_bad_function_is_reported_and_no_other() {
         "bad_take_wide: signature",
     ];
     assert_eq!(run.verdicts(), expected);
-    assert_eq!((checks(&run), skipped(&run)), (13 * 8, vec![]));
-    run.says("bitfield `delta`: sent -11, read as 21").says("offset of `lanes`: 16 in clang");
+    assert_eq!((run.coverage(), run.skips()), ((13, 13), vec![]));
+    run.says("`delta` of `Step`: set to -16, read as 16").says("the offset of `lanes` of `Batch` is 16 in C");
 }
 
 #[test]
 fn what_real_headers_hold_raises_no_alarm() {
     let sandbox = Sandbox::with("library.h", include_str!("headers/library.h"));
     let run = sandbox.json(&["check", "library.h"]).exits(0);
-    assert_eq!((checks(&run), skipped(&run)), (24 * 8 + 4, vec![]));
-}
-
-#[test]
-fn static_data_gets_the_room_that_it_needs() {
-    let header: String = (0..600).map(|n| format!("int f{n}(int a, const char *b, double c);\n")).collect();
-    let run = check(&Sandbox::with("a.h", header), &["a.h"]).exits(0);
-    assert_eq!(checks(&run), 600 * 4);
+    assert_eq!((run.coverage(), run.skips(), run.subjects("warnings")), ((25, 25), vec![], vec![]));
 }
 
 #[test]
@@ -73,7 +55,7 @@ fn a_wrong_layout_counts_behind_pointers_and_a_bitfield_however_deep() {
         void deep(Deep); void far(Node **); void fine(int);";
     let run = check(&Sandbox::with("a.h", header), &["a.h"]).exits(1);
     assert_eq!(run.verdicts(), ["deep: value", "far: layout"]);
-    run.says("`steps[0][0].type`").says("reached through a pointer in argument 0");
+    run.says("`type` of `Step`").says("reached through the target of the target of argument 0");
 }
 
 #[test]
@@ -82,7 +64,7 @@ fn output_of_bindgen_that_does_not_compile_costs_the_functions_that_need_it() {
         typedef struct __attribute__((packed)) { char c; Roomy roomy; } Tight;
         void tight(Tight); void roomy(Roomy);";
     let run = check(&Sandbox::with("a.h", header), &["a.h"]).exits(1).says("packed type cannot");
-    assert_eq!((run.verdicts(), checks(&run)), (vec!["tight: rejected".to_owned()], 8));
+    assert_eq!((run.verdicts(), run.checks()), (vec!["tight: rejected".to_owned()], 1 + 4));
 }
 
 #[test]
@@ -92,13 +74,13 @@ fn what_cannot_be_checked_is_listed() {
         int old(a) short a; { return a; } int fine(void);";
     let run = check(&Sandbox::with("a.h", header), &["a.h"]).exits(0);
     let expected = [
+        "old: the header gives the function no prototype to compare its parameters with",
         "by_value: it passes `struct hidden` by value, which the header never defines",
+        "big: `struct big` is past the limit of 1 MiB for a value passed or returned",
         "local: it is static, so it has no symbol to call",
         "inlined: bindgen leaves it out",
-        "big: `struct big` is past the limit of 1 MiB for a value passed or returned",
-        "old: the header gives no prototype to hold its parameters against",
     ];
-    assert_eq!((skipped(&run), checks(&run)), (expected.map(String::from).to_vec(), 4));
+    assert_eq!((run.skips(), run.checks()), (expected.map(String::from).to_vec(), 4));
 }
 
 #[test]
@@ -106,8 +88,8 @@ fn flags_reach_clang_and_findings_point_into_includes() {
     let sandbox = Sandbox::with("api.h", "#include <stdio.h>\n#include <key.h>\nint fine(FILE *);\n");
     sandbox.write("include/key.h", format!("{KEY}#ifdef KEYS\nKey give(void);\n#endif\n"));
     let run = check(&sandbox, &["api.h", "--", "-I", "include", "-DKEYS"]).exits(1);
-    assert_eq!((places(&run), checks(&run)), (["include/key.h:3:5".to_owned()].into(), 8));
-    assert_eq!(checks(&check(&sandbox, &["api.h", "--", "-isystem", "include", "-DKEYS"]).exits(0)), 4);
+    assert_eq!((places(&run), run.checks()), (["include/key.h:3:5".to_owned()].into(), 8));
+    assert_eq!(check(&sandbox, &["api.h", "--", "-isystem", "include", "-DKEYS"]).exits(0).checks(), 4);
 }
 
 #[test]
@@ -116,7 +98,7 @@ fn a_folder_may_mix_headers_and_case_files_and_each_function_counts_once() {
     sandbox.write("lib/b.h", "int b(void);");
     sandbox.write("lib/config.h", "#define NO_FUNCTIONS");
     sandbox.write("lib/case.rs", "extern \"C\" { fn c(x: i32); }");
-    assert_eq!(checks(&check(&sandbox, &["lib"]).exits(0)), 3 * 4);
+    assert_eq!(check(&sandbox, &["lib"]).exits(0).checks(), 3 * 4);
 }
 
 #[test]
@@ -127,41 +109,13 @@ fn a_header_as_users_save_it_gives_the_same_result() {
     assert_eq!(places(&check(&sandbox, &[name]).exits(1)), [format!("{name}:2:5")].into());
 }
 
-#[test]
-fn mistakes_in_bindings_are_reported_and_matters_of_style_are_not() {
-    let sandbox = Sandbox::with("api.h", include_str!("headers/api.h"));
-    sandbox.write("ffi.rs", format!("\u{feff}{}", include_str!("headers/ffi.rs").replace('\n', "\r\n")));
-    let run = sandbox.json(&["check", "api.h", "--bindings", "ffi.rs"]).exits(1);
-    let expected = [
-        "bad_behind_pointer: layout",
-        "bad_callback: layout",
-        "bad_count: signature",
-        "bad_float: layout",
-        "bad_long: signature",
-        "bad_missing: layout",
-        "bad_order: layout",
-        "bad_out: layout",
-        "bad_sign: effect",
-        "bad_sign_of_result: effect",
-        "bad_variadic: layout",
-        "bad_variant: layout",
-    ];
-    assert_eq!(run.verdicts(), expected);
-    let expected = [
-        "only_in_c: ffi.rs does not declare it",
-        "only_on_windows: ffi.rs does not declare it",
-        "only_in_rust: the bindings declare it, and no header does",
-    ];
-    assert_eq!((skipped(&run), checks(&run)), (expected.map(String::from).to_vec(), 19 * 8 + 4));
-}
-
 #[rstest]
 #[case::syntax("int f(void);\nint g(oops x);", &["a.h"], "a.h:2:7: error: unknown type name 'oops'")]
 #[case::host_header("#include <linux/types.h>\nint f(void);", &["a.h"], "a.h:1:10: fatal error: 'linux/types.h'")]
 #[case::no_functions("#include <stdio.h>\nstruct s { int a; };", &["a.h"], "a.h declares no function")]
 #[case::no_file("", &["b.h"], "cannot read b.h")]
 #[case::bad_flag("int f(void);", &["a.h", "--", "--no-such-flag"], "--no-such-flag")]
-#[case::bad_bindings("int f(void);", &["a.h", "--bindings", "ffi.rs"], "ffi.rs:2: error: cannot find type `Oops`")]
+#[case::bad_bindings("int f(void);", &["a.h", "--bindings", "ffi.rs"], "ffi.rs:2:15: error[E04")]
 #[case::bindings_alone("", &["--bindings", "ffi.rs"], "--bindings needs a C header")]
 #[case::flags_alone("", &["ffi.rs", "--", "-DX"], "needs a C header")]
 fn bad_input_is_refused_with_its_cause(#[case] header: &str, #[case] args: &[&str], #[case] words: &str) {
@@ -185,16 +139,17 @@ fn each_toolchain_reads_the_declarations_for_itself() {
     let run =
         check(&sandbox, &["a.h", "--toolchain", "clang-19", "--toolchain", &rustc, "--toolchain", &zig])
             .exits(1);
-    assert_eq!((run.verdicts(), checks(&run)), (vec!["two: signature".to_owned()], 8));
+    assert_eq!((run.verdicts(), run.checks()), (vec!["two: signature".to_owned()], 8));
     run.says("headers are checked between C and Rust");
 }
 
-/// The counts are those of Debian 12's SQLite 3.40, 8 of whose functions are variadic, and of LLVM 22.
+/// The counts are those of Debian 12's SQLite 3.40 and Z3 4.8, and of LLVM 22.
 #[rstest]
-#[case::sqlite("/usr/include/sqlite3.h", 286 * 4 - 8 * 2)]
-#[case::libclang("/usr/lib/llvm-22/include/clang-c/Index.h", 366 * 4)]
-#[ignore = "needs libsqlite3-dev and libclang-22-dev"]
-fn a_real_header_goes_through_whole(#[case] path: &str, #[case] expected: u64) {
-    let run = check(&Sandbox::new(), &[path]).exits(0);
-    assert_eq!((checks(&run), skipped(&run)), (expected, vec![]));
+#[case::sqlite("/usr/include/sqlite3.h", 286)]
+#[case::libclang("/usr/lib/llvm-22/include/clang-c/Index.h", 366)]
+#[case::z3("/usr/include/z3.h", 703)]
+#[ignore = "needs libsqlite3-dev, libclang-22-dev and libz3-dev"]
+fn a_real_header_goes_through_whole(#[case] path: &str, #[case] functions: u64) {
+    let run = check(&Sandbox::new(), &[path, "--deny-warnings"]).exits(0);
+    assert_eq!((run.coverage(), run.skips()), ((functions, functions), vec![]));
 }

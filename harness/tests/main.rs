@@ -9,6 +9,7 @@
 
 mod backends;
 mod bad_input;
+mod bindings;
 mod cache;
 mod check;
 mod diff;
@@ -16,6 +17,7 @@ mod encode;
 mod engines;
 mod explain;
 mod header;
+mod header_size;
 mod layers;
 mod released;
 mod reports;

@@ -95,6 +95,36 @@ impl Run {
         self.report()["findings"].as_array().unwrap().clone()
     }
 
+    pub fn checks(&self) -> u64 {
+        self.report()["summary"]["checks"].as_u64().unwrap()
+    }
+
+    /// Each as `subject: reason`.
+    pub fn skips(&self) -> Vec<String> {
+        let line =
+            |it: &Value| format!("{}: {}", it["subject"].as_str().unwrap(), it["reason"].as_str().unwrap());
+        self.report()["skipped"].as_array().unwrap().iter().map(line).collect()
+    }
+
+    /// The distinct subjects under `findings` or `warnings`, sorted.
+    pub fn subjects(&self, key: &str) -> Vec<String> {
+        let subject = |it: &Value| it["subject"].as_str().unwrap().to_owned();
+        self.report()[key]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(subject)
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .collect()
+    }
+
+    /// How many functions were checked, and how many the bindings declare.
+    pub fn coverage(&self) -> (u64, u64) {
+        let coverage = &self.report()["coverage"];
+        (coverage["checked"].as_u64().unwrap(), coverage["declared"].as_u64().unwrap())
+    }
+
     /// Each distinct `subject: kind`, sorted.
     pub fn verdicts(&self) -> Vec<String> {
         let verdict =

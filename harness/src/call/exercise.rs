@@ -8,10 +8,10 @@ use super::arena::{Arena, POISON};
 use super::crossing::{Crossing, Observed, first_change, unrestored};
 use super::error::{CallError, InternalError, OutOfBounds, Trap};
 use super::fault::{Effect, Fault, Mismatch};
-use super::machine::{Engine, Guest, LoadError, Machine, Runnable, number};
+use super::machine::{Engine, Guest, LoadError, Machine, Runnable};
 use super::travel::Travel;
 use super::values::{Value, rounds};
-use crate::probe::{Function, Place, Reading, callee_name, caller_name};
+use crate::probe::{Function, Place, callee_name, caller_name};
 
 /// Instructions for one call: thousands of times what any probe needs.
 const FUEL: u64 = 1_000_000;
@@ -80,7 +80,7 @@ impl PairRunner {
             self.restore()?;
             match fault {
                 Fault::Value(mismatch, _) => return Ok(Some(Fault::Value(mismatch, trapped))),
-                Fault::Misread { .. } | Fault::Trap(Trap::OutOfTime) => return Ok(Some(fault)),
+                Fault::Trap(Trap::OutOfTime) => return Ok(Some(fault)),
                 Fault::Trap(trap) => trapped = trapped.or(Some(trap)),
                 Fault::Effect(effect) => broken = broken.or(Some(effect)),
             }
@@ -130,22 +130,6 @@ impl PairRunner {
             let change_at = |address| value.first_difference(guest.read(address, size)?);
             if place.tests_copy && change_at(place.kept())?.or(change_at(place.sent)?).is_some() {
                 effects.push(Effect::NotCopied { role: place.role });
-            }
-            for reading in exercise.function.readings.iter().filter(|reading| reading.role == place.role) {
-                if reading.bits.end > 8 * size {
-                    return Err(InternalError::Missing(format!(
-                        "bitfield `{}` of {}",
-                        reading.path, place.role
-                    )));
-                }
-                let read = number(guest.read(reading.cell, Reading::CELL_SIZE)?) as i64;
-                guest.poison(reading.cell..reading.cell + Reading::CELL_SIZE)?;
-                // In a union, its bits may be padding in this round.
-                let is_sent = Reading { is_signed: true, ..reading.clone() }.within(&value.mask) == -1;
-                let sent = reading.within(&value.bytes);
-                if is_sent && sent != read {
-                    return Ok(Some(Fault::Misread { reading: reading.clone(), sent, read }));
-                }
             }
             for address in [place.sent, place.seen(), place.kept()] {
                 guest.poison(address..address + size)?;

@@ -2,18 +2,12 @@
 
 use super::error::Trap;
 use super::values::Value;
-use crate::probe::{Reading, Role};
+use crate::probe::Role;
 
 #[derive(Clone, Debug)]
 pub enum Fault {
     /// A value changed on the way. With other values, the same call may have trapped.
     Value(Mismatch, Option<Trap>),
-    /// The bytes arrived, but a bitfield in them was read as another number.
-    Misread {
-        reading: Reading,
-        sent: i64,
-        read: i64,
-    },
     Effect(Effect),
     Trap(Trap),
 }

@@ -8,7 +8,7 @@ use super::{Caching, Compilers, Error, Output};
 use crate::call::Backend;
 use crate::pair::Options;
 use crate::render::Format;
-use crate::suites::check::{Inputs, Request};
+use crate::suites::check::{Inputs, Request, save_reproducers};
 use crate::toolset::{Settings, Toolset};
 
 #[derive(clap::Args)]
@@ -29,6 +29,9 @@ pub struct Args {
     /// Compare the headers with these Rust declarations [default: what bindgen generates]
     #[arg(long, value_name = "FILE")]
     bindings: Option<PathBuf>,
+    /// Write a reproducer for each finding into this folder
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
     #[command(flatten)]
     judging: Judging,
     /// Flags that clang needs to read the headers, such as -I and -D
@@ -49,9 +52,13 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
         })?;
         let options = Options {
             opts: &args.compilers.opt,
-            reproducers: output.format == Format::Html,
+            reproducers: output.format == Format::Html || args.out.is_some(),
             progress: &progress_bar("functions"),
         };
-        Ok(toolset.named_in(inputs.check(&toolset, &options)?))
+        let mut outcome = toolset.named_in(inputs.check(&toolset, &options)?);
+        if let Some(out) = &args.out {
+            save_reproducers(&mut outcome, out)?;
+        }
+        Ok(outcome)
     })
 }

@@ -1,10 +1,13 @@
-//! Why a header cannot be checked at all.
+//! Why declarations cannot be checked at all.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::dwarf::DwarfError;
+use crate::casefile::CaseError;
 use crate::finding::Tool;
-use crate::model::{Location, Source};
+use crate::model::{Location, Source, SourceError};
+use crate::pair::CheckError;
 use crate::toolchain::{ToolError, Toolchain};
 
 #[derive(Debug, thiserror::Error)]
@@ -12,16 +15,28 @@ pub enum DeclaredError {
     #[error(transparent)]
     Tool(#[from] ToolError),
     #[error(transparent)]
-    Check(#[from] crate::pair::CheckError),
+    Check(#[from] CheckError),
     #[error(transparent)]
-    Syntax(#[from] crate::casefile::CaseError),
+    Source(#[from] SourceError),
     #[error("cannot read {}: {error}", path.display())]
     Unreadable { path: PathBuf, error: std::io::Error },
-    /// The compiler's words start with the location, where it gave one.
-    #[error("{tool} does not compile {name}\n{words}")]
-    Refused { tool: Arc<Tool>, name: String, words: String },
-    #[error("bindgen fails on {}: {message}", path.display())]
-    Bindgen { path: PathBuf, message: String },
+    #[error("{} is past the limit of {} MiB for a header, with all that it includes", path.display(), limit >> 20)]
+    TooLarge { path: PathBuf, limit: u64 },
+    #[error(
+        "{0} is C++, which cannot be checked yet; check a C header that has its `extern \"C\"` functions"
+    )]
+    Cpp(String),
+    /// The compiler's message starts with the location, where it gave one.
+    #[error("{tool} does not compile {name}\n{message}")]
+    Refused { tool: Arc<Tool>, name: String, message: String },
+    #[error("cannot read what rustc makes of {name}: {error}")]
+    Expansion { name: String, error: CaseError },
+    #[error("{tool} fails when it is asked to measure the declared types: {message}")]
+    Survey { tool: Arc<Tool>, message: String },
+    #[error("cannot read the types in an object file from {tool}: {error}")]
+    DebugInfo { tool: Arc<Tool>, error: DwarfError },
+    #[error("bindgen fails on {name}: {message}")]
+    Bindgen { name: String, message: String },
     #[error("{} declares no function, outside system headers", .0.display())]
     NoFunctions(PathBuf),
     #[error("--bindings needs a rustc among the toolchains")]
@@ -29,21 +44,36 @@ pub enum DeclaredError {
 }
 
 impl DeclaredError {
-    /// The place that the compiler's words start with, as in `api.h:3:7: error`.
+    /// The place that the compiler's message starts with, as in `api.h:3:7: error`.
     pub fn location(&self) -> Option<Location> {
-        if let DeclaredError::Syntax(error) = self {
-            return error.location().cloned();
-        }
-        let DeclaredError::Refused { words, .. } = self else { return None };
-        let mut parts = words.split(':');
-        let source = Source::load(Path::new(parts.next()?)).ok()?;
-        let mut numbers = parts.map_while(|part| part.parse::<usize>().ok()?.checked_sub(1));
-        let line_start: usize = source.text.split_inclusive('\n').take(numbers.next()?).map(str::len).sum();
-        let start = source.text.floor_char_boundary(line_start.saturating_add(numbers.next().unwrap_or(0)));
-        Some(Location { span: start..source.text.ceil_char_boundary(start + 1), source })
+        let DeclaredError::Refused { message, .. } = self else { return None };
+        location_in(message)
     }
 
-    pub(super) fn refused(toolchain: &Toolchain, name: &str, words: impl Into<String>) -> DeclaredError {
-        DeclaredError::Refused { tool: toolchain.tool.clone(), name: name.to_owned(), words: words.into() }
+    pub(super) fn refused(toolchain: &Toolchain, name: &str, message: impl Into<String>) -> DeclaredError {
+        DeclaredError::Refused {
+            tool: toolchain.tool.clone(),
+            name: name.to_owned(),
+            message: message.into(),
+        }
     }
+
+    pub(super) fn survey(toolchain: &Toolchain, error: impl ToString) -> DeclaredError {
+        DeclaredError::Survey { tool: toolchain.tool.clone(), message: error.to_string() }
+    }
+
+    pub(super) fn debug_info(toolchain: &Toolchain) -> impl Fn(DwarfError) -> DeclaredError {
+        |error| DeclaredError::DebugInfo { tool: toolchain.tool.clone(), error }
+    }
+}
+
+/// Reads `FILE:LINE:COLUMN: ...`. The file's name may have colons too, as on Windows.
+pub fn location_in(message: &str) -> Option<Location> {
+    let mut parts = message.split(": ").next()?.rsplitn(3, ':');
+    let mut number = || parts.next()?.parse::<usize>().ok()?.checked_sub(1);
+    let (column, line) = (number()?, number()?);
+    let source = Source::load(Path::new(parts.next()?)).ok()?;
+    let line_start: usize = source.text.split_inclusive('\n').take(line).map(str::len).sum();
+    let start = source.text.floor_char_boundary(line_start.saturating_add(column));
+    Some(Location { span: start..source.text.ceil_char_boundary(start + 1), source })
 }

@@ -1,9 +1,10 @@
 //! From a compiler's types to the layouts that the host fills with values.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use super::types::{Kind, Member, Ty, TypeId};
+use super::compare::base_name;
+use super::graph::{self, Kind, Member, Record, Ty, TypeId};
 use crate::model::limits::{Limit, MAX_FIELDS, MAX_NESTING, MAX_VALUE};
 use crate::model::{
     Attributes, Body, Enum, EnumRepr, Field, Layout, Parts, Placed, PlacedVariant, Pointer, Scalar, Target,
@@ -46,6 +47,34 @@ impl Layouts {
         Arc::new(Layout { ty: ty.clone(), size, align: size.min(8), parts: Parts::Leaf })
     }
 
+    /// An integer that has only values which fit in `bits`.
+    pub fn narrowed(&self, integer: Scalar, bits: u64, is_signed: bool) -> Arc<Layout> {
+        let spare = 128 - bits.clamp(1, 64);
+        let fit = |pattern: u128| match is_signed {
+            true => (pattern << spare).cast_signed() >> spare,
+            false => (pattern << spare >> spare).cast_signed(),
+        };
+        let top = 1 << (127 - spare);
+        let values =
+            BTreeSet::from([0, 1, top - 1, top, u128::MAX / 3, u128::MAX / 3 * 2, u128::MAX].map(fit));
+        let variants =
+            Vec::from_iter(values.into_iter().enumerate().map(|(n, value)| (format!("V{n}"), value)));
+        self.one_of(&format!("Bits{bits}"), integer, &variants)
+    }
+
+    pub fn one_of(&self, name: &str, tag: Scalar, variants: &[(String, i128)]) -> Arc<Layout> {
+        let (declared, placed) = variants.iter().map(variant).unzip();
+        let body = Body::Enum(Enum { repr: EnumRepr::Primitive(tag), variants: declared });
+        let (ty, tag) =
+            (Type::named(name.to_owned(), body, Attributes::default()), self.leaf(&Type::Scalar(tag)));
+        Arc::new(Layout {
+            ty,
+            size: tag.size,
+            align: tag.align,
+            parts: Parts::Enum { tag, variants: placed },
+        })
+    }
+
     fn convert(&mut self, ty: Ty, depth: usize) -> Result<Converted, Limit> {
         if let Some(done) = self.done.get(&ty.id) {
             return Ok(done.clone());
@@ -59,32 +88,31 @@ impl Layouts {
             (fields, height) = (fields.saturating_add(inner.fields), height.max(inner.height + 1));
             Ok(inner.layout)
         };
-        let named = |body| Type::named(ty.node().name.clone(), body, Attributes::default());
+        let named = |body| Type::named(base_name(ty).to_owned(), body, Attributes::default());
         let whole = |shape, parts| {
             Arc::new(Layout { ty: shape, size: ty.size(), align: ty.node().align.unwrap_or(1), parts })
         };
         let layout = match ty.kind() {
             Kind::Scalar(scalar) => self.leaf(&Type::Scalar(*scalar)),
             Kind::Pointer(_) => self.leaf(&Type::Pointer(Pointer::Raw)),
-            Kind::Enum { tag, variants, .. } if !variants.is_empty() => {
-                let (declared, placed) = variants.iter().map(variant).unzip();
-                let body = Body::Enum(Enum { repr: EnumRepr::Primitive(*tag), variants: declared });
-                whole(named(body), Parts::Enum { tag: self.leaf(&Type::Scalar(*tag)), variants: placed })
+            Kind::Enum(graph::Enum { tag, variants, .. }) if variants.is_empty() => {
+                self.leaf(&Type::Scalar(*tag))
             }
-            Kind::Array { element, len, dimensions } => {
+            Kind::Enum(graph::Enum { tag, variants, .. }) => self.one_of(base_name(ty), *tag, variants),
+            Kind::Array { element, len, is_vector } => {
                 let element = inner(self, *element)?;
                 let shape = match (&element.ty, u32::try_from(*len)) {
-                    (Type::Scalar(lane), Ok(lanes)) if *dimensions == 0 && ty.node().name.is_empty() => {
+                    (Type::Scalar(lane), Ok(lanes)) if *is_vector => {
                         Type::Vector { lane: *lane, lanes: lanes.next_power_of_two() }
                     }
                     _ => Type::array(element.ty.clone(), *len),
                 };
                 whole(shape, Parts::Array { element, len: *len })
             }
-            Kind::Record { is_union, members } => {
+            Kind::Record(Record { is_union, members }) => {
                 let place = |member: &Member| {
                     let layout = match member.width {
-                        Some(_) => self.bytes(member.bytes(ty).count() as u64),
+                        Some(_) => self.bytes(member.bytes(ty).count() as u64, 1),
                         None => inner(self, member.ty)?,
                     };
                     Ok(Placed { name: member.name.clone(), offset: member.offset(), layout })
@@ -108,14 +136,14 @@ impl Layouts {
     }
 
     /// Any bits are a valid bitfield. The union keeps a message from naming one of the bytes.
-    fn bytes(&self, len: u64) -> Arc<Layout> {
+    pub fn bytes(&self, len: u64, align: u64) -> Arc<Layout> {
         let element = self.leaf(&Type::Scalar(Scalar::U8));
         let ty = Type::array(element.ty.clone(), len);
         let layout =
             Arc::new(Layout { ty: ty.clone(), size: len, align: 1, parts: Parts::Array { element, len } });
         let parts = Parts::Union(vec![Placed { name: String::new(), offset: 0, layout }]);
         let ty = Type::tuple("bits", [ty]);
-        Arc::new(Layout { ty, size: len, align: 1, parts })
+        Arc::new(Layout { ty, size: len, align, parts })
     }
 }
 

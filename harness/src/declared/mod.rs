@@ -1,45 +1,50 @@
-//! The pair check for the functions of a C header.
+//! Users' own declarations: C headers, and the bindings that must agree with them.
 //!
 //! ```text
-//! api.h --clang -E--> unit --------------------> C side -----.
-//!                      '--bindgen--> bindings -> Rust side ---+--> a plan for each function --> check
-//!                     or the user's ffi.rs ---'
+//! api.h --> front end --.                      .--> compare ----------------.
+//!                        +--> match --> measure                              +--> findings
+//! ffi.rs --> front end -'                      '--> plan --> the pair check -'
 //! ```
 //!
-//! A side is real text under one compiler, with the types that this compiler finds in it. Nothing is
-//! translated from one side to another: they meet in the comparison of their types, and in the call.
+//! Nothing is translated from one language to the other. Each compiler measures its own side, and the
+//! two meet in the comparison of their types, and in the calls.
 
-mod bindings;
-mod bitfields;
+mod c;
 mod compare;
-mod debug_info;
-mod emit;
+mod dwarf;
 mod error;
+mod findings;
+mod front_end;
+mod graph;
 mod layouts;
+mod matching;
+mod outline;
 mod plan;
-mod side;
-mod types;
-mod unit;
+mod probe_set;
+mod runs;
+mod rust;
+mod sides;
+mod survey;
+mod unmatched;
+mod verdict;
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
-use bindings::Bindings;
 pub use error::DeclaredError;
 
-use crate::finding::{Call, Outcome};
-use crate::model::{Shape, Skipped, Subject};
-use crate::pair::{self, Batch, CheckError, Entry, Options};
-use crate::probe::Probe;
+use crate::finding::{Coverage, Outcome};
+use crate::model::Skipped;
+use crate::pair::Options;
 use crate::toolchain::{Language, Toolchain};
 use crate::toolset::Toolset;
-use layouts::Layouts;
-use plan::{Plan, Plans};
-use side::{Declarations, Side};
-use unit::{CFunction, Unit};
+use c::Header;
+use front_end::{FrontEnd, Scope};
+use matching::{Author, Match, Matcher};
+use rust::Bindings;
+use sides::{Side, Sides};
 
 pub struct Headers<'a> {
     pub files: &'a [PathBuf],
@@ -50,172 +55,136 @@ pub struct Headers<'a> {
     pub bindings: Option<&'a Path>,
 }
 
-/// What carries over from one header to the next.
-#[derive(Default)]
-struct Progress {
-    outcome: Outcome,
-    /// Each function with its file, since one header may include another.
-    done: HashSet<(String, PathBuf)>,
-    /// The user's functions, by position, and whether a header has declared each.
-    bound: BTreeMap<usize, bool>,
+/// What every comparison of a run shares.
+#[derive(Clone, Copy)]
+struct Checker<'a> {
+    toolset: &'a Toolset,
+    options: &'a Options<'a>,
 }
 
+/// Compares each clang with each rustc, and the first clang with the others.
 pub fn check(headers: &Headers, toolset: &Toolset, options: &Options) -> Result<Outcome, DeclaredError> {
-    let bindings = headers.bindings.map(Bindings::read).transpose()?.map(Arc::new);
-    let is_usable = |toolchain: &Toolchain| [Language::C, Language::Rust].contains(&toolchain.language);
-    let (toolchains, others): (Vec<_>, Vec<_>) = toolset.toolchains().iter().cloned().partition(is_usable);
-    let has = |toolchains: &[Toolchain], language| toolchains.iter().any(|it| it.language == language);
-    if headers.bindings.is_some() && !has(&toolchains, Language::Rust) {
+    let of = |language| Vec::from_iter(toolset.toolchains().iter().filter(|it| it.language == language));
+    let (clangs, rustcs, checker) = (of(Language::C), of(Language::Rust), Checker { toolset, options });
+    if headers.bindings.is_some() && rustcs.is_empty() {
         return Err(DeclaredError::NoRustc);
     }
+    let read_bindings = |rustc: &&Toolchain| headers.bindings.map(|path| Bindings::of_file(path, rustc));
+    let (readings, bindings): (Vec<_>, Vec<_>) = rayon::join(
+        || clangs.par_iter().map(|clang| read(headers, clang)).collect(),
+        || rustcs.par_iter().filter_map(read_bindings).collect(),
+    );
+    let readings = readings.into_iter().collect::<Result<Vec<_>, _>>()?;
+    let bindings = bindings.into_iter().collect::<Result<Vec<_>, _>>()?;
 
-    let mut progress = Progress::default();
-    for file in headers.files {
-        for other in &others {
-            let reason = format!("not checked with {}: headers are checked between C and Rust", other.tool);
-            progress.skip(&file.display().to_string(), reason);
+    let mut outcomes = Vec::new();
+    for (position, reading) in readings.iter().enumerate() {
+        for bindings in &bindings {
+            outcomes.push(checker.against_bindings(reading, bindings)?);
         }
-        progress.check(&sides(file, headers, &bindings, &toolchains)?, toolset, options)?;
-    }
-    for (position, _) in std::mem::take(&mut progress.bound).into_iter().filter(|(_, is_bound)| !is_bound) {
-        if let Some(function) = bindings.as_ref().and_then(|it| it.functions.get(position)) {
-            progress.skip(&function.name, "the bindings declare it, and no header does".to_owned());
+        for rustc in rustcs.iter().filter(|_| bindings.is_empty()) {
+            outcomes.push(checker.against_bindgen(reading, rustc)?);
+        }
+        if position > 0 || (readings.len() == 1 && rustcs.is_empty()) {
+            outcomes.push(checker.between_clangs(&readings[0], reading)?);
         }
     }
-    Ok(progress.outcome)
+
+    let mut outcome = Outcome::default();
+    outcome.findings.extend(bindings.into_iter().flat_map(|bindings| bindings.warnings));
+    for other in of(Language::Zig) {
+        let reason = format!("not checked with {}: headers are checked between C and Rust", other.tool);
+        let skipped =
+            |file: &PathBuf| Skipped { subject: file.display().to_string(), reason: reason.clone() };
+        outcome.skipped.extend(headers.files.iter().map(skipped));
+    }
+    // Every pair of compilers has the same functions before it, and the least is what all of them checked.
+    let coverage = outcomes.iter().filter_map(|it| it.coverage).min_by_key(|it| it.checked);
+    outcomes.into_iter().for_each(|part| outcome.merge(part));
+    let mut listed = HashSet::new();
+    outcome.skipped.retain(|skipped| listed.insert(skipped.clone()));
+    Ok(Outcome { coverage, ..outcome })
 }
 
-/// In the order of the toolchains.
-fn sides(
-    file: &Path,
-    headers: &Headers,
-    bindings: &Option<Arc<Bindings>>,
-    toolchains: &[Toolchain],
-) -> Result<Vec<Side>, DeclaredError> {
-    let name = file.display().to_string();
-    let (clangs, rustcs): (Vec<_>, Vec<_>) = toolchains.iter().partition(|it| it.language == Language::C);
-    let units: Vec<_> = clangs.par_iter().map(|clang| Unit::read(file, clang, headers.clang_flags)).collect();
-    let units = units.into_iter().collect::<Result<Vec<_>, _>>()?;
-    let Some(reference) = units.first().filter(|unit| !unit.functions.is_empty()) else {
-        let is_named = headers.named.iter().any(|path| path == file);
-        return if is_named { Err(DeclaredError::NoFunctions(file.to_owned())) } else { Ok(Vec::new()) };
+fn read(headers: &Headers, clang: &Toolchain) -> Result<Vec<Header>, DeclaredError> {
+    let read = |path: &PathBuf| {
+        let header = Header::read(path, clang, headers.clang_flags)?;
+        let has_functions = header.items().iter().any(|it| it.is_function() && it.scope != Scope::System);
+        match has_functions || headers.bindings.is_some() || !headers.named.contains(path) {
+            true => Ok(header),
+            false => Err(DeclaredError::NoFunctions(path.clone())),
+        }
     };
-    let mut rust_sides = Vec::new();
-    if !rustcs.is_empty() {
-        let generate = || Bindings::generate(file, reference).map(Arc::new);
-        let bindings = bindings.clone().map_or_else(generate, Ok)?;
-        rust_sides =
-            rustcs.par_iter().map(|rustc| Side::of_bindings(&name, bindings.clone(), rustc)).collect();
-    }
-    let c_sides = units.into_iter().map(|unit| Side::of_header(&name, unit));
-    let mut sides = c_sides.chain(rust_sides).collect::<Result<Vec<_>, _>>()?;
-    sides.sort_by_key(|side| toolchains.iter().position(|it| it.tool == side.toolchain.tool));
-    Ok(sides)
+    headers.files.par_iter().map(read).collect::<Vec<_>>().into_iter().collect()
 }
 
-impl Progress {
-    fn check(&mut self, sides: &[Side], toolset: &Toolset, options: &Options) -> Result<(), CheckError> {
-        let Some((first, others)) = sides.split_first() else { return Ok(()) };
-        let (subjects, plans): (Vec<_>, Vec<_>) = self.plan(sides).into_iter().unzip();
-        let parts = plans.chunks(Batch::MAX_FUNCTIONS).zip(subjects.chunks(Batch::MAX_FUNCTIONS));
-        let sets = parts.enumerate().map(|(number, (plans, subjects))| {
-            let entries = subjects.iter().zip(plans).map(|(subject, plan)| entry(subject, plan)).collect();
-            Plans { number, sides, plans, entries }
-        });
-        let toolset =
-            toolset.with_toolchains(first.toolchain.clone(), others.iter().map(|it| it.toolchain.clone()));
-        self.outcome.merge(pair::check(&sets.collect::<Vec<_>>(), &toolset, options)?);
-        Ok(())
+impl Checker<'_> {
+    fn against_bindings(self, headers: &[Header], bindings: &dyn FrontEnd) -> Result<Outcome, DeclaredError> {
+        let mut matcher = Matcher::new(Author::User);
+        let headers =
+            Vec::from_iter(headers.iter().map(|it| (it as &dyn FrontEnd, matcher.matches(it, bindings))));
+        let (mut outcome, checked) = self.compare(&headers, bindings)?;
+        outcome.merge(unmatched::of_bindings(&headers, bindings, &checked));
+        Ok(outcome)
     }
 
-    /// Each function of the first C side gives a plan for each Rust declaration of it, or is skipped.
-    fn plan(&mut self, sides: &[Side]) -> Vec<(Subject, Plan)> {
-        let mut layouts: Vec<_> = sides.iter().map(|side| Layouts::new(side.toolchain.target)).collect();
-        let indices: Vec<_> = sides.iter().map(index).collect();
-        let rust = sides.iter().zip(&indices).find_map(|(side, index)| Some((side.bindings()?, index)));
-        if let Some((Bindings { file: Some(_), .. }, index)) = rust {
-            index.values().flatten().for_each(|&position| _ = self.bound.entry(position).or_default());
+    fn against_bindgen(self, headers: &[Header], rustc: &Toolchain) -> Result<Outcome, DeclaredError> {
+        let (mut matcher, mut outcome) = (Matcher::new(Author::Tool), Outcome::default());
+        for header in headers {
+            let extract = header.extract();
+            let bindings = Bindings::of_generated(
+                &rust::generate(header.name(), &extract.text, &extract.flags)?,
+                rustc,
+            )?;
+            let matches = matcher.matches(header, &bindings);
+            let declared = matches.iter().filter(|it| bindings.items()[it.items[1]].is_function()).count();
+            let (part, checked) = self.compare(&[(header, matches)], &bindings)?;
+            outcome.merge(Outcome { coverage: Some(Coverage { declared, checked: checked.len() }), ..part });
+            let reason =
+                |name: &String| extract.withheld.get(name).cloned().unwrap_or("bindgen leaves it out".into());
+            outcome.skipped.extend(matcher.left_out(header, reason));
         }
+        Ok(outcome)
+    }
 
-        let mut planned = Vec::new();
-        for function in sides.iter().find_map(Side::unit).into_iter().flat_map(|unit| &unit.functions) {
-            let file = Path::new(&function.location.source.name);
-            if !self
-                .done
-                .insert((function.name.clone(), file.canonicalize().unwrap_or_else(|_| file.to_owned())))
-            {
-                continue;
-            }
-            let in_rust = match rust {
-                Some((_, index)) => find(index, function).iter().copied().map(Some).collect(),
-                None => vec![None],
-            };
-            for position in in_rust.iter().flatten() {
-                self.bound.entry(*position).and_modify(|is_bound| *is_bound = true);
-            }
-            if function.is_static {
-                self.skip(&function.name, "it is static, so it has no symbol to call".to_owned());
-                continue;
-            }
-            if let Some((bindings, _)) = rust.filter(|_| in_rust.is_empty()) {
-                let reason = bindings.file.as_ref().map(|file| format!("{file} does not declare it"));
-                self.skip(&function.name, reason.unwrap_or_else(|| "bindgen leaves it out".to_owned()));
-            }
-            for in_rust in in_rust {
-                let position = |(side, index): (&Side, _)| {
-                    if side.is_c() { find(index, function).first().copied() } else { in_rust }
-                };
-                let positions: Vec<_> = sides.iter().zip(&indices).map(position).collect();
-                match Plan::new(sides, &mut layouts, &positions) {
-                    Ok(plan) => {
-                        let (name, location) = (function.name.clone(), function.location.clone());
-                        planned.push((
-                            Subject { name, location, shape: Shape::Function(plan.signature()) },
-                            plan,
-                        ));
-                    }
-                    Err(reason) => self.skip(&function.name, reason),
-                }
-            }
+    fn between_clangs(self, first: &[Header], second: &[Header]) -> Result<Outcome, DeclaredError> {
+        let (mut matcher, mut outcome) = (Matcher::new(Author::Tool), Outcome::default());
+        for (first, second) in first.iter().zip(second) {
+            outcome.merge(self.compare(&[(first, matcher.matches(first, second))], second)?.0);
+            let reason = |_: &String| format!("it is not declared for {}", second.toolchain().tool);
+            outcome.skipped.extend(matcher.left_out(first, reason));
         }
-        planned
+        Ok(outcome)
     }
 
-    fn skip(&mut self, subject: &str, reason: String) {
-        self.outcome.skipped.push(Skipped { subject: subject.to_owned(), reason });
-    }
-}
-
-/// The positions of a side's functions, by symbol.
-type Index<'a> = HashMap<&'a str, Vec<usize>>;
-
-fn index(side: &Side) -> Index<'_> {
-    let symbols: Vec<&str> = match &side.declarations {
-        Declarations::Header(unit) => unit.functions.iter().map(|it| it.symbol.as_str()).collect(),
-        Declarations::Bindings(bindings) => bindings.functions.iter().map(|it| it.symbol.as_str()).collect(),
-    };
-    let mut index = Index::new();
-    for (position, symbol) in
-        symbols.into_iter().enumerate().filter(|(it, _)| side.prototypes.contains_key(it))
-    {
-        index.entry(symbol).or_default().push(position);
-    }
-    index
-}
-
-fn find<'a>(index: &'a Index, function: &CFunction) -> &'a [usize] {
-    index
-        .get(function.symbol.as_str())
-        .or_else(|| index.get(function.name.as_str()))
-        .map_or(&[], Vec::as_slice)
-}
-
-fn entry<'a>(subject: &'a Subject, plan: &Plan) -> Entry<'a> {
-    let call = Call { arrangement: None, signature: Arc::new(plan.signature()) };
-    Entry {
-        probe: Probe { subject, call },
-        function: plan.function(),
-        slots: None,
-        caption: subject.name.clone(),
+    /// Also returns the functions of `other` that were checked.
+    fn compare(
+        self,
+        headers: &[(&dyn FrontEnd, Vec<Match>)],
+        other: &dyn FrontEnd,
+    ) -> Result<(Outcome, HashSet<usize>), DeclaredError> {
+        let headers = Vec::from_iter(headers.iter().filter(|(_, matches)| !matches.is_empty()));
+        let (mut outcome, mut checked) = (Outcome::default(), HashSet::new());
+        if headers.is_empty() {
+            return Ok((outcome, checked));
+        }
+        let all_matches = headers.iter().flat_map(|(_, matches)| matches);
+        let (theirs, ours): (_, Vec<_>) = rayon::join(
+            || other.measure(&matching::items_of(all_matches, 1)),
+            || {
+                headers
+                    .par_iter()
+                    .map(|(header, matches)| header.measure(&matching::items_of(matches, 0)))
+                    .collect()
+            },
+        );
+        let theirs = Side { front_end: other, measured: &theirs? };
+        for ((header, matches), measured) in headers.into_iter().zip(ours) {
+            let sides = Sides([Side { front_end: *header, measured: &measured? }, theirs]);
+            let verdict = verdict::of(sides, matches, self.toolset, self.options)?;
+            outcome.merge(verdict.outcome);
+            checked.extend(verdict.checked);
+        }
+        Ok((outcome, checked))
     }
 }

@@ -1,255 +1,174 @@
-//! One function of a header, as every side declares it.
+//! One call to be run between two sets of declarations: a function, a callback or a bitfield.
 
 use std::sync::Arc;
 
-use super::bitfields::bitfields;
-use super::compare::first_difference;
-use super::emit::{self, Call};
+use super::compare::{Bitfield, Call, Caller};
+use super::front_end::{ProbeRequest, Probed, Written};
+use super::graph::{Arity, Kind, Ty};
 use super::layouts::Layouts;
-use super::side::{Declarations, Side};
-use super::types::{Kind, Prototype};
-use crate::finding::Tool;
-use crate::model::{Layout, Signature, Target};
-use crate::pair::{Agreement, Conflict, Entry, Included, Participant, ProbeSet, Status};
-use crate::probe::{Defined, Function, Piece, ProbeSource, Reading, Role};
-use crate::toolchain::Toolchain;
+use super::matching::Match;
+use super::sides::Sides;
+use crate::model::limits::{Limit, MAX_VALUE};
+use crate::model::{Layout, Scalar, Signature};
+use crate::probe::{Function, Place, Role};
 
-/// A function that can be checked.
 pub struct Plan {
-    /// One for each side, or else why that side has no part.
-    views: Vec<Result<View, Status>>,
+    /// A declaration that has it or reaches it.
+    pub matched: Match,
+    probed: [Probed; 2],
+    /// As each side declares it.
+    pub functions: [Function; 2],
+    /// With the values that both sides allow.
+    pub shared: Function,
+    /// Set where an integer widens on its way, so that only the real caller can make the call.
+    pub only_caller: Option<usize>,
 }
 
-struct View {
-    /// Its position among the side's declarations.
-    position: usize,
-    prototype: Prototype,
-    function: Function,
-    /// For each of the function's readings.
-    readers: Vec<Reader>,
+pub struct Planner<'a> {
+    sides: Sides<'a>,
+    layouts: [Layouts; 2],
 }
 
-enum Reader {
-    /// The path from the value to the bitfield.
-    C(String),
-    Rust(String),
-}
+/// The values of a call, by their roles.
+type Values = Vec<(Role, Arc<Layout>)>;
 
-/// The plans of one batch, in its order.
-pub struct Plans<'a> {
-    pub sides: &'a [Side],
-    pub plans: &'a [Plan],
-    pub entries: Vec<Entry<'a>>,
-    pub number: usize,
+impl<'a> Planner<'a> {
+    pub fn new(sides: Sides<'a>) -> Planner<'a> {
+        Planner { sides, layouts: sides.0.map(|side| Layouts::new(side.front_end.toolchain().target)) }
+    }
+
+    /// `narrower` has the roles in which one side has fewer valid values. The error is the reason to skip it.
+    pub fn call(&mut self, matched: Match, call: &Call, narrower: &[Role]) -> Result<Option<Plan>, String> {
+        let types = self.sides.types(call.types);
+        let mut values = [self.values(0, types[0], call)?, self.values(1, types[1], call)?];
+        if let Some(side) = call.buffered {
+            let result = values[1 - side].last().cloned();
+            values[side].extend(result);
+        }
+        let mut functions = at_shared_places(&values)?;
+        for (side, function) in functions.iter_mut().enumerate() {
+            let is_buffered = call.buffered == Some(side);
+            let variadic = types[side].prototype().filter(|it| it.arity == Arity::Variadic);
+            function.fixed = variadic.map(|it| it.params.len() - usize::from(is_buffered));
+            function.buffer = is_buffered.then_some(0);
+        }
+
+        let (mut shared, mut only_caller) = (functions[0].clone(), None);
+        for ours in
+            shared.params.iter_mut().chain(&mut shared.result).filter(|it| narrower.contains(&it.role))
+        {
+            let Some(theirs) = functions[1].places().find(|it| it.role == ours.role) else { continue };
+            ours.layout = match self.widened([ours, theirs]) {
+                Some(layout) => {
+                    only_caller = Some(usize::from(call.caller == Caller::Bindings));
+                    layout
+                }
+                None => theirs.layout.clone(),
+            };
+        }
+        let probed = call.types.map(if call.is_callback { Probed::Callback } else { Probed::Function });
+        self.writable(Plan { matched, probed, functions, shared, only_caller })
+    }
+
+    pub fn bitfield(
+        &self,
+        matched: Match,
+        Bitfield { records, member, .. }: &Bitfield,
+    ) -> Result<Option<Plan>, String> {
+        let (record, layouts) = (self.sides.types(*records)[0], &self.layouts[0]);
+        let (ty, bits) = (record.to(member.ty), member.bits(record));
+        let width = bits.end - bits.start;
+        if width > 64 || record.size() > MAX_VALUE {
+            return Err(format!(
+                "it is wider than 64 bits, or in a type that is past the limit of {}",
+                Limit::Value
+            ));
+        }
+        let is_signed = ty.scalar().is_some_and(Scalar::is_signed);
+        let fits = |(_, value): &&(String, i128)| (0..1 << (width - u64::from(is_signed))).contains(value);
+        let number = match ty.kind() {
+            Kind::Enum(body) if body.variants.iter().any(|it| fits(&it)) => layouts.one_of(
+                "Bits",
+                Scalar::I64,
+                &Vec::from_iter(body.variants.iter().filter(fits).cloned()),
+            ),
+            _ => layouts.narrowed(Scalar::I64, width, is_signed),
+        };
+        let whole = layouts.bytes(record.size(), record.node().align.unwrap_or(1));
+        let values = vec![(Role::Argument(0), number), (Role::Argument(1), whole)];
+        let [mut shared, _] = at_shared_places(&[values.clone(), values])?;
+        shared.params.iter_mut().for_each(|place| place.tests_copy = false);
+        let probed =
+            records.map(|record| Probed::Bitfield { record, name: member.name.clone(), bits: bits.clone() });
+        self.writable(Plan {
+            matched,
+            probed,
+            functions: [shared.clone(), shared.clone()],
+            shared,
+            only_caller: None,
+        })
+    }
+
+    fn writable(&self, plan: Plan) -> Result<Option<Plan>, String> {
+        let is_written = plan.write(self.sides, 1, 0)?.is_some() && plan.write(self.sides, 0, 0)?.is_some();
+        Ok(is_written.then_some(plan))
+    }
+
+    /// The arguments, variadic ones included, and the result unless the side writes out a pointer to it.
+    fn values(&mut self, side: usize, function: Ty, call: &Call) -> Result<Values, String> {
+        let (layouts, prototype) =
+            (&mut self.layouts[side], function.prototype().ok_or("it is not a function")?);
+        let mut layout = |&id| match function.to(id) {
+            ty if side == 0 && matches!(ty.kind(), Kind::Incomplete) => {
+                Err(format!("it passes {} by value, which the header never defines", ty.label()))
+            }
+            ty => layouts.of(ty).map_err(|limit| format!("{} is past the limit of {limit}", ty.label())),
+        };
+        let declared = prototype.params.iter().skip(usize::from(call.buffered == Some(side)));
+        let mut params: Vec<_> = declared.map(&mut layout).collect::<Result<_, _>>()?;
+        let result = prototype.result.as_ref().map(layout).transpose()?;
+        let is_variadic = prototype.arity == Arity::Variadic;
+        params.extend(Signature::PROMOTED.iter().filter(|_| is_variadic).map(|ty| layouts.leaf(ty)));
+        let params = params.into_iter().enumerate().map(|(n, layout)| (Role::Argument(n), layout));
+        Ok(params.chain(result.map(|layout| (Role::Result, layout))).collect())
+    }
+
+    /// For integers of two sizes: the larger, with only the values of the smaller.
+    fn widened(&self, mut places: [&Place; 2]) -> Option<Arc<Layout>> {
+        places.sort_by_key(|place| place.layout.size);
+        let [narrow, wide] = places.map(|place| place.layout.unwrapped());
+        let (sent, received) = narrow.integer().zip(wide.integer()).filter(|_| narrow.size < wide.size)?;
+        Some(match &narrow.parts {
+            crate::model::Parts::Enum { variants, .. } => {
+                let named = variants.iter().enumerate().map(|(n, it)| (format!("V{n}"), it.discriminant));
+                self.layouts[0].one_of("Widened", received, &Vec::from_iter(named))
+            }
+            _ => self.layouts[0].narrowed(
+                received,
+                if sent == Scalar::Bool { 1 } else { 8 * narrow.size },
+                sent.is_signed(),
+            ),
+        })
+    }
 }
 
 impl Plan {
-    /// `positions` says where each side declares the function. The error is the reason to skip it.
-    pub fn new(sides: &[Side], layouts: &mut [Layouts], positions: &[Option<usize>]) -> Result<Plan, String> {
-        let (mut views, mut values) = (Vec::new(), Vec::new());
-        for ((side, layouts), position) in sides.iter().zip(layouts).zip(positions) {
-            views.push(
-                match position.and_then(|position| Some((position, side.prototypes.get(&position)?))) {
-                    Some((position, Ok(prototype))) => {
-                        values.push(values_of(side, layouts, prototype)?);
-                        Ok(View {
-                            position,
-                            prototype: prototype.clone(),
-                            function: Function::EMPTY,
-                            readers: Vec::new(),
-                        })
-                    }
-                    Some((_, Err(words))) if side.is_c() => return Err(format!("C cannot call it: {words}")),
-                    Some((_, Err(words))) => Err(Status::Rejected(words.clone())),
-                    None => Err(Status::Unspellable("it is not declared for this compiler".to_owned())),
-                },
-            );
-        }
-        // If no side has parameters for it, it is taken to have none, as in C23.
-        let prototypes = || views.iter().flatten().map(|view| &view.prototype);
-        if prototypes().any(|it| it.is_unspecified) && prototypes().any(|it| !it.params.is_empty()) {
-            return Err("the header gives no prototype to hold its parameters against".to_owned());
-        }
-        let functions = Function::at_shared_places(&values).map_err(|error| error.to_string())?;
-        for (view, function) in views.iter_mut().flatten().zip(functions) {
-            let fixed = view.prototype.is_variadic.then_some(view.prototype.params.len());
-            view.function = Function { fixed, ..function };
-        }
-        let mut plan = Plan { views };
-        plan.add_readings(sides);
-        Ok(plan)
+    pub fn write(&self, sides: Sides, side: usize, number: usize) -> Result<Option<Written>, String> {
+        let (item, probed, function) = (self.matched.items[side], &self.probed[side], &self.functions[side]);
+        sides.0[side]
+            .front_end
+            .write(sides.0[side].measured, &ProbeRequest { number, item, probed, function })
     }
 
-    /// As the first side that has it declares it.
-    pub fn function(&self) -> Function {
-        self.views.iter().flatten().next().map_or(Function::EMPTY, |view| view.function.clone())
-    }
-
+    /// As C declares it.
     pub fn signature(&self) -> Signature {
-        let function = self.function();
+        let function = &self.functions[0];
         let params = function.params.iter().map(|place| place.layout.ty.clone());
         let result = function.result.as_ref().map(|place| place.layout.ty.clone());
         Signature { fixed: function.fixed, ..Signature::native(params, result) }
     }
-
-    /// Has every side read each bitfield that all of them can read.
-    fn add_readings(&mut self, sides: &[Side]) {
-        let mut views: Vec<_> = sides
-            .iter()
-            .zip(&mut self.views)
-            .filter_map(|(side, view)| Some((side, view.as_mut().ok()?)))
-            .collect();
-        let Some((reference, first)) = views.iter().find(|(side, _)| side.is_c()) else { return };
-        let (reference, prototype, function) = (*reference, first.prototype.clone(), first.function.clone());
-        for place in function.places() {
-            let Some(ty) = prototype.type_of(place.role) else { continue };
-            for bitfield in bitfields(reference.types.get(ty)) {
-                let reader = |(side, view): &(&Side, &mut View)| {
-                    let ty = side.types.get(view.prototype.type_of(place.role)?);
-                    match &side.declarations {
-                        Declarations::Header(_) => Some(Reader::C(bitfield.in_c())),
-                        Declarations::Bindings(bindings) => {
-                            bitfield.in_rust(ty, place.seen(), bindings).map(Reader::Rust)
-                        }
-                    }
-                };
-                let Some(readers) = views.iter().map(reader).collect::<Option<Vec<_>>>() else { continue };
-                for ((_, view), reader) in views.iter_mut().zip(readers) {
-                    view.readers.push(reader);
-                    view.function.add_reading(|cell| Reading {
-                        role: place.role,
-                        path: bitfield.in_c().trim_start_matches('.').to_owned(),
-                        bits: bitfield.bit_offset..bitfield.bit_offset + bitfield.width,
-                        is_signed: bitfield.is_signed,
-                        cell,
-                    });
-                }
-            }
-        }
-    }
 }
 
-impl Prototype {
-    fn type_of(&self, role: Role) -> Option<usize> {
-        if let Role::Argument(n) = role { self.params.get(n).copied() } else { self.result }
-    }
-}
-
-/// The layouts of the arguments, variadic ones included, and of the result.
-fn values_of(
-    side: &Side,
-    layouts: &mut Layouts,
-    prototype: &Prototype,
-) -> Result<Vec<(Role, Arc<Layout>)>, String> {
-    let mut layout = |&id| match side.types.get(id) {
-        ty if side.is_c() && matches!(ty.kind(), Kind::Incomplete) => {
-            Err(format!("it passes {} by value, which the header never defines", ty.label()))
-        }
-        ty => layouts.of(ty).map_err(|limit| format!("{} is past the limit of {limit}", ty.label())),
-    };
-    let mut params: Vec<_> = prototype.params.iter().map(&mut layout).collect::<Result<_, _>>()?;
-    let result = prototype.result.as_ref().map(layout).transpose()?;
-    params.extend(Signature::PROMOTED.iter().filter(|_| prototype.is_variadic).map(|ty| layouts.leaf(ty)));
-    let params = params.into_iter().enumerate().map(|(n, layout)| (Role::Argument(n), layout));
-    Ok(params.chain(result.map(|layout| (Role::Result, layout))).collect())
-}
-
-impl Plans<'_> {
-    fn view(&self, index: usize, tool: &Tool) -> Option<(&Side, &Result<View, Status>)> {
-        self.sides.iter().zip(&self.plans.get(index)?.views).find(|(side, _)| *side.toolchain.tool == *tool)
-    }
-}
-
-impl ProbeSet for Plans<'_> {
-    fn name(&self) -> String {
-        format!("header{}", self.number)
-    }
-
-    fn entries(&self) -> &[Entry<'_>] {
-        &self.entries
-    }
-
-    fn originals(&self) -> Vec<usize> {
-        (0..self.entries.len()).collect()
-    }
-
-    fn expected_data(&self, _: Target) -> u64 {
-        32 << 10
-    }
-
-    fn status(&self, index: usize, toolchain: &Toolchain) -> Status {
-        self.view(index, &toolchain.tool)
-            .and_then(|(_, view)| view.as_ref().err().cloned())
-            .unwrap_or(Status::Built)
-    }
-
-    fn source(&self, toolchain: &Toolchain, functions: &[Included]) -> ProbeSource {
-        let (mut pieces, mut defined) = (Vec::new(), Vec::new());
-        for side in self.sides.iter().filter(|side| side.toolchain.tool == toolchain.tool) {
-            pieces.push((
-                None,
-                if side.is_c() { emit::c_prelude(&side.text) } else { emit::rust_prelude(&side.text) },
-            ));
-            for &Included { index, number, .. } in functions {
-                let Some((_, Ok(view))) = self.view(index, &toolchain.tool) else { continue };
-                pieces.push((Some(Piece::Function(number)), probes(side, number, view)));
-                defined.push(Defined { number, has_callee: side.is_c() || !view.prototype.is_variadic });
-            }
-        }
-        ProbeSource::of_pieces(pieces, defined)
-    }
-
-    fn agree(&self, index: usize, pair: [&Participant; 2]) -> Agreement {
-        match self.compare(index, pair.map(|it| &*it.toolchain.tool)) {
-            Some(Ok(function)) => Agreement::Otherwise(function.clone()),
-            Some(Err(conflict)) => Agreement::Conflict(conflict),
-            None => Agreement::AsPlanned,
-        }
-    }
-}
-
-impl Plans<'_> {
-    fn compare(&self, index: usize, tools: [&Tool; 2]) -> Option<Result<&Function, Conflict>> {
-        let view = |tool| self.view(index, tool).and_then(|(side, view)| Some((side, view.as_ref().ok()?)));
-        let mut pair = [view(tools[0])?, view(tools[1])?];
-        pair.sort_by_key(|(side, _)| !side.is_c());
-        let difference = (tools[0] != tools[1]).then(|| {
-            first_difference(pair.map(|(side, _)| &side.types), pair.map(|(_, view)| &view.prototype))
-        });
-        let Some(difference) = difference.flatten() else { return Some(Ok(&pair[0].1.function)) };
-
-        let [first, second] = pair.map(|(side, _)| &side.toolchain.tool);
-        let (owner, aspect, [one, other]) = (difference.owner, difference.aspect, difference.values);
-        let mut notes = vec![format!("{aspect}: {one} in {first}, {other} in {second}")];
-        notes.extend(difference.behind.map(|value| format!("it is reached through a pointer in {value}")));
-        for (side, view) in pair {
-            if let Declarations::Bindings(bindings) = &side.declarations
-                && let Some((file, function)) =
-                    bindings.file.as_ref().zip(bindings.functions.get(view.position))
-            {
-                notes.push(format!("Rust declares the function at {file}:{}", function.line));
-            }
-        }
-        notes.dedup();
-        Some(Err(Conflict { cause: format!("the two disagree on {owner}"), notes, byte_map: None }))
-    }
-}
-
-fn probes(side: &Side, index: usize, View { position, prototype, function, readers }: &View) -> String {
-    let spell = |(reading, reader): (&Reading, &Reader)| match reader {
-        Reader::C(path) => {
-            let place = function.places().find(|place| place.role == reading.role);
-            format!("(*({} *){}){path}", emit::c_type(index, reading.role), place.map_or(0, |it| it.seen()))
-        }
-        Reader::Rust(call) => call.clone(),
-    };
-    let readers: Vec<String> = function.readings.iter().zip(readers).map(spell).collect();
-    let call = Call { index, function, readers: &readers };
-    let text = match &side.declarations {
-        Declarations::Header(unit) => {
-            unit.functions.get(*position).map(|it| emit::c(&call, it, &side.types, prototype))
-        }
-        Declarations::Bindings(bindings) => bindings.functions.get(*position).map(|it| emit::rust(&call, it)),
-    };
-    text.unwrap_or_default()
+fn at_shared_places(values: &[Values; 2]) -> Result<[Function; 2], String> {
+    Function::at_shared_places(values).map_err(|error| error.to_string())
 }

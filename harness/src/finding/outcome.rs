@@ -65,6 +65,12 @@ pub struct Trial {
 pub enum CheckKind {
     /// Called between every ordered pair of the tools.
     Pairs,
+    /// Its two declarations were compared, and no call was run.
+    Declarations,
+    /// The same, for a variable.
+    Variable,
+    /// The same, for a constant.
+    Constant,
     /// Its signature strings were compared with each other and with the reference compiler.
     Encoders,
     /// Its references in built binaries were compared with its definition.
@@ -84,6 +90,9 @@ impl CheckKind {
             CheckKind::Pairs => {
                 matches!(kind, Signature | Layout | Value | Effect | Trap | Rejected | Warning)
             }
+            CheckKind::Declarations | CheckKind::Variable | CheckKind::Constant => {
+                matches!(kind, Layout | Value | Rejected | Warning)
+            }
             CheckKind::Encoders => matches!(kind, Encoder | Collision | Rejected),
             CheckKind::Binaries => kind == Signature,
             CheckKind::Engine => kind == Engine,
@@ -93,10 +102,18 @@ impl CheckKind {
 }
 
 impl Trial {
-    /// Whether the subject is a type, for which the call was generated.
-    pub fn is_of_type(&self) -> bool {
-        let arrangement = self.call.as_ref().and_then(|call| call.arrangement);
-        arrangement.is_some_and(|it| it != Arrangement::AfterALeadingInt)
+    /// What a subject may be, in the order of a summary.
+    pub const NOUNS: [&str; 4] = ["function", "type", "variable", "constant"];
+
+    /// One of [`Trial::NOUNS`].
+    pub fn noun(&self) -> &'static str {
+        match (self.check, self.call.as_ref().and_then(|call| call.arrangement)) {
+            (CheckKind::Variable, _) => "variable",
+            (CheckKind::Constant, _) => "constant",
+            (_, None | Some(Arrangement::AfterALeadingInt)) => "function",
+            // The call was generated for it.
+            _ => "type",
+        }
     }
 }
 

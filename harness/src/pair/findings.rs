@@ -6,7 +6,7 @@ use super::Conflict;
 use crate::call::{Effect, How, Mismatch, Trap, Travel};
 use crate::finding::{ByteMap, Finding, Kind, Tool};
 use crate::model::{Layout, Parts, ValueType, WasmType};
-use crate::probe::{Function, Probe, Reading};
+use crate::probe::{Function, Probe};
 
 /// One function, between one caller and one callee.
 pub struct FindingBuilder<'a> {
@@ -54,13 +54,6 @@ impl FindingBuilder<'_> {
         let [caller, callee] = self.tools;
         let message = format!("`{}` has different layouts in {caller} and {callee}", self.probe.subject.name);
         Finding { notes, byte_map, ..self.finding(Kind::Layout, message, cause) }
-    }
-
-    pub fn misread(&self, Reading { role, path, .. }: &Reading, sent: i64, read: i64) -> Finding {
-        let cause =
-            "the bytes arrive intact, but the two sides read different numbers from a bitfield".to_owned();
-        let notes = vec![format!("{role}, bitfield `{path}`: sent {sent}, read as {read}")];
-        Finding { notes, ..self.finding(Kind::Value, self.in_call("is corrupted in"), cause) }
     }
 
     pub fn value(

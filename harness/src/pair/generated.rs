@@ -2,16 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::{Agreement, Entry, Included, Participant, ProbeSet, Status};
+use super::{Agreement, Entry, Included, Participant, ProbeSet, Status, batches};
 use crate::model::{Skipped, Target};
 use crate::probe::{Function, Lowering, Probe, ProbeSource, TypeKey, TypeTable};
 use crate::toolchain::Toolchain;
-
-/// Each check scans the batch's whole memory, so larger calls get batches of their own.
-const SMALL_CALL_BYTES: u64 = 4096;
-
-/// Fewer are not worth starting a compiler for.
-const MIN_FUNCTIONS: usize = 128;
 
 /// The functions that are built together.
 pub struct Batch<'a> {
@@ -20,36 +14,23 @@ pub struct Batch<'a> {
 }
 
 impl<'a> Batch<'a> {
-    /// Enough to make a compiler's start-up small.
-    pub const MAX_FUNCTIONS: usize = 1024;
-
-    /// Batches of even size, and the probes that cannot be run.
+    /// The batches, and the probes that cannot be run.
     pub fn plan(probes: Vec<Probe<'a>>, lowering: &mut Lowering) -> (Vec<Batch<'a>>, Vec<Skipped>) {
-        let (mut small, mut large, mut skipped) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut entries, mut skipped) = (Vec::new(), Vec::new());
         for probe in probes {
             let name = &probe.subject.name;
             let caption = probe.call.arrangement.map_or_else(|| name.clone(), |how| format!("{name}, {how}"));
             match lowering.lower(&probe.call.signature) {
                 Ok(function) => {
                     let slots = lowering.split_vectors(&function);
-                    let class = if function.bytes() <= SMALL_CALL_BYTES { &mut small } else { &mut large };
-                    class.push(Entry { probe, function, slots, caption });
+                    entries.push(Entry { probe, function, slots, caption });
                 }
                 Err(error) => skipped.push(Skipped { subject: name.clone(), reason: error.to_string() }),
             }
         }
 
-        let mut batches = Vec::new();
-        for class in [small, large] {
-            // A batch keeps two compilers busy, so there should be one for every two cores.
-            let wanted = (rayon::current_num_threads() / 2).min(class.len() / MIN_FUNCTIONS);
-            let size = class.len().div_ceil(class.len().div_ceil(Batch::MAX_FUNCTIONS).max(wanted).max(1));
-            let mut entries = class.into_iter().peekable();
-            while entries.peek().is_some() {
-                batches.push(Batch { number: batches.len(), entries: entries.by_ref().take(size).collect() });
-            }
-        }
-        (batches, skipped)
+        let batches = batches(entries, |entry| &entry.function).into_iter().enumerate();
+        (batches.map(|(number, entries)| Batch { number, entries }).collect(), skipped)
     }
 }
 

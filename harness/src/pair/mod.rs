@@ -3,6 +3,7 @@
 //! Functions come in [`ProbeSet`]s. Each toolchain builds one module for a set, so N toolchains cost
 //! N builds and give N² pairs.
 
+mod batches;
 mod build;
 mod findings;
 mod generated;
@@ -18,6 +19,7 @@ use std::sync::Arc;
 
 use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
+pub use batches::batches;
 pub use build::{Builds, Built, build};
 pub use generated::Batch;
 pub use probe_set::{Agreement, Conflict, Entry, Included, Participant, ProbeSet, Status};

@@ -178,12 +178,15 @@ impl Pairing<'_> {
                 self.leave_out(caller, callee);
                 return Ok(false);
             }
+            Agreement::Moot => {
+                self.leave_out(caller, callee);
+                return Ok(true);
+            }
         };
         let Some(fault) = self.runner.check(&exercise, caller.module, callee.module)? else {
             return Ok(self.record(None));
         };
         let finding = match &fault {
-            Fault::Misread { reading, sent, read } => builder.misread(reading, *sent, *read),
             Fault::Effect(effect) => builder.effect(effect),
             Fault::Trap(trap) => builder.trap(&self.passing([caller, callee], tools)?, trap),
             Fault::Value(mismatch, trap) => builder.value(

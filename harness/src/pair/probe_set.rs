@@ -79,6 +79,8 @@ pub enum Agreement {
     Conflict(Conflict),
     /// It cannot be run between these two, for this reason.
     Unchecked(String),
+    /// No real call goes this way round, and the two agree only in the other.
+    Moot,
 }
 
 /// Two views of a function that do not describe the same bytes.

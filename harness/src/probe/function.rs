@@ -13,7 +13,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Reading, TypeTable, abi};
+use super::{TypeTable, abi};
 use crate::model::limits::MAX_VALUE;
 use crate::model::{Layout, LayoutError, Layouts, Parts, Pointer, Scalar, Signature, Target, Type, View};
 
@@ -32,7 +32,6 @@ pub struct Function {
     pub buffer: Option<usize>,
     /// For a variadic function, how many of the parameters stand before the `...`.
     pub fixed: Option<usize>,
-    pub readings: Vec<Reading>,
     /// The end of its places.
     pub end: u64,
 }
@@ -139,17 +138,11 @@ impl Lowering {
 }
 
 impl Function {
-    pub const EMPTY: Function = Function {
-        params: Vec::new(),
-        result: None,
-        buffer: None,
-        fixed: None,
-        readings: Vec::new(),
-        end: MAILBOX,
-    };
+    pub const EMPTY: Function =
+        Function { params: Vec::new(), result: None, buffer: None, fixed: None, end: MAILBOX };
 
     /// One function for each list of values. Whatever its type in each, a role has one place in all.
-    pub fn at_shared_places(lists: &[Vec<(Role, Arc<Layout>)>]) -> Result<Vec<Function>, LoweringError> {
+    pub fn at_shared_places(lists: &[Vec<(Role, Arc<Layout>)>; 2]) -> Result<[Function; 2], LoweringError> {
         let (mut shared, mut places) = (Function::EMPTY, HashMap::new());
         let mut by_role = BTreeMap::<_, Vec<_>>::new();
         lists.iter().flatten().for_each(|(role, layout)| by_role.entry(*role).or_default().push(layout));
@@ -167,13 +160,7 @@ impl Function {
                 values.iter().map(place).partition(|it| it.role == Role::Result);
             Function { params, result: result.pop(), ..shared.clone() }
         };
-        Ok(lists.iter().map(function).collect())
-    }
-
-    /// `reading` is given its cell.
-    pub fn add_reading(&mut self, reading: impl FnOnce(u64) -> Reading) {
-        self.readings.push(reading(self.end));
-        self.end += Reading::CELL_SIZE;
+        Ok(lists.each_ref().map(function))
     }
 
     fn reserve(&mut self, role: Role, layout: Arc<Layout>) -> Result<Place, LoweringError> {

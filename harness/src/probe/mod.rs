@@ -9,7 +9,6 @@ mod arrangement;
 mod bodies;
 mod c;
 mod function;
-mod reading;
 mod rust;
 mod source;
 mod type_table;
@@ -19,7 +18,6 @@ use std::sync::Arc;
 
 pub use c::C;
 pub use function::{Function, Lowering, MAILBOX, Place, Role};
-pub use reading::Reading;
 pub use rust::Rust;
 pub use source::{
     CONSUME, Defined, Emitter, LAYOUTS, PEER, Piece, ProbeSource, callee_name, caller_name, import_name,

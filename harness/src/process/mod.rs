@@ -23,7 +23,8 @@ const OUTPUT_LIMIT: u64 = 64 << 20;
 /// How often the size of the output is checked. The child's exit is noticed at once.
 const OUTPUT_CHECK_INTERVAL: Duration = Duration::from_millis(20);
 
-/// What a program left behind. Bytes that are not UTF-8 are replaced.
+/// What a program left behind. A byte that is not UTF-8 becomes an octal escape, which keeps
+/// its value in a C literal.
 #[derive(Debug)]
 pub struct Output {
     pub status: ExitStatus,
@@ -100,7 +101,12 @@ fn read(mut file: File) -> io::Result<String> {
     let mut bytes = Vec::new();
     file.rewind()?;
     file.take(OUTPUT_LIMIT).read_to_end(&mut bytes)?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text += chunk.valid();
+        text.extend(chunk.invalid().iter().map(|byte| format!("\\{byte:03o}")));
+    }
+    Ok(text)
 }
 
 /// Ends a child and, where the system lists them, its descendants: a compiler driver or a wrapper

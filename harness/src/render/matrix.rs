@@ -39,7 +39,8 @@ pub struct Row<'a> {
     /// By column. A pair that was not tried has no cell.
     pub cells: BTreeMap<usize, RowState>,
     pub is_tried: bool,
-    pub is_type: bool,
+    /// What the subject is, if it was tried.
+    pub noun: &'static str,
 }
 
 impl RowState {
@@ -88,7 +89,7 @@ impl<'a> Matrix<'a> {
             let cells: Vec<_> = pairs.map(|pair| (matrix.column(pair), RowState::Pass)).collect();
             let row = matrix.row(trial.location.as_ref(), &trial.subject);
             row.is_tried = true;
-            row.is_type |= trial.is_of_type();
+            row.noun = if row.noun == "type" { row.noun } else { trial.noun() };
             row.cells.extend(cells);
         }
         matrix.add_skips(report);

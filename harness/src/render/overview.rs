@@ -1,7 +1,7 @@
 //! The lines that start and end every report: what was compared, and how it went.
 
 use super::matrix::{Matrix, Row, RowState};
-use crate::finding::Coverage;
+use crate::finding::{Coverage, Trial};
 use crate::known::{Report, Summary};
 use crate::model::Target;
 
@@ -36,17 +36,15 @@ fn coverage(Coverage { declared, checked }: Coverage) -> String {
 /// Such as "3 functions and 1 type: 3 passed, 1 failed".
 fn subjects(matrix: &Matrix) -> Option<String> {
     let tried: Vec<&Row> = matrix.rows.iter().filter(|row| row.is_tried).collect();
-    let types = tried.iter().filter(|row| row.is_type).count();
-    let nouns = [(tried.len() - types, "function"), (types, "type")].into_iter();
-    let nouns: Vec<_> =
-        nouns.filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count as u64, noun)).collect();
+    let counts = Trial::NOUNS.map(|noun| (tried.iter().filter(|row| row.noun == noun).count() as u64, noun));
+    let nouns = counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count, noun));
+    let nouns = Vec::from_iter(nouns);
+    let nouns = match nouns.split_last()? {
+        (only, []) => only.clone(),
+        (last, others) => format!("{} and {last}", others.join(", ")),
+    };
     let count = |state| tried.iter().filter(|row| row.state() == state).count();
-    let mut line = format!(
-        "{}: {} passed, {} failed",
-        nouns.join(" and "),
-        count(RowState::Pass),
-        count(RowState::Failed)
-    );
+    let mut line = format!("{nouns}: {} passed, {} failed", count(RowState::Pass), count(RowState::Failed));
     let rarer = [
         (RowState::Warning, "with a warning"),
         (RowState::Known, "with a known fault"),
@@ -55,7 +53,7 @@ fn subjects(matrix: &Matrix) -> Option<String> {
     for (state, words) in rarer.into_iter().filter(|(state, _)| count(*state) > 0) {
         line += &format!(", {} {words}", count(state));
     }
-    (!tried.is_empty()).then_some(line)
+    Some(line)
 }
 
 fn checks(report: &Report) -> String {

@@ -73,7 +73,6 @@ pub fn describe(pair: &Pair, arena: &Arena, types: &TypeTable) -> CallFile {
             let position = function.places().position(|place| place.role == mismatch.role).unwrap_or(0);
             all.retain(|(_, values)| values.get(position) == Some(&mismatch.sent));
         }
-        Symptom::Fault(Fault::Misread { .. }) => watch = Some(Watch::Unseen),
         Symptom::Fault(Fault::Effect(Effect::NotCopied { .. })) => all.truncate(1),
         Symptom::Fault(Fault::Effect(Effect::StackNotRestored { .. }) | Fault::Trap(_)) => {}
         Symptom::Fault(Fault::Effect(effect)) => {
@@ -97,6 +96,12 @@ pub fn describe(pair: &Pair, arena: &Arena, types: &TypeTable) -> CallFile {
 }
 
 impl CallFile {
+    /// For two modules that only report a number each.
+    pub fn of_number(arena: &Arena, name: &str) -> CallFile {
+        let layouts = vec![name.to_owned()];
+        CallFile { pages: arena.pages, layouts, places: Vec::new(), watch: None, rounds: Vec::new() }
+    }
+
     pub fn is_unseen(&self) -> bool {
         matches!(self.watch, Some(Watch::Unseen))
     }

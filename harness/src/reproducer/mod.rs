@@ -8,6 +8,7 @@
 //! The sources are the probes of that one function, and the addresses are those of a batch of one.
 
 mod call;
+mod declarations;
 mod pair;
 mod script;
 #[cfg(test)]
@@ -18,6 +19,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
+pub use declarations::Excerpt;
 pub use pair::{CAPTION, Pair, SoloProbe, Symptom};
 
 use crate::finding::{File, Finding, Reproducer};
@@ -25,6 +27,8 @@ use crate::model::case_text;
 
 /// Characters of a subject or a tool in a folder's name.
 const MAX_NAME: usize = 40;
+
+const CASE_FILE: &str = "case.rs";
 
 /// Leaves a finding's reproducer in `out`, or else its case file and a README. Returns the folder.
 pub fn save(finding: &Finding, out: &Path) -> io::Result<PathBuf> {
@@ -58,9 +62,16 @@ impl Reproducer {
         words.push(blake3::hash(identity.as_bytes()).to_hex().chars().take(6).collect());
 
         let mut files = vec![File::new("README.md", readme(finding, case.as_deref(), usage))];
-        files.extend(case.map(|text| File::new("case.rs", text)));
+        files.extend(case.map(|text| File::new(CASE_FILE, text)));
         files.extend(others);
-        Reproducer { name: words.join("-"), files }
+        Reproducer { name: words.join("-"), files, usage: usage.to_owned() }
+    }
+
+    /// The same files, for a finding on a user's declarations. No case file says the same as those.
+    pub fn restated(&self, finding: &Finding) -> Reproducer {
+        let kept = self.files.iter().skip(1).filter(|file| file.name != CASE_FILE);
+        let others = kept.map(|file| File::new(&file.name, &file.text)).collect();
+        Reproducer::new(&Finding { call: None, ..finding.clone() }, &self.usage, others)
     }
 
     /// The folder appears whole or not at all, and one that is already there is left as it is.

@@ -3,7 +3,7 @@
 use super::call::describe;
 use super::script::{EXIT_CODES, Script, Unit};
 use crate::call::{Arena, Fault, Travel, Value};
-use crate::finding::{File, Finding, Reproducer};
+use crate::finding::{Finding, Reproducer};
 use crate::model::{ValueType, WasmType};
 use crate::probe::{Function, ProbeSource, TypeTable, callee_name};
 use crate::toolchain::Toolchain;
@@ -45,7 +45,7 @@ pub enum Symptom<'a> {
 }
 
 const UNSEEN: &str = "Node cannot observe this fault, which needs a host that guards the call. The script builds \
-    both sides and makes the call, and then exits with 2 unless something else goes wrong. `wasm-abi check case.rs` \
+    both sides and makes the call, and then exits with 2 unless something else goes wrong. Checking again with wasm-abi \
     tells whether the fault is still there.";
 
 impl Reproducer {
@@ -59,19 +59,12 @@ impl Reproducer {
         let units = [unit(caller, "caller.wasm", 0), unit(callee, "callee.wasm", 1)];
         let call = describe(pair, &arena, types);
 
-        let builds: String = units.iter().map(|unit| format!("{} || exit 2\n\n", unit.command)).collect();
-        let commands = format!(
-            "{builds}command -v node >/dev/null || {{ echo 'needs Node' >&2; exit 2; }}\nnode run.mjs\n"
-        );
         let verdict = format!(
             "{}\n\nThe first compiler builds the caller and the second the callee. `run.mjs` joins the two modules \
              over one memory, with the values in `call.json`.",
             if call.is_unseen() { UNSEEN } else { EXIT_CODES },
         );
-        let mut sources = Vec::from(units.map(|unit| unit.source));
-        sources
-            .extend([File::new("run.mjs", include_str!("run.mjs")), File::new("call.json", call.to_json())]);
-        Script { sources, commands, verdict, variables: &["CALLER", "CALLEE"] }.into_reproducer(finding)
+        Script::joining(units, call.to_json(), verdict).into_reproducer(finding)
     }
 
     /// For a compiler that refuses a function.

@@ -40,6 +40,17 @@ impl Unit {
 }
 
 impl Script {
+    /// Builds a caller and a callee, and has Node do with them what `call` says.
+    pub fn joining(units: [Unit; 2], call: String, verdict: String) -> Script {
+        let builds: String = units.iter().map(|unit| format!("{} || exit 2\n\n", unit.command)).collect();
+        let commands = format!(
+            "{builds}command -v node >/dev/null || {{ echo 'needs Node' >&2; exit 2; }}\nnode run.mjs\n"
+        );
+        let mut sources = Vec::from(units.map(|unit| unit.source));
+        sources.extend([File::new("run.mjs", include_str!("run.mjs")), File::new("call.json", call)]);
+        Script { sources, commands, verdict, variables: &["CALLER", "CALLEE"] }
+    }
+
     pub fn into_reproducer(self, finding: &Finding) -> Reproducer {
         let Script { mut sources, commands, verdict, variables } = self;
         let variables: Vec<_> = variables.iter().map(|name| format!("`{name}`")).collect();

@@ -1,5 +1,6 @@
 //! `check`: case files, and headers with their bindings.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crate::casefile::{InputError, files_in, is_header, read_paths};
@@ -7,6 +8,8 @@ use crate::declared::{self, DeclaredError, Headers};
 use crate::finding::Outcome;
 use crate::pair::{self, CheckError};
 use crate::toolset::{Need, Toolset};
+
+const CPP_EXTENSIONS: [&str; 8] = ["hpp", "hh", "hxx", "h++", "cpp", "cc", "cxx", "c++"];
 
 /// What the user named.
 pub struct Request<'a> {
@@ -39,6 +42,7 @@ impl<'a> Inputs<'a> {
     pub fn of(request: Request<'a>) -> Result<Inputs<'a>, Error> {
         let (headers, mut case_files): (Vec<_>, Vec<_>) =
             files_in(request.paths, &["rs", "h"])?.into_iter().partition(|file| is_header(file));
+        refuse_cpp(&request)?;
         if headers.is_empty() && request.bindings.is_some() {
             return Err(Error::NoHeader("--bindings"));
         }
@@ -70,6 +74,31 @@ impl<'a> Inputs<'a> {
         }
         Ok(outcome)
     }
+}
+
+/// Each in a folder of its own under `out`.
+pub fn save_reproducers(outcome: &mut Outcome, out: &Path) -> Result<(), CheckError> {
+    let reproducers = outcome.findings.iter().filter_map(|finding| finding.reproducer.as_ref());
+    let folders = reproducers.map(|reproducer| reproducer.save(out)).collect::<Result<HashSet<_>, _>>();
+    let count = folders.map_err(|error| CheckError::Io { path: out.to_owned(), error })?.len();
+    outcome.remarks.extend((count > 0).then(|| format!("reproducers in {}: {count}", out.display())));
+    Ok(())
+}
+
+fn refuse_cpp(request: &Request) -> Result<(), DeclaredError> {
+    let is_cpp = |path: &&PathBuf| {
+        path.extension().is_some_and(|found| CPP_EXTENSIONS.iter().any(|it| found.eq_ignore_ascii_case(it)))
+    };
+    let file = request.paths.iter().find(is_cpp).map(|path| path.display().to_string());
+    let flags = request.clang_flags;
+    let asks_for_cpp = |&index: &usize| {
+        let is_language = flags[..index].last().is_some_and(|before| before == "-x");
+        flags[index].contains("++")
+            && (is_language || ["-x", "-std=", "--std="].iter().any(|it| flags[index].starts_with(it)))
+    };
+    let flag =
+        (0..flags.len()).find(asks_for_cpp).map(|index| format!("a header that needs `{}`", flags[index]));
+    file.or(flag).map_or(Ok(()), |what| Err(DeclaredError::Cpp(what)))
 }
 
 impl Error {

@@ -109,7 +109,7 @@ impl Toolchain {
         self.command.with_arguments([launcher, &(self.compiler.flags)(&request)].concat())
     }
 
-    fn environment(&self) -> impl Iterator<Item = (&str, &str)> {
+    pub(super) fn environment(&self) -> impl Iterator<Item = (&str, &str)> {
         let particular = self.setup.environment.iter().map(|(name, value)| (*name, value.as_str()));
         self.compiler.environment.iter().copied().chain(particular)
     }

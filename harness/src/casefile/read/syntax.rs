@@ -7,10 +7,10 @@ use crate::model::Source;
 
 impl Source {
     /// Parses it within the limits of a case file. Spans mean something only inside `read`.
-    pub fn with_syntax<T: Send>(
+    pub fn with_syntax<Syntax: syn::parse::Parse, T: Send>(
         self: &Arc<Self>,
-        read: impl FnOnce(&syn::File) -> T + Send,
+        read: impl FnOnce(Syntax) -> T + Send,
     ) -> Result<T, CaseError> {
-        on_parser_thread(self, || Ok(read(&text::parse(self)?)))
+        on_parser_thread(self, || Ok(read(text::parse(self)?)))
     }
 }

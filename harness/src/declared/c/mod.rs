@@ -1,0 +1,204 @@
+//! The front end for C headers.
+//!
+//! ```text
+//! api.h --preprocess--> code and macros --parse--> items, outline --measure--> types and values
+//! ```
+
+mod measure;
+mod parse;
+mod preprocess;
+mod probes;
+mod tokens;
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use super::DeclaredError;
+use super::front_end::{FrontEnd, Item, ItemKind, Measured, ProbeRequest, Quantity, Scope, Written};
+use super::graph::Types;
+use super::outline::{Insertion, Outline, Part};
+use crate::model::limits::{Limit, MAX_FIELDS};
+use crate::toolchain::Toolchain;
+use parse::{Name, Role};
+use preprocess::{Line, Macro, Preprocessed};
+
+/// A header as one clang reads it.
+pub struct Header {
+    name: String,
+    /// With those of the user's flags that still matter after preprocessing.
+    toolchain: Toolchain,
+    items: Vec<Item>,
+    /// The declarations, then the macros. A macro's name is marked, so that no declaration needs it.
+    outline: Outline,
+    /// The last part that is a declaration, and the last of all.
+    last_declaration: usize,
+    last_macro: usize,
+    /// The declarations whose types are too large to write out.
+    monsters: Vec<usize>,
+}
+
+/// What bindgen is given.
+pub struct Extract {
+    pub text: String,
+    pub flags: Vec<String>,
+    /// The items that it must not see, each with the reason.
+    pub withheld: HashMap<String, String>,
+}
+
+impl Header {
+    pub fn read(path: &Path, clang: &Toolchain, user_flags: &[String]) -> Result<Header, DeclaredError> {
+        let text = Preprocessed::of(&preprocess::run(path, clang, user_flags)?);
+        let (mut parts, mut monsters) = (vec![Part::always(probes::prelude())], Vec::new());
+        let mut items = Items::default();
+        for declaration in parse::declarations(&text.code) {
+            monsters.extend((declaration.fields > MAX_FIELDS).then_some(parts.len()));
+            parts.push(declaration.part);
+            declaration.names.into_iter().for_each(|name| items.declare(text.line_at(name.offset), name));
+        }
+        let last_declaration = parts.len() - 1;
+        for defined in &text.macros {
+            items.define(defined);
+            parts.push(macro_part(defined));
+        }
+        Ok(Header {
+            name: path.display().to_string(),
+            toolchain: clang.with_flags(user_flags.iter().filter(|flag| is_language_flag(flag))),
+            items: items.list,
+            last_macro: parts.len() - 1,
+            outline: Outline::new(parts),
+            last_declaration,
+            monsters,
+        })
+    }
+
+    /// The items outside system headers, with the declarations that they need and nothing else.
+    pub fn extract(&self) -> Extract {
+        // libclang writes a type out in full to find an offset, which for these would never end.
+        let mut outline = self.outline.clone();
+        let reason = format!("it reaches a type that is past the limit of {}", Limit::Fields);
+        let mut withheld = outline.remove(self.monsters.iter().map(|&part| (part, reason.clone())));
+        let own = self.items.iter().filter(|item| item.scope == Scope::Declared);
+        let names: Vec<String> = own.flat_map(|item| [item.name.clone(), marked(&item.name)]).collect();
+        withheld.retain(|name, _| !name.starts_with('#'));
+        let flags = self.toolchain.command().arguments().iter().filter(|flag| is_language_flag(flag));
+        let flags = flags.cloned().chain([format!("--target={}", self.toolchain.target.triple)]).collect();
+        Extract { text: outline.text_for(&names), flags, withheld }
+    }
+}
+
+impl FrontEnd for Header {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn language(&self) -> &'static str {
+        "C"
+    }
+
+    fn toolchain(&self) -> &Toolchain {
+        &self.toolchain
+    }
+
+    fn items(&self) -> &[Item] {
+        &self.items
+    }
+
+    fn measure(&self, wanted: &[usize]) -> Result<Measured, DeclaredError> {
+        measure::run(self, wanted)
+    }
+
+    fn write(&self, measured: &Measured, request: &ProbeRequest) -> Result<Option<Written>, String> {
+        probes::write(self, &measured.types, request).map(Some)
+    }
+
+    fn excerpt(&self, types: &Types, item: usize, quantity: Option<&Quantity>) -> Option<Insertion> {
+        probes::excerpt(self, types, item, quantity)
+    }
+}
+
+/// Each name once.
+#[derive(Default)]
+struct Items {
+    list: Vec<Item>,
+    positions: HashMap<String, usize>,
+}
+
+impl Items {
+    /// A later declaration may add a prototype or a label, or bring a system's function into the header.
+    fn declare(&mut self, line: &Line, declared: Name) {
+        let Name { name, role, is_static, is_initialised, label, wasm_names, .. } = declared;
+        let kind = match role {
+            Role::Function(params) => ItemKind::Function { params },
+            Role::Variable if is_static && is_initialised => ItemKind::Constant,
+            Role::Variable => ItemKind::Variable,
+            Role::Enumerator => ItemKind::Enumerator,
+        };
+        let is_private = is_static && kind != ItemKind::Constant;
+        let item = self.entry(&name, line, kind.clone());
+        if matches!(&kind, ItemKind::Function { params } if params.iter().any(|it| !it.name.is_empty())) {
+            item.kind = kind;
+        }
+        if is_private && item.scope == Scope::Declared {
+            item.scope = Scope::Private;
+        }
+        item.symbols.splice(..usize::from(label.is_some()), label);
+        item.symbols.extend(wasm_names);
+    }
+
+    /// A macro without parameters may be a constant. clang says whether it is.
+    fn define(&mut self, Macro { name, definition, line }: &Macro) {
+        let is_expression = definition.starts_with(' ') && is_balanced(definition);
+        if is_expression && !definition.trim().is_empty() && !self.positions.contains_key(name) {
+            self.entry(name, line, ItemKind::Constant);
+        }
+    }
+
+    fn entry(&mut self, name: &str, line: &Line, kind: ItemKind) -> &mut Item {
+        let scope = if line.is_system { Scope::System } else { Scope::Declared };
+        let position = *self.positions.entry(name.to_owned()).or_insert(self.list.len());
+        let located =
+            |kind, symbols| Item { name: name.to_owned(), symbols, location: line.locate(name), kind, scope };
+        match self.list.get_mut(position) {
+            None => self.list.push(located(kind, vec![name.to_owned()])),
+            Some(item) if item.scope == Scope::System && !line.is_system => {
+                *item = located(item.kind.clone(), std::mem::take(&mut item.symbols));
+            }
+            Some(_) => {}
+        }
+        &mut self.list[position]
+    }
+}
+
+fn marked(macro_name: &str) -> String {
+    format!("#{macro_name}")
+}
+
+fn macro_part(Macro { name, definition, .. }: &Macro) -> Part {
+    let words = parse::mentions(definition);
+    let macros: Vec<String> = words.iter().map(|word| marked(word.trim_start_matches("struct "))).collect();
+    Part {
+        text: format!("#define {name}{definition}\n"),
+        declares: vec![marked(name)],
+        mentions: [words, macros].concat(),
+        ..Part::default()
+    }
+}
+
+/// Whether an error in it would stay on its own line.
+fn is_balanced(text: &str) -> bool {
+    let mut depth = 0usize;
+    for token in tokens::tokens(text) {
+        depth = match &text[token.span] {
+            "(" | "[" => depth + 1,
+            ")" | "]" if depth > 0 => depth - 1,
+            ")" | "]" | "{" | "}" | ";" => return false,
+            _ => depth,
+        };
+    }
+    depth == 0
+}
+
+/// Whether a flag still matters after preprocessing, as `-fshort-enums` does.
+fn is_language_flag(flag: &str) -> bool {
+    ["-f", "-m", "-std="].iter().any(|start| flag.starts_with(start))
+}

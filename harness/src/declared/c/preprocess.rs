@@ -1,0 +1,184 @@
+//! A header after clang's preprocessor.
+//!
+//! It is preprocessed once, with the user's flags. Everything later works on that text, so no include
+//! path must be found again and no macro can reach into generated code.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::declared::DeclaredError;
+use crate::model::{Location, Origin, Source};
+use crate::toolchain::{self, ToolError, Toolchain};
+
+/// Bytes in a header, with all that it includes.
+const MAX_HEADER: u64 = 32 << 20;
+
+pub struct Preprocessed {
+    /// Without line markers and macros.
+    pub code: String,
+    /// Those still defined at the end, in the order of their definitions.
+    pub macros: Vec<Macro>,
+    /// For each line of `code`, where it starts.
+    lines: Vec<(usize, Line)>,
+}
+
+pub struct Macro {
+    pub name: String,
+    /// All after the name, with any parameters.
+    pub definition: String,
+    pub line: Line,
+}
+
+/// Where a line came from.
+#[derive(Clone, Default)]
+pub struct Line {
+    file: Option<Arc<File>>,
+    number: usize,
+    pub is_system: bool,
+}
+
+struct File {
+    source: Arc<Source>,
+    line_starts: Vec<usize>,
+}
+
+/// The output of the preprocessor with its line markers, once clang has found no error in it.
+pub fn run(path: &Path, clang: &Toolchain, user_flags: &[String]) -> Result<String, DeclaredError> {
+    let too_large = || DeclaredError::TooLarge { path: path.to_owned(), limit: MAX_HEADER };
+    let unreadable = |error| DeclaredError::Unreadable { path: PathBuf::from(path), error };
+    if fs::metadata(path).map_err(unreadable)?.len() > MAX_HEADER {
+        return Err(too_large());
+    }
+    let header = path.display().to_string();
+    let mut flags = user_flags.to_vec();
+    flags.extend(folder_of_siblings(path, &String::from_utf8_lossy(&fs::read(path).map_err(unreadable)?)));
+    let libc = toolchain::wasi_headers(Some(clang))?.display().to_string();
+    flags.extend(["-idirafter", &libc, "-x", "c-header", &header].map(String::from));
+
+    let run = |action: &[&str]| {
+        let flags: Vec<String> =
+            flags.iter().cloned().chain(action.iter().map(|it| (*it).to_owned())).collect();
+        let output = match clang.run_front_end(&flags) {
+            Err(ToolError::Run { error: crate::process::RunError::TooMuchOutput { .. }, .. }) => {
+                return Err(too_large());
+            }
+            output => output?,
+        };
+        if output.status.success() {
+            return Ok(output.stdout);
+        }
+        let error =
+            output.stderr.lines().find(|line| line.contains("error: ")).unwrap_or(output.stderr.trim());
+        Err(DeclaredError::refused(clang, &header, error))
+    };
+    let marked = run(&["-E", "-dD"])?;
+    if marked.len() as u64 > MAX_HEADER {
+        return Err(too_large());
+    }
+    match run(&["-fsyntax-only"]) {
+        Err(DeclaredError::Refused { .. }) if is_cpp(&marked) => Err(DeclaredError::Cpp(header)),
+        checked => checked.map(|_| marked),
+    }
+}
+
+/// For text that does not compile as C.
+fn is_cpp(text: &str) -> bool {
+    let starts = ["namespace ", "class ", "template<", "template <", "extern \"C", "using ", "public:"];
+    text.lines().any(|line| starts.iter().any(|start| line.trim_start().starts_with(start)))
+}
+
+/// `lib/api.h` often includes `"lib/types.h"`, which is found from the folder above.
+fn folder_of_siblings(path: &Path, text: &str) -> Option<String> {
+    let path = std::path::absolute(path).ok()?;
+    let folder = path.parent()?;
+    let is_needed = text.contains(&format!("include \"{}/", folder.file_name()?.display()));
+    is_needed.then_some(format!("-iquote{}", folder.parent()?.display()))
+}
+
+impl Preprocessed {
+    pub fn of(marked: &str) -> Preprocessed {
+        let (mut code, mut lines, mut macros) = (String::new(), Vec::new(), HashMap::new());
+        let (mut files, mut line, mut is_built_in) = (HashMap::new(), Line::default(), false);
+        for (position, text) in marked.lines().enumerate() {
+            if let Some((number, name, is_system)) = marker(text) {
+                let file = files.entry(name).or_insert_with(|| File::read(name)).clone();
+                (line, is_built_in) = (Line { file: Some(file), number, is_system }, name == "<built-in>");
+                line.is_system |= name.starts_with('<');
+                continue;
+            }
+            if let Some(rest) = text.strip_prefix("#define ") {
+                let (name, definition) = rest.split_at(rest.find([' ', '(']).unwrap_or(rest.len()));
+                let defined =
+                    Macro { name: name.to_owned(), definition: definition.to_owned(), line: line.clone() };
+                macros.extend((!is_built_in).then_some((name, (position, defined))));
+            } else if let Some(name) = text.strip_prefix("#undef ") {
+                macros.remove(name.trim());
+            } else if !text.trim().is_empty() {
+                lines.push((code.len(), line.clone()));
+                code.extend([text.trim_start(), "\n"]);
+            }
+            line.number = line.number.saturating_add(1);
+        }
+        let mut macros: Vec<_> = macros.into_values().collect();
+        macros.sort_by_key(|(position, _)| *position);
+        Preprocessed { code, lines, macros: macros.into_iter().map(|(_, defined)| defined).collect() }
+    }
+
+    pub fn line_at(&self, offset: usize) -> &Line {
+        &self.lines[self.lines.partition_point(|(start, _)| *start <= offset).saturating_sub(1)].1
+    }
+}
+
+impl Line {
+    /// The name on this line, or the whole line if a macro made the name.
+    pub fn locate(&self, name: &str) -> Option<Location> {
+        let File { source, line_starts } = &**self.file.as_ref()?;
+        let start = line_starts.get(self.number.saturating_sub(1)).copied().unwrap_or(0);
+        let end = line_starts.get(self.number).copied().unwrap_or(source.text.len());
+        // A generated header may be one line, which must not be searched once for each name.
+        let text = source.text.get(start..source.text.floor_char_boundary(end.min(start + 4096)))?.trim_end();
+        let is_word = |c: char| c.is_alphanumeric() || c == '_';
+        let stands_alone =
+            |&at: &usize| !text[..at].ends_with(is_word) && !text[at + name.len()..].starts_with(is_word);
+        let found = text.match_indices(name).map(|(at, _)| at).find(stands_alone);
+        let span = found.map_or(start..start + text.len(), |at| start + at..start + at + name.len());
+        Some(Location { source: source.clone(), span })
+    }
+}
+
+/// Reads `# 12 "api.h" 2 3`, where the flag 3 marks a system header.
+fn marker(line: &str) -> Option<(usize, &str, bool)> {
+    let (number, rest) = line.strip_prefix("# ")?.split_once(" \"")?;
+    let (name, flags) = rest.rsplit_once('"')?;
+    Some((number.parse().ok()?, name, flags.contains('3')))
+}
+
+impl File {
+    /// `#line` may name a file that does not exist, which then has no text to show.
+    fn read(escaped_name: &str) -> Arc<File> {
+        let name = unescape(escaped_name).trim_start_matches("./").to_owned();
+        let bytes = Path::new(&name).is_file().then(|| fs::read(&name).ok()).flatten().unwrap_or_default();
+        let text = String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned();
+        let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        Arc::new(File { source: Arc::new(Source { name, text, origin: Origin::User }), line_starts })
+    }
+}
+
+/// A marker's name is a C string, with octal escapes beyond ASCII.
+fn unescape(text: &str) -> String {
+    let (mut bytes, mut rest) = (Vec::new(), text.bytes());
+    while let Some(byte) = rest.next() {
+        bytes.push(match (byte == b'\\').then(|| rest.next()).flatten() {
+            None => byte,
+            Some(b't') => b'\t',
+            Some(b'n') => b'\n',
+            Some(first @ b'0'..=b'3') => {
+                rest.by_ref().take(2).fold(first & 7, |sum, digit| sum << 3 | digit & 7)
+            }
+            Some(escaped) => escaped,
+        });
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}

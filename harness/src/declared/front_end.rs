@@ -1,0 +1,181 @@
+//! What the comparison needs from a language of declarations.
+//!
+//! A front end first lists what its text declares. It then measures the items that have a counterpart,
+//! and writes probes that use those declarations.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use super::DeclaredError;
+use super::graph::{Ty, TypeId, Types};
+use super::outline::{Insertion, Outline};
+use crate::model::Location;
+use crate::probe::{Function, Place};
+use crate::toolchain::Toolchain;
+
+pub trait FrontEnd: Sync {
+    /// What messages call its text, such as the name of a file.
+    fn name(&self) -> &str;
+
+    fn language(&self) -> &'static str;
+
+    /// What builds its probes, with every flag that the declarations need.
+    fn toolchain(&self) -> &Toolchain;
+
+    /// Items are named by their position here.
+    fn items(&self) -> &[Item];
+
+    fn measure(&self, wanted: &[usize]) -> Result<Measured, DeclaredError>;
+
+    /// The caller and the callee of one probe, or why they cannot be written. `None` if it declares
+    /// nothing to probe, as when bindings offer no way to read a bitfield.
+    fn write(&self, measured: &Measured, request: &ProbeRequest) -> Result<Option<Written>, String>;
+
+    /// For a reproducer: what mentions an item, and exports a quantity as a table of layouts.
+    fn excerpt(&self, types: &Types, item: usize, quantity: Option<&Quantity>) -> Option<Insertion>;
+}
+
+#[derive(Clone, Debug)]
+pub struct Item {
+    pub name: String,
+    /// The names by which another language may know it. For a function, its symbol comes first.
+    pub symbols: Vec<String>,
+    pub location: Option<Location>,
+    pub kind: ItemKind,
+    pub scope: Scope,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ItemKind {
+    Function {
+        params: Vec<Param>,
+    },
+    Variable,
+    Constant,
+    /// A constant that belongs to a type, so its name alone says little.
+    Enumerator,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Param {
+    pub name: String,
+    /// The length with which C declares an array parameter, as in `float values[4]`.
+    pub len: Option<u64>,
+}
+
+/// Who can reach an item.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// Declared here, and defined in what it is linked with.
+    Declared,
+    /// The same, in a system header.
+    System,
+    /// Imported from the wasm module of this name.
+    Imported(String),
+    /// Defined here, for others to use.
+    Exported,
+    /// Defined here, with no symbol that others could use.
+    Private,
+    /// The same, and not even with C's calling convention.
+    Internal,
+}
+
+/// What a compiler made of the wanted items.
+#[derive(Default)]
+pub struct Measured {
+    pub types: Types,
+    pub items: HashMap<usize, Result<Measurement, Unmeasured>>,
+    /// The part of the text that compiles, from which probes take their declarations.
+    pub outline: Outline,
+}
+
+#[derive(Clone, Debug)]
+pub struct Measurement {
+    pub ty: TypeId,
+    /// For a constant that is a number or a string.
+    pub value: Option<Value>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    /// An unsigned one above `i128::MAX` is held as its bits.
+    Integer(i128),
+    Float(f64),
+    /// Without a closing zero.
+    Text(Vec<u8>),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Unmeasured {
+    /// The declaration is at fault: this is the compiler's message.
+    Rejected(String),
+    /// The declaration may be sound, but cannot be checked for this reason.
+    Skipped(String),
+}
+
+pub struct ProbeRequest<'a> {
+    /// What the names of the caller and the callee end in.
+    pub number: usize,
+    /// The item that is probed, or one that reaches the probed type.
+    pub item: usize,
+    pub probed: &'a Probed,
+    pub function: &'a Function,
+}
+
+#[derive(Clone, Debug)]
+pub enum Probed {
+    /// The item itself, which has this function type.
+    Function(TypeId),
+    /// A function type that the item reaches through a pointer.
+    Callback(TypeId),
+    /// The two places are a number and a record of this type. The caller copies the record and sets the
+    /// field to the number. The callee shows what it reads, and then puts back the bits that C gives the
+    /// field, so that a change to any others remains.
+    Bitfield { record: TypeId, name: String, bits: Range<u64> },
+}
+
+/// A number that a compiler can be asked for.
+#[derive(Clone, Debug)]
+pub enum Quantity {
+    Size(TypeId),
+    Align(TypeId),
+    /// Of the field with this name.
+    Offset(TypeId, String),
+    /// The low 32 bits of the item, which is a constant.
+    Value,
+}
+
+pub struct Written {
+    pub insertion: Insertion,
+    pub has_callee: bool,
+}
+
+impl Item {
+    pub fn is_function(&self) -> bool {
+        matches!(self.kind, ItemKind::Function { .. })
+    }
+
+    pub fn is_constant(&self) -> bool {
+        matches!(self.kind, ItemKind::Constant | ItemKind::Enumerator)
+    }
+
+    pub fn params(&self) -> &[Param] {
+        if let ItemKind::Function { params } = &self.kind { params } else { &[] }
+    }
+}
+
+/// How a probe writes a type that it passes by value.
+pub fn spelling(ty: Ty<'_>) -> Result<&str, String> {
+    ty.node()
+        .spelling
+        .as_deref()
+        .ok_or_else(|| format!("it passes {}, which a probe cannot name", ty.label()))
+}
+
+/// The number and the record of a probe of a bitfield.
+pub fn bitfield_places(function: &Function) -> Result<[&Place; 2], String> {
+    match function.params.as_slice() {
+        [number, record] => Ok([number, record]),
+        _ => Err("it is not a bitfield".to_owned()),
+    }
+}

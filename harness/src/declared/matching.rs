@@ -1,0 +1,125 @@
+//! Which declaration of C's each of the other side's stands for.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::front_end::{FrontEnd, Item, ItemKind, Scope};
+use crate::model::Skipped;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Match {
+    /// C's, then the other side's.
+    pub items: [usize; 2],
+}
+
+/// Who wrote the other side.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Author {
+    /// One text serves all the headers, and may name what system headers declare.
+    User,
+    /// Each header has a text of its own.
+    Tool,
+}
+
+/// Goes through the headers of a run. One may include another, and no declaration is matched twice.
+pub struct Matcher {
+    author: Author,
+    done: HashSet<(Identity, Option<usize>)>,
+    real_paths: HashMap<String, PathBuf>,
+}
+
+/// A name with the file and the offset at which it is declared.
+type Identity = (String, Option<(PathBuf, usize)>);
+
+impl Matcher {
+    pub fn new(author: Author) -> Matcher {
+        Matcher { author, done: HashSet::new(), real_paths: HashMap::new() }
+    }
+
+    pub fn matches(&mut self, header: &dyn FrontEnd, other: &dyn FrontEnd) -> Vec<Match> {
+        let index = Index::new(header.items(), self.author);
+        let mut matches = Vec::new();
+        for (theirs, item) in other.items().iter().enumerate() {
+            let Some(ours) = index.counterpart(item) else { continue };
+            let key = (self.identity(&header.items()[ours]), (self.author == Author::User).then_some(theirs));
+            matches.extend(self.done.insert(key).then_some(Match { items: [ours, theirs] }));
+        }
+        matches.sort_by_key(|it| it.items);
+        matches
+    }
+
+    /// The header's functions and variables that a tool's text lacks.
+    pub fn left_out(&mut self, header: &dyn FrontEnd, reason: impl Fn(&String) -> String) -> Vec<Skipped> {
+        let mut skipped = Vec::new();
+        for item in header.items().iter().filter(|item| !item.is_constant()) {
+            let reason = match item.scope {
+                Scope::Declared => reason(&item.name),
+                Scope::Private if item.is_function() => {
+                    "it is static, so it has no symbol to call".to_owned()
+                }
+                _ => continue,
+            };
+            let key = (self.identity(item), None);
+            skipped.extend(self.done.insert(key).then(|| Skipped { subject: item.name.clone(), reason }));
+        }
+        skipped
+    }
+
+    fn identity(&mut self, item: &Item) -> Identity {
+        let place = item.location.as_ref().map(|location| {
+            let name = &location.source.name;
+            let real = || Path::new(name).canonicalize().unwrap_or_else(|_| name.into());
+            (self.real_paths.entry(name.clone()).or_insert_with(real).clone(), location.span.start)
+        });
+        (item.name.clone(), place)
+    }
+}
+
+/// The items of one side that take part, each once.
+pub fn items_of<'a>(matches: impl IntoIterator<Item = &'a Match>, side: usize) -> Vec<usize> {
+    Vec::from_iter(BTreeSet::from_iter(matches.into_iter().map(|it| it.items[side])))
+}
+
+struct Index<'a> {
+    items: &'a [Item],
+    /// Functions and variables by symbol, and by name where no symbol is the same.
+    linked: HashMap<&'a str, usize>,
+    constants: HashMap<&'a str, usize>,
+}
+
+impl<'a> Index<'a> {
+    fn new(items: &'a [Item], author: Author) -> Index<'a> {
+        let (mut linked, mut constants) = (HashMap::new(), HashMap::new());
+        let is_visible = |item: &Item| {
+            item.scope == Scope::Declared || (item.scope == Scope::System && author == Author::User)
+        };
+        for (position, item) in items.iter().enumerate().filter(|(_, item)| is_visible(item)) {
+            if item.is_constant() {
+                constants.insert(item.name.as_str(), position);
+            } else {
+                linked.entry(item.name.as_str()).or_insert(position);
+                linked.extend(item.symbols.iter().map(|symbol| (symbol.as_str(), position)));
+            }
+        }
+        Index { items, linked, constants }
+    }
+
+    fn counterpart(&self, item: &Item) -> Option<usize> {
+        let (symbol, aliases) = item.symbols.split_first()?;
+        // A short name, such as `Unknown` or `MAX`, may mean something else in each language.
+        let enumerator = |name: &String| {
+            let is_meant = |it: &Item| {
+                it.kind == ItemKind::Enumerator || (it.scope == Scope::Declared && name.contains('_'))
+            };
+            self.constants.get(name.as_str()).copied().filter(|&position| is_meant(&self.items[position]))
+        };
+        match (&item.kind, &item.scope) {
+            (_, Scope::Private | Scope::Internal) => None,
+            (ItemKind::Constant, _) => {
+                self.constants.get(symbol.as_str()).copied().or_else(|| aliases.iter().find_map(enumerator))
+            }
+            (ItemKind::Enumerator, _) => enumerator(symbol),
+            _ => self.linked.get(symbol.as_str()).copied(),
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! The items of a crate that C may know: functions, variables and constants.
+
+use std::collections::HashSet;
+
+use syn::ext::IdentExt;
+use syn::punctuated::Punctuated;
+use syn::visit_mut::VisitMut;
+use syn::{Attribute, FnArg, Ident, ReceiverKind, Token, Type, parse_quote};
+
+use super::syntax::{Detached, Plain, attribute, string_in, type_name};
+use super::text::text;
+use crate::declared::front_end::{Item, ItemKind, Param, Scope};
+
+pub struct Items {
+    pub list: Vec<Item>,
+    /// One for each item.
+    pub spellings: Vec<Spelling>,
+    /// The name of a type and of a method of it.
+    pub methods: HashSet<(String, String)>,
+    has_libc_stand_in: bool,
+}
+
+/// An item's types as the crate writes them.
+pub struct Spelling {
+    /// The part that declares it, after which its words mean the same.
+    pub part: usize,
+    pub form: Form,
+}
+
+pub enum Form {
+    Function(Signature),
+    Variable { ty: String },
+    Constant { ty: String, value: String },
+}
+
+pub struct Signature {
+    /// Such as `extern "C"`.
+    pub abi: String,
+    pub params: Vec<String>,
+    pub result: Option<String>,
+    pub is_variadic: bool,
+}
+
+impl Items {
+    pub fn new(has_libc_stand_in: bool) -> Items {
+        Items { list: Vec::new(), spellings: Vec::new(), methods: HashSet::new(), has_libc_stand_in }
+    }
+
+    pub fn add_foreign(&mut self, part: usize, block: &syn::ItemForeignMod, item: &syn::ForeignItem) {
+        let scope = import_module(&block.attrs).map_or(Scope::Declared, Scope::Imported);
+        let symbol = |attributes| attribute(attributes, "link_name").as_ref().and_then(string_in);
+        match item {
+            syn::ForeignItem::Fn(it) => {
+                self.function(part, &it.sig, Some(&block.abi), None, (symbol(&it.attrs), scope))
+            }
+            syn::ForeignItem::Static(it) => {
+                self.variable(part, &it.ident, &it.ty, (symbol(&it.attrs), scope))
+            }
+            _ => {}
+        }
+    }
+
+    /// Within a body, only what is exported can concern C.
+    pub fn add(&mut self, part: usize, item: &syn::Item, is_in_body: bool) {
+        match item {
+            syn::Item::Fn(it) => match export(&it.attrs) {
+                (_, Scope::Private) if is_in_body => {}
+                (_, Scope::Private) if it.sig.abi.is_none() => {
+                    self.function(part, &it.sig, None, None, (None, Scope::Internal));
+                }
+                linkage => self.function(part, &it.sig, it.sig.abi.as_ref(), None, linkage),
+            },
+            syn::Item::Static(it) if export(&it.attrs).1 == Scope::Exported => {
+                self.variable(part, &it.ident, &it.ty, export(&it.attrs));
+            }
+            _ if is_in_body => {}
+            syn::Item::Const(it) => {
+                let form = Form::Constant { ty: self.spell(&it.ty, None, None), value: it.ident.to_string() };
+                // bindgen puts the name of an enum before that of each enumerator.
+                let name = it.ident.unraw().to_string();
+                let short = type_name(&it.ty)
+                    .and_then(|ty| Some(name.strip_prefix(&ty)?.strip_prefix('_')?.to_owned()));
+                self.push(part, &it.ident, ItemKind::Constant, form, (None, Scope::Declared))
+                    .symbols
+                    .extend(short);
+            }
+            syn::Item::Enum(it)
+                if it.generics.params.is_empty() && it.variants.iter().all(|it| it.fields.is_empty()) =>
+            {
+                for syn::Variant { ident, .. } in &it.variants {
+                    let form = Form::Constant {
+                        ty: "i128".to_owned(),
+                        value: format!("{}::{ident} as i128", it.ident),
+                    };
+                    self.push(part, ident, ItemKind::Enumerator, form, (None, Scope::Declared));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub fn add_member(&mut self, part: usize, owner: &syn::ItemImpl, member: &syn::ImplItem) {
+        let (self_ty, is_concrete) = (&*owner.self_ty, owner.generics.params.is_empty());
+        match member {
+            syn::ImplItem::Fn(it) => {
+                self.methods.extend(type_name(self_ty).map(|ty| (ty, it.sig.ident.unraw().to_string())));
+                if is_concrete && let linkage @ (_, Scope::Exported) = export(&it.attrs) {
+                    self.function(part, &it.sig, it.sig.abi.as_ref(), Some(self_ty), linkage);
+                }
+            }
+            syn::ImplItem::Const(it) if is_concrete => {
+                let value = format!("<{}>::{}", self.spell(self_ty, None, None), it.ident);
+                let form = Form::Constant { ty: self.spell(&it.ty, None, Some(self_ty)), value };
+                self.push(part, &it.ident, ItemKind::Enumerator, form, (None, Scope::Declared));
+            }
+            _ => {}
+        }
+    }
+
+    fn function(
+        &mut self,
+        part: usize,
+        signature: &syn::Signature,
+        abi: Option<&syn::Abi>,
+        self_ty: Option<&Type>,
+        linkage: (Option<String>, Scope),
+    ) {
+        let spell = |ty: &Type| self.spell(ty, Some(&signature.generics), self_ty);
+        let param = |input: &FnArg| match input {
+            FnArg::Typed(syn::PatType { pat, ty, .. }) => match &**pat {
+                syn::Pat::Ident(it) => (Param { name: it.ident.unraw().to_string(), len: None }, spell(ty)),
+                _ => (Param::default(), spell(ty)),
+            },
+            FnArg::Receiver(receiver) => (
+                Param::default(),
+                spell(&match &receiver.kind {
+                    ReceiverKind::Reference(_, _, mutability) => parse_quote!(&#mutability Self),
+                    ReceiverKind::Typed(_, ty) => (**ty).clone(),
+                    _ => parse_quote!(Self),
+                }),
+            ),
+        };
+        let (names, params) = signature.inputs.iter().map(param).unzip();
+        let result = match &signature.output {
+            syn::ReturnType::Type(_, ty) if !matches!(**ty, Type::Never(_)) => Some(spell(ty)),
+            _ => None,
+        };
+        let form = Signature { abi: text(abi), params, result, is_variadic: signature.variadic.is_some() };
+        self.push(
+            part,
+            &signature.ident,
+            ItemKind::Function { params: names },
+            Form::Function(form),
+            linkage,
+        );
+    }
+
+    fn variable(&mut self, part: usize, name: &Ident, ty: &Type, linkage: (Option<String>, Scope)) {
+        self.push(part, name, ItemKind::Variable, Form::Variable { ty: self.spell(ty, None, None) }, linkage);
+    }
+
+    fn push(
+        &mut self,
+        part: usize,
+        name: &Ident,
+        kind: ItemKind,
+        form: Form,
+        linkage: (Option<String>, Scope),
+    ) -> &mut Item {
+        let (name, (symbol, scope)) = (name.unraw().to_string(), linkage);
+        self.spellings.push(Spelling { part, form });
+        let symbols = vec![symbol.unwrap_or_else(|| name.clone())];
+        self.list.push_mut(Item { name, symbols, location: None, kind, scope })
+    }
+
+    fn spell(&self, ty: &Type, generics: Option<&syn::Generics>, self_ty: Option<&Type>) -> String {
+        let lifetimes =
+            generics.into_iter().flat_map(syn::Generics::lifetimes).map(|it| it.lifetime.ident.clone());
+        let mut ty = ty.clone();
+        Detached { lifetimes: lifetimes.collect(), self_ty }.visit_type_mut(&mut ty);
+        Plain { has_libc_stand_in: self.has_libc_stand_in }.visit_type_mut(&mut ty);
+        text(ty)
+    }
+}
+
+/// The symbol of a definition, if that is not its name, and whether it has one.
+fn export(attributes: &[Attribute]) -> (Option<String>, Scope) {
+    let symbol = attribute(attributes, "export_name").as_ref().and_then(string_in);
+    let is_exported = symbol.is_some() || attribute(attributes, "no_mangle").is_some();
+    (symbol, if is_exported { Scope::Exported } else { Scope::Private })
+}
+
+/// `env` is where the linker looks anyway.
+fn import_module(attributes: &[Attribute]) -> Option<String> {
+    let links = attributes.iter().filter(|attribute| attribute.path().is_ident("link"));
+    let settings =
+        links.filter_map(|it| it.parse_args_with(Punctuated::<syn::Meta, Token![,]>::parse_terminated).ok());
+    let mut modules = settings.flatten().filter(|setting| setting.path().is_ident("wasm_import_module"));
+    modules.find_map(|setting| string_in(&setting)).filter(|module| module != "env")
+}
