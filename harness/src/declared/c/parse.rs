@@ -247,7 +247,7 @@ impl<'a> Parser<'a> {
             }
             match declarator.params {
                 // In the style of K&R, the parameters' types stand before the body.
-                Some(open) if self.peek() == "{" || !has_prototype => {
+                Some(_) if self.peek() == "{" || !has_prototype => {
                     self.skip_to(&["{"]);
                     let head = self.slice(first..self.at);
                     self.skip();
