@@ -19,6 +19,7 @@ mod explain;
 mod header;
 mod header_size;
 mod layers;
+mod machine;
 mod released;
 mod reports;
 mod roots;

@@ -21,7 +21,7 @@ mod travel;
 mod values;
 
 pub use arena::{Arena, Stacks};
-pub use backend::Backend;
+pub use backend::{Backend, has_ample_address_space};
 pub use error::{CallError, InternalError, Trap};
 pub use exercise::{Exercise, PairRunner};
 pub use fault::{Effect, Fault, Mismatch};

@@ -33,11 +33,17 @@ pub struct Args {
     script: Option<PathBuf>,
 }
 
+/// The work of a child process, if this is one.
+pub fn replay(args: &Args) -> Option<ExitCode> {
+    let replayed = engines::replay_file(args.replay?, args.script.as_ref()?);
+    Some(
+        replayed
+            .inspect_err(|error| eprintln!("{error:#}"))
+            .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS),
+    )
+}
+
 pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
-    if let (Some(backend), Some(script)) = (args.replay, &args.script) {
-        let replayed = engines::replay_file(backend, script).inspect_err(|error| eprintln!("{error:#}"));
-        return Ok(replayed.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS));
-    }
     output.report_with(&args.judging, |known| {
         Ok(engines::run(&Options {
             seed: args.seed,

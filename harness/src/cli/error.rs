@@ -1,5 +1,6 @@
 //! Every reason for exit code 2.
 
+use super::resources::ResourceError;
 use crate::casefile::{CaseError, InputError};
 use crate::known::KnownError;
 use crate::model::{Location, SourceError};
@@ -35,6 +36,8 @@ pub enum Error {
     Roots(#[from] RootsError),
     #[error(transparent)]
     String(#[from] MalformedString),
+    #[error(transparent)]
+    Resource(#[from] ResourceError),
     #[error("this command reports no findings, so `--format` must be `human` or `json`")]
     Format,
     #[error("cannot write the report: {0}")]

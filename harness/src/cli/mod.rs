@@ -8,6 +8,7 @@ mod engines;
 mod error;
 mod explain;
 mod output;
+mod resources;
 mod roots;
 mod search;
 
@@ -81,6 +82,15 @@ pub fn main() -> ExitCode {
         Err(usage) => return output::usage(&usage),
     };
     let output = Output { format: cli.format };
+    let starts_programs = match &cli.command {
+        Command::Engines(args) if let Some(ended) = engines::replay(args) => return ended,
+        Command::Diff(_) | Command::Roots(_) => false,
+        _ => true,
+    };
+    let _scratch = match resources::prepare(starts_programs) {
+        Ok(scratch) => scratch,
+        Err(error) => return output.fail(&error.into()),
+    };
     let ended = match cli.command {
         Command::Explain(_) | Command::Doctor if matches!(cli.format, Format::Junit | Format::Html) => {
             return Output { format: Format::Human }.fail(&Error::Format);

@@ -10,9 +10,7 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
-use wait_timeout::ChildExt;
-
-use super::{RunError, stop};
+use super::{RunError, spawn, stop, wait};
 
 /// Bytes in one line of output.
 pub const LINE_LIMIT: usize = 1 << 20;
@@ -51,33 +49,42 @@ impl Interactive {
         timeout: Duration,
     ) -> Result<Interactive, RunError> {
         let program = command.get_program().to_string_lossy().into_owned();
-        let spawned = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-        let mut child = spawned.map_err(|error| RunError::Io { program, error })?;
+        let failed = |error| RunError::of(program.clone(), error);
+        let child = spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()));
         let ((line_sender, lines), (open, stderr_open)) = (mpsc::sync_channel(READ_AHEAD), mpsc::channel());
-        let stderr = Arc::default();
+        let mut it = Interactive {
+            child: child.map_err(failed)?,
+            timeout,
+            lines,
+            stderr: Arc::default(),
+            stderr_open,
+        };
 
         // A stream that fails has been closed by the program, and its output will tell the rest.
-        if let Some(mut stdin) = child.stdin.take() {
-            thread::spawn(move || input.try_for_each(|line| stdin.write_all((line + "\n").as_bytes())));
+        if let Some(mut stdin) = it.child.stdin.take() {
+            let write = move || input.try_for_each(|line| stdin.write_all((line + "\n").as_bytes()));
+            thread::Builder::new().spawn(write).map_err(failed)?;
         }
-        if let Some(stdout) = child.stdout.take() {
-            thread::spawn(move || lines_of(stdout).try_for_each(|line| line_sender.send(line)));
+        if let Some(stdout) = it.child.stdout.take() {
+            let read = move || lines_of(stdout).try_for_each(|line| line_sender.send(line));
+            thread::Builder::new().spawn(read).map_err(failed)?;
         }
-        if let Some(stream) = child.stderr.take() {
-            let tail = Arc::clone(&stderr);
-            thread::spawn(move || (keep_tail(stream, &tail), drop::<mpsc::Sender<()>>(open)));
+        if let Some(stream) = it.child.stderr.take() {
+            let tail = Arc::clone(&it.stderr);
+            let read = move || (keep_tail(stream, &tail), drop::<mpsc::Sender<()>>(open));
+            thread::Builder::new().spawn(read).map_err(failed)?;
         }
-        Ok(Interactive { child, timeout, lines, stderr, stderr_open })
+        Ok(it)
     }
 
     pub fn next_event(&mut self) -> Event {
-        let wait = match self.lines.recv_timeout(self.timeout) {
+        let limit = match self.lines.recv_timeout(self.timeout) {
             Ok(line) if line.len() > LINE_LIMIT => return Event::TooLong,
             Ok(line) => return Event::Line(String::from_utf8_lossy(&line).into_owned()),
             Err(RecvTimeoutError::Timeout) => Duration::ZERO,
             Err(RecvTimeoutError::Disconnected) => self.timeout,
         };
-        self.child.wait_timeout(wait).ok().flatten().map_or(Event::TimedOut, Event::Exit)
+        wait(&mut self.child, limit, || false).ok().flatten().map_or(Event::TimedOut, Event::Exit)
     }
 
     /// Stops the program, and gives the end of its standard error.

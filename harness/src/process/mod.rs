@@ -5,23 +5,44 @@
 
 mod command_line;
 mod interactive;
+mod interrupt;
 #[cfg(test)]
 mod tests;
+mod tree;
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read, Seek, Write};
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::path::PathBuf;
+use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
+use std::{env, thread};
 
 pub use command_line::{CommandLine, CommandLineError, quote};
 pub use interactive::{Event, Interactive, LINE_LIMIT};
-use wait_timeout::ChildExt;
+use interrupt::temporary_folder;
+pub use interrupt::{Scratch, clean_up_on_signals};
+use tree::stop;
 
 /// The most that a program may write to each of its output streams.
 const OUTPUT_LIMIT: u64 = 64 << 20;
 
-/// How often the size of the output is checked. The child's exit is noticed at once.
-const OUTPUT_CHECK_INTERVAL: Duration = Duration::from_millis(20);
+/// The pause between two looks at a child is this part of its age, within these bounds.
+const PAUSE_DIVISOR: u32 = 64;
+const SHORTEST_PAUSE: Duration = Duration::from_micros(500);
+const LONGEST_PAUSE: Duration = Duration::from_millis(20);
+
+/// How the system, LLVM, Rust and the dynamic loader say that the machine has run out of something.
+const SHORTAGES: [&str; 9] = [
+    "Too many open files",
+    "Cannot allocate memory",
+    "No space left on device",
+    "Disk quota exceeded",
+    "Resource temporarily unavailable",
+    "LLVM ERROR: out of memory",
+    "std::bad_alloc",
+    "memory allocation of ",
+    "failed to map segment",
+];
 
 /// What a program left behind. A byte that is not UTF-8 becomes an octal escape, which keeps
 /// its value in a C literal.
@@ -44,6 +65,30 @@ pub enum RunError {
     /// It was stopped at the output limit.
     #[error("`{program}` wrote more than {} MiB of output", OUTPUT_LIMIT >> 20)]
     TooMuchOutput { program: String },
+    /// It lacked memory, disk space, threads or file descriptors.
+    #[error("this machine ran out of resources for `{program}` (see `ulimit -a` and `df`): {said}")]
+    Shortage { program: String, said: String },
+    /// There is nowhere to keep its streams.
+    #[error("cannot make a temporary file in {}, which TMPDIR chooses: {}", folder.display(), error.kind())]
+    NoTemporaryFolder { folder: PathBuf, error: io::Error },
+}
+
+impl RunError {
+    /// Whether any other program might have failed in the same way.
+    pub fn is_of_machine(&self) -> bool {
+        matches!(self, RunError::Shortage { .. } | RunError::NoTemporaryFolder { .. })
+    }
+
+    pub fn in_temporary_folder(error: io::Error) -> RunError {
+        RunError::NoTemporaryFolder { folder: temporary_folder(), error }
+    }
+
+    fn of(program: String, error: io::Error) -> RunError {
+        match shortage_in(&error.to_string()) {
+            Some(said) => RunError::Shortage { program, said },
+            None => RunError::Io { program, error },
+        }
+    }
 }
 
 enum Ending {
@@ -67,34 +112,71 @@ pub fn run(command: &mut Command, limit: Duration) -> Result<Output, RunError> {
 /// Runs `command` with `input` on its standard input, for at most `limit`.
 pub fn run_with_input(command: &mut Command, input: &[u8], limit: Duration) -> Result<Output, RunError> {
     let program = command.get_program().to_string_lossy().into_owned();
-    match supervise(command, input, limit) {
-        Ok(Ending::Exited(output)) => Ok(output),
+    let streams = streams(input).map_err(|error| match RunError::of(program.clone(), error) {
+        RunError::Io { error, .. } => RunError::in_temporary_folder(error),
+        shortage => shortage,
+    })?;
+    match supervise(command, streams, limit) {
+        Ok(Ending::Exited(output)) => match output.status.success() {
+            false if let Some(said) = shortage_in(&output.stderr) => {
+                Err(RunError::Shortage { program, said })
+            }
+            _ => Ok(output),
+        },
         Ok(Ending::TimedOut) => Err(RunError::TimedOut { program, limit }),
         Ok(Ending::TooMuchOutput) => Err(RunError::TooMuchOutput { program }),
-        Err(error) => Err(RunError::Io { program, error }),
+        Err(error) => Err(RunError::of(program, error)),
     }
 }
 
-fn supervise(command: &mut Command, input: &[u8], limit: Duration) -> io::Result<Ending> {
-    let (mut stdin, stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
+fn shortage_in(text: &str) -> Option<String> {
+    let line = text.lines().find(|line| SHORTAGES.iter().any(|words| line.contains(words)))?;
+    Some(line.trim().chars().take(200).collect())
+}
+
+fn streams(input: &[u8]) -> io::Result<[File; 3]> {
+    let mut stdin = tempfile::tempfile()?;
     stdin.write_all(input)?;
     stdin.rewind()?;
-    let mut child = command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
-    let start = Instant::now();
-    let ending = loop {
-        let status = child.wait_timeout(OUTPUT_CHECK_INTERVAL)?;
-        if stdout.metadata()?.len().max(stderr.metadata()?.len()) > OUTPUT_LIMIT {
-            break Ending::TooMuchOutput;
-        }
-        if let Some(status) = status {
-            return Ok(Ending::Exited(Output { status, stdout: read(stdout)?, stderr: read(stderr)? }));
-        }
-        if start.elapsed() >= limit {
-            break Ending::TimedOut;
-        }
-    };
+    Ok([stdin, tempfile::tempfile()?, tempfile::tempfile()?])
+}
+
+fn supervise(
+    command: &mut Command,
+    [stdin, stdout, stderr]: [File; 3],
+    limit: Duration,
+) -> io::Result<Ending> {
+    let mut child = spawn(command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?))?;
+    let is_flooding =
+        || [&stdout, &stderr].iter().any(|it| it.metadata().is_ok_and(|it| it.len() > OUTPUT_LIMIT));
+    let status = wait(&mut child, limit, is_flooding)?;
     stop(&mut child)?;
-    Ok(ending)
+    Ok(match status {
+        _ if is_flooding() => Ending::TooMuchOutput,
+        Some(status) => Ending::Exited(Output { status, stdout: read(stdout)?, stderr: read(stderr)? }),
+        None => Ending::TimedOut,
+    })
+}
+
+fn spawn(command: &mut Command) -> io::Result<Child> {
+    // The child may work in another folder.
+    if env::temp_dir().is_relative() && command.get_envs().all(|(name, _)| name != "TMPDIR") {
+        command.env("TMPDIR", temporary_folder());
+    }
+    interrupt::start(|| command.spawn())
+}
+
+/// `None` if the child is still running. Polling takes no file descriptor and no signal handler.
+fn wait(child: &mut Child, limit: Duration, give_up: impl Fn() -> bool) -> io::Result<Option<ExitStatus>> {
+    let start = Instant::now();
+    loop {
+        let status = child.try_wait()?;
+        interrupt::wait_if_interrupted();
+        if status.is_some() || start.elapsed() >= limit || give_up() {
+            return Ok(status);
+        }
+        thread::sleep((start.elapsed() / PAUSE_DIVISOR).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
+    }
 }
 
 fn read(mut file: File) -> io::Result<String> {
@@ -107,27 +189,4 @@ fn read(mut file: File) -> io::Result<String> {
         text.extend(chunk.invalid().iter().map(|byte| format!("\\{byte:03o}")));
     }
     Ok(text)
-}
-
-/// Ends a child and, where the system lists them, its descendants: a compiler driver or a wrapper
-/// leaves the work to those. A process group would be simpler, but Ctrl-C would not reach it.
-fn stop(child: &mut Child) -> io::Result<()> {
-    if child.try_wait()?.is_some() {
-        return Ok(());
-    }
-    let descendants = descendants(&child.id().to_string());
-    child.kill()?;
-    if !descendants.is_empty() {
-        let mut kill = Command::new("sh");
-        kill.args(["-c", r#"kill -KILL "$@""#, "sh"]).args(descendants).stderr(Stdio::null()).status()?;
-    }
-    child.wait().map(drop)
-}
-
-fn descendants(process: &str) -> Vec<String> {
-    let threads = fs::read_dir(format!("/proc/{process}/task")).into_iter().flatten().flatten();
-    let children: String =
-        threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()).collect();
-    let with_descendants = |child: &str| descendants(child).into_iter().chain([child.to_owned()]);
-    children.split_whitespace().flat_map(with_descendants).collect()
 }

@@ -73,3 +73,11 @@ fn relative_paths_are_resolved_where_they_were_given() {
     assert_eq!(command.program(), here.join("bin/cc").to_str().unwrap());
     assert_eq!(command.arguments(), [here.join("Cargo.toml").to_str().unwrap(), "harness", "-O"]);
 }
+
+#[test]
+fn ps_knows_the_parent_of_a_child() {
+    let mut child = std::process::Command::new("sleep").arg("600").spawn().unwrap();
+    let table = super::tree::table_from_ps();
+    super::stop(&mut child).unwrap();
+    assert!(table.contains(&(child.id(), std::process::id())), "this needs `ps`: {table:?}");
+}

@@ -24,6 +24,7 @@ pub use pair::{CAPTION, Pair, SoloProbe, Symptom};
 
 use crate::finding::{File, Finding, Reproducer};
 use crate::model::case_text;
+use crate::process::Scratch;
 
 /// Characters of a subject or a tool in a folder's name.
 const MAX_NAME: usize = 40;
@@ -81,7 +82,7 @@ impl Reproducer {
             return Ok(folder);
         }
         fs::create_dir_all(out)?;
-        let draft = tempfile::Builder::new().prefix(".draft-").tempdir_in(out)?;
+        let draft = Scratch::new_in(out, ".draft-")?;
         for File { name, text } in &self.files {
             fs::write(draft.path().join(name), text)?;
         }

@@ -71,18 +71,23 @@ impl Reproducer {
     pub fn of_refusal(finding: &Finding, side: &SoloProbe) -> Reproducer {
         let data_base = arena(side, &TypeTable::default()).data_base(0);
         let unit = Unit::new(side, "compiler.wasm", finding.opt.unwrap_or(0), data_base);
+        let empty = Function::EMPTY;
+        let control = Unit::control(&SoloProbe::generated(side.toolchain, &empty), data_base);
         let commands = format!(
-            r#"{}
+            r#"# A compiler that cannot build an empty function says nothing about this one.
+{} || exit 2
+
+{}
 case $? in 0) ;; 126 | 127) exit 2 ;; *) exit 1 ;; esac
 
 command -v node >/dev/null || {{ echo 'needs Node' >&2; exit 2; }}
 node -e 'const wasm = new WebAssembly.Module(fs.readFileSync("compiler.wasm"));
 assert(WebAssembly.Module.imports(wasm).some((it) => it.module == "peer"), "the module lacks the function")'
 "#,
-            unit.command
+            control.command, unit.command
         );
         let verdict = format!("{EXIT_CODES} If the compiler hangs, so does the script.");
-        Script { sources: vec![unit.source], commands, verdict, variables: &["COMPILER"] }
+        Script { sources: vec![unit.source, control.source], commands, verdict, variables: &["COMPILER"] }
             .into_reproducer(finding)
     }
 

@@ -24,16 +24,22 @@ pub const EXIT_CODES: &str =
 
 impl Unit {
     /// `output` is a file name, whose stem also names the source and the variable.
-    pub fn new(
-        SoloProbe { toolchain, source, .. }: &SoloProbe,
-        output: &str,
-        opt: u8,
-        data_base: u64,
-    ) -> Unit {
+    pub fn new(side: &SoloProbe, output: &str, opt: u8, data_base: u64) -> Unit {
+        let variable = output.split('.').next().unwrap_or_default().to_uppercase();
+        Unit::with_variable(side, output, &variable, opt, data_base)
+    }
+
+    /// A second source for `COMPILER`.
+    pub fn control(side: &SoloProbe, data_base: u64) -> Unit {
+        Unit::with_variable(side, "control.wasm", "COMPILER", 0, data_base)
+    }
+
+    fn with_variable(side: &SoloProbe, output: &str, variable: &str, opt: u8, data_base: u64) -> Unit {
+        let SoloProbe { toolchain, source, .. } = side;
         let stem = output.split('.').next().unwrap_or_default();
         let extension = toolchain.source_file().rsplit('.').next().unwrap_or_default();
         let name = format!("{stem}.{extension}");
-        let recipe = Recipe { variable: &stem.to_uppercase(), source: &name, output };
+        let recipe = Recipe { variable, source: &name, output };
         let command = toolchain.recipe(&Job { source: &source.text, opt, data_base }, &recipe);
         Unit { source: File::new(name, &source.text), command }
     }

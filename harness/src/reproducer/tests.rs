@@ -193,3 +193,11 @@ fn a_string_is_shown_beside_what_clang_emits() {
         wrapper("clang", r"s/__attribute__((vector_size(.*)))/__attribute__((mode(DI)))/");
     assert_run(run(&outcome.findings, Kind::Encoder, &[("COMPILER", &agreeing)]), 0, "emits (i64) -> ()");
 }
+
+#[test]
+fn a_compiler_without_the_wasm_target_cannot_tell_whether_it_refuses() {
+    let findings = findings("extern \"C\" { fn f(a: Simd<i32, 8>); }", &[]);
+    assert_run(run(&findings, Kind::Rejected, &[]), 1, "error");
+    let without_libraries = format!("{} --sysroot=.", found("rustc"));
+    assert_run(run(&findings, Kind::Rejected, &[("COMPILER", &without_libraries)]), 2, "can't find crate");
+}

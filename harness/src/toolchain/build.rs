@@ -76,7 +76,7 @@ impl Toolchain {
         }
 
         let mut command = self.command_for(job).command();
-        command.current_dir(folder).envs(self.environment());
+        command.current_dir(folder).env("TMPDIR", folder).envs(self.environment());
         let output = process::run(&mut command, time_limit()?).map_err(|error| match error {
             RunError::TimedOut { .. } => BuildError::TimedOut,
             error => ToolError::Run { error, remedy: self.compiler.remedy }.into(),

@@ -110,9 +110,12 @@ fn obey(
     compiler: &'static Compiler,
     command: Result<CommandLine, ToolError>,
 ) -> Result<Toolchain, ToolError> {
-    command
-        .and_then(|command| Toolchain::of_kind(compiler, &command))
-        .map_err(|error| ToolError::Setting { variable, error: Box::new(error) })
+    command.and_then(|command| Toolchain::of_kind(compiler, &command)).map_err(|error| {
+        match error.is_general() {
+            true => error,
+            false => ToolError::Setting { variable, error: Box::new(error) },
+        }
+    })
 }
 
 fn first_fit(
@@ -124,7 +127,7 @@ fn first_fit(
     for candidate in candidates.filter(|candidate| candidate.is_file()) {
         match Toolchain::of_kind(compiler, &program(&candidate)?) {
             Ok(toolchain) => return Ok(toolchain),
-            Err(error @ ToolError::Timeout(_)) => return Err(error),
+            Err(error) if error.is_general() => return Err(error),
             Err(ToolError::Unfit { command, problem, .. }) => {
                 unfit.push(format!("{command}, which {problem}"))
             }

@@ -12,7 +12,7 @@ pub enum ToolError {
     #[error(transparent)]
     CommandLine(#[from] CommandLineError),
     /// The command did not start, or did not end.
-    #[error("{error}; {remedy}")]
+    #[error("{error}{}", if error.is_of_machine() { String::new() } else { format!("; {remedy}") })]
     Run { error: RunError, remedy: &'static str },
     /// Discovery ran out of places to look.
     #[error("found no {tool}{}; {remedy}", rejected(.unfit))]
@@ -35,6 +35,14 @@ pub enum ToolError {
     /// A probe's file could not be written or read.
     #[error("cannot use {}: {error}", path.display())]
     Io { path: PathBuf, error: io::Error },
+}
+
+impl ToolError {
+    /// Whether the trouble lies with the machine or the run, so that no other compiler would do better.
+    pub(super) fn is_general(&self) -> bool {
+        matches!(self, ToolError::Timeout(_))
+            || matches!(self, ToolError::Run { error, .. } if error.is_of_machine())
+    }
 }
 
 fn rejected(unfit: &[String]) -> String {

@@ -91,7 +91,8 @@ impl Runner {
     }
 
     fn run_script(&self, script: &Script) -> Result<Option<Failure>, EngineError> {
-        let folder = tempfile::tempdir().map_err(EngineError::Scratch)?;
+        let folder =
+            tempfile::tempdir().map_err(|error| EngineError::Run(RunError::in_temporary_folder(error)))?;
         let (name, text) = match self.reads {
             Form::Wast => ("cases.wast", Ok(script.to_string())),
             Form::Json => ("cases.json", serde_json::to_string(script).map_err(io::Error::from)),
@@ -109,11 +110,11 @@ impl Runner {
                 let said: String = lines.flat_map(|line| ["\n", line]).collect();
                 Ok(Some(Failure { hung: false, evidence: format!("it ended with {}{said}", output.status) }))
             }
-            Err(error @ RunError::Io { .. }) => Err(EngineError::Run(error)),
-            Err(error) => {
+            Err(error @ (RunError::TimedOut { .. } | RunError::TooMuchOutput { .. })) => {
                 self.has_hung.store(true, Ordering::Relaxed);
                 Ok(Some(Failure { hung: true, evidence: error.to_string() }))
             }
+            Err(error) => Err(EngineError::Run(error)),
         }
     }
 }

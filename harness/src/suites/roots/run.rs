@@ -54,11 +54,12 @@ impl Runner {
         let engine = backend.config().and_then(|mut config| Engine::new(config.epoch_interruption(true)));
         let engine = engine.map_err(RootsError::Engine)?;
         let clock = engine.weak();
-        thread::spawn(move || {
+        let tick = move || {
             while clock.upgrade().map(|engine| engine.increment_epoch()).is_some() {
                 thread::sleep(TICK);
             }
-        });
+        };
+        thread::Builder::new().spawn(tick).map_err(|error| RootsError::Engine(error.into()))?;
         Ok(Runner(engine))
     }
 

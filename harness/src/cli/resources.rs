@@ -1,0 +1,47 @@
+//! Fitting a run to the limits that the machine sets.
+
+use std::fs::File;
+use std::{env, io, thread};
+
+use crate::call::has_ample_address_space;
+use crate::process::{self, Scratch};
+
+/// The streams of one child, with room for the files that a thread opens beside them.
+const FILES_PER_THREAD: usize = 12;
+
+/// A thread's heap and the stack of its parser take over 300 MiB of address space.
+const THREADS_IN_LITTLE_SPACE: usize = 4;
+
+#[derive(Debug, thiserror::Error)]
+pub enum ResourceError {
+    #[error("too few file descriptors: {0} are free, and a run needs {FILES_PER_THREAD}; raise `ulimit -n`")]
+    Files(usize),
+    #[error("this machine cannot start a thread (see `ulimit -a`): {0}")]
+    Threads(String),
+}
+
+/// Starts as many threads as there is room for. Dropping the result removes the temporary files.
+pub fn prepare(starts_programs: bool) -> Result<Option<Scratch>, ResourceError> {
+    let asked = env::var("RAYON_NUM_THREADS").ok().and_then(|count| count.parse().ok());
+    let mut threads = asked.or(thread::available_parallelism().ok()).map_or(1, usize::from);
+    if !has_ample_address_space() {
+        threads = threads.min(THREADS_IN_LITTLE_SPACE);
+    }
+    if starts_programs && let Ok(free) = free_files(threads.saturating_mul(FILES_PER_THREAD)) {
+        threads = free / FILES_PER_THREAD;
+        if threads == 0 {
+            return Err(ResourceError::Files(free));
+        }
+    }
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
+    pool.map_err(|error| ResourceError::Threads(error.to_string()))?;
+    let scratch = starts_programs.then(process::clean_up_on_signals).transpose();
+    Ok(scratch.map_err(|error| ResourceError::Threads(error.to_string()))?.flatten())
+}
+
+/// How many files can be opened, up to `wanted`.
+fn free_files(wanted: usize) -> io::Result<usize> {
+    let first = File::open(env::current_exe()?)?;
+    let others: Vec<File> = (1..wanted).map_while(|_| first.try_clone().ok()).collect();
+    Ok(1 + others.len())
+}
