@@ -11,6 +11,7 @@ mod backends;
 mod bad_input;
 mod bindings;
 mod cache;
+mod callbacks;
 mod check;
 mod diff;
 mod encode;

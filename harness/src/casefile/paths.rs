@@ -35,6 +35,7 @@ pub fn read_paths(paths: &[PathBuf], target: Target) -> Result<Cases, InputError
     for source in &sources {
         let cases = read_cases(source, target)?;
         all.subjects.extend(cases.subjects);
+        all.callbacks.extend(cases.callbacks);
         all.skipped.extend(cases.skipped);
     }
     Ok(all)

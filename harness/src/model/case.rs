@@ -6,6 +6,7 @@ use super::{Location, Signature, Type};
 #[derive(Clone, Debug, Default)]
 pub struct Cases {
     pub subjects: Vec<Subject>,
+    pub callbacks: Vec<Callback>,
     pub skipped: Vec<Skipped>,
 }
 
@@ -24,6 +25,18 @@ pub enum Shape {
     Function(Signature),
     /// Checked in the standard arrangements.
     Type(Type),
+}
+
+/// A function-pointer type, where it is written.
+#[derive(Clone, Debug)]
+pub struct Callback {
+    /// Such as `Ops::on_close`.
+    pub name: String,
+    pub location: Location,
+    /// `None` if the function has Rust's own ABI.
+    pub signature: Option<Signature>,
+    /// The subjects and variables that lead to it. There is at least one.
+    pub reached_by: Vec<(String, Location)>,
 }
 
 /// Something valid that cannot be checked.

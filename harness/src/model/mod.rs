@@ -10,7 +10,7 @@ mod source;
 mod types;
 mod wasm_type;
 
-pub use case::{Cases, Shape, Skipped, Subject};
+pub use case::{Callback, Cases, Shape, Skipped, Subject};
 pub use generate::Generator;
 pub use layout::{Layout, LayoutError, Layouts, Parts, Placed, PlacedVariant, View, scalar_size};
 pub use measures::{Measures, Member, members};

@@ -5,6 +5,7 @@
 
 mod batches;
 mod build;
+mod callbacks;
 mod findings;
 mod generated;
 mod measures;
@@ -59,12 +60,15 @@ pub enum CheckError {
     Io { path: std::path::PathBuf, error: std::io::Error },
 }
 
-/// Checks the functions and types of case files.
+/// Checks the functions, types and callbacks of case files.
 pub fn check_cases(cases: &Cases, toolset: &Toolset, options: &Options) -> Result<Outcome, CheckError> {
     let mut lowering = Lowering::new(toolset.target);
-    let probes = cases.subjects.iter().flat_map(|subject| Probe::all_of(subject, &mut lowering)).collect();
+    let callbacks = callbacks::subjects(&cases.callbacks);
+    let subjects = cases.subjects.iter().chain(&callbacks);
+    let probes = subjects.flat_map(|subject| Probe::all_of(subject, &mut lowering)).collect();
     let (batches, skipped) = Batch::plan(probes, &mut lowering);
     let mut outcome = check(&batches, toolset, options)?;
+    callbacks::attribute(&cases.callbacks, &mut outcome);
     outcome.skipped.splice(..0, cases.skipped.iter().cloned().chain(skipped));
     list_once(&mut outcome.skipped);
     Ok(outcome)

@@ -100,7 +100,7 @@ impl Marks {
                     match holds {
                         Holds::Yes => self.add(meta, place, target)?,
                         Holds::Maybe => self.undecided |= OURS.iter().any(|name| meta.path().is_ident(name)),
-                        Holds::No => {}
+                        Holds::No | Holds::Elsewhere => {}
                     }
                 }
                 Ok(())

@@ -1,4 +1,4 @@
-//! `#[cfg]`, as far as the target decides it. Features and the operating system stay open.
+//! `#[cfg]`, as far as the target decides it. Features stay open.
 
 use cfg_expr::targets::Endian;
 use cfg_expr::{Expression, Predicate, TargetPredicate};
@@ -13,6 +13,8 @@ use crate::model::Target;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Holds {
     No,
+    /// Not on this target, but perhaps on another wasm target, as `unix` does on Emscripten.
+    Elsewhere,
     Maybe,
     Yes,
 }
@@ -22,6 +24,11 @@ pub fn enabled(attributes: &[Attribute], target: Target) -> Holds {
     let conditions = attributes.iter().filter(|attribute| attribute.path().is_ident("cfg"));
     let each = conditions.map(|cfg| cfg.parse_args().map_or(Holds::Maybe, |tokens| holds(&tokens, target)));
     each.min().unwrap_or(Holds::Yes)
+}
+
+/// Whether a field, variant or parameter with these attributes may be there.
+pub fn is_on(attributes: &[Attribute], target: Target) -> bool {
+    enabled(attributes, target) >= Holds::Maybe
 }
 
 /// The attributes that a `cfg_attr` stands for, and whether they apply.
@@ -39,11 +46,29 @@ pub fn conditional(list: &MetaList, target: Target) -> syn::Result<(Holds, Vec<M
 
 /// A condition that cannot be read must not switch an item off.
 fn holds(condition: &TokenStream, target: Target) -> Holds {
-    let expression = Expression::parse(&condition.to_string()).ok();
-    match expression.and_then(|expression| expression.eval(|predicate| decide(predicate, target))) {
+    let Ok(expression) = Expression::parse(&condition.to_string()) else { return Holds::Maybe };
+    let on_any_system = expression.eval(|predicate| decide(predicate, target));
+    match expression.eval(|predicate| decide(predicate, target).or_else(|| decide_system(predicate, target)))
+    {
         Some(true) => Holds::Yes,
+        Some(false) if on_any_system.is_none() => Holds::Elsewhere,
         Some(false) => Holds::No,
         None => Holds::Maybe,
+    }
+}
+
+/// What differs between wasm targets of one width.
+fn decide_system(predicate: &Predicate, target: Target) -> Option<bool> {
+    let (os, env) = match target.triple.rsplit('-').next()? {
+        "wasip1" => ("wasi", "p1"),
+        os => (os, ""),
+    };
+    match predicate {
+        Predicate::Target(TargetPredicate::Os(it)) => Some(it.as_str() == os),
+        Predicate::Target(TargetPredicate::Env(it)) => Some(it.as_str() == env),
+        Predicate::Target(TargetPredicate::Vendor(it)) => Some(it.as_str() == "unknown"),
+        Predicate::Target(TargetPredicate::Family(_unix)) => Some(os == "emscripten"),
+        _ => None,
     }
 }
 

@@ -62,7 +62,7 @@ impl Resolver<'_> {
         };
         let mut body = Enum { repr, variants: Vec::new() };
         let tag = body.tag();
-        let enabled = syntax.variants.iter().filter(|it| cfg::enabled(&it.attrs, target) != Holds::No);
+        let enabled = syntax.variants.iter().filter(|it| cfg::is_on(&it.attrs, target));
         let variants = gather(enabled.map(|variant| self.variant(variant, tag)));
         let (mut names, mut taken, mut parts) = (HashSet::new(), HashSet::new(), Vec::new());
         let mut next = Some(0);
@@ -130,7 +130,7 @@ impl Resolver<'_> {
     ) -> Result<Fields, Stop> {
         let target = self.items.target;
         let mut names = HashSet::new();
-        let enabled = fields.into_iter().filter(|field| cfg::enabled(&field.attrs, target) != Holds::No);
+        let enabled = fields.into_iter().filter(|field| cfg::is_on(&field.attrs, target));
         let each = enabled.enumerate().map(|(index, field)| {
             let offset = self.member_marks(&field.attrs, place)?.offset;
             let name = field.ident.as_ref().map_or_else(|| index.to_string(), name_of);
@@ -161,7 +161,7 @@ impl Resolver<'_> {
         let managed = is_managed(abi)?;
         let target = self.items.target;
         let inputs = syntax.inputs.iter().filter(|input| match input {
-            syn::FnArg::Typed(it) => cfg::enabled(&it.attrs, target) != Holds::No,
+            syn::FnArg::Typed(it) => cfg::is_on(&it.attrs, target),
             syn::FnArg::Receiver(_) => true,
         });
         let result = match &syntax.output {
@@ -232,14 +232,14 @@ impl Resolver<'_> {
         Ok(measured)
     }
 
-    fn passed(&mut self, ty: &syn::Type) -> Result<Measured, Stop> {
+    pub fn passed(&mut self, ty: &syn::Type) -> Result<Measured, Stop> {
         let measured = self.ty(ty)?;
         measured.check_passable("this type", || ty.span())?;
         Ok(measured)
     }
 }
 
-fn is_managed(abi: Option<&syn::Abi>) -> Result<bool, Stop> {
+pub fn is_managed(abi: Option<&syn::Abi>) -> Result<bool, Stop> {
     let Some(abi) = abi else { return skip("it has Rust's own ABI, not `extern \"C\"`") };
     let Some(literal) = &abi.name else { return Ok(false) };
     let name = literal.value();

@@ -1,5 +1,6 @@
 //! The items of parsed files, in file order, and the modules and imports that name them.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -22,7 +23,7 @@ pub struct Item<'a> {
     pub kind: ItemKind<'a>,
     pub marks: Marks,
     pub module: ModuleId,
-    /// An earlier item has its name, and a `cfg` that the target does not decide chooses between them.
+    /// Another item has its name, under a `cfg` that suits the target as well or better.
     pub shadowed: bool,
 }
 
@@ -35,6 +36,8 @@ pub enum ItemKind<'a> {
     /// `extern { type T; }`
     Opaque,
     Constant(&'a syn::ItemConst),
+    /// A static that C can name. Only the callbacks that it reaches are checked.
+    Variable(&'a syn::Type),
     Function {
         signature: &'a syn::Signature,
         abi: Option<&'a syn::Abi>,
@@ -61,8 +64,9 @@ pub struct Module<'a> {
     pub prefix: String,
     /// Each name, and whether its declaration is surely compiled.
     pub declared: HashMap<(Namespace, String), (Binding, Holds)>,
-    pub imports: HashMap<String, Vec<String>>,
-    pub globs: Vec<Vec<String>>,
+    pub imports: HashMap<String, (Vec<String>, Holds)>,
+    /// Those that suit the target best come first.
+    pub globs: Vec<(Vec<String>, Holds)>,
 }
 
 pub struct Items<'a> {
@@ -70,6 +74,8 @@ pub struct Items<'a> {
     pub modules: Vec<Module<'a>>,
     /// The top module of each file. The first may use the names of the rest.
     pub files: Vec<ModuleId>,
+    /// The macros that are called where an item could stand.
+    pub macros: Vec<String>,
     pub target: Target,
 }
 
@@ -87,7 +93,8 @@ pub fn path_text(path: &syn::Path) -> String {
 
 impl<'a> Items<'a> {
     pub fn collect(files: &'a [(Arc<Source>, syn::File)], target: Target) -> Result<Items<'a>, CaseError> {
-        let mut items = Items { all: Vec::new(), modules: Vec::new(), files: Vec::new(), target };
+        let mut items =
+            Items { all: Vec::new(), modules: Vec::new(), files: Vec::new(), macros: Vec::new(), target };
         for (source, file) in files {
             let module = items.open(source, None, String::new());
             items.files.push(module);
@@ -95,7 +102,33 @@ impl<'a> Items<'a> {
                 items.add(item, module, Holds::Yes).map_err(|fault| fault.within(source))?;
             }
         }
+        items.settle_names();
         Ok(items)
+    }
+
+    /// Marks the items that have lost their name to another item, or to an import.
+    fn settle_names(&mut self) {
+        for Module { declared, imports, globs, .. } in &mut self.modules {
+            globs.sort_by_key(|(_, holds)| Reverse(*holds));
+            let is_imported = |name| imports.get(name).is_some_and(|(_, holds)| *holds > Holds::Elsewhere);
+            let lost: Vec<_> = declared
+                .iter()
+                .filter(|(key, it)| it.1 == Holds::Elsewhere && is_imported(&key.1))
+                .map(|(key, _)| key.clone())
+                .collect();
+            declared.retain(|key, _| !lost.contains(key));
+        }
+        for (id, item) in self.all.iter_mut().enumerate() {
+            let Some(namespace) = item.kind.namespace() else { continue };
+            let winner = self.modules[item.module].declared.get(&(namespace, item.name.clone()));
+            item.shadowed = !matches!(winner, Some((Binding::Item(winner), _)) if *winner == id);
+        }
+    }
+
+    fn add_macro(&mut self, call: &syn::Macro, attributes: &[Attribute], module: ModuleId, outer: Holds) {
+        if outer != Holds::No && cfg::enabled(attributes, self.target) != Holds::No {
+            self.macros.push(format!("{}{}!", self.modules[module].prefix, path_text(&call.path)));
+        }
     }
 
     pub fn source(&self, id: ItemId) -> &'a Arc<Source> {
@@ -124,11 +157,18 @@ impl<'a> Items<'a> {
             syn::Item::Fn(syn::ItemFn { sig, attrs, .. }) => {
                 (&sig.ident, attrs, ItemKind::Function { signature: sig, abi: sig.abi.as_ref(), owner: None })
             }
+            syn::Item::Static(it) if it.attrs.iter().any(exports) => {
+                (&it.ident, &it.attrs, ItemKind::Variable(&it.ty))
+            }
+            syn::Item::Macro(it) if it.ident.is_none() => {
+                self.add_macro(&it.mac, &it.attrs, module, outer);
+                return Ok(());
+            }
             syn::Item::ForeignMod(block) => return self.add_foreign(block, module, within(&block.attrs)),
             syn::Item::Impl(block) => return self.add_methods(block, module, within(&block.attrs)),
             syn::Item::Mod(inner) => return self.add_module(inner, module, within(&inner.attrs)),
             syn::Item::Use(import) if within(&import.attrs) != Holds::No => {
-                self.modules[module].import(&import.tree, &mut Vec::new());
+                self.modules[module].import(&import.tree, &mut Vec::new(), within(&import.attrs));
                 return Ok(());
             }
             syn::Item::Verbatim(tokens) => return Err(malformed(tokens)),
@@ -150,6 +190,13 @@ impl<'a> Items<'a> {
                 self.declare(&it.sig.ident, &it.attrs, kind, module, holds)
             }
             ForeignItem::Type(it) => self.declare(&it.ident, &it.attrs, ItemKind::Opaque, module, holds),
+            ForeignItem::Static(it) => {
+                self.declare(&it.ident, &it.attrs, ItemKind::Variable(&it.ty), module, holds)
+            }
+            ForeignItem::Macro(it) => {
+                self.add_macro(&it.mac, &it.attrs, module, holds);
+                Ok(())
+            }
             ForeignItem::Verbatim(tokens) => Err(malformed(tokens)),
             _ => Ok(()),
         })
@@ -166,6 +213,10 @@ impl<'a> Items<'a> {
             ImplItem::Fn(syn::ImplItemFn { sig, attrs, .. }) if sig.abi.is_some() => {
                 let kind = ItemKind::Function { signature: sig, abi: sig.abi.as_ref(), owner: Some(block) };
                 self.declare(&sig.ident, attrs, kind, module, holds)
+            }
+            ImplItem::Macro(it) => {
+                self.add_macro(&it.mac, &it.attrs, module, holds);
+                Ok(())
             }
             _ => Ok(()),
         })
@@ -196,25 +247,37 @@ impl<'a> Items<'a> {
         if holds == Holds::No {
             return Ok(());
         }
-        let (place, namespace) = match kind {
-            ItemKind::Struct(_) => (AttributeSite::Struct, Some(Namespace::Types)),
-            ItemKind::Union(_) => (AttributeSite::Union, Some(Namespace::Types)),
-            ItemKind::Enum(_) => (AttributeSite::Enum, Some(Namespace::Types)),
-            ItemKind::Alias(_) | ItemKind::Opaque => (AttributeSite::Other, Some(Namespace::Types)),
-            ItemKind::Constant(_) => (AttributeSite::Other, Some(Namespace::Values)),
-            ItemKind::Function { owner, .. } => {
-                (AttributeSite::Function, owner.is_none().then_some(Namespace::Values))
-            }
+        let place = match kind {
+            ItemKind::Struct(_) => AttributeSite::Struct,
+            ItemKind::Union(_) => AttributeSite::Union,
+            ItemKind::Enum(_) => AttributeSite::Enum,
+            ItemKind::Function { .. } => AttributeSite::Function,
+            _ => AttributeSite::Other,
         };
         let marks = Marks::read(attributes, place, self.target)?;
-        let binding = Binding::Item(self.all.len());
-        let shadowed = match namespace {
-            Some(namespace) => !self.modules[module].bind(namespace, ident, binding, holds)?,
-            None => false,
-        };
-        self.all.push(Item { name: name_of(ident), ident, kind, marks, module, shadowed });
+        if let Some(namespace) = kind.namespace() {
+            self.modules[module].bind(namespace, ident, Binding::Item(self.all.len()), holds)?;
+        }
+        self.all.push(Item { name: name_of(ident), ident, kind, marks, module, shadowed: false });
         Ok(())
     }
+}
+
+impl ItemKind<'_> {
+    fn namespace(self) -> Option<Namespace> {
+        match self {
+            ItemKind::Function { owner: Some(_), .. } => None,
+            ItemKind::Function { .. } | ItemKind::Constant(_) | ItemKind::Variable(_) => {
+                Some(Namespace::Values)
+            }
+            _ => Some(Namespace::Types),
+        }
+    }
+}
+
+/// `no_mangle` or `export_name`, bare or inside `unsafe(...)`.
+fn exports(attribute: &Attribute) -> bool {
+    ["no_mangle", "export_name", "unsafe"].iter().any(|name| attribute.path().is_ident(name))
 }
 
 /// syn hands over as bare tokens what rustc would refuse, such as a function with no body.
@@ -224,33 +287,36 @@ fn malformed(tokens: &proc_macro2::TokenStream) -> SpannedError {
 }
 
 impl Module<'_> {
-    /// Returns whether the name was free.
+    /// The declaration that suits the target best gets the name, and of equals the first.
     fn bind(
         &mut self,
         namespace: Namespace,
         ident: &Ident,
         binding: Binding,
         holds: Holds,
-    ) -> Result<bool, SpannedError> {
+    ) -> Result<(), SpannedError> {
         let key = (namespace, name_of(ident));
         match self.declared.get(&key) {
             Some((_, Holds::Yes)) if holds == Holds::Yes => {
-                Err(CaseProblem::Duplicate(key.1).at(ident.span()))
+                return Err(CaseProblem::Duplicate(key.1).at(ident.span()));
             }
-            Some(_) => Ok(false),
-            None => Ok(self.declared.insert(key, (binding, holds)).is_none()),
+            Some((_, earlier)) if *earlier >= holds => {}
+            _ => drop(self.declared.insert(key, (binding, holds))),
         }
+        Ok(())
     }
 
-    fn import(&mut self, tree: &UseTree, path: &mut Vec<String>) {
+    fn import(&mut self, tree: &UseTree, path: &mut Vec<String>, holds: Holds) {
         let (original, rename) = match tree {
             UseTree::Name(it) => (&it.ident, None),
             UseTree::Rename(it) => (&it.ident, Some(name_of(&it.rename))),
-            UseTree::Glob(_) => return self.globs.push(path.clone()),
-            UseTree::Group(group) => return group.items.iter().for_each(|tree| self.import(tree, path)),
+            UseTree::Glob(_) => return self.globs.push((path.clone(), holds)),
+            UseTree::Group(group) => {
+                return group.items.iter().for_each(|tree| self.import(tree, path, holds));
+            }
             UseTree::Path(it) => {
                 path.push(name_of(&it.ident));
-                self.import(&it.tree, path);
+                self.import(&it.tree, path, holds);
                 path.pop();
                 return;
             }
@@ -259,15 +325,16 @@ impl Module<'_> {
         full.extend((original != "self").then(|| name_of(original)));
         // `use libc;` gives nothing a new name.
         if let Some(name) = rename.or_else(|| full.last().cloned()).filter(|name| full.first() != Some(name))
+            && self.imports.get(&name).is_none_or(|(_, earlier)| *earlier < holds)
         {
-            self.imports.entry(name).or_insert(full);
+            self.imports.insert(name, (full, holds));
         }
     }
 }
 
 impl<'a> Item<'a> {
     pub fn is_type(&self) -> bool {
-        !matches!(self.kind, ItemKind::Constant(_) | ItemKind::Function { .. })
+        self.kind.namespace() == Some(Namespace::Types)
     }
 
     /// Whether it has parameters other than lifetimes.
@@ -278,7 +345,7 @@ impl<'a> Item<'a> {
             ItemKind::Union(it) => generic(&it.generics),
             ItemKind::Enum(it) => generic(&it.generics),
             ItemKind::Alias(it) => generic(&it.generics),
-            ItemKind::Opaque | ItemKind::Constant(_) => false,
+            ItemKind::Opaque | ItemKind::Constant(_) | ItemKind::Variable(_) => false,
             ItemKind::Function { signature, owner, .. } => {
                 generic(&signature.generics) || owner.is_some_and(|block| generic(&block.generics))
             }

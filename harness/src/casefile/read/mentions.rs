@@ -6,7 +6,7 @@
 use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 
-use super::cfg::{self, Holds};
+use super::cfg;
 use super::error::{CaseProblem, SpannedError};
 use super::items::{ItemId, ItemKind, Items, Namespace, path_text};
 use super::library::Library;
@@ -22,7 +22,7 @@ pub fn of(id: ItemId, items: &Items, names: &Names) -> Result<Vec<ItemId>, Spann
         ItemKind::Enum(it) => it.variants.iter().for_each(|variant| walk.visit_variant(variant)),
         ItemKind::Alias(it) => walk.visit_type(&it.ty),
         ItemKind::Function { signature, abi: Some(_), .. } => walk.visit_signature(signature),
-        ItemKind::Function { .. } | ItemKind::Opaque | ItemKind::Constant(_) => {}
+        ItemKind::Function { .. } | ItemKind::Opaque | ItemKind::Constant(_) | ItemKind::Variable(_) => {}
     }
     item.marks
         .counterpart
@@ -77,13 +77,13 @@ impl<'ast> Visit<'ast> for MentionVisitor<'_> {
     }
 
     fn visit_field(&mut self, field: &'ast syn::Field) {
-        if cfg::enabled(&field.attrs, self.items.target) != Holds::No {
+        if cfg::is_on(&field.attrs, self.items.target) {
             self.visit_type(&field.ty);
         }
     }
 
     fn visit_variant(&mut self, variant: &'ast syn::Variant) {
-        if cfg::enabled(&variant.attrs, self.items.target) != Holds::No {
+        if cfg::is_on(&variant.attrs, self.items.target) {
             self.visit_fields(&variant.fields);
         }
     }

@@ -10,6 +10,7 @@
 //! is bad input and the whole file is refused.
 
 mod attributes;
+mod callbacks;
 mod cfg;
 mod constants;
 mod declarations;
@@ -46,7 +47,7 @@ pub fn read_cases(source: &Arc<Source>, target: Target) -> Result<Cases, CaseErr
         let files = [(source.clone(), text::parse(source)?)];
         let items = Items::collect(&files, target)?;
         let cases = cases(&items)?;
-        if cases.subjects.is_empty() && cases.skipped.is_empty() {
+        if cases.subjects.is_empty() && cases.callbacks.is_empty() && cases.skipped.is_empty() {
             return Err(CaseProblem::Empty { name: source.name.clone() }.into());
         }
         Ok(cases)
@@ -115,9 +116,21 @@ fn inline(source: &Arc<Source>) -> Result<(syn::File, Option<syn::Type>), CaseEr
 fn cases(items: &Items) -> Result<Cases, CaseError> {
     let mut resolver = Resolver::new(items);
     let mut outcomes = Vec::new();
-    // A constant is evaluated only if a type needs it.
-    for id in (0..items.all.len()).filter(|&id| !matches!(items.all[id].kind, ItemKind::Constant(_))) {
-        outcomes.push((id, resolver.resolve(id)?));
+    let (mut visible, mut is_root) = (Vec::new(), vec![false; items.all.len()]);
+    for (id, item) in items.all.iter().enumerate() {
+        match item.kind {
+            // A constant is evaluated only if a type needs it.
+            ItemKind::Constant(_) => {}
+            ItemKind::Variable(_) => {
+                visible.extend((!item.shadowed).then_some(id));
+                is_root[id] = true;
+            }
+            _ => {
+                let outcome = resolver.resolve(id)?;
+                visible.extend(outcome.is_ok().then_some(id));
+                outcomes.push((id, outcome));
+            }
+        }
     }
     let checked = outcomes.iter().filter(|(_, outcome)| matches!(outcome, Ok(Value::Function(_))));
     let reached = mentions::closure(checked.map(|(id, _)| *id).collect(), &resolver.mentions);
@@ -128,11 +141,17 @@ fn cases(items: &Items) -> Result<Cases, CaseError> {
             continue;
         }
         let name = names[id].clone();
+        is_root[id] = true;
         match shape(items, id, &name, outcome)? {
             Ok(shape) => cases.subjects.push(Subject { name, location: items.location(id), shape }),
             Err(reason) => cases.skipped.push(Skipped { subject: name, reason: reason.to_string() }),
         }
     }
+    callbacks::add(&mut cases, &mut resolver, &visible, &is_root, &names)?;
+    let reason = "macros are not expanded, so what it declares is not checked";
+    cases
+        .skipped
+        .extend(items.macros.iter().map(|name| Skipped { subject: name.clone(), reason: reason.to_owned() }));
     Ok(cases)
 }
 

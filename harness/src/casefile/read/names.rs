@@ -36,7 +36,7 @@ impl<'a> Names<'a> {
         let known = modules.flat_map(|it| it.declared.keys().map(|(_, name)| name).chain(it.imports.keys()));
         let mut names = Names { items, globs: Vec::new(), known: known.map(String::as_str).collect() };
         for (id, module) in items.modules.iter().enumerate() {
-            let ends = module.globs.iter().map(|path| names.walk(id, path.clone(), Namespace::Types));
+            let ends = module.globs.iter().map(|(path, _)| names.walk(id, path.clone(), Namespace::Types));
             let inner = ends.filter_map(|end| if let End::Module(it) = end { Some(it) } else { None });
             let mut globs: Vec<_> = inner.collect();
             if id == 0 {
@@ -96,7 +96,7 @@ impl<'a> Names<'a> {
                             return End::Other(Meaning::Item(*id));
                         }
                         (Some(_), _) => return End::Other(Meaning::Associated),
-                        (None, Some(path)) if imports_followed < MAX_NESTING => {
+                        (None, Some((path, _))) if imports_followed < MAX_NESTING => {
                             imports_followed += 1;
                             module = home;
                             rest.extend(path.iter().rev().cloned());

@@ -95,6 +95,28 @@ impl<'a> Resolver<'a> {
         }
     }
 
+    /// Reads more syntax in the scope of an item. It is no part of any value, so a fault in it is only a
+    /// reason to skip it.
+    pub fn within<T>(
+        &mut self,
+        id: ItemId,
+        read: impl Fn(&mut Self) -> Result<T, Stop>,
+    ) -> Result<Result<T, Arc<str>>, CaseError> {
+        loop {
+            self.current = id;
+            let attempt = read(self);
+            if self.wanted.is_empty() {
+                return Ok(attempt.map_err(|stop| match stop {
+                    Stop::Skip(reason) => reason,
+                    Stop::Bad(fault) => fault.within(self.items.source(id)).to_string().into(),
+                }));
+            }
+            for wanted in std::mem::take(&mut self.wanted) {
+                self.resolve(wanted).map(drop)?;
+            }
+        }
+    }
+
     /// The value of an item that the current one contains.
     pub fn value(&mut self, id: ItemId) -> Result<Value, Stop> {
         match &self.states[id] {
@@ -111,10 +133,11 @@ impl<'a> Resolver<'a> {
         let item = &self.items.all[id];
         let name = &item.name;
         match item.kind {
-            _ if item.shadowed => skip(format!("an earlier `{name}`, under another `cfg`, is read instead")),
+            _ if item.shadowed => skip(format!("another `{name}`, under another `cfg`, is read instead")),
             _ if item.is_generic() => skip(format!("`{name}` is generic")),
             _ if item.marks.undecided => skip(format!("the layout of `{name}` depends on a `cfg_attr`")),
             ItemKind::Opaque => skip(format!("`{name}` is an extern type, of unknown size")),
+            ItemKind::Variable(_) => skip("it is a variable"),
             ItemKind::Struct(it) => self.structure(item, it).map(Value::Type),
             ItemKind::Union(it) => self.union(item, it).map(Value::Type),
             ItemKind::Enum(it) => self.enumeration(item, it).map(Value::Type),

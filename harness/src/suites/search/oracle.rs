@@ -89,7 +89,7 @@ impl Oracle<'_> {
     ) -> Result<Verdicts, CheckError> {
         let distinct: HashMap<&str, &Subject> =
             subjects.iter().flatten().map(|it| (it.name.as_str(), it)).collect();
-        let mut cases = Cases { subjects: distinct.into_values().cloned().collect(), skipped: Vec::new() };
+        let mut cases = Cases { subjects: distinct.into_values().cloned().collect(), ..Cases::default() };
         cases.subjects.sort_by(|a, b| a.name.cmp(&b.name));
         let toolset = self.toolset;
         let mut outcome = match suite {

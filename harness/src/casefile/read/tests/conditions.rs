@@ -33,3 +33,32 @@ fn a_literal_condition_decides_a_repr(#[case] condition: &str, #[case] size: u64
 fn a_malformed_cfg_attr_is_bad_input() {
     assert_refused("#[repr(C)] #[cfg_attr(all() repr(packed))] struct S(u8, u64);", "expected `,`");
 }
+
+#[rstest]
+#[case::items("#[cfg(unix)] type L = i64; #[cfg(target_family = \"wasm\")] type L = i32;")]
+#[case::negated("#[cfg(unix)] type L = i64; #[cfg(not(unix))] type L = i32;")]
+#[case::systems(
+    "#[cfg(target_os = \"emscripten\")] type L = i64; #[cfg(target_os = \"wasi\")] type L = i32;"
+)]
+#[case::over_a_feature(
+    "#[cfg(feature = \"x\")] type L = i64; #[cfg(target_arch = \"wasm32\")] type L = i32;"
+)]
+#[case::imports(
+    "#[cfg(unix)] use i::I as L; #[cfg(not(unix))] use core::ffi::c_int as L; mod i { type I = i64; }"
+)]
+#[case::item_and_import("#[cfg(unix)] type L = i64; #[cfg(not(unix))] use core::ffi::c_int as L;")]
+#[case::globs(
+    "#[cfg(unix)] use a::*; #[cfg(not(unix))] use b::*; mod a { type L = i64; } mod b { type L = i32; }"
+)]
+#[case::modules("use m::L; #[cfg(unix)] mod m { type L = i64; } #[cfg(not(unix))] mod m { type L = i32; }")]
+#[case::alone("#[cfg(unix)] type L = i32;")]
+fn the_declaration_for_the_target_gets_the_name(#[case] text: &str) {
+    assert_eq!(subjects(&format!("extern {{ fn f(a: L); }} {text}"))[0], "f: fn(i32)");
+}
+
+#[test]
+fn a_macro_call_is_listed_and_a_definition_is_not() {
+    let text = "macro_rules! a { () => {} } a!(); extern { b!(); } impl T { c!(); } #[cfg(windows)] d!();";
+    let skipped = read(text).unwrap().skipped;
+    assert_eq!(Vec::from_iter(skipped.iter().map(|it| &it.subject)), ["a!", "b!", "c!"]);
+}
