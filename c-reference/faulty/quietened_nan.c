@@ -3,7 +3,7 @@
 // case: extern "C" { fn f(a: f32); }
 // side: callee
 // kind: value
-// rule: the wasm types match, but bytes change on the way
+// rule: the wasm signatures match, but the bytes received differ from those sent
 // evidence: argument 0: sent 11 12 80 7f, received
 
 #include "peer.h"

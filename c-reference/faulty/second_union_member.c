@@ -3,7 +3,7 @@
 // case: #[repr(C)] union Either { small: u8, large: u64 } extern "C" { fn f(a: Either); }
 // side: callee
 // kind: value
-// rule: the wasm types match, but bytes change on the way
+// rule: the wasm signatures match, but the bytes received differ from those sent
 // evidence: argument 0: sent 11 12 13 14 15 16 17 18, received 11 a5
 
 #include "peer.h"

@@ -3,7 +3,7 @@
 // case: extern "C" { fn f(a: i128); }
 // side: callee
 // kind: value
-// rule: the wasm types match, but bytes change on the way
+// rule: the wasm signatures match, but the bytes received differ from those sent
 // evidence: argument 0: sent 11 12 13 14 15 16 17 18 19 1a 1b 1c 1d 1e 1f 20, received 19 1a
 
 #include "peer.h"

@@ -3,7 +3,7 @@
 // case: extern "C" { fn f(a: i64); }
 // side: callee
 // kind: signature
-// rule: the two split the values differently
+// rule: the compilers lower the parameters or the result to different wasm types
 // evidence: exports (i32) -> ()
 
 #include "peer.h"

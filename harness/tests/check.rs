@@ -82,7 +82,7 @@ fn wide_vector_is_rejected_and_still_run_through_its_slots() {
     let run = sandbox.json(&["check", "ffi.rs", "--opt", "0"]).exits(1);
     assert_eq!(run.verdicts(), ["wide: rejected"]);
     assert_eq!(run.report()["summary"]["checks"], 4 + 4 + 2);
-    run.says("slots, (i32 v128 v128 v128 v128) -> (), agrees with clang");
+    run.says("the signature is (i32 v128 v128 v128 v128) -> (), which agrees with clang");
 }
 
 #[test]

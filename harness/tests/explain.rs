@@ -108,7 +108,7 @@ fn an_unknown_type_is_bad_input() {
 #[test]
 fn a_compiler_has_a_signature_or_a_reason() {
     let rustc = |ty| Sandbox::new().json(&["explain", ty]).exits(0).report()["compilers"][1].clone();
-    assert_eq!(rustc("extern \"C\" { fn log(level: i32, ...); }")["wasm_type"], "(i32 i32) -> ()");
+    assert_eq!(rustc("i64")["wasm_type"], "(i64) -> i64");
     let bit_int = rustc("BitInt<7>");
     assert!(bit_int["rejected"].as_str().unwrap().contains("BitInt"), "{bit_int}");
 }

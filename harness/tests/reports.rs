@@ -85,7 +85,7 @@ fn commands_without_findings_refuse_both(
     #[values("junit", "html")] format: &str,
 ) {
     let run =
-        Sandbox::new().run(&[command, &["--format", format]].concat()).exits(2).says("`human` and `json`");
+        Sandbox::new().run(&[command, &["--format", format]].concat()).exits(2).says("`human` or `json`");
     assert_eq!(run.stdout, "");
 }
 

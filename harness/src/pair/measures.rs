@@ -52,7 +52,9 @@ impl Reported {
             return Ok(Some(reported));
         }
         let Some(address) = guest.address_of(module, LAYOUTS)? else { return Ok(None) };
-        let table = guest.read(address, types.report_len() as u64 * target.pointer_size)?;
+        let Ok(table) = guest.read(address, types.report_len() as u64 * target.pointer_size) else {
+            return Ok(None);
+        };
         let mut numbers = table.chunks(target.pointer_size as usize).map(|bytes| number(bytes) as u64);
         for layout in types.measured() {
             let predicted = Measures::predicted(layout);
