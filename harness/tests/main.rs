@@ -19,6 +19,7 @@ mod engines;
 mod explain;
 mod header;
 mod header_size;
+mod known;
 mod layers;
 mod machine;
 mod released;

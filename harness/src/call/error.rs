@@ -1,5 +1,7 @@
 //! Why a call did not return: a fault of the code under test, or a failure of the harness.
 
+const BAD_POINTER: &str = "it passes a bad pointer";
+
 /// A fault of the code under test, which becomes a finding.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Trap {
@@ -48,9 +50,15 @@ impl Trap {
         Trap::Other(format!("it calls `{import}`, which nothing defines"))
     }
 
+    /// Whether an access went astray, as one does when a value is taken for an address.
+    pub fn is_bad_access(&self) -> bool {
+        let out_of_bounds = wasmtime::Trap::MemoryOutOfBounds.to_string();
+        matches!(self, Trap::Other(text) if *text == out_of_bounds || text.starts_with(BAD_POINTER))
+    }
+
     /// For an access through an address that the code under test chose.
     pub fn bad_pointer(access: OutOfBounds) -> Trap {
-        Trap::Other(format!("it passes a bad pointer: {access}"))
+        Trap::Other(format!("{BAD_POINTER}: {access}"))
     }
 }
 

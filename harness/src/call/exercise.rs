@@ -1,6 +1,7 @@
 //! One function, called with every round of values between one pair of modules.
 
 use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -11,7 +12,7 @@ use super::fault::{Effect, Fault, Mismatch};
 use super::machine::{Engine, Guest, LoadError, Machine, Runnable};
 use super::travel::Travel;
 use super::values::{Value, rounds};
-use crate::probe::{Function, Place, callee_name, caller_name};
+use crate::probe::{Function, Place, Role, callee_name, caller_name};
 
 /// Instructions for one call: thousands of times what any probe needs.
 const FUEL: u64 = 1_000_000;
@@ -30,6 +31,7 @@ pub struct PairRunner {
     machine: Machine,
     arena: Arena,
     pristine: Vec<u8>,
+    harmed: BTreeSet<Role>,
 }
 
 impl Exercise {
@@ -60,11 +62,16 @@ impl PairRunner {
     ) -> Result<PairRunner, LoadError> {
         let mut machine = Machine::new(engine, arena.pages, modules)?;
         let pristine = machine.guest().memory().to_vec();
-        Ok(PairRunner { machine, arena, pristine })
+        Ok(PairRunner { machine, arena, pristine, harmed: BTreeSet::new() })
     }
 
     pub fn guest(&mut self) -> Guest<'_> {
         self.machine.guest()
+    }
+
+    /// The values that the last check found wrong or mishandled, in any round.
+    pub fn harmed(&self) -> &BTreeSet<Role> {
+        &self.harmed
     }
 
     /// The fault that says most. A wrong value explains a trap or a stray write, so it goes first.
@@ -74,16 +81,20 @@ impl PairRunner {
         caller: usize,
         callee: usize,
     ) -> Result<Option<Fault>, InternalError> {
-        let (mut trapped, mut broken) = (None, None);
+        let (mut wrong, mut trapped, mut broken) = (None, None, None);
+        self.harmed.clear();
         for round in 0..exercise.rounds.len() {
             let Some(fault) = self.round(exercise, round, caller, callee)? else { continue };
             self.restore()?;
             match fault {
-                Fault::Value(mismatch, _) => return Ok(Some(Fault::Value(mismatch, trapped))),
+                Fault::Value(mismatch, _) => wrong = wrong.or(Some(Fault::Value(mismatch, trapped.clone()))),
                 Fault::Trap(Trap::OutOfTime) => return Ok(Some(fault)),
                 Fault::Trap(trap) => trapped = trapped.or(Some(trap)),
                 Fault::Effect(effect) => broken = broken.or(Some(effect)),
             }
+        }
+        if wrong.is_some() {
+            return Ok(wrong);
         }
         let stray = first_change(&self.pristine, self.machine.guest().memory())
             .map(|address| Effect::StrayWrite { address, place: self.arena.describe(address) });
@@ -117,7 +128,7 @@ impl PairRunner {
         }
         let stacks = self.arena.stacks(&exercise.function, round);
         let mut guest = self.machine.guest();
-        let mut effects = seen.effects;
+        let (mut effects, mut wrong) = (seen.effects, None);
         effects.extend(unrestored(&mut guest, caller, "caller", stacks.caller.end)?);
         for (place, value) in exercise.placed(round)? {
             let size = place.layout.size;
@@ -125,7 +136,8 @@ impl PairRunner {
             if let Some(offset) = value.first_difference(received)? {
                 let mismatch =
                     Mismatch { role: place.role, sent: value.clone(), received: received.to_vec(), offset };
-                return Ok(Some(Fault::Value(mismatch, None)));
+                self.harmed.insert(place.role);
+                wrong.get_or_insert(Fault::Value(mismatch, None));
             }
             let change_at = |address| value.first_difference(guest.read(address, size)?);
             if place.tests_copy && change_at(place.kept())?.or(change_at(place.sent)?).is_some() {
@@ -145,7 +157,8 @@ impl PairRunner {
         }
         guest.poison(stacks.caller)?;
         guest.poison(stacks.callee)?;
-        Ok(effects.into_iter().next().map(Fault::Effect))
+        self.harmed.extend(effects.iter().filter_map(Effect::role));
+        Ok(wrong.or(effects.into_iter().next().map(Fault::Effect)))
     }
 
     fn call(

@@ -60,6 +60,18 @@ pub enum Effect {
 }
 
 impl Effect {
+    /// The value that it is about, if any.
+    pub fn role(&self) -> Option<Role> {
+        match self {
+            Effect::NotExtended { role, .. }
+            | Effect::Misaligned { role, .. }
+            | Effect::NotCopied { role }
+            | Effect::NotReserved { role, .. } => Some(*role),
+            Effect::BufferOverrun { .. } => Some(Role::Result),
+            _ => None,
+        }
+    }
+
     /// The rule, in words that fit any function.
     pub fn rule(&self) -> &'static str {
         match self {

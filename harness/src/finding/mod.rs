@@ -1,6 +1,7 @@
 //! Results as plain data. Every suite returns an [`Outcome`], which holds its [`Finding`]s.
 
 mod arrangement;
+mod blame;
 mod byte_map;
 mod outcome;
 mod reproducer;
@@ -13,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{Location, Signature, WasmType};
 pub use arrangement::Arrangement;
+pub use blame::Blame;
 pub use byte_map::{Byte, ByteMap, LayoutMap, Span, Transfer};
 pub use outcome::{CheckKind, Coverage, Outcome, SignatureRow, Trial};
 pub use reproducer::{File, Reproducer};
@@ -35,6 +37,8 @@ pub struct Finding {
     pub related: Option<(Location, String)>,
     /// The function that was checked, where there is one.
     pub call: Option<Call>,
+    /// All that is known of where in that call the fault lies. With nothing, it may lie in any value.
+    pub blame: Vec<Blame>,
     /// The tools that took part. For a pair, the caller comes first.
     pub tools: Vec<Arc<Tool>>,
     pub opt: Option<u8>,
@@ -112,6 +116,7 @@ impl Finding {
             location: None,
             related: None,
             call: None,
+            blame: Vec::new(),
             tools: Vec::new(),
             opt: None,
             listing: None,

@@ -8,6 +8,7 @@ mod c_form;
 mod format;
 mod multi_value;
 mod rustc;
+mod slots;
 #[cfg(test)]
 mod tests;
 mod variadic;
@@ -15,10 +16,12 @@ mod zig;
 
 use std::collections::HashMap;
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use crate::finding::{Blame, Kind};
 use crate::model::{Layout, Layouts, Signature, Target, Type, View};
 use c_form::CForms;
 
@@ -100,19 +103,29 @@ impl Rule {
         }
     }
 
-    /// The types of a call that the fault can affect.
-    fn affected_types(self, signature: &Signature) -> Vec<&Type> {
-        let variadic = signature.fixed.and_then(|fixed| signature.params.get(fixed..)).unwrap_or_default();
+    /// The positions in a call where the shape matters, among the parameters and then the result.
+    fn positions(self, signature: &Signature) -> Range<usize> {
+        let count = signature.params.len();
+        let fixed = signature.fixed.unwrap_or(count);
         match self {
-            // It displaces the arguments after it.
-            Rule::VariadicAlignedEmpty => variadic.iter().rev().skip(1).collect(),
-            Rule::VariadicInt128
-            | Rule::VariadicWideBitInt
-            | Rule::VariadicOddVector
-            | Rule::VariadicPackedScalar
-            | Rule::VariadicAggregate => variadic.iter().collect(),
-            _ => signature.types().collect(),
+            // It harms only the arguments after it.
+            Rule::VariadicAlignedEmpty => fixed..count.saturating_sub(1),
+            _ if self.is_variadic() => fixed..count,
+            _ => 0..signature.types().count(),
         }
+    }
+
+    /// Such a fault displaces the arguments that follow.
+    fn is_variadic(self) -> bool {
+        matches!(
+            self,
+            Rule::VariadicInt128
+                | Rule::VariadicWideBitInt
+                | Rule::VariadicOddVector
+                | Rule::VariadicAlignedEmpty
+                | Rule::VariadicPackedScalar
+                | Rule::VariadicAggregate
+        )
     }
 }
 
@@ -143,7 +156,38 @@ impl Rules {
 
     /// Whether a parameter or the result has the rule's shape.
     pub fn covers(&mut self, rule: Rule, signature: &Signature) -> bool {
-        rule.affected_types(signature).into_iter().any(|ty| self.covers_type(rule, ty))
+        !self.reach(rule, signature).is_empty()
+    }
+
+    /// Whether the faults that these rules describe account for all of a finding's blame.
+    pub fn explain(&mut self, rules: &[Rule], signature: &Signature, kind: Kind, blame: &[Blame]) -> bool {
+        // To the encoders, ten slots are only a call without a string. A wrong string is another fault.
+        let is_about_values = |rule: &&Rule| kind != Kind::Encoder || **rule != Rule::TenSlots;
+        let mut suspects = vec![false; signature.types().count()];
+        for &rule in rules.iter().filter(is_about_values) {
+            self.reach(rule, signature).into_iter().for_each(|index| suspects[index] = true);
+        }
+        let is_explained = |blame: &Blame| match blame {
+            Blame::OneOf(values) => values.iter().any(|&index| suspects.get(index) == Some(&true)),
+            Blame::NoString => rules.iter().any(|&rule| self.covers(rule, signature)),
+            Blame::Difference(types) => {
+                let layouts: Result<Vec<_>, _> = signature.types().map(|ty| self.compiled.of(ty)).collect();
+                layouts.is_ok_and(|layouts| slots::differ_only_in(types, signature, &layouts, &suspects))
+            }
+        };
+        if blame.is_empty() { suspects.contains(&true) } else { blame.iter().all(is_explained) }
+    }
+
+    /// The positions of the values that the rule's fault can harm.
+    fn reach(&mut self, rule: Rule, signature: &Signature) -> Vec<usize> {
+        let positions = rule.positions(signature);
+        let candidates = signature.types().enumerate().filter(|(index, _)| positions.contains(index));
+        let shaped: Vec<_> =
+            candidates.filter(|(_, ty)| self.covers_type(rule, ty)).map(|(index, _)| index).collect();
+        match shaped.first() {
+            Some(&first) if rule.is_variadic() => (first..signature.params.len()).collect(),
+            _ => shaped,
+        }
     }
 
     fn covers_type(&mut self, rule: Rule, ty: &Type) -> bool {

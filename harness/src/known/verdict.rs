@@ -1,8 +1,9 @@
 //! Compares an outcome with the known divergences.
 //!
-//! An entry *matches* a finding of its kind, tool and shape, and its reason is then shown. It also
+//! An entry *matches* a finding of its kind, tool and shape if the fault lies in the values of that shape,
+//! and its reason is then shown. One call may take several entries to explain. An entry also
 //! *excuses* the finding, unless the entry is built in and the finding lies in a user's file. An
-//! entry that matched nothing is *stale* if the run tried a function whose finding it would have excused.
+//! entry that met no finding is *stale* if the run tried a function whose finding it would have excused.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -180,12 +181,34 @@ impl<'a> Matcher<'a> {
     }
 
     fn best_match(&mut self, finding: &Finding) -> Option<EntryId> {
+        let entries = self.entries;
         let applies =
             |entry: &Divergence| entry.kinds.contains(&finding.kind) && entry.involves(&finding.tools);
-        let matches = self.covering(&finding.subject, finding.call.as_ref(), applies);
-        matches.iter().for_each(|&index| self.matched[index] = true);
-        let excuse = matches.iter().find(|&&index| self.entries[index].may_excuse(finding.location.as_ref()));
-        excuse.or(matches.first()).copied().map(EntryId)
+        let all = self.covering(&finding.subject, finding.call.as_ref(), applies);
+        all.iter().for_each(|&index| self.matched[index] = true);
+        let may_excuse = |index: &usize| entries[*index].may_excuse(finding.location.as_ref());
+        let (excusing, others): (Vec<_>, Vec<_>) = all.iter().copied().partition(may_excuse);
+        let excuse = self.explaining(&excusing, finding);
+        excuse
+            .or_else(|| self.explaining(&[others, excusing].concat(), finding).filter(|it| !may_excuse(it)))
+            .map(EntryId)
+    }
+
+    /// The first entry that explains the finding alone, or else the first of all if they do so together.
+    fn explaining(&mut self, candidates: &[usize], finding: &Finding) -> Option<usize> {
+        let mut explain = |indices: &[usize]| {
+            let mut rules = Vec::new();
+            for &index in indices {
+                match &self.entries[index].scope {
+                    Scope::Subjects(_) => return true,
+                    Scope::Rules(its) => rules.extend(its),
+                }
+            }
+            let call = finding.call.as_ref();
+            call.is_some_and(|call| self.rules.explain(&rules, &call.signature, finding.kind, &finding.blame))
+        };
+        let alone = candidates.iter().copied().find(|&index| explain(&[index]));
+        alone.or_else(|| candidates.first().copied().filter(|_| explain(candidates)))
     }
 
     fn stale(mut self, trials: &[Trial]) -> Vec<Arc<Divergence>> {

@@ -91,6 +91,11 @@ impl Reported {
         Some(Disagreement { layout: layout.clone(), measures: [self.of(layout), other.of(layout)] })
     }
 
+    /// Whether the two differ on a type, or on one that it holds.
+    pub fn differs_within(&self, other: &Reported, layout: &Arc<Layout>) -> bool {
+        TypeTable::of([layout]).measured().any(|layout| self.of(layout) != other.of(layout))
+    }
+
     /// The function as this compiler lays it out, if that is not as predicted. Two compilers that agree
     /// with each other are then judged by their own layout, not by ours.
     pub fn relaid(&self, function: &Function) -> Option<Function> {

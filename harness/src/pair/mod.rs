@@ -4,6 +4,7 @@
 //! N builds and give N² pairs.
 
 mod batches;
+mod blame;
 mod build;
 mod callbacks;
 mod findings;

@@ -8,9 +8,11 @@ use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 use super::findings::{FindingBuilder, ObservedPassing};
 use super::measures::Reported;
 use super::reproduce::Reproducers;
-use super::{Agreement, Builds, Built, CheckError, Entry, Included, Participant, ProbeSet, Status, build};
+use super::{
+    Agreement, Builds, Built, CheckError, Entry, Included, Participant, ProbeSet, Status, blame, build,
+};
 use crate::call::{Exercise, Fault, InternalError, PairRunner};
-use crate::finding::{Finding, Outcome, Reproducer, SeenIn, Tool};
+use crate::finding::{Blame, Finding, Outcome, Reproducer, SeenIn, Tool};
 use crate::model::Skipped;
 use crate::probe::Function;
 use crate::reproducer::{CAPTION, Pair, SoloProbe, Symptom};
@@ -89,6 +91,7 @@ impl Pairing<'_> {
                 Some((side, message)) => {
                     let builder = self.builder([&caller.toolchain.tool, &callee.toolchain.tool]);
                     let mut finding = builder.rejected(&side.toolchain.tool, message);
+                    finding.blame = blame::of_rejection(self.entry, side.built.statuses.get(self.index));
                     finding.notes.extend(split_notes.get(side.module).cloned().flatten());
                     self.reproducers.attach(&mut finding, |finding| {
                         Reproducer::of_refusal(
@@ -161,7 +164,10 @@ impl Pairing<'_> {
         if import != export {
             let passing = self.passing([caller, callee], tools)?;
             let mut finding = builder.signature(&passing, import, export);
+            let types = import.zip(export).map(|(import, export)| [import.clone(), export.clone()]);
+            finding.blame.push(types.map_or(Blame::ELSEWHERE, Blame::Difference));
             if let Agreement::Conflict(conflict) = agreement {
+                finding.blame.extend(blame::of_conflict(self.entry, [caller, callee]));
                 finding.cause = conflict.cause;
                 finding.notes.extend(conflict.notes);
             }
@@ -171,7 +177,13 @@ impl Pairing<'_> {
             Agreement::AsPlanned => self.exercise.clone(),
             Agreement::Otherwise(function) => Exercise::new(self.index, function)?,
             Agreement::Conflict(conflict) => {
-                return self.fail(builder.conflict(conflict), [caller, callee], None, Symptom::Layout);
+                let blame = blame::of_conflict(self.entry, [caller, callee]);
+                return self.fail(
+                    Finding { blame, ..builder.conflict(conflict) },
+                    [caller, callee],
+                    None,
+                    Symptom::Layout,
+                );
             }
             Agreement::Unchecked(reason) => {
                 self.skip(reason);
@@ -186,6 +198,7 @@ impl Pairing<'_> {
         let Some(fault) = self.runner.check(&exercise, caller.module, callee.module)? else {
             return Ok(self.record(None));
         };
+        let blame = blame::of_fault(self.entry, &fault, self.runner.harmed());
         let finding = match &fault {
             Fault::Effect(effect) => builder.effect(effect),
             Fault::Trap(trap) => builder.trap(&self.passing([caller, callee], tools)?, trap),
@@ -196,7 +209,7 @@ impl Pairing<'_> {
                 trap.clone(),
             ),
         };
-        self.fail(finding, [caller, callee], Some(&exercise), Symptom::Fault(&fault))
+        self.fail(Finding { blame, ..finding }, [caller, callee], Some(&exercise), Symptom::Fault(&fault))
     }
 
     /// Records a finding, with what it takes to show it and to reproduce it.

@@ -1,8 +1,12 @@
 //! The shapes for rustc's rules were compiled with rustc 1.96.0 and clang 22, as `T f(T)`.
 
+use rstest::rstest;
+
 use super::{Rule, Rules};
+use crate::finding::{Blame, Kind};
 use crate::model::{
-    Attributes, Body, Enum, EnumRepr, Field, Pointer, Scalar, Signature, Target, Type, Variant,
+    Attributes, Body, Enum, EnumRepr, Field, Pointer, Scalar, Signature, Target, Type, ValueType as W,
+    Variant, WasmType,
 };
 
 const I32: Type = Type::Scalar(Scalar::I32);
@@ -298,4 +302,32 @@ fn one_wide_lane() {
     let of = |lane, lanes| Type::Vector { lane, lanes };
     let covered = [of(Scalar::I128, 1), record([of(Scalar::F128, 1)])];
     assert_extent(Rule::OneWideLane, &covered, &[I128, vector(4), of(Scalar::I64, 1), of(Scalar::I128, 2)]);
+}
+
+/// Each pair of lists is the wasm parameters of `fn(union of f32, i64, i32)` on the two sides.
+#[rstest]
+#[case(&[W::I32, W::I64, W::I32], &[W::F32, W::I64, W::I32], true)]
+#[case(&[W::I32, W::I64, W::I32], &[W::F32, W::I32, W::I32], false)]
+#[case(&[W::I32, W::I64, W::I32], &[W::F32, W::I32, W::I64, W::I32], false)]
+#[case(&[W::I32, W::I64, W::I32], &[W::I64, W::I32], false)]
+fn a_rule_explains_only_the_slots_of_its_values(
+    #[case] first: &[W],
+    #[case] second: &[W],
+    #[case] expected: bool,
+) {
+    let blame =
+        Blame::Difference([first, second].map(|it| WasmType { params: it.to_vec(), results: Vec::new() }));
+    let signature = Signature::native([union([F32, F32]), I64, I32], None);
+    let found =
+        Rules::new(Target::WASM32).explain(&[Rule::UnionOfOneScalar], &signature, Kind::Signature, &[blame]);
+    assert_eq!(found, expected);
+}
+
+#[test]
+fn a_variadic_fault_reaches_the_arguments_after_it_and_no_others() {
+    let signature = Signature { fixed: Some(1), ..Signature::native([I32, I32, I128, I32], Some(I32)) };
+    let mut rules = Rules::new(Target::WASM32);
+    let explains =
+        |index| rules.explain(&[Rule::VariadicInt128], &signature, Kind::Value, &[Blame::value(index)]);
+    assert_eq!([0, 1, 2, 3, 4].map(explains), [false, false, true, true, false]);
 }

@@ -4,7 +4,7 @@
 
 use super::{Encoded, Options, finding, record, skip};
 use crate::encoding::{Frame, Raised, Refusal, StandIns};
-use crate::finding::{Finding, Kind, Outcome};
+use crate::finding::{Blame, Finding, Kind, Outcome};
 use crate::model::Signature;
 use crate::probe::Probe;
 
@@ -40,9 +40,9 @@ impl<'a> Encoders<'a> {
         let name = &probe.subject.name;
         let answers = self.ask(signature);
         let disagreement = answers.disagreement(probe);
-        let mut fail = |message, cause: &str| {
-            let finding =
-                disagreement.clone().unwrap_or_else(|| finding(probe, Kind::Encoder, message, cause));
+        let mut fail = |message, cause: &str, blame| {
+            let agreed = || Finding { blame: vec![blame], ..finding(probe, Kind::Encoder, message, cause) };
+            let finding = disagreement.clone().unwrap_or_else(agreed);
             record(outcome, Some(finding));
             None
         };
@@ -52,6 +52,11 @@ impl<'a> Encoders<'a> {
                 return fail(
                     format!("`{name}` has no string: {refusal}"),
                     "all the encoders refuse it for the same reason",
+                    if matches!(refusal, Refusal::TooManySlots { .. }) {
+                        Blame::NoString
+                    } else {
+                        Blame::ELSEWHERE
+                    },
                 );
             }
         };
@@ -63,7 +68,11 @@ impl<'a> Encoders<'a> {
             }
             Err(error) => {
                 let message = format!("`{name}` is encoded as `{string}`, a {error}");
-                return fail(message, "the encoders agree on a string that is outside the grammar");
+                return fail(
+                    message,
+                    "the encoders agree on a string that is outside the grammar",
+                    Blame::ELSEWHERE,
+                );
             }
         };
         let frame = Frame::of(signature, target).map_err(|error| skip(outcome, probe.subject, error)).ok()?;
@@ -86,6 +95,7 @@ impl<'a> Encoders<'a> {
             let mut finding = finding(probe, Kind::Encoder, message, cause);
             finding.notes.push(format!("the stand-ins: {signature}"));
             finding.notes.extend(answers.notes());
+            finding.blame.push(Blame::ELSEWHERE);
             Some(finding)
         })
     }
@@ -109,6 +119,7 @@ impl Answers<'_> {
         let message = format!("the encoders disagree on `{}`", probe.subject.name);
         let mut finding = finding(probe, Kind::Encoder, message, cause);
         finding.notes.extend(self.notes());
+        finding.blame.push(Blame::ELSEWHERE);
         Some(finding)
     }
 

@@ -5,9 +5,9 @@
 
 use std::collections::HashMap;
 
-use super::{Compiled, Encoded, calls, finding, record};
+use super::{Compiled, Encoded, blame, calls, finding, record};
 use crate::encoding::Frame;
-use crate::finding::{Finding, Kind, Outcome};
+use crate::finding::{Blame, Finding, Kind, Outcome};
 use crate::model::WasmType;
 
 /// The calls that share a string, declared functions first and then by name.
@@ -92,6 +92,7 @@ fn in_frames(call: &Encoded, raised: &Frame, partner: Option<&Encoded>) -> Findi
         None => format!("`{name}` does not have the frame that its string `{string}` describes"),
     };
     let mut finding = finding(call.probe, Kind::Collision, message, cause(&call.frame, raised, call));
+    finding.blame = blame::of_frames(&call.frame, raised, &call.probe.call.signature);
     finding.notes.push(format!("its frame has {}", places(&call.frame)));
     if let Some(partner) = partner {
         finding.notes.push(calls::describe(partner.probe));
@@ -115,7 +116,8 @@ fn in_wasm_types(both: [(&Encoded, &WasmType); 2], compiled: &Compiled) -> Findi
         calls::describe(partner.probe),
         format!("{compiler} emits {other}"),
     ]);
-    Finding { tools: vec![compiled.tool.clone()], ..finding }
+    let blame = vec![Blame::Difference([own.clone(), call.raised.wasm_type()])];
+    Finding { tools: vec![compiled.tool.clone()], blame, ..finding }
 }
 
 /// Names the first token that is out of place, which the calls with one fault have in common.

@@ -5,8 +5,10 @@ use std::fmt;
 use super::agreement::Answer;
 use super::protocol::{ProtocolFailure, Session};
 use super::request::Request;
-use super::{Encoders, Options, calls, finding, record};
-use crate::finding::{Finding, Kind, Outcome};
+use super::{Encoders, Options, blame, calls, finding, record};
+use crate::encoding::Raised;
+use crate::finding::{Blame, Finding, Kind, Outcome};
+use crate::model::Target;
 use crate::probe::Probe;
 use crate::toolchain::ToolError;
 
@@ -51,7 +53,10 @@ pub fn check(
             .map(move |(subject, signature)| Request::new(&subject, &signature, target, dialect));
         let mut compare = |name: &str, probe: &Probe, reply: Reply| {
             let answers = encoders.ask(&probe.call.signature);
-            record(&mut outcome, answers.majority().and_then(|ours| difference(name, probe, ours, &reply)));
+            record(
+                &mut outcome,
+                answers.majority().and_then(|ours| difference(name, probe, ours, &reply, target)),
+            );
         };
         match encoder {
             ExternalEncoder::Function { name, encode } => {
@@ -75,7 +80,13 @@ pub fn check(
     Ok(outcome)
 }
 
-fn difference(encoder: &str, probe: &Probe, ours: &Answer, theirs: &Reply) -> Option<Finding> {
+fn difference(
+    encoder: &str,
+    probe: &Probe,
+    ours: &Answer,
+    theirs: &Reply,
+    target: Target,
+) -> Option<Finding> {
     let name = &probe.subject.name;
     let (message, fault) = match (ours, theirs) {
         (Ok(ours), Ok(theirs)) if ours == theirs => return None,
@@ -93,7 +104,16 @@ fn difference(encoder: &str, probe: &Probe, ours: &Answer, theirs: &Reply) -> Op
             "gives a string for a call that has none",
         ),
     };
-    Some(finding(probe, Kind::Encoder, message, format!("the encoder `{encoder}` {fault}")))
+    let raise = |string: &String| Raised::parse(string, target).ok();
+    let blame = match (ours.as_ref().ok().and_then(raise), theirs.as_ref().map(raise)) {
+        (Some(ours), Ok(Some(theirs))) => blame::of_tokens(&ours, &theirs, &probe.call.signature),
+        (_, Err(_)) => Vec::new(),
+        _ => vec![Blame::ELSEWHERE],
+    };
+    Some(Finding {
+        blame,
+        ..finding(probe, Kind::Encoder, message, format!("the encoder `{encoder}` {fault}"))
+    })
 }
 
 /// Its subject is the command, so that excusing a function cannot excuse all that went unanswered after it.

@@ -10,6 +10,7 @@
 
 mod agreement;
 mod api;
+mod blame;
 mod calls;
 mod collision;
 mod external;

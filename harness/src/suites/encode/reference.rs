@@ -7,7 +7,7 @@ use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
 use super::{Encoded, finding, record};
 use crate::call::{Arena, InternalError};
-use crate::finding::{Finding, Kind, Outcome, Reproducer, SeenIn, Tool};
+use crate::finding::{Blame, Finding, Kind, Outcome, Reproducer, SeenIn, Tool};
 use crate::model::WasmType;
 use crate::pair::{Batch, Builds, Built, CheckError, build};
 use crate::probe::{Lowering, Probe};
@@ -78,6 +78,7 @@ impl<'a> Compiled<'a> {
                     finding(call.probe, Kind::Encoder, message, cause(&tool.name, &implied, emitted));
                 finding.notes.push(format!("`{}` implies {implied}", call.string));
                 finding.notes.push(format!("{} emits {emitted}", tool.name));
+                finding.blame.push(Blame::Difference([implied.clone(), emitted.clone()]));
                 finding.wasm_types =
                     vec![(SeenIn::SignatureString, implied.clone()), (SeenIn::Reference, emitted.clone())];
                 Some(finding)

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use rayon::prelude::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIterator};
 
-use super::{Compiled, Encoded, finding, record};
+use super::{Compiled, Encoded, blame, finding, record};
 use crate::call::{Arena, Engine};
-use crate::finding::{Finding, Kind, Outcome};
+use crate::finding::{Blame, Finding, Kind, Outcome};
 use crate::pair::{Batch, Built, CheckError};
 use crate::suites::encode::thunk::{Failure, Library, Symptom, ThunkRunner};
 
@@ -15,8 +15,8 @@ use crate::suites::encode::thunk::{Failure, Library, Symptom, ThunkRunner};
 struct Run<'a> {
     call: &'a Encoded<'a>,
     failure: Option<Failure>,
-    /// Whether it failed because the compiler and the string differ on what travels by pointer.
-    is_misread: bool,
+    /// If it failed, the wasm parameters that are a pointer to only one of the compiler and the string.
+    misread: Vec<usize>,
 }
 
 /// Comes after the check for collisions, and adds its evidence to those that explain a failure.
@@ -64,8 +64,8 @@ fn run<'a>(
         let function = &batch.entries[index].function;
         let failure = runner.check(index, function, &call.frame, thunks)?;
         let travel = if failure.is_some() { runner.watch(index, function)? } else { None };
-        let is_misread = travel.is_some_and(|travel| library.misreads(thunks, &travel));
-        Ok(Run { call, failure, is_misread })
+        let misread = travel.map(|travel| library.misreads(thunks, &travel)).unwrap_or_default();
+        Ok(Run { call, failure, misread })
     };
     calls.iter().zip(numbers).map(run).collect()
 }
@@ -78,7 +78,7 @@ impl Run<'_> {
             Symptom::Trap(_) => (Kind::Trap, "traps in"),
         };
         let message = format!("`{}` {verb} the {} thunk for `{string}`", probe.subject.name, failure.thunk);
-        let mut finding = if self.is_misread {
+        let mut finding = if !self.misread.is_empty() {
             let compiler = &compiled.tool.name;
             let cause =
                 format!("the format and {compiler} differ on whether an i32 is a value or a pointer to it");
@@ -87,6 +87,12 @@ impl Run<'_> {
             finding(probe, kind, message, "the wasm types and the frames match, but the call goes wrong")
         };
         finding.notes.push(failure.to_string());
+        let (raised, signature) = (&self.call.raised, &probe.call.signature);
+        let params = raised.wasm_params();
+        let blame = |&at: &usize| {
+            params.get(at).map_or(Blame::ELSEWHERE, |it| blame::of_token(it.0, raised, signature))
+        };
+        finding.blame = self.misread.iter().map(blame).collect();
         Some(Finding { tools: vec![compiled.tool.clone()], ..finding })
     }
 }

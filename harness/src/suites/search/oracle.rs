@@ -114,8 +114,7 @@ impl Oracle<'_> {
         };
 
         let findings = std::mem::take(&mut outcome.findings);
-        let matching_entries =
-            self.matching_entries(findings.iter().map(|finding| (finding, finding.call.clone())));
+        let matching_entries = self.matching_entries(findings.iter().map(|finding| (finding, None)));
         let mut by_subject: HashMap<String, Vec<(Symptom, Finding)>> = HashMap::new();
         for (finding, known) in findings.into_iter().zip(matching_entries) {
             let (symptom, shown) =
@@ -132,7 +131,7 @@ impl Oracle<'_> {
         })
     }
 
-    /// The known divergence that would match each finding if it were about that call.
+    /// The known divergence that would match each finding, or would if it were about another call.
     ///
     /// Entries that name a subject have no say yet. The name is that of a smallest form, which a failure
     /// could never reach if it counted as known while the failure did not.
@@ -140,8 +139,9 @@ impl Oracle<'_> {
         &self,
         findings: impl Iterator<Item = (&'f Finding, Option<Call>)>,
     ) -> Vec<Option<EntryId>> {
-        let nameless = |(finding, call): (&Finding, Option<Call>)| Finding {
-            call,
+        let nameless = |(finding, other): (&Finding, Option<Call>)| Finding {
+            blame: if other.is_none() { finding.blame.clone() } else { Vec::new() },
+            call: other.or_else(|| finding.call.clone()),
             tools: finding.tools.clone(),
             ..Finding::new("", finding.kind, "")
         };

@@ -1,6 +1,6 @@
 //! The thunks of many strings in one module. A string gets its thunks once, whoever asks first.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use wasm_encoder::{
@@ -38,13 +38,14 @@ impl Library {
     }
 
     /// Whether a caller was seen to pass pointers in other wasm parameters than the thunks expect.
-    pub fn misreads(&self, number: usize, travel: &Travel) -> bool {
-        let Some(plan) = self.plans.get(number) else { return false };
+    pub fn misreads(&self, number: usize, travel: &Travel) -> Vec<usize> {
+        let Some(plan) = self.plans.get(number) else { return Vec::new() };
         let structs = plan.loads.iter().filter(|it| matches!(it.payload, Payload::Struct { .. }));
+        let planned: BTreeSet<_> =
+            structs.map(|it| it.param).chain(plan.buffer).map(|at| at as usize).collect();
         let pointers =
             travel.params.iter().filter_map(|how| if let How::Pointer(at) = how { Some(*at) } else { None });
-        !structs.map(|it| it.param as usize).eq(pointers)
-            || plan.buffer.map(|it| it as usize) != travel.buffer
+        planned.symmetric_difference(&pointers.chain(travel.buffer).collect()).copied().collect()
     }
 
     pub(super) fn load(&self, engine: &Engine) -> Result<Runnable, LoadError> {
