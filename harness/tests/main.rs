@@ -17,6 +17,7 @@ mod diff;
 mod encode;
 mod engines;
 mod explain;
+mod flags;
 mod header;
 mod header_size;
 mod known;

@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Body, Decl, Enum, EnumRepr, Field, Scalar, Target, Type};
+use super::{Attributes, Body, Decl, Enum, EnumRepr, Field, Scalar, Target, Type, Variant};
 
 /// A node of the laid-out type graph.
 #[derive(Debug)]
@@ -185,7 +185,7 @@ impl Layouts {
     }
 
     fn tagged(&mut self, owner: &Decl, body: &Enum) -> Result<(u64, u64, Parts), LayoutError> {
-        let tag = self.of(&body.tag().into())?;
+        let tag = self.of(&tag_type(owner, body))?;
         let mut align = tag.align;
         for field in owner.fields() {
             align = align.max(self.of(&field.ty)?.align);
@@ -260,6 +260,17 @@ impl Layout {
     pub fn is_array(&self) -> bool {
         matches!(self.unwrapped().parts, Parts::Array { .. })
     }
+}
+
+/// The tag of a `repr(C)` enum is a C enum, which flags can narrow. Where there is more to the type than
+/// its tag, that gets a declaration of its own, so that it is measured.
+fn tag_type(owner: &Decl, body: &Enum) -> Type {
+    if body.repr != EnumRepr::C || (!body.has_fields() && owner.attributes.align.is_none()) {
+        return body.tag().into();
+    }
+    let variants = body.variants.iter().map(|it| Variant { fields: Vec::new(), ..it.clone() }).collect();
+    let body = Body::Enum(Enum { repr: EnumRepr::C, variants });
+    Type::named(format!("{}Tag", owner.name), body, Attributes::default())
 }
 
 pub fn scalar_size(scalar: Scalar, target: Target) -> u64 {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Conflict;
 use crate::call::{Guest, InternalError, number};
 use crate::finding::{ByteMap, Tool};
-use crate::model::{Layout, Measures, Parts, Placed, PlacedVariant, Target};
+use crate::model::{Layout, Measures, Parts, Placed, PlacedVariant, Scalar, Target};
 use crate::probe::{Function, LAYOUTS, Place, TypeKey, TypeTable};
 
 /// Holds only what differs from our prediction, which is nearly always nothing.
@@ -131,7 +131,18 @@ impl Reported {
                     discriminant: it.discriminant,
                     fields: place(&it.fields),
                 };
-                Parts::Enum { tag: tag.clone(), variants: variants.iter().map(variant).collect() }
+                let variants: Vec<_> = variants.iter().map(variant).collect();
+                let tag = match tag.decl() {
+                    Some(_) => self.relay_out(tag, done),
+                    None if size < tag.size => {
+                        // A short enum is signed only if it has to be.
+                        let is_signed = variants.iter().any(|it| it.discriminant < 0);
+                        let ty = if is_signed { Scalar::I32 } else { Scalar::U32 }.into();
+                        Arc::new(Layout { ty, size, align: size, parts: Parts::Leaf })
+                    }
+                    None => tag.clone(),
+                };
+                Parts::Enum { tag, variants }
             }
             Parts::Array { element, len } => {
                 let element = self.relay_out(element, done);

@@ -58,9 +58,17 @@ void {consume}(__SIZE_TYPE__ to, void *from, __SIZE_TYPE__ bytes);
             (Type::Named(_), _) if !std::ptr::eq(layout, layout.unwrapped()) => {
                 alias(&type_name(types, layout.unwrapped()))
             }
-            (Type::Named(decl), _) => match layout.integer() {
-                Some(tag) => alias(&scalar(tag)),
-                None => with_packing(decl, alias(&record(types, decl, layout))),
+            (Type::Named(decl), Parts::Enum { tag, variants }) if is_plain_c_enum(decl, tag) => {
+                let enumerator =
+                    |(n, it): (usize, &PlacedVariant)| format!(" {name}_{n} = {},", it.discriminant);
+                alias(&format!(
+                    "enum {{{} }}",
+                    variants.iter().enumerate().map(enumerator).collect::<String>()
+                ))
+            }
+            (Type::Named(decl), _) => match (layout.integer(), &layout.parts) {
+                (Some(_), Parts::Enum { tag, .. }) => alias(&type_name(types, tag)),
+                _ => with_packing(decl, alias(&record(types, decl, layout))),
             },
             _ => String::new(),
         }
@@ -109,10 +117,14 @@ __attribute__((export_name("{caller}"))) void {caller}(void) {{
     }
 }
 
+fn is_plain_c_enum(decl: &Decl, tag: &Layout) -> bool {
+    matches!(&decl.body, Body::Enum(body) if body.repr == EnumRepr::C) && tag.decl().is_none()
+}
+
 fn record(types: &TypeTable, decl: &Decl, layout: &Layout) -> String {
     let (keyword, body) = match (&decl.body, &layout.parts) {
-        (Body::Enum(body), Parts::Enum { variants, .. }) => {
-            let tag = format!(" {} tag;", scalar(body.tag()));
+        (Body::Enum(body), Parts::Enum { tag, variants }) => {
+            let tag = format!(" {} tag;", type_name(types, tag));
             match body.repr {
                 _ if !body.has_fields() => ("struct", tag),
                 EnumRepr::Primitive(_) => ("union", variant_structs(types, decl, variants, &tag)),

@@ -43,8 +43,10 @@ impl TypeTable {
         if self.indices.contains_key(&key) {
             return;
         }
-        if let Parts::Array { element, .. } = &layout.parts {
-            self.add(element);
+        match &layout.parts {
+            Parts::Array { element, .. } => self.add(element),
+            Parts::Enum { tag, .. } if tag.decl().is_some() => self.add(tag),
+            _ => {}
         }
         layout.fields().for_each(|field| self.add(&field.layout));
         self.indices.insert(key, self.types.len());

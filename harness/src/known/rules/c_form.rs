@@ -46,8 +46,9 @@ impl CForms {
                 attributes,
             );
         };
+        let tag = self.of(tag);
         let tagged = |rest: Vec<Type>| {
-            let fields = Field::numbered([tag.ty.clone()].into_iter().chain(rest));
+            let fields = Field::numbered([tag.clone()].into_iter().chain(rest));
             Type::named("", Body::Struct(fields), attributes.clone())
         };
         let fields = |variant: &PlacedVariant| variant.fields.iter().map(|it| self.of(&it.layout)).collect();

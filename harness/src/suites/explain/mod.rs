@@ -136,7 +136,12 @@ fn outline(layout: &Layout) -> Outline {
         offset,
         size: part.size,
     };
-    let tag = if let Parts::Enum { tag, .. } = &layout.parts { Some(row("(tag)", 0, tag)) } else { None };
+    let tag = match &layout.parts {
+        Parts::Enum { tag, .. } => {
+            tag.integer().map(|it| FieldOutline { ty: it.name().to_owned(), ..row("(tag)", 0, tag) })
+        }
+        _ => None,
+    };
     let fields = layout.fields().map(|field| row(&field.name, field.offset, &field.layout));
     Outline { size: layout.size, align: layout.align, fields: tag.into_iter().chain(fields).collect() }
 }
