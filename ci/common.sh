@@ -51,12 +51,20 @@ conda_install() {
     ) >&2 </dev/null
 }
 
-conda_install_rust() { conda_install "rust-$1" "rust=$1" "rust-std-$wasm_target=$1"; }
+# conda_install_rust VERSION [PACKAGE...]
+conda_install_rust() { conda_install "rust-$1" "rust=$1" "rust-std-$wasm_target=$1" "${@:2}"; }
 
 has_wasm_target() {
     local sysroot
     sysroot=$("$1" --print sysroot 2>/dev/null) || return
     [ -d "$sysroot/lib/rustlib/$wasm_target/lib" ] || [ -d "$sysroot/lib/rustlib/wasm32-wasip1/lib" ]
+}
+
+# rust-src serves the targets that rustc has no library for, and the host's library serves build scripts.
+has_rust_libraries() {
+    has_wasm_target "$1" &&
+        [ -f "$("$1" --print sysroot)/lib/rustlib/src/rust/library/core/Cargo.toml" ] &&
+        compgen -G "$("$1" --print target-libdir)/libstd-*.rlib" >/dev/null
 }
 
 # clang prints a bare name for a linker that it cannot find.

@@ -27,7 +27,7 @@ jobs:
           echo "WASI_SDK_PATH=$RUNNER_TEMP/$release" >>"$GITHUB_ENV"
       - name: Install Rust
         run: |
-          rustup toolchain install "$RUST" --profile minimal --component clippy,rustfmt --target wasm32-unknown-unknown
+          rustup toolchain install "$RUST" --profile minimal --component clippy,rustfmt,rust-src --target wasm32-unknown-unknown
           rustup default "$RUST"
       - uses: actions/cache@v4
         with:

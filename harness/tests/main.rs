@@ -28,4 +28,6 @@ mod reports;
 mod roots;
 mod search;
 mod support;
+mod target_headers;
+mod targets;
 mod zig;

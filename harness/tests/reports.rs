@@ -147,9 +147,9 @@ fn markup_in_users_text_stays_text() {
 }
 
 #[rstest]
-#[case(&["check", "f.rs", "--opt", "0"], ", rustc ", "wasm32-wasip1", "1 function: 1 passed, 0 failed")]
+#[case(&["check", "f.rs", "--opt", "0"], ", rustc ", "wasm32-", "1 function: 1 passed, 0 failed")]
 #[case(&["encode", "f.rs"], " encoder", "wasm32-wasip1", "1 function: 1 passed, 0 failed")]
-#[case(&["search", "--exhaustive", "1", "--shard", "1/9999", "--opt", "0"], "clang ", "wasm32-wasip1", "1 generated function")]
+#[case(&["search", "--exhaustive", "1", "--shard", "1/9999", "--opt", "0"], "clang ", "wasm32-", "1 generated function")]
 #[case(&["engines", "--count", "2"], "wasmtime ", "any", "2 generated functions")]
 fn a_report_starts_with_the_tools_and_the_target(
     #[case] args: &[&str],

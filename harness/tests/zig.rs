@@ -7,6 +7,7 @@ use rstest::rstest;
 use serde_json::Value;
 
 use crate::support::{Run, Sandbox, extra, found};
+use crate::targets::{EMSCRIPTEN, UNKNOWN, WASM64};
 
 const POINT: &str =
     "#[repr(C)] struct Point { x: i32, y: i32 }\nextern \"C\" { fn shift(p: Point) -> Point; }\n";
@@ -161,6 +162,13 @@ fn python_launches_zig_and_nothing_is_left_in_the_project() {
 #[test]
 #[ignore = "needs zig 0.17.1"]
 fn another_target_is_refused() {
-    let args = ["check", "--toolchain", &zig("0.17.1", "-target wasm64-freestanding")];
-    Sandbox::new().run(&args).exits(2).says("only wasm32 is supported");
+    let args = ["check", "--toolchain", &zig("0.17.1", "-target x86_64-linux")];
+    Sandbox::new().run(&args).exits(2).says("the supported targets are");
+}
+
+#[rstest]
+#[ignore = "needs zig 0.17.1"]
+fn zig_builds_for_each_target(#[values(UNKNOWN, EMSCRIPTEN, WASM64)] target: &str) {
+    let args = ["check", "ffi.rs", "--opt", "0", "--target", target, "--toolchain", &zig("0.17.1", "")];
+    assert_eq!(Sandbox::with("ffi.rs", POINT).json(&args).exits(0).report()["target"], target);
 }

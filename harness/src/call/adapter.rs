@@ -3,29 +3,33 @@
 //! An engine compiles a trampoline for each export and each imported type, and for small functions
 //! those cost more than the functions do. So exports are reached through one `dispatch(index)`, and
 //! imports become stubs that call one `relay(stub)`. Raw values pass through the wire, a strip of
-//! memory with one cell for each. The module's own code is left as it is.
+//! memory with one cell for each.
+//!
+//! The module's own code gets one addition: after each move of the stack pointer, a call to `track`,
+//! which keeps its lowest value for the check of the red zone.
 
 use std::collections::{BTreeMap, HashMap};
 
 use wasm_encoder::reencode::{self, Reencode};
 use wasm_encoder::{
-    BlockType, CodeSection, EntityType, ExportKind, ExportSection, Function, FunctionSection, ImportSection,
-    InstructionSink, MemoryType, Module, TypeSection, ValType,
+    BlockType, CodeSection, ConstExpr, EntityType, ExportKind, ExportSection, Function, FunctionSection,
+    GlobalType, ImportSection, InstructionSink, Module, TypeSection, ValType,
 };
-use wasmparser::{ExternalKind, Parser};
+use wasmparser::{ExternalKind, Operator, Parser};
 
 use super::arena::{WIRE, WIRE_CELL};
 use crate::model::{ValueType, WasmType};
 use crate::probe::CONSUME;
-use crate::wasm::{Import, Interface, encoded, load, store};
+use crate::wasm::{Import, Interface, address_const, encoded, load, memory_type, store};
 
 pub const DISPATCH: &str = "dispatch";
 pub const STACK_POINTER: &str = "stack pointer";
+pub const LOWEST_STACK_POINTER: &str = "lowest stack pointer";
 
 /// What `consume` leaves in a parameter.
 const OVERWRITTEN: i32 = 0xdd;
 
-/// The function index of `relay`. The stubs follow, then the module's own functions, then `dispatch`.
+/// The function index of `relay`. The stubs follow, then the module's own functions, `track` and `dispatch`.
 const RELAY: u32 = 0;
 
 pub struct Adapted {
@@ -44,7 +48,15 @@ struct Adapter<'a> {
     exports: BTreeMap<u32, &'a WasmType>,
     first_added_type: u32,
     dispatch: u32,
-    stack_pointer: Option<u32>,
+    address: ValueType,
+    stack: Option<StackGlobals>,
+}
+
+#[derive(Clone, Copy)]
+struct StackGlobals {
+    pointer: u32,
+    /// One of our own.
+    lowest: u32,
 }
 
 type Rewritten<T> = Result<T, reencode::Error>;
@@ -71,7 +83,8 @@ pub fn adapt(wasm: &[u8], interface: &Interface) -> Rewritten<Adapted> {
         exports,
         first_added_type: 0,
         dispatch: 0,
-        stack_pointer: None,
+        address: interface.address_type(),
+        stack: None,
     };
     let mut module = Module::new();
     adapter.parse_core_module(&mut module, Parser::new(0), wasm)?;
@@ -98,6 +111,7 @@ impl Reencode for Adapter<'_> {
                 .ty()
                 .function(ty.params.iter().copied().map(encoded), ty.results.iter().copied().map(encoded));
         }
+        types.ty().function([], []);
         Ok(())
     }
 
@@ -106,10 +120,8 @@ impl Reencode for Adapter<'_> {
         imports: &mut ImportSection,
         _: wasmparser::ImportSectionReader,
     ) -> Rewritten<()> {
-        let memory =
-            MemoryType { minimum: 1, maximum: None, memory64: false, shared: false, page_size_log2: None };
         imports.import("host", "relay", EntityType::Function(self.first_added_type));
-        imports.import("host", "memory", memory);
+        imports.import("host", "memory", memory_type(self.address));
         Ok(())
     }
 
@@ -122,21 +134,33 @@ impl Reencode for Adapter<'_> {
             functions.function(self.first_added_type + stub);
         }
         reencode::utils::parse_function_section(self, functions, section)?;
+        functions.function(self.first_added_type + self.stubs.len() as u32 + 1);
         functions.function(self.first_added_type);
         self.dispatch = functions.len();
         Ok(())
     }
 
-    /// Linkers make the stack pointer the first mutable `i32` global, and not all of them will export it.
-    fn parse_global(
+    /// Linkers make the stack pointer the first mutable global that holds an address, and not all of them
+    /// will export it.
+    fn parse_global_section(
         &mut self,
         globals: &mut wasm_encoder::GlobalSection,
-        global: wasmparser::Global,
+        section: wasmparser::GlobalSectionReader,
     ) -> Rewritten<()> {
-        if global.ty.mutable && global.ty.content_type == wasmparser::ValType::I32 {
-            self.stack_pointer.get_or_insert(globals.len());
+        let address = GlobalType { val_type: encoded(self.address), mutable: true, shared: false };
+        let mut pointer = None;
+        for global in section {
+            let global = global?;
+            if self.global_type(global.ty)? == address {
+                pointer.get_or_insert(globals.len());
+            }
+            self.parse_global(globals, global)?;
         }
-        reencode::utils::parse_global(self, globals, global)
+        self.stack = pointer.map(|pointer| StackGlobals { pointer, lowest: globals.len() });
+        let zero =
+            if self.address == ValueType::I64 { ConstExpr::i64_const(0) } else { ConstExpr::i32_const(0) };
+        globals.global(address, &zero);
+        Ok(())
     }
 
     fn parse_export_section(
@@ -151,8 +175,9 @@ impl Reencode for Adapter<'_> {
             }
         }
         exports.export(DISPATCH, ExportKind::Func, self.dispatch);
-        if let Some(global) = self.stack_pointer {
-            exports.export(STACK_POINTER, ExportKind::Global, global);
+        if let Some(StackGlobals { pointer, lowest }) = self.stack {
+            exports.export(STACK_POINTER, ExportKind::Global, pointer);
+            exports.export(LOWEST_STACK_POINTER, ExportKind::Global, lowest);
         }
         Ok(())
     }
@@ -164,10 +189,30 @@ impl Reencode for Adapter<'_> {
     ) -> Rewritten<()> {
         for (import, index) in self.stubs.iter().zip(0..) {
             let is_consume = (import.module.as_str(), import.name.as_str()) == CONSUME;
-            code.function(&if is_consume { consume() } else { stub(index, &import.ty) });
+            code.function(&if is_consume { consume() } else { stub(index, &import.ty, self.address) });
         }
         reencode::utils::parse_code_section(self, code, section)?;
+        code.function(&self.tracker());
         code.function(&self.dispatcher());
+        Ok(())
+    }
+
+    fn parse_function_body(
+        &mut self,
+        code: &mut CodeSection,
+        body: wasmparser::FunctionBody,
+    ) -> Rewritten<()> {
+        let mut function = self.new_function_with_parsed_locals(&body)?;
+        for operator in body.get_operators_reader()? {
+            let operator = operator?;
+            let moves_stack = matches!((&operator, self.stack),
+                (Operator::GlobalSet { global_index }, Some(stack)) if *global_index == stack.pointer);
+            function.instruction(&self.instruction(operator)?);
+            if moves_stack {
+                function.instructions().call(self.dispatch - 1);
+            }
+        }
+        code.function(&function);
         Ok(())
     }
 
@@ -182,6 +227,22 @@ impl Adapter<'_> {
         RELAY + 1 + self.stub_of_import.get(function as usize).copied().unwrap_or_else(own)
     }
 
+    fn tracker(&self) -> Function {
+        let mut function = Function::new([]);
+        let mut code = function.instructions();
+        if let Some(StackGlobals { pointer, lowest }) = self.stack {
+            code.global_get(pointer).global_get(lowest).global_get(pointer).global_get(lowest);
+            if self.address == ValueType::I64 {
+                code.i64_lt_u()
+            } else {
+                code.i32_lt_u()
+            };
+            code.select().global_set(lowest);
+        }
+        code.end();
+        function
+    }
+
     fn dispatcher(&self) -> Function {
         let mut function = Function::new_with_locals_types(SCRATCH.map(encoded));
         let mut code = function.instructions();
@@ -192,12 +253,12 @@ impl Adapter<'_> {
         code.local_get(0).br_table(0..count, count);
         for (index, ty) in &self.exports {
             code.end();
-            load_all(&mut code, &ty.params);
+            load_all(&mut code, self.address, &ty.params);
             code.call(self.moved(*index));
             for (cell, &result) in ty.results.iter().enumerate().rev() {
                 let local = 1 + SCRATCH.iter().take_while(|&&ty| ty != result).count() as u32;
                 code.local_set(local);
-                store_local(&mut code, cell, result, local);
+                store_local(&mut code, self.address, cell, result, local);
             }
             code.return_();
         }
@@ -210,14 +271,14 @@ impl Adapter<'_> {
 const SCRATCH: [ValueType; 5] =
     [ValueType::I32, ValueType::I64, ValueType::F32, ValueType::F64, ValueType::V128];
 
-fn stub(index: i32, ty: &WasmType) -> Function {
+fn stub(index: i32, ty: &WasmType, address: ValueType) -> Function {
     let mut function = Function::new([]);
     let mut code = function.instructions();
     for (cell, &param) in ty.params.iter().enumerate() {
-        store_local(&mut code, cell, param, cell as u32);
+        store_local(&mut code, address, cell, param, cell as u32);
     }
     code.i32_const(index).call(RELAY);
-    load_all(&mut code, &ty.results);
+    load_all(&mut code, address, &ty.results);
     code.end();
     function
 }
@@ -231,14 +292,16 @@ fn consume() -> Function {
     function
 }
 
-fn load_all(code: &mut InstructionSink, types: &[ValueType]) {
+fn load_all(code: &mut InstructionSink, address: ValueType, types: &[ValueType]) {
     for (cell, &ty) in types.iter().enumerate() {
-        load(code.i32_const(0), ty, wire(cell));
+        address_const(code, address, 0);
+        load(code, ty, wire(cell));
     }
 }
 
-fn store_local(code: &mut InstructionSink, cell: usize, ty: ValueType, local: u32) {
-    store(code.i32_const(0).local_get(local), ty, wire(cell));
+fn store_local(code: &mut InstructionSink, address: ValueType, cell: usize, ty: ValueType, local: u32) {
+    address_const(code, address, 0);
+    store(code.local_get(local), ty, wire(cell));
 }
 
 fn wire(cell: usize) -> u64 {

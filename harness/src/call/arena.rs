@@ -23,6 +23,9 @@ pub const GUARD: u64 = 256;
 /// What the C ABI promises of the stack pointer.
 pub const STACK_ALIGN: u64 = 16;
 
+/// What the C ABI lets a leaf function use below the stack pointer, without moving it.
+pub const RED_ZONE: u64 = 128;
+
 /// How far the stacks move, at most, from one round to another.
 const STACK_DRIFT: u64 = 4 * STACK_ALIGN;
 

@@ -3,14 +3,14 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::arena::{Arena, GUARD, POISON, STACK_ALIGN, Stacks};
+use super::arena::{Arena, GUARD, POISON, RED_ZONE, STACK_ALIGN, Stacks};
 use super::error::{CallError, InternalError, OutOfBounds, Trap};
 use super::exercise::Exercise;
 use super::fault::Effect;
 use super::machine::{Guest, Host, Raw};
 use super::travel::{How, Travel};
 use crate::model::ValueType;
-use crate::probe::{PEER, Place};
+use crate::probe::{Function, PEER, Place};
 use crate::wasm::Import;
 
 /// One round of one pair.
@@ -30,6 +30,10 @@ pub struct Observed {
     pub calls: usize,
     pub travel: Option<Travel>,
     pub effects: Vec<Effect>,
+    /// The lowest value of the caller's stack pointer before the call.
+    pub callers_lowest: Option<u64>,
+    /// The lowest value of the callee's.
+    pub callees_lowest: Option<u64>,
 }
 
 impl Host for Crossing {
@@ -40,8 +44,7 @@ impl Host for Crossing {
         self.seen.calls += 1;
         let exercise = self.exercise.clone();
         let function = &exercise.function;
-        let travel =
-            Travel::observe(function, exercise.values(self.round)?, &import.ty, args, guest.memory().len());
+        let travel = Travel::observe(function, exercise.values(self.round)?, &import.ty, args, guest);
         self.seen.travel = Some(travel.clone());
         let Some(callee) = self.callee else { return Ok(vec![0; import.ty.results.len()]) };
 
@@ -73,9 +76,11 @@ impl Host for Crossing {
         }
         let caller_stack = guest.read(self.stacks.caller.start, span(&self.stacks.caller))?.to_vec();
 
+        self.seen.callers_lowest = guest.lowest_stack_pointer(self.caller)?;
         guest.set_stack_pointer(callee, self.stacks.callee.end)?;
         let results = guest.call(callee, &exercise.callee, &args, None)?;
         self.seen.effects.extend(unrestored(guest, callee, "callee", self.stacks.callee.end)?);
+        self.seen.callees_lowest = guest.lowest_stack_pointer(callee)?;
         guest.set_stack_pointer(self.caller, stack_pointer)?;
 
         if travel.is_complete {
@@ -170,6 +175,26 @@ pub fn unrestored(
 ) -> Result<Option<Effect>, InternalError> {
     let moved = guest.stack_pointer(module)?.map_or(0, |now| now as i64 - top as i64);
     Ok((moved != 0).then_some(Effect::StackNotRestored { side, moved }))
+}
+
+/// `lowest` is the lowest value that the side's stack pointer had, if it has one.
+///
+/// The limit is on the size of a frame. One that holds an over-aligned value is then rounded down to
+/// that alignment, so it may start below the 128 bytes.
+pub fn beyond_red_zone(
+    guest: &Guest,
+    function: &Function,
+    side: &'static str,
+    stack: &Range<u64>,
+    lowest: Option<u64>,
+) -> Result<Option<Effect>, OutOfBounds> {
+    let lowest = lowest.unwrap_or(stack.end);
+    let aligns = function.places().map(|place| place.layout.align).filter(|&align| align <= RED_ZONE);
+    let align = aligns.fold(STACK_ALIGN, u64::max);
+    let limit = lowest.saturating_sub(RED_ZONE) / align * align;
+    let unused = guest.read(stack.start, limit.saturating_sub(stack.start))?;
+    let changed = first_change(&vec![POISON; unused.len()], unused);
+    Ok(changed.map(|offset| Effect::BeyondRedZone { side, depth: lowest - (stack.start + offset) }))
 }
 
 pub fn first_change(before: &[u8], after: &[u8]) -> Option<u64> {

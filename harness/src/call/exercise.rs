@@ -6,7 +6,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::arena::{Arena, POISON};
-use super::crossing::{Crossing, Observed, first_change, unrestored};
+use super::crossing::{Crossing, Observed, beyond_red_zone, first_change, unrestored};
 use super::error::{CallError, InternalError, OutOfBounds, Trap};
 use super::fault::{Effect, Fault, Mismatch};
 use super::machine::{Engine, Guest, LoadError, Machine, Runnable};
@@ -154,6 +154,12 @@ impl PairRunner {
                 let address = margin.start + offset as u64;
                 effects.push(Effect::StrayWrite { address, place: self.arena.describe(address) });
             }
+        }
+        let callers_lowest = seen.callers_lowest.min(guest.lowest_stack_pointer(caller)?);
+        for (side, stack, lowest) in
+            [("caller", &stacks.caller, callers_lowest), ("callee", &stacks.callee, seen.callees_lowest)]
+        {
+            effects.extend(beyond_red_zone(&guest, &exercise.function, side, stack, lowest)?);
         }
         guest.poison(stacks.caller)?;
         guest.poison(stacks.callee)?;

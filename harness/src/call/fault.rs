@@ -53,6 +53,8 @@ pub enum Effect {
     StackMisaligned { excess: u64 },
     #[error("the {side} left it moved by {moved} bytes")]
     StackNotRestored { side: &'static str, moved: i64 },
+    #[error("the {side} wrote {depth} bytes below the lowest value of its stack pointer")]
+    BeyondRedZone { side: &'static str, depth: u64 },
     #[error("a byte changed {place}, at address {address:#x}")]
     StrayWrite { address: u64, place: &'static str },
     #[error("it made {0} calls")]
@@ -82,6 +84,7 @@ impl Effect {
             Effect::BufferOverrun { .. } => "the callee must stay inside the result buffer",
             Effect::StackMisaligned { .. } => "the stack pointer must be 16-aligned",
             Effect::StackNotRestored { .. } => "the stack pointer must be restored",
+            Effect::BeyondRedZone { .. } => "a function may use at most 128 bytes below the stack pointer",
             Effect::StrayWrite { .. } => "nothing may change but the outputs and the callee's stack",
             Effect::NotCalledOnce(_) => "the caller must make the call, once",
         }

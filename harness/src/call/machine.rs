@@ -9,7 +9,7 @@ use std::sync::Arc;
 use wasmtime::{AsContextMut, Caller, Func, Global, Instance, Memory, MemoryType, Module, OptLevel};
 use wasmtime::{Store, StoreContextMut, TypedFunc, Val};
 
-use super::adapter::{DISPATCH, STACK_POINTER, adapt};
+use super::adapter::{DISPATCH, LOWEST_STACK_POINTER, STACK_POINTER, adapt};
 use super::arena::{POISON, WIRE, WIRE_CELL};
 use super::backend::Backend;
 use super::error::{CallError, InternalError, OutOfBounds, Trap};
@@ -69,6 +69,7 @@ struct Loaded {
     instance: Instance,
     dispatch: TypedFunc<u32, ()>,
     stack_pointer: Option<Global>,
+    lowest_stack_pointer: Option<Global>,
 }
 
 impl Engine {
@@ -90,7 +91,9 @@ impl Machine {
     pub fn new(engine: &Engine, pages: u64, modules: &[Option<Arc<Runnable>>]) -> Result<Machine, LoadError> {
         let mut store = Store::new(&engine.0, State::default());
         store.set_fuel(START_FUEL)?;
-        let memory = Memory::new(&mut store, MemoryType::builder().min(pages).max(Some(pages)).build()?)?;
+        let is_64_bit = modules.iter().flatten().any(|it| it.interface.address_type() == ValueType::I64);
+        let ty = MemoryType::builder().memory64(is_64_bit).min(pages).max(Some(pages)).build()?;
+        let memory = Memory::new(&mut store, ty)?;
         memory.data_mut(&mut store).fill(POISON);
         for runnable in modules {
             let loaded =
@@ -116,7 +119,8 @@ impl Loaded {
         let instance = Instance::new(&mut *store, &runnable.module, &[relay.into(), memory.into()])?;
         let dispatch = instance.get_typed_func(&mut *store, DISPATCH)?;
         let stack_pointer = instance.get_global(&mut *store, STACK_POINTER);
-        Ok(Loaded { runnable: runnable.clone(), instance, dispatch, stack_pointer })
+        let lowest_stack_pointer = instance.get_global(&mut *store, LOWEST_STACK_POINTER);
+        Ok(Loaded { runnable: runnable.clone(), instance, dispatch, stack_pointer, lowest_stack_pointer })
     }
 }
 
@@ -180,12 +184,26 @@ impl Guest<'_> {
         Ok(self.loaded(module)?.stack_pointer.and_then(|global| address(global.get(&mut self.store))))
     }
 
+    /// The lowest value that the stack pointer has had since the host last set it.
+    pub fn lowest_stack_pointer(&mut self, module: usize) -> Result<Option<u64>, InternalError> {
+        Ok(self.loaded(module)?.lowest_stack_pointer.and_then(|global| address(global.get(&mut self.store))))
+    }
+
     /// Does nothing for a module that uses no stack.
     pub fn set_stack_pointer(&mut self, module: usize, address: u64) -> Result<(), InternalError> {
-        if let Some(global) = self.loaded(module)?.stack_pointer {
-            global.set(&mut self.store, Val::I32(address as i32))?;
+        let loaded = self.loaded(module)?;
+        let value = match self.address_type() {
+            ValueType::I64 => Val::I64(address.cast_signed()),
+            _ => Val::I32(address as i32),
+        };
+        for global in loaded.stack_pointer.iter().chain(&loaded.lowest_stack_pointer) {
+            global.set(&mut self.store, value)?;
         }
         Ok(())
+    }
+
+    pub fn address_type(&self) -> ValueType {
+        if self.memory.ty(&self.store).is_64() { ValueType::I64 } else { ValueType::I32 }
     }
 
     /// The address of an exported variable, if there is one. Where a linker exports no data, a function
@@ -238,7 +256,7 @@ pub fn number(bytes: &[u8]) -> Raw {
 }
 
 fn address(value: Val) -> Option<u64> {
-    value.i32().map(|address| address.cast_unsigned().into())
+    value.i64().map(i64::cast_unsigned).or(value.i32().map(|address| address.cast_unsigned().into()))
 }
 
 impl From<wasmtime::Error> for LoadError {

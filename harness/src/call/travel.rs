@@ -4,9 +4,9 @@
 
 use std::ops::Range;
 
-use super::machine::{Raw, number};
+use super::machine::{Guest, Raw, number};
 use super::values::Value;
-use crate::model::{ValueType, WasmType};
+use crate::model::WasmType;
 use crate::probe::{Function, MAILBOX};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,10 +34,11 @@ impl Travel {
         values: &[Value],
         ty: &WasmType,
         args: &[Raw],
-        memory_len: usize,
+        guest: &Guest,
     ) -> Travel {
+        let (address_type, memory_len) = (guest.address_type(), guest.memory().len());
         let address_at = |index: usize| {
-            let address = *args.get(index).filter(|_| ty.params.get(index) == Some(&ValueType::I32))?;
+            let address = *args.get(index).filter(|_| ty.params.get(index) == Some(&address_type))?;
             (Raw::from(MAILBOX)..memory_len as Raw).contains(&address).then_some(address)
         };
         let is_returned_in_memory =
@@ -51,7 +52,7 @@ impl Travel {
         for value in values.iter().take(function.named().len()) {
             next += usize::from(buffer == Some(next));
             let first = next;
-            let own_bits = number(value.bytes.get(..4).unwrap_or(&value.bytes));
+            let own_bits = number(value.bytes.get(..address_type.size() as usize).unwrap_or(&value.bytes));
             if value.bytes.is_empty() {
                 params.push(How::Nothing);
             } else if address_at(first).is_some_and(|address| address != own_bits) {

@@ -18,6 +18,8 @@ pub struct Args {
     paths: Vec<PathBuf>,
     #[command(flatten)]
     compilers: Compilers,
+    #[command(flatten)]
+    target: super::Targeting,
     /// The wasmtime back end that runs the calls [default: winch where it runs, else cranelift]
     #[arg(long, value_enum)]
     engine: Option<Backend>,
@@ -46,6 +48,8 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
         let toolset = Toolset::new(&Settings {
             commands: &args.compilers.toolchains,
             need: inputs.need(),
+            target: args.target.triple,
+            clang_flags: &args.clang_args,
             engine: args.engine,
             uses_cache: !args.caching.no_cache,
             keep: args.keep.as_deref(),

@@ -26,23 +26,25 @@ pub struct Args {
     /// A compiler with its flags [default: the clang and rustc found]
     #[arg(long = "toolchain", value_name = "CMD")]
     toolchains: Vec<String>,
+    #[command(flatten)]
+    target: super::Targeting,
 }
 
 pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
     match &args.signature {
-        Some(string) => of_string(string, output)?,
+        Some(string) => of_string(string, args.target.triple.unwrap_or(Target::WASM32), output)?,
         None => of_type(args.ty.as_deref().unwrap_or_default(), args, output)?,
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn of_string(string: &str, output: &Output) -> Result<(), Error> {
-    let parsed = ParsedString::of(string, Target::WASM32)?;
+fn of_string(string: &str, target: Target, output: &Output) -> Result<(), Error> {
+    let parsed = ParsedString::of(string, target)?;
     output.print(|out| match output.format {
         Format::Json => {
             // The one check is that the string is well formed.
             let outcome = Outcome {
-                target: Some(Target::WASM32),
+                target: Some(target),
                 checks: 1,
                 signatures: vec![parsed.row()],
                 ..Outcome::default()
@@ -54,16 +56,20 @@ fn of_string(string: &str, output: &Output) -> Result<(), Error> {
 }
 
 fn of_type(ty: &str, args: &Args, output: &Output) -> Result<(), Error> {
-    let toolset = Toolset::new(&Settings { commands: &args.toolchains, ..Settings::default() })?;
+    let toolset = Toolset::new(&Settings {
+        commands: &args.toolchains,
+        target: args.target.triple,
+        ..Settings::default()
+    })?;
     let mut scope = args.files.iter().map(|file| Source::load(file)).collect::<Result<Vec<_>, _>>()?;
     scope.extend(built_in_sources());
-    let subject = read_type(ty, &scope, toolset.target)?;
+    let subject = read_type(ty, &scope, toolset.target())?;
     let explanation = explain(&subject, &toolset)?;
     output.print(|out| match output.format {
-        Format::Json => write_answer(&explanation, toolset.target, out),
+        Format::Json => write_answer(&explanation, toolset.target(), out),
         _ => {
             let tools: Vec<_> = toolset.tools().iter().map(ToString::to_string).collect();
-            write_heading(&tools, Some(toolset.target), out)?;
+            write_heading(&tools, Some(toolset.target()), out)?;
             write_explanation(&explanation, out)
         }
     })

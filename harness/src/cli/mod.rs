@@ -14,8 +14,10 @@ mod search;
 
 use std::process::ExitCode;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Parser, Subcommand};
 
+use crate::model::Target;
 use crate::render::Format;
 use error::Error;
 use output::Output;
@@ -66,6 +68,15 @@ struct Compilers {
     #[arg(long, value_name = "LEVELS", value_delimiter = ',', default_value = "0,2")]
     #[arg(value_parser = clap::value_parser!(u8).range(0..=3))]
     opt: Vec<u8>,
+}
+
+#[derive(clap::Args)]
+struct Targeting {
+    /// What every compiler builds for [default: wasm32-wasip1 if every rustc has its library, else
+    /// wasm32-unknown-unknown]
+    #[arg(long = "target", value_name = "TRIPLE")]
+    #[arg(value_parser = PossibleValuesParser::new(Target::ALL.map(|it| it.triple)).try_map(|it| it.parse::<Target>()))]
+    triple: Option<Target>,
 }
 
 #[derive(clap::Args)]

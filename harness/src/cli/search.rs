@@ -31,6 +31,8 @@ pub struct Args {
     #[command(flatten)]
     compilers: super::Compilers,
     #[command(flatten)]
+    target: super::Targeting,
+    #[command(flatten)]
     judging: Judging,
 }
 
@@ -43,6 +45,7 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
             shard: args.shard,
             toolset: &Toolset::new(&Settings {
                 commands: &args.compilers.toolchains,
+                target: args.target.triple,
                 ..Settings::default()
             })?,
             opts: &args.compilers.opt,

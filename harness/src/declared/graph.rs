@@ -21,6 +21,8 @@ pub struct Node {
     pub size: u64,
     pub align: Option<u64>,
     pub kind: Kind,
+    /// Whether it comes from a libc that only stands in for the target's.
+    pub is_stand_in: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -122,7 +124,7 @@ impl TypeId {
 
 impl Node {
     pub fn new(kind: Kind, size: u64) -> Node {
-        Node { name: String::new(), spelling: None, size, align: None, kind }
+        Node { name: String::new(), spelling: None, size, align: None, kind, is_stand_in: false }
     }
 }
 
@@ -200,6 +202,11 @@ impl<'a> Ty<'a> {
     /// What is left without the wrappers around it, such as a newtype or `MaybeUninit`.
     pub fn unwrapped(self) -> Ty<'a> {
         std::iter::successors(Some(self), |ty| ty.wrapped()).last().unwrap_or(self)
+    }
+
+    /// Whether it comes from a libc that stands in, or wraps a type that does.
+    pub fn is_stand_in(self) -> bool {
+        std::iter::successors(Some(self), |ty| ty.wrapped()).any(|ty| ty.node().is_stand_in)
     }
 
     /// The one member or element that takes all the room.

@@ -21,6 +21,7 @@ mod matching;
 mod outline;
 mod plan;
 mod probe_set;
+mod reading;
 mod runs;
 mod rust;
 mod sides;
@@ -41,7 +42,7 @@ use crate::pair::Options;
 use crate::toolchain::{Language, Toolchain};
 use crate::toolset::Toolset;
 use c::Header;
-use front_end::{FrontEnd, Scope};
+use front_end::FrontEnd;
 use matching::{Author, Match, Matcher};
 use rust::Bindings;
 use sides::{Side, Sides};
@@ -71,7 +72,7 @@ pub fn check(headers: &Headers, toolset: &Toolset, options: &Options) -> Result<
     }
     let read_bindings = |rustc: &&Toolchain| headers.bindings.map(|path| Bindings::of_file(path, rustc));
     let (readings, bindings): (Vec<_>, Vec<_>) = rayon::join(
-        || clangs.par_iter().map(|clang| read(headers, clang)).collect(),
+        || clangs.par_iter().map(|clang| reading::read(headers, clang, toolset)).collect(),
         || rustcs.par_iter().filter_map(read_bindings).collect(),
     );
     let readings = readings.into_iter().collect::<Result<Vec<_>, _>>()?;
@@ -90,7 +91,7 @@ pub fn check(headers: &Headers, toolset: &Toolset, options: &Options) -> Result<
         }
     }
 
-    let mut outcome = Outcome::default();
+    let mut outcome = reading::caveats(&readings, &clangs);
     outcome.findings.extend(bindings.into_iter().flat_map(|bindings| bindings.warnings));
     for other in of(Language::Zig) {
         let reason = format!("not checked with {}: headers are checked between C and Rust", other.tool);
@@ -104,18 +105,6 @@ pub fn check(headers: &Headers, toolset: &Toolset, options: &Options) -> Result<
     let mut listed = HashSet::new();
     outcome.skipped.retain(|skipped| listed.insert(skipped.clone()));
     Ok(Outcome { coverage, ..outcome })
-}
-
-fn read(headers: &Headers, clang: &Toolchain) -> Result<Vec<Header>, DeclaredError> {
-    let read = |path: &PathBuf| {
-        let header = Header::read(path, clang, headers.clang_flags)?;
-        let has_functions = header.items().iter().any(|it| it.is_function() && it.scope != Scope::System);
-        match has_functions || headers.bindings.is_some() || !headers.named.contains(path) {
-            true => Ok(header),
-            false => Err(DeclaredError::NoFunctions(path.clone())),
-        }
-    };
-    headers.files.par_iter().map(read).collect::<Vec<_>>().into_iter().collect()
 }
 
 impl Checker<'_> {

@@ -34,7 +34,7 @@ type Values = Vec<(Role, Arc<Layout>)>;
 
 impl<'a> Planner<'a> {
     pub fn new(sides: Sides<'a>) -> Planner<'a> {
-        Planner { sides, layouts: sides.0.map(|side| Layouts::new(side.front_end.toolchain().target)) }
+        Planner { sides, layouts: sides.0.map(|side| Layouts::new(side.front_end.toolchain().target())) }
     }
 
     /// `narrower` has the roles in which one side has fewer valid values. The error is the reason to skip it.

@@ -60,11 +60,17 @@ impl<'a> Runs<'a> {
         let declarations: HashMap<NodeId, Declaration> = declarations.iter().copied().collect();
         let owner = |link: &Link| declarations.get(&comparison.entrance(link.node)).copied();
         let (mut planner, narrower) = (Planner::new(sides), comparison.by_value(Severity::Narrower));
+        let stand_ins = comparison.by_value(Severity::StandIn);
         let (mut runs, mut planned) = (Runs { all: Vec::new(), outcome: Outcome::default() }, Vec::new());
         for (call, declaration) in comparison.calls.iter().filter_map(|it| Some((it, owner(&it.link)?))) {
             let roles =
                 Vec::from_iter(narrower.from(call.link.node).iter().filter_map(|(_, link)| link.role));
-            let plan = planner.call(declaration.matched, call, &roles);
+            let plan =
+                match stand_ins.from(call.link.node) {
+                    [] => planner.call(declaration.matched, call, &roles),
+                    _ => Err("it passes a libc type on which the bindings and wasi-libc's headers differ"
+                        .to_owned()),
+                };
             let role = if call.is_callback { Role::Callback } else { Role::Function };
             let causes = Vec::from_iter(errors.from(call.link.node).iter().map(|(cause, _)| *cause));
             let mut differences =

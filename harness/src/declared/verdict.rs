@@ -62,7 +62,7 @@ pub fn of(
     let decided: HashSet<NodeId> =
         runs.all.iter().filter(|run| run.is_decisive()).map(|run| run.link.node).collect();
     judge.tell(&comparison, &comparison.unrun_errors(&by_value, |node| decided.contains(&node)));
-    for severity in [Severity::Warning, Severity::Unchecked] {
+    for severity in [Severity::Warning, Severity::StandIn, Severity::Unchecked] {
         judge.tell(&comparison, &comparison.everywhere(comparison.causes(severity).collect()));
     }
     judge.tell_runs(&comparison, runs);
@@ -72,7 +72,10 @@ pub fn of(
     for (declaration, measurements) in constants.into_iter().filter(|(it, _)| !told.contains(it.name())) {
         let (types, values) =
             (sides.types(measurements.map(|it| it.ty)), measurements.map(|it| it.value.as_ref()));
-        judge.constant(declaration, compare::constants(types, values, labels));
+        judge.constant(
+            declaration,
+            compare::constants(types, values, labels).map(|it| it.in_stand_in_if(types[0].is_stand_in())),
+        );
     }
     Ok(judge.verdict)
 }

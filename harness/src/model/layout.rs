@@ -1,4 +1,5 @@
-//! C layout on wasm: every scalar and vector is aligned to its size, except that a `_BitInt` stops at 8.
+//! C layout on wasm: every scalar and vector is aligned to its size, except that a `_BitInt` stops at 8,
+//! and so does a `long double` on Emscripten.
 //!
 //! A layout is a prediction. `check` holds it against what each compiler reports.
 
@@ -102,6 +103,7 @@ impl Layouts {
                 let size = scalar_size(*scalar, self.target);
                 (size, size.min(8), Parts::Leaf)
             }
+            Type::Scalar(Scalar::F128) => (16, self.target.long_double_align, Parts::Leaf),
             Type::Scalar(scalar) => leaf(scalar_size(*scalar, self.target)),
             Type::Pointer(_) => leaf(self.target.pointer_size),
             Type::Vector { lane, lanes } => leaf(scalar_size(*lane, self.target) * u64::from(*lanes)),

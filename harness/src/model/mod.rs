@@ -7,6 +7,7 @@ pub mod limits;
 mod measures;
 mod print;
 mod source;
+mod target;
 mod types;
 mod wasm_type;
 
@@ -16,7 +17,8 @@ pub use layout::{Layout, LayoutError, Layouts, Parts, Placed, PlacedVariant, Vie
 pub use measures::{Measures, Member, members};
 pub use print::case_text;
 pub use source::{Location, Origin, Source, SourceError};
+pub use target::Target;
 pub use types::{
-    Attributes, Body, Decl, Enum, EnumRepr, Field, Hidden, Pointer, Scalar, Signature, Target, Type, Variant,
+    Attributes, Body, Decl, Enum, EnumRepr, Field, Hidden, Pointer, Scalar, Signature, Type, Variant,
 };
 pub use wasm_type::{ValueType, WasmType};

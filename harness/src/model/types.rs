@@ -146,19 +146,6 @@ pub struct Hidden {
     pub continuation: bool,
 }
 
-/// What depends on the wasm target.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Target {
-    /// As rustc names it.
-    pub triple: &'static str,
-    /// Bytes in a pointer, a `usize` and a C `long`.
-    pub pointer_size: u64,
-}
-
-impl Target {
-    pub const WASM32: Target = Target { triple: "wasm32-wasip1", pointer_size: 4 };
-}
-
 impl Type {
     pub fn array(element: Type, len: u64) -> Type {
         let element = Arc::new(element);
@@ -172,10 +159,15 @@ impl Type {
 
     /// Whether it, or anything that it holds by value, is a `BitInt`.
     pub fn holds_bit_int(&self) -> bool {
+        self.holds(|scalar| matches!(scalar, Scalar::BitInt { .. }))
+    }
+
+    /// The same for any kind of scalar. The lanes of a vector do not count.
+    pub fn holds(&self, is_wanted: fn(Scalar) -> bool) -> bool {
         match self {
-            Type::Scalar(scalar) => matches!(scalar, Scalar::BitInt { .. }),
-            Type::Array { element, .. } => element.holds_bit_int(),
-            Type::Named(decl) => decl.fields().any(|field| field.ty.holds_bit_int()),
+            Type::Scalar(scalar) => is_wanted(*scalar),
+            Type::Array { element, .. } => element.holds(is_wanted),
+            Type::Named(decl) => decl.fields().any(|field| field.ty.holds(is_wanted)),
             Type::Pointer(_) | Type::Vector { .. } => false,
         }
     }

@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-use super::Target;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum ValueType {
     I32,
@@ -20,10 +18,6 @@ pub struct WasmType {
 }
 
 impl ValueType {
-    pub fn pointer(target: Target) -> ValueType {
-        if target.pointer_size == 8 { ValueType::I64 } else { ValueType::I32 }
-    }
-
     pub fn size(self) -> u64 {
         match self {
             ValueType::I32 | ValueType::F32 => 4,

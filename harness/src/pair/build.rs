@@ -53,7 +53,7 @@ struct FailedBuild {
 /// The one way in which any suite compiles probes.
 pub fn build(set: &dyn ProbeSet, toolset: &Toolset, opt: u8) -> Result<Builds, CheckError> {
     let toolchains = toolset.toolchains();
-    let mut data_len = set.expected_data(toolset.target);
+    let mut data_len = set.expected_data(toolset.target());
     // How much static data a compiler emits is known only afterwards.
     loop {
         let arena = Arena::new(set.entries().iter().map(|entry| &entry.function), toolchains.len(), data_len);

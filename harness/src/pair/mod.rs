@@ -63,7 +63,7 @@ pub enum CheckError {
 
 /// Checks the functions, types and callbacks of case files.
 pub fn check_cases(cases: &Cases, toolset: &Toolset, options: &Options) -> Result<Outcome, CheckError> {
-    let mut lowering = Lowering::new(toolset.target);
+    let mut lowering = Lowering::new(toolset.target());
     let callbacks = callbacks::subjects(&cases.callbacks);
     let subjects = cases.subjects.iter().chain(&callbacks);
     let probes = subjects.flat_map(|subject| Probe::all_of(subject, &mut lowering)).collect();

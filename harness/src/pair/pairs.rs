@@ -46,7 +46,7 @@ pub fn check(
 
     let mut sides = Vec::new();
     for (module, (toolchain, built)) in toolset.toolchains().iter().zip(modules).enumerate() {
-        let Some(reported) = Reported::read(&mut runner.guest(), module, &built.types, toolset.target)?
+        let Some(reported) = Reported::read(&mut runner.guest(), module, &built.types, toolset.target())?
         else {
             return Err(CheckError::Unusable {
                 tool: toolchain.tool.clone(),

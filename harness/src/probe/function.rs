@@ -73,6 +73,7 @@ pub enum LoweringError {
 /// Lowers signatures, laying each declaration out once.
 #[derive(Debug)]
 pub struct Lowering {
+    pub target: Target,
     pub compiled: Layouts,
     pub declared: Layouts,
 }
@@ -80,6 +81,7 @@ pub struct Lowering {
 impl Lowering {
     pub fn new(target: Target) -> Lowering {
         Lowering {
+            target,
             compiled: Layouts::new(target, View::Compiled),
             declared: Layouts::new(target, View::Declared),
         }

@@ -42,7 +42,7 @@ use core::ffi::{{c_char, c_long, c_ulong}};
 use core::mem::{{MaybeUninit, align_of, offset_of, size_of}};
 
 #[panic_handler]
-fn panic(_: &core::panic::PanicInfo) -> ! {{ core::arch::wasm32::unreachable() }}
+fn panic(_: &core::panic::PanicInfo) -> ! {{ loop {{}} }}
 
 #[link(wasm_import_module = "{module}")]
 extern "C" {{ fn {consume}(to: usize, from: *mut u8, bytes: usize); }}

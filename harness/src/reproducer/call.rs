@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::pair::{Pair, Symptom};
 use crate::call::{Arena, Effect, Fault, How, Value};
-use crate::model::{Measures, ValueType};
+use crate::model::{Measures, Target, ValueType};
 use crate::probe::{Place, Role, TypeTable};
 
 /// Where the failing values are not known, the first rounds are listed, up to this many bytes.
@@ -15,6 +15,7 @@ const MIN_ROUNDS: usize = 4;
 #[derive(Serialize)]
 pub struct CallFile {
     pages: u64,
+    memory64: bool,
     /// The names of the numbers that each module reports, if they are to be compared.
     layouts: Vec<String>,
     places: Vec<Addresses>,
@@ -92,14 +93,29 @@ pub fn describe(pair: &Pair, arena: &Arena, types: &TypeTable) -> CallFile {
         kept: place.tests_copy.then(|| place.kept()),
     };
     let places = function.places().map(addresses).collect();
-    CallFile { pages: arena.pages, layouts, places, watch, rounds: all.into_iter().map(round).collect() }
+    let memory64 = pair.sides[0].toolchain.target().address_type() == ValueType::I64;
+    CallFile {
+        pages: arena.pages,
+        memory64,
+        layouts,
+        places,
+        watch,
+        rounds: all.into_iter().map(round).collect(),
+    }
 }
 
 impl CallFile {
     /// For two modules that only report a number each.
-    pub fn of_number(arena: &Arena, name: &str) -> CallFile {
-        let layouts = vec![name.to_owned()];
-        CallFile { pages: arena.pages, layouts, places: Vec::new(), watch: None, rounds: Vec::new() }
+    pub fn of_number(arena: &Arena, name: &str, target: Target) -> CallFile {
+        let (layouts, memory64) = (vec![name.to_owned()], target.address_type() == ValueType::I64);
+        CallFile {
+            pages: arena.pages,
+            memory64,
+            layouts,
+            places: Vec::new(),
+            watch: None,
+            rounds: Vec::new(),
+        }
     }
 
     pub fn is_unseen(&self) -> bool {

@@ -30,13 +30,14 @@ impl Reproducer {
             Unit::new(&SoloProbe { toolchain, function, source }, output, 0, arena.data_base(module))
         };
         let [first, second] = excerpts;
+        let target = first.toolchain.target();
         let units = [unit(first, "caller.wasm", 0), unit(second, "callee.wasm", 1)];
         let Some(number) = number else {
             return Reproducer::new(finding, NO_SCRIPT, units.map(|unit| unit.source).into());
         };
         let verdict =
             format!("{EXIT_CODES}\n\nEach compiler works out {number}, and `run.mjs` compares the two.");
-        Script::joining(units, CallFile::of_number(&arena, number).to_json(), verdict)
+        Script::joining(units, CallFile::of_number(&arena, number, target).to_json(), verdict)
             .into_reproducer(finding)
     }
 }

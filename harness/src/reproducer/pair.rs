@@ -48,6 +48,8 @@ const UNSEEN: &str = "Node cannot observe this fault, which needs a host that gu
     both sides and makes the call, and then exits with 2 unless something else goes wrong. Checking again with wasm-abi \
     tells whether the fault is still there.";
 
+const NEEDS_MEMORY64: &str = "node -e 'process.exit(+(parseInt(process.versions.node) < 24))' || { echo 'needs Node 24' >&2; exit 2; }\n";
+
 impl Reproducer {
     pub fn of_pair(finding: &Finding, pair: &Pair) -> Reproducer {
         let [caller, callee] = &pair.sides;
@@ -72,6 +74,7 @@ impl Reproducer {
         let data_base = arena(side, &TypeTable::default()).data_base(0);
         let unit = Unit::new(side, "compiler.wasm", finding.opt.unwrap_or(0), data_base);
         let empty = Function::EMPTY;
+        let node_check = if side.toolchain.target().pointer_size == 8 { NEEDS_MEMORY64 } else { "" };
         let control = Unit::control(&SoloProbe::generated(side.toolchain, &empty), data_base);
         let commands = format!(
             r#"# A compiler that cannot build an empty function says nothing about this one.
@@ -81,7 +84,7 @@ impl Reproducer {
 case $? in 0) ;; 126 | 127) exit 2 ;; *) exit 1 ;; esac
 
 command -v node >/dev/null || {{ echo 'needs Node' >&2; exit 2; }}
-node -e 'const wasm = new WebAssembly.Module(fs.readFileSync("compiler.wasm"));
+{node_check}node -e 'const wasm = new WebAssembly.Module(fs.readFileSync("compiler.wasm"));
 assert(WebAssembly.Module.imports(wasm).some((it) => it.module == "peer"), "the module lacks the function")'
 "#,
             control.command, unit.command
@@ -119,6 +122,6 @@ echo "the compiler emits $emitted"
 }
 
 fn arena(side: &SoloProbe, types: &TypeTable) -> Arena {
-    let report_bytes = types.report_len() as u64 * side.toolchain.target.pointer_size;
+    let report_bytes = types.report_len() as u64 * side.toolchain.target().pointer_size;
     Arena::new([side.function].into_iter(), 2, report_bytes)
 }

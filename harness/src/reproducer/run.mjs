@@ -3,8 +3,14 @@ import { readFileSync } from "node:fs";
 import { runInNewContext } from "node:vm";
 
 const read = (name) => readFileSync(new URL(name, import.meta.url));
-const { pages, layouts, places, watch, rounds } = JSON.parse(read("call.json"));
-const memory = new WebAssembly.Memory({ initial: pages, maximum: pages });
+const { pages, memory64, layouts, places, watch, rounds } = JSON.parse(read("call.json"));
+// JavaScript passes a 64-bit address as a BigInt.
+const Address = memory64 ? BigInt : Number, size = Address(pages);
+if (memory64 && parseInt(process.versions.node) < 24) {
+  console.error("a 64-bit memory needs Node 24 or later");
+  process.exit(2);
+}
+const memory = new WebAssembly.Memory({ address: memory64 ? "i64" : "i32", initial: size, maximum: size });
 const bytes = new Uint8Array(memory.buffer).fill(0xa5);
 const hex = (number) => (number >>> 0).toString(16).padStart(2, "0");
 const check = (holds, text) => {
@@ -30,19 +36,24 @@ function withStackPointer(wasm) {
 }
 
 // The callee shows an aggregate argument and then overwrites it, as any callee may.
-const consume = (to, from, size) => void bytes.copyWithin(to, from, from + size).fill(0xdd, from, from + size);
+function consume(...args) {
+  const [to, from, size] = args.map(Number);
+  bytes.copyWithin(to, from, from + size).fill(0xdd, from, from + size);
+}
 
 function load(name, peer_0) {
   const module = new WebAssembly.Module(withStackPointer(read(name)));
-  return new WebAssembly.Instance(module, { env: { memory }, host: { consume }, peer: { peer_0 } }).exports;
+  // Rust's library is not linked on every target, and no probe calls it.
+  const env = new Proxy({ memory }, { get: (env, name) => env[name] ?? (() => { throw Error(`it calls ${name}`); }) });
+  return new WebAssembly.Instance(module, { env, host: { consume }, peer: { peer_0 } }).exports;
 }
 
 // Stands between the two sides, for a rule about the raw wasm values.
 function spy(...args) {
   calls += 1;
   const { rule, name, param, bits, signed, align } = watch;
-  if (rule == "stack") check((caller.sp?.value ?? 0) % 16 == 0, `the stack pointer is ${caller.sp?.value}`);
-  if (rule == "aligned") check(args[param] % align == 0, `${name} is at ${args[param]}, and needs alignment ${align}`);
+  if (rule == "stack") check(Number(caller.sp?.value ?? 0) % 16 == 0, `the stack pointer is ${caller.sp?.value}`);
+  if (rule == "aligned") check(Number(args[param]) % align == 0, `${name} is at ${args[param]}, and needs alignment ${align}`);
   const result = callee.callee_0(...args);
   if (rule == "extended") {
     const raw = param == null ? result : args[param], spare = 32 - bits;
@@ -67,7 +78,7 @@ function call({ stacks, values }) {
     for (const address of [place.seen, place.kept ?? place.seen]) bytes.fill(0xa5, address, address + sent[n].length);
     bytes.set(sent[n].map((text) => (text == ".." ? 0xa5 : parseInt(text, 16))), place.sent);
   });
-  [caller, callee].forEach((side, n) => side.sp && (side.sp.value = stacks[n]));
+  [caller, callee].forEach((side, n) => side.sp && (side.sp.value = Address(stacks[n])));
   calls = 0;
   runInNewContext("call()", { call: caller.caller_0 }, { timeout: 10_000 });
   [caller, callee].forEach(({ sp }, n) => sp && sp.value != stacks[n] && check(false, "a stack pointer is not restored"));
@@ -93,7 +104,8 @@ try {
 }
 
 layouts.forEach((name, n) => {
-  const reported = ({ layouts }) => new DataView(memory.buffer).getUint32((layouts.value ?? layouts()) + 4 * n, true);
+  const reported = ({ layouts }) =>
+    new DataView(memory.buffer).getUint32(Number(layouts.value ?? layouts()) + (memory64 ? 8 : 4) * n, true);
   const [first, second] = [caller, callee].map(reported);
   check(first == second, `${name}: ${first} in the caller, ${second} in the callee`);
 });

@@ -27,7 +27,7 @@ fn cases(case: &str) -> Cases {
 }
 
 fn found(name: &str) -> String {
-    let defaults = toolchain::select(&[]).unwrap();
+    let defaults = toolchain::select(&Default::default()).unwrap();
     defaults.iter().find(|it| it.tool.name == name).unwrap().command().to_string()
 }
 
@@ -41,7 +41,7 @@ fn wrapper(name: &str, edit: &str) -> (TempDir, String) {
 }
 
 fn findings(case: &str, commands: &[String]) -> Vec<Finding> {
-    let toolchains = &toolchain::select(commands).unwrap();
+    let toolchains = &toolchain::select(&toolchain::Selection { commands, ..Default::default() }).unwrap();
     let options = Options { opts: &[0], reproducers: true, progress: &|_, _| {} };
     pair::check_cases(&cases(case), &Toolset::of(toolchains), &options).unwrap().findings
 }

@@ -63,7 +63,7 @@ impl<'a> Inputs<'a> {
     pub fn check(&self, toolset: &Toolset, options: &pair::Options) -> Result<Outcome, Error> {
         let Request { paths, bindings, clang_flags } = self.request;
         let has_cases = paths.is_empty() || !self.case_files.is_empty();
-        let cases = has_cases.then(|| read_paths(&self.case_files, toolset.target)).transpose()?;
+        let cases = has_cases.then(|| read_paths(&self.case_files, toolset.target())).transpose()?;
         let mut outcome = Outcome::default();
         if !self.headers.is_empty() {
             let headers = Headers { files: &self.headers, named: paths, clang_flags, bindings };

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::{fs, io};
 
-use super::compiler::{MODULE_FILE, Request, first_line, time_limit};
+use super::compiler::{MODULE_FILE, OBJECT_FILE, Request, first_line, time_limit};
 use super::{ToolError, Toolchain};
 use crate::process::{self, CommandLine, Output, RunError};
 
@@ -68,34 +68,39 @@ impl Toolchain {
         let source = folder.join(self.compiler.source_file);
         let module = folder.join(MODULE_FILE);
         fs::write(&source, job.source).map_err(|error| ToolError::Io { path: source, error })?;
-        // An earlier module must not pass for this one.
-        if let Err(error) = fs::remove_file(&module)
-            && error.kind() != io::ErrorKind::NotFound
-        {
-            return Err(ToolError::Io { path: module, error }.into());
+        // An earlier build's output must not pass for this one's.
+        for path in [module.clone(), folder.join(OBJECT_FILE)] {
+            if let Err(error) = fs::remove_file(&path)
+                && error.kind() != io::ErrorKind::NotFound
+            {
+                return Err(ToolError::Io { path, error }.into());
+            }
         }
 
-        let mut command = self.command_for(job).command();
-        command.current_dir(folder).env("TMPDIR", folder).envs(self.environment());
-        let output = process::run(&mut command, time_limit()?).map_err(|error| match error {
-            RunError::TimedOut { .. } => BuildError::TimedOut,
-            error => ToolError::Run { error, remedy: self.compiler.remedy }.into(),
-        })?;
-        if !output.status.success() {
-            return Err(BuildError::Refused { diagnostics: self.diagnostics(&output, folder) });
-        }
-        fs::read(&module).map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => {
-                self.compiler.unfit(&self.command, "succeeded but wrote no module").into()
+        for step in self.steps(job) {
+            let mut command = step.command();
+            command.current_dir(folder).env("TMPDIR", folder).envs(self.environment());
+            let output = process::run(&mut command, time_limit()?).map_err(|error| match error {
+                RunError::TimedOut { .. } => BuildError::TimedOut,
+                error => ToolError::Run { error, remedy: self.compiler.remedy }.into(),
+            })?;
+            if !output.status.success() {
+                return Err(BuildError::Refused { diagnostics: self.diagnostics(&output, folder) });
             }
-            _ => ToolError::Io { path: module, error }.into(),
-        })
+        }
+        let wasm = fs::read(&module).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => self.compiler.unfit(&self.command, "succeeded but wrote no module"),
+            _ => ToolError::Io { path: module, error },
+        })?;
+        self.check_producer(&wasm)?;
+        Ok(wasm)
     }
 
     /// The shell command that does what [`Toolchain::build`] does, from inside the folder.
     pub fn command_text(&self, job: &Job) -> String {
         let settings = self.environment().map(|(name, value)| format!("{name}={} ", process::quote(value)));
-        format!("{}{}", settings.collect::<String>(), self.command_for(job))
+        let steps: Vec<_> = self.steps(job).map(|step| step.to_string()).collect();
+        format!("{}{}", settings.collect::<String>(), steps.join(" &&\n"))
     }
 
     /// The name under which [`Toolchain::build`] writes the source.
@@ -103,10 +108,12 @@ impl Toolchain {
         self.compiler.source_file
     }
 
-    fn command_for(&self, job: &Job) -> CommandLine {
+    /// The compiler's command, and the linker's if that is separate.
+    fn steps(&self, job: &Job) -> impl Iterator<Item = CommandLine> {
         let (launcher, own_flags) = self.compiler.split(&self.command);
         let request = Request { job, version: &self.tool.version, setup: &self.setup, own_flags };
-        self.command.with_arguments([launcher, &(self.compiler.flags)(&request)].concat())
+        let compile = self.command.with_arguments([launcher, &(self.compiler.flags)(&request)].concat());
+        [compile].into_iter().chain((self.compiler.link)(&request))
     }
 
     pub(super) fn environment(&self) -> impl Iterator<Item = (&str, &str)> {

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 
 use semver::Version;
 
-use super::compiler::{Compiler, MODULE_FILE, Request, Setup, leading_version, linker_flags, require_wasm32};
+use super::compiler::{Compiler, MODULE_FILE, Request, Setup, leading_version, linker_flags};
 use super::{Diagnostic, Language, ToolError};
+use crate::model::Target;
 use crate::process::CommandLine;
 
 pub static CLANG: Compiler = Compiler {
@@ -19,11 +20,10 @@ pub static CLANG: Compiler = Compiler {
     recognise,
     inspect,
     flags,
+    link: |_| None,
     environment: &[],
     diagnostic,
 };
-
-const TARGET: &str = "--target=wasm32-wasip1";
 
 /// Before this, `--no-wasm-opt` is unknown, or (in 19) skips the link as well.
 const FIRST_WITH_NO_WASM_OPT: u64 = 20;
@@ -33,16 +33,19 @@ fn recognise(text: &str) -> Option<Version> {
 }
 
 /// One dry run prints the version, the target and, last, the linker's command.
-fn inspect(command: &CommandLine) -> Result<Setup, ToolError> {
+fn inspect(command: &CommandLine, target: Option<Target>) -> Result<Setup, ToolError> {
     let (launcher, own_flags) = CLANG.split(command);
-    let mut arguments = vec![TARGET];
+    let target = target.unwrap_or(Target::WASIP1);
+    let target_flag = format!("--target={target}");
+    let mut arguments = vec![target_flag.as_str()];
     arguments.extend(own_flags.iter().map(String::as_str));
     arguments.extend(["-###", "-nostdlib", "-x", "c", "-"]);
     let plan = CLANG.query(&command.with_arguments(launcher.to_vec()), &arguments)?.text();
 
     let triple = plan.lines().find_map(|line| line.strip_prefix("Target: "));
     let triple = triple.ok_or_else(|| CLANG.unfit(command, "does not answer `-###` as clang does"))?;
-    require_wasm32(command, triple)?;
+    let has_target_flag = own_flags.iter().any(|flag| flag.starts_with("--target") || flag == "-target");
+    let setup = Setup::new(command, triple, has_target_flag || Target::of_triple(triple) != Some(target))?;
     let steps = plan.lines().filter(|line| line.starts_with(" \"")).filter_map(shlex::split);
     let programs: Vec<_> = steps.filter_map(|words| words.into_iter().next()).map(PathBuf::from).collect();
     let (program, linker) = (programs.first().cloned(), programs.last().cloned());
@@ -51,15 +54,16 @@ fn inspect(command: &CommandLine) -> Result<Setup, ToolError> {
     if linker.is_none() {
         return Err(CLANG.unfit(command, "has no wasm linker (wasm-ld)"));
     }
-    Ok(Setup { triple: triple.to_owned(), version: recognise(&plan), program, linker, ..Setup::default() })
+    Ok(Setup { version: recognise(&plan), program, linker, ..setup })
 }
 
 fn flags(request: &Request) -> Vec<String> {
     // Without bulk memory, copying a struct calls a `memcpy` that nothing defines.
     let ours = format!(
-        "{TARGET} -O{} -nostdlib -ffreestanding -msimd128 -mbulk-memory -mmutable-globals -w \
+        "--target={} -O{} -nostdlib -ffreestanding -msimd128 -mbulk-memory -mmutable-globals -w \
          -ferror-limit=0 -fno-caret-diagnostics -fno-color-diagnostics -fno-crash-diagnostics \
          -Wl,--no-entry,--error-limit=0,{}",
+        request.setup.target,
         request.job.opt,
         linker_flags(request.job).replace(' ', ","),
     );

@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use semver::Version;
 
+use super::rust_library::Library;
 use super::{Diagnostic, Job, Language, ToolError, clang, rustc, zig};
+use crate::model::Target;
 use crate::probe::{Emitter, LAYOUTS};
 use crate::process::{self, CommandLine, Output};
 
@@ -17,6 +19,7 @@ const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(60);
 
 /// The file that every compiler is told to write.
 pub const MODULE_FILE: &str = "probe.wasm";
+pub const OBJECT_FILE: &str = "probe.o";
 
 /// All that is particular to one compiler.
 #[derive(Debug)]
@@ -31,10 +34,13 @@ pub struct Compiler {
     pub version_argument: &'static str,
     /// Its version, if the text is this compiler's version output.
     pub recognise: fn(&str) -> Option<Version>,
-    /// Finds out, without compiling, whether and how the command can make wasm.
-    pub inspect: fn(&CommandLine) -> Result<Setup, ToolError>,
+    /// Finds out, without compiling, whether and how the command can make wasm. It takes the given
+    /// target unless the command sets its own, and prefers wasip1 if none is given.
+    pub inspect: fn(&CommandLine, Option<Target>) -> Result<Setup, ToolError>,
     /// The flags that build a job, with the command's own among them.
     pub flags: fn(&Request) -> Vec<String>,
+    /// The command that makes the module, where the compiler has stopped at [`OBJECT_FILE`].
+    pub link: fn(&Request) -> Option<CommandLine>,
     /// What a build needs in its environment.
     pub environment: &'static [(&'static str, &'static str)],
     /// The error on one line of its output, if there is one.
@@ -42,9 +48,10 @@ pub struct Compiler {
 }
 
 /// What one installation of a compiler said about itself.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Setup {
-    /// The target that probes are built for.
+    pub target: Target,
+    /// The compiler's own name for that target, or for a variant of it.
     pub triple: String,
     /// Whether the command chooses that target by itself.
     pub sets_target: bool,
@@ -54,8 +61,27 @@ pub struct Setup {
     pub program: Option<PathBuf>,
     /// The linker, if it is a separate install.
     pub linker: Option<PathBuf>,
+    /// Rust's library, where it has to be built from source.
+    pub library: Option<Library>,
     /// Variables that keep the command the same compiler in any folder.
     pub environment: Vec<(&'static str, String)>,
+}
+
+impl Setup {
+    /// For a command that builds for `triple`, if that is supported.
+    pub fn new(command: &CommandLine, triple: &str, sets_target: bool) -> Result<Setup, ToolError> {
+        let unsupported = || ToolError::Target { command: command.to_string(), triple: triple.to_owned() };
+        Ok(Setup {
+            target: Target::of_triple(triple).ok_or_else(unsupported)?,
+            triple: triple.to_owned(),
+            sets_target,
+            version: None,
+            program: None,
+            linker: None,
+            library: None,
+            environment: Vec::new(),
+        })
+    }
 }
 
 /// What the flags of one build depend on.
@@ -144,14 +170,6 @@ pub fn time_limit() -> Result<Duration, ToolError> {
     let text = text.to_string_lossy();
     let limit = text.trim().parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
     limit.filter(|limit| !limit.is_zero()).ok_or_else(|| ToolError::Timeout(text.into_owned()))
-}
-
-/// Refuses every target but wasm32.
-pub fn require_wasm32(command: &CommandLine, triple: &str) -> Result<(), ToolError> {
-    if triple.starts_with("wasm32") {
-        return Ok(());
-    }
-    Err(ToolError::Target { command: command.to_string(), triple: triple.to_owned() })
 }
 
 /// What wasm-ld needs to make a module that shares its memory.

@@ -12,6 +12,7 @@ use super::clang::CLANG;
 use super::compiler::{Compiler, leading_version};
 use super::rustc::RUSTC;
 use super::{ToolError, Toolchain};
+use crate::model::Target;
 use crate::process::CommandLine;
 
 /// Where to look. Tests fill in their own.
@@ -29,6 +30,8 @@ pub struct Environment {
     pub path: OsString,
     /// Where `ci/setup` installs.
     pub cache: Option<PathBuf>,
+    /// What a compiler must be able to build for. With none, any wasm32 target will do.
+    pub target: Option<Target>,
 }
 
 impl Environment {
@@ -41,29 +44,30 @@ impl Environment {
             rustc: setting("RUSTC"),
             path: env::var_os("PATH").unwrap_or_default(),
             cache: cache.map(|cache| cache.join("wasm-abi")),
+            target: None,
         }
     }
 
     pub fn clang(&self) -> Result<Toolchain, ToolError> {
         if self.has_cc_setting {
-            return obey("CC_wasm32_wasip1", &CLANG, command_from_cc());
+            return obey("CC_wasm32_wasip1", &CLANG, command_from_cc(), self.target);
         }
         if let Some(sdk) = &self.wasi_sdk {
-            return obey("WASI_SDK_PATH", &CLANG, program(&sdk.join("bin/clang")));
+            return obey("WASI_SDK_PATH", &CLANG, program(&sdk.join("bin/clang")), self.target);
         }
         let sdk = self.default_wasi_sdk.iter().map(|sdk| sdk.join("bin/clang"));
         let versioned = newest_first(env::split_paths(&self.path), "clang-", |rest| rest.parse::<u32>().ok());
         let candidates = sdk.chain(versioned).chain(self.on_path("clang"));
-        first_fit("clang with a wasm linker", &CLANG, candidates)
+        first_fit("clang with a wasm linker", &CLANG, candidates, self.target)
     }
 
     pub fn rustc(&self) -> Result<Toolchain, ToolError> {
         if let Some(rustc) = &self.rustc {
-            return obey("RUSTC", &RUSTC, program(rustc));
+            return obey("RUSTC", &RUSTC, program(rustc), self.target);
         }
         let cached = newest_first(self.cache.clone(), "rust-", leading_version);
         let candidates = self.on_path("rustc").into_iter().chain(cached.map(|rust| rust.join("bin/rustc")));
-        first_fit("rustc with a wasm target", &RUSTC, candidates)
+        first_fit("rustc with a wasm target", &RUSTC, candidates, self.target)
     }
 
     fn on_path(&self, name: &str) -> Option<PathBuf> {
@@ -102,15 +106,18 @@ fn command_from_cc() -> Result<CommandLine, ToolError> {
     // The tool's arguments come last and hold `CFLAGS`, which is meant for the host.
     let given = command.get_args().len().saturating_sub(tool.args().len());
     let words = [command.get_program()].into_iter().chain(command.get_args().take(given));
-    Ok(CommandLine::from_words(words.map(|word| word.to_string_lossy().into_owned()))?)
+    let words = words.map(|word| word.to_string_lossy().into_owned());
+    // The variable is there to name a compiler. The run chooses the target.
+    Ok(CommandLine::from_words(words.filter(|word| !word.starts_with("--target=")))?)
 }
 
 fn obey(
     variable: &'static str,
     compiler: &'static Compiler,
     command: Result<CommandLine, ToolError>,
+    target: Option<Target>,
 ) -> Result<Toolchain, ToolError> {
-    command.and_then(|command| Toolchain::of_kind(compiler, &command)).map_err(|error| {
+    command.and_then(|command| Toolchain::of_kind(compiler, &command, target)).map_err(|error| {
         match error.is_general() {
             true => error,
             false => ToolError::Setting { variable, error: Box::new(error) },
@@ -122,10 +129,11 @@ fn first_fit(
     tool: &'static str,
     compiler: &'static Compiler,
     candidates: impl Iterator<Item = PathBuf>,
+    target: Option<Target>,
 ) -> Result<Toolchain, ToolError> {
     let mut unfit = Vec::new();
     for candidate in candidates.filter(|candidate| candidate.is_file()) {
-        match Toolchain::of_kind(compiler, &program(&candidate)?) {
+        match Toolchain::of_kind(compiler, &program(&candidate)?, target) {
             Ok(toolchain) => return Ok(toolchain),
             Err(error) if error.is_general() => return Err(error),
             Err(ToolError::Unfit { command, problem, .. }) => {

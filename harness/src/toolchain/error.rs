@@ -3,6 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
+use crate::model::Target;
 use crate::process::{CommandLineError, RunError};
 
 /// A tool is missing or does not work. Where installing something helps, the message says what.
@@ -23,9 +24,23 @@ pub enum ToolError {
     /// The compiler runs, but cannot make a wasm module.
     #[error("`{command}` {problem}; {remedy}")]
     Unfit { command: String, problem: String, remedy: &'static str },
-    /// The compiler's flags ask for a target other than wasm32.
-    #[error("`{command}` compiles for {triple}, and only wasm32 is supported; give it a wasm32 target")]
+    /// The compiler's flags ask for a target that is not supported.
+    #[error("`{command}` compiles for {triple}, and the supported targets are {}", Target::list())]
     Target { command: String, triple: String },
+    /// The compiler's flags ask for one target, and `--target` or another compiler's flags for another.
+    #[error(
+        "`{command}` compiles for {triple}, but the run is for {target}; set the target once, with --target"
+    )]
+    OtherTarget { command: String, triple: String, target: Target },
+    /// A module's `producers` section names another version than the command did.
+    #[error(
+        "`{command}` says that it is {expected}, but its module was built by {producer}; probes are built in a \
+         temporary folder, so name a compiler that does not depend on the current folder"
+    )]
+    OtherCompiler { command: String, expected: String, producer: String },
+    /// `--sysroot` names a folder in which clang finds no libc.
+    #[error("the sysroot {} has no headers for {target}", sysroot.display())]
+    Sysroot { sysroot: PathBuf, target: Target },
     /// An environment variable names a tool that does not work.
     #[error("{variable} is set, but {error}")]
     Setting { variable: &'static str, error: Box<ToolError> },

@@ -12,9 +12,16 @@ mod clang;
 mod compiler;
 mod direct;
 mod discover;
+mod emscripten;
 mod error;
+mod libc;
+mod producers;
+mod readiness;
 mod recipe;
+mod rust_library;
 mod rustc;
+mod rustup;
+mod select;
 mod survey;
 #[cfg(test)]
 mod tests;
@@ -22,7 +29,6 @@ mod zig;
 
 use std::sync::Arc;
 
-use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 use semver::Version;
 
 use crate::process::CommandLine;
@@ -30,10 +36,12 @@ pub use build::{BuildError, Diagnostic, Job};
 use cache::Cache;
 pub use compiler::time_limit;
 use compiler::{Compiler, Setup};
-use discover::Environment;
 pub use error::ToolError;
+pub use libc::Libc;
+pub use readiness::{Readiness, TargetStatus, targets};
 pub use recipe::Recipe;
-pub use survey::{Requirement, Status, libclang, survey, wasi_headers};
+pub use select::{Selection, reference, select};
+pub use survey::{Requirement, Status, libclang, survey};
 
 use crate::finding::Tool;
 use crate::model::Target;
@@ -52,62 +60,40 @@ pub enum Language {
 pub struct Toolchain {
     pub tool: Arc<Tool>,
     pub language: Language,
-    pub target: Target,
     compiler: &'static Compiler,
     command: CommandLine,
     setup: Setup,
     cache: Option<Cache>,
 }
 
-/// The toolchains of one run, with the reference first and no two tools alike.
-///
-/// No commands give the discovered clang and rustc. A lone command that is not a clang is compared
-/// with the discovered clang.
-pub fn select(commands: &[String]) -> Result<Vec<Toolchain>, ToolError> {
-    if commands.is_empty() {
-        let environment = Environment::of_process();
-        let (clang, rustc) = rayon::join(|| environment.clang(), || environment.rustc());
-        return Ok(vec![clang?, rustc?]);
-    }
-    // Collected in two steps, so that the error reported is always that of the first bad command.
-    let given: Vec<_> = commands.par_iter().map(|command| Toolchain::from_command(command)).collect();
-    let mut toolchains = given.into_iter().collect::<Result<Vec<_>, _>>()?;
-    if matches!(toolchains.as_slice(), [lone] if lone.language != Language::C) {
-        toolchains.insert(0, reference(None)?);
-    }
-    tell_apart(&mut toolchains, |_, toolchain| toolchain.command.to_string());
-    tell_apart(&mut toolchains, |index, toolchain| format!("{} #{}", toolchain.command, index + 1));
-    Ok(toolchains)
-}
-
-/// The given toolchain, or else the discovered clang.
-pub fn reference(command: Option<&str>) -> Result<Toolchain, ToolError> {
-    command.map_or_else(|| Environment::of_process().clang(), Toolchain::from_command)
-}
-
-/// Gives a new variant to each toolchain whose tool is also another's.
-fn tell_apart(toolchains: &mut [Toolchain], variant: impl Fn(usize, &Toolchain) -> String) {
-    let tools: Vec<_> = toolchains.iter().map(|toolchain| Arc::clone(&toolchain.tool)).collect();
-    for (index, toolchain) in toolchains.iter_mut().enumerate() {
-        if tools.iter().filter(|&tool| *tool == toolchain.tool).count() > 1 {
-            let variant = variant(index, toolchain);
-            Arc::make_mut(&mut toolchain.tool).variant = Some(variant);
-        }
-    }
-}
-
 impl Toolchain {
     /// The toolchain that `command` runs, whatever the program is called.
+    #[cfg(test)]
     pub fn from_command(command: &str) -> Result<Toolchain, ToolError> {
-        let command = CommandLine::parse(command)?;
-        let (compiler, version) = Compiler::identify(&command)?;
-        let setup = (compiler.inspect)(&command)?;
-        Ok(Toolchain::new(compiler, version, &command, setup))
+        Toolchain::named(command, None)
     }
 
-    /// Like [`Toolchain::from_command`], but in fewer processes, since the kind is expected.
-    fn of_kind(compiler: &'static Compiler, command: &CommandLine) -> Result<Toolchain, ToolError> {
-        let setup = (compiler.inspect)(command)?;
+    /// With no target, it gets one that it can build for as it is installed.
+    fn named(command: &str, target: Option<Target>) -> Result<Toolchain, ToolError> {
+        let command = CommandLine::parse(command)?;
+        match Compiler::identify(&command) {
+            Ok((compiler, version)) => {
+                Ok(Toolchain::new(compiler, version, &command, (compiler.inspect)(&command, target)?))
+            }
+            Err(ToolError::Unknown { said, .. }) if emscripten::is_banner(&said) => {
+                emscripten::clang_of(&command)
+            }
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Like [`Toolchain::named`], but in fewer processes, since the kind is expected.
+    fn of_kind(
+        compiler: &'static Compiler,
+        command: &CommandLine,
+        target: Option<Target>,
+    ) -> Result<Toolchain, ToolError> {
+        let setup = (compiler.inspect)(command, target)?;
         let version = match &setup.version {
             Some(version) => version.clone(),
             None => compiler.version_of(command)?,
@@ -121,12 +107,29 @@ impl Toolchain {
         Toolchain {
             tool: Arc::new(Tool::new(compiler.name, version, variant)),
             language: compiler.language,
-            target: Target::WASM32,
             compiler,
             command: command.with_absolute_paths(),
             setup,
             cache: None,
         }
+    }
+
+    /// What its probes are built for.
+    pub fn target(&self) -> Target {
+        self.setup.target
+    }
+
+    /// The same compiler for `target`, unless its command sets another.
+    pub fn for_target(&self, target: Target) -> Result<Toolchain, ToolError> {
+        if target == self.target() {
+            return Ok(self.clone());
+        }
+        Ok(Toolchain { setup: (self.compiler.inspect)(&self.command, Some(target))?, ..self.clone() })
+    }
+
+    /// Whether Rust's library is one that wasm-abi builds, whose `std` has only what `core` and `alloc` have.
+    pub fn has_partial_std(&self) -> bool {
+        self.setup.library.is_some()
     }
 
     /// What writes probes in its language.

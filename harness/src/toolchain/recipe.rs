@@ -20,9 +20,11 @@ impl Toolchain {
         let (launcher, own_flags) = self.compiler.split(&self.command);
         let request = Request { job, version: &self.tool.version, setup: &self.setup, own_flags };
         let flags = (self.compiler.flags)(&request);
+        let library = self.setup.library.as_ref();
         let shell_word = |flag: &String| match flag.strip_suffix(MODULE_FILE) {
             Some(option) => quote(&format!("{option}{output}")).into_owned(),
             None if flag == self.source_file() => (*source).to_owned(),
+            None if library.is_some_and(|it| *flag == it.search_flag()) => "-L.".to_owned(),
             None => quote(flag).into_owned(),
         };
         let mut words: Vec<String> = flags.iter().map(shell_word).collect();
@@ -39,6 +41,13 @@ impl Toolchain {
             .chain(portable.map(|(name, value)| (*name, value.as_str())));
         let mut text: String = settings.map(|(name, value)| format!("{name}={} ", quote(value))).collect();
         text += &format!("${{{variable}:-{}}}", self.command.with_arguments(launcher.to_vec()));
+        if let Some(library) = library {
+            text.insert_str(0, &library.script(&text));
+        }
+        if let Some(link) = (self.compiler.link)(&request) {
+            words.push(format!("&& {}", quote(link.program())));
+            words.extend(link.arguments().iter().map(shell_word));
+        }
         let mut column = WIDTH;
         for word in words {
             if column + word.len() > WIDTH {

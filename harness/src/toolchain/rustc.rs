@@ -1,12 +1,15 @@
 //! rustc.
 
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use semver::Version;
 
-use super::compiler::{Compiler, MODULE_FILE, Request, Setup, leading_version, linker_flags, require_wasm32};
-use super::{Diagnostic, Language, ToolError};
+use super::compiler::{Compiler, MODULE_FILE, OBJECT_FILE, Request, Setup, leading_version, linker_flags};
+use super::discover::Environment;
+use super::rust_library::Library;
+use super::{Diagnostic, Language, ToolError, rustup};
+use crate::model::Target;
 use crate::process::CommandLine;
 
 pub static RUSTC: Compiler = Compiler {
@@ -14,50 +17,64 @@ pub static RUSTC: Compiler = Compiler {
     language: Language::Rust,
     emitter: &crate::probe::Rust,
     source_file: "probe.rs",
-    remedy: "run `rustup target add wasm32-unknown-unknown`, or `ci/setup` in a checkout of wasm-abi",
+    remedy: "run `rustup target add wasm32-unknown-unknown` (for other targets, `rustup component add rust-src`), \
+             or `ci/setup` in a checkout of wasm-abi",
     version_argument: "--version",
     recognise,
     inspect,
     flags,
+    link,
     // Vectors in `extern "C"` and `f128` are unstable.
     environment: &[("RUSTC_BOOTSTRAP", "1")],
     diagnostic,
 };
 
+const RUST_LLD: &str = "rust-lld";
+
 /// In order of preference.
-const TARGETS: [&str; 2] = ["wasm32-unknown-unknown", "wasm32-wasip1"];
+const DEFAULT_TARGETS: [&str; 2] = [Target::WASIP1.triple, Target::UNKNOWN.triple];
 
 fn recognise(text: &str) -> Option<Version> {
     text.lines().find_map(|line| leading_version(line.strip_prefix("rustc ")?))
 }
 
 /// `SYSROOT/lib/rustlib/TRIPLE/lib` shows the target in force, even one that a wrapper chose.
-fn inspect(command: &CommandLine) -> Result<Setup, ToolError> {
+fn inspect(command: &CommandLine, target: Option<Target>) -> Result<Setup, ToolError> {
     let answer = RUSTC.query(command, &["--print", "target-libdir"])?.stdout;
     let libraries = Path::new(answer.lines().last().unwrap_or_default());
     let folders: Vec<_> = libraries.ancestors().collect();
-    let [_, target, rustlib, _, sysroot, ..] = folders.as_slice() else {
+    let [_, in_force, rustlib, _, sysroot, ..] = folders.as_slice() else {
         return Err(RUSTC.unfit(command, "does not answer `--print target-libdir` as rustc does"));
     };
 
-    let in_force = name_of(target);
+    let in_force = name_of(in_force);
     let sets_target = in_force.starts_with("wasm") || has_option(command.arguments(), "--target");
-    let wanted = if sets_target {
-        require_wasm32(command, in_force)?;
-        &[in_force][..]
-    } else {
-        &TARGETS
-    };
-    let Some(triple) = wanted.iter().find(|triple| rustlib.join(triple).join("lib").is_dir()) else {
-        return Err(RUSTC.unfit(command, format!("has no library for {}", wanted.join(" or "))));
+    let is_installed = |triple: &&str| rustlib.join(triple).join("lib").is_dir();
+    let asked = if sets_target { Some(in_force) } else { target.map(|target| target.triple) };
+    let Some(triple) = asked.or_else(|| DEFAULT_TARGETS.into_iter().find(is_installed)) else {
+        return Err(RUSTC.unfit(command, format!("has no library for {}", DEFAULT_TARGETS.join(" or "))));
     };
 
-    // rustup picks a toolchain by the current folder, and probes are built in another.
-    let is_from_rustup = sysroot.parent().is_some_and(|parent| parent.ends_with("toolchains"));
-    let pin = is_from_rustup.then(|| ("RUSTUP_TOOLCHAIN", name_of(sysroot).to_owned()));
-    let environment = Vec::from_iter(pin);
-    let program = Some(sysroot.join("bin/rustc"));
-    Ok(Setup { triple: (*triple).to_owned(), sets_target, program, environment, ..Setup::default() })
+    let mut setup = Setup::new(command, triple, sets_target)?;
+    setup.program = Some(sysroot.join("bin/rustc"));
+    setup.environment.extend(rustup::pin(command, sysroot));
+    if !is_installed(&triple) {
+        setup.library = Some(Library::of(command, sysroot, &setup)?);
+    }
+    // rustc cannot link a library that is only metadata. For Emscripten it would link with emcc, which
+    // is slow and which a probe does not need.
+    if setup.library.is_some() || setup.target == Target::EMSCRIPTEN {
+        setup.linker = Some(linker(command, rustlib)?);
+    }
+    Ok(setup)
+}
+
+/// The rust-lld that comes with it, or else clang's wasm-ld.
+fn linker(command: &CommandLine, rustlib: &Path) -> Result<PathBuf, ToolError> {
+    let hosts = rustlib.read_dir().into_iter().flatten().flatten();
+    let own = hosts.filter_map(|host| which::which(host.path().join("bin").join(RUST_LLD)).ok()).min();
+    own.or_else(|| Environment::of_process().clang().ok()?.setup.linker)
+        .ok_or_else(|| RUSTC.unfit(command, "has no rust-lld, and no wasm-ld was found"))
 }
 
 /// The last `-C` of a name wins, but a repeated long option is refused, so ours give way.
@@ -67,9 +84,11 @@ fn flags(request: &Request) -> Vec<String> {
     if !request.setup.sets_target {
         flags.push(format!("--target={}", request.setup.triple));
     }
+    // For Emscripten, a `cdylib` hides its statics.
+    let crate_type = if request.setup.target == Target::EMSCRIPTEN { "rlib" } else { "cdylib" };
     let options = [
         ("--edition", "2021"),
-        ("--crate-type", "cdylib"),
+        ("--crate-type", crate_type),
         ("--error-format", "short"),
         ("--cap-lints", "allow"),
     ];
@@ -87,10 +106,51 @@ fn flags(request: &Request) -> Vec<String> {
         "codegen-units=1",
     ];
     flags.extend(codegen.map(|option| format!("-C{option}")));
-    flags.push(format!("-Clink-args={}", linker_flags(request.job)));
+    flags.extend(request.setup.library.iter().map(Library::search_flag));
+    let output = if stops_at_object(request) {
+        // The object must not need the `memcpy` of a library, or an Emscripten loader to place it.
+        let options = ["--emit=obj", "-Ctarget-feature=+bulk-memory", "-Crelocation-model=static"];
+        flags.extend(options.map(String::from));
+        OBJECT_FILE
+    } else {
+        flags.push(format!("-Clink-args={}", linker_flags(request.job)));
+        MODULE_FILE
+    };
     flags.extend_from_slice(own);
-    flags.extend([RUSTC.source_file, "-o", MODULE_FILE].map(String::from));
+    flags.extend([RUSTC.source_file, "-o", output].map(String::from));
     flags
+}
+
+/// A command that says what to emit gets just that.
+fn stops_at_object(request: &Request) -> bool {
+    request.setup.linker.is_some() && !has_option(request.own_flags, "--emit")
+}
+
+/// The library's own functions, such as those that panic, become imports. A call to one is a trap.
+fn link(request: &Request) -> Option<CommandLine> {
+    let linker = request.setup.linker.as_ref().filter(|_| stops_at_object(request))?;
+    let flavor = if linker.file_stem() == Some(RUST_LLD.as_ref()) { "-flavor wasm" } else { "" };
+    let ours = format!(
+        "{flavor} -mwasm{} --no-entry --export-dynamic --allow-undefined --strip-debug {}",
+        8 * request.setup.target.pointer_size,
+        linker_flags(request.job)
+    );
+    let words = (ours.split_whitespace())
+        .chain(linker_arguments(request.own_flags))
+        .chain([OBJECT_FILE, "-o", MODULE_FILE])
+        .map(String::from);
+    CommandLine::from_words([linker.display().to_string()].into_iter().chain(words)).ok()
+}
+
+/// What `-C link-arg` and `-C link-args` would have given the linker.
+fn linker_arguments(flags: &[String]) -> Vec<&str> {
+    let options = flags.iter().map(|flag| flag.trim_start_matches("-C").trim_start_matches("--codegen="));
+    let arguments = options.filter_map(|option| match option.split_once('=')? {
+        ("link-arg", word) => Some(vec![word]),
+        ("link-args", words) => Some(words.split_whitespace().collect()),
+        _ => None,
+    });
+    arguments.flatten().collect()
 }
 
 /// Reads `probe.rs:3:7: error[E0308]: MESSAGE`, with or without the place and the code.

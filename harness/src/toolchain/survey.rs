@@ -8,7 +8,8 @@ use serde::Serialize;
 
 use super::clang::CLANG;
 use super::compiler::time_limit;
-use super::discover::{Environment, setting};
+use super::discover::Environment;
+use super::libc::wasi_headers;
 use super::{ToolError, Toolchain};
 use crate::process;
 
@@ -80,28 +81,6 @@ pub fn libclang() -> Result<String, ToolError> {
         unfit: Vec::new(),
         remedy: "install it (`apt install libclang-22-dev`), or set LIBCLANG_PATH to its folder",
     })
-}
-
-/// The folder with wasi-libc's headers: in `WASI_SYSROOT`, or else in the wasi-sdk that `clang` is
-/// part of, or else the system's.
-pub fn wasi_headers(clang: Option<&Toolchain>) -> Result<PathBuf, ToolError> {
-    let headers_in = |sysroots: Vec<PathBuf>| {
-        // Debian still uses the target's old name.
-        let folders = sysroots.iter().flat_map(|sysroot| {
-            ["include/wasm32-wasip1", "include/wasm32-wasi"].map(|folder| sysroot.join(folder))
-        });
-        folders.into_iter().find(|folder| folder.join("stdio.h").is_file()).ok_or(ToolError::Missing {
-            tool: "wasi-libc headers",
-            unfit: Vec::new(),
-            remedy: "install wasi-sdk and set WASI_SDK_PATH, or run `apt install wasi-libc`",
-        })
-    };
-    if let Some(sysroot) = setting("WASI_SYSROOT") {
-        return headers_in(vec![sysroot])
-            .map_err(|error| ToolError::Setting { variable: "WASI_SYSROOT", error: Box::new(error) });
-    }
-    let sdk = clang.and_then(|clang| Path::new(clang.command.program()).ancestors().nth(2));
-    headers_in(sdk.map(|sdk| sdk.join("share/wasi-sysroot")).into_iter().chain(["/usr".into()]).collect())
 }
 
 fn describe(toolchain: Toolchain) -> Status {

@@ -2,9 +2,10 @@
 
 use semver::Version;
 
-use super::compiler::{Compiler, MODULE_FILE, Request, Setup, leading_version, require_wasm32};
+use super::compiler::{Compiler, MODULE_FILE, Request, Setup, leading_version};
 use super::discover::Environment;
 use super::{Diagnostic, Language, ToolError};
+use crate::model::Target;
 use crate::process::CommandLine;
 
 pub static ZIG: Compiler = Compiler {
@@ -17,12 +18,11 @@ pub static ZIG: Compiler = Compiler {
     recognise,
     inspect,
     flags,
+    link: |_| None,
     // In the scratch folder. Otherwise Zig writes into any project that it finds above that folder.
     environment: &[("ZIG_LOCAL_CACHE_DIR", ".zig-cache")],
     diagnostic,
 };
-
-const TARGET: &str = "wasm32-freestanding";
 
 /// Before this, Zig's own linker copies the data to address 0 of an imported memory, and overruns it.
 const FIRST_TO_FILL_IMPORTED_MEMORY: Version = Version::new(0, 17, 0);
@@ -33,14 +33,19 @@ fn recognise(text: &str) -> Option<Version> {
 }
 
 /// Every Zig can make wasm, so there is nothing to ask it.
-fn inspect(command: &CommandLine) -> Result<Setup, ToolError> {
+fn inspect(command: &CommandLine, target: Option<Target>) -> Result<Setup, ToolError> {
     let chosen = command.arguments().iter().skip_while(|word| *word != "-target").nth(1);
-    let triple = chosen.map_or(TARGET, String::as_str);
-    require_wasm32(command, triple)?;
+    let ours = match target.unwrap_or(Target::WASIP1) {
+        Target::WASIP1 => "wasm32-wasi",
+        Target::EMSCRIPTEN => "wasm32-emscripten",
+        Target::WASM64 => "wasm64-freestanding",
+        _ => "wasm32-freestanding",
+    };
+    let setup = Setup::new(command, chosen.map_or(ours, String::as_str), chosen.is_some())?;
     // With an empty cache, Zig spends most of a second on its standard library in every build.
     let cache = Environment::of_process().cache.unwrap_or_default().join("zig-cache");
     let environment = vec![("ZIG_GLOBAL_CACHE_DIR", cache.display().to_string())];
-    Ok(Setup { triple: triple.to_owned(), environment, ..Setup::default() })
+    Ok(Setup { environment, ..setup })
 }
 
 /// The last of two flags wins.
@@ -51,10 +56,10 @@ fn flags(request: &Request) -> Vec<String> {
         && request.own_flags.iter().any(|flag| flag == "-fno-llvm");
     let memory = if has_old_linker { "--export-memory" } else { "--import-memory" };
     let ours = format!(
-        "build-exe -target {TARGET} -mcpu=generic+simd128+bulk_memory -O{mode} -fllvm -fno-entry -rdynamic \
+        "build-exe -target {} -mcpu=generic+simd128+bulk_memory -O{mode} -fllvm -fno-entry -rdynamic \
          -fstrip -fno-compiler-rt -fno-ubsan-rt -fno-reference-trace --color off \
          {memory} --global-base={} --stack 16",
-        request.job.data_base
+        request.setup.triple, request.job.data_base
     );
     let files = [ZIG.source_file.to_owned(), format!("-femit-bin={MODULE_FILE}")];
     ours.split(' ').map(String::from).chain(request.own_flags.iter().cloned()).chain(files).collect()

@@ -10,15 +10,16 @@ use std::sync::Arc;
 use keep::Keep;
 
 use crate::call::{Backend, Engine, LoadError};
-use crate::finding::{Outcome, Tool};
+use crate::finding::{Finding, Kind, Outcome, Tool};
 use crate::model::Target;
-use crate::toolchain::{self, BuildError, Job, ToolError, Toolchain};
+use crate::toolchain::{self, BuildError, Job, Selection, ToolError, Toolchain};
 
 #[derive(Clone)]
 pub struct Toolset {
-    pub target: Target,
     /// The first is the reference. There is at least one.
     toolchains: Vec<Toolchain>,
+    /// Whether `--target` chose the target, so that no compiler may have another.
+    pub is_target_fixed: bool,
     pub engine: Engine,
     keep: Option<Keep>,
 }
@@ -29,6 +30,10 @@ pub struct Settings<'a> {
     /// Compilers with their flags. With none, they are looked for.
     pub commands: &'a [String],
     pub need: Need,
+    /// By default, one that every compiler has a library for.
+    pub target: Option<Target>,
+    /// Flags for reading headers.
+    pub clang_flags: &'a [String],
     /// By default, the quickest that this host has.
     pub engine: Option<Backend>,
     pub uses_cache: bool,
@@ -58,20 +63,18 @@ pub enum ToolsetError {
 
 impl Toolset {
     pub fn new(settings: &Settings) -> Result<Toolset, ToolsetError> {
-        let mut toolchains = match settings.need {
-            Need::Reference => vec![toolchain::reference(settings.commands.first().map(String::as_str))?],
-            Need::Pairs | Need::PairsWithClang => toolchain::select(settings.commands)?,
+        let Settings { commands, need, target, clang_flags, .. } = *settings;
+        let needs_clang = need == Need::PairsWithClang;
+        let mut toolchains = match need {
+            Need::Reference => vec![toolchain::reference(commands.first().map(String::as_str))?],
+            _ => toolchain::select(&Selection { commands, target, needs_clang, clang_flags })?,
         };
-        let has_clang = toolchains.iter().any(|it| it.language == toolchain::Language::C);
-        if settings.need == Need::PairsWithClang && !has_clang {
-            toolchains.insert(0, toolchain::reference(None)?);
-        }
         if settings.uses_cache {
             toolchains = toolchains.into_iter().map(Toolchain::cached).collect();
         }
         Ok(Toolset {
-            target: Target::WASM32,
             toolchains,
+            is_target_fixed: target.is_some(),
             engine: Engine::of(settings.engine.unwrap_or_else(Backend::quickest))?,
             keep: settings.keep.map(Keep::new).transpose()?,
         })
@@ -95,13 +98,19 @@ impl Toolset {
         &self.toolchains[0]
     }
 
+    /// A toolchain that cannot build for it has another target with the same ABI, and reports warn of that.
+    pub fn target(&self) -> Target {
+        self.reference().target()
+    }
+
     pub fn tools(&self) -> Arc<[Arc<Tool>]> {
         self.toolchains.iter().map(|toolchain| toolchain.tool.clone()).collect()
     }
 
     /// Adds the target and the compilers to an outcome, for its report to name.
     pub fn named_in(&self, mut outcome: Outcome) -> Outcome {
-        outcome.target = Some(self.target);
+        outcome.target = Some(self.target());
+        outcome.findings.extend(self.toolchains.iter().filter_map(|it| two_targets(self.reference(), it)));
         outcome.tools.splice(..0, self.toolchains.iter().map(|toolchain| toolchain.tool.to_string()));
         outcome
     }
@@ -116,11 +125,22 @@ impl Toolset {
     }
 }
 
+fn two_targets(reference: &Toolchain, other: &Toolchain) -> Option<Finding> {
+    let (first, second) = (reference.target(), other.target());
+    let message = format!("{} builds for {first}, but {} for {second}", reference.tool, other.tool);
+    (first != second).then(|| Finding {
+        cause: "the two targets have one ABI, but code that tests for the target may differ; --target sets one for all"
+            .to_owned(),
+        tools: vec![reference.tool.clone(), other.tool.clone()],
+        ..Finding::new("target", Kind::Warning, message)
+    })
+}
+
 #[cfg(test)]
 impl Toolset {
     /// Uncached, with the default engine.
     pub fn of(toolchains: &[Toolchain]) -> Toolset {
         let engine = Engine::of(Backend::quickest()).unwrap();
-        Toolset { target: toolchains[0].target, toolchains: toolchains.to_vec(), engine, keep: None }
+        Toolset { toolchains: toolchains.to_vec(), is_target_fixed: false, engine, keep: None }
     }
 }

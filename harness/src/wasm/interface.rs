@@ -15,6 +15,7 @@ pub struct Interface {
     pub exports: HashMap<String, (u32, WasmType)>,
     /// The address at which its static data ends.
     pub data_end: u64,
+    has_memory64: bool,
     import_indices: HashMap<String, usize>,
 }
 
@@ -31,7 +32,8 @@ impl Interface {
         let type_of = |function: u32, name: &str| {
             wasm_type(sections.type_of(function)?).ok_or_else(|| ModuleError::Untyped(name.to_owned()))
         };
-        let mut interface = Interface { data_end: sections.data_end, ..Interface::default() };
+        let Sections { data_end, has_memory64, .. } = sections;
+        let mut interface = Interface { data_end, has_memory64, ..Interface::default() };
         for (function, import) in (0..).zip(&sections.imports) {
             let (module, name) = (import.module.to_owned(), import.name.to_owned());
             let ty = type_of(function, &name)?;
@@ -42,6 +44,11 @@ impl Interface {
             interface.exports.insert(name.to_owned(), (function, type_of(function, name)?));
         }
         Ok(interface)
+    }
+
+    /// The type of an address in its memory.
+    pub fn address_type(&self) -> ValueType {
+        if self.has_memory64 { ValueType::I64 } else { ValueType::I32 }
     }
 
     /// Gives the import or export called `existing` one more name.

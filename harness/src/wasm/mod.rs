@@ -10,5 +10,5 @@ mod unit;
 
 pub use input::{BinaryError, Contents, Input, one_line, read_module};
 pub use interface::{Import, Interface};
-pub use typed::{encoded, load, store};
+pub use typed::{address_add, address_const, encoded, load, memory_type, store};
 pub use unit::{Container, Definition, Reference, Unit};

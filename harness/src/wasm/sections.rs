@@ -15,6 +15,8 @@ pub struct Sections<'a> {
     pub custom: Vec<CustomSectionReader<'a>>,
     /// LLVM gives its object files this import, and the linker replaces it.
     pub imports_linear_memory: bool,
+    /// Whether a memory that it imports or defines has 64-bit addresses.
+    pub has_memory64: bool,
     /// Whether it has more than a header and types.
     pub has_content: bool,
     /// The address at which its static data ends.
@@ -66,7 +68,10 @@ impl<'a> Sections<'a> {
                             self.imports.push(import);
                             self.functions.push(ty);
                         }
-                        TypeRef::Memory(_) => self.imports_linear_memory |= import.name == "__linear_memory",
+                        TypeRef::Memory(memory) => {
+                            self.imports_linear_memory |= import.name == "__linear_memory";
+                            self.has_memory64 |= memory.memory64;
+                        }
                         _ => {}
                     }
                 }
@@ -74,6 +79,11 @@ impl<'a> Sections<'a> {
             Payload::FunctionSection(section) => {
                 for ty in section {
                     self.functions.push(ty?);
+                }
+            }
+            Payload::MemorySection(section) => {
+                for memory in section {
+                    self.has_memory64 |= memory?.memory64;
                 }
             }
             Payload::ExportSection(section) => {

@@ -1,6 +1,6 @@
 //! Writing wasm for a value of any type.
 
-use wasm_encoder::{InstructionSink, MemArg, ValType};
+use wasm_encoder::{InstructionSink, MemArg, MemoryType, ValType};
 
 use crate::model::ValueType;
 
@@ -12,6 +12,31 @@ pub fn encoded(ty: ValueType) -> ValType {
         ValueType::F64 => ValType::F64,
         ValueType::V128 => ValType::V128,
     }
+}
+
+/// A memory of any size, with addresses of that type.
+pub fn memory_type(address: ValueType) -> MemoryType {
+    let memory64 = address == ValueType::I64;
+    MemoryType { minimum: 1, maximum: None, memory64, shared: false, page_size_log2: None }
+}
+
+/// Pushes an address, an offset or a size.
+pub fn address_const(code: &mut InstructionSink, address: ValueType, value: i64) {
+    if address == ValueType::I64 {
+        code.i64_const(value)
+    } else {
+        code.i32_const(value as i32)
+    };
+}
+
+/// Adds to the address that is on the operand stack.
+pub fn address_add(code: &mut InstructionSink, address: ValueType, offset: i64) {
+    address_const(code, address, offset);
+    if address == ValueType::I64 {
+        code.i64_add()
+    } else {
+        code.i32_add()
+    };
 }
 
 pub fn load(code: &mut InstructionSink, ty: ValueType, offset: u64) {

@@ -6,7 +6,7 @@ use super::{Header, marked, parse};
 use crate::declared::DeclaredError;
 use crate::declared::dwarf::{DebugInfo, Declaration};
 use crate::declared::front_end::{Measured, Measurement, Unmeasured};
-use crate::declared::graph::{Kind, Record, Ty, TypeId, Types};
+use crate::declared::graph::{Kind, Node, Record, Ty, TypeId, Types};
 use crate::declared::outline::{Insertion, Outline};
 use crate::declared::survey::{ask, variable};
 use crate::model::Scalar;
@@ -22,7 +22,8 @@ pub fn run(header: &Header, wanted: &[usize]) -> Result<Measured, DeclaredError>
     let unreadable = DeclaredError::debug_info(&clang);
     let answers =
         ask(&clang, &mut outline, wanted.iter().map(|&key| (key, question(header, key))).collect())?;
-    let info = DebugInfo::read(&answers.object).map_err(&unreadable)?;
+    let is_stand_in = |name: &str| header.stand_in.as_ref().is_some_and(|it| it.names.contains(name));
+    let info = DebugInfo::with_stand_ins(&answers.object, &is_stand_in).map_err(&unreadable)?;
 
     let mut items = HashMap::new();
     for &key in wanted {
@@ -43,6 +44,15 @@ pub fn run(header: &Header, wanted: &[usize]) -> Result<Measured, DeclaredError>
     let DebugInfo { mut types, declarations, .. } = info;
     name(&mut types, &declarations);
     align(&mut types, header, &clang, &mut outline)?;
+    // A constant that is made from libc's gets a type of its own, which says so.
+    for &key in wanted.iter().filter(|&&key| header.stand_in.is_some() && header.items[key].is_constant()) {
+        let mentions = parse::mentions(&outline.text_with(&question(header, key)));
+        if let Some(Ok(Measurement { ty, .. })) = items.get_mut(&key)
+            && mentions.iter().any(|name| is_stand_in(name))
+        {
+            *ty = types.add(Node { is_stand_in: true, ..types.get(*ty).node().clone() });
+        }
+    }
     Ok(Measured { types, items, outline })
 }
 

@@ -8,6 +8,7 @@ mod measure;
 mod parse;
 mod preprocess;
 mod probes;
+mod stand_in;
 mod tokens;
 
 use std::collections::HashMap;
@@ -21,6 +22,7 @@ use crate::model::limits::{Limit, MAX_FIELDS};
 use crate::toolchain::Toolchain;
 use parse::{Name, Role};
 use preprocess::{Line, Macro, Preprocessed};
+use stand_in::StandIn;
 
 /// A header as one clang reads it.
 pub struct Header {
@@ -35,6 +37,7 @@ pub struct Header {
     last_macro: usize,
     /// The declarations whose types are too large to write out.
     monsters: Vec<usize>,
+    stand_in: Option<StandIn>,
 }
 
 /// What bindgen is given.
@@ -47,10 +50,13 @@ pub struct Extract {
 
 impl Header {
     pub fn read(path: &Path, clang: &Toolchain, user_flags: &[String]) -> Result<Header, DeclaredError> {
-        let text = Preprocessed::of(&preprocess::run(path, clang, user_flags)?);
+        let libc = clang.libc(user_flags)?;
+        let text = Preprocessed::of(&preprocess::run(path, clang, user_flags, &libc)?);
+        let declarations = parse::declarations(&text.code);
+        let stand_in = StandIn::of(&text, &declarations, &libc, clang.target());
         let (mut parts, mut monsters) = (vec![Part::always(probes::prelude())], Vec::new());
         let mut items = Items::default();
-        for declaration in parse::declarations(&text.code) {
+        for declaration in declarations {
             monsters.extend((declaration.fields > MAX_FIELDS).then_some(parts.len()));
             parts.push(declaration.part);
             declaration.names.into_iter().for_each(|name| items.declare(text.line_at(name.offset), name));
@@ -68,7 +74,18 @@ impl Header {
             outline: Outline::new(parts),
             last_declaration,
             monsters,
+            stand_in,
         })
+    }
+
+    /// Whether it declares one, outside system headers.
+    pub fn has_functions(&self) -> bool {
+        self.items.iter().any(|it| it.is_function() && it.scope != Scope::System)
+    }
+
+    /// What the report must say of the libc that it was read with.
+    pub fn remark(&self) -> Option<String> {
+        Some(self.stand_in.as_ref()?.remark(self.toolchain.target()))
     }
 
     /// The items outside system headers, with the declarations that they need and nothing else.
@@ -81,7 +98,7 @@ impl Header {
         let names: Vec<String> = own.flat_map(|item| [item.name.clone(), marked(&item.name)]).collect();
         withheld.retain(|name, _| !name.starts_with('#'));
         let flags = self.toolchain.command().arguments().iter().filter(|flag| is_language_flag(flag));
-        let flags = flags.cloned().chain([format!("--target={}", self.toolchain.target.triple)]).collect();
+        let flags = flags.cloned().chain([format!("--target={}", self.toolchain.target())]).collect();
         Extract { text: outline.text_for(&names), flags, withheld }
     }
 }

@@ -85,6 +85,8 @@ const ASM: &[&str] = &["asm", "__asm", "__asm__"];
 pub struct Declaration {
     /// A function's body is left out.
     pub part: Part,
+    /// Where it starts in the text.
+    pub offset: usize,
     pub names: Vec<Name>,
     /// The fields of the largest type that it defines, when that is written out in full.
     pub fields: u64,
@@ -150,7 +152,8 @@ pub fn declarations(text: &str) -> Vec<Declaration> {
         Parser { text, tokens: tokens(text), at: 0, types, functions, current: Declaration::default() };
     let (mut all, mut tags) = (Vec::new(), HashSet::new());
     while parser.at < parser.tokens.len() {
-        let mut declaration = parser.top_level();
+        let offset = parser.tokens[parser.at].span.start;
+        let mut declaration = Declaration { offset, ..parser.top_level() };
         // The first mention of a tag declares it.
         let Part { declares, mentions, .. } = &mut declaration.part;
         declares.extend(

@@ -8,9 +8,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::stand_in;
 use crate::declared::DeclaredError;
 use crate::model::{Location, Origin, Source};
-use crate::toolchain::{self, ToolError, Toolchain};
+use crate::toolchain::{Libc, ToolError, Toolchain};
 
 /// Bytes in a header, with all that it includes.
 const MAX_HEADER: u64 = 32 << 20;
@@ -45,7 +46,12 @@ struct File {
 }
 
 /// The output of the preprocessor with its line markers, once clang has found no error in it.
-pub fn run(path: &Path, clang: &Toolchain, user_flags: &[String]) -> Result<String, DeclaredError> {
+pub fn run(
+    path: &Path,
+    clang: &Toolchain,
+    user_flags: &[String],
+    libc: &Libc,
+) -> Result<String, DeclaredError> {
     let too_large = || DeclaredError::TooLarge { path: path.to_owned(), limit: MAX_HEADER };
     let unreadable = |error| DeclaredError::Unreadable { path: PathBuf::from(path), error };
     if fs::metadata(path).map_err(unreadable)?.len() > MAX_HEADER {
@@ -54,8 +60,8 @@ pub fn run(path: &Path, clang: &Toolchain, user_flags: &[String]) -> Result<Stri
     let header = path.display().to_string();
     let mut flags = user_flags.to_vec();
     flags.extend(folder_of_siblings(path, &String::from_utf8_lossy(&fs::read(path).map_err(unreadable)?)));
-    let libc = toolchain::wasi_headers(Some(clang))?.display().to_string();
-    flags.extend(["-idirafter", &libc, "-x", "c-header", &header].map(String::from));
+    flags.extend_from_slice(&libc.flags);
+    flags.extend(["-x", "c-header", &header].map(String::from));
 
     let run = |action: &[&str]| {
         let flags: Vec<String> =
@@ -71,7 +77,7 @@ pub fn run(path: &Path, clang: &Toolchain, user_flags: &[String]) -> Result<Stri
         }
         let error =
             output.stderr.lines().find(|line| line.contains("error: ")).unwrap_or(output.stderr.trim());
-        Err(DeclaredError::refused(clang, &header, error))
+        Err(DeclaredError::refused(clang, &header, stand_in::explain(error, libc, clang.target())))
     };
     let marked = run(&["-E", "-dD"])?;
     if marked.len() as u64 > MAX_HEADER {
@@ -132,6 +138,11 @@ impl Preprocessed {
 }
 
 impl Line {
+    pub fn is_in(&self, folder: &Path) -> bool {
+        let folder = folder.strip_prefix(".").unwrap_or(folder);
+        self.file.as_ref().is_some_and(|file| Path::new(&file.source.name).starts_with(folder))
+    }
+
     /// The name on this line, or the whole line if a macro made the name.
     pub fn locate(&self, name: &str) -> Option<Location> {
         let File { source, line_starts } = &**self.file.as_ref()?;

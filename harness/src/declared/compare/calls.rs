@@ -75,7 +75,7 @@ impl<'a> Comparison<'a> {
         let value = |role: Role, name: &str, flow| {
             let name = if name.is_empty() { String::new() } else { format!(" (`{name}`)") };
             let link = Link { what: format!("{role}{name}{owner}"), role: Some(role), ..at.link.clone() };
-            At { link, flow, depth: 0 }
+            At { link, flow, depth: 0, ..*at }
         };
         let names = if buffered.is_some() { [&[][..]; 2] } else { names };
         let arguments: Vec<[Ty; 2]> =
@@ -127,6 +127,7 @@ impl<'a> Comparison<'a> {
 
     /// An argument or a result. `provider` says whose stack holds it, if it is passed by pointer.
     fn passed(&mut self, at: &At, types: [Ty<'a>; 2], len: Option<u64>, provider: Flow) {
+        let at = &*at.in_stand_in_if(types[0].is_stand_in());
         let [first, second] = types.map(Ty::unwrapped);
         let (sent, received) = match at.flow {
             Flow::ToC => (second.size(), first.size()),

@@ -19,6 +19,7 @@ mod overlay;
 mod pointers;
 mod reach;
 mod records;
+mod stand_ins;
 #[cfg(test)]
 mod tests;
 mod values;
@@ -45,6 +46,8 @@ pub struct Comparison<'a> {
     pending: Vec<(Rule, [TypeId; 2], At)>,
     /// The names of each side's records, to tell a wrong type from a wrong layout.
     record_names: [std::collections::HashSet<String>; 2],
+    /// C's types that hold a type of a libc that stands in.
+    holders: std::collections::HashSet<TypeId>,
     pub differences: Vec<(Difference, Link)>,
     /// The functions and callbacks that can be run.
     pub calls: Vec<Call>,
@@ -87,6 +90,8 @@ pub struct Difference {
 pub enum Severity {
     Error,
     Warning,
+    /// It would be an error, but lies in a type of a libc that stands in. It is reported as a warning.
+    StandIn,
     /// The two could not be compared in full.
     Unchecked,
     /// No fault, but one side has fewer valid values, and a run must keep to those.
@@ -124,6 +129,7 @@ struct At {
     flow: Flow,
     /// Steps since the node began.
     depth: usize,
+    is_in_stand_in: bool,
 }
 
 impl<'a> Comparison<'a> {
@@ -136,6 +142,7 @@ impl<'a> Comparison<'a> {
             known: HashMap::new(),
             pending: Vec::new(),
             record_names: graphs.map(names),
+            holders: stand_ins::holders(graphs[0]),
             differences: Vec::new(),
             calls: Vec::new(),
             bitfields: Vec::new(),
@@ -175,7 +182,7 @@ impl<'a> Comparison<'a> {
         let key = (rule, types.map(|ty| ty.id), at.flow);
         let node = self.known.get(&key).copied().unwrap_or_else(|| {
             let entrance = self.nodes[at.link.node.0].entrance.as_ref().unwrap_or(&at.link).clone();
-            let start = self.start(what, at.flow, Some(entrance));
+            let start = At { is_in_stand_in: at.is_in_stand_in, ..self.start(what, at.flow, Some(entrance)) };
             let node = start.link.node;
             self.known.insert(key, node);
             self.pending.push((rule, key.1, start));
@@ -187,7 +194,7 @@ impl<'a> Comparison<'a> {
     fn start(&mut self, what: String, flow: Flow, entrance: Option<Link>) -> At {
         let link = Link { node: NodeId(self.nodes.len()), what, role: None, is_behind_pointer: false };
         self.nodes.push(Node { users: Vec::new(), entrance });
-        At { link, flow, depth: 0 }
+        At { link, flow, depth: 0, is_in_stand_in: false }
     }
 
     fn types(&self, [first, second]: [TypeId; 2]) -> [Ty<'a>; 2] {
@@ -195,7 +202,7 @@ impl<'a> Comparison<'a> {
     }
 
     fn report(&mut self, at: &At, difference: Difference) {
-        self.differences.push((difference, at.link.clone()));
+        self.differences.push((difference.in_stand_in_if(at.is_in_stand_in), at.link.clone()));
     }
 
     /// "WHAT is FIRST in C and SECOND in Rust"
@@ -245,7 +252,7 @@ impl Difference {
 
 impl At {
     fn part(&self, what: String) -> At {
-        At { link: Link { what, ..self.link.clone() }, flow: self.flow, depth: self.depth + 1 }
+        At { link: Link { what, ..self.link.clone() }, depth: self.depth + 1, ..*self }
     }
 
     fn element(&self) -> At {

@@ -28,6 +28,7 @@ enum Found<'a> {
 impl<'a> Comparison<'a> {
     /// Compares C's `part`, which lies at `offset`, with those bytes of `whole`.
     pub(super) fn overlay(&mut self, at: &At, part: Ty<'a>, offset: u64, whole: Ty<'a>) {
+        let at = &*at.in_stand_in_if(self.holders.contains(&part.id));
         let mut pending = vec![(at.part(at.link.what.clone()), part, offset, false)];
         for _ in 0..MAX_PARTS {
             let Some((at, part, offset, is_unused)) = pending.pop() else { return };

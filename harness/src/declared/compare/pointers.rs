@@ -20,6 +20,7 @@ impl<'a> Comparison<'a> {
         let [first, second] = targets.map(Ty::unwrapped);
         let whole = at.clone().behind_pointer();
         let mut inner = at.part(format!("the target of {}", at.link.what)).behind_pointer();
+        inner.is_in_stand_in |= targets[0].is_stand_in();
         if !(ours.is_const && at.flow == Flow::ToC) {
             inner.flow = Flow::Both;
         }
@@ -129,6 +130,7 @@ impl<'a> Comparison<'a> {
         let (Some(ours), Some(theirs)) = (of_typedef.or(alignment(types[0])), alignment(types[1])) else {
             return;
         };
+        let at = &*at.in_stand_in_if(self.holders.contains(&types[0].id));
         let is_short = match provider {
             Flow::ToC => theirs < ours,
             Flow::FromC => ours < theirs,

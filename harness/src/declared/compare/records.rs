@@ -122,7 +122,9 @@ impl<'a> Comparison<'a> {
 
     fn has_error_since(&self, count: usize) -> bool {
         let mut recent = self.differences[count..].iter();
-        recent.any(|(difference, link)| difference.severity == Severity::Error && !link.is_behind_pointer)
+        recent.any(|(difference, link)| {
+            matches!(difference.severity, Severity::Error | Severity::StandIn) && !link.is_behind_pointer
+        })
     }
 }
 

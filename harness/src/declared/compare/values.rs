@@ -13,6 +13,11 @@ const MAX_DEPTH: usize = 16;
 impl<'a> Comparison<'a> {
     pub(super) fn values(&mut self, at: &At, types: [Ty<'a>; 2]) {
         let [first, second] = types.map(Ty::unwrapped);
+        // Two records or two arrays are compared part by part, so only libc's own parts are excused.
+        let is_split = (first.is_record() && second.is_record())
+            || matches!([first.kind(), second.kind()], [Kind::Array { len, .. }, Kind::Array { len: other, .. }] if len == other);
+        let at =
+            &*at.in_stand_in_if(types[0].is_stand_in() || (!is_split && self.holders.contains(&first.id)));
         let name = || if first.node().name.is_empty() { at.link.what.clone() } else { first.label() };
         match (first.kind(), second.kind()) {
             _ if at.depth > MAX_DEPTH => self.follow(Rule::Values, at, types, types[0].label()),

@@ -61,6 +61,14 @@ pub enum DwarfError {
 
 impl<'a> DebugInfo<'a> {
     pub fn read(object: &'a [u8]) -> Result<DebugInfo<'a>, DwarfError> {
+        DebugInfo::with_stand_ins(object, &|_| false)
+    }
+
+    /// `is_stand_in` is asked about each typedef, and about each tag as `struct NAME`.
+    pub fn with_stand_ins(
+        object: &'a [u8],
+        is_stand_in: &dyn Fn(&str) -> bool,
+    ) -> Result<DebugInfo<'a>, DwarfError> {
         let (mut sections, mut segments) = (HashMap::new(), Vec::new());
         for payload in Parser::new(0).parse_all(object) {
             match payload? {
@@ -85,7 +93,7 @@ impl<'a> DebugInfo<'a> {
         }
 
         let entries = Entries::read(&sections)?;
-        let (mut reader, mut variables) = (Reader::new(&entries), HashMap::new());
+        let (mut reader, mut variables) = (Reader::new(&entries, is_stand_in), HashMap::new());
         for entry in entries.with_tag(gimli::DW_TAG_variable) {
             if let Some(key) = entry.name.strip_prefix(VARIABLE_PREFIX).and_then(|key| key.parse().ok()) {
                 variables.insert(key, Variable { ty: reader.type_of(entry.ty)?, address: entry.address });

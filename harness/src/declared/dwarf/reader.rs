@@ -12,10 +12,11 @@ use crate::model::Scalar;
 
 pub struct Reader<'a> {
     entries: &'a Entries,
+    is_stand_in: &'a dyn Fn(&str) -> bool,
     types: Types,
     declarations: Vec<Declaration>,
-    /// By the offset of the entry. `None` is `void`.
-    ids: HashMap<Option<usize>, TypeId>,
+    /// By the offset of the entry, where `None` is `void`, and by whether it is reached as a stand-in.
+    ids: HashMap<(Option<usize>, bool), TypeId>,
     pending: Vec<(TypeId, &'a Entry)>,
 }
 
@@ -25,12 +26,14 @@ struct Resolved<'a> {
     innermost_typedef: Option<&'a str>,
     align: Option<u64>,
     is_const: bool,
+    is_stand_in: bool,
 }
 
 impl<'a> Reader<'a> {
-    pub fn new(entries: &'a Entries) -> Reader<'a> {
+    pub fn new(entries: &'a Entries, is_stand_in: &'a dyn Fn(&str) -> bool) -> Reader<'a> {
         Reader {
             entries,
+            is_stand_in,
             types: Types::default(),
             declarations: Vec::new(),
             ids: HashMap::new(),
@@ -39,12 +42,14 @@ impl<'a> Reader<'a> {
     }
 
     pub fn type_of(&mut self, reference: Option<usize>) -> Result<TypeId, DwarfError> {
-        let Resolved { entry, innermost_typedef, .. } = self.resolve(reference)?;
-        let key = entry.map(|entry| entry.offset);
+        let Resolved { entry, innermost_typedef, is_stand_in, .. } = self.resolve(reference)?;
+        let is_stand_in =
+            is_stand_in || entry.is_some_and(|it| (self.is_stand_in)(&format!("struct {}", it.name)));
+        let key = (entry.map(|entry| entry.offset), is_stand_in);
         let id = match self.ids.get(&key) {
             Some(&id) => id,
             None => {
-                let id = self.add(Node::new(Kind::Void, 0));
+                let id = self.add(Node { is_stand_in, ..Node::new(Kind::Void, 0) });
                 self.ids.insert(key, id);
                 self.pending.extend(entry.map(|entry| (id, entry)));
                 id
@@ -57,7 +62,8 @@ impl<'a> Reader<'a> {
 
     pub fn finish(mut self) -> Result<(Types, Vec<Declaration>), DwarfError> {
         while let Some((id, entry)) = self.pending.pop() {
-            *self.types.node_mut(id) = self.node(entry)?;
+            let is_stand_in = self.types.get(id).node().is_stand_in;
+            *self.types.node_mut(id) = Node { is_stand_in, ..self.node(entry)? };
             let parameters = self.entries.children(entry, gimli::DW_TAG_template_type_parameter);
             let type_arguments = parameters.map(|it| self.type_of(it.ty)).collect::<Result<_, _>>()?;
             let scopes = std::iter::successors(Some(entry), |inner| self.entries.at(inner.parent?).ok());
@@ -78,18 +84,20 @@ impl<'a> Reader<'a> {
 
     fn resolve(&self, mut reference: Option<usize>) -> Result<Resolved<'a>, DwarfError> {
         let (mut innermost_typedef, mut align, mut is_const) = (None, None, false);
+        let mut is_stand_in = false;
         loop {
             let entry = reference.map(|offset| self.entries.at(offset)).transpose()?;
             match entry.and_then(|entry| Some((entry, entry.tag?))) {
                 Some((entry, gimli::DW_TAG_typedef)) => {
                     (innermost_typedef, align) = (Some(entry.name.as_str()), align.or(entry.align));
+                    is_stand_in |= (self.is_stand_in)(&entry.name);
                 }
                 Some((_, gimli::DW_TAG_const_type)) => is_const = true,
                 Some((
                     _,
                     gimli::DW_TAG_volatile_type | gimli::DW_TAG_restrict_type | gimli::DW_TAG_atomic_type,
                 )) => {}
-                _ => return Ok(Resolved { entry, innermost_typedef, align, is_const }),
+                _ => return Ok(Resolved { entry, innermost_typedef, align, is_const, is_stand_in }),
             }
             reference = entry.and_then(|entry| entry.ty);
         }

@@ -13,6 +13,9 @@ use crate::model::Source;
 use crate::process::Output;
 use crate::toolchain::{ToolError, Toolchain};
 
+const PARTIAL_STD: &str = "rustc has no library for this target, and the one built from rust-src has only the \
+                           parts of `std` that are in `core` and `alloc`; install the real one with `rustup target add`";
+
 pub fn file(path: &Path, rustc: &Toolchain) -> Result<Expansion, DeclaredError> {
     let root = Source::load(path)?;
     let unwritable = |error| ToolError::Io { path: std::env::temp_dir(), error };
@@ -69,10 +72,8 @@ pub fn failed_assertions(
     match (assertions.first(), others.first()) {
         _ if checked.status.success() => Ok(Vec::new()),
         (Some(first), None) => {
-            let message = format!(
-                "{name} does not compile for {}, because its layout assertions fail",
-                rustc.target.triple
-            );
+            let message =
+                format!("{name} does not compile for {}, because its layout assertions fail", rustc.target());
             Ok(vec![Finding {
                 cause: "the assertions were probably generated for another target; the check goes on without them".to_owned(),
                 notes: vec![format!("{} failed, and the first is {first}", assertions.len())],
@@ -80,6 +81,9 @@ pub fn failed_assertions(
                 tools: vec![rustc.tool.clone()],
                 ..Finding::new(name, Kind::Warning, message)
             }])
+        }
+        (_, Some(error)) if rustc.has_partial_std() && error.contains("`std") => {
+            Err(DeclaredError::refused(rustc, name, format!("{error}\n{PARTIAL_STD}")))
         }
         (_, other) => {
             Err(DeclaredError::refused(rustc, name, other.copied().unwrap_or(checked.stderr.trim())))

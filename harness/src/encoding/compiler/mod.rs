@@ -32,7 +32,7 @@ pub fn encode_with(
         None => "v".to_owned(),
     };
     let hidden = signature.hidden;
-    let context = letter(ValueType::pointer(target));
+    let context = letter(target.address_type());
     for (present, token) in [(hidden.this, 'T'), (hidden.context, context), (hidden.continuation, 'a')] {
         string.extend(present.then_some(token));
     }

@@ -86,7 +86,7 @@ impl Raised {
     /// Each wasm parameter, with what it carries. `Role::Result` is the result buffer, and
     /// `Role::Managed` is both the stack pointer, which comes first, and the entry point, which comes last.
     pub fn wasm_params(&self) -> Vec<(Role, ValueType)> {
-        let pointer = ValueType::pointer(self.target);
+        let pointer = self.target.address_type();
         let mut params = Vec::new();
         for Lexeme { role, token, .. } in self.in_area() {
             params.extend(token.slots(self.target).map(|slot| (*role, slot)));
@@ -143,7 +143,7 @@ impl Token {
 
     /// The wasm parameters that it takes.
     pub fn slots(self, target: Target) -> impl ExactSizeIterator<Item = ValueType> {
-        let pointer = ValueType::pointer(target);
+        let pointer = target.address_type();
         let (slot, count) = match self {
             Token::Empty => (pointer, 0),
             Token::Single(slot) => (slot, 1),

@@ -46,7 +46,7 @@ impl RaiseError {
 }
 
 pub fn tokens(string: &str, target: Target) -> Result<Vec<Lexeme>, RaiseError> {
-    let pointer = Token::Single(ValueType::pointer(target));
+    let pointer = Token::Single(target.address_type());
     let mut parser = Parser { rest: string, position: 0, tokens: Vec::new(), wasm_params: 0, target };
     parser.read(Role::Result, Parser::result)?;
     parser.marker('T', Role::This, pointer)?;

@@ -24,8 +24,9 @@ const TARGET: Target = Target::WASM32;
 static CLANG: LazyLock<Toolchain> =
     LazyLock::new(|| toolchain::reference(None).unwrap_or_else(|error| panic!("{error}")));
 
-static RUSTC: LazyLock<Toolchain> =
-    LazyLock::new(|| toolchain::select(&[]).unwrap_or_else(|error| panic!("{error}")).remove(1));
+static RUSTC: LazyLock<Toolchain> = LazyLock::new(|| {
+    toolchain::select(&Default::default()).unwrap_or_else(|error| panic!("{error}")).remove(1)
+});
 
 /// A compiler behind a shell script. Findings tell it from the real one by its variant.
 struct Wrapped {

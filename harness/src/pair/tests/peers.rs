@@ -118,7 +118,8 @@ fn every_effect_has_a_peer() {
         Effect::NotReserved { .. } => Some(Effect::BufferOverrun { size: 0, offset: 0 }),
         Effect::BufferOverrun { .. } => Some(Effect::StackMisaligned { excess: 0 }),
         Effect::StackMisaligned { .. } => Some(Effect::StackNotRestored { side: "", moved: 0 }),
-        Effect::StackNotRestored { .. } => Some(Effect::StrayWrite { address: 0, place: "" }),
+        Effect::StackNotRestored { .. } => Some(Effect::BeyondRedZone { side: "", depth: 0 }),
+        Effect::BeyondRedZone { .. } => Some(Effect::StrayWrite { address: 0, place: "" }),
         Effect::StrayWrite { .. } => None,
     };
     let files = fs::read_dir(c_reference().join("faulty")).unwrap().map(|entry| entry.unwrap().path());

@@ -29,14 +29,14 @@ impl<'a> Encoders<'a> {
         Answers(
             encoders
                 .iter()
-                .map(|(name, encode)| (*name, encode(signature, toolset.target, dialect)))
+                .map(|(name, encode)| (*name, encode(signature, toolset.target(), dialect)))
                 .collect(),
         )
     }
 
     /// Checks a call. If the encoders differ, it goes on with the string that most of them gave.
     pub fn encode<'p>(&mut self, probe: &'p Probe<'p>, outcome: &mut Outcome) -> Option<Encoded<'p>> {
-        let (signature, target) = (&*probe.call.signature, self.options.toolset.target);
+        let (signature, target) = (&*probe.call.signature, self.options.toolset.target());
         let name = &probe.subject.name;
         let answers = self.ask(signature);
         let disagreement = answers.disagreement(probe);

@@ -111,7 +111,7 @@ impl Gate {
         let settings =
             Settings { commands: self.toolchain.as_slice(), need: Need::Reference, ..Settings::default() };
         let toolset = Toolset::new(&settings).map_err(|error| Error::new(&error, None))?;
-        let cases = read_paths(&self.paths, toolset.target).map_err(|error| match &error {
+        let cases = read_paths(&self.paths, toolset.target()).map_err(|error| match &error {
             InputError::Case(error) => Error::new(error, error.location()),
             _ => Error::new(&error, None),
         })?;

@@ -3,19 +3,24 @@
 use std::sync::Arc;
 
 use crate::finding::{Arrangement, Call};
-use crate::model::{Pointer, Scalar, Shape, Signature, Subject, Type};
+use crate::model::{Pointer, Scalar, Shape, Signature, Subject, Target, Type};
 use crate::probe::{Lowering, Probe};
 
 /// Why the format has nothing to say about a subject.
-pub fn outside_the_format(subject: &Subject) -> Option<&'static str> {
-    let holds_bit_int = match &subject.shape {
+pub fn outside_the_format(subject: &Subject, target: Target) -> Option<&'static str> {
+    let types = match &subject.shape {
         Shape::Function(Signature { fixed: Some(_), .. }) => {
             return Some("signature strings cannot represent a variadic call");
         }
-        Shape::Function(signature) => signature.types().any(Type::holds_bit_int),
-        Shape::Type(ty) => ty.holds_bit_int(),
+        Shape::Function(signature) => signature.types().collect(),
+        Shape::Type(ty) => vec![ty],
     };
-    holds_bit_int.then_some("signature strings cannot represent a `BitInt`")
+    if types.iter().any(|ty| ty.holds_bit_int()) {
+        return Some("signature strings cannot represent a `BitInt`");
+    }
+    let has_f128 = || types.iter().any(|ty| ty.holds(|scalar| scalar == Scalar::F128));
+    (target.long_double_align != 16 && has_f128())
+        .then_some("signature strings take an `f128` to be 16-aligned, and on this target it is not")
 }
 
 /// A declared function as written. A type in a frame, then in each standard arrangement, native and managed.

@@ -42,7 +42,7 @@ pub fn check(
     options: &Options,
 ) -> Result<Outcome, ToolError> {
     let (encoders, mut outcome) = (Encoders::new(options), Outcome::default());
-    let (target, dialect) = (options.toolset.target, options.dialect);
+    let (target, dialect) = (options.toolset.target(), options.dialect);
     for encoder in external_encoders {
         let (ExternalEncoder::Command(name) | ExternalEncoder::Function { name, .. }) = encoder;
         outcome.tools.push(format!("the encoder `{name}`"));

@@ -55,7 +55,7 @@ struct Encoded<'a> {
 }
 
 pub fn run(cases: &Cases, options: &Options) -> Result<Outcome, CheckError> {
-    let target = options.toolset.target;
+    let target = options.toolset.target();
     let mut lowering = Lowering::new(target);
     let mut outcome = Outcome { skipped: cases.skipped.clone(), ..Outcome::default() };
     let probes = probes(cases, &mut lowering, &mut outcome);
@@ -94,7 +94,7 @@ pub fn run_with(
     options: &Options,
     external_encoders: &[ExternalEncoder],
 ) -> Result<Outcome, CheckError> {
-    let probes = probes(cases, &mut Lowering::new(options.toolset.target), &mut Outcome::default());
+    let probes = probes(cases, &mut Lowering::new(options.toolset.target()), &mut Outcome::default());
     let theirs = external::check(external_encoders, &probes, options)?;
     let mut outcome = run(cases, options)?;
     outcome.merge(theirs);
@@ -105,7 +105,7 @@ pub fn run_with(
 fn probes<'a>(cases: &'a Cases, lowering: &mut Lowering, outcome: &mut Outcome) -> Vec<Probe<'a>> {
     let mut probes = Vec::new();
     for subject in &cases.subjects {
-        match calls::outside_the_format(subject) {
+        match calls::outside_the_format(subject, lowering.target) {
             Some(reason) => skip(outcome, subject, reason),
             None => probes.extend(calls::of(subject, lowering)),
         }

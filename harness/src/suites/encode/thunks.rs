@@ -57,6 +57,9 @@ fn run<'a>(
     built: &Built,
     calls: &[(usize, &'a Encoded<'a>)],
 ) -> Result<Vec<Run<'a>>, CheckError> {
+    if calls.is_empty() {
+        return Ok(Vec::new());
+    }
     let mut library = Library::default();
     let numbers: Vec<_> = calls.iter().map(|(_, call)| library.add(&call.string, &call.raised)).collect();
     let mut runner = ThunkRunner::new(engine, arena, built, &library)?;

@@ -85,7 +85,7 @@ impl<'a> ParsedString<'a> {
 }
 
 pub fn explain(subject: &Subject, toolset: &Toolset) -> Result<Explanation, CheckError> {
-    let target = toolset.target;
+    let target = toolset.target();
     let mut lowering = Lowering::new(target);
     let (layout, signature) = match &subject.shape {
         Shape::Function(signature) => (None, signature.clone()),

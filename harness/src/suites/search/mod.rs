@@ -114,7 +114,7 @@ fn failures_among(
     oracle: &Oracle,
     totals: &mut Totals,
 ) -> Result<Vec<Failure>, CheckError> {
-    let target = options.toolset.target;
+    let target = options.toolset.target();
     let signatures: Vec<_> = numbers.iter().map(|&number| options.shapes.nth(number, target)).collect();
     let subjects = oracle.generated_subjects(&signatures)?;
     let levels = BTreeSet::from_iter(options.opts).into_iter().map(|&opt| Suite::Pairs { opt, among: None });

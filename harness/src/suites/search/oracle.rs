@@ -61,7 +61,7 @@ impl Oracle<'_> {
                 name: format!("{name}.rs"),
                 origin: Origin::BuiltIn,
             };
-            let cases = read_cases(&Arc::new(source), self.toolset.target).ok()?;
+            let cases = read_cases(&Arc::new(source), self.toolset.target()).ok()?;
             cases.subjects.into_iter().find(|subject| subject.name == name)
         };
         signatures.par_iter().map(subject).collect()

@@ -5,8 +5,8 @@ use rstest::rstest;
 use tempfile::tempdir;
 use wasmtime::{Engine, Linker, Memory, MemoryType, Module, Store};
 
-use super::{as_command, discovered, is_rerun_with, script, with_flags, wrapper};
-use crate::toolchain::{BuildError, Diagnostic, Environment, Job, Language, Toolchain};
+use super::{Environment, as_command, discovered, is_rerun_with, script, with_flags, wrapper};
+use crate::toolchain::{BuildError, Diagnostic, Job, Language, Toolchain};
 
 const C: &str = r#"
 struct Big { char bytes[999]; };

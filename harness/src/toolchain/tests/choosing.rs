@@ -5,10 +5,14 @@ use std::path::{Path, PathBuf};
 use rstest::rstest;
 use tempfile::tempdir;
 
-use super::{as_command, discovered, is_rerun_with, script, wrapper};
-use crate::toolchain::{
-    Environment, Job, Language, Status, Toolchain, reference, select, survey, wasi_headers,
-};
+use super::{Environment, as_command, discovered, is_rerun_with, script, wrapper};
+use crate::model::Target;
+use crate::toolchain::libc::wasi_headers;
+use crate::toolchain::{Job, Language, Selection, Status, Toolchain, reference, select, survey};
+
+fn select_named(commands: &[String]) -> Vec<Toolchain> {
+    select(&Selection { commands, ..Selection::default() }).unwrap()
+}
 
 /// A clang that only answers discovery.
 fn fake_clang(folder: &Path, name: &str, version: &str, linker: &str) -> PathBuf {
@@ -81,6 +85,28 @@ fn rustc_on_the_path_is_chosen_only_with_a_wasm_target() {
     );
 }
 
+#[rstest]
+#[case(&[Target::WASIP1], &[Target::WASIP1; 2])]
+#[case(&[Target::UNKNOWN], &[Target::UNKNOWN; 2])]
+#[case::and_no_library_is_built(&[Target::UNKNOWN, Target::WASIP1], &[Target::UNKNOWN, Target::UNKNOWN, Target::WASIP1])]
+fn the_default_target_is_wasip1_if_every_rustc_has_it(
+    #[case] libraries: &[Target],
+    #[case] expected: &[Target],
+) {
+    let folder = tempdir().unwrap();
+    let rustc = |target: &Target| {
+        let sysroot = folder.path().join(target.triple);
+        script(&sysroot, "lib/rustlib/src/rust/library/core/Cargo.toml", "[package]\nedition = '2024'");
+        as_command(&fake_rustc(&sysroot, "1.96.0", target.triple))
+    };
+    let commands =
+        [discovered(Language::C).command.to_string()].into_iter().chain(libraries.iter().map(rustc));
+    assert_eq!(
+        Vec::from_iter(select_named(&Vec::from_iter(commands)).iter().map(Toolchain::target)),
+        expected
+    );
+}
+
 #[test]
 fn a_rustup_toolchain_stays_the_same_in_the_build_folder() {
     let folder = tempdir().unwrap();
@@ -119,7 +145,7 @@ fn the_cc_setting_is_obeyed_without_the_hosts_flags() {
 #[test]
 fn a_malformed_time_limit_is_an_error() {
     if is_rerun_with(&[("WASM_ABI_TIMEOUT", "-1")]) {
-        assert!(select(&[]).unwrap_err().to_string().contains("WASM_ABI_TIMEOUT must be"));
+        assert!(select(&Selection::default()).unwrap_err().to_string().contains("WASM_ABI_TIMEOUT must be"));
     }
 }
 
@@ -133,10 +159,9 @@ fn the_name_of_a_program_does_not_make_it_clang(#[case] body: &str, #[case] expe
 }
 
 #[rstest]
-#[case(Language::C, "--target=wasm64", "only wasm32 is supported")]
+#[case(Language::C, "--target=wasm64-unknown-emscripten", "the supported targets are")]
 #[case(Language::C, "--no-such-flag", "--no-such-flag")]
-#[case(Language::Rust, "--target wasm64-unknown-unknown", "only wasm32 is supported")]
-#[case(Language::Rust, "--target=x86_64-unknown-linux-gnu", "only wasm32 is supported")]
+#[case(Language::Rust, "--target=x86_64-unknown-linux-gnu", "the supported targets are")]
 #[case(Language::Rust, "--no-such-flag", "no-such-flag")]
 fn unusable_flags_are_refused_up_front(
     #[case] language: Language,
@@ -160,7 +185,7 @@ fn selection_puts_the_reference_first() {
         [Language::C, Language::Rust].map(|language| discovered(language).command.to_string());
     let languages = |commands: &[&String]| {
         let commands: Vec<_> = commands.iter().copied().cloned().collect();
-        select(&commands).unwrap().iter().map(|toolchain| toolchain.language).collect::<Vec<_>>()
+        select_named(&commands).iter().map(|toolchain| toolchain.language).collect::<Vec<_>>()
     };
     assert_eq!(languages(&[]), [Language::C, Language::Rust]);
     assert_eq!(languages(&[&rustc]), [Language::C, Language::Rust]);
@@ -171,7 +196,7 @@ fn selection_puts_the_reference_first() {
 #[test]
 fn tools_of_one_run_are_distinct() {
     let clang = discovered(Language::C).command.to_string();
-    let toolchains = select(&[clang.clone(), format!("env {clang}"), clang]).unwrap();
+    let toolchains = select_named(&[clang.clone(), format!("env {clang}"), clang]);
     assert_eq!(toolchains.iter().map(|toolchain| &toolchain.tool).collect::<HashSet<_>>().len(), 3);
 }
 

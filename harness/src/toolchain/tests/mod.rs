@@ -5,7 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use super::{Environment, Language, Toolchain};
+use super::discover::Environment;
+use super::{Language, Toolchain};
 use crate::process::quote;
 
 fn discovered(language: Language) -> Toolchain {

@@ -32,7 +32,8 @@ fn rows(text: &str) -> Vec<[String; 8]> {
     let is_echo = |probe: &Probe| {
         probe.call.arrangement == Some(Arrangement::InAndOut) && !probe.call.signature.managed
     };
-    let subjects = cases.subjects.iter().filter(|subject| calls::outside_the_format(subject).is_none());
+    let subjects =
+        cases.subjects.iter().filter(|subject| calls::outside_the_format(subject, Target::WASM32).is_none());
     let mut probes: Vec<_> = subjects.flat_map(|it| calls::of(it, &mut lowering)).collect();
     probes.retain(|probe| calls::is_listed(probe) || is_echo(probe));
 

@@ -5,7 +5,7 @@ use wasm_encoder::{Function, Ieee32, Ieee64, InstructionSink};
 use super::Thunk;
 use super::plan::{CELL, Move, Payload, Plan};
 use crate::model::ValueType;
-use crate::wasm::{encoded, load, store};
+use crate::wasm::{address_add, address_const, encoded, load, store};
 
 /// The function index of `interpret(entry point, area, result)`.
 pub const INTERPRET: u32 = 0;
@@ -35,7 +35,7 @@ fn area_to_call(plan: &Plan, target: u32) -> Function {
         code.local_get(area);
         match payload {
             Payload::Slot(ty) => load(&mut code, ty, offset),
-            Payload::Struct { .. } => add(&mut code, offset),
+            Payload::Struct { .. } => add(&mut code, plan, offset),
         }
         code.local_set(first_slot + param);
     }
@@ -60,17 +60,17 @@ fn area_to_call(plan: &Plan, target: u32) -> Function {
 
 /// Its frame is the area, then a cell for a result that needs no buffer.
 fn call_to_area(plan: &Plan) -> Function {
-    in_frame(plan.area_size + CELL, |code| {
-        put(code, &plan.stores);
+    in_frame(plan, plan.area_size + CELL, |code| {
+        put(code, plan, &plan.stores);
         match plan.entry_point {
-            Some(param) => code.local_get(param),
-            None => code.i32_const(0),
-        };
+            Some(param) => _ = code.local_get(param),
+            None => address_const(code, plan.address, 0),
+        }
         code.global_get(STACK_POINTER);
         if let Some(param) = plan.buffer {
             code.local_get(param);
         } else {
-            add(code.global_get(STACK_POINTER), plan.area_size);
+            add(code.global_get(STACK_POINTER), plan, plan.area_size);
         }
         code.call(INTERPRET);
         if let Some(&ty) = plan.ty.results.first() {
@@ -80,8 +80,8 @@ fn call_to_area(plan: &Plan) -> Function {
 }
 
 fn import(plan: &Plan, target: u32) -> Function {
-    in_frame(plan.ty.params.len() as u64 * CELL, |code| {
-        put(code, &plan.saves);
+    in_frame(plan, plan.ty.params.len() as u64 * CELL, |code| {
+        put(code, plan, &plan.saves);
         code.call(RESOLVE);
         // The helper cannot reach wasm locals, so a thunk that restored nothing would pass without this.
         for (param, &ty) in (0..).zip(&plan.ty.params) {
@@ -98,25 +98,27 @@ fn import(plan: &Plan, target: u32) -> Function {
 }
 
 /// A function that runs `inside` with `size` bytes reserved at the stack pointer.
-fn in_frame(size: u64, inside: impl FnOnce(&mut InstructionSink)) -> Function {
+fn in_frame(plan: &Plan, size: u64, inside: impl FnOnce(&mut InstructionSink)) -> Function {
     let mut function = Function::new([]);
     let mut code = function.instructions();
-    code.global_get(STACK_POINTER).i32_const(size as i32).i32_sub().global_set(STACK_POINTER);
+    address_add(code.global_get(STACK_POINTER), plan.address, -size.cast_signed());
+    code.global_set(STACK_POINTER);
     inside(&mut code);
-    add(code.global_get(STACK_POINTER), size);
+    add(code.global_get(STACK_POINTER), plan, size);
     code.global_set(STACK_POINTER).end();
     function
 }
 
 /// From the parameters into the frame.
-fn put(code: &mut InstructionSink, moves: &[Move]) {
+fn put(code: &mut InstructionSink, plan: &Plan, moves: &[Move]) {
     for &Move { param, offset, payload } in moves {
         code.global_get(STACK_POINTER);
         match payload {
             Payload::Slot(ty) => store(code.local_get(param), ty, offset),
             Payload::Struct { size } => {
-                add(code, offset);
-                code.local_get(param).i32_const(size as i32).memory_copy(0, 0);
+                add(code, plan, offset);
+                address_const(code.local_get(param), plan.address, size.cast_signed());
+                code.memory_copy(0, 0);
             }
         }
     }
@@ -129,8 +131,8 @@ fn forward(code: &mut InstructionSink, plan: &Plan, first_slot: u32, target: u32
     code.call(target);
 }
 
-fn add(code: &mut InstructionSink, offset: u64) {
-    code.i32_const(offset as i32).i32_add();
+fn add(code: &mut InstructionSink, plan: &Plan, offset: u64) {
+    address_add(code, plan.address, offset.cast_signed());
 }
 
 fn clobber(code: &mut InstructionSink, local: u32, ty: ValueType) {

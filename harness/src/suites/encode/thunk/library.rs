@@ -5,15 +5,16 @@ use std::sync::Arc;
 
 use wasm_encoder::{
     CodeSection, ConstExpr, EntityType, ExportKind, ExportSection, FunctionSection, GlobalSection,
-    GlobalType, ImportSection, MemoryType, Module, TypeSection, ValType,
+    GlobalType, ImportSection, Module, TypeSection,
 };
 
 use super::plan::{Payload, Plan};
 use super::{Thunk, code};
 use crate::call::{Engine, How, LoadError, Runnable, Travel};
 use crate::encoding::Raised;
+use crate::model::ValueType;
 use crate::probe::PEER;
-use crate::wasm::{Interface, encoded};
+use crate::wasm::{Interface, encoded, memory_type};
 
 /// The modules that thunks import from, besides [`PEER`], which has their targets.
 pub const INTERPRETER: &str = "interpreter";
@@ -56,8 +57,9 @@ impl Library {
 
     /// Each imported function has a type of its own, with the same index.
     fn module(&self) -> Module {
+        let address = self.plans.first().map_or(ValueType::I32, |plan| plan.address);
         let (mut types, mut imports) = (TypeSection::new(), ImportSection::new());
-        types.ty().function([ValType::I32; 3], []);
+        types.ty().function([encoded(address); 3], []);
         imports.import(INTERPRETER, "interpret", EntityType::Function(code::INTERPRET));
         types.ty().function([], []);
         imports.import(HELPER, "resolve", EntityType::Function(code::RESOLVE));
@@ -77,12 +79,11 @@ impl Library {
                 bodies.function(&code::body(thunk, plan, target));
             }
         }
-        let memory =
-            MemoryType { minimum: 1, maximum: None, memory64: false, shared: false, page_size_log2: None };
-        imports.import("env", "memory", memory);
+        imports.import("env", "memory", memory_type(address));
         let mut globals = GlobalSection::new();
-        let stack_pointer = GlobalType { val_type: ValType::I32, mutable: true, shared: false };
-        globals.global(stack_pointer, &ConstExpr::i32_const(0));
+        let stack_pointer = GlobalType { val_type: encoded(address), mutable: true, shared: false };
+        let zero = if address == ValueType::I64 { ConstExpr::i64_const(0) } else { ConstExpr::i32_const(0) };
+        globals.global(stack_pointer, &zero);
 
         let mut module = Module::new();
         module.section(&types).section(&imports).section(&functions);

@@ -9,6 +9,7 @@ pub const CELL: u64 = 16;
 #[derive(Clone, Debug)]
 pub struct Plan {
     pub ty: WasmType,
+    pub address: ValueType,
     /// The wasm parameters that are not in the area, by index.
     pub stack_pointer: Option<u32>,
     pub buffer: Option<u32>,
@@ -65,6 +66,7 @@ impl Plan {
         let nth = |role, nth| having(role).nth(nth).map(|(param, _)| param);
         Plan {
             ty: raised.wasm_type(),
+            address: raised.target.address_type(),
             stack_pointer: nth(Role::Managed, 0),
             buffer: nth(Role::Result, 0),
             entry_point: nth(Role::Managed, 1),

@@ -1,0 +1,149 @@
+//! The libc headers that a C header is read with.
+//!
+//! They come from the sysroot that clang is given, or else from an installed Emscripten for that target.
+//! Failing those, wasi-libc's stand in. The host's are never used.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+
+use super::discover::setting;
+use super::{ToolError, Toolchain, emscripten, time_limit};
+use crate::model::Target;
+use crate::process;
+
+const WASI_SYSROOT: &str = "WASI_SYSROOT";
+
+/// What wasi-libc's headers need on another target. Each is found first, and includes the real one.
+const PATCHES: [(&str, &str); 2] = [
+    // `<stdio.h>` and many others include this, and it refuses every target but WASI.
+    (
+        "wasi/api.h",
+        "#pragma push_macro(\"__wasi__\")\n#undef __wasi__\n#define __wasi__ 1\n\
+         #include_next <wasi/api.h>\n#pragma pop_macro(\"__wasi__\")\n",
+    ),
+    (
+        "bits/stdint.h",
+        "#include_next <bits/stdint.h>\n#ifdef __wasm64__\n\
+         #define INTPTR_MIN INT64_MIN\n#define INTPTR_MAX INT64_MAX\n#define UINTPTR_MAX UINT64_MAX\n\
+         #define PTRDIFF_MIN INT64_MIN\n#define PTRDIFF_MAX INT64_MAX\n#define SIZE_MAX UINT64_MAX\n#endif\n",
+    ),
+];
+
+pub struct Libc {
+    /// With these, clang finds the headers after all of the user's.
+    pub flags: Vec<String>,
+    /// wasi-libc's folder, where the target is not its own.
+    pub stand_in: Option<PathBuf>,
+    _patches: Option<TempDir>,
+}
+
+impl Toolchain {
+    /// For a clang that is also given `flags`.
+    pub fn libc(&self, flags: &[String]) -> Result<Libc, ToolError> {
+        let (sysroot, folders) = self.search_path(flags)?;
+        let is_asked_for = flags.iter().chain(self.command.arguments()).any(|it| it.starts_with("--sysroot"));
+        // Beside a folder for WASI, a plain `include` is the host's, as in Debian's `--sysroot=/usr`.
+        let wasi = sysroot.as_deref().and_then(wasi_headers_in);
+        let is_for_target = |folder: &PathBuf| folder.parent().is_some_and(|it| it.ends_with("include"));
+        let mut own = folders;
+        own.retain(|folder| wasi.is_none() || is_for_target(folder));
+        if !own.is_empty() && (is_asked_for || wasi.is_none() || setting(WASI_SYSROOT).is_none()) {
+            return Ok(Libc::in_folders(&own));
+        }
+        let folder = match sysroot {
+            Some(sysroot) if is_asked_for => {
+                wasi.ok_or(ToolError::Sysroot { sysroot, target: self.target() })?
+            }
+            _ if let Some(sysroot) =
+                (self.target() == Target::EMSCRIPTEN).then(emscripten::sysroot).flatten() =>
+            {
+                let mut libc = Libc::in_folders(&[sysroot.join("include")]);
+                libc.flags.insert(0, "-DEMSCRIPTEN".to_owned());
+                return Ok(libc);
+            }
+            _ => wasi_headers(Some(self))?,
+        };
+        if self.target() == Target::WASIP1 {
+            Ok(Libc::in_folders(&[folder]))
+        } else {
+            Libc::standing_in(folder)
+        }
+    }
+
+    /// The sysroot in force, even from a wrapper or a configuration file, and those of its folders in which
+    /// clang would find headers.
+    fn search_path(&self, flags: &[String]) -> Result<(Option<PathBuf>, Vec<PathBuf>), ToolError> {
+        let (launcher, own_flags) = self.compiler.split(&self.command);
+        let mut command = self.command.with_arguments(launcher.to_vec()).command();
+        command.arg(format!("--target={}", self.setup.triple)).args(own_flags).args(flags);
+        // A bad flag is reported when the header is read.
+        let plan = process::run(command.args(["-###", "-E", "-x", "c", "-"]), time_limit()?)
+            .map_err(|error| ToolError::Run { error, remedy: self.compiler.remedy })?;
+        let step = plan.stderr.lines().find(|line| line.starts_with(" \""));
+        let words = step.and_then(shlex::split).unwrap_or_default();
+        let values = |name| words.windows(2).filter(move |it| it[0] == name).map(|it| PathBuf::from(&it[1]));
+        let Some(sysroot) = values("-isysroot").next_back() else { return Ok((None, Vec::new())) };
+        let folders = values("-internal-isystem").filter(|it| it.starts_with(&sysroot) && has_headers(it));
+        // The sysroot may also hold clang's own headers, which it finds anyway.
+        let own = values("-resource-dir").next().unwrap_or_default().join("include");
+        let folders = folders.filter(|folder| *folder != own).collect();
+        Ok((Some(sysroot), folders))
+    }
+}
+
+impl Libc {
+    fn in_folders(folders: &[PathBuf]) -> Libc {
+        // emcc puts its `compat` ahead of clang's own headers.
+        let compat = folders.iter().map(|folder| folder.join("compat")).filter(|folder| folder.is_dir());
+        let early = compat.map(|folder| ["-isystem".to_owned(), folder.display().to_string()]);
+        let late = folders.iter().map(|folder| ["-idirafter".to_owned(), folder.display().to_string()]);
+        Libc { flags: early.chain(late).flatten().collect(), stand_in: None, _patches: None }
+    }
+
+    fn standing_in(folder: PathBuf) -> Result<Libc, ToolError> {
+        let write = || {
+            let patches = tempfile::tempdir()?;
+            for (name, text) in PATCHES {
+                let file = patches.path().join(name);
+                file.parent().map(fs::create_dir_all).transpose()?;
+                fs::write(file, text)?;
+            }
+            Ok(patches)
+        };
+        let patches = write().map_err(|error| ToolError::Io { path: std::env::temp_dir(), error })?;
+        let Libc { flags, .. } = Libc::in_folders(&[patches.path().to_owned(), folder.clone()]);
+        Ok(Libc { flags, stand_in: Some(folder), _patches: Some(patches) })
+    }
+}
+
+fn has_headers(folder: &Path) -> bool {
+    let mut entries = walkdir::WalkDir::new(folder).max_depth(1).into_iter().flatten();
+    entries.any(|entry| entry.path().extension().is_some_and(|extension| extension == "h"))
+}
+
+/// The folder with wasi-libc's headers: in `WASI_SYSROOT`, or else in `clang`'s sysroot or the wasi-sdk that
+/// it is part of, or else the system's.
+pub fn wasi_headers(clang: Option<&Toolchain>) -> Result<PathBuf, ToolError> {
+    let missing = ToolError::Missing {
+        tool: "wasi-libc headers",
+        unfit: Vec::new(),
+        remedy: "install wasi-sdk and set WASI_SDK_PATH, or run `apt install wasi-libc`",
+    };
+    if let Some(sysroot) = setting(WASI_SYSROOT) {
+        return wasi_headers_in(&sysroot)
+            .ok_or(ToolError::Setting { variable: WASI_SYSROOT, error: Box::new(missing) });
+    }
+    let in_force = clang.map(|clang| clang.search_path(&[])).transpose()?.and_then(|(sysroot, _)| sysroot);
+    let sdk = clang.and_then(|clang| Path::new(clang.command.program()).ancestors().nth(2));
+    let sysroots = [in_force, sdk.map(|sdk| sdk.join("share/wasi-sysroot")), Some("/usr".into())];
+    sysroots.iter().flatten().find_map(|sysroot| wasi_headers_in(sysroot)).ok_or(missing)
+}
+
+fn wasi_headers_in(sysroot: &Path) -> Option<PathBuf> {
+    // Debian still uses the target's old name, and early releases of wasi-sdk use none.
+    let named = ["include/wasm32-wasip1", "include/wasm32-wasi"].map(|folder| sysroot.join(folder));
+    let plain = || Some(sysroot.join("include")).filter(|folder| folder.join("wasi/libc.h").is_file());
+    named.into_iter().find(|folder| has_headers(folder)).or_else(plain)
+}

@@ -1,0 +1,194 @@
+//! Rust's library for a target that rustc has none for, built once from `rust-src`.
+//!
+//! Probes need the library's types and generic code, and none of its machine code, so it is built as
+//! metadata alone. The real `std` needs crates from a registry. A small one stands in, made of `core`
+//! and `alloc`.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::{io, iter};
+
+use super::ToolError;
+use super::compiler::{Setup, first_line, time_limit};
+use super::discover::{Environment, setting};
+use super::rustc::RUSTC;
+use crate::process::{self, CommandLine, quote};
+
+/// Each depends on those before it.
+const CRATES: [(&str, Source); 4] = [
+    ("core", Source::RustSrc),
+    (
+        "compiler_builtins",
+        Source::Text("#![feature(compiler_builtins)]\n#![compiler_builtins]\n#![no_std]\n"),
+    ),
+    ("alloc", Source::RustSrc),
+    ("std", Source::Text(include_str!("std.rs.in"))),
+];
+
+const FLAGS: &str = "--crate-type=rlib --emit=metadata -Zalways-encode-mir -Cpanic=abort -Cdebug-assertions=off \
+                     --cap-lints=allow --error-format=short";
+
+/// Where `rust-src` is, within a sysroot.
+const RUST_SRC: &str = "lib/rustlib/src/rust/library";
+
+/// `core` is many times the size of any probe.
+const TIME_LIMIT_FACTOR: u32 = 10;
+
+/// The file that is written last. It lists the sizes of the others.
+const STAMP: &str = "sizes";
+
+enum Source {
+    RustSrc,
+    Text(&'static str),
+}
+
+#[derive(Clone, Debug)]
+pub struct Library {
+    /// Without the flags of its own, so that all uses of one rustc share a library.
+    rustc: CommandLine,
+    environment: Vec<(&'static str, String)>,
+    /// `None` where `rustc` sets the target itself.
+    triple: Option<String>,
+    sources: PathBuf,
+    edition: String,
+    /// Its name tells compilers and targets apart.
+    folder: PathBuf,
+}
+
+impl Library {
+    /// Finds the sources, and builds nothing yet.
+    pub fn of(command: &CommandLine, sysroot: &Path, setup: &Setup) -> Result<Library, ToolError> {
+        let (triple, sources) = (&setup.triple, sysroot.join(RUST_SRC));
+        let edition = edition_of(&sources.join("core/Cargo.toml")).ok_or_else(|| {
+            RUSTC.unfit(command, format!("has no library for {triple}, and no rust-src to build one from"))
+        })?;
+        let cache = setting("WASM_ABI_CACHE").or_else(|| Environment::of_process().cache);
+        let cache = cache.and_then(|cache| std::path::absolute(cache).ok()).ok_or(ToolError::Missing {
+            tool: "cache folder for Rust's library",
+            unfit: Vec::new(),
+            remedy: "set WASM_ABI_CACHE",
+        })?;
+        let (launcher, own_flags) = RUSTC.split(command);
+        let is_set_by_wrapper =
+            setup.sets_target && !own_flags.iter().any(|flag| flag.starts_with("--target"));
+        Ok(Library {
+            rustc: command.with_arguments(launcher.to_vec()),
+            environment: setup.environment.clone(),
+            triple: (!is_set_by_wrapper).then(|| triple.clone()),
+            folder: cache.join("wasm-abi-libraries").join(format!("{triple}-{}", identity(sysroot))),
+            sources,
+            edition,
+        })
+    }
+
+    /// The flag with which rustc finds it.
+    pub fn search_flag(&self) -> String {
+        format!("-L{}", self.folder.display())
+    }
+
+    pub fn is_built(&self) -> bool {
+        fs::read_to_string(self.folder.join(STAMP)).is_ok_and(|stamp| stamp == sizes(&self.folder))
+    }
+
+    /// Runs that need it at once take turns, and the later ones find it built. It appears by a rename, so
+    /// a run that is killed leaves only a draft, which the next run removes.
+    pub fn build_once(&self) -> Result<(), ToolError> {
+        if self.is_built() {
+            return Ok(());
+        }
+        let drafts = self.folder.with_added_extension("drafts");
+        let unusable = |error| ToolError::Io { path: self.folder.clone(), error };
+        let _lock = self.lock().map_err(unusable)?;
+        if self.is_built() {
+            return Ok(());
+        }
+        // Whatever cannot be removed makes a later step fail.
+        let _ = (fs::remove_dir_all(&self.folder), fs::remove_dir_all(&drafts));
+        // A killed run's rustc may still be writing, so each draft has a name of its own.
+        let draft =
+            fs::create_dir_all(&drafts).and_then(|()| tempfile::tempdir_in(&drafts)).map_err(unusable)?;
+        CRATES.iter().try_for_each(|(name, source)| self.compile(name, source, draft.path()))?;
+        fs::write(draft.path().join(STAMP), sizes(draft.path())).map_err(unusable)?;
+        fs::rename(draft.path(), &self.folder).map_err(unusable)?;
+        let _ = fs::remove_dir(drafts);
+        Ok(())
+    }
+
+    /// The system releases it when the process ends, however it ends.
+    fn lock(&self) -> io::Result<File> {
+        self.folder.parent().map(fs::create_dir_all).transpose()?;
+        let file = File::create(self.folder.with_added_extension("lock"))?;
+        file.lock().map(|()| file)
+    }
+
+    fn compile(&self, name: &str, source: &Source, folder: &Path) -> Result<(), ToolError> {
+        let mut command = self.rustc.command();
+        command.envs(RUSTC.environment.iter().copied()).envs(self.environment.iter().cloned());
+        command.args(self.flags(name)).arg("-L").arg(folder).arg("--out-dir").arg(folder);
+        let (file, input) = match source {
+            Source::RustSrc => (self.sources.join(name).join("src/lib.rs"), ""),
+            Source::Text(text) => ("-".into(), *text),
+        };
+        let limit = time_limit()?.saturating_mul(TIME_LIMIT_FACTOR);
+        let output = process::run_with_input(command.arg(file), input.as_bytes(), limit)
+            .map_err(|error| ToolError::Run { error, remedy: RUSTC.remedy })?;
+        if output.status.success() {
+            return Ok(());
+        }
+        let error = output.stderr.lines().find(|line| line.contains("error")).unwrap_or(&output.stderr);
+        let problem =
+            format!("cannot build `{name}` from rust-src ({}): {:?}", output.status, first_line(error));
+        Err(RUSTC.unfit(&self.rustc, problem))
+    }
+
+    fn flags(&self, name: &str) -> Vec<String> {
+        let target = self.triple.iter().map(|triple| format!("--target={triple}"));
+        let particular = [format!("--crate-name={name}"), format!("--edition={}", self.edition)];
+        target.chain(particular).chain(FLAGS.split(' ').map(String::from)).collect()
+    }
+
+    /// Shell commands that build it in the current folder, and exit with 2 if they cannot. `rustc` is shell text.
+    pub fn script(&self, rustc: &str) -> String {
+        let step = |(name, source): &(&str, Source)| {
+            let flags =
+                Vec::from_iter(self.flags(name).iter().map(|flag| quote(flag).into_owned())).join(" ");
+            let command = format!("{rustc} {flags} -L.");
+            match source {
+                Source::RustSrc => format!("{command} \"$sources/{name}/src/lib.rs\" || exit 2\n"),
+                Source::Text(text) => format!("{command} - <<'END' || exit 2\n{text}END\n"),
+            }
+        };
+        let sources = format!("sources=$({rustc} --print sysroot)/{RUST_SRC}\n");
+        iter::once(sources).chain(CRATES.iter().map(step)).collect()
+    }
+}
+
+fn edition_of(manifest: &Path) -> Option<String> {
+    let manifest: toml::Table = fs::read_to_string(manifest).ok()?.parse().ok()?;
+    Some(manifest.get("package")?.get("edition")?.as_str()?.to_owned())
+}
+
+/// Changes when the compiler is updated or rebuilt in place, and when this recipe changes.
+fn identity(sysroot: &Path) -> String {
+    let libraries = sysroot.join("lib").read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    let mut files: Vec<_> = libraries.filter(|path| path.is_file()).collect();
+    files.extend([sysroot.join("bin/rustc"), sysroot.join(RUST_SRC).join("core/src/lib.rs")]);
+    files.sort();
+    let mut hasher = blake3::Hasher::new();
+    for file in files {
+        let stamp = fs::metadata(&file).ok().map(|it| (it.len(), it.modified().ok()));
+        hasher.update(format!("{} {stamp:?}", file.display()).as_bytes());
+    }
+    hasher.update(FLAGS.as_bytes());
+    for (_, source) in CRATES {
+        if let Source::Text(text) = source {
+            hasher.update(text.as_bytes());
+        }
+    }
+    hasher.finalize().to_hex()[..16].to_owned()
+}
+
+fn sizes(folder: &Path) -> String {
+    let size = |name| fs::metadata(folder.join(format!("lib{name}.rmeta"))).map_or(0, |file| file.len());
+    CRATES.iter().map(|(name, _)| format!("{name} {}\n", size(name))).collect()
+}

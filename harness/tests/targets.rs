@@ -1,0 +1,297 @@
+//! `--target`, and the libraries that are built for it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use rstest::rstest;
+
+use crate::support::{Run, Sandbox, found};
+
+pub const WASIP1: &str = "wasm32-wasip1";
+pub const UNKNOWN: &str = "wasm32-unknown-unknown";
+pub const EMSCRIPTEN: &str = "wasm32-unknown-emscripten";
+pub const WASM64: &str = "wasm64-unknown-unknown";
+
+const POINT: &str = "#[repr(C)] struct Point(i32, usize);\nextern \"C\" { fn shift(p: Point) -> Point; }\n";
+
+/// A library takes long to build, so the tests share them.
+fn shared_cache() -> PathBuf {
+    Path::new(env!("CARGO_TARGET_TMPDIR")).join("libraries")
+}
+
+/// The command with `--format json`, and without a cache of probes.
+pub fn command(sandbox: &Sandbox, args: &[&str]) -> Command {
+    let mut command = sandbox.command();
+    command.env("WASM_ABI_CACHE", shared_cache()).args(&args[..1]).args(["--format", "json"]);
+    command.args((args[0] == "check").then_some("--no-cache")).args(&args[1..]);
+    command
+}
+
+pub fn run(sandbox: &Sandbox, args: &[&str]) -> Run {
+    Run::of(&mut command(sandbox, args))
+}
+
+fn has_memory64(module: &Path) -> bool {
+    let types = wasmparser::validate(&fs::read(module).unwrap()).unwrap();
+    types.as_ref().memory_at(0).memory64
+}
+
+#[rstest]
+fn the_built_in_cases_pass(#[values(WASIP1, EMSCRIPTEN, WASM64)] target: &str) {
+    let sandbox = Sandbox::new();
+    let run = run(&sandbox, &["check", "--target", target, "--keep", "kept", "--deny-warnings"]).exits(0);
+    assert_eq!(run.report()["target"], target);
+    assert!(run.verdicts().contains(&"Word: value".to_owned()), "rustc's known faults show on every target");
+
+    let builds = fs::read_dir(sandbox.path("kept")).unwrap().map(|entry| entry.unwrap().path());
+    let builds: Vec<_> = builds.filter(|folder| folder.join("probe.wasm").exists()).collect();
+    assert!(builds.len() >= 4, "{builds:?}");
+    for folder in builds {
+        assert!(
+            fs::read_to_string(folder.join("build.sh")).unwrap().contains(&format!("--target={target} "))
+        );
+        assert_eq!(has_memory64(&folder.join("probe.wasm")), target == WASM64);
+    }
+}
+
+#[rstest]
+fn a_search_finds_only_what_is_known(#[values(WASIP1, EMSCRIPTEN, WASM64)] target: &str) {
+    let run = run(&Sandbox::new(), &["search", "--target", target, "--count", "20", "--opt", "0"]).exits(0);
+    assert_eq!(run.report()["target"], target);
+    assert!(run.report()["summary"]["checks"].as_u64().unwrap() > 100, "{run:?}");
+}
+
+#[rstest]
+#[case(UNKNOWN, "struct S(u8, f128, usize);", [0, 16, 32], "(i32 i32)")]
+#[case(EMSCRIPTEN, "struct S(u8, f128, usize);", [0, 8, 24], "(i32 i32)")]
+#[case(EMSCRIPTEN, "struct S(u8, i128, usize);", [0, 16, 32], "(i32 i32)")]
+#[case(WASM64, "struct S(u8, c_long, u8);", [0, 8, 16], "(i64 i64)")]
+fn explain_shows_the_targets_layout(
+    #[case] target: &str,
+    #[case] ty: &str,
+    #[case] offsets: [u64; 3],
+    #[case] params: &str,
+) {
+    let report = run(&Sandbox::new(), &["explain", "--target", target, ty]).exits(0).report();
+    assert_eq!(report["target"], target);
+    assert_eq!([0, 1, 2].map(|field| report["layout"]["fields"][field]["offset"].as_u64().unwrap()), offsets);
+    for compiler in [0, 1] {
+        assert!(report["compilers"][compiler]["wasm_type"].as_str().unwrap().contains(params), "{report}");
+    }
+}
+
+#[test]
+fn a_fault_in_the_upper_half_of_a_pointer_shows_on_wasm64() {
+    let sandbox = Sandbox::with("ffi.rs", "extern \"C\" { fn keep(p: usize); }");
+    let truncate =
+        r"[ ! -f probe.c ] || { sed 's/= a0;/= (unsigned)a0;/' probe.c >edited; mv edited probe.c; }";
+    let clang = sandbox.script("cc", &format!("{truncate}\nexec {} \"$@\"", found("clang")));
+    let check = |target| run(&sandbox, &["check", "ffi.rs", "--toolchain", &clang, "--target", target]);
+    check(UNKNOWN).exits(0);
+    assert_eq!(check(WASM64).exits(1).verdicts(), ["keep: value"]);
+}
+
+#[test]
+fn the_default_is_one_target_and_builds_no_library() {
+    let sandbox = Sandbox::with("ffi.rs", POINT);
+    let report = sandbox.json(&["check", "ffi.rs", "--keep", "kept", "--deny-warnings"]).exits(0).report();
+    let flag = format!("--target={} ", report["target"].as_str().unwrap());
+    for folder in fs::read_dir(sandbox.path("kept")).unwrap() {
+        assert!(fs::read_to_string(folder.unwrap().path().join("build.sh")).unwrap().contains(&flag));
+    }
+    assert!(!sandbox.path(".cache/wasm-abi-libraries").exists());
+    assert_eq!(sandbox.json(&["doctor"]).report()["target"], report["target"]);
+}
+
+#[test]
+fn one_compilers_own_target_is_the_target_of_all() {
+    let rustc = format!("{} --target {WASM64}", found("rustc"));
+    let run = run(&Sandbox::with("ffi.rs", POINT), &["check", "ffi.rs", "--toolchain", &rustc]).exits(0);
+    assert_eq!(run.report()["target"], WASM64);
+}
+
+#[test]
+fn two_targets_are_a_warning_if_they_have_one_abi_and_otherwise_an_error() {
+    let sandbox = Sandbox::with("ffi.rs", POINT);
+    let check = |second: &str, more: &[&str]| {
+        let [first, second] = [WASIP1, second].map(|target| format!("{} --target={target}", found("clang")));
+        run(&sandbox, &[&["check", "ffi.rs", "--toolchain", &first, "--toolchain", &second], more].concat())
+    };
+    let warning = check(UNKNOWN, &[]).exits(0).report()["warnings"][0]["message"].to_string();
+    assert!(warning.contains(&format!("builds for {WASIP1}")) && warning.contains(UNKNOWN), "{warning}");
+    check(UNKNOWN, &["--target", WASIP1]).exits(2).says("but the run is for wasm32-wasip1");
+    check(WASM64, &[]).exits(2).says("compiles for wasm64");
+}
+
+#[test]
+fn an_unknown_target_is_refused_with_the_list() {
+    Sandbox::new().run(&["check", "--target", "wasm32-wasi"]).exits(2).says(EMSCRIPTEN);
+}
+
+#[test]
+fn doctor_shows_which_targets_are_ready() {
+    let sandbox = Sandbox::new();
+    let states = |command: &mut Command| {
+        let report = Run::of(command.args(["doctor", "--format", "json"])).exits(0).report();
+        [0, 1, 2, 3].map(|n| format!("{} {}", report["targets"][n]["triple"], report["targets"][n]["status"]))
+    };
+    let state = |triple, status| format!("{triple:?} {status:?}");
+    assert_eq!(
+        states(&mut sandbox.command()),
+        [WASIP1, UNKNOWN, EMSCRIPTEN, WASM64].map(|it| state(it, "ready"))
+    );
+    assert!(!sandbox.path(".cache/wasm-abi-libraries").exists(), "doctor builds nothing");
+
+    fs::create_dir_all(sandbox.path("rust/lib/rustlib/wasm32-unknown-unknown/lib")).unwrap();
+    let libraries = sandbox.path("rust/lib/rustlib/host/lib");
+    sandbox
+        .script("rustc", &format!("[ $1 = --version ] && echo rustc 1.96.0 || echo {}", libraries.display()));
+    let without_sources = || {
+        let mut command = sandbox.command();
+        command.env("RUSTC", sandbox.path("rustc"));
+        command
+    };
+    let [wasip1, unknown, ..] = states(&mut without_sources());
+    assert_eq!([wasip1, unknown], [state(WASIP1, "missing"), state(UNKNOWN, "ready")]);
+    Run::of(without_sources().args(["check", "--target", WASM64]))
+        .exits(2)
+        .says("has no library for wasm64-unknown-unknown, and no rust-src")
+        .says("rustup component add rust-src");
+}
+
+/// A rustc that copies the library's crates in place of compiling them, and logs each. `before` runs first.
+fn copying_rustc(sandbox: &Sandbox, before: &str) -> String {
+    run(sandbox, &["check", "ffi.rs", "--target", WASM64, "--keep", "kept"]).exits(0);
+    let scripts = fs::read_dir(sandbox.path("kept")).unwrap().map(|it| it.unwrap().path().join("build.sh"));
+    let words: Vec<_> =
+        scripts.flat_map(|it| shlex::split(&fs::read_to_string(it).unwrap()).unwrap()).collect();
+    let library = words.iter().find_map(|word| word.strip_prefix("-L")).unwrap();
+    let (log, rustc) = (sandbox.path("log"), found("rustc"));
+    let body = format!(
+        r#"for word; do
+    case $word in --crate-name=*) name=${{word#*=}} ;; esac
+    [ "$previous" = --out-dir ] && out=$word
+    previous=$word
+done
+[ -n "$out" ] || exec {rustc} "$@"
+echo $name >>{log:?}
+{before}
+cp {library:?}/lib$name.rmeta "$out""#
+    );
+    sandbox.script("compiler", &body)
+}
+
+fn library_folders(sandbox: &Sandbox) -> Vec<PathBuf> {
+    let entries = fs::read_dir(sandbox.path(".cache/wasm-abi-libraries")).unwrap();
+    entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_dir()).collect()
+}
+
+#[test]
+fn runs_that_race_build_the_library_once() {
+    let sandbox = Sandbox::with("ffi.rs", POINT);
+    let rustc = copying_rustc(&sandbox, "sleep 0.3");
+    let args = ["check", "ffi.rs", "--opt", "0", "--target", WASM64, "--toolchain", &rustc];
+    let runs = [(); 3].map(|()| sandbox.command().args(args).stdout(Stdio::null()).spawn().unwrap());
+    assert_eq!(runs.map(|mut run| run.wait().unwrap().code()), [Some(0); 3]);
+    sandbox.run(&args).exits(0);
+    assert_eq!(fs::read_to_string(sandbox.path("log")).unwrap(), "core\ncompiler_builtins\nalloc\nstd\n");
+}
+
+#[test]
+fn a_library_that_was_interrupted_or_damaged_is_built_again() {
+    let sandbox = Sandbox::with("ffi.rs", POINT);
+    let fatal = sandbox.write("fatal", "");
+    let rustc = copying_rustc(&sandbox, &format!("[ $name = alloc ] && rm {fatal:?} && kill -KILL $PPID"));
+    let args = ["check", "ffi.rs", "--no-cache", "--opt", "0", "--target", WASM64, "--toolchain", &rustc];
+    assert_eq!(sandbox.command().args(args).output().unwrap().status.code(), None);
+    sandbox.run(&args).exits(0);
+    let [library] = &library_folders(&sandbox)[..] else { panic!("the draft is left") };
+
+    fs::write(library.join("libcore.rmeta"), "").unwrap();
+    sandbox.run(&args).exits(0);
+    assert_eq!(fs::read_to_string(sandbox.path("log")).unwrap().matches("core").count(), 3);
+}
+
+#[test]
+fn a_library_that_does_not_build_is_an_error() {
+    let sandbox = Sandbox::with("ffi.rs", POINT);
+    let rustc = copying_rustc(&sandbox, "echo 'error: no room' >&2; exit 1");
+    let run = sandbox.run(&["check", "ffi.rs", "--target", WASM64, "--toolchain", &rustc]);
+    run.exits(2).says("cannot build `core` from rust-src").says("no room");
+}
+
+/// Answers as Emscripten 4.0.9 does, around the discovered clang. Returns the folder that holds `emcc`.
+pub fn emscripten(sandbox: &Sandbox) -> PathBuf {
+    sandbox.script("emsdk/upstream/bin/clang", &format!("exec {} \"$@\"", found("clang")));
+    let (bin, sysroot) =
+        (sandbox.path("emsdk/upstream/bin"), sandbox.path("emsdk/upstream/emscripten/cache/sysroot"));
+    fs::create_dir_all(sysroot.join("include/compat")).unwrap();
+    let body = format!(
+        r#"banner='emcc (Emscripten gcc/clang-like replacement + linker emulating GNU ld) 4.0.9'
+case $* in
+*--version) echo "$banner" ;;
+-v) printf '%s\n' "$banner" 'InstalledDir: {}' >&2 ;;
+*--cflags) echo "-target {EMSCRIPTEN} -fignore-exceptions -mllvm -enable-emscripten-sjlj --sysroot={} \
+    -DEMSCRIPTEN -Xclang -iwithsysroot/include/compat $*" | sed s/--cflags// ;;
+*) exit 1 ;;
+esac"#,
+        bin.display(),
+        sysroot.display()
+    );
+    sandbox.script("emsdk/upstream/emscripten/emcc", &body);
+    sandbox.path("emsdk/upstream/emscripten")
+}
+
+#[test]
+fn emcc_is_a_toolchain_with_its_own_target_and_flags() {
+    let sandbox = Sandbox::with("ffi.rs", "#[repr(C)] struct S(u8, f128);\nextern \"C\" { fn f(s: S); }");
+    let (emcc, rustc) = (emscripten(&sandbox).join("emcc").display().to_string(), found("rustc"));
+    let check = |emcc: &str| run(&sandbox, &["check", "ffi.rs", "--toolchain", emcc, "--toolchain", &rustc]);
+    assert_eq!(check(&emcc).exits(0).report()["target"], EMSCRIPTEN);
+    assert_eq!(
+        check(&format!("{emcc} -fpack-struct")).exits(1).says("emcc -fpack-struct").verdicts(),
+        ["f: layout"]
+    );
+    run(&sandbox, &["check", "--toolchain", &emcc, "--target", WASM64])
+        .exits(2)
+        .says("but the run is for wasm64");
+}
+
+#[rstest]
+fn a_compiler_that_is_another_one_in_the_build_folder_is_an_error(#[values("clang", "rustc")] name: &str) {
+    let sandbox = Sandbox::with("ffi.rs", POINT);
+    let claim = if name == "clang" { "clang version 9.9.9" } else { "rustc 9.9.9" };
+    let body = format!("[ \"$1\" = --version ] && echo {claim} && exit\nexec {} \"$@\"", found(name));
+    let run = sandbox.run(&["check", "ffi.rs", "--toolchain", &sandbox.script("compiler", &body)]);
+    run.exits(2).says(&format!("says that it is {name} 9.9.9, but its module was built by"));
+}
+
+#[test]
+#[ignore = "needs rustup"]
+fn a_linked_rustup_toolchain_builds_the_probes() {
+    let sandbox = Sandbox::with("ffi.rs", POINT);
+    let home = sandbox.path("rustup");
+    for name in ["default-one", "mine"] {
+        let log = sandbox.path(&format!("{name}.log"));
+        sandbox.script(
+            &format!("{name}/bin/rustc"),
+            &format!("echo \"$*\" >>{log:?}\nexec {} \"$@\"", found("rustc")),
+        );
+        fs::create_dir(sandbox.path(name).join("lib")).unwrap();
+        let mut rustup = Command::new("rustup");
+        Run::of(rustup.env("RUSTUP_HOME", &home).args(["toolchain", "link", name]).arg(sandbox.path(name)))
+            .exits(0);
+    }
+    Run::of(Command::new("rustup").env("RUSTUP_HOME", &home).args(["default", "default-one"])).exits(0);
+    sandbox.write("rust-toolchain.toml", "[toolchain]\nchannel = \"mine\"\n");
+
+    let proxy = which::which("rustup").unwrap().with_file_name("rustc");
+    let mut command = sandbox.command();
+    command.env("RUSTUP_HOME", &home).env_remove("RUSTUP_TOOLCHAIN");
+    Run::of(command.args(["check", "ffi.rs", "--toolchain"]).arg(proxy)).exits(0);
+    let has_built = |name| {
+        fs::read_to_string(sandbox.path(&format!("{name}.log"))).is_ok_and(|log| log.contains("probe.rs"))
+    };
+    assert_eq!(["mine", "default-one"].map(has_built), [true, false]);
+}
