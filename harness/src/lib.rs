@@ -1,7 +1,8 @@
 //! Finds the types that compilers pass differently across a WebAssembly call.
 //!
-//! Most of it is the `wasm-abi` command. The library offers one part: `Gate`, which checks encoders of
-//! .NET's wasm signature strings from a `#[test]`. It needs the default feature, `run`.
+//! Most of it is the `wasm-abi` command. The library offers two parts for a `#[test]` to call: `Check`
+//! compares a crate or its bindings with C, and `Gate` checks encoders of .NET's wasm signature strings.
+//! Both need the default feature, `run`.
 
 #![cfg_attr(
     not(feature = "run"),
@@ -22,6 +23,8 @@ mod declared;
 mod finding;
 #[cfg(feature = "run")]
 mod known;
+#[cfg(feature = "run")]
+mod package;
 #[cfg(feature = "run")]
 mod pair;
 #[cfg(feature = "run")]
@@ -50,4 +53,8 @@ mod wasm;
 pub use cli::main;
 pub use encoding::Dialect;
 #[cfg(feature = "run")]
-pub use suites::encode::{Error, Gate, Report, request};
+pub use suites::api::{Error, Report};
+#[cfg(feature = "run")]
+pub use suites::check::Check;
+#[cfg(feature = "run")]
+pub use suites::encode::{Gate, request};

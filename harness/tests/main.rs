@@ -13,6 +13,7 @@ mod bindings;
 mod cache;
 mod callbacks;
 mod check;
+mod crates;
 mod diff;
 mod encode;
 mod engines;

@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use super::output::{Judging, progress_bar};
 use super::{Caching, Compilers, Error, Output};
 use crate::call::Backend;
+use crate::package::Selection;
 use crate::pair::Options;
 use crate::render::Format;
 use crate::suites::check::{Inputs, Request, save_reproducers};
@@ -13,7 +14,7 @@ use crate::toolset::{Settings, Toolset};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Case files, C headers, or folders of them [default: the built-in cases]
+    /// A Cargo.toml, C headers, case files, or folders of them [default: the built-in cases]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -28,9 +29,21 @@ pub struct Args {
     /// Save the generated sources, and the commands that build them, in this folder
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
-    /// Compare the headers with these Rust declarations [default: what bindgen generates]
+    /// Compare the headers with this Rust file, or with the crate of this Cargo.toml [default: what bindgen generates]
     #[arg(long, value_name = "FILE")]
     bindings: Option<PathBuf>,
+    /// Check this member of the workspace, or this dependency
+    #[arg(long, short, value_name = "NAME")]
+    package: Option<String>,
+    /// Turn on these features of the crate
+    #[arg(long, value_name = "LIST")]
+    features: Vec<String>,
+    /// Turn off the crate's default features
+    #[arg(long)]
+    no_default_features: bool,
+    /// Turn on all of the crate's features
+    #[arg(long)]
+    all_features: bool,
     /// Write a reproducer for each finding into this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -42,18 +55,27 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
-    output.report(&args.judging, || {
-        let bindings = args.bindings.as_deref();
-        let inputs = Inputs::of(Request { paths: &args.paths, bindings, clang_flags: &args.clang_args })?;
-        let toolset = Toolset::new(&Settings {
+    let selection = Selection {
+        package: args.package.clone(),
+        features: args.features.clone(),
+        no_default_features: args.no_default_features,
+        all_features: args.all_features,
+    };
+    let inputs = Inputs::of(Request {
+        paths: &args.paths,
+        bindings: args.bindings.as_deref(),
+        selection: &selection,
+        clang_flags: &args.clang_args,
+    })?;
+    output.report(&args.judging.with_known(inputs.known()), || {
+        let toolset = Toolset::new(&inputs.complete(Settings {
             commands: &args.compilers.toolchains,
-            need: inputs.need(),
             target: args.target.triple,
-            clang_flags: &args.clang_args,
             engine: args.engine,
             uses_cache: !args.caching.no_cache,
             keep: args.keep.as_deref(),
-        })?;
+            ..Settings::default()
+        }))?;
         let options = Options {
             opts: &args.compilers.opt,
             reproducers: output.format == Format::Html || args.out.is_some(),

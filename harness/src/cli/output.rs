@@ -31,6 +31,15 @@ pub struct Judging {
     deny_warnings: bool,
 }
 
+impl Judging {
+    /// A file that is named twice is read once.
+    pub fn with_known(&self, more: &[PathBuf]) -> Judging {
+        let real = |path: &PathBuf| path.canonicalize().ok();
+        let new = more.iter().filter(|path| !self.known.iter().any(|named| real(named) == real(path)));
+        Judging { known: self.known.iter().chain(new).cloned().collect(), ..*self }
+    }
+}
+
 impl Output {
     /// Runs a suite and reports its outcome. A bad `--known` file is refused before the work starts.
     pub fn report(

@@ -7,6 +7,7 @@ use super::dwarf::DwarfError;
 use crate::casefile::CaseError;
 use crate::finding::Tool;
 use crate::model::{Location, Source, SourceError};
+use crate::package::PackageError;
 use crate::pair::CheckError;
 use crate::toolchain::{ToolError, Toolchain};
 
@@ -18,6 +19,8 @@ pub enum DeclaredError {
     Check(#[from] CheckError),
     #[error(transparent)]
     Source(#[from] SourceError),
+    #[error(transparent)]
+    Package(#[from] PackageError),
     #[error("cannot read {}: {error}", path.display())]
     Unreadable { path: PathBuf, error: std::io::Error },
     #[error("{} is past the limit of {} MiB for a header, with all that it includes", path.display(), limit >> 20)]
@@ -41,6 +44,11 @@ pub enum DeclaredError {
     NoFunctions(PathBuf),
     #[error("--bindings needs a rustc among the toolchains")]
     NoRustc,
+    #[error(
+        "{cause}, so there is nothing to compare it with\nname its header, as in `wasm-abi check include/api.h \
+         --bindings Cargo.toml`, or turn on a feature such as `vendored` or `static` with --features"
+    )]
+    NoCSide { cause: String },
 }
 
 impl DeclaredError {

@@ -11,6 +11,7 @@
 
 mod c;
 mod compare;
+mod crates;
 mod dwarf;
 mod error;
 mod findings;
@@ -38,6 +39,7 @@ pub use error::DeclaredError;
 
 use crate::finding::{Coverage, Outcome};
 use crate::model::Skipped;
+use crate::package::Package;
 use crate::pair::Options;
 use crate::toolchain::{Language, Toolchain};
 use crate::toolset::Toolset;
@@ -54,6 +56,8 @@ pub struct Headers<'a> {
     pub clang_flags: &'a [String],
     /// In place of bindgen's.
     pub bindings: Option<&'a Path>,
+    /// Set where `bindings` is a `Cargo.toml`. With no header, its build gives the C side.
+    pub package: Option<&'a Package>,
 }
 
 /// What every comparison of a run shares.
@@ -70,29 +74,15 @@ pub fn check(headers: &Headers, toolset: &Toolset, options: &Options) -> Result<
     if headers.bindings.is_some() && rustcs.is_empty() {
         return Err(DeclaredError::NoRustc);
     }
-    let read_bindings = |rustc: &&Toolchain| headers.bindings.map(|path| Bindings::of_file(path, rustc));
-    let (readings, bindings): (Vec<_>, Vec<_>) = rayon::join(
-        || clangs.par_iter().map(|clang| reading::read(headers, clang, toolset)).collect(),
-        || rustcs.par_iter().filter_map(read_bindings).collect(),
-    );
-    let readings = readings.into_iter().collect::<Result<Vec<_>, _>>()?;
-    let bindings = bindings.into_iter().collect::<Result<Vec<_>, _>>()?;
+    let outcomes = match headers.package {
+        Some(package) => {
+            let pairs = clangs.iter().flat_map(|clang| rustcs.iter().map(|rustc| [*clang, *rustc]));
+            pairs.map(|pair| checker.against_package(headers, package, pair)).collect::<Result<_, _>>()?
+        }
+        None => checker.of_files(headers, &clangs, &rustcs)?,
+    };
 
-    let mut outcomes = Vec::new();
-    for (position, reading) in readings.iter().enumerate() {
-        for bindings in &bindings {
-            outcomes.push(checker.against_bindings(reading, bindings)?);
-        }
-        for rustc in rustcs.iter().filter(|_| bindings.is_empty()) {
-            outcomes.push(checker.against_bindgen(reading, rustc)?);
-        }
-        if position > 0 || (readings.len() == 1 && rustcs.is_empty()) {
-            outcomes.push(checker.between_clangs(&readings[0], reading)?);
-        }
-    }
-
-    let mut outcome = reading::caveats(&readings, &clangs);
-    outcome.findings.extend(bindings.into_iter().flat_map(|bindings| bindings.warnings));
+    let mut outcome = Outcome::default();
     for other in of(Language::Zig) {
         let reason = format!("not checked with {}: headers are checked between C and Rust", other.tool);
         let skipped =
@@ -108,6 +98,36 @@ pub fn check(headers: &Headers, toolset: &Toolset, options: &Options) -> Result<
 }
 
 impl Checker<'_> {
+    fn of_files(
+        self,
+        headers: &Headers,
+        clangs: &[&Toolchain],
+        rustcs: &[&Toolchain],
+    ) -> Result<Vec<Outcome>, DeclaredError> {
+        let read_bindings = |rustc: &&Toolchain| headers.bindings.map(|path| Bindings::of_file(path, rustc));
+        let (readings, bindings): (Vec<_>, Vec<_>) = rayon::join(
+            || clangs.par_iter().map(|clang| reading::read(headers, &[], clang, self.toolset)).collect(),
+            || rustcs.par_iter().filter_map(read_bindings).collect(),
+        );
+        let readings = readings.into_iter().collect::<Result<Vec<_>, _>>()?;
+        let bindings = bindings.into_iter().collect::<Result<Vec<_>, _>>()?;
+
+        let mut outcomes = vec![reading::caveats(&readings, clangs)];
+        for (position, reading) in readings.iter().enumerate() {
+            for bindings in &bindings {
+                outcomes.push(self.against_bindings(reading, bindings)?);
+            }
+            for rustc in rustcs.iter().filter(|_| bindings.is_empty()) {
+                outcomes.push(self.against_bindgen(reading, rustc)?);
+            }
+            if position > 0 || (readings.len() == 1 && rustcs.is_empty()) {
+                outcomes.push(self.between_clangs(&readings[0], reading)?);
+            }
+        }
+        outcomes[0].findings.extend(bindings.into_iter().flat_map(|bindings| bindings.warnings));
+        Ok(outcomes)
+    }
+
     fn against_bindings(self, headers: &[Header], bindings: &dyn FrontEnd) -> Result<Outcome, DeclaredError> {
         let mut matcher = Matcher::new(Author::User);
         let headers =

@@ -9,18 +9,26 @@ use super::front_end::FrontEnd;
 use super::{DeclaredError, Headers};
 use crate::finding::{Finding, Kind, Outcome};
 use crate::model::Target;
+use crate::package::CFile;
 use crate::toolchain::Toolchain;
 use crate::toolset::Toolset;
 
 /// Unless `--target` was given, a header that is only for WASI is read for that target, which has the same ABI.
-pub fn read(headers: &Headers, clang: &Toolchain, toolset: &Toolset) -> Result<Vec<Header>, DeclaredError> {
+/// `build` has the C files whose flags the headers may need.
+pub fn read(
+    headers: &Headers,
+    build: &[CFile],
+    clang: &Toolchain,
+    toolset: &Toolset,
+) -> Result<Vec<Header>, DeclaredError> {
     let may_move = !toolset.is_target_fixed && clang.target() == Target::UNKNOWN;
+    let flags = |path: &PathBuf| [CFile::flags_for(path, build), headers.clang_flags].concat();
     let for_wasi = |path: &PathBuf| {
         let clang = clang.for_target(Target::WASIP1).ok().filter(|it| it.target() == Target::WASIP1)?;
-        Header::read(path, &clang, headers.clang_flags).ok()
+        Header::read(path, &clang, &flags(path)).ok()
     };
     let read = |path: &PathBuf| {
-        let header = match Header::read(path, clang, headers.clang_flags) {
+        let header = match Header::read(path, clang, &flags(path)) {
             Ok(header) if may_move && !header.has_functions() => {
                 for_wasi(path).filter(Header::has_functions).unwrap_or(header)
             }

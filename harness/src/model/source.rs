@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::Read;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::limits::{Limit, MAX_TEXT};
@@ -67,6 +67,13 @@ impl Source {
             }
         };
         Err(cause)
+    }
+
+    /// The real path of a file that a build named, from the current folder if it lies within.
+    pub fn short_path(path: &Path) -> PathBuf {
+        let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let here = Path::new(".").canonicalize().ok().filter(|here| here.parent().is_some());
+        here.and_then(|here| real.strip_prefix(here).ok().map(Path::to_owned)).unwrap_or(real)
     }
 
     pub fn check_length(name: &str, length: usize) -> Result<(), SourceError> {

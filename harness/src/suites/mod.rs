@@ -1,5 +1,6 @@
 //! What each subcommand does. A suite returns an outcome, and prints nothing.
 
+pub mod api;
 pub mod check;
 pub mod diff;
 pub mod encode;

@@ -8,6 +8,7 @@
 
 mod build;
 mod cache;
+mod cargo;
 mod clang;
 mod compiler;
 mod direct;
@@ -34,6 +35,7 @@ use semver::Version;
 use crate::process::CommandLine;
 pub use build::{BuildError, Diagnostic, Job};
 use cache::Cache;
+pub use cache::folder as cache_folder;
 pub use compiler::time_limit;
 use compiler::{Compiler, Setup};
 pub use error::ToolError;

@@ -70,7 +70,7 @@ fn inspect(command: &CommandLine, target: Option<Target>) -> Result<Setup, ToolE
 }
 
 /// The rust-lld that comes with it, or else clang's wasm-ld.
-fn linker(command: &CommandLine, rustlib: &Path) -> Result<PathBuf, ToolError> {
+pub fn linker(command: &CommandLine, rustlib: &Path) -> Result<PathBuf, ToolError> {
     let hosts = rustlib.read_dir().into_iter().flatten().flatten();
     let own = hosts.filter_map(|host| which::which(host.path().join("bin").join(RUST_LLD)).ok()).min();
     own.or_else(|| Environment::of_process().clang().ok()?.setup.linker)

@@ -4,7 +4,7 @@
 
 mod keep;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use keep::Keep;
@@ -21,6 +21,8 @@ pub struct Toolset {
     /// Whether `--target` chose the target, so that no compiler may have another.
     pub is_target_fixed: bool,
     pub engine: Engine,
+    /// `None` if nothing is to be kept between runs.
+    pub cache_folder: Option<PathBuf>,
     keep: Option<Keep>,
 }
 
@@ -76,6 +78,7 @@ impl Toolset {
             toolchains,
             is_target_fixed: target.is_some(),
             engine: Engine::of(settings.engine.unwrap_or_else(Backend::quickest))?,
+            cache_folder: toolchain::cache_folder().filter(|_| settings.uses_cache),
             keep: settings.keep.map(Keep::new).transpose()?,
         })
     }
@@ -141,6 +144,12 @@ impl Toolset {
     /// Uncached, with the default engine.
     pub fn of(toolchains: &[Toolchain]) -> Toolset {
         let engine = Engine::of(Backend::quickest()).unwrap();
-        Toolset { toolchains: toolchains.to_vec(), is_target_fixed: false, engine, keep: None }
+        Toolset {
+            toolchains: toolchains.to_vec(),
+            is_target_fixed: false,
+            engine,
+            cache_folder: None,
+            keep: None,
+        }
     }
 }

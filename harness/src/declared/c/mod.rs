@@ -4,10 +4,13 @@
 //! api.h --preprocess--> code and macros --parse--> items, outline --measure--> types and values
 //! ```
 
+mod lenient;
+mod library;
 mod measure;
 mod parse;
 mod preprocess;
 mod probes;
+mod public;
 mod stand_in;
 mod tokens;
 
@@ -19,8 +22,9 @@ use super::front_end::{FrontEnd, Item, ItemKind, Measured, ProbeRequest, Quantit
 use super::graph::Types;
 use super::outline::{Insertion, Outline, Part};
 use crate::model::limits::{Limit, MAX_FIELDS};
-use crate::toolchain::Toolchain;
-use parse::{Name, Role};
+use crate::toolchain::{Libc, Toolchain};
+pub use library::Library;
+use parse::{Declaration, Name, Role};
 use preprocess::{Line, Macro, Preprocessed};
 use stand_in::StandIn;
 
@@ -51,9 +55,20 @@ pub struct Extract {
 impl Header {
     pub fn read(path: &Path, clang: &Toolchain, user_flags: &[String]) -> Result<Header, DeclaredError> {
         let libc = clang.libc(user_flags)?;
-        let text = Preprocessed::of(&preprocess::run(path, clang, user_flags, &libc)?);
+        let text = Preprocessed::of(&preprocess::run(path, clang, user_flags, &libc)?, Path::to_owned);
         let declarations = parse::declarations(&text.code);
-        let stand_in = StandIn::of(&text, &declarations, &libc, clang.target());
+        Ok(Header::new(path, (clang, user_flags, &libc), &text, declarations, |_| true))
+    }
+
+    /// The macros of those lines that are public may be constants.
+    fn new(
+        path: &Path,
+        (clang, user_flags, libc): (&Toolchain, &[String], &Libc),
+        text: &Preprocessed,
+        declarations: Vec<Declaration>,
+        is_public: impl Fn(&Line) -> bool,
+    ) -> Header {
+        let stand_in = StandIn::of(text, &declarations, libc, clang.target());
         let (mut parts, mut monsters) = (vec![Part::always(probes::prelude())], Vec::new());
         let mut items = Items::default();
         for declaration in declarations {
@@ -63,10 +78,12 @@ impl Header {
         }
         let last_declaration = parts.len() - 1;
         for defined in &text.macros {
-            items.define(defined);
+            if is_public(&defined.line) {
+                items.define(defined);
+            }
             parts.push(macro_part(defined));
         }
-        Ok(Header {
+        Header {
             name: path.display().to_string(),
             toolchain: clang.with_flags(user_flags.iter().filter(|flag| is_language_flag(flag))),
             items: items.list,
@@ -75,7 +92,7 @@ impl Header {
             last_declaration,
             monsters,
             stand_in,
-        })
+        }
     }
 
     /// Whether it declares one, outside system headers.

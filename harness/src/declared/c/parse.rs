@@ -101,6 +101,8 @@ pub struct Name {
     pub role: Role,
     pub is_static: bool,
     pub is_initialised: bool,
+    /// Whether it has a body or a value here.
+    pub is_defined: bool,
     /// From `__asm__("...")`.
     pub label: Option<String>,
     /// From the attributes `import_name` and `export_name`.
@@ -194,6 +196,12 @@ pub fn mentions(text: &str) -> Vec<String> {
     names.into_iter().collect()
 }
 
+impl Name {
+    pub fn symbol(&self) -> &str {
+        self.label.as_ref().unwrap_or(&self.name)
+    }
+}
+
 fn tag(name: &str) -> String {
     format!("struct {name}")
 }
@@ -242,6 +250,7 @@ impl<'a> Parser<'a> {
                     self.current.names.push(Name {
                         is_static: specifiers.is_static,
                         is_initialised,
+                        is_defined: is_initialised || self.peek() == "{" || !has_prototype,
                         label: declarator.label,
                         wasm_names: self.wasm_names(shared.clone().chain(start..end)),
                         ..self.name(name, params.map_or(Role::Variable, Role::Function))

@@ -21,6 +21,8 @@ pub struct Preprocessed {
     pub code: String,
     /// Those still defined at the end, in the order of their definitions.
     pub macros: Vec<Macro>,
+    /// The main file comes first.
+    pub files: Vec<Arc<Source>>,
     /// For each line of `code`, where it starts.
     lines: Vec<(usize, Line)>,
 }
@@ -36,7 +38,7 @@ pub struct Macro {
 #[derive(Clone, Default)]
 pub struct Line {
     file: Option<Arc<File>>,
-    number: usize,
+    pub number: usize,
     pub is_system: bool,
 }
 
@@ -104,12 +106,19 @@ fn folder_of_siblings(path: &Path, text: &str) -> Option<String> {
 }
 
 impl Preprocessed {
-    pub fn of(marked: &str) -> Preprocessed {
+    /// `rename` gives the path by which reports name a file outside the system's.
+    pub fn of(marked: &str, rename: fn(&Path) -> PathBuf) -> Preprocessed {
         let (mut code, mut lines, mut macros) = (String::new(), Vec::new(), HashMap::new());
         let (mut files, mut line, mut is_built_in) = (HashMap::new(), Line::default(), false);
+        let mut sources = Vec::new();
         for (position, text) in marked.lines().enumerate() {
             if let Some((number, name, is_system)) = marker(text) {
-                let file = files.entry(name).or_insert_with(|| File::read(name)).clone();
+                let read = || {
+                    let file = File::read(name, if is_system { Path::to_owned } else { rename });
+                    sources.push(file.source.clone());
+                    file
+                };
+                let file = files.entry(name).or_insert_with(read).clone();
                 (line, is_built_in) = (Line { file: Some(file), number, is_system }, name == "<built-in>");
                 line.is_system |= name.starts_with('<');
                 continue;
@@ -129,7 +138,12 @@ impl Preprocessed {
         }
         let mut macros: Vec<_> = macros.into_values().collect();
         macros.sort_by_key(|(position, _)| *position);
-        Preprocessed { code, lines, macros: macros.into_iter().map(|(_, defined)| defined).collect() }
+        Preprocessed {
+            code,
+            lines,
+            files: sources,
+            macros: macros.into_iter().map(|(_, defined)| defined).collect(),
+        }
     }
 
     pub fn line_at(&self, offset: usize) -> &Line {
@@ -138,6 +152,10 @@ impl Preprocessed {
 }
 
 impl Line {
+    pub fn file_name(&self) -> &str {
+        self.file.as_ref().map_or("", |file| &file.source.name)
+    }
+
     pub fn is_in(&self, folder: &Path) -> bool {
         let folder = folder.strip_prefix(".").unwrap_or(folder);
         self.file.as_ref().is_some_and(|file| Path::new(&file.source.name).starts_with(folder))
@@ -168,8 +186,8 @@ fn marker(line: &str) -> Option<(usize, &str, bool)> {
 
 impl File {
     /// `#line` may name a file that does not exist, which then has no text to show.
-    fn read(escaped_name: &str) -> Arc<File> {
-        let name = unescape(escaped_name).trim_start_matches("./").to_owned();
+    fn read(escaped_name: &str, rename: fn(&Path) -> PathBuf) -> Arc<File> {
+        let name = rename(Path::new(unescape(escaped_name).trim_start_matches("./"))).display().to_string();
         let bytes = Path::new(&name).is_file().then(|| fs::read(&name).ok()).flatten().unwrap_or_default();
         let text = String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned();
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();

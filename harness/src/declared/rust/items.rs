@@ -11,6 +11,9 @@ use super::syntax::{Detached, Plain, attribute, string_in, type_name};
 use super::text::text;
 use crate::declared::front_end::{Item, ItemKind, Param, Scope};
 
+/// How the names of wasm-bindgen's glue start. JavaScript is at its other end.
+const WASM_BINDGEN: [&str; 3] = ["__wbg_", "__wbindgen_", "__wasm_bindgen_"];
+
 pub struct Items {
     pub list: Vec<Item>,
     /// One for each item.
@@ -125,6 +128,9 @@ impl Items {
         self_ty: Option<&Type>,
         linkage: (Option<String>, Scope),
     ) {
+        if WASM_BINDGEN.iter().any(|start| signature.ident.to_string().starts_with(start)) {
+            return;
+        }
         let spell = |ty: &Type| self.spell(ty, Some(&signature.generics), self_ty);
         let param = |input: &FnArg| match input {
             FnArg::Typed(syn::PatType { pat, ty, .. }) => match &**pat {

@@ -29,6 +29,7 @@ use super::graph::Types;
 use super::outline::{Insertion, Outline};
 use crate::finding::Finding;
 use crate::model::{Origin, Source};
+use crate::package::RustcRun;
 use crate::toolchain::Toolchain;
 use flatten::{Dialect, Flattener};
 use items::{Items, Spelling};
@@ -67,6 +68,14 @@ impl Bindings {
     /// A file that is the root of a crate, with no dependency but the C types of `libc`.
     pub fn of_file(path: &Path, rustc: &Toolchain) -> Result<Bindings, DeclaredError> {
         Bindings::of_expansion(expand::file(path, rustc)?, rustc)
+    }
+
+    /// The crate that Cargo would compile with `run`.
+    pub fn of_crate(name: &str, run: &RustcRun, rustc: &Toolchain) -> Result<Bindings, DeclaredError> {
+        // The hash keeps a cached probe from outliving a dependency.
+        let hash = format!("--cfg=wasm_abi_dependencies=\"{}\"", run.hash_of_dependencies());
+        let rustc = rustc.with_dependencies(&[run.context_flags(), vec![hash]].concat())?;
+        Bindings::of_expansion(expand::krate(name, run, &rustc)?, &rustc)
     }
 
     /// `text` is bindgen's output, which rustc may refuse in part.

@@ -1,15 +1,13 @@
 //! The gate as a library.
 
 use std::path::PathBuf;
-use std::{fmt, io};
 
 use super::request::Request;
 use super::{ExternalEncoder, Options};
 use crate::casefile::{InputError, read_paths};
 use crate::encoding::{Dialect, ENCODERS};
 use crate::known::{self, Known};
-use crate::model::Location;
-use crate::render::{Format, write_error};
+use crate::suites::api::{Error, Report};
 use crate::toolset::{Need, Settings, Toolset};
 
 /// What `wasm-abi encode` does, for a `#[test]` to call. It needs the same clang.
@@ -39,16 +37,6 @@ pub struct Gate {
     known: Vec<PathBuf>,
     strict: bool,
 }
-
-/// The verdict of a [`Gate`]. It displays as the command's report does.
-#[derive(Debug)]
-#[must_use = "a gate that ran may still have failed"]
-pub struct Report(known::Report);
-
-/// Why a [`Gate`] could not run: bad input, or a missing tool.
-#[derive(thiserror::Error)]
-#[error("{0}")]
-pub struct Error(String);
 
 impl Gate {
     /// A gate on the built-in cases, in the `aligned` dialect, with the three built-in encoders.
@@ -121,44 +109,4 @@ impl Gate {
             .map_err(|error| Error::new(&error, None))?;
         Ok(Report(known::Report::new(outcome, &known, self.strict)))
     }
-}
-
-impl Report {
-    /// Whether something was checked, and nothing disagrees but what is known.
-    pub fn passed(&self) -> bool {
-        self.0.exit_code() == 0
-    }
-
-    /// The object that `--format json` writes, with every finding and signature.
-    pub fn to_json(&self) -> String {
-        written(|out| self.0.write(Format::Json, out, false))
-    }
-}
-
-impl fmt::Display for Report {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&written(|out| self.0.write(Format::Human, out, false)))
-    }
-}
-
-impl Error {
-    fn new(error: &dyn fmt::Display, location: Option<&Location>) -> Error {
-        let message = error.to_string();
-        let text = written(|out| write_error(&message, location, Format::Human, &mut io::sink(), out, false));
-        Error(text.trim_start_matches("error: ").trim_end().to_owned())
-    }
-}
-
-/// `unwrap`, and `?` in a test, show this form.
-impl fmt::Debug for Error {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-fn written(write: impl FnOnce(&mut dyn io::Write) -> io::Result<()>) -> String {
-    let mut bytes = Vec::new();
-    // Writing to memory does not fail.
-    let _ = write(&mut bytes);
-    String::from_utf8_lossy(&bytes).into_owned()
 }

@@ -31,7 +31,7 @@ use crate::pair::CheckError;
 use crate::probe::{Lowering, Probe};
 use crate::toolset::Toolset;
 use agreement::Encoders;
-pub use api::{Error, Gate, Report};
+pub use api::Gate;
 pub use external::ExternalEncoder;
 use reference::Compiled;
 

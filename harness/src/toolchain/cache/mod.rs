@@ -49,12 +49,16 @@ pub struct Cache {
     identity: Hash,
 }
 
+/// The user's cache folder.
+pub fn folder() -> Option<PathBuf> {
+    std::path::absolute(setting("WASM_ABI_CACHE").or_else(|| Environment::of_process().cache)?).ok()
+}
+
 impl Toolchain {
     /// The same toolchain, with its builds kept in the user's cache folder.
     pub fn cached(self) -> Toolchain {
         let reads_more = |word: &String| READS_MORE.iter().any(|flag| word.starts_with(flag));
-        let root = setting("WASM_ABI_CACHE").or_else(|| Environment::of_process().cache);
-        let cache = root.filter(|_| !self.command.arguments().iter().any(reads_more)).map(|root| Cache {
+        let cache = folder().filter(|_| !self.command.arguments().iter().any(reads_more)).map(|root| Cache {
             store: Store { folder: root.join("wasm-abi-builds"), max_bytes: MAX_BYTES },
             identity: self.identity(),
         });

@@ -10,7 +10,6 @@ use std::{io, iter};
 
 use super::ToolError;
 use super::compiler::{Setup, first_line, time_limit};
-use super::discover::{Environment, setting};
 use super::rustc::RUSTC;
 use crate::process::{self, CommandLine, quote};
 
@@ -62,8 +61,7 @@ impl Library {
         let edition = edition_of(&sources.join("core/Cargo.toml")).ok_or_else(|| {
             RUSTC.unfit(command, format!("has no library for {triple}, and no rust-src to build one from"))
         })?;
-        let cache = setting("WASM_ABI_CACHE").or_else(|| Environment::of_process().cache);
-        let cache = cache.and_then(|cache| std::path::absolute(cache).ok()).ok_or(ToolError::Missing {
+        let cache = super::cache_folder().ok_or(ToolError::Missing {
             tool: "cache folder for Rust's library",
             unfit: Vec::new(),
             remedy: "set WASM_ABI_CACHE",

@@ -1,0 +1,256 @@
+//! The C side of a crate, found from the files that its build script compiles.
+//!
+//! A C file shows the headers as the library itself sees them: in their order, and with the macros that
+//! the file sets. Every file is read, and then as few are kept as declare all that the crate uses.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
+use walkdir::WalkDir;
+
+use super::Header;
+use super::lenient::{self, Lenient};
+use super::parse::{self, Declaration};
+use super::preprocess::{self, Line, Preprocessed};
+use super::public::Public;
+use crate::declared::DeclaredError;
+use crate::declared::front_end::{FrontEnd, Scope};
+use crate::model::Source;
+use crate::package::CFile;
+use crate::toolchain::{Libc, Toolchain};
+
+/// How deep the folders of `-I` are searched for a header that no C file includes.
+const MAX_FOLDER_DEPTH: usize = 3;
+/// How many such headers are tried.
+const MAX_LOOSE_HEADERS: usize = 64;
+
+#[derive(Default)]
+pub struct Library {
+    pub headers: Vec<Header>,
+    /// The files that declare what the crate uses.
+    pub used: BTreeSet<String>,
+    /// The includes that were not found, and were read as empty.
+    pub missing: BTreeSet<String>,
+    /// The symbols that were found only without one of the build's `-D` flags, by that flag.
+    pub switched_off: BTreeMap<String, BTreeSet<String>>,
+}
+
+struct Search<'a> {
+    clang: &'a Toolchain,
+    user_flags: &'a [String],
+    libc: Libc,
+    /// The symbols of the crate's functions and variables.
+    wanted: HashSet<&'a str>,
+    source_folders: Vec<PathBuf>,
+}
+
+/// A file, and what a first reading found in it.
+struct Candidate<'a> {
+    file: CFile,
+    /// The flag of the build's that `file` is without.
+    dropped: Option<String>,
+    /// Its flags, and the macros that it sets before an `#include`.
+    settings: Vec<String>,
+    declares: BTreeSet<&'a str>,
+    defines: BTreeSet<&'a str>,
+}
+
+struct Reading {
+    text: Preprocessed,
+    declarations: Vec<Declaration>,
+    missing: Vec<String>,
+}
+
+impl Library {
+    pub fn find(
+        files: &[CFile],
+        bindings: &dyn FrontEnd,
+        clang: &Toolchain,
+        user_flags: &[String],
+    ) -> Result<Library, DeclaredError> {
+        let linked = bindings
+            .items()
+            .iter()
+            .filter(|it| !it.is_constant() && !matches!(it.scope, Scope::Private | Scope::Internal));
+        let source_folders =
+            files.iter().filter_map(|file| Some(Source::short_path(&file.path).parent()?.to_owned()));
+        let search = Search {
+            clang,
+            user_flags,
+            libc: clang.libc(user_flags)?,
+            wanted: linked.filter_map(|item| item.symbols.first()).map(String::as_str).collect(),
+            source_folders: source_folders.collect(),
+        };
+        let in_c = files.iter().filter(|file| !file.is_cpp).map(|file| (file.clone(), None));
+        let mut open = BTreeSet::from_iter(search.wanted.iter().copied());
+        let mut chosen = cover(search.candidates(in_c.collect(), false)?, &mut open);
+        let (as_built, switched): (Vec<_>, Vec<_>) =
+            loose_headers(files, &open).into_iter().partition(|(_, dropped)| dropped.is_none());
+        for headers in [as_built, switched] {
+            chosen.extend(cover(
+                search.candidates(if open.is_empty() { Vec::new() } else { headers }, true)?,
+                &mut open,
+            ));
+        }
+
+        let parts: Vec<_> = chosen.par_iter().map(|candidate| search.library_of(candidate)).collect();
+        parts.into_iter().try_fold(Library::default(), |mut all, part| {
+            let Library { headers, used, missing, switched_off } = part?;
+            all.headers.extend(headers);
+            all.used.extend(used);
+            all.missing.extend(missing);
+            switched_off
+                .into_iter()
+                .for_each(|(flag, symbols)| all.switched_off.entry(flag).or_default().extend(symbols));
+            Ok(all)
+        })
+    }
+}
+
+impl<'a> Search<'a> {
+    /// With `must_compile`, a file that does not is left out. It may be C++, or meant for another system.
+    fn candidates(
+        &self,
+        files: Vec<(CFile, Option<String>)>,
+        must_compile: bool,
+    ) -> Result<Vec<Candidate<'a>>, DeclaredError> {
+        let candidate = |(file, dropped): &(CFile, Option<String>)| {
+            if must_compile && preprocess::run(&file.path, self.clang, &self.flags(file), &self.libc).is_err()
+            {
+                return Ok(None);
+            }
+            let Reading { text, declarations, .. } = self.read(file)?;
+            let names = declarations.iter().flat_map(|declaration| &declaration.names);
+            let names =
+                Vec::from_iter(names.filter_map(|name| Some((*self.wanted.get(name.symbol())?, name))));
+            let is_defined = |(_, name): &&(&str, &parse::Name)| name.is_defined && !name.is_static;
+            Ok(Some(Candidate {
+                file: file.clone(),
+                dropped: dropped.clone(),
+                settings: [
+                    file.flags.clone(),
+                    text.files.first().map(|it| macros_before_includes(&it.text)).unwrap_or_default(),
+                ]
+                .concat(),
+                declares: names.iter().map(|(symbol, _)| *symbol).collect(),
+                defines: names.iter().filter(is_defined).map(|(symbol, _)| *symbol).collect(),
+            }))
+        };
+        files
+            .par_iter()
+            .map(candidate)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .filter_map(Result::transpose)
+            .collect()
+    }
+
+    fn flags(&self, file: &CFile) -> Vec<String> {
+        [&file.flags, self.user_flags].concat()
+    }
+
+    fn read(&self, file: &CFile) -> Result<Reading, DeclaredError> {
+        let Lenient { marked, missing } =
+            lenient::preprocess(&file.path, self.clang, &self.flags(file), &self.libc)?;
+        let text = Preprocessed::of(&marked, Source::short_path);
+        Ok(Reading { declarations: parse::declarations(&text.code), text, missing })
+    }
+
+    /// The header gives just those wanted symbols that `candidate` was chosen for.
+    fn library_of(&self, candidate: &Candidate) -> Result<Library, DeclaredError> {
+        let Reading { text, mut declarations, missing } = self.read(&candidate.file)?;
+        let mut first_lines = BTreeMap::<&str, &Line>::new();
+        for name in declarations.iter().flat_map(|declaration| &declaration.names) {
+            if let Some(symbol) = self.wanted.get(name.symbol()) {
+                first_lines.entry(symbol).or_insert(text.line_at(name.offset));
+            }
+        }
+        let own = first_lines
+            .iter()
+            .filter(|(symbol, line)| candidate.declares.contains(*symbol) && !line.is_system);
+        let used = own.map(|(_, line)| line.file_name().to_owned()).collect();
+        let public =
+            Public::of(&text, &first_lines, &self.source_folders.iter().map(PathBuf::as_path).collect());
+        public.hide_the_rest(&text, &mut declarations);
+
+        let (path, flags) = (Source::short_path(&candidate.file.path), self.flags(&candidate.file));
+        let mut header = Header::new(&path, (self.clang, &flags, &self.libc), &text, declarations, |line| {
+            public.has_file_of(line)
+        });
+        let is_anothers = |symbol: &String| {
+            self.wanted.contains(symbol.as_str()) && !candidate.declares.contains(symbol.as_str())
+        };
+        header.items.retain(|item| match item.is_constant() {
+            true => candidate.dropped.is_none(),
+            false => !item.symbols.first().is_some_and(is_anothers),
+        });
+        let symbols = || candidate.declares.iter().map(|symbol| (*symbol).to_owned()).collect();
+        let switched_off = candidate.dropped.iter().map(|flag| (flag.clone(), symbols())).collect();
+        Ok(Library { headers: vec![header], used, missing: missing.into_iter().collect(), switched_off })
+    }
+}
+
+/// Chooses candidates until none declares a symbol that is still open. Each keeps those that it closed.
+fn cover<'a>(mut candidates: Vec<Candidate<'a>>, open: &mut BTreeSet<&'a str>) -> Vec<Candidate<'a>> {
+    // Other settings may give a function other types than those that its definition has.
+    let definers =
+        candidates.iter().flat_map(|it| it.defines.iter().map(|symbol| (*symbol, it.settings.clone())));
+    let settings = BTreeMap::from_iter(definers);
+    for Candidate { declares, settings: own, .. } in &mut candidates {
+        declares.retain(|symbol| settings.get(symbol).is_none_or(|right| right == own));
+    }
+    let mut chosen = Vec::new();
+    loop {
+        candidates.iter_mut().for_each(|candidate| candidate.declares.retain(|symbol| open.contains(symbol)));
+        candidates.retain(|candidate| !candidate.declares.is_empty());
+        let gain = |&index: &usize| (candidates[index].declares.len(), candidates[index].defines.len());
+        let Some(best) = (0..candidates.len()).rev().max_by_key(gain) else { return chosen };
+        open.retain(|symbol| !candidates[best].declares.contains(symbol));
+        chosen.push(candidates.remove(best));
+    }
+}
+
+/// The headers within the build's reach that mention an open symbol, as those of a C++ library do. Each comes
+/// with the build's flags, and again without each `-D` that it tests.
+fn loose_headers(files: &[CFile], open: &BTreeSet<&str>) -> Vec<(CFile, Option<String>)> {
+    let (mut seen, mut found) = (HashSet::new(), Vec::new());
+    let folders = files.iter().flat_map(|file| file.folders().map(move |folder| (file, folder)));
+    let mut walked = HashSet::<&Path>::new();
+    for (file, folder) in folders.filter(|(_, folder)| !open.is_empty() && walked.insert(folder)) {
+        let entries = WalkDir::new(folder).max_depth(MAX_FOLDER_DEPTH).follow_links(true).sort_by_file_name();
+        let paths = entries.into_iter().flatten().map(walkdir::DirEntry::into_path);
+        for path in paths.filter(|path| {
+            path.extension().is_some_and(|it| it == "h") && seen.insert(Source::short_path(path))
+        }) {
+            let text = String::from_utf8_lossy(&fs::read(&path).unwrap_or_default()).into_owned();
+            let words: HashSet<&str> = text.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+            if words.iter().any(|word| open.contains(word)) {
+                let is_tested = |flag: &&String| {
+                    flag.strip_prefix("-D")
+                        .and_then(|it| it.split('=').next())
+                        .is_some_and(|name| words.contains(name))
+                };
+                for dropped in [None].into_iter().chain(file.flags.iter().filter(is_tested).map(Some)) {
+                    let flags = file.flags.iter().filter(|flag| Some(*flag) != dropped).cloned().collect();
+                    found.push((CFile { path: path.clone(), flags, is_cpp: false }, dropped.cloned()));
+                }
+            }
+        }
+    }
+    found.sort_by_key(|(_, dropped)| dropped.is_some());
+    found.truncate(MAX_LOOSE_HEADERS);
+    found
+}
+
+fn macros_before_includes(text: &str) -> Vec<String> {
+    let directives = text.lines().filter_map(|line| Some(line.trim().strip_prefix('#')?.trim_start()));
+    let directives = Vec::from_iter(directives);
+    let last_include = directives.iter().rposition(|line| line.starts_with("include")).unwrap_or(0);
+    directives[..last_include]
+        .iter()
+        .filter(|line| line.starts_with("define"))
+        .map(|line| (*line).to_owned())
+        .collect()
+}

@@ -1,0 +1,81 @@
+//! The part of a C file that a user of the library sees.
+//!
+//! Bindings often give an opaque struct a field of their own, so its real definition must stay unseen.
+//! Nor does a private macro have to do with a constant of the same name.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::Path;
+
+use super::parse::Declaration;
+use super::preprocess::{Line, Preprocessed};
+
+const WHOLE: usize = usize::MAX;
+
+pub struct Public {
+    /// Each public file, with its last public line.
+    last_lines: HashMap<String, usize>,
+}
+
+impl Public {
+    /// The files that declare a wanted symbol are public, with all that they include and all that lies
+    /// beside them, unless that is among the sources. A C file is public as far as the last such symbol.
+    pub fn of(
+        text: &Preprocessed,
+        first_lines: &BTreeMap<&str, &Line>,
+        source_folders: &HashSet<&Path>,
+    ) -> Public {
+        let mut last_lines = HashMap::<String, usize>::new();
+        for line in first_lines.values().filter(|line| !line.is_system) {
+            let last = last_lines.entry(line.file_name().to_owned()).or_default();
+            *last = if line.file_name().ends_with(".c") { line.number.max(*last) } else { WHOLE };
+        }
+        let folders = last_lines.keys().filter_map(|name| Path::new(name).parent());
+        let folders =
+            Vec::from_iter(folders.filter(|folder| !source_folders.iter().any(|it| it.starts_with(folder))));
+        let beside =
+            text.files.iter().filter(|file| folders.iter().any(|it| Path::new(&file.name).starts_with(it)));
+        let beside = Vec::from_iter(beside.map(|file| file.name.clone()));
+        last_lines.extend(beside.into_iter().map(|name| (name, WHOLE)));
+
+        let mut pending =
+            Vec::from_iter(text.files.iter().filter(|file| last_lines.contains_key(&file.name)));
+        while let Some(file) = pending.pop() {
+            for name in file.text.lines().take(last_lines[&file.name]).filter_map(included) {
+                for other in text
+                    .files
+                    .iter()
+                    .filter(|it| Path::new(&it.name).ends_with(name) && !it.name.ends_with(".c"))
+                {
+                    pending.extend(last_lines.insert(other.name.clone(), WHOLE).is_none().then_some(other));
+                }
+            }
+        }
+        Public { last_lines }
+    }
+
+    pub fn has_file_of(&self, line: &Line) -> bool {
+        line.is_system || self.last_lines.contains_key(line.file_name())
+    }
+
+    /// Private declarations stay for what needs them, but add nothing to a name that is public.
+    pub fn hide_the_rest(&self, text: &Preprocessed, declarations: &mut [Declaration]) {
+        let mut public_names = HashSet::new();
+        for Declaration { part, names, offset, .. } in declarations {
+            let line = text.line_at(*offset);
+            if line.is_system
+                || self.last_lines.get(line.file_name()).is_some_and(|last| line.number <= *last)
+            {
+                public_names.extend(part.declares.iter().cloned());
+            } else {
+                part.declares.retain(|name| !public_names.contains(name));
+                names.clear();
+            }
+        }
+    }
+}
+
+/// The name in an `#include`, without the folders that lead up.
+fn included(line: &str) -> Option<&str> {
+    let rest = line.trim_start().strip_prefix('#')?.trim_start().strip_prefix("include")?;
+    Some(rest.split(['"', '<', '>']).nth(1)?.trim_start_matches(['.', '/']))
+}

@@ -1,0 +1,177 @@
+//! Runs `cargo check` as far as the package's own crate.
+
+use std::env::consts::EXE_SUFFIX;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, io};
+
+use super::error::complaint;
+use super::manifest::default_cargo;
+use super::mirror::{self, LOCK_FILE};
+use super::{CFile, Package, PackageError, RustcRun, SEPARATOR};
+use crate::process::{self, Output};
+use crate::toolchain::{Toolchain, time_limit};
+
+const SHIM: &str = include_str!("shim.rs.in");
+const RUSTC_WRAPPER: &str = "rustc-wrapper";
+/// The variables of the `cc` crate, each with the name under which the shim serves it.
+const C_TOOLS: [(&str, &str); 4] = [("CC", "clang"), ("CXX", "clang++"), ("AR", "ar"), ("RANLIB", "ranlib")];
+
+/// Cargo may download and build many crates.
+const TIME_LIMIT_FACTOR: u32 = 60;
+
+/// What Cargo and the build script would have compiled.
+pub struct Build {
+    pub rustc_run: RustcRun,
+    pub c_files: Vec<CFile>,
+    /// The crate's dependencies lie in the build folder, so another run must not change it.
+    _lock: File,
+    _scratch: tempfile::TempDir,
+}
+
+struct Cargo<'a> {
+    package: &'a Package,
+    rustc: &'a Toolchain,
+    clang: &'a Toolchain,
+    /// For all that Cargo writes.
+    folder: &'a Path,
+    /// For what the shim notes of rustc, which includes the environment, and so is not kept.
+    notes: &'a Path,
+    has_headers: bool,
+}
+
+impl Package {
+    /// It builds in `cache`, or else in a temporary folder. With `has_headers`, the C side is known, and may be a system's library.
+    pub fn build(
+        &self,
+        [clang, rustc]: [&Toolchain; 2],
+        cache: Option<&Path>,
+        has_headers: bool,
+    ) -> Result<Build, PackageError> {
+        let scratch = tempfile::tempdir().map_err(PackageError::unwritable(&env::temp_dir()))?;
+        let (notes, cache) = (scratch.path(), cache.unwrap_or(scratch.path()));
+        let identity =
+            format!("{:?}", (&self.workspace, &rustc.tool, rustc.dependency_flags(), has_headers, SHIM));
+        let folder = cache.join("wasm-abi-crates").join(&blake3::hash(identity.as_bytes()).to_hex()[..16]);
+        let unwritable = PackageError::unwritable(&folder);
+        let lock = fs::create_dir_all(&folder)
+            .and_then(|()| File::create(folder.join("lock")))
+            .map_err(&unwritable)?;
+        lock.lock().map_err(&unwritable)?;
+        let cargo = Cargo { package: self, rustc, clang, folder: &folder, notes, has_headers };
+        cargo.install_shim()?;
+
+        let in_place =
+            self.workspace.join(LOCK_FILE).exists().then(|| cargo.check(&self.manifest, true)).transpose()?;
+        let output = match in_place.filter(|output| !output.stderr.contains("--locked")) {
+            Some(output) => output,
+            None => {
+                let mirrored =
+                    mirror::update(&self.workspace, &folder.join("mirror")).map_err(&unwritable)?;
+                let inside = self.manifest.strip_prefix(&self.workspace).unwrap_or(Path::new("Cargo.toml"));
+                cargo.check(&mirrored.join(inside), false)?
+            }
+        };
+        let (package, triple) = (self.spec.clone(), rustc.target().triple);
+        let failed = || PackageError::Build { package, triple, message: complaint(&output) };
+        let rustc_run = RustcRun::read(notes).ok_or_else(failed)?;
+        let c_files =
+            rustc_run.variable("OUT_DIR").map(|out| CFile::all_noted(Path::new(out))).unwrap_or_default();
+        Ok(Build { rustc_run, c_files, _lock: lock, _scratch: scratch })
+    }
+}
+
+impl Cargo<'_> {
+    fn shim(&self, name: &str) -> PathBuf {
+        self.folder.join(format!("{name}{EXE_SUFFIX}"))
+    }
+
+    fn install_shim(&self) -> Result<(), PackageError> {
+        if self.shim(RUSTC_WRAPPER).exists() {
+            return Ok(());
+        }
+        let mut rustc = Command::new(self.rustc.program());
+        rustc
+            .args(["-", "--edition=2021", "--cap-lints=allow", "-Cstrip=symbols", "-o"])
+            .arg(self.shim("shim"));
+        let output = process::run_with_input(&mut rustc, SHIM.as_bytes(), time_limit()?)
+            .map_err(PackageError::of_cargo)?;
+        if !output.status.success() {
+            return Err(PackageError::Host(complaint(&output)));
+        }
+        // The wrapper comes last, since it marks the others as done.
+        let mut names = C_TOOLS.into_iter().map(|(_, name)| name).chain([RUSTC_WRAPPER]);
+        let linked = names.try_for_each(|name| match fs::hard_link(self.shim("shim"), self.shim(name)) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+            linked => linked,
+        });
+        linked.map_err(PackageError::unwritable(self.folder))
+    }
+
+    fn check(&self, manifest: &Path, is_locked: bool) -> Result<Output, PackageError> {
+        let (rustc, triple, target) =
+            (self.rustc.program(), self.rustc.target().triple, self.folder.join("target"));
+        // A Cargo that is newer than its rustc may pass flags that rustc does not know.
+        let own_cargo =
+            Some(rustc.with_file_name(format!("cargo{EXE_SUFFIX}"))).filter(|cargo| cargo.is_file());
+        let mut cargo = Command::new(own_cargo.unwrap_or_else(default_cargo));
+        cargo.current_dir(manifest.parent().unwrap_or(manifest));
+        cargo.args(["check", "--quiet", "--color=never", "--target", triple]).args(self.selection_flags());
+        cargo.args(is_locked.then_some("--locked")).arg("--manifest-path").arg(manifest);
+        cargo
+            .env("CARGO_TARGET_DIR", &target)
+            .env("CARGO_BUILD_BUILD_DIR", &target)
+            .env("CARGO_INCREMENTAL", "0");
+        cargo
+            .env("RUSTC", rustc)
+            .env("RUSTC_WRAPPER", self.shim(RUSTC_WRAPPER))
+            .env("RUSTC_WORKSPACE_WRAPPER", "");
+
+        cargo.env("WASM_ABI_PACKAGE", self.package.name()).env("WASM_ABI_NOTES", self.notes);
+        cargo.env("WASM_ABI_RUSTC_FLAGS", self.rustc.dependency_flags().join(SEPARATOR));
+        cargo.env("WASM_ABI_CLANG", self.clang.words().join(SEPARATOR));
+        for (variable, name) in C_TOOLS {
+            // `cc` prefers the spelling with hyphens, and a shell between would drop it.
+            for triple in [triple.to_owned(), triple.replace('-', "_")] {
+                cargo.env(format!("{variable}_{triple}"), self.shim(name));
+            }
+        }
+        let libc = self.clang.libc(&[])?;
+        let libc_flags = Vec::from_iter(libc.flags.iter().map(|flag| process::quote(flag))).join(" ");
+        let defaults = [
+            // For a build script that runs bindgen, which on wasm drops every function of hidden visibility.
+            Some(("BINDGEN_EXTRA_CLANG_ARGS", format!("-fvisibility=default {libc_flags}"))),
+            // Nothing is linked, so the host's library does no harm.
+            self.has_headers.then(|| ("PKG_CONFIG_ALLOW_CROSS", "1".to_owned())),
+        ];
+        cargo.envs(defaults.into_iter().flatten().filter(|(name, _)| env::var_os(name).is_none()));
+        process::run(&mut cargo, time_limit()?.saturating_mul(TIME_LIMIT_FACTOR))
+            .map_err(PackageError::of_cargo)
+    }
+
+    fn selection_flags(&self) -> Vec<String> {
+        let Package { spec, selection, dependent, is_binary, .. } = self.package;
+        let mut flags =
+            vec![format!("--package={spec}"), (if *is_binary { "--bins" } else { "--lib" }).to_owned()];
+        // Cargo takes features only for a member, so one of the dependency's is asked for through that.
+        let dependent = dependent.as_ref().filter(|_| selection.names_features());
+        let feature = |name: &str| match dependent {
+            Some(member) if !member.features.contains_key(name) && !name.contains('/') => {
+                format!("--features={}/{name}", self.package.name())
+            }
+            _ => format!("--features={name}"),
+        };
+        let names =
+            selection.features.iter().flat_map(|list| list.split([',', ' '])).filter(|name| !name.is_empty());
+        flags.extend(names.map(feature));
+        flags.extend(
+            dependent
+                .into_iter()
+                .flat_map(|member| [format!("--package={}", member.name), "--keep-going".to_owned()]),
+        );
+        flags.extend(selection.no_default_features.then(|| "--no-default-features".to_owned()));
+        flags.extend(selection.all_features.then(|| "--all-features".to_owned()));
+        flags
+    }
+}

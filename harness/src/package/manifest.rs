@@ -1,0 +1,173 @@
+//! Which package is meant, and its `[package.metadata.wasm-abi]`.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde::{Deserialize, Deserializer};
+
+use super::error::complaint;
+use super::{PackageError, with_absolute_paths};
+use crate::model::{Source, Target};
+use crate::toolchain::time_limit;
+use crate::{process, stored};
+
+/// What the user asked for, in Cargo's terms.
+#[derive(Clone, Debug, Default)]
+pub struct Selection {
+    /// A member of the workspace or a dependency, as `NAME` or `NAME@VERSION`.
+    pub package: Option<String>,
+    pub features: Vec<String>,
+    pub no_default_features: bool,
+    pub all_features: bool,
+}
+
+pub struct Package {
+    /// As for `cargo --package`.
+    pub spec: String,
+    pub settings: Settings,
+    pub(super) selection: Selection,
+    pub(super) manifest: PathBuf,
+    pub(super) workspace: PathBuf,
+    /// For a dependency: the member that `manifest` describes, if it describes one.
+    pub(super) dependent: Option<Member>,
+    pub(super) is_binary: bool,
+}
+
+/// Paths are relative to the manifest in the file, and usable from here once read.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub struct Settings {
+    pub headers: Vec<PathBuf>,
+    pub clang_flags: Vec<String>,
+    #[serde(deserialize_with = "target")]
+    pub target: Option<Target>,
+    pub known: Option<PathBuf>,
+}
+
+/// The part of `cargo metadata --no-deps` that is needed.
+#[derive(Deserialize)]
+struct Workspace {
+    workspace_root: PathBuf,
+    packages: Vec<Member>,
+}
+
+#[derive(Clone, Deserialize)]
+pub(super) struct Member {
+    pub name: String,
+    pub features: serde_json::Map<String, serde_json::Value>,
+    manifest_path: PathBuf,
+    targets: Vec<CrateKinds>,
+}
+
+#[derive(Clone, Deserialize)]
+struct CrateKinds {
+    kind: Vec<String>,
+}
+
+pub fn is_manifest(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name == "Cargo.toml")
+}
+
+impl Selection {
+    pub fn names_features(&self) -> bool {
+        !self.features.is_empty() || self.no_default_features || self.all_features
+    }
+}
+
+impl Package {
+    pub fn of(named: &Path, selection: &Selection) -> Result<Package, PackageError> {
+        Source::load(named)?;
+        let manifest = named.canonicalize().unwrap_or_else(|_| named.to_owned());
+        let Workspace { workspace_root: workspace, packages: members } = Workspace::of(&manifest)?;
+        let own = members.iter().find(|member| member.manifest_path == manifest);
+        let own = own.or(members.first().filter(|_| members.len() == 1));
+        let spec = selection.package.clone().or(own.map(|member| member.name.clone()));
+        let names = || members.iter().map(|member| member.name.clone()).collect();
+        let spec =
+            spec.ok_or_else(|| PackageError::Workspace { manifest: named.to_owned(), members: names() })?;
+
+        let member = members.iter().find(|member| spec.split('@').next() == Some(&member.name));
+        let mut settings = member.or(own).map(Member::settings).transpose()?.unwrap_or_default();
+        if member.is_none() {
+            // Those describe another package's C side.
+            (settings.headers, settings.clang_flags) = Default::default();
+        }
+        Ok(Package {
+            is_binary: member.map(Member::is_binary).transpose()?.unwrap_or(false),
+            dependent: own.filter(|_| member.is_none()).cloned(),
+            selection: selection.clone(),
+            spec,
+            settings,
+            manifest,
+            workspace,
+        })
+    }
+
+    pub fn name(&self) -> &str {
+        self.spec.split('@').next().unwrap_or_default()
+    }
+}
+
+impl Workspace {
+    fn of(manifest: &Path) -> Result<Workspace, PackageError> {
+        let mut cargo = Command::new(default_cargo());
+        cargo
+            .args(["metadata", "--no-deps", "--format-version=1", "--color=never", "--manifest-path"])
+            .arg(manifest);
+        let output = process::run(&mut cargo, time_limit()?).map_err(PackageError::of_cargo)?;
+        let unreadable = |message| PackageError::Manifest { manifest: manifest.to_owned(), message };
+        if !output.status.success() {
+            return Err(unreadable(complaint(&output)));
+        }
+        serde_json::from_str(&output.stdout).map_err(|error| unreadable(error.to_string()))
+    }
+}
+
+pub(super) fn default_cargo() -> PathBuf {
+    std::env::var_os("CARGO").map_or("cargo".into(), PathBuf::from)
+}
+
+impl Member {
+    fn is_binary(&self) -> Result<bool, PackageError> {
+        let kinds = || self.targets.iter().flat_map(|target| &target.kind);
+        match kinds().any(|kind| kind.ends_with("lib")) {
+            true => Ok(false),
+            false if kinds().filter(|kind| *kind == "bin").count() == 1 => Ok(true),
+            false => Err(PackageError::NoCrate(self.name.clone())),
+        }
+    }
+
+    /// From the file rather than from Cargo, so that a mistake has a line.
+    fn settings(&self) -> Result<Settings, PackageError> {
+        #[derive(Default, Deserialize)]
+        #[serde(default)]
+        struct Manifest {
+            package: PackageTable,
+        }
+        #[derive(Default, Deserialize)]
+        #[serde(default)]
+        struct PackageTable {
+            metadata: Metadata,
+        }
+        #[derive(Default, Deserialize)]
+        #[serde(default, rename_all = "kebab-case")]
+        struct Metadata {
+            wasm_abi: Settings,
+        }
+
+        let path = Source::short_path(&self.manifest_path);
+        let manifest: Manifest = stored::parse(&Source::load(&path)?, u64::MAX)?;
+        let Settings { headers, clang_flags, target, known } = manifest.package.metadata.wasm_abi;
+        let folder = path.parent().unwrap_or(&path);
+        Ok(Settings {
+            headers: headers.iter().map(|header| folder.join(header)).collect(),
+            clang_flags: with_absolute_paths(&clang_flags, self.manifest_path.parent().unwrap_or(folder)),
+            known: known.map(|known| folder.join(known)),
+            target,
+        })
+    }
+}
+
+fn target<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Target>, D::Error> {
+    String::deserialize(deserializer)?.parse().map(Some).map_err(serde::de::Error::custom)
+}

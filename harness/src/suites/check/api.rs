@@ -1,0 +1,122 @@
+//! `check` as a library.
+
+use std::path::PathBuf;
+
+use super::{Inputs, Request};
+use crate::known::{self, Known};
+use crate::model::Target;
+use crate::package::Selection;
+use crate::pair::Options;
+use crate::suites::api::{Error, Report};
+use crate::toolset::{Settings, Toolset};
+
+const OPTIMISATION_LEVELS: [u8; 2] = [0, 2];
+
+/// What `wasm-abi check` does, for a `#[test]` to call. It needs the same compilers.
+///
+/// ```no_run
+/// let report = wasm_abi::Check::new().path("Cargo.toml").run()?;
+/// assert!(report.passed(), "{report}");
+/// # Ok::<(), wasm_abi::Error>(())
+/// ```
+#[derive(Debug, Default)]
+#[must_use = "a check does nothing until it is run"]
+pub struct Check {
+    paths: Vec<PathBuf>,
+    bindings: Option<PathBuf>,
+    selection: Selection,
+    clang_flags: Vec<String>,
+    target: Option<String>,
+    toolchains: Vec<String>,
+    known: Vec<PathBuf>,
+    deny_warnings: bool,
+}
+
+impl Check {
+    /// A check of the built-in cases, until a path is added.
+    pub fn new() -> Check {
+        Check::default()
+    }
+
+    /// Adds a `Cargo.toml`, a C header, a case file or a folder.
+    pub fn path(mut self, path: impl Into<PathBuf>) -> Check {
+        self.paths.push(path.into());
+        self
+    }
+
+    /// Sets what the headers are compared with, as `--bindings` does.
+    pub fn bindings(self, path: impl Into<PathBuf>) -> Check {
+        Check { bindings: Some(path.into()), ..self }
+    }
+
+    /// Chooses a member of the workspace, or a dependency.
+    pub fn package(mut self, name: impl Into<String>) -> Check {
+        self.selection.package = Some(name.into());
+        self
+    }
+
+    /// Turns on Cargo features, which are separated by commas.
+    pub fn features(mut self, list: impl Into<String>) -> Check {
+        self.selection.features.push(list.into());
+        self
+    }
+
+    /// Whether the crate's default features are on, as they are unless this says otherwise.
+    pub fn default_features(mut self, are_on: bool) -> Check {
+        self.selection.no_default_features = !are_on;
+        self
+    }
+
+    /// Adds a flag that clang needs to read the headers, such as `-Iinclude`.
+    pub fn clang_flag(mut self, flag: impl Into<String>) -> Check {
+        self.clang_flags.push(flag.into());
+        self
+    }
+
+    /// Sets the triple that both sides are built for.
+    pub fn target(self, triple: impl Into<String>) -> Check {
+        Check { target: Some(triple.into()), ..self }
+    }
+
+    /// Adds a compiler with its flags, in place of the clang and rustc found.
+    pub fn toolchain(mut self, command: impl Into<String>) -> Check {
+        self.toolchains.push(command.into());
+        self
+    }
+
+    /// Adds a file of known divergences.
+    pub fn known(mut self, path: impl Into<PathBuf>) -> Check {
+        self.known.push(path.into());
+        self
+    }
+
+    /// Whether a warning fails the check.
+    pub fn deny_warnings(self, deny_warnings: bool) -> Check {
+        Check { deny_warnings, ..self }
+    }
+
+    /// Runs every check. A mismatch is no error: see [`Report::passed`].
+    pub fn run(&self) -> Result<Report, Error> {
+        let failed = |error: super::Error| Error::new(&error, error.location().as_ref());
+        let target = self.target.as_deref().map(str::parse::<Target>).transpose();
+        let target = target.map_err(|error| Error::new(&error, None))?;
+        let request = Request {
+            paths: &self.paths,
+            bindings: self.bindings.as_deref(),
+            selection: &self.selection,
+            clang_flags: &self.clang_flags,
+        };
+        let inputs = Inputs::of(request).map_err(failed)?;
+        let known = Known::load(&[&self.known, inputs.known()].concat());
+        let known = known.map_err(|error| Error::new(&error, error.location()))?;
+        let settings =
+            Settings { commands: &self.toolchains, target, uses_cache: true, ..Settings::default() };
+        let toolset = Toolset::new(&inputs.complete(settings)).map_err(|error| Error::new(&error, None))?;
+        let options = Options { opts: &OPTIMISATION_LEVELS, reproducers: false, progress: &|_, _| {} };
+        let outcome = toolset.named_in(inputs.check(&toolset, &options).map_err(failed)?);
+        Ok(Report(known::Report {
+            denies_warnings: self.deny_warnings,
+            ..known::Report::new(outcome, &known, false)
+        }))
+    }
+}

@@ -1,0 +1,175 @@
+//! `check`: case files, headers with their bindings, and Cargo packages.
+
+mod api;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+pub use api::Check;
+
+use crate::casefile::{InputError, files_in, is_header, read_paths};
+use crate::declared::{self, DeclaredError, Headers};
+use crate::finding::Outcome;
+use crate::package::{Package, PackageError, Selection, is_manifest};
+use crate::pair::{self, CheckError};
+use crate::toolset::{Need, Settings, Toolset};
+
+const CPP_EXTENSIONS: [&str; 8] = ["hpp", "hh", "hxx", "h++", "cpp", "cc", "cxx", "c++"];
+
+/// What the user named.
+pub struct Request<'a> {
+    /// Case files, headers, folders and a `Cargo.toml`. With none, the built-in cases are checked.
+    pub paths: &'a [PathBuf],
+    pub bindings: Option<&'a Path>,
+    pub selection: &'a Selection,
+    pub clang_flags: &'a [String],
+}
+
+/// A request with its folders opened, its files sorted by kind, and a package's own settings added.
+pub struct Inputs<'a> {
+    paths: &'a [PathBuf],
+    bindings: Option<&'a Path>,
+    package: Option<Package>,
+    clang_flags: Vec<String>,
+    headers: Vec<PathBuf>,
+    case_files: Vec<PathBuf>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Input(#[from] InputError),
+    #[error(transparent)]
+    Declared(#[from] DeclaredError),
+    #[error(transparent)]
+    Check(#[from] CheckError),
+    #[error("{0} needs a C header among the paths, as in `wasm-abi check api.h`")]
+    NoHeader(&'static str),
+    #[error(transparent)]
+    Package(#[from] PackageError),
+    #[error("--package and the flags for features need a Cargo.toml, as in `wasm-abi check Cargo.toml`")]
+    NoManifest,
+    #[error("{} and {} are both bindings; check them one at a time", .0.display(), .1.display())]
+    TwoBindings(PathBuf, PathBuf),
+}
+
+impl<'a> Inputs<'a> {
+    pub fn of(request: Request<'a>) -> Result<Inputs<'a>, Error> {
+        let Request { paths, selection, .. } = request;
+        let manifests = paths.iter().map(PathBuf::as_path).filter(|path| is_manifest(path));
+        let mut all_bindings = manifests.chain(request.bindings);
+        let bindings = all_bindings.next();
+        if let Some((first, second)) = bindings.zip(all_bindings.find(|other| Some(*other) != bindings)) {
+            return Err(Error::TwoBindings(first.to_owned(), second.to_owned()));
+        }
+        let files = files_in(paths, &["rs", "h"])?.into_iter().filter(|file| !is_manifest(file));
+        let (mut headers, mut case_files): (Vec<_>, Vec<_>) = files.partition(|file| is_header(file));
+
+        let package =
+            bindings.filter(|path| is_manifest(path)).map(|path| Package::of(path, selection)).transpose()?;
+        let mut clang_flags = request.clang_flags.to_vec();
+        match &package {
+            Some(Package { settings, .. }) => {
+                clang_flags.splice(..0, settings.clang_flags.iter().cloned());
+                if headers.is_empty() {
+                    refuse_cpp(&settings.headers, &[])?;
+                    headers = files_in(&settings.headers, &["h"])?;
+                }
+            }
+            None if selection.package.is_some() || selection.names_features() => {
+                return Err(Error::NoManifest);
+            }
+            None => {}
+        }
+        refuse_cpp(paths, &clang_flags)?;
+        let has_c_side = !headers.is_empty() || package.is_some();
+        if !has_c_side && bindings.is_some() {
+            return Err(Error::NoHeader("--bindings"));
+        }
+        if !has_c_side && !clang_flags.is_empty() {
+            return Err(Error::NoHeader("`--` with flags for clang"));
+        }
+        // The bindings are no case file, though a folder may hold them.
+        if let Some(Ok(bindings)) = bindings.map(Path::canonicalize) {
+            case_files.retain(|file| !file.canonicalize().is_ok_and(|file| file == bindings));
+        }
+        // Nor are the sources of a crate.
+        case_files.retain(|file| package.is_none() || paths.contains(file));
+        Ok(Inputs { paths, bindings, package, clang_flags, headers, case_files })
+    }
+
+    /// The file of known divergences that the package names.
+    pub fn known(&self) -> &[PathBuf] {
+        self.package.as_ref().map_or(&[], |package| package.settings.known.as_slice())
+    }
+
+    /// Adds what the inputs ask of the toolset.
+    pub fn complete(&'a self, settings: Settings<'a>) -> Settings<'a> {
+        Settings {
+            need: if self.has_c_side() { Need::PairsWithClang } else { Need::Pairs },
+            target: settings.target.or(self.package.as_ref().and_then(|package| package.settings.target)),
+            clang_flags: &self.clang_flags,
+            ..settings
+        }
+    }
+
+    pub fn check(&self, toolset: &Toolset, options: &pair::Options) -> Result<Outcome, Error> {
+        let Inputs { paths, bindings, package, clang_flags, headers, case_files } = self;
+        let has_cases = !self.has_c_side() || !case_files.is_empty();
+        let cases = has_cases.then(|| read_paths(case_files, toolset.target())).transpose()?;
+        let mut outcome = Outcome::default();
+        if self.has_c_side() {
+            let headers = Headers {
+                files: headers,
+                named: paths,
+                clang_flags,
+                bindings: *bindings,
+                package: package.as_ref(),
+            };
+            outcome = declared::check(&headers, toolset, options)?;
+        }
+        if let Some(cases) = cases {
+            outcome.merge(pair::check_cases(&cases, toolset, options)?);
+        }
+        Ok(outcome)
+    }
+
+    fn has_c_side(&self) -> bool {
+        !self.headers.is_empty() || self.package.is_some()
+    }
+}
+
+/// Each in a folder of its own under `out`.
+pub fn save_reproducers(outcome: &mut Outcome, out: &Path) -> Result<(), CheckError> {
+    let reproducers = outcome.findings.iter().filter_map(|finding| finding.reproducer.as_ref());
+    let folders = reproducers.map(|reproducer| reproducer.save(out)).collect::<Result<HashSet<_>, _>>();
+    let count = folders.map_err(|error| CheckError::Io { path: out.to_owned(), error })?.len();
+    outcome.remarks.extend((count > 0).then(|| format!("reproducers in {}: {count}", out.display())));
+    Ok(())
+}
+
+fn refuse_cpp(paths: &[PathBuf], flags: &[String]) -> Result<(), DeclaredError> {
+    let is_cpp = |path: &&PathBuf| {
+        path.extension().is_some_and(|found| CPP_EXTENSIONS.iter().any(|it| found.eq_ignore_ascii_case(it)))
+    };
+    let file = paths.iter().find(is_cpp).map(|path| path.display().to_string());
+    let asks_for_cpp = |&index: &usize| {
+        let is_language = flags[..index].last().is_some_and(|before| before == "-x");
+        flags[index].contains("++")
+            && (is_language || ["-x", "-std=", "--std="].iter().any(|it| flags[index].starts_with(it)))
+    };
+    let flag =
+        (0..flags.len()).find(asks_for_cpp).map(|index| format!("a header that needs `{}`", flags[index]));
+    file.or(flag).map_or(Ok(()), |what| Err(DeclaredError::Cpp(what)))
+}
+
+impl Error {
+    pub fn location(&self) -> Option<crate::model::Location> {
+        match self {
+            Error::Input(InputError::Case(error)) => error.location().cloned(),
+            Error::Declared(error) => error.location(),
+            Error::Package(error) => error.location(),
+            _ => None,
+        }
+    }
+}
