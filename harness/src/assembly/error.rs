@@ -1,0 +1,86 @@
+//! Why a file cannot be read, and why a type cannot be laid out.
+
+use std::sync::Arc;
+
+use super::{MAX_FILE, Type};
+use crate::model::limits::Limit;
+
+#[derive(Debug, thiserror::Error)]
+pub enum AssemblyError {
+    #[error("cannot read {name}: {error}")]
+    Unreadable { name: String, error: std::io::Error },
+    #[error("cannot read {name} as a .NET assembly: {cause}")]
+    Malformed { name: String, cause: Malformed },
+}
+
+/// What is wrong with a file's bytes.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Malformed {
+    #[error("it is empty")]
+    Empty,
+    #[error("it is past the limit of {} MiB", MAX_FILE >> 20)]
+    TooLarge,
+    #[error("it does not start with `MZ`, as a DLL does")]
+    NotPe,
+    #[error(
+        "it is a wasm module; if it is one of Blazor's Webcil files, pass the DLL from the project's bin folder"
+    )]
+    Wasm,
+    #[error("it is native code, with no .NET metadata")]
+    Native,
+    #[error(
+        "it is a reference assembly, which leaves out private methods and fields; pass the one that is run"
+    )]
+    Reference,
+    #[error("it is truncated: it has {actual} bytes, and its sections need {needed}")]
+    Truncated { actual: usize, needed: u64 },
+    /// Names the part that ends too soon.
+    #[error("it is truncated or damaged: {0} is cut short")]
+    CutShort(&'static str),
+    #[error("it is damaged: {0}")]
+    Damaged(String),
+    #[error("it has {0}, which is not supported")]
+    Unsupported(&'static str),
+    #[error("it has {0}, which is past the limit")]
+    PastLimit(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum LayoutError {
+    #[error("`{ty}` is defined in {assembly}.dll, which is not beside the assembly")]
+    MissingAssembly { ty: Type, assembly: Arc<str> },
+    #[error("`{ty}` is defined in another assembly: {cause}")]
+    UnreadableAssembly { ty: Type, cause: Arc<str> },
+    #[error("`{ty}` is not defined in {assembly}.dll")]
+    Undefined { ty: Type, assembly: Arc<str> },
+    #[error("`{0}` stands for a type argument")]
+    Generic(Type),
+    /// A runtime would refuse to load it.
+    #[error("`{ty}` is not a valid type: {why}")]
+    Invalid { ty: Type, why: &'static str },
+    /// A runtime would throw at the call, so this is a fault of the declaration.
+    #[error("`{ty}` cannot be marshalled: {why}")]
+    Unmarshallable { ty: Type, why: &'static str },
+    #[error("`{ty}` {why}")]
+    Unsupported { ty: Type, why: &'static str },
+    #[error("a type is past the limit of {0}")]
+    PastLimit(Limit),
+    #[error("its generic types expand past the limit")]
+    Expansion,
+}
+
+impl LayoutError {
+    /// The same for every type, so that skipped methods can be counted by it.
+    pub fn summary(&self) -> &'static str {
+        match self {
+            LayoutError::MissingAssembly { .. } => "a type's assembly is missing",
+            LayoutError::UnreadableAssembly { .. } => "a type's assembly cannot be read",
+            LayoutError::Undefined { .. } => "a type is not defined in its assembly",
+            LayoutError::Generic(_) => "it is generic",
+            LayoutError::Invalid { .. } => "a type is not valid",
+            LayoutError::Unmarshallable { .. } => "a type cannot be marshalled",
+            LayoutError::Unsupported { .. } => "a type is not supported",
+            LayoutError::PastLimit(_) | LayoutError::Expansion => "a type is past a limit",
+        }
+    }
+}

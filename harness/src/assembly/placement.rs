@@ -1,0 +1,116 @@
+//! Where each runtime puts the fields of a struct, given their sizes.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use super::{Arrangement, Definition, Layout, Pointee, Runtime, Shape};
+
+/// Mono's collector aligns no object more, and neither does CoreCLR's on a 32-bit target.
+const OBJECT_ALIGN: u64 = 8;
+
+pub struct Placer<'a> {
+    pub runtime: Runtime,
+    pub pointer_size: u64,
+    pub is_marshalled: bool,
+    pub definition: &'a Definition,
+    /// One for each field of the definition.
+    pub fields: &'a [Arc<Layout>],
+    /// The fields that a class inherits, which come first.
+    pub base: Option<&'a Layout>,
+}
+
+pub struct Placement {
+    pub offsets: Vec<u64>,
+    pub size: u64,
+    pub align: u64,
+}
+
+impl Placer<'_> {
+    pub fn place(&self) -> Placement {
+        // Mono keeps the order of every struct. CoreCLR is free to change it if the struct holds a reference.
+        let is_reordered = match self.definition.arrangement {
+            _ if self.is_marshalled || self.runtime == Runtime::Mono => false,
+            Arrangement::Sequential => self.holds_references(),
+            arrangement => arrangement == Arrangement::Auto,
+        };
+        let placement = if is_reordered { self.reordered() } else { self.as_declared() };
+        Placement { align: self.vector_align().unwrap_or(placement.align), ..placement }
+    }
+
+    fn as_declared(&self) -> Placement {
+        let (start, mut align) = self.base.map_or((0, 1), |base| (base.size, self.packed(base)));
+        let (mut offsets, mut end) = (Vec::new(), start);
+        for (declared, field) in self.definition.fields.iter().zip(self.fields) {
+            let offset = match declared.offset {
+                Some(offset) if self.is_explicit() => start + offset,
+                _ => end.next_multiple_of(self.packed(field)),
+            };
+            offsets.push(offset);
+            (end, align) = (end.max(offset + field.size), align.max(self.packed(field)));
+        }
+        let stated = self.definition.size.map(|size| start + size);
+        let size = match stated {
+            Some(stated) if !self.rounds_stated_size(stated, end) => stated.max(end),
+            _ => stated.unwrap_or(0).max(end).next_multiple_of(align),
+        };
+        Placement { offsets, size: size.max(1), align }
+    }
+
+    fn packed(&self, field: &Layout) -> u64 {
+        let least = if field.contents.has_reference && !self.is_marshalled { self.pointer_size } else { 1 };
+        field.align.min(self.definition.pack.unwrap_or(u64::MAX)).max(least)
+    }
+
+    /// A stated size is otherwise taken as it is, even if the alignment does not divide it.
+    fn rounds_stated_size(&self, stated: u64, end: u64) -> bool {
+        match (self.runtime, self.is_marshalled) {
+            (Runtime::Mono, true) => stated < end || (self.is_explicit() && self.definition.pack.is_some()),
+            (Runtime::CoreClr, false) => self.holds_references(),
+            _ => false,
+        }
+    }
+
+    /// CoreCLR's automatic layout: scalars by falling size, references first among theirs, and then structs.
+    fn reordered(&self) -> Placement {
+        let mut order = Vec::from_iter(0..self.fields.len());
+        order.sort_by_key(|&index| match &*self.fields[index] {
+            Layout { shape: Shape::Struct(_) | Shape::Array { .. }, .. } => (Reverse(0), true),
+            Layout { shape, size, .. } => (Reverse(*size), !matches!(shape, Shape::Pointer(Pointee::Object))),
+        });
+        let (mut offsets, mut end) = (vec![0; self.fields.len()], 0_u64);
+        for index in order {
+            offsets[index] = end.next_multiple_of(self.fields[index].align);
+            end = offsets[index] + self.fields[index].size;
+        }
+        let wanted = self.fields.iter().map(|field| match field.shape {
+            Shape::Struct(_) => field.align,
+            _ => field.align.max(self.pointer_size),
+        });
+        let align = match wanted.max().unwrap_or(1) {
+            _ if end <= self.pointer_size => end.next_power_of_two(),
+            wanted if self.pointer_size == 4 && wanted > 4 => OBJECT_ALIGN,
+            _ if self.holds_references() => self.pointer_size,
+            wanted => wanted,
+        };
+        Placement { offsets, size: end.max(1).next_multiple_of(align), align }
+    }
+
+    /// CoreCLR aligns these as C does, whatever their fields.
+    fn vector_align(&self) -> Option<u64> {
+        match self.definition.name.full.as_str() {
+            _ if self.runtime == Runtime::Mono || !self.definition.is_intrinsic => None,
+            "System.Int128" | "System.UInt128" | "System.Runtime.Intrinsics.Vector128`1" => Some(16),
+            "System.Runtime.Intrinsics.Vector256`1" => Some(32),
+            "System.Runtime.Intrinsics.Vector512`1" => Some(64),
+            _ => None,
+        }
+    }
+
+    fn is_explicit(&self) -> bool {
+        self.definition.arrangement == Arrangement::Explicit
+    }
+
+    fn holds_references(&self) -> bool {
+        self.fields.iter().any(|field| field.contents.has_reference)
+    }
+}

@@ -1,0 +1,239 @@
+//! From the bytes of a file to an [`Assembly`]. Numbers such as II.22 are sections of ECMA-335.
+//!
+//! ```text
+//! image --> tables --> names, signatures, attributes --> definitions and methods
+//! ```
+
+mod attributes;
+mod cursor;
+mod image;
+mod names;
+mod schema;
+mod signatures;
+mod tables;
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use super::{
+    Arrangement, Assembly, Category, CharSet, Definition, Field, Import, Malformed, MarshalAs, Method,
+    Parameter, Type, TypeName,
+};
+use attributes::{Attribute, Attributes};
+use names::Names;
+use schema::Table;
+use signatures::Decoder;
+use tables::{Metadata, Row, Token};
+
+// Flags, from II.23.1.
+const TYPE_LAYOUT: u32 = 0x18;
+const TYPE_CHAR_SET: u32 = 0x3_0000;
+const TYPE_UNICODE: u32 = 0x1_0000;
+const FIELD_STATIC: u32 = 0x10;
+const METHOD_ABSTRACT: u32 = 0x400;
+const METHOD_PRESERVE_SIG: u32 = 0x80;
+const IMPORT_CHAR_SET: u32 = 0x6;
+const IMPORT_UNICODE: u32 = 0x4;
+const PARAM_IN: u32 = 0x1;
+const PARAM_OUT: u32 = 0x2;
+
+struct Reader<'a> {
+    metadata: &'a Metadata<'a>,
+    names: Names<'a>,
+    attributes: Attributes<'a>,
+    /// The rows of the tables that describe other rows, by their table and what they describe.
+    details: HashMap<(Table, Token), Row<'a>>,
+    generics: HashSet<Token>,
+}
+
+pub fn assembly(file: &[u8]) -> Result<Assembly, Malformed> {
+    let metadata = Metadata::new(image::metadata(file)?)?;
+    let mut reader = Reader::new(&metadata)?;
+    let has = |attribute| reader.attributes.has(Token(Table::Assembly, 1), attribute);
+    if has(Attribute::ReferenceAssembly) {
+        return Err(Malformed::Reference);
+    }
+    let mut assembly = Assembly {
+        name: reader.names.assembly.clone(),
+        disables_marshalling: has(Attribute::DisableRuntimeMarshalling),
+        forwards: reader.names.forwards()?,
+        ..Assembly::default()
+    };
+    for row in metadata.rows(Table::TypeDef) {
+        let name = reader.names.of(row.token)?;
+        let methods = row.children(5)?.map(|method| reader.method(method, row.token, &name).map(Arc::new));
+        let methods = methods.collect::<Result<Vec<_>, _>>()?;
+        let definition = reader.definition(row, name.clone(), &methods)?;
+        assembly.definitions.insert(name.full.clone(), Arc::new(definition));
+        assembly.methods.extend(methods);
+    }
+    // Otherwise damage could hide a P/Invoke from every check.
+    if assembly.imports().count() != metadata.count(Table::ImplMap) as usize {
+        return Err(Malformed::Damaged("a P/Invoke belongs to no method".to_owned()));
+    }
+    Ok(assembly)
+}
+
+impl<'a> Reader<'a> {
+    fn new(metadata: &'a Metadata<'a>) -> Result<Reader<'a>, Malformed> {
+        let mut names = Names::new(metadata)?;
+        let attributes = Attributes::new(metadata, &mut names)?;
+        let mut details = HashMap::new();
+        for (table, parent) in [
+            (Table::ClassLayout, 2),
+            (Table::Constant, 1),
+            (Table::FieldLayout, 1),
+            (Table::FieldMarshal, 0),
+            (Table::ImplMap, 1),
+        ] {
+            for row in metadata.rows(table) {
+                details.insert((table, row.link(parent)?), row);
+            }
+        }
+        let generics = metadata.rows(Table::GenericParam).map(|row| row.link(2)).collect::<Result<_, _>>()?;
+        Ok(Reader { metadata, names, attributes, details, generics })
+    }
+
+    fn definition(
+        &mut self,
+        row: Row<'a>,
+        name: Arc<TypeName>,
+        methods: &[Arc<Method>],
+    ) -> Result<Definition, Malformed> {
+        let (flags, base) = (row.number(0), self.base(row)?);
+        let invoke = methods.iter().find(|method| method.name == "Invoke");
+        let category = match (base.as_ref().and_then(Type::full_name), invoke) {
+            (Some("System.Enum"), _) => Category::Enum(self.enumerators(row)?),
+            (Some("System.ValueType"), _) if name.full != "System.Enum" => Category::Struct,
+            (Some("System.MulticastDelegate"), Some(invoke)) => Category::Delegate(invoke.clone()),
+            _ => Category::Class,
+        };
+        let layout = self.detail(Table::ClassLayout, row);
+        let stated = |column| layout.map(|it| u64::from(it.number(column))).filter(|&number| number != 0);
+        let (pack, size) = (stated(0), stated(1));
+        let instance_fields = row.children(4)?.filter(|field| field.number(0) & FIELD_STATIC == 0);
+        Ok(Definition {
+            name,
+            base: base
+                .filter(|it| matches!(category, Category::Class) && it.full_name() != Some("System.Object")),
+            arrangement: match flags & TYPE_LAYOUT {
+                0x00 => Arrangement::Auto,
+                0x08 => Arrangement::Sequential,
+                0x10 => Arrangement::Explicit,
+                _ => Arrangement::Extended,
+            },
+            pack,
+            size,
+            char_set: match category {
+                Category::Delegate(_) => self.attributes.delegate_char_set(row.token)?,
+                _ => char_set(flags & TYPE_CHAR_SET == TYPE_UNICODE),
+            },
+            inline_len: self.attributes.inline_len(row.token)?,
+            is_intrinsic: self.attributes.has(row.token, Attribute::Intrinsic),
+            fields: instance_fields.map(|field| self.field(field)).collect::<Result<_, _>>()?,
+            category,
+        })
+    }
+
+    fn base(&mut self, row: Row<'a>) -> Result<Option<Type>, Malformed> {
+        Ok(match row.link(3)? {
+            Token(_, 0) => None,
+            generic @ Token(Table::TypeSpec, _) => Some(self.decoder(self.metadata.row(generic)?, 0)?.ty(0)?),
+            plain => Some(Type::named(self.names.of(plain)?, false, Vec::new())),
+        })
+    }
+
+    fn enumerators(&self, row: Row<'a>) -> Result<Vec<(String, i128)>, Malformed> {
+        let mut enumerators = Vec::new();
+        for field in row.children(4)? {
+            let Some(constant) = self.detail(Table::Constant, field) else { continue };
+            let mut value = constant.blob(2, "a constant")?;
+            let value = match constant.number(0) & 0xff {
+                0x04 => value.u8()?.cast_signed().into(),
+                0x02 | 0x05 => value.u8()?.into(),
+                0x06 => value.u16()?.cast_signed().into(),
+                0x03 | 0x07 => value.u16()?.into(),
+                0x08 => value.u32()?.cast_signed().into(),
+                0x09 => value.u32()?.into(),
+                0x0a => value.u64()?.cast_signed().into(),
+                0x0b => value.u64()?.into(),
+                _ => continue,
+            };
+            enumerators.push((field.text(1)?.to_owned(), value));
+        }
+        Ok(enumerators)
+    }
+
+    fn field(&mut self, row: Row<'a>) -> Result<Field, Malformed> {
+        Ok(Field {
+            name: row.text(1)?.to_owned(),
+            ty: self.decoder(row, 2)?.field()?,
+            offset: self.detail(Table::FieldLayout, row).map(|it| it.number(0).into()),
+            marshal_as: self.marshal_as(row)?,
+        })
+    }
+
+    fn method(
+        &mut self,
+        row: Row<'a>,
+        owner: Token,
+        owner_name: &Arc<TypeName>,
+    ) -> Result<Method, Malformed> {
+        let signature = self.decoder(row, 4)?.signature(0)?;
+        let (mut params, mut result) = (vec![Parameter::default(); signature.params.len()], None);
+        for param in row.children(5)? {
+            let (flags, marshal_as) = (param.number(0), self.marshal_as(param)?);
+            let (is_in, is_out) = (flags & PARAM_IN != 0, flags & PARAM_OUT != 0);
+            // The result is number 0.
+            match param.number(1).checked_sub(1).map(|index| params.get_mut(index as usize)) {
+                None => result = marshal_as,
+                Some(Some(it)) => {
+                    *it = Parameter { name: param.text(2)?.to_owned(), is_in, is_out, marshal_as }
+                }
+                Some(None) => {}
+            }
+        }
+        Ok(Method {
+            token: (Table::MethodDef as u32) << 24 | row.token.1,
+            owner: owner_name.clone(),
+            name: row.text(3)?.to_owned(),
+            is_generic: self.generics.contains(&row.token) || self.generics.contains(&owner),
+            is_abstract: row.number(2) & METHOD_ABSTRACT != 0,
+            is_called_by_native_code: self.attributes.has(row.token, Attribute::UnmanagedCallersOnly),
+            signature: Arc::new(signature),
+            params,
+            result,
+            import: self.detail(Table::ImplMap, row).map(|map| self.import(row, map)).transpose()?,
+        })
+    }
+
+    fn import(&self, method: Row<'a>, map: Row<'a>) -> Result<Import, Malformed> {
+        let entry_point = match map.text(2)? {
+            "" => method.text(3)?,
+            name => name,
+        };
+        Ok(Import {
+            library: self.metadata.row(map.link(3)?)?.text(0)?.to_owned(),
+            entry_point: entry_point.to_owned(),
+            char_set: char_set(map.number(0) & IMPORT_CHAR_SET == IMPORT_UNICODE),
+            preserves_signature: method.number(1) & METHOD_PRESERVE_SIG != 0,
+        })
+    }
+
+    fn marshal_as(&self, row: Row<'a>) -> Result<Option<MarshalAs>, Malformed> {
+        let detail = self.detail(Table::FieldMarshal, row);
+        detail.map(|it| attributes::marshal_as(it.blob(1, "a `MarshalAs`")?)).transpose()
+    }
+
+    fn detail(&self, table: Table, of: Row<'a>) -> Option<Row<'a>> {
+        self.details.get(&(table, of.token)).copied()
+    }
+
+    fn decoder(&mut self, row: Row<'a>, column: usize) -> Result<Decoder<'a, '_>, Malformed> {
+        Ok(Decoder { names: &mut self.names, blob: row.blob(column, "a signature")? })
+    }
+}
+
+fn char_set(is_unicode: bool) -> CharSet {
+    if is_unicode { CharSet::Unicode } else { CharSet::Ansi }
+}

@@ -1,0 +1,104 @@
+//! The blobs that hold types and signatures (II.23.2).
+
+use std::sync::Arc;
+
+use super::cursor::Cursor;
+use super::names::Names;
+use super::schema::TYPE_DEF_OR_REF;
+use super::tables::Token;
+use crate::assembly::{Convention, Malformed, Primitive, Signature, Type, TypeName, framework};
+use crate::model::limits::{Limit, MAX_NESTING};
+
+const FIELD: u8 = 0x06;
+const GENERIC: u8 = 0x10;
+const HAS_THIS: u8 = 0x20;
+
+const VALUE_TYPE: u8 = 0x11;
+const CLASS: u8 = 0x12;
+const MODIFIERS: [u8; 2] = [0x1f, 0x20];
+
+pub struct Decoder<'a, 'b> {
+    pub names: &'b mut Names<'a>,
+    pub blob: Cursor<'a>,
+}
+
+impl Decoder<'_, '_> {
+    pub fn field(mut self) -> Result<Type, Malformed> {
+        if self.blob.u8()? != FIELD {
+            return Err(Malformed::Damaged("a field has the signature of something else".to_owned()));
+        }
+        self.ty(0)
+    }
+
+    pub fn signature(&mut self, depth: usize) -> Result<Signature, Malformed> {
+        let flags = self.blob.u8()?;
+        let convention = match flags & 0x0f {
+            0 => Convention::Managed,
+            5 => Convention::Variadic,
+            1..=4 | 9 => Convention::Unmanaged,
+            _ => return Err(Malformed::Damaged("a method has the signature of something else".to_owned())),
+        };
+        if flags & GENERIC != 0 {
+            self.blob.compressed()?;
+        }
+        let (count, result) = (self.blob.compressed()?, self.ty(depth)?);
+        Ok(Signature {
+            convention,
+            has_this: flags & HAS_THIS != 0,
+            params: self.types(count, depth)?,
+            result,
+        })
+    }
+
+    pub fn ty(&mut self, depth: usize) -> Result<Type, Malformed> {
+        if depth > MAX_NESTING {
+            return Err(Malformed::PastLimit(format!("a signature with more than {}", Limit::Nesting)));
+        }
+        let mut code = self.blob.u8()?;
+        // Modifiers, such as `volatile`, change no layout.
+        while MODIFIERS.contains(&code) {
+            self.blob.compressed()?;
+            code = self.blob.u8()?;
+        }
+        Ok(match code {
+            0x01 => Type::Void,
+            0x02..=0x0d => Type::Primitive(Primitive::ALL[usize::from(code - 2)]),
+            0x0e => Type::String,
+            0x0f => Type::Pointer(Arc::new(self.ty(depth + 1)?)),
+            0x10 => Type::ByRef(Arc::new(self.ty(depth + 1)?)),
+            VALUE_TYPE | CLASS => Type::named(self.name()?, code == VALUE_TYPE, Vec::new()),
+            0x13 => Type::TypeParameter(self.blob.compressed()?),
+            0x14 => self.array_of_dimensions(depth + 1)?,
+            0x15 => {
+                let (kind, name, count) = (self.blob.u8()?, self.name()?, self.blob.compressed()?);
+                Type::named(name, kind == VALUE_TYPE, self.types(count, depth + 1)?)
+            }
+            0x16 => Type::named(framework::name("System.TypedReference"), true, Vec::new()),
+            0x18 => Type::Primitive(Primitive::NInt),
+            0x19 => Type::Primitive(Primitive::NUInt),
+            0x1b => Type::FunctionPointer(Arc::new(self.signature(depth + 1)?)),
+            0x1c => Type::Object,
+            0x1d => Type::Array(Arc::new(self.ty(depth + 1)?)),
+            0x1e => Type::MethodParameter(self.blob.compressed()?),
+            _ => return Err(Malformed::Damaged(format!("a signature has the unknown type {code:#04x}"))),
+        })
+    }
+
+    fn types(&mut self, count: u32, depth: usize) -> Result<Vec<Type>, Malformed> {
+        (0..count).map(|_| self.ty(depth)).collect()
+    }
+
+    fn name(&mut self) -> Result<Arc<TypeName>, Malformed> {
+        self.names.of(Token::decode(TYPE_DEF_OR_REF, self.blob.compressed()?)?)
+    }
+
+    fn array_of_dimensions(&mut self, depth: usize) -> Result<Type, Malformed> {
+        let (element, _rank) = (self.ty(depth)?, self.blob.compressed()?);
+        for _sizes_then_bounds in 0..2 {
+            for _ in 0..self.blob.compressed()? {
+                self.blob.compressed()?;
+            }
+        }
+        Ok(Type::Array(Arc::new(element)))
+    }
+}
