@@ -1,60 +1,165 @@
-//! The cache of builds, seen through a compiler that counts them.
+//! The cache of builds: a second run builds nothing, and gives the verdict of an uncached one.
 
+use std::collections::HashSet;
 use std::fs;
+use std::os::unix::fs::{MetadataExt, symlink};
 use std::path::PathBuf;
-use std::process::Stdio;
+use std::process::{Command, Stdio};
 
 use rstest::rstest;
 
-use crate::support::{Run, Sandbox, found};
+use crate::support::{Run, Sandbox, extra, found};
 
 const CASE: &str = "#[repr(C)] struct Pair(u8, u64);\nextern \"C\" { fn pass(pair: Pair) -> Pair; }";
+const HEADER: &str = "struct Pair { char a; long long b; };\nvoid pass(struct Pair *pair);";
+const BINDINGS: &str =
+    "#[repr(C)] pub struct Pair { a: i8, b: i64 }\nextern \"C\" { fn pass(pair: *mut Pair); }";
 
-struct Counted(Sandbox);
+const ON_CASES: &[&str] = &["ffi.rs"];
+const ON_HEADER: &[&str] = &["api.h", "--bindings", "api.rs"];
 
-impl Counted {
-    fn new() -> Counted {
-        let counted = Counted(Sandbox::with("ffi.rs", CASE));
-        counted.compile_with("");
-        counted
+struct Project(Sandbox);
+
+impl Project {
+    fn new() -> Project {
+        let sandbox = Sandbox::with("ffi.rs", CASE);
+        sandbox.write("api.h", HEADER);
+        sandbox.write("api.rs", BINDINGS);
+        Project(sandbox)
     }
 
-    /// Rewrites the compiler under the same name and version.
-    fn compile_with(&self, flags: &str) {
-        let (log, clang) = (self.0.path("builds"), found("clang"));
-        let count = format!("case \"$*\" in *probe.c*) echo >> '{}';; esac", log.display());
-        self.0.script("cc", &format!("{count}\nexec '{clang}' \"$@\" {flags}"));
+    fn check(&self, inputs: &[&str], toolchains: &[&str]) -> Command {
+        let mut command = self.0.command();
+        command.args(["check", "--format", "json", "--opt", "0"]);
+        command.args(toolchains.iter().flat_map(|it| ["--toolchain", it])).args(inputs);
+        command
     }
 
-    /// How many builds a run takes.
+    /// How many builds of a passing run go into the cache. Each is a new file.
+    fn stored_by(&self, command: &mut Command) -> usize {
+        let files = || HashSet::<_>::from_iter(self.entries().iter().map(|it| it.metadata().unwrap().ino()));
+        let before = files();
+        Run::of(command).exits(0);
+        files().difference(&before).count()
+    }
+
+    /// The same, for clang alone.
     fn builds(&self, args: &[&str]) -> usize {
-        self.0.write("builds", "");
-        self.0.run(&[&["check", "--opt", "0", "--toolchain", "sh ./cc"], args].concat()).exits(0);
-        fs::read(self.0.path("builds")).unwrap().len()
+        self.stored_by(&mut self.check(args, &[&found("clang")]))
     }
 
     fn entries(&self) -> Vec<PathBuf> {
-        fs::read_dir(self.0.path(".cache/wasm-abi-builds")).unwrap().map(|it| it.unwrap().path()).collect()
+        let entries = fs::read_dir(self.0.path(".cache/wasm-abi-builds")).into_iter().flatten();
+        entries.map(|it| it.unwrap().path()).collect()
     }
 }
 
 #[test]
 fn second_run_builds_nothing_until_something_changes() {
-    let counted = Counted::new();
-    assert_eq!([counted.builds(&["ffi.rs"]), counted.builds(&["ffi.rs"])], [1, 0]);
-    assert_eq!(counted.builds(&["ffi.rs", "--no-cache"]), 1);
-    assert_eq!(counted.builds(&["ffi.rs", "--opt", "1"]), 1, "level 0 is cached, and level 1 is not");
-    counted.0.write("ffi.rs", CASE.replace("u8", "u16"));
-    assert_eq!(counted.builds(&["ffi.rs"]), 1);
+    let project = Project::new();
+    assert_eq!(project.builds(&["ffi.rs", "--no-cache"]), 0);
+    assert_eq!([project.builds(ON_CASES), project.builds(ON_CASES)], [1, 0]);
+    assert_eq!(project.builds(&["ffi.rs", "--opt", "1"]), 1, "level 0 is cached, and level 1 is not");
+    project.0.write("ffi.rs", CASE.replace("u8", "u16"));
+    assert_eq!(project.builds(ON_CASES), 1);
+}
+
+#[rstest]
+fn both_compilers_are_cached(#[values(ON_CASES, ON_HEADER)] inputs: &[&str]) {
+    let project = Project::new();
+    let stored = |toolchains: &[&str]| project.stored_by(&mut project.check(inputs, toolchains));
+    let (clang, rustc) = (found("clang"), found("rustc"));
+    assert!(stored(&[&clang, &rustc]) >= 2);
+    assert_eq!(stored(&[&clang, &rustc]), 0);
+    assert!(stored(&[&format!("{clang} -fwrapv"), &rustc]) > 0);
+    assert!(stored(&[&clang, &format!("{rustc} -Cforce-frame-pointers")]) > 0);
 }
 
 #[test]
-fn fault_in_a_changed_compiler_is_not_hidden() {
-    let counted = Counted::new();
-    let args = ["check", "ffi.rs", "--toolchain", &found("clang"), "--toolchain", "sh ./cc"];
-    counted.0.run(&args).exits(0);
-    counted.compile_with("-fpack-struct=1");
-    assert_eq!(counted.0.json(&args).exits(1).verdicts(), ["pass: layout"]);
+#[ignore = "needs Zig"]
+fn zig_is_cached() {
+    let project = Project::new();
+    for zig in ["0.14.0", "0.17.1"].map(|version| extra(&format!("zig-{version}/ziglang/zig"))) {
+        let stored = || project.stored_by(&mut project.check(ON_CASES, &[&zig, &format!("env {zig}")]));
+        assert_eq!([stored(), stored()], [1, 0]);
+    }
+}
+
+#[test]
+#[ignore = "needs rustup"]
+fn rustups_proxy_is_cached_unless_it_leads_to_a_wrapper() {
+    let (project, rustc) = (Project::new(), found("rustc"));
+    let sysroot = Run::of(Command::new(&rustc).args(["--print", "sysroot"])).exits(0).stdout;
+    project.0.script("rustup/toolchains/wrapped/bin/rustc", &format!("exec '{rustc}' \"$@\""));
+    symlink(sysroot.trim(), project.0.path("rustup/toolchains/linked")).unwrap();
+    let stored = |toolchain: &str| {
+        let proxy = format!("rustc +{toolchain}");
+        let mut command = project.check(ON_CASES, &[&proxy, &format!("env {}", found("clang"))]);
+        project.stored_by(command.env("RUSTUP_HOME", project.0.path("rustup")))
+    };
+    assert_eq!([stored("wrapped"), stored("linked"), stored("linked")], [0, 1, 0]);
+}
+
+/// clang reads `clang.cfg` by itself, from its own folder or from this one.
+#[rstest]
+fn fault_in_a_changed_configuration_is_not_hidden(#[values(ON_CASES, ON_HEADER)] inputs: &[&str]) {
+    let project = Project::new();
+    project.0.write("etc/clang.cfg", "@more.cfg");
+    let clang = format!("{} --config-user-dir={}", found("clang"), project.0.path("etc").display());
+    let check = || project.check(inputs, &[&clang, &found("rustc")]);
+    project.0.write("etc/more.cfg", "");
+    assert!(project.stored_by(&mut check()) > 0);
+    project.0.write("etc/more.cfg", "-fpack-struct");
+    assert_eq!(Run::of(&mut check()).exits(1).verdicts(), ["pass: layout"]);
+}
+
+#[test]
+fn fault_in_a_file_that_a_configuration_includes_is_not_hidden() {
+    let project = Project::new();
+    let first = project.0.write("first.h", "#include \"second.h\"");
+    project.0.write("etc/clang.cfg", format!("-include {}", first.display()));
+    let clang = format!("{} --config-user-dir={}", found("clang"), project.0.path("etc").display());
+    for (text, code) in [("", 0), ("#pragma pack(1)", 1)] {
+        project.0.write("second.h", text);
+        Run::of(&mut project.check(ON_CASES, &[&clang, &found("rustc")])).exits(code);
+    }
+}
+
+/// The fault is an edit of the source, which no dry run shows.
+#[rstest]
+fn fault_behind_a_wrapper_is_not_hidden(
+    #[values(("clang", "1s/^/_Pragma(\"pack(1)\") /"), ("rustc", "s/repr(C)/repr(C, packed)/"))] planted: (
+        &str,
+        &str,
+    ),
+    #[values(ON_CASES, ON_HEADER)] inputs: &[&str],
+    #[values("variable", "inner wrapper")] through: &str,
+) {
+    let (project, (name, edit)) = (Project::new(), planted);
+    let inner = |edit: &str| {
+        let plant = format!("case \"$*\" in *' probe.'*) sed -i \"${{EDIT:-}}\"'{edit}' probe.[cr]*;; esac");
+        project.0.script("inner", &format!("{plant}\nexec '{}' \"$@\"", found(name)))
+    };
+    let outer = project.0.script("outer", &format!("exec {} \"$@\"", inner("")));
+    let mut check = project.check(inputs, &[&outer, &found(if name == "clang" { "rustc" } else { "clang" })]);
+    Run::of(&mut check).exits(0);
+    match through {
+        "variable" => drop(check.env("EDIT", edit)),
+        _ => drop(inner(edit)),
+    }
+    assert_eq!(Run::of(&mut check).exits(1).verdicts(), ["pass: layout"]);
+}
+
+#[test]
+fn linker_that_is_a_script_runs_every_time() {
+    let project = Project::new();
+    let linker = project.0.path("bin/wasm-ld");
+    project.0.script("bin/wasm-ld", &format!("exec '{}' \"$@\" $MORE", found("wasm linker")));
+    let clang = format!("{} -fuse-ld={}", found("clang"), linker.display());
+    Run::of(&mut project.check(ON_CASES, &[&clang])).exits(0);
+    Run::of(project.check(ON_CASES, &[&clang]).env("MORE", "--no-such-option"))
+        .exits(2)
+        .says("no-such-option");
 }
 
 #[test]
@@ -72,62 +177,40 @@ fn fault_in_a_changed_include_is_not_hidden() {
 #[case::cut(|entry: &mut Vec<u8>| entry.truncate(100))]
 #[case::one_bit(|entry: &mut Vec<u8>| entry[200] ^= 1)]
 fn damaged_entry_is_rebuilt(#[case] damage: fn(&mut Vec<u8>)) {
-    let counted = Counted::new();
-    counted.builds(&["ffi.rs"]);
-    for path in counted.entries() {
+    let project = Project::new();
+    project.builds(ON_CASES);
+    for path in project.entries() {
         let mut entry = fs::read(&path).unwrap();
         damage(&mut entry);
         fs::write(path, entry).unwrap();
     }
-    assert_eq!([counted.builds(&["ffi.rs"]), counted.builds(&["ffi.rs"])], [1, 0]);
+    assert_eq!([project.builds(ON_CASES), project.builds(ON_CASES)], [1, 0]);
 }
 
 #[test]
 fn runs_may_share_the_cache() {
-    let counted = Counted::new();
-    let start = || {
-        let args = ["check", "ffi.rs", "--opt", "0", "--toolchain", "sh ./cc"];
-        counted.0.command().args(args).stdout(Stdio::null()).spawn().unwrap()
-    };
+    let project = Project::new();
+    let start = || project.check(ON_CASES, &[&found("clang")]).stdout(Stdio::null()).spawn().unwrap();
     let [mut first, mut second] = [start(), start()];
     assert!(first.wait().unwrap().success() && second.wait().unwrap().success());
 
-    assert_eq!(counted.builds(&["ffi.rs"]), 0);
-}
-
-/// The compiler ends by limiting the size of wasm-abi's files, so the system kills it within its next write.
-#[test]
-#[cfg(target_os = "linux")]
-fn run_that_is_killed_while_writing_leaves_no_entry() {
-    const LIMIT: u64 = 100;
-    let counted = Counted::new();
-    let limit = format!("case \"$*\" in *probe.c*) prlimit --pid $PPID --core=0 --fsize={LIMIT};; esac");
-    counted.0.script("cc", &format!("'{}' \"$@\" || exit\n{limit}", found("clang")));
-    let args = ["check", "ffi.rs", "--opt", "0", "--toolchain", "sh ./cc"];
-    let killed = counted.0.command().args(args).output().unwrap();
-    assert_eq!(killed.status.code(), None, "this needs `prlimit`, from util-linux: {killed:?}");
-
-    let [partial] = &counted.entries()[..] else { panic!("{:?}", counted.entries()) };
-    assert_eq!(fs::metadata(partial).unwrap().len(), LIMIT);
-    assert!(partial.file_name().unwrap().to_str().unwrap().starts_with(".tmp"), "{partial:?} is an entry");
-    counted.compile_with("");
-    assert_eq!([counted.builds(&["ffi.rs"]), counted.builds(&["ffi.rs"])], [1, 0]);
+    assert_eq!(project.builds(ON_CASES), 0);
 }
 
 #[test]
 fn cached_refusal_gives_the_same_report_without_a_build() {
-    let sandbox = Sandbox::with("ffi.rs", "extern \"C\" { fn wide(v: Simd<i32, 8>); }");
-    let count = format!("case \"$*\" in *probe.rs*) echo >> '{}';; esac", sandbox.path("builds").display());
-    let rustc = sandbox.script("rc", &format!("{count}\nexec '{}' \"$@\"", found("rustc")));
+    let project = Project::new();
+    project.0.write("ffi.rs", "extern \"C\" { fn wide(v: Simd<i32, 8>); }");
     let run = || {
-        let log = sandbox.write("builds", "");
-        let run = sandbox.json(&["check", "ffi.rs", "--opt", "0", "--toolchain", &rustc]).exits(1);
+        let run = Run::of(&mut project.check(ON_CASES, &[])).exits(1);
         assert_eq!(run.verdicts(), ["wide: rejected"]);
-        (run.report(), fs::read(log).unwrap().len())
+        let entries =
+            project.entries().into_iter().map(|it| (it.metadata().unwrap().ino(), fs::read(it).unwrap()));
+        (run.report(), HashSet::<_>::from_iter(entries))
     };
-    let [(first, first_builds), (second, second_builds)] = [run(), run()];
-    assert_eq!((first_builds > 0, second_builds), (true, 0));
-    assert_eq!(first, second);
+    let first = run();
+    assert!(first.1.iter().any(|(_, entry)| String::from_utf8_lossy(entry).contains("\"message\"")));
+    assert!(first == run());
 }
 
 #[test]

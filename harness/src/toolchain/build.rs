@@ -58,9 +58,7 @@ impl Toolchain {
                 tempfile::tempdir().map_err(|error| ToolError::Io { path: std::env::temp_dir(), error })?;
             self.build(job, scratch.path())
         };
-        self.cache
-            .as_ref()
-            .map_or_else(build, |cache| cache.get_or_build(job, &self.command_text(job), build))
+        self.cache.as_ref().map_or_else(build, |cache| cache.get_or_build(self, job, build))
     }
 
     /// Writes the job's source into `folder`, builds `probe.wasm` beside it and returns that.
@@ -78,12 +76,7 @@ impl Toolchain {
         }
 
         for step in self.steps(job) {
-            let mut command = step.command();
-            command.current_dir(folder).env("TMPDIR", folder).envs(self.environment());
-            let output = process::run(&mut command, time_limit()?).map_err(|error| match error {
-                RunError::TimedOut { .. } => BuildError::TimedOut,
-                error => ToolError::Run { error, remedy: self.compiler.remedy }.into(),
-            })?;
+            let output = self.run_step(&step, folder)?;
             if !output.status.success() {
                 return Err(BuildError::Refused { diagnostics: self.diagnostics(&output, folder) });
             }
@@ -108,8 +101,17 @@ impl Toolchain {
         self.compiler.source_file
     }
 
+    pub(super) fn run_step(&self, step: &CommandLine, folder: &Path) -> Result<Output, BuildError> {
+        let mut command = step.command();
+        command.current_dir(folder).env("TMPDIR", folder).envs(self.environment());
+        process::run(&mut command, time_limit()?).map_err(|error| match error {
+            RunError::TimedOut { .. } => BuildError::TimedOut,
+            error => ToolError::Run { error, remedy: self.compiler.remedy }.into(),
+        })
+    }
+
     /// The compiler's command, and the linker's if that is separate.
-    fn steps(&self, job: &Job) -> impl Iterator<Item = CommandLine> {
+    pub(super) fn steps(&self, job: &Job) -> impl Iterator<Item = CommandLine> {
         let (launcher, own_flags) = self.compiler.split(&self.command);
         let request = Request { job, version: &self.tool.version, setup: &self.setup, own_flags };
         let compile = self.command.with_arguments([launcher, &(self.compiler.flags)(&request)].concat());

@@ -5,8 +5,9 @@ use std::time::Duration;
 
 use semver::Version;
 
+use super::cache::RealCommand;
 use super::rust_library::Library;
-use super::{Diagnostic, Job, Language, ToolError, clang, rustc, zig};
+use super::{Diagnostic, Job, Language, ToolError, Toolchain, clang, rustc, zig};
 use crate::model::Target;
 use crate::probe::{Emitter, LAYOUTS};
 use crate::process::{self, CommandLine, Output};
@@ -41,6 +42,8 @@ pub struct Compiler {
     pub flags: fn(&Request) -> Vec<String>,
     /// The command that makes the module, where the compiler has stopped at [`OBJECT_FILE`].
     pub link: fn(&Request) -> Option<CommandLine>,
+    /// What a job runs and reads in the end, for the cache. `None` where that cannot be known.
+    pub real_command: fn(&Toolchain, &Job) -> Option<RealCommand>,
     /// What a build needs in its environment.
     pub environment: &'static [(&'static str, &'static str)],
     /// The error on one line of its output, if there is one.

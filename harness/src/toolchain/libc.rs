@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::TempDir;
 
+use super::clang::Plan;
 use super::discover::setting;
 use super::{ToolError, Toolchain, emscripten, time_limit};
 use crate::model::Target;
@@ -81,9 +82,8 @@ impl Toolchain {
         // A bad flag is reported when the header is read.
         let plan = process::run(command.args(["-###", "-E", "-x", "c", "-"]), time_limit()?)
             .map_err(|error| ToolError::Run { error, remedy: self.compiler.remedy })?;
-        let step = plan.stderr.lines().find(|line| line.starts_with(" \""));
-        let words = step.and_then(shlex::split).unwrap_or_default();
-        let values = |name| words.windows(2).filter(move |it| it[0] == name).map(|it| PathBuf::from(&it[1]));
+        let plan = Plan::read(plan.stderr);
+        let values = |option| plan.values(option).map(PathBuf::from);
         let Some(sysroot) = values("-isysroot").next_back() else { return Ok((None, Vec::new())) };
         let folders = values("-internal-isystem").filter(|it| it.starts_with(&sysroot) && has_headers(it));
         // The sysroot may also hold clang's own headers, which it finds anyway.

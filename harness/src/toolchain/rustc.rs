@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use semver::Version;
 
+use super::cache::{RealCommand, has_any};
 use super::compiler::{Compiler, MODULE_FILE, OBJECT_FILE, Request, Setup, leading_version, linker_flags};
 use super::discover::Environment;
 use super::rust_library::Library;
-use super::{Diagnostic, Language, ToolError, rustup};
+use super::{Diagnostic, Job, Language, ToolError, Toolchain, rustup};
 use crate::model::Target;
 use crate::process::CommandLine;
 
@@ -24,12 +25,17 @@ pub static RUSTC: Compiler = Compiler {
     inspect,
     flags,
     link,
+    real_command,
     // Vectors in `extern "C"` and `f128` are unstable.
     environment: &[("RUSTC_BOOTSTRAP", "1")],
     diagnostic,
 };
 
 const RUST_LLD: &str = "rust-lld";
+
+/// Options that run or read files which they do not name in full.
+const READS_MORE: [&str; 8] =
+    ["@", "-L", "-l", "--sysroot", "-Clinker", "linker", "-Zcodegen-backend", "codegen-backend"];
 
 /// In order of preference.
 const DEFAULT_TARGETS: [&str; 2] = [Target::WASIP1.triple, Target::UNKNOWN.triple];
@@ -71,10 +77,27 @@ fn inspect(command: &CommandLine, target: Option<Target>) -> Result<Setup, ToolE
 
 /// The rust-lld that comes with it, or else clang's wasm-ld.
 pub fn linker(command: &CommandLine, rustlib: &Path) -> Result<PathBuf, ToolError> {
-    let hosts = rustlib.read_dir().into_iter().flatten().flatten();
-    let own = hosts.filter_map(|host| which::which(host.path().join("bin").join(RUST_LLD)).ok()).min();
-    own.or_else(|| Environment::of_process().clang().ok()?.setup.linker)
+    own_linker(rustlib)
+        .or_else(|| Environment::of_process().clang().ok()?.setup.linker)
         .ok_or_else(|| RUSTC.unfit(command, "has no rust-lld, and no wasm-ld was found"))
+}
+
+fn own_linker(rustlib: &Path) -> Option<PathBuf> {
+    let hosts = rustlib.read_dir().into_iter().flatten().flatten();
+    hosts.filter_map(|host| which::which(host.path().join("bin").join(RUST_LLD)).ok()).min()
+}
+
+/// rustc has no configuration file and no dry run, so a command that is rustc itself says it all.
+fn real_command(rustc: &Toolchain, _: &Job) -> Option<RealCommand> {
+    let program = which::which(rustc.setup.program.as_ref()?).ok()?;
+    let rustlib = program.ancestors().nth(2)?.join("lib/rustlib");
+    let linker = rustc.setup.linker.clone().or_else(|| own_linker(&rustlib))?;
+    let library = Some(rustlib.join(&rustc.setup.triple).join("lib"));
+    // The file of an `--extern` crate holds the hash of each crate that is found this way.
+    let mut arguments = rustc.command.arguments().to_vec();
+    arguments.retain(|flag| !flag.starts_with("-Ldependency="));
+    let is_known = !has_any(&arguments, &READS_MORE) && rustup::runs_directly(&rustc.command, &program);
+    is_known.then(|| RealCommand { programs: vec![program, linker], arguments, library })
 }
 
 /// The last `-C` of a name wins, but a repeated long option is refused, so ours give way.

@@ -1,10 +1,13 @@
 //! Zig, with its LLVM back end or its own.
 
+use std::path::PathBuf;
+
 use semver::Version;
 
+use super::cache::{RealCommand, has_any, is_same_program};
 use super::compiler::{Compiler, MODULE_FILE, Request, Setup, leading_version};
 use super::discover::Environment;
-use super::{Diagnostic, Language, ToolError};
+use super::{Diagnostic, Job, Language, ToolError, Toolchain};
 use crate::model::Target;
 use crate::process::CommandLine;
 
@@ -19,6 +22,7 @@ pub static ZIG: Compiler = Compiler {
     inspect,
     flags,
     link: |_| None,
+    real_command,
     // In the scratch folder. Otherwise Zig writes into any project that it finds above that folder.
     environment: &[("ZIG_LOCAL_CACHE_DIR", ".zig-cache")],
     diagnostic,
@@ -63,6 +67,20 @@ fn flags(request: &Request) -> Vec<String> {
     );
     let files = [ZIG.source_file.to_owned(), format!("-femit-bin={MODULE_FILE}")];
     ours.split(' ').map(String::from).chain(request.own_flags.iter().cloned()).chain(files).collect()
+}
+
+/// `zig env` names the compiler and its library, as JSON or, from 0.15, as ZON.
+fn real_command(zig: &Toolchain, _: &Job) -> Option<RealCommand> {
+    let (launcher, own_flags) = ZIG.split(&zig.command);
+    let about = ZIG.query(&zig.command.with_arguments(launcher.to_vec()), &["env"]).ok()?.stdout;
+    let path = |key: &str| {
+        let words = shlex::split(about.lines().find(|line| line.contains(key))?.trim_end_matches(','))?;
+        words.last().map(PathBuf::from)
+    };
+    let (program, library) = (path("zig_exe")?, Some(path("std_dir")?));
+    let is_known = is_same_program(zig.command.program(), &program)
+        && !has_any(own_flags, &["@", "-L", "-l", "-M", "--zig-lib-dir"]);
+    is_known.then(|| RealCommand { programs: vec![program], arguments: own_flags.to_vec(), library })
 }
 
 /// Reads `probe.zig:3:7: error: MESSAGE`, with or without the place.

@@ -1,52 +1,40 @@
 //! Remembers what a compiler made of a source. Only builds are remembered: every check runs every time.
 //!
-//! The key is the source, the whole command and the compiler's identity. A probe includes nothing (the
-//! text of a header is in it, preprocessed), so its source covers every header.
+//! The key is the source, the whole command and the identity of what that command really runs. A probe
+//! includes nothing (the text of a header is in it, preprocessed), so its source covers every header.
+//!
+//! A wrapper may read any file or variable, change the source or the module, and answer a dry run
+//! differently. So nothing is cached behind one.
 
+mod identity;
 mod store;
 
-use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use blake3::{Hash, Hasher};
 
 use super::discover::{Environment, setting};
 use super::{BuildError, Diagnostic, Job, Toolchain};
+pub use identity::{RealCommand, has_any, is_binary, is_same_program};
 use store::Store;
 
 const MAX_BYTES: u64 = 256 << 20;
 
-/// A wrapper script is known by its text, and anything larger or unreadable by its size and time.
-const MAX_HASHED_FILE: u64 = 1 << 20;
-
-/// A command with one of these reads files that the key cannot see, so it is not cached.
-const READS_MORE: [&str; 12] = [
-    "@",
-    "-include",
-    "--include",
-    "-imacros",
-    "--config",
-    "-fplugin",
-    "-fpass-plugin",
-    "-L",
-    "-l",
-    "--extern",
-    "--sysroot",
-    "-Zcodegen-backend",
-];
-
-/// Variables that give a compiler more flags, or other libraries to run with.
-const VARIABLES: [&str; 4] = ["CCC_OVERRIDE_OPTIONS", "LD_LIBRARY_PATH", "RUSTUP_TOOLCHAIN", "ZIG_LIB_DIR"];
-
-/// The shared libraries that hold most of a compiler, and change when it is rebuilt.
-const LIBRARIES: [&str; 4] = ["libLLVM", "libclang", "liblld", "librustc_driver"];
-
 const WASM_MAGIC: &[u8] = b"\0asm";
+
+/// Jobs differ only in what the text of their commands shows, so this one stands for all.
+const ANY_JOB: Job = Job { source: "", opt: 2, data_base: 1024 };
+
+/// `None` for a command that cannot be cached.
+type Identity = Arc<OnceLock<Option<Hash>>>;
 
 #[derive(Clone, Debug)]
 pub struct Cache {
     store: Store,
-    identity: Hash,
+    /// By command, since a toolchain hands its cache on to those with more flags or another target.
+    identities: Arc<Mutex<HashMap<String, Identity>>>,
 }
 
 /// The user's cache folder.
@@ -57,46 +45,30 @@ pub fn folder() -> Option<PathBuf> {
 impl Toolchain {
     /// The same toolchain, with its builds kept in the user's cache folder.
     pub fn cached(self) -> Toolchain {
-        let reads_more = |word: &String| READS_MORE.iter().any(|flag| word.starts_with(flag));
-        let cache = folder().filter(|_| !self.command.arguments().iter().any(reads_more)).map(|root| Cache {
+        let cache = folder().map(|root| Cache {
             store: Store { folder: root.join("wasm-abi-builds"), max_bytes: MAX_BYTES },
-            identity: self.identity(),
+            identities: Arc::default(),
         });
         Toolchain { cache, ..self }
-    }
-
-    /// Tells apart two builds of a compiler that print one version.
-    fn identity(&self) -> Hash {
-        let mut hasher = Hasher::new();
-        let variables = VARIABLES.map(env::var_os);
-        hasher
-            .update(format!("{} {} {variables:?}", env!("CARGO_PKG_VERSION"), self.tool.version).as_bytes());
-        let words = std::iter::once(self.command.program())
-            .chain(self.command.arguments().iter().map(String::as_str));
-        let named = words
-            .filter_map(|word| which::which(word).ok().or_else(|| Some(word.rsplit('=').next()?.into())));
-        let real =
-            self.setup.program.iter().chain(&self.setup.linker).filter_map(|it| it.canonicalize().ok());
-        for path in named.chain(real.flat_map(with_libraries)) {
-            let Some(metadata) = fs::metadata(&path).ok().filter(fs::Metadata::is_file) else { continue };
-            match metadata.len() {
-                ..=MAX_HASHED_FILE if let Ok(bytes) = fs::read(&path) => hasher.update(&bytes),
-                len => hasher
-                    .update(format!("{} {len} {:?}", path.display(), metadata.modified().ok()).as_bytes()),
-            };
-        }
-        hasher.finalize()
     }
 }
 
 impl Cache {
+    fn identity(&self, toolchain: &Toolchain) -> Option<Hash> {
+        let command = toolchain.command_text(&ANY_JOB);
+        let identity = self.identities.lock().ok()?.entry(command).or_default().clone();
+        *identity.get_or_init(|| (toolchain.compiler.real_command)(toolchain, &ANY_JOB)?.identity())
+    }
+
     pub fn get_or_build(
         &self,
+        toolchain: &Toolchain,
         job: &Job,
-        command: &str,
         build: impl FnOnce() -> Result<Vec<u8>, BuildError>,
     ) -> Result<Vec<u8>, BuildError> {
-        let mut hasher = Hasher::new_keyed(self.identity.as_bytes());
+        let Some(identity) = self.identity(toolchain) else { return build() };
+        let command = format!("{} {}", toolchain.tool.version, toolchain.command_text(job));
+        let mut hasher = Hasher::new_keyed(identity.as_bytes());
         let key = hasher.update(command.as_bytes()).update(b"\0").update(job.source.as_bytes()).finalize();
         match self.store.get(&key) {
             Some(wasm) if wasm.starts_with(WASM_MAGIC) => return Ok(wasm),
@@ -117,18 +89,4 @@ impl Cache {
         }
         built
     }
-}
-
-fn with_libraries(program: PathBuf) -> Vec<PathBuf> {
-    let folder = program.ancestors().nth(2).map(|home| home.join("lib"));
-    let entries = folder.and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
-    let is_shared = |path: &Path| path.extension().is_none_or(|extension| extension != "a");
-    let is_part = |entry: &fs::DirEntry| {
-        LIBRARIES.iter().any(|name| entry.file_name().to_string_lossy().starts_with(name))
-    };
-    let mut files: Vec<_> =
-        entries.filter(is_part).map(|entry| entry.path()).filter(|path| is_shared(path)).collect();
-    files.sort();
-    files.push(program);
-    files
 }

@@ -72,6 +72,34 @@ mod tests {
 
     use super::{BLOCK, Store};
 
+    /// The test runs again under a limit on the size of files, so the system kills it within its write.
+    #[test]
+    #[cfg(unix)]
+    fn a_run_that_is_killed_while_writing_leaves_no_entry() {
+        const FOLDER: &str = "WASM_ABI_TEST_STORE";
+        let (key, value) = (blake3::hash(b"key"), [7; 4096]);
+        let store = |folder| Store { folder, max_bytes: 2 * BLOCK };
+        if let Some(folder) = std::env::var_os(FOLDER) {
+            return store(folder.into()).put(&key, &value);
+        }
+        let folder = tempfile::tempdir().unwrap();
+        let mut rerun = std::process::Command::new("sh");
+        rerun.args(["-c", r#"ulimit -c 0 && ulimit -f 1 && exec "$0" --exact "$1""#]);
+        rerun.arg(std::env::current_exe().unwrap()).arg(std::thread::current().name().unwrap());
+        let killed = rerun.env(FOLDER, folder.path()).output().unwrap();
+        assert_eq!(killed.status.code(), None, "{killed:?}");
+
+        let names = Vec::from_iter(folder.path().read_dir().unwrap().map(|it| it.unwrap().file_name()));
+        assert!(
+            matches!(&names[..], [partial] if partial.to_str().unwrap().starts_with(".tmp")),
+            "{names:?}"
+        );
+        let store = store(folder.path().to_owned());
+        assert_eq!(store.get(&key), None);
+        store.put(&key, &value);
+        assert_eq!(store.get(&key).unwrap(), value);
+    }
+
     #[test]
     fn the_least_recently_used_goes_first() {
         let folder = tempfile::tempdir().unwrap();
