@@ -61,6 +61,11 @@ fn mistakes_in_bindings_are_reported_and_matters_of_style_are_not() {
     "swapped"
 )]
 #[case::vec("void f(const int *all);", r#"extern "C" { fn f(all: &Vec<i32>); }"#, "points to the collection")]
+#[case::static_constant(
+    "static const int LIMIT = 3; void g(void);",
+    r#"extern "C" { static LIMIT: i32; fn g(); }"#,
+    "so a use of it does not link"
+)]
 #[case::not_exported(
     "int f(int); void g(void);",
     r#"pub extern "C" fn f(n: i32) -> i32 { n } #[no_mangle] pub extern "C" fn g() {}"#,
@@ -84,6 +89,24 @@ fn a_warning_fails_the_run_only_on_request(
 }
 
 #[rstest]
+#[case::newtype_of_void(
+    "struct Ctx { double a, b; }; void f(struct Ctx *);",
+    r#"#[repr(C)] pub struct Ctx(core::ffi::c_void); extern "C" { fn f(ctx: *mut Ctx); }"#
+)]
+#[case::variants_that_differ_in_case(
+    "enum Mode { MODE_RGBA, MODE_rgbA }; void f(enum Mode);",
+    r#"#[repr(C)] pub enum Mode { MODE_RGBA, MODE_rgbA } extern "C" { fn f(mode: Mode); }"#
+)]
+fn an_idiom_of_published_crates_is_accepted(#[case] header: &str, #[case] bindings: &str) {
+    assert_eq!(check(&sandbox(header, bindings), &["--deny-warnings"]).exits(0).coverage(), (1, 1));
+}
+
+#[rstest]
+#[case::swapped_variants_that_differ_in_case(
+    "enum Mode { MODE_RGBA, MODE_rgbA }; void f(enum Mode);",
+    r#"#[repr(C)] pub enum Mode { MODE_rgbA, MODE_RGBA } extern "C" { fn f(mode: Mode); }"#,
+    "f"
+)]
 #[case::system_function(
     "#include <stdlib.h>",
     r#"extern "C" { #[link_name = "llabs"] fn f(n: i32) -> i32; }"#,

@@ -1,13 +1,11 @@
 //! A Cargo package as bindings, and the C side that its build gives.
 
-use std::collections::BTreeSet;
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::c::Library;
 use super::rust::Bindings;
 use super::{Checker, DeclaredError, Headers, reading};
 use crate::finding::Outcome;
-use crate::model::Source;
 use crate::package::{CFile, Package};
 use crate::toolchain::Toolchain;
 
@@ -54,8 +52,7 @@ impl Checker<'_> {
 
 fn describe(Library { used, missing, switched_off, .. }: &Library) -> Vec<String> {
     let list = |names: &BTreeSet<String>| Vec::from_iter(names.iter().map(String::as_str)).join(", ");
-    let mut remarks =
-        vec![format!("the C side is {}, as the build script compiles it", in_common_folder(used))];
+    let mut remarks = vec![format!("the C side is {}, as the build script compiles it", by_folder(used))];
     if !missing.is_empty() {
         remarks.push(format!("these includes were not found, and were read as empty: {}", list(missing)));
     }
@@ -66,17 +63,16 @@ fn describe(Library { used, missing, switched_off, .. }: &Library) -> Vec<String
     remarks
 }
 
-/// Such as `include/{a.h, sys/b.h}`.
-fn in_common_folder(names: &BTreeSet<String>) -> String {
-    let paths = Vec::from_iter(names.iter().map(|name| Source::short_path(Path::new(name))));
-    let is_shared = |folder: &&Path| paths.iter().all(|path| path.starts_with(folder));
-    let folder = paths
-        .first()
-        .and_then(|first| first.ancestors().find(is_shared))
-        .filter(|it| paths.len() > 1 && it.parent().is_some());
-    let within = paths
-        .iter()
-        .map(|path| folder.and_then(|it| path.strip_prefix(it).ok()).unwrap_or(path).display().to_string());
-    let list = Vec::from_iter(within).join(", ");
-    folder.map_or(list.clone(), |folder| format!("{}/{{{list}}}", folder.display()))
+/// Such as `include/{a.h, b.h}, src/c.h`.
+fn by_folder(names: &BTreeSet<String>) -> String {
+    let mut folders = BTreeMap::<&str, Vec<&str>>::new();
+    for name in names {
+        let (folder, file) = name.split_at(name.rfind(std::path::is_separator).map_or(0, |at| at + 1));
+        folders.entry(folder).or_default().push(file);
+    }
+    let list = |(folder, files): (&str, Vec<&str>)| match files.len() > 1 && !folder.is_empty() {
+        true => format!("{folder}{{{}}}", files.join(", ")),
+        false => format!("{folder}{}", files.join(", ")),
+    };
+    Vec::from_iter(folders.into_iter().map(list)).join(", ")
 }

@@ -19,6 +19,7 @@ struct Leftovers<'a> {
     /// C's functions and variables that nothing is matched with.
     unused: Vec<&'a Item>,
     by_name: HashMap<&'a str, &'a Item>,
+    constants: HashMap<&'a str, &'a Item>,
     tools: Vec<std::sync::Arc<crate::finding::Tool>>,
     outcome: Outcome,
 }
@@ -36,11 +37,13 @@ pub fn of_bindings(
         .flat_map(|(header, matches)| matches.iter().map(|it| &header.items()[it.items[0]].name));
     let mut listed: HashSet<&String> = used.collect();
     let all = headers.iter().flat_map(|(header, _)| header.items());
-    let unused: Vec<&Item> = all.filter(|item| !item.is_constant() && listed.insert(&item.name)).collect();
+    let unused: Vec<&Item> =
+        all.clone().filter(|item| !item.is_constant() && listed.insert(&item.name)).collect();
     let tools = headers.iter().take(1).map(|(header, _)| *header).chain([bindings]);
     let mut leftovers = Leftovers {
         bindings,
         by_name: unused.iter().map(|item| (item.name.as_str(), *item)).collect(),
+        constants: all.filter(|item| item.is_constant()).map(|item| (item.name.as_str(), item)).collect(),
         unused,
         tools: tools.map(|it| it.toolchain().tool.clone()).collect(),
         outcome: Outcome::default(),
@@ -82,9 +85,18 @@ impl Leftovers<'_> {
     fn not_declared(&mut self, item: &Item) {
         let symbol = item.symbols.first().unwrap_or(&item.name);
         let language = self.bindings.language();
-        if let Some(ours) = self.by_name.remove(symbol.as_str()) {
+        if let Some(ours) =
+            self.by_name.remove(symbol.as_str()).or(self.constants.get(symbol.as_str()).copied())
+        {
             let message = format!("`{symbol}` is declared in {language}, but C gives it no symbol");
-            return self.warn(item, Some(ours), message, "in C it is `static`".to_owned());
+            let kind =
+                if ours.is_constant() { "a `static` constant, an enumerator or a macro" } else { "`static`" };
+            return self.warn(
+                item,
+                Some(ours),
+                message,
+                format!("in C it is {kind}, so a use of it does not link"),
+            );
         }
         let nearest = self.nearest(symbol);
         let mut skip =

@@ -9,7 +9,7 @@ use std::{env, io};
 use super::error::complaint;
 use super::manifest::default_cargo;
 use super::mirror::{self, LOCK_FILE};
-use super::{CFile, Package, PackageError, RustcRun, SEPARATOR};
+use super::{CFile, Package, PackageError, RustcRun, SEPARATOR, published};
 use crate::process::{self, Output};
 use crate::toolchain::{Toolchain, time_limit};
 
@@ -62,17 +62,7 @@ impl Package {
         let cargo = Cargo { package: self, rustc, clang, folder: &folder, notes, has_headers };
         cargo.install_shim()?;
 
-        let in_place =
-            self.workspace.join(LOCK_FILE).exists().then(|| cargo.check(&self.manifest, true)).transpose()?;
-        let output = match in_place.filter(|output| !output.stderr.contains("--locked")) {
-            Some(output) => output,
-            None => {
-                let mirrored =
-                    mirror::update(&self.workspace, &folder.join("mirror")).map_err(&unwritable)?;
-                let inside = self.manifest.strip_prefix(&self.workspace).unwrap_or(Path::new("Cargo.toml"));
-                cargo.check(&mirrored.join(inside), false)?
-            }
-        };
+        let output = cargo.check_without_writing_the_lock()?;
         let (package, triple) = (self.spec.clone(), rustc.target().triple);
         let failed = || PackageError::Build { package, triple, message: complaint(&output) };
         let rustc_run = RustcRun::read(notes).ok_or_else(failed)?;
@@ -109,6 +99,21 @@ impl Cargo<'_> {
         linked.map_err(PackageError::unwritable(self.folder))
     }
 
+    fn check_without_writing_the_lock(&self) -> Result<Output, PackageError> {
+        let Package { published, selection, workspace, manifest, .. } = self.package;
+        let unwritable = PackageError::unwritable(self.folder);
+        if let Some(member) = published {
+            let dependent = published::write_dependent(member, selection, &self.folder.join("dependent"));
+            return self.check(&dependent.map_err(unwritable)?, false);
+        }
+        let in_place = workspace.join(LOCK_FILE).exists().then(|| self.check(manifest, true)).transpose()?;
+        if let Some(output) = in_place.filter(|output| !output.stderr.contains("--locked")) {
+            return Ok(output);
+        }
+        let mirrored = mirror::update(workspace, &self.folder.join("mirror")).map_err(unwritable)?;
+        self.check(&mirrored.join(manifest.strip_prefix(workspace).unwrap_or(Path::new("Cargo.toml"))), false)
+    }
+
     fn check(&self, manifest: &Path, is_locked: bool) -> Result<Output, PackageError> {
         let (rustc, triple, target) =
             (self.rustc.program(), self.rustc.target().triple, self.folder.join("target"));
@@ -116,7 +121,8 @@ impl Cargo<'_> {
         let own_cargo =
             Some(rustc.with_file_name(format!("cargo{EXE_SUFFIX}"))).filter(|cargo| cargo.is_file());
         let mut cargo = Command::new(own_cargo.unwrap_or_else(default_cargo));
-        cargo.current_dir(manifest.parent().unwrap_or(manifest));
+        // The folder decides which `.cargo/config.toml` applies.
+        cargo.current_dir(self.package.manifest.parent().unwrap_or(manifest));
         cargo.args(["check", "--quiet", "--color=never", "--target", triple]).args(self.selection_flags());
         cargo.args(is_locked.then_some("--locked")).arg("--manifest-path").arg(manifest);
         cargo
@@ -140,6 +146,7 @@ impl Cargo<'_> {
         let libc = self.clang.libc(&[])?;
         let libc_flags = Vec::from_iter(libc.flags.iter().map(|flag| process::quote(flag))).join(" ");
         let defaults = [
+            Some(("CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS", "fallback".to_owned())),
             // For a build script that runs bindgen, which on wasm drops every function of hidden visibility.
             Some(("BINDGEN_EXTRA_CLANG_ARGS", format!("-fvisibility=default {libc_flags}"))),
             // Nothing is linked, so the host's library does no harm.
@@ -154,6 +161,9 @@ impl Cargo<'_> {
         let Package { spec, selection, dependent, is_binary, .. } = self.package;
         let mut flags =
             vec![format!("--package={spec}"), (if *is_binary { "--bins" } else { "--lib" }).to_owned()];
+        if self.package.published.is_some() {
+            return flags;
+        }
         // Cargo takes features only for a member, so one of the dependency's is asked for through that.
         let dependent = dependent.as_ref().filter(|_| selection.names_features());
         let feature = |name: &str| match dependent {
@@ -162,9 +172,7 @@ impl Cargo<'_> {
             }
             _ => format!("--features={name}"),
         };
-        let names =
-            selection.features.iter().flat_map(|list| list.split([',', ' '])).filter(|name| !name.is_empty());
-        flags.extend(names.map(feature));
+        flags.extend(selection.feature_names().map(feature));
         flags.extend(
             dependent
                 .into_iter()

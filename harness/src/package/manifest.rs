@@ -6,7 +6,7 @@ use std::process::Command;
 use serde::{Deserialize, Deserializer};
 
 use super::error::complaint;
-use super::{PackageError, with_absolute_paths};
+use super::{PackageError, published, with_absolute_paths};
 use crate::model::{Source, Target};
 use crate::toolchain::time_limit;
 use crate::{process, stored};
@@ -30,6 +30,8 @@ pub struct Package {
     pub(super) workspace: PathBuf,
     /// For a dependency: the member that `manifest` describes, if it describes one.
     pub(super) dependent: Option<Member>,
+    /// Set if the package is an unpacked library from a registry.
+    pub(super) published: Option<Member>,
     pub(super) is_binary: bool,
 }
 
@@ -55,7 +57,7 @@ struct Workspace {
 pub(super) struct Member {
     pub name: String,
     pub features: serde_json::Map<String, serde_json::Value>,
-    manifest_path: PathBuf,
+    pub manifest_path: PathBuf,
     targets: Vec<CrateKinds>,
 }
 
@@ -69,6 +71,10 @@ pub fn is_manifest(path: &Path) -> bool {
 }
 
 impl Selection {
+    pub(super) fn feature_names(&self) -> impl Iterator<Item = &str> {
+        self.features.iter().flat_map(|list| list.split([',', ' '])).filter(|name| !name.is_empty())
+    }
+
     pub fn names_features(&self) -> bool {
         !self.features.is_empty() || self.no_default_features || self.all_features
     }
@@ -76,7 +82,7 @@ impl Selection {
 
 impl Package {
     pub fn of(named: &Path, selection: &Selection) -> Result<Package, PackageError> {
-        Source::load(named)?;
+        let is_published = Source::load(named)?.text.starts_with(published::BANNER);
         let manifest = named.canonicalize().unwrap_or_else(|_| named.to_owned());
         let Workspace { workspace_root: workspace, packages: members } = Workspace::of(&manifest)?;
         let own = members.iter().find(|member| member.manifest_path == manifest);
@@ -92,8 +98,10 @@ impl Package {
             // Those describe another package's C side.
             (settings.headers, settings.clang_flags) = Default::default();
         }
+        let is_binary = member.map(Member::is_binary).transpose()?.unwrap_or(false);
         Ok(Package {
-            is_binary: member.map(Member::is_binary).transpose()?.unwrap_or(false),
+            is_binary,
+            published: member.filter(|_| is_published && !is_binary).cloned(),
             dependent: own.filter(|_| member.is_none()).cloned(),
             selection: selection.clone(),
             spec,

@@ -12,6 +12,7 @@ mod c_file;
 mod error;
 mod manifest;
 mod mirror;
+mod published;
 mod rustc_run;
 
 pub use c_file::{CFile, with_absolute_paths};

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Component, Path};
 
 use crate::declared::DeclaredError;
-use crate::toolchain::{Libc, ToolError, Toolchain};
+use crate::toolchain::{ToolError, Toolchain};
 
 pub struct Lenient {
     /// With line markers.
@@ -14,16 +14,11 @@ pub struct Lenient {
 }
 
 /// Only a missing include stops clang's preprocessor. It goes on after `#error`.
-pub fn preprocess(
-    path: &Path,
-    clang: &Toolchain,
-    flags: &[String],
-    libc: &Libc,
-) -> Result<Lenient, DeclaredError> {
+pub fn preprocess(path: &Path, clang: &Toolchain, flags: &[String]) -> Result<Lenient, DeclaredError> {
     let name = path.display().to_string();
     let run = |action: &[&str]| {
         let own = ["-ferror-limit=0", "-x", "c", &name].into_iter().chain(action.iter().copied());
-        clang.run_front_end(&[flags, &libc.flags, &Vec::from_iter(own.map(String::from))].concat())
+        clang.run_front_end(&[flags, &Vec::from_iter(own.map(String::from))].concat())
     };
     let unwritable = |error| ToolError::Io { path: std::env::temp_dir(), error };
     let stubs = tempfile::tempdir().map_err(unwritable)?;

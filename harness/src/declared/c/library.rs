@@ -17,7 +17,7 @@ use super::preprocess::{self, Line, Preprocessed};
 use super::public::Public;
 use crate::declared::DeclaredError;
 use crate::declared::front_end::{FrontEnd, Scope};
-use crate::model::Source;
+use crate::model::{Source, Target};
 use crate::package::CFile;
 use crate::toolchain::{Libc, Toolchain};
 
@@ -43,7 +43,7 @@ struct Search<'a> {
     libc: Libc,
     /// The symbols of the crate's functions and variables.
     wanted: HashSet<&'a str>,
-    source_folders: Vec<PathBuf>,
+    source_folders: HashSet<PathBuf>,
 }
 
 /// A file, and what a first reading found in it.
@@ -121,7 +121,7 @@ impl<'a> Search<'a> {
             {
                 return Ok(None);
             }
-            let Reading { text, declarations, .. } = self.read(file)?;
+            let Reading { text, declarations, .. } = self.read(file, dropped.is_some())?;
             let names = declarations.iter().flat_map(|declaration| &declaration.names);
             let names =
                 Vec::from_iter(names.filter_map(|name| Some((*self.wanted.get(name.symbol())?, name))));
@@ -151,16 +151,19 @@ impl<'a> Search<'a> {
         [&file.flags, self.user_flags].concat()
     }
 
-    fn read(&self, file: &CFile) -> Result<Reading, DeclaredError> {
-        let Lenient { marked, missing } =
-            lenient::preprocess(&file.path, self.clang, &self.flags(file), &self.libc)?;
+    /// Where the target has no libc, a function that was left out has none of libc's types to be compared by.
+    fn read(&self, file: &CFile, is_switched_off: bool) -> Result<Reading, DeclaredError> {
+        let has_libc = !is_switched_off || self.clang.target() != Target::UNKNOWN;
+        let flags = [&self.flags(file)[..], if has_libc { &self.libc.flags[..] } else { &[] }].concat();
+        let Lenient { marked, missing } = lenient::preprocess(&file.path, self.clang, &flags)?;
         let text = Preprocessed::of(&marked, Source::short_path);
         Ok(Reading { declarations: parse::declarations(&text.code), text, missing })
     }
 
     /// The header gives just those wanted symbols that `candidate` was chosen for.
     fn library_of(&self, candidate: &Candidate) -> Result<Library, DeclaredError> {
-        let Reading { text, mut declarations, missing } = self.read(&candidate.file)?;
+        let Reading { text, mut declarations, missing } =
+            self.read(&candidate.file, candidate.dropped.is_some())?;
         let mut first_lines = BTreeMap::<&str, &Line>::new();
         for name in declarations.iter().flat_map(|declaration| &declaration.names) {
             if let Some(symbol) = self.wanted.get(name.symbol()) {
@@ -170,12 +173,12 @@ impl<'a> Search<'a> {
         let own = first_lines
             .iter()
             .filter(|(symbol, line)| candidate.declares.contains(*symbol) && !line.is_system);
-        let used = own.map(|(_, line)| line.file_name().to_owned()).collect();
-        let public =
-            Public::of(&text, &first_lines, &self.source_folders.iter().map(PathBuf::as_path).collect());
+        let used: BTreeSet<String> = own.map(|(_, line)| line.file_name().to_owned()).collect();
+        let public = Public::of(&text, &first_lines, &self.source_folders);
         public.hide_the_rest(&text, &mut declarations);
 
-        let (path, flags) = (Source::short_path(&candidate.file.path), self.flags(&candidate.file));
+        let (path, flags) =
+            (used.first().map_or(candidate.file.path.clone(), PathBuf::from), self.flags(&candidate.file));
         let mut header = Header::new(&path, (self.clang, &flags, &self.libc), &text, declarations, |line| {
             public.has_file_of(line)
         });

@@ -4,26 +4,27 @@
 //! Nor does a private macro have to do with a constant of the same name.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::parse::Declaration;
 use super::preprocess::{Line, Preprocessed};
 
 const WHOLE: usize = usize::MAX;
 
-pub struct Public {
+pub struct Public<'a> {
+    source_folders: &'a HashSet<PathBuf>,
     /// Each public file, with its last public line.
     last_lines: HashMap<String, usize>,
 }
 
-impl Public {
+impl<'a> Public<'a> {
     /// The files that declare a wanted symbol are public, with all that they include and all that lies
     /// beside them, unless that is among the sources. A C file is public as far as the last such symbol.
     pub fn of(
         text: &Preprocessed,
         first_lines: &BTreeMap<&str, &Line>,
-        source_folders: &HashSet<&Path>,
-    ) -> Public {
+        source_folders: &'a HashSet<PathBuf>,
+    ) -> Public<'a> {
         let mut last_lines = HashMap::<String, usize>::new();
         for line in first_lines.values().filter(|line| !line.is_system) {
             let last = last_lines.entry(line.file_name().to_owned()).or_default();
@@ -50,7 +51,7 @@ impl Public {
                 }
             }
         }
-        Public { last_lines }
+        Public { source_folders, last_lines }
     }
 
     pub fn has_file_of(&self, line: &Line) -> bool {
@@ -59,18 +60,31 @@ impl Public {
 
     /// Private declarations stay for what needs them, but add nothing to a name that is public.
     pub fn hide_the_rest(&self, text: &Preprocessed, declarations: &mut [Declaration]) {
-        let mut public_names = HashSet::new();
+        let mut public_names = HashMap::<String, &Line>::new();
         for Declaration { part, names, offset, .. } in declarations {
             let line = text.line_at(*offset);
             if line.is_system
                 || self.last_lines.get(line.file_name()).is_some_and(|last| line.number <= *last)
             {
-                public_names.extend(part.declares.iter().cloned());
+                let is_tag = |name: &String| name.contains(' ');
+                let is_more_public = |first: &&Line| self.privacy(first) < self.privacy(line);
+                part.declares
+                    .retain(|name| !(is_tag(name) && public_names.get(name).is_some_and(is_more_public)));
+                for name in &part.declares {
+                    public_names.entry(name.clone()).or_insert(line);
+                }
             } else {
-                part.declares.retain(|name| !public_names.contains(name));
+                part.declares.retain(|name| !public_names.contains_key(name));
                 names.clear();
             }
         }
+    }
+
+    /// A struct that one file declares stays opaque if a more private one defines it.
+    fn privacy(&self, line: &Line) -> u8 {
+        let is_among_sources =
+            Path::new(line.file_name()).parent().is_some_and(|it| self.source_folders.contains(it));
+        u8::from(is_among_sources) + u8::from(line.file_name().ends_with(".c"))
     }
 }
 

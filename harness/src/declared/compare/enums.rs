@@ -12,14 +12,21 @@ impl<'a> Comparison<'a> {
         let bits = |value: i128| value.cast_unsigned() << (128 - 8 * types[0].size().clamp(1, 16));
         let error = |text| Difference { enumeration: Some(types[0].id), ..Difference::error(text) };
 
-        let mut by_name = HashMap::new();
+        // Case and underscores are ignored, unless they tell two variants apart.
+        let our_names: HashSet<&String> = ours.variants.iter().map(|(name, _)| name).collect();
+        let mut by_name = HashMap::<Spelling, Vec<i128>>::new();
         for ((name, value), short) in theirs.variants.iter().zip(short_names(theirs)) {
-            by_name.entry(short).or_insert(*value);
-            by_name.insert(loosely(name), *value);
+            let usable = if our_names.contains(name) { 1 } else { 3 };
+            for spelling in spellings(name, short).into_iter().take(usable) {
+                by_name.entry(spelling).or_default().push(*value);
+            }
         }
         for ((name, value), short) in ours.variants.iter().zip(short_names(ours)) {
-            let namesake = by_name.get(&loosely(name)).or(by_name.get(&short));
-            if let Some(other) = namesake.filter(|other| bits(**other) != bits(*value)) {
+            let namesakes =
+                spellings(name, short).iter().find_map(|it| by_name.get(it)).map_or(&[][..], Vec::as_slice);
+            if let Some(other) =
+                namesakes.first().filter(|_| namesakes.iter().all(|it| bits(*it) != bits(*value)))
+            {
                 let what = format!("`{name}` of {}", at.link.what);
                 return self.report(at, error(self.contrast(&what, [value, other])));
             }
@@ -43,6 +50,17 @@ impl<'a> Comparison<'a> {
             self.report(at, error(text));
         }
     }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Spelling<'a> {
+    Exact(&'a str),
+    Loose(String),
+}
+
+/// The best comes first.
+fn spellings(name: &str, short: String) -> [Spelling<'_>; 3] {
+    [Spelling::Exact(name), Spelling::Loose(loosely(name)), Spelling::Loose(short)]
 }
 
 fn short_names(body: &Enum) -> Vec<String> {

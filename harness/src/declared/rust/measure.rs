@@ -90,6 +90,14 @@ fn translate(types: &mut Types, declarations: &[Declaration]) {
             (Kind::Pointer(pointer), _) if standard_name(pointer.target) == Some("c_void") => {
                 types.node_mut(id).kind = Kind::Pointer(Pointer { target: void, ..pointer });
             }
+            // A newtype of it is an old way to write an opaque type.
+            (Kind::Pointer(pointer), _)
+                if standard_name(types.get(pointer.target).unwrapped().id) == Some("c_void") =>
+            {
+                let name = types.get(pointer.target).node().name.clone();
+                let target = types.add(Node { name, ..Node::new(Kind::Incomplete, 0) });
+                types.node_mut(id).kind = Kind::Pointer(Pointer { target, ..pointer });
+            }
             (Kind::Pointer(pointer), _) => function(types, pointer.target, &declaration.name),
             (_, "String" | "Vec" | "CString") if is_standard(declaration) => {
                 types.node_mut(id).kind = Kind::Collection
