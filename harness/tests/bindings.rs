@@ -97,6 +97,10 @@ fn a_warning_fails_the_run_only_on_request(
     "enum Mode { MODE_RGBA, MODE_rgbA }; void f(enum Mode);",
     r#"#[repr(C)] pub enum Mode { MODE_RGBA, MODE_rgbA } extern "C" { fn f(mode: Mode); }"#
 )]
+#[case::a_namesake_that_is_no_definition(
+    "long random(void); void f(void);",
+    r#"fn random(bytes: &mut [u8]) {} #[no_mangle] pub extern "C" fn f() {}"#
+)]
 fn an_idiom_of_published_crates_is_accepted(#[case] header: &str, #[case] bindings: &str) {
     assert_eq!(check(&sandbox(header, bindings), &["--deny-warnings"]).exits(0).coverage(), (1, 1));
 }
@@ -156,6 +160,13 @@ fn a_finding_shows_both_declarations_and_names_the_wrong_type() {
         .says("ffi.rs:2:17")
         .says("Rust names the wrong type")
         .says("`struct B` (16 bytes) in C and `A`");
+}
+
+#[test]
+fn an_integer_is_named_as_the_header_names_it() {
+    let header = "#include <stdint.h>\ntypedef uint32_t mode;\nvoid f(unsigned a, mode b);\n";
+    let run = check(&sandbox(header, "extern \"C\" { fn f(a: u32, b: u64); }"), &[]).exits(1);
+    run.says("is `mode` (4 bytes) in C and `u64` (8 bytes) in Rust");
 }
 
 #[test]

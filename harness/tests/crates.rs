@@ -95,6 +95,32 @@ fn a_published_crate_is_built_as_its_users_build_it() {
 }
 
 #[test]
+fn the_libc_crate_is_built_as_for_wasi_only_if_the_crate_needs_that() {
+    let sandbox = codec("[dependencies]\nlibc = { path = \"../libc\" }", "i64");
+    sandbox.write("libc/Cargo.toml", manifest("libc", ""));
+    sandbox.write("libc/src/lib.rs", "#[cfg(target_env = \"wasi\")] pub type c_long = i32;");
+    let args = [CODEC, "--target", "wasm32-unknown-unknown"];
+    assert!(!check(&sandbox, &args).exits(0).stdout.contains("as for WASI"));
+    sandbox.write("my códec/src/ffi.rs", "use libc::*; extern \"C\" { fn total(it: *mut u8) -> c_long; }");
+    assert_eq!(check(&sandbox, &args).exits(1).says("as for WASI").subjects("findings"), ["total"]);
+}
+
+#[test]
+fn a_build_script_does_not_find_unstable_features_working() {
+    let sandbox = codec("", "i64");
+    let script = std::fs::read_to_string(sandbox.path("my códec/build.rs")).unwrap();
+    let probe = r#"fn main() {
+        let var = |name| std::env::var(name).unwrap();
+        let mut rustc = std::process::Command::new(var("RUSTC_WRAPPER"));
+        rustc.args([&var("RUSTC"), "--target", &var("TARGET"), "--crate-type=lib", "--emit=metadata"]);
+        let compiles = rustc.args(["--out-dir", &var("OUT_DIR"), "unstable.rs"]).status().unwrap().success();
+        assert!(!compiles);"#;
+    sandbox.write("my códec/unstable.rs", "#![feature(never_type)]");
+    sandbox.write("my códec/build.rs", script.replace("fn main() {", probe));
+    check(&sandbox, &[CODEC]).exits(0);
+}
+
+#[test]
 fn a_struct_that_a_private_header_defines_stays_opaque() {
     let sandbox = codec("", "i64");
     sandbox.write("my códec/c/inner.h", "struct codec { double a, b; };\nint inner(struct codec *);");
@@ -220,9 +246,9 @@ fn the_library_gives_the_verdict_of_the_command() {
 }
 
 #[rstest]
-#[case::bzip2("bzip2-sys", "0.1.13", "static", 6, &[])]
-#[case::zstd("zstd-sys", "2.2.1", "experimental,seekable", 216, &[])]
-#[case::libgit2("libgit2-sys", "0.19.0", "vendored", 730, &["git_credential_sign_cb", "git_refdb_mode_t"])]
+#[case::bzip2("bzip2-sys", "0.1.13", "static", 7, &[])]
+#[case::zstd("zstd-sys", "2.2.1", "experimental,seekable", 225, &[])]
+#[case::libgit2("libgit2-sys", "0.19.0", "vendored", 730, &["git_credential_sign_cb", "is `mode_t` (4 bytes) in C and `u16` (2 bytes) in Rust"])]
 #[ignore = "needs crates from the registry"]
 fn a_published_crate_goes_through_whole(
     #[case] name: &str,

@@ -6,8 +6,15 @@ use super::c::Library;
 use super::rust::Bindings;
 use super::{Checker, DeclaredError, Headers, reading};
 use crate::finding::Outcome;
-use crate::package::{CFile, Package};
+use crate::package::{Build, CFile, Lease, Mode, Package};
 use crate::toolchain::Toolchain;
+
+struct Crate {
+    bindings: Bindings,
+    c_files: Vec<CFile>,
+    has_wasi_libc: bool,
+    _lease: Lease,
+}
 
 impl Checker<'_> {
     pub(super) fn against_package(
@@ -17,20 +24,19 @@ impl Checker<'_> {
         [clang, rustc]: [&Toolchain; 2],
     ) -> Result<Outcome, DeclaredError> {
         let has_headers = !headers.files.is_empty();
-        let build = package.build([clang, rustc], self.toolset.cache_folder.as_deref(), has_headers)?;
-        let bindings = Bindings::of_crate(package.name(), &build.rustc_run, rustc)?;
+        let Crate { bindings, c_files, has_wasi_libc, _lease } =
+            self.build(package, [clang, rustc], Mode { has_headers, has_wasi_libc: false })?;
 
         let (readings, remarks) = if has_headers {
-            let built =
-                headers.files.iter().filter(|path| !CFile::flags_for(path, &build.c_files).is_empty());
+            let built = headers.files.iter().filter(|path| !CFile::flags_for(path, &c_files).is_empty());
             let remarks =
                 built.map(|path| format!("{} is read with the build script's flags", path.display()));
-            (reading::read(headers, &build.c_files, clang, self.toolset)?, remarks.collect())
+            (reading::read(headers, &c_files, clang, self.toolset)?, remarks.collect())
         } else {
-            let library = Library::find(&build.c_files, &bindings, clang, headers.clang_flags)?;
+            let library = Library::find(&c_files, &bindings, clang, headers.clang_flags)?;
             if library.used.is_empty() {
                 let (name, target) = (package.name(), rustc.target());
-                let cause = match build.c_files.len() {
+                let cause = match c_files.len() {
                     0 => format!("the build of `{name}` for {target} compiles no C"),
                     _ => format!(
                         "the C that `{name}` compiles for {target} declares none of the crate's functions"
@@ -42,11 +48,33 @@ impl Checker<'_> {
             (library.headers, remarks)
         };
         let mut outcome = Outcome { remarks, ..Outcome::default() };
+        outcome.remarks.extend(has_wasi_libc.then(|| {
+            let (name, target) = (package.name(), rustc.target());
+            format!("`{name}` does not build for {target}, where the `libc` crate is empty, so that was built as for WASI")
+        }));
         outcome.merge(reading::caveats(std::slice::from_ref(&readings), &[clang]));
         let compared = self.against_bindings(&readings, &bindings)?;
         outcome.findings.extend(bindings.warnings);
         outcome.merge(compared);
         Ok(outcome)
+    }
+
+    /// Many crates take only C's types from the `libc` crate. Where that is empty and they fail, WASI's
+    /// stands in, as wasi-libc's headers do on the C side.
+    fn build(self, package: &Package, pair: [&Toolchain; 2], mode: Mode) -> Result<Crate, DeclaredError> {
+        let Build { rustc_run, c_files, uses_libc, lease } =
+            package.build(pair, self.toolset.cache_folder.as_deref(), mode)?;
+        let read = |run| Bindings::of_crate(package.name(), &run, pair[1]);
+        match rustc_run.map_err(DeclaredError::from).and_then(read) {
+            Err(DeclaredError::Package(_) | DeclaredError::Refused { .. })
+                if uses_libc && !pair[1].target().has_libc() && !mode.has_wasi_libc =>
+            {
+                self.build(package, pair, Mode { has_wasi_libc: true, ..mode })
+            }
+            bindings => {
+                Ok(Crate { bindings: bindings?, c_files, has_wasi_libc: mode.has_wasi_libc, _lease: lease })
+            }
+        }
     }
 }
 

@@ -70,7 +70,9 @@ pub fn of_bindings(
 
 impl Leftovers<'_> {
     fn not_exported(&mut self, item: &Item) {
-        let is_wanted = |it: &&Item| it.is_function() && it.scope == Scope::Declared;
+        // A plain function with other parameters only happens to have the name.
+        let is_alike = |it: &Item| item.scope != Scope::Internal || it.params().len() == item.params().len();
+        let is_wanted = |it: &&Item| it.is_function() && it.scope == Scope::Declared && is_alike(it);
         let Some(ours) = self.by_name.get(item.name.as_str()).copied().filter(is_wanted) else { return };
         self.by_name.remove(item.name.as_str());
         let lack = if item.scope == Scope::Internal {
@@ -149,10 +151,12 @@ impl Leftovers<'_> {
             Vec::from_iter(self.unused.iter().filter(is_unused).map(|item| format!("`{}`", item.name)));
         let (named, others) = names.split_at(names.len().min(MAX_NAMED));
         let more = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
-        let subject = if let [(only, _)] = headers { only.name() } else { "the headers" };
+        let subject = match headers {
+            [(only, _)] => only.name().to_owned(),
+            [(first, _), ..] => format!("{} and others", first.name()),
+            [] => return,
+        };
         let reason = format!("{} does not use {}{more}", self.bindings.name(), named.join(", "));
-        self.outcome
-            .skipped
-            .extend((!names.is_empty()).then(|| Skipped { subject: subject.to_owned(), reason }));
+        self.outcome.skipped.extend((!names.is_empty()).then(|| Skipped { subject, reason }));
     }
 }

@@ -39,6 +39,10 @@ impl Target {
         }
     }
 
+    pub fn has_libc(self) -> bool {
+        self == Target::WASIP1 || self == Target::EMSCRIPTEN
+    }
+
     /// The wasm type of a pointer, and of an address in the memory.
     pub fn address_type(self) -> ValueType {
         if self.pointer_size == 8 { ValueType::I64 } else { ValueType::I32 }

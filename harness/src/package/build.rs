@@ -21,11 +21,30 @@ const C_TOOLS: [(&str, &str); 4] = [("CC", "clang"), ("CXX", "clang++"), ("AR", 
 /// Cargo may download and build many crates.
 const TIME_LIMIT_FACTOR: u32 = 60;
 
+/// With these the `libc` crate declares what it does on WASI.
+const WASI_LIBC_FLAGS: [&str; 2] = ["--cfg=target_env=\"wasi\"", "-Aexplicit_builtin_cfgs_in_flags"];
+/// The shim leaves a file of this name in the build folder when it compiles that crate.
+const USES_LIBC: &str = "uses-libc";
+
+#[derive(Clone, Copy, Debug)]
+pub struct Mode {
+    /// The C side is known, and may be a system's library.
+    pub has_headers: bool,
+    /// The `libc` crate, which is empty for a target that has no libc, is built as for WASI.
+    pub has_wasi_libc: bool,
+}
+
 /// What Cargo and the build script would have compiled.
 pub struct Build {
-    pub rustc_run: RustcRun,
+    /// An error if Cargo did not get as far as the crate.
+    pub rustc_run: Result<RustcRun, PackageError>,
     pub c_files: Vec<CFile>,
-    /// The crate's dependencies lie in the build folder, so another run must not change it.
+    pub uses_libc: bool,
+    pub lease: Lease,
+}
+
+/// The crate's dependencies lie in the build folder, so it must stay, and no other run may change it.
+pub struct Lease {
     _lock: File,
     _scratch: tempfile::TempDir,
 }
@@ -38,37 +57,37 @@ struct Cargo<'a> {
     folder: &'a Path,
     /// For what the shim notes of rustc, which includes the environment, and so is not kept.
     notes: &'a Path,
-    has_headers: bool,
+    mode: Mode,
 }
 
 impl Package {
-    /// It builds in `cache`, or else in a temporary folder. With `has_headers`, the C side is known, and may be a system's library.
+    /// It builds in `cache`, or else in a temporary folder.
     pub fn build(
         &self,
         [clang, rustc]: [&Toolchain; 2],
         cache: Option<&Path>,
-        has_headers: bool,
+        mode: Mode,
     ) -> Result<Build, PackageError> {
         let scratch = tempfile::tempdir().map_err(PackageError::unwritable(&env::temp_dir()))?;
         let (notes, cache) = (scratch.path(), cache.unwrap_or(scratch.path()));
-        let identity =
-            format!("{:?}", (&self.workspace, &rustc.tool, rustc.dependency_flags(), has_headers, SHIM));
+        let identity = format!("{:?}", (&self.workspace, &rustc.tool, rustc.dependency_flags(), mode, SHIM));
         let folder = cache.join("wasm-abi-crates").join(&blake3::hash(identity.as_bytes()).to_hex()[..16]);
         let unwritable = PackageError::unwritable(&folder);
         let lock = fs::create_dir_all(&folder)
             .and_then(|()| File::create(folder.join("lock")))
             .map_err(&unwritable)?;
         lock.lock().map_err(&unwritable)?;
-        let cargo = Cargo { package: self, rustc, clang, folder: &folder, notes, has_headers };
+        let cargo = Cargo { package: self, rustc, clang, folder: &folder, notes, mode };
         cargo.install_shim()?;
 
         let output = cargo.check_without_writing_the_lock()?;
         let (package, triple) = (self.spec.clone(), rustc.target().triple);
         let failed = || PackageError::Build { package, triple, message: complaint(&output) };
-        let rustc_run = RustcRun::read(notes).ok_or_else(failed)?;
-        let c_files =
-            rustc_run.variable("OUT_DIR").map(|out| CFile::all_noted(Path::new(out))).unwrap_or_default();
-        Ok(Build { rustc_run, c_files, _lock: lock, _scratch: scratch })
+        let rustc_run = RustcRun::read(notes).ok_or_else(failed);
+        let out_dir = rustc_run.as_ref().ok().and_then(|run| run.variable("OUT_DIR"));
+        let c_files = out_dir.map(|out| CFile::all_noted(Path::new(out))).unwrap_or_default();
+        let uses_libc = folder.join(USES_LIBC).exists();
+        Ok(Build { rustc_run, c_files, uses_libc, lease: Lease { _lock: lock, _scratch: scratch } })
     }
 }
 
@@ -136,6 +155,8 @@ impl Cargo<'_> {
 
         cargo.env("WASM_ABI_PACKAGE", self.package.name()).env("WASM_ABI_NOTES", self.notes);
         cargo.env("WASM_ABI_RUSTC_FLAGS", self.rustc.dependency_flags().join(SEPARATOR));
+        let libc_flags = if self.mode.has_wasi_libc { &WASI_LIBC_FLAGS[..] } else { &[] };
+        cargo.env("WASM_ABI_LIBC_FLAGS", libc_flags.join(SEPARATOR));
         cargo.env("WASM_ABI_CLANG", self.clang.words().join(SEPARATOR));
         for (variable, name) in C_TOOLS {
             // `cc` prefers the spelling with hyphens, and a shell between would drop it.
@@ -150,7 +171,7 @@ impl Cargo<'_> {
             // For a build script that runs bindgen, which on wasm drops every function of hidden visibility.
             Some(("BINDGEN_EXTRA_CLANG_ARGS", format!("-fvisibility=default {libc_flags}"))),
             // Nothing is linked, so the host's library does no harm.
-            self.has_headers.then(|| ("PKG_CONFIG_ALLOW_CROSS", "1".to_owned())),
+            self.mode.has_headers.then(|| ("PKG_CONFIG_ALLOW_CROSS", "1".to_owned())),
         ];
         cargo.envs(defaults.into_iter().flatten().filter(|(name, _)| env::var_os(name).is_none()));
         process::run(&mut cargo, time_limit()?.saturating_mul(TIME_LIMIT_FACTOR))

@@ -17,7 +17,7 @@ use super::preprocess::{self, Line, Preprocessed};
 use super::public::Public;
 use crate::declared::DeclaredError;
 use crate::declared::front_end::{FrontEnd, Scope};
-use crate::model::{Source, Target};
+use crate::model::Source;
 use crate::package::CFile;
 use crate::toolchain::{Libc, Toolchain};
 
@@ -153,7 +153,7 @@ impl<'a> Search<'a> {
 
     /// Where the target has no libc, a function that was left out has none of libc's types to be compared by.
     fn read(&self, file: &CFile, is_switched_off: bool) -> Result<Reading, DeclaredError> {
-        let has_libc = !is_switched_off || self.clang.target() != Target::UNKNOWN;
+        let has_libc = !is_switched_off || self.clang.target().has_libc();
         let flags = [&self.flags(file)[..], if has_libc { &self.libc.flags[..] } else { &[] }].concat();
         let Lenient { marked, missing } = lenient::preprocess(&file.path, self.clang, &flags)?;
         let text = Preprocessed::of(&marked, Source::short_path);
@@ -173,12 +173,14 @@ impl<'a> Search<'a> {
         let own = first_lines
             .iter()
             .filter(|(symbol, line)| candidate.declares.contains(*symbol) && !line.is_system);
-        let used: BTreeSet<String> = own.map(|(_, line)| line.file_name().to_owned()).collect();
+        let mut used = BTreeMap::<String, usize>::new();
+        own.for_each(|(_, line)| *used.entry(line.file_name().to_owned()).or_default() += 1);
         let public = Public::of(&text, &first_lines, &self.source_folders);
         public.hide_the_rest(&text, &mut declarations);
 
-        let (path, flags) =
-            (used.first().map_or(candidate.file.path.clone(), PathBuf::from), self.flags(&candidate.file));
+        let main = used.iter().max_by_key(|(_, symbols)| **symbols);
+        let path = main.map_or(candidate.file.path.clone(), |(name, _)| PathBuf::from(name));
+        let flags = self.flags(&candidate.file);
         let mut header = Header::new(&path, (self.clang, &flags, &self.libc), &text, declarations, |line| {
             public.has_file_of(line)
         });
@@ -191,7 +193,8 @@ impl<'a> Search<'a> {
         });
         let symbols = || candidate.declares.iter().map(|symbol| (*symbol).to_owned()).collect();
         let switched_off = candidate.dropped.iter().map(|flag| (flag.clone(), symbols())).collect();
-        Ok(Library { headers: vec![header], used, missing: missing.into_iter().collect(), switched_off })
+        let (used, missing) = (used.into_keys().collect(), missing.into_iter().collect());
+        Ok(Library { headers: vec![header], used, missing, switched_off })
     }
 }
 

@@ -29,7 +29,9 @@ pub fn run(header: &Header, wanted: &[usize]) -> Result<Measured, DeclaredError>
     for &key in wanted {
         let item = &header.items[key];
         let measurement = match answers.refused.get(&key) {
-            Some(_) if item.is_constant() => Err(Unmeasured::Skipped("in C it is not a constant".to_owned())),
+            Some(message) if item.is_constant() => {
+                Err(Unmeasured::Skipped(format!("in C it is not a constant: {message}")))
+            }
             Some(message) => Err(Unmeasured::Skipped(format!("C cannot use it: {message}"))),
             None if item.is_constant() => {
                 let found = info.variable(key, &item.name).map_err(&unreadable)?;
@@ -192,6 +194,7 @@ fn derived_name(ty: Ty, declarations: &[Declaration], depth: usize) -> Option<St
             Some(format!("{base}[{}]{dimensions}", if *len == 0 { String::new() } else { len.to_string() }))
         }
         Kind::Enum(_) if name.is_empty() => typedef.clone(),
+        Kind::Scalar(scalar) if typedef.is_some() && !scalar.is_float() => typedef.clone(),
         _ => spelling(ty, declarations),
     }
 }

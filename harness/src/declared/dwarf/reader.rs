@@ -15,15 +15,17 @@ pub struct Reader<'a> {
     is_stand_in: &'a dyn Fn(&str) -> bool,
     types: Types,
     declarations: Vec<Declaration>,
-    /// By the offset of the entry, where `None` is `void`, and by whether it is reached as a stand-in.
-    ids: HashMap<(Option<usize>, bool), TypeId>,
+    /// By the offset of the entry, where `None` is `void`, by whether it is reached as a stand-in, and by
+    /// the typedef of a base type.
+    ids: HashMap<(Option<usize>, bool, Option<&'a str>), TypeId>,
     pending: Vec<(TypeId, &'a Entry)>,
 }
 
 /// A type behind its typedefs and qualifiers.
 struct Resolved<'a> {
     entry: Option<&'a Entry>,
-    innermost_typedef: Option<&'a str>,
+    /// For a base type the outermost, which the user wrote. For others the innermost, which all uses share.
+    typedef: Option<&'a str>,
     align: Option<u64>,
     is_const: bool,
     is_stand_in: bool,
@@ -42,10 +44,10 @@ impl<'a> Reader<'a> {
     }
 
     pub fn type_of(&mut self, reference: Option<usize>) -> Result<TypeId, DwarfError> {
-        let Resolved { entry, innermost_typedef, is_stand_in, .. } = self.resolve(reference)?;
+        let Resolved { entry, typedef, is_stand_in, .. } = self.resolve(reference)?;
         let is_stand_in =
             is_stand_in || entry.is_some_and(|it| (self.is_stand_in)(&format!("struct {}", it.name)));
-        let key = (entry.map(|entry| entry.offset), is_stand_in);
+        let key = (entry.map(|entry| entry.offset), is_stand_in, typedef.filter(|_| is_base(entry)));
         let id = match self.ids.get(&key) {
             Some(&id) => id,
             None => {
@@ -55,8 +57,8 @@ impl<'a> Reader<'a> {
                 id
             }
         };
-        let typedef = &mut self.declarations[id.index()].typedef;
-        *typedef = typedef.take().or(innermost_typedef.map(str::to_owned));
+        let first = &mut self.declarations[id.index()].typedef;
+        *first = first.take().or(typedef.map(str::to_owned));
         Ok(id)
     }
 
@@ -83,13 +85,14 @@ impl<'a> Reader<'a> {
     }
 
     fn resolve(&self, mut reference: Option<usize>) -> Result<Resolved<'a>, DwarfError> {
-        let (mut innermost_typedef, mut align, mut is_const) = (None, None, false);
-        let mut is_stand_in = false;
+        let (mut outermost, mut innermost, mut align) = (None, None, None);
+        let (mut is_const, mut is_stand_in) = (false, false);
         loop {
             let entry = reference.map(|offset| self.entries.at(offset)).transpose()?;
             match entry.and_then(|entry| Some((entry, entry.tag?))) {
                 Some((entry, gimli::DW_TAG_typedef)) => {
-                    (innermost_typedef, align) = (Some(entry.name.as_str()), align.or(entry.align));
+                    (innermost, align) = (Some(entry.name.as_str()), align.or(entry.align));
+                    outermost = outermost.or(innermost);
                     is_stand_in |= (self.is_stand_in)(&entry.name);
                 }
                 Some((_, gimli::DW_TAG_const_type)) => is_const = true,
@@ -97,7 +100,10 @@ impl<'a> Reader<'a> {
                     _,
                     gimli::DW_TAG_volatile_type | gimli::DW_TAG_restrict_type | gimli::DW_TAG_atomic_type,
                 )) => {}
-                _ => return Ok(Resolved { entry, innermost_typedef, align, is_const, is_stand_in }),
+                _ => {
+                    let typedef = if is_base(entry) { outermost } else { innermost };
+                    return Ok(Resolved { entry, typedef, align, is_const, is_stand_in });
+                }
             }
             reference = entry.and_then(|entry| entry.ty);
         }
@@ -318,4 +324,8 @@ fn float(size: u64) -> Option<Scalar> {
         16 => Some(Scalar::F128),
         _ => None,
     }
+}
+
+fn is_base(entry: Option<&Entry>) -> bool {
+    entry.is_some_and(|it| it.tag == Some(gimli::DW_TAG_base_type))
 }
