@@ -48,7 +48,9 @@ fn a_header_gives_one_verdict_on_every_target(#[values(WASIP1, UNKNOWN, EMSCRIPT
         int log_line(const char *format, ...);
         void take_key(Key key);";
     let run = check(&Sandbox::with("api.h", header), &["--target", target]).exits(1);
-    assert_eq!((run.verdicts(), warned(&run)), (vec!["take_key: value".to_owned()], vec![]));
+    // clang passes a pointer to the union, and on wasm64 that shows in the signature.
+    let kind = if target == WASM64 { "signature" } else { "value" };
+    assert_eq!((run.verdicts(), warned(&run)), (vec![format!("take_key: {kind}")], vec![]));
     assert_eq!(run.report()["coverage"]["checked"], 3);
     assert_eq!(run.stdout.contains("stand in"), [EMSCRIPTEN, WASM64].contains(&target));
 }

@@ -408,7 +408,8 @@ impl<'a> Parser<'a> {
         // What a parameter list defines is not seen outside it.
         let (resume, outer) = (self.at, std::mem::take(&mut self.current));
         let (end, mut params) = (self.tokens[open].next - 1, Vec::new());
-        self.at = open + 1;
+        let is_void = end == open + 2 && self.word(open + 1) == "void";
+        self.at = if is_void { end } else { open + 1 };
         while self.at < end {
             self.specifiers();
             let Declarator { name, len, .. } = self.declarator();
