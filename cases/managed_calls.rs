@@ -1,7 +1,7 @@
 //! Managed calls. A leading `i64` leaves the next argument 8-aligned, unless it asks for more.
 
 #[repr(C, align(16))]
-#[intrinsic(c = i128)]
+#[intrinsic(dotnet = "System.Numerics.Decimal128", c = i128)]
 struct Decimal128 {
     lower: u64,
     upper: u64,
@@ -22,7 +22,7 @@ struct FourInt64(i64, i64, i64, i64);
 struct TwoInt128(i128, i128);
 
 #[repr(C)]
-#[intrinsic(c = Simd<i32, 2>)]
+#[intrinsic(dotnet = "System.Runtime.Intrinsics.Vector64<System.Int32>", c = Simd<i32, 2>)]
 struct Vector64 {
     bits: u64,
 }

@@ -2,7 +2,7 @@
 
 /// .NET holds it in one `u64`, while C compilers see a vector.
 #[repr(C)]
-#[intrinsic(c = Simd<i32, 2>)]
+#[intrinsic(dotnet = "System.Runtime.Intrinsics.Vector64<System.Int32>", c = Simd<i32, 2>)]
 struct Vector64 {
     bits: u64,
 }
@@ -27,14 +27,14 @@ type Vector512OfInt64 = Simd<i64, 8>;
 type Vector512OfSingle = Simd<f32, 16>;
 
 #[repr(C)]
-#[intrinsic]
+#[intrinsic(dotnet = "System.Numerics.Vector2")]
 struct Vector2 {
     x: f32,
     y: f32,
 }
 
 #[repr(C)]
-#[intrinsic]
+#[intrinsic(dotnet = "System.Numerics.Vector3")]
 struct Vector3 {
     x: f32,
     y: f32,
@@ -42,7 +42,7 @@ struct Vector3 {
 }
 
 #[repr(C)]
-#[intrinsic]
+#[intrinsic(dotnet = "System.Numerics.Vector4")]
 struct Vector4 {
     x: f32,
     y: f32,

@@ -4,7 +4,7 @@ type Int128 = i128;
 type UInt128 = u128;
 
 #[repr(C, align(16))]
-#[intrinsic(c = i128)]
+#[intrinsic(dotnet = "System.Numerics.Decimal128", c = i128)]
 struct Decimal128 {
     lower: u64,
     upper: u64,

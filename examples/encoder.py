@@ -66,7 +66,7 @@ class Encoder:
             return leaf(size, "V", "V") if size >= 16 else leaf(size)
         if ty["kind"] == "array":
             element = self.shape(ty["element"])
-            return Shape(element.size * ty["len"], element.align, element.slot)
+            return element if ty["len"] == 1 else Shape(element.size * ty["len"], element.align, element.slot)
         return self.declared[ty["index"]]
 
     def extent(self, fields, start=0, packed=None, overlaid=False):

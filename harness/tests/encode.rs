@@ -2,7 +2,7 @@
 
 use rstest::rstest;
 use serde_json::{Value, json};
-use wasm_abi::request::{Body, Request, Type};
+use wasm_abi::request::{Body, Reply, Request, Type};
 use wasm_abi::{Dialect, Gate};
 
 use crate::support::{Run, Sandbox};
@@ -22,10 +22,12 @@ fn messages(run: &Run, kind: &str) -> Vec<String> {
 #[test]
 fn the_built_in_cases_pass_and_every_known_difference_happens() {
     let run = Sandbox::new().json(&["encode", "--strict"]).exits(0);
-    for verdict in ["Vector64: encoder", "ArrayOfOneSingle: encoder", "PackedInt128: collision"] {
+    for verdict in ["Vector64: encoder", "OneByteEmpty: encoder", "PackedInt128: collision"] {
         assert!(run.verdicts().contains(&verdict.to_owned()), "{verdict}");
     }
-    assert!(!run.verdicts().iter().any(|verdict| verdict.starts_with("Int128:")));
+    for sound in ["Int128:", "ArrayOfOneSingle:", "AutoTwoInt128:", "BoolOverInt128:"] {
+        assert!(!run.verdicts().iter().any(|verdict| verdict.starts_with(sound)), "{sound}");
+    }
 }
 
 #[rstest]
@@ -103,8 +105,7 @@ const SECOND: &str = r#"echo '{"id":1,"string":"vi"}'"#;
 
 #[test]
 fn a_reply_may_have_a_byte_order_mark_crlf_and_more_fields() {
-    let script =
-        r#"printf '\357\273\277{"id":0,"string":"v","ms":1}\r\n{"id":1,"string":"vi","refused":null}'"#;
+    let script = r#"printf '\357\273\277{"id":0,"string":"v","skipped":false}\r\n{"id":1,"string":"vi","refused":null}'"#;
     with_encoder(TWO, script).exits(0);
 }
 
@@ -149,6 +150,73 @@ fn each_wrong_answer_is_a_finding() {
 }
 
 #[test]
+fn what_an_encoder_cannot_express_is_skipped() {
+    let skip = |id| format!(r#"echo '{{"id":{id},"skipped":"no such type"}}'"#);
+    let report = with_encoder(TWO, &format!("{FIRST}; {}", skip(1))).exits(0).report();
+    let reason = "the encoder `encoder.sh` cannot express it: no such type";
+    assert_eq!(report["skipped"], json!([{ "subject": "second", "reason": reason }]));
+
+    let run = with_encoder(TWO, &format!("{}; {}", skip(0), skip(1))).exits(2);
+    assert_eq!(
+        run.says("nothing was checked").says("skipped every request").report()["summary"]["skipped"],
+        2
+    );
+}
+
+#[test]
+fn wrong_answers_are_grouped_by_how_they_differ() {
+    let cases = r#"
+        #[repr(C)] struct Two(i128, i128); #[repr(C)] struct Three(i128, i128, i128);
+        extern "C" { fn two(x: Two); fn three(a: i32, x: Three); fn wide(x: i128); }"#;
+    let sandbox = Sandbox::with("ffi.rs", cases);
+    let reply = |(id, string)| format!(r#"echo '{{"id":{id},"string":"{string}"}}';"#);
+    let script: String = ["vS32", "viS48", "vll"].into_iter().enumerate().map(reply).collect();
+    let run =
+        sandbox.run(&["encode", "ffi.rs", "--encoder", &sandbox.script("encoder.sh", &script)]).exits(1);
+    assert_eq!(run.stdout.matches("error[encoder]").count(), 2, "{}", run.stdout);
+    run.says("the encoder `encoder.sh` writes `S<size>` for a parameter that is `A<size>`")
+        .says("also: `three`")
+        .says("the encoder `encoder.sh` writes `l` for a parameter that is `l2`");
+}
+
+/// The one request for `cases`.
+fn request_for(cases: &str) -> Value {
+    let sandbox = Sandbox::with("ffi.rs", cases);
+    let encoder = sandbox.script("encoder.sh", r#"cat > request; echo '{"id":0,"skipped":"only looking"}'"#);
+    sandbox.run(&["encode", "ffi.rs", "--encoder", &encoder]).exits(2);
+    serde_json::from_slice(&std::fs::read(sandbox.path("request")).unwrap()).unwrap()
+}
+
+#[test]
+fn an_intrinsic_carries_its_dotnet_name() {
+    let request = request_for(
+        r#"#[repr(C)] #[intrinsic(dotnet = "System.Numerics.Vector2")] struct V(f32, f32);
+        extern "C" { fn f(a: u128, b: Simd<f32, 8>, c: Simd<i128, 2>, d: Simd<u8, 2>, e: i32, f: V); }"#,
+    );
+    let names = Value::from_iter((0..5).map(|index| request["params"][index]["dotnet_name"].clone()));
+    assert_eq!(
+        names,
+        json!(["System.UInt128", "System.Runtime.Intrinsics.Vector256<System.Single>", null, null, null])
+    );
+    assert_eq!(request["declarations"][0]["dotnet_name"], "System.Numerics.Vector2");
+}
+
+#[test]
+fn a_dotnet_layout_is_sent_as_declared_and_under_the_rules_of_c() {
+    let request =
+        request_for(r#"#[layout(auto)] struct S { a: u8, b: i128, c: i16 } extern "C" { fn f(s: S); }"#);
+    let places = |fields: &Value| {
+        Value::from_iter(
+            fields.as_array().unwrap().iter().map(|it| json!([it["name"], it["declared_offset"]])),
+        )
+    };
+    let sent = &request["declarations"][0];
+    assert_eq!([&sent["packed"], &sent["dotnet"]["layout"]], [&json!(8), &json!("auto")]);
+    assert_eq!(places(&sent["fields"]), json!([["c", null], ["a", 2], ["b", 16]]));
+    assert_eq!(places(&sent["dotnet"]["fields"]), json!([["a", null], ["b", null], ["c", null]]));
+}
+
+#[test]
 fn an_encoder_that_cannot_start_is_an_error() {
     let run = Sandbox::with("ffi.rs", TWO).run(&["encode", "ffi.rs", "--encoder", "./absent --flag"]);
     run.exits(2).says("cannot run").says("absent");
@@ -170,13 +238,7 @@ fn one_process_serves_a_large_run(#[case] read: &str) {
 
 #[test]
 fn a_request_is_as_documented() {
-    let sandbox = Sandbox::with(
-        "ffi.rs",
-        r#"#[repr(C)] struct Pair([u8; 2]); extern "managed" { fn f(x: Pair) -> i64; }"#,
-    );
-    let encoder = sandbox.script("encoder.sh", r#"cat > request; echo '{"id":0,"string":"lS2p"}'"#);
-    sandbox.run(&["encode", "ffi.rs", "--encoder", &encoder]).exits(0);
-    let sent: Value = serde_json::from_slice(&std::fs::read(sandbox.path("request")).unwrap()).unwrap();
+    let sent = request_for(r#"#[repr(C)] struct Pair([u8; 2]); extern "managed" { fn f(x: Pair) -> i64; }"#);
     let documented =
         include_str!("../../docs/encoder-gate.md").split("```json").nth(1).unwrap().split("```").next();
     assert_eq!(sent, serde_json::from_str::<Value>(documented.unwrap()).unwrap());
@@ -208,6 +270,19 @@ fn the_library_gates_a_closure() {
     assert!(!report.passed());
     assert!(report.to_string().contains("`probe` is `vlS16ip`, but `faulty` says `vlS32ip`"), "{report}");
     assert_eq!(serde_json::from_str::<Value>(&report.to_json()).unwrap()["summary"]["failed"], 1);
+}
+
+#[test]
+fn a_closure_may_skip_some_requests_but_not_all() {
+    let sandbox = Sandbox::with("ffi.rs", TWO);
+    let passes = |answered: &'static str| {
+        let encode = move |request: &Request| match request.subject == answered {
+            true => Reply::String("v".to_owned()),
+            false => Reply::Skipped("not yet".to_owned()),
+        };
+        Gate::new().cases(sandbox.path("ffi.rs")).partial_encoder("mine", encode).run().unwrap().passed()
+    };
+    assert_eq!([passes("first"), passes("second"), passes("neither")], [true, false, false]);
 }
 
 #[test]

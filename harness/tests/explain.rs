@@ -1,7 +1,7 @@
 //! `wasm-abi explain`
 
 use rstest::rstest;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::{Run, Sandbox};
 
@@ -58,8 +58,27 @@ fn json_has_an_offset_for_each_declared_parameter() {
     assert_eq!(report["signatures"], expected);
 }
 
+#[test]
+fn a_key_of_the_runtime_is_its_prefix_and_a_string() {
+    explain(&["--signature", "IiS8p"]).exits(0).says("I   prefix").says("to the interpreter");
+    let report = Sandbox::new().json(&["explain", "--signature", "MS8ll2p"]).exits(0).report();
+    assert_eq!(report["signatures"][0]["string"], "S8ll2p");
+    let brief = |it: &Value| json!([it["token"], it["role"], it["params"], it["offset"]]);
+    let expected = json!([
+        ["M", "prefix", [], null],
+        ["S8", "result", ["i32"], null],
+        ["l", "argument 0", ["i64"], 0],
+        ["l2", "argument 1", ["i64", "i64"], 16],
+        ["p", "managed call", ["i32", "i32"], null],
+    ]);
+    assert_eq!(Value::from_iter(report["tokens"].as_array().unwrap().iter().map(brief)), expected);
+}
+
 #[rstest]
 #[case::empty("", 1)]
+#[case::prefix_alone("M", 2)]
+#[case::two_prefixes("MIv", 2)]
+#[case::after_a_prefix("Mvlxp", 4)]
 #[case::unknown_letter("vlxp", 3)]
 #[case::not_ascii("vlép", 3)]
 #[case::line_break("vl\np", 3)]

@@ -109,6 +109,57 @@ fn narrow_result_in_a_buffer_is_not_expected_to_be_widened() {
     Sandbox::with("ffi.rs", case).run(&["encode", "ffi.rs"]).exits(0).says("S1p");
 }
 
+/// A search with the example encoder, after one edit to it.
+fn with_encoder(old: &str, new: &str) -> (Sandbox, Command) {
+    let example = include_str!("../../examples/encoder.py");
+    assert!(example.contains(old), "{old}");
+    let sandbox = Sandbox::with("mine.py", example.replace(old, new));
+    let mut command = sandbox.command();
+    command.args("search --count 60 --opt 0 --format json --out out".split(' '));
+    command.args(["--encoder", "python3 mine.py", "--toolchain", &found("clang")]);
+    (sandbox, command)
+}
+
+const ARRAY_OF_ONE: &str = r#"element if ty["len"] == 1"#;
+
+#[test]
+#[ignore = "needs python3"]
+fn sound_encoder_passes() {
+    let (_sandbox, mut search) = with_encoder(ARRAY_OF_ONE, ARRAY_OF_ONE);
+    assert_eq!(new_findings(&Run::of(&mut search).exits(0)), [] as [Value; 0]);
+}
+
+#[rstest]
+#[case::wrong_string(r#"element if False"#, "`mine.py` says `vS4`")]
+#[case::crash(r#"1 // 0 if ty["len"] == 1"#, "ZeroDivisionError")]
+#[ignore = "needs python3"]
+fn encoder_fault_is_shrunk_and_saved(#[case] planted: &str, #[case] words: &str) {
+    let (sandbox, mut search) = with_encoder(ARRAY_OF_ONE, planted);
+    let run = Run::of(&mut search).exits(1).says(words);
+    let [finding] = &new_findings(&run)[..] else { panic!("{run:?}") };
+    assert_eq!(case(finding), r#"#[repr(C)] struct Struct([i32; 1]); extern "C" { fn f(a0: Struct); }"#);
+
+    let subject = finding["subject"].as_str().unwrap();
+    let folder = folders(&sandbox).into_iter().find(|it| it.to_str().unwrap().contains(subject)).unwrap();
+    let case = folder.join("case.rs");
+    sandbox.run(&["encode", case.to_str().unwrap(), "--encoder", "python3 mine.py"]).exits(1).says(words);
+}
+
+#[rstest]
+#[case::hangs("exec sleep 600", 1, "timed out")]
+#[case::always_crashes("exit 3", 1, "had broken down, and was not asked")]
+#[case::skips_all(
+    r#"n=0; while read -r _; do echo "{\"id\":$n,\"skipped\":\"no\"}"; n=$((n+1)); done"#,
+    2,
+    "every request"
+)]
+fn encoder_that_answers_nothing_never_passes(#[case] script: &str, #[case] code: i32, #[case] words: &str) {
+    let sandbox = Sandbox::new();
+    let mut search = sandbox.command();
+    search.args(["search", "--count", "24", "--opt", "0", "--toolchain", &found("clang"), "--encoder"]);
+    Run::of(search.arg(sandbox.script("encoder.sh", script))).exits(code).says(words);
+}
+
 #[test]
 fn shards_add_up_to_the_run() {
     let clang = found("clang");

@@ -12,7 +12,7 @@ pub fn run(output: &Output) -> Result<ExitCode, Error> {
     let (tools, (default, targets)) = rayon::join(survey, targets);
     output.print(|out| match output.format {
         Format::Json => {
-            write_answer(&serde_json::json!({ "tools": tools, "targets": targets }), default, out)
+            write_answer(&serde_json::json!({ "tools": tools, "targets": targets }), &[], default, out)
         }
         _ => {
             tools.iter().try_for_each(|tool| write_row(tool, out))?;

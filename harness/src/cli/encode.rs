@@ -43,7 +43,6 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
         })?;
         let cases = read_paths(&args.paths, toolset.target())?;
         let options = Options { dialect: args.dialect, interop: args.interop, toolset, encoders: &ENCODERS };
-        let external_encoders: Vec<_> = args.encoders.iter().cloned().map(ExternalEncoder::Command).collect();
-        Ok(encode::run_with(&cases, &options, &external_encoders)?)
+        Ok(encode::run_with(&cases, &options, &ExternalEncoder::commands(&args.encoders))?)
     })
 }

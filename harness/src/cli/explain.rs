@@ -5,8 +5,6 @@ use std::process::ExitCode;
 
 use super::{Error, Output};
 use crate::casefile::{built_in_sources, read_type};
-use crate::finding::Outcome;
-use crate::known::{Known, Report};
 use crate::model::{Source, Target};
 use crate::render::{Format, write_answer, write_heading};
 use crate::suites::explain::{ParsedString, explain, write_explanation, write_parsed_string};
@@ -17,7 +15,7 @@ pub struct Args {
     /// A type such as `Simd<i32, 8>` or `Guid`, or a declaration such as `struct P(u8, f64);`
     #[arg(value_name = "TYPE", required_unless_present = "signature")]
     ty: Option<String>,
-    /// Explain a signature string such as `vll2ip` instead, which needs no compiler
+    /// Explain a signature string such as `vll2ip`, or a runtime's key such as `Mvll2ip`, instead; needs no compiler
     #[arg(long, value_name = "STRING", conflicts_with_all = ["ty", "files", "toolchains"])]
     signature: Option<String>,
     /// Look names up in this case file before the built-in cases
@@ -41,16 +39,7 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
 fn of_string(string: &str, target: Target, output: &Output) -> Result<(), Error> {
     let parsed = ParsedString::of(string, target)?;
     output.print(|out| match output.format {
-        Format::Json => {
-            // The one check is that the string is well formed.
-            let outcome = Outcome {
-                target: Some(target),
-                checks: 1,
-                signatures: vec![parsed.row()],
-                ..Outcome::default()
-            };
-            Report::new(outcome, &Known::built_in(), false).write(Format::Json, out, false)
-        }
+        Format::Json => write_answer(&parsed, &[parsed.row()], target, out),
         _ => write_parsed_string(&parsed, out),
     })
 }
@@ -66,7 +55,7 @@ fn of_type(ty: &str, args: &Args, output: &Output) -> Result<(), Error> {
     let subject = read_type(ty, &scope, toolset.target())?;
     let explanation = explain(&subject, &toolset)?;
     output.print(|out| match output.format {
-        Format::Json => write_answer(&explanation, toolset.target(), out),
+        Format::Json => write_answer(&explanation, &[], toolset.target(), out),
         _ => {
             let tools: Vec<_> = toolset.tools().iter().map(ToString::to_string).collect();
             write_heading(&tools, Some(toolset.target()), out)?;

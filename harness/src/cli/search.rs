@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use super::output::{Judging, Progress};
 use super::{Error, Output};
 use crate::finding::Outcome;
+use crate::suites::encode::ExternalEncoder;
 use crate::suites::search::{self, Found, MAX_LEAVES, Options, Shapes, Shard};
 use crate::toolset::{Settings, Toolset};
 
@@ -28,6 +29,9 @@ pub struct Args {
     /// Write a case file and a reproducer for each finding into this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Also search against this encoder: a program that reads requests and writes replies as JSON lines
+    #[arg(long = "encoder", value_name = "CMD")]
+    encoders: Vec<String>,
     #[command(flatten)]
     compilers: super::Compilers,
     #[command(flatten)]
@@ -38,7 +42,9 @@ pub struct Args {
 
 pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
     output.report_with(&args.judging, |known| {
-        let seeded = Shapes::Seeded { seed: args.seed, count: args.count };
+        let encoders = &ExternalEncoder::commands(&args.encoders);
+        let seeded =
+            Shapes::Seeded { seed: args.seed, count: args.count, has_dotnet_types: !encoders.is_empty() };
         let progress = Progress::new("shapes");
         let options = Options {
             shapes: args.exhaustive.map_or(seeded, |leaves| Shapes::Exhaustive { leaves }),
@@ -50,6 +56,7 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
             })?,
             opts: &args.compilers.opt,
             known,
+            encoders,
             out: args.out.as_deref(),
             progress: &|done, total| progress.advance(done, total),
             found: &|Found { finding, is_known, folder }| {

@@ -51,7 +51,7 @@ impl Frame {
         let mut layouts = Layouts::new(target, View::Declared);
         for (index, ty) in signature.params.iter().enumerate() {
             let layout = layouts.of(ty)?;
-            frame.push(Role::Argument(index), None, layout.size, layout.align);
+            frame.push(Role::Argument(index), None, layout.size, layout.argument_align());
         }
         Ok(frame)
     }

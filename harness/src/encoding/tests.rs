@@ -7,13 +7,15 @@ use rstest::rstest;
 
 use super::{Dialect, ENCODERS, Frame, Raised, Refusal, StandIns, compiler};
 use crate::casefile::read_cases;
-use crate::model::{Generator, Layout, Layouts, Origin, Shape, Signature, Source, Target, View, case_text};
+use crate::model::{
+    Generator, Layout, Layouts, Origin, Shape, Signature, Source, Target, Type, View, case_text,
+};
 
 const SIGNATURES: usize = 10_000;
 const DIALECTS: [Dialect; 3] = [Dialect::SizeOnly, Dialect::MultiSlot, Dialect::Aligned];
 
 fn generated(count: usize, target: Target) -> Vec<Signature> {
-    let mut generator = Generator::new(target.pointer_size, target);
+    let mut generator = Generator::new(target.pointer_size, target).with_dotnet_types(true);
     (0..count).map(|_| generator.signature()).collect()
 }
 
@@ -84,6 +86,29 @@ fn has_packed_wrapper(signature: &Signature, target: Target) -> bool {
     signature.params.iter().any(|ty| is_packed(&layouts.of(ty).unwrap()))
 }
 
+/// Compilers and older outside encoders get such a declaration in place of one of .NET's layouts.
+#[rstest]
+fn a_dotnet_struct_restated_in_c_keeps_its_size_and_its_string(#[values(4, 8)] pointer_size: u64) {
+    let target = Target { pointer_size, ..Target::WASM32 };
+    let mut layouts = Layouts::new(target, View::Declared);
+    let mut restated = 0;
+    for ty in generated(3000, target).iter().flat_map(Signature::types) {
+        let layout = layouts.of(ty).unwrap();
+        if layout.dotnet_layout().is_none() {
+            continue;
+        }
+        let in_c = Type::Named(Arc::new(layout.as_c_declaration(layout.argument_align())));
+        let [ours, theirs] = [ty, &in_c].map(|ty| Signature::native([ty.clone()], Some(ty.clone())));
+        let case = case_text("f", &ours);
+        let c_layout = layouts.of(&in_c).unwrap_or_else(|error| panic!("{error}\n{case}"));
+        assert_eq!((c_layout.size, c_layout.align), (layout.size, layout.argument_align()), "{case}");
+        let [ours, theirs] = [ours, theirs].map(|it| compiler::encode(&it, target, Dialect::Aligned));
+        assert_eq!(ours, theirs, "{case}");
+        restated += 1;
+    }
+    assert!(restated > 300, "{restated}");
+}
+
 #[rstest]
 fn generated_signatures_are_valid_cases(#[values(4, 8)] pointer_size: u64) {
     let target = Target { pointer_size, ..Target::WASM32 };
@@ -106,6 +131,24 @@ fn generated_signatures_are_valid_cases(#[values(4, 8)] pointer_size: u64) {
 #[case::padded_by_size("#[repr(C)] #[layout(size = 32)] struct T(i128);", "S32A32")]
 #[case::padded_by_offset("#[repr(C)] struct T(#[layout(offset = 16)] i128);", "S32A32")]
 #[case::padded_by_alignment("#[repr(C, align(32))] struct T(i128);", "S32A32")]
+#[case::array_of_one("#[repr(C)] struct T([[f32; 1]; 1]);", "ff")]
+#[case::array_of_one_multi_slot("#[repr(C)] struct T([i128; 1]);", "S16l2")]
+#[case::array_of_two("#[repr(C)] struct T([f32; 2]);", "S8S8")]
+#[case::one_byte_empty("#[layout(sequential)] struct T;", "S1S1")]
+#[case::empty_takes_room("#[layout(sequential)] struct E; #[repr(C)] struct T(E, f64);", "S16S16")]
+#[case::size_is_a_lower_bound("#[layout(sequential, size = 2)] struct T(i32);", "ii")]
+#[case::auto_caps_alignment("#[layout(auto)] struct T(i128, i128);", "S32S32")]
+#[case::auto_reorders("#[layout(auto)] struct T(u8, i64, u8);", "S16S16")]
+#[case::auto_puts_structs_last("#[layout(auto)] struct T([u8; 1], i64, [u8; 1], i128);", "S32S32")]
+#[case::auto_rounds_a_small_struct("#[layout(auto)] struct T(u8, u8, u8);", "S4S4")]
+#[case::auto_rounds_to_a_pointer("#[layout(auto)] struct T(u16, u16, u16);", "S8S8")]
+#[case::auto_of_structs_alone("#[layout(auto)] struct T([u8; 3], [u8; 3]);", "S6S6")]
+#[case::auto_wrapper("#[layout(auto)] struct T(u8);", "ii")]
+#[case::overlap("#[layout(explicit)] struct T(i64, #[layout(offset = 4)] i32);", "S8S8")]
+#[case::misaligned("#[layout(explicit)] struct T(u8, #[layout(offset = 1)] i32);", "S8S8")]
+#[case::blittable_overlap("#[layout(explicit)] struct T(u8, i128);", "S16A16")]
+#[case::marshalled_overlap("#[layout(explicit)] struct T(bool, i128);", "S16S16")]
+#[case::as_a_field("#[layout(explicit)] struct U(bool, i128); #[repr(C)] struct T(u8, U);", "S32A32")]
 #[case::eight_slots("type T = Simd<u8, 128>;", "S128V8")]
 #[case::sixteen_slots("type T = Simd<u8, 256>;", "refused")]
 fn each_encoder_keeps_the_rule(#[case] declaration: &str, #[case] string: &str) {

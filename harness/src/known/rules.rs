@@ -38,8 +38,10 @@ pub enum Rule {
     OneWideLane,
     /// A vector under 128 bits, bare or wrapped.
     ShortVector,
-    /// A scalar or vector in a wrapper that has an empty field or a one-element array.
+    /// A scalar or vector in a wrapper that has an empty field.
     LookedThroughWrapper,
+    /// A type that is empty in C, and takes room in .NET.
+    OneByteEmptyStruct,
     /// A 16-aligned type that the format passes by value, in a wrapper that lowers its alignment.
     PackedWrapper,
     /// A vector of ten or more slots, bare or wrapped.
@@ -87,6 +89,7 @@ impl Rule {
             Rule::OneWideLane => rustc::has_one_wide_lane(in_c),
             Rule::ShortVector => format::is_short_vector(in_c),
             Rule::LookedThroughWrapper => format::misses_lone_scalar(compiled, in_c),
+            Rule::OneByteEmptyStruct => in_c.size == 0 && declared.size > 0,
             Rule::PackedWrapper => format::is_packed_wrapper(declared),
             Rule::TenSlots => format::has_ten_slots(in_c),
             Rule::VariadicInt128 => variadic::is_int128(in_c),

@@ -8,8 +8,8 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
 use super::{
-    Attributes, Body, Enum, EnumRepr, Field, Hidden, Layouts, Pointer, Scalar, Signature, Target, Type,
-    Variant, View, scalar_size,
+    Attributes, Body, DotnetLayout, Enum, EnumRepr, Field, Hidden, Layouts, Pointer, Scalar, Signature,
+    Target, Type, Variant, View, scalar_size,
 };
 
 /// Aggregates within aggregates. With at most four parts in each, no value comes near a limit.
@@ -38,6 +38,7 @@ pub struct Generator {
     has_bit_ints: bool,
     /// Whether an intrinsic must be one that its counterpart truly stands for.
     is_for_compilers: bool,
+    has_dotnet_types: bool,
 }
 
 impl Generator {
@@ -50,7 +51,13 @@ impl Generator {
             layouts,
             has_bit_ints: false,
             is_for_compilers: false,
+            has_dotnet_types: false,
         }
+    }
+
+    /// Also gives structs .NET's layouts, and intrinsics their .NET names. The seed then gives other shapes.
+    pub fn with_dotnet_types(self, has_dotnet_types: bool) -> Generator {
+        Generator { has_dotnet_types, ..self }
     }
 
     /// One of the independent streams of a seed.
@@ -112,6 +119,7 @@ impl Generator {
     fn aggregate(&mut self) -> Type {
         let depth = self.pick([0, 0, 1, 2]);
         match self.below(8) {
+            0 if self.has_dotnet_types => self.dotnet_structure(depth),
             0..4 => self.structure(depth),
             4..7 => self.union(depth),
             _ => self.enumeration(depth),
@@ -157,6 +165,7 @@ impl Generator {
         let Some(depth) = depth.checked_sub(1) else { return self.leaf() };
         match self.below(20) {
             0..6 => self.leaf(),
+            6 if self.has_dotnet_types => self.dotnet_structure(depth),
             6..12 => self.structure(depth),
             12..15 => self.union(depth),
             15 if self.is_for_compilers => self.real_intrinsic(),
@@ -218,6 +227,35 @@ impl Generator {
         self.perhaps_sized(Body::Struct(fields), attributes)
     }
 
+    /// A struct with one of .NET's layouts. An explicit one mostly has fields that overlap.
+    fn dotnet_structure(&mut self, depth: u32) -> Type {
+        let count = self.pick([0, 1, 1, 2, 2, 2, 3, 4]);
+        let mut fields = Field::numbered((0..count).map(|_| self.ty(depth)));
+        // A struct with nothing in it has one size in C and another in .NET, and so has all that holds it.
+        if self.is_for_compilers && self.measure(&Body::Struct(fields.clone()), &Attributes::default()).0 == 0
+        {
+            fields = Field::numbered([self.leaf()]);
+        }
+        let mut attributes = Attributes { align: None, ..self.alignment() };
+        match self.below(5) {
+            0 | 1 => {
+                let auto = Attributes { dotnet_layout: Some(DotnetLayout::Auto), ..Attributes::default() };
+                return self.declare(Body::Struct(fields), auto);
+            }
+            2 => attributes.dotnet_layout = Some(DotnetLayout::Sequential),
+            _ => {
+                if self.one_in(4) {
+                    fields = Field::numbered(fields.into_iter().map(|it| it.ty).chain([Scalar::Bool.into()]));
+                }
+                for field in &mut fields {
+                    field.offset = self.one_in(3).then(|| self.pick([1, 2, 4, 8, 16]));
+                }
+                attributes.dotnet_layout = Some(DotnetLayout::explicit(&fields));
+            }
+        }
+        self.perhaps_sized(Body::Struct(fields), attributes)
+    }
+
     fn union(&mut self, depth: u32) -> Type {
         let count = self.pick([1, 1, 2, 2, 2, 3]);
         let mut members = self.parts(count, depth);
@@ -249,12 +287,20 @@ impl Generator {
     /// The likes of `Int128`, `Vector256` and `Vector3`.
     fn real_intrinsic(&mut self) -> Type {
         let vector = |lanes| Type::Vector { lane: Scalar::I32, lanes };
-        let (parts, align, counterpart) = match self.below(4) {
-            0 | 1 => (vec![Scalar::U64.into(); 2], Some(16), Some(Scalar::I128.into())),
-            2 => (vec![vector(4); 2], Some(32), Some(vector(8))),
-            _ => (vec![Scalar::F32.into(); self.pick([2, 3, 4])], None, None),
+        let (name, parts, align, counterpart) = match self.below(4) {
+            0 | 1 => ("Int128".to_owned(), vec![Scalar::U64.into(); 2], Some(16), Some(Scalar::I128.into())),
+            2 => {
+                let name = "Runtime.Intrinsics.Vector256<System.Int32>".to_owned();
+                (name, vec![vector(4); 2], Some(32), Some(vector(8)))
+            }
+            _ => {
+                let count = self.pick([2, 3, 4]);
+                (format!("Numerics.Vector{count}"), vec![Scalar::F32.into(); count], None, None)
+            }
         };
-        let attributes = Attributes { intrinsic: true, align, counterpart, ..Attributes::default() };
+        let dotnet_name = self.has_dotnet_types.then(|| format!("System.{name}"));
+        let attributes =
+            Attributes { intrinsic: true, align, counterpart, dotnet_name, ..Attributes::default() };
         self.declare(Body::Struct(Field::numbered(parts)), attributes)
     }
 

@@ -1,6 +1,8 @@
 //! C layout on wasm: every scalar and vector is aligned to its size, except that a `_BitInt` stops at 8,
 //! and so does a `long double` on Emscripten.
 //!
+//! A struct may ask for one of .NET's layouts instead, which are in [`super::dotnet`].
+//!
 //! A layout is a prediction. `check` holds it against what each compiler reports.
 
 use std::collections::HashMap;
@@ -48,12 +50,12 @@ pub struct PlacedVariant {
     pub fields: Vec<Placed>,
 }
 
-/// The two readings of `#[intrinsic(c = T)]`.
+/// The two readings of a type that C cannot declare as .NET does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum View {
-    /// The encoders see the fields.
+    /// The encoders see an intrinsic's fields, and .NET's layouts.
     Declared,
-    /// The compilers see the counterpart.
+    /// The compilers see an intrinsic's counterpart, and C types in place of .NET's layouts.
     Compiled,
 }
 
@@ -79,6 +81,8 @@ pub struct Layouts {
     view: View,
     /// Keyed by address. Holding the declaration keeps its address from being reused.
     done: HashMap<usize, (Arc<Decl>, Arc<Layout>)>,
+    /// In the compiled view, where .NET's layouts are worked out before they are restated in C.
+    declared: Option<Box<Layouts>>,
 }
 
 /// Far above any real type, and low enough that sums of sizes cannot overflow.
@@ -93,7 +97,7 @@ struct Extent {
 
 impl Layouts {
     pub fn new(target: Target, view: View) -> Layouts {
-        Layouts { target, view, done: HashMap::new() }
+        Layouts { target, view, done: HashMap::new(), declared: None }
     }
 
     pub fn of(&mut self, ty: &Type) -> Result<Arc<Layout>, LayoutError> {
@@ -122,12 +126,38 @@ impl Layouts {
         if let Some((_, layout)) = self.done.get(&address) {
             return Ok(layout.clone());
         }
-        let layout = match &decl.attributes.counterpart {
-            Some(counterpart) if self.view == View::Compiled => self.of(counterpart)?,
+        let layout = match (self.view, &decl.attributes.counterpart, decl.attributes.dotnet_layout) {
+            (View::Compiled, Some(counterpart), _) => self.of(counterpart)?,
+            (View::Compiled, None, Some(_)) => self.restated_in_c(decl)?,
+            (View::Declared, _, Some(kind)) => {
+                let fields = self.of_fields(decl)?;
+                fields.iter().zip(decl.fields()).try_for_each(|(layout, field)| {
+                    bounded(layout.size.saturating_add(field.offset.unwrap_or(0))).map(drop)
+                })?;
+                let layout = Layout::by_dotnet_rules(decl, kind, fields, self.target);
+                bounded(layout.size)?;
+                Arc::new(layout)
+            }
             _ => Arc::new(self.declared(decl)?),
         };
         self.done.insert(address, (decl.clone(), layout.clone()));
         Ok(layout)
+    }
+
+    fn of_fields(&mut self, decl: &Decl) -> Result<Vec<Arc<Layout>>, LayoutError> {
+        decl.fields().map(|field| self.of(&field.ty)).collect()
+    }
+
+    /// C has the same bytes, except that a struct with nothing in it is empty there.
+    fn restated_in_c(&mut self, decl: &Arc<Decl>) -> Result<Arc<Layout>, LayoutError> {
+        // The C# compiler gives a struct without fields a declared size of 1.
+        if decl.attributes.size <= Some(1) && self.of_fields(decl)?.iter().all(|field| field.size == 0) {
+            return self.of(&Type::tuple(&decl.name, []));
+        }
+        let declared =
+            self.declared.get_or_insert_with(|| Box::new(Layouts::new(self.target, View::Declared)));
+        let layout = declared.named(decl)?;
+        self.of(&Type::Named(Arc::new(layout.as_c_declaration(layout.align))))
     }
 
     fn declared(&mut self, decl: &Arc<Decl>) -> Result<Layout, LayoutError> {

@@ -1,6 +1,7 @@
 //! Types and their C layout, targets, source locations and limits.
 
 mod case;
+mod dotnet;
 mod generate;
 mod layout;
 pub mod limits;
@@ -19,6 +20,7 @@ pub use print::case_text;
 pub use source::{Location, Origin, Source, SourceError};
 pub use target::Target;
 pub use types::{
-    Attributes, Body, Decl, Enum, EnumRepr, Field, Hidden, Pointer, Scalar, Signature, Type, Variant,
+    Attributes, Body, Decl, DotnetLayout, Enum, EnumRepr, Field, Hidden, Pointer, Scalar, Signature, Type,
+    Variant,
 };
 pub use wasm_type::{ValueType, WasmType};

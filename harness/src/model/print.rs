@@ -122,10 +122,14 @@ impl CasePrinter {
         repr.extend(attributes.align.map(|align| format!("align({align})")));
         let mut text = format!("#[repr({})]\n", commas(repr));
         text.extend(attributes.size.map(|size| format!("#[layout(size = {size})]\n")));
-        match &attributes.counterpart {
-            Some(counterpart) => text += &format!("#[intrinsic(c = {})]\n", self.ty(counterpart)),
-            None if attributes.intrinsic => text += "#[intrinsic]\n",
-            None => {}
+        text.extend(attributes.dotnet_layout.map(|kind| format!("#[layout({})]\n", kind.name())));
+        if attributes.intrinsic {
+            let name = attributes.dotnet_name.as_ref().map(|name| format!("dotnet = {name:?}"));
+            let counterpart = attributes.counterpart.as_ref().map(|ty| format!("c = {}", self.ty(ty)));
+            text += &match commas(name.into_iter().chain(counterpart)) {
+                keys if keys.is_empty() => "#[intrinsic]\n".to_owned(),
+                keys => format!("#[intrinsic({keys})]\n"),
+            };
         }
         text
     }

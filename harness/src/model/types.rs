@@ -89,6 +89,22 @@ pub struct Attributes {
     pub intrinsic: bool,
     /// `intrinsic(c = T)`: what the compilers see in place of the fields. The encoders ignore it.
     pub counterpart: Option<Type>,
+    /// On structs alone, and never beside `align`, `transparent` or `intrinsic`. Without it, C's rules hold.
+    pub dotnet_layout: Option<DotnetLayout>,
+    /// The .NET type that it stands for, such as `System.Numerics.Vector2`. Only outside encoders are told.
+    pub dotnet_name: Option<String>,
+}
+
+/// .NET's `LayoutKind`. Under each, a struct takes at least one byte, and a declared size is a lower bound
+/// that is not rounded up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum DotnetLayout {
+    /// The fields follow each other, as in C.
+    Sequential,
+    /// Each field lies at its offset, or else at 0. Fields may overlap, and need not be aligned.
+    Explicit { is_blittable: bool },
+    /// The runtime orders the fields. It has no `packed` and no declared size.
+    Auto,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -96,7 +112,8 @@ pub struct Field {
     /// The index, for a field of a tuple struct.
     pub name: String,
     pub ty: Type,
-    /// `layout(offset = N)`, in structs alone: aligned for the field, and past the field before it.
+    /// `layout(offset = N)`, in structs alone. Under C's rules it is aligned for the field, and past the field
+    /// before it.
     pub offset: Option<u64>,
 }
 
@@ -169,6 +186,20 @@ impl Type {
             Type::Array { element, .. } => element.holds(is_wanted),
             Type::Named(decl) => decl.fields().any(|field| field.ty.holds(is_wanted)),
             Type::Pointer(_) | Type::Vector { .. } => false,
+        }
+    }
+
+    /// Whether .NET hands it to native code unconverted: it holds no `bool`, and no struct of auto layout.
+    pub fn is_blittable(&self) -> bool {
+        match self {
+            Type::Scalar(scalar) => *scalar != Scalar::Bool,
+            Type::Array { element, .. } => element.is_blittable(),
+            Type::Named(decl) => match decl.attributes.dotnet_layout {
+                Some(DotnetLayout::Auto) => false,
+                Some(DotnetLayout::Explicit { is_blittable }) => is_blittable,
+                _ => decl.fields().all(|field| field.ty.is_blittable()),
+            },
+            Type::Pointer(_) | Type::Vector { .. } => true,
         }
     }
 
@@ -262,6 +293,21 @@ impl Decl {
         match &self.body {
             Body::Struct(fields) | Body::Union(fields) => Box::new(fields.iter()),
             Body::Enum(body) => Box::new(body.variants.iter().flat_map(|variant| &variant.fields)),
+        }
+    }
+}
+
+impl DotnetLayout {
+    pub fn explicit(fields: &[Field]) -> DotnetLayout {
+        DotnetLayout::Explicit { is_blittable: fields.iter().all(|field| field.ty.is_blittable()) }
+    }
+
+    /// Its word in `#[layout(...)]`.
+    pub fn name(self) -> &'static str {
+        match self {
+            DotnetLayout::Sequential => "sequential",
+            DotnetLayout::Explicit { .. } => "explicit",
+            DotnetLayout::Auto => "auto",
         }
     }
 }

@@ -9,7 +9,7 @@ const V128_BYTES: u64 = 16;
 /// Whether a managed call returns it through a buffer. `declared` is in the declared view.
 ///
 /// The rule is C's, that only one wasm value is returned directly, except that a managed call does not
-/// look through arrays or past empty fields. The native probe of such a type shows that difference.
+/// look past empty fields. The native probe of such a type shows that difference.
 pub fn needs_result_buffer(declared: &Layout) -> bool {
     let is_one_value = singleton(declared).is_some_and(|scalar| wasm_values(scalar) == 1);
     declared.size > 0 && !(is_one_value && is_scalar_or_wrapper(declared))
@@ -18,7 +18,7 @@ pub fn needs_result_buffer(declared: &Layout) -> bool {
 fn is_scalar_or_wrapper(layout: &Layout) -> bool {
     match &layout.parts {
         Parts::Leaf => true,
-        Parts::Array { .. } => false,
+        Parts::Array { element, .. } => is_scalar_or_wrapper(element),
         Parts::Enum { .. } => layout.fields().next().is_none(),
         Parts::Struct(fields) | Parts::Union(fields) => {
             matches!(fields.as_slice(), [only] if is_scalar_or_wrapper(&only.layout))

@@ -121,8 +121,14 @@ pub fn write_error(message: &str, location: Option<&Location>, out: &mut dyn Wri
     write_object(&Document { schema: SCHEMA, error: Some(error), ..Document::default() }, out)
 }
 
-/// The object of a command that reports no findings: every list empty, and the fields of `answer`.
-pub fn write_answer(answer: &impl Serialize, target: Target, out: &mut dyn Write) -> io::Result<()> {
+/// The object of a command that reports no findings: the fields of `answer`, and every list empty but
+/// `signatures`. Each of those was checked to be well formed.
+pub fn write_answer(
+    answer: &impl Serialize,
+    signatures: &[SignatureRow],
+    target: Target,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     #[derive(Serialize)]
     struct Answered<'a, T> {
         #[serde(flatten)]
@@ -130,7 +136,9 @@ pub fn write_answer(answer: &impl Serialize, target: Target, out: &mut dyn Write
         #[serde(flatten)]
         answer: T,
     }
-    let document = Document { schema: SCHEMA, target: Some(target.triple), ..Document::default() };
+    let summary = Summary { checks: signatures.len() as u64, ..Summary::default() };
+    let target = Some(target.triple);
+    let document = Document { schema: SCHEMA, target, summary, signatures, ..Document::default() };
     write_object(&Answered { document, answer }, out)
 }
 

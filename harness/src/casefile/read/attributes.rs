@@ -3,11 +3,11 @@
 use syn::meta::ParseNestedMeta;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Attribute, LitInt, Meta, Token};
+use syn::{Attribute, LitInt, LitStr, Meta, Token};
 
 use super::cfg::{self, Holds};
 use super::error::{CaseProblem, SpannedError};
-use crate::model::{Hidden, Scalar, Target};
+use crate::model::{DotnetLayout, Hidden, Scalar, Target};
 
 const OURS: [&str; 5] = ["repr", "layout", "intrinsic", "hidden", "variadic"];
 /// rustc's own bound on `align` and `packed`.
@@ -38,6 +38,9 @@ pub struct Marks {
     pub offset: Option<u64>,
     pub intrinsic: bool,
     pub counterpart: Option<syn::Type>,
+    /// An explicit layout counts as blittable here, since the fields are not read yet.
+    pub dotnet_layout: Option<DotnetLayout>,
+    pub dotnet_name: Option<String>,
     pub hidden: Hidden,
     pub variadic: Option<Vec<syn::Type>>,
     /// One of them stands in a `cfg_attr` that the target does not decide.
@@ -68,7 +71,7 @@ impl Marks {
                 self.conflict().map_or(Ok(()), refuse)
             }
             ("layout", AttributeSite::Struct | AttributeSite::Union) => {
-                each_key(meta, |key| number(key, "size", &mut self.size))?;
+                each_key(meta, |key| self.layout(key, place))?;
                 self.conflict().map_or(Ok(()), refuse)
             }
             ("layout", AttributeSite::StructField) => {
@@ -76,11 +79,10 @@ impl Marks {
             }
             ("intrinsic", AttributeSite::Struct) => {
                 self.intrinsic = true;
-                if matches!(meta, Meta::Path(_)) {
-                    Ok(())
-                } else {
-                    each_key(meta, |key| self.counterpart(key))
+                if !matches!(meta, Meta::Path(_)) {
+                    each_key(meta, |key| self.intrinsic(key))?;
                 }
+                self.conflict().map_or(Ok(()), refuse)
             }
             ("hidden", AttributeSite::Function) => each_key(meta, |key| self.hidden(key)),
             ("variadic", AttributeSite::Function) => {
@@ -136,24 +138,42 @@ impl Marks {
         Ok(())
     }
 
+    fn layout(&mut self, key: &ParseNestedMeta, place: AttributeSite) -> syn::Result<()> {
+        let kinds = [DotnetLayout::Sequential, DotnetLayout::explicit(&[]), DotnetLayout::Auto];
+        match kinds.into_iter().find(|kind| key.path.is_ident(kind.name())) {
+            Some(kind) if place == AttributeSite::Struct => once(key, &mut self.dotnet_layout, kind),
+            None if place == AttributeSite::Struct && !key.path.is_ident("size") => {
+                Err(unknown(key, "layout", "`size = N`, `sequential`, `explicit` or `auto`"))
+            }
+            _ => number(key, "size", &mut self.size),
+        }
+    }
+
     fn conflict(&self) -> Option<&'static str> {
-        let shaped = self.c || self.tag.is_some() || self.packed.or(self.align).or(self.size).is_some();
+        let is_dotnet = self.dotnet_layout.is_some();
+        let shaped =
+            self.c || is_dotnet || self.tag.is_some() || self.packed.or(self.align).or(self.size).is_some();
         if self.packed.is_some() && self.align.is_some() {
             Some("`repr` cannot have both `packed` and `align`")
         } else if self.transparent && shaped {
             Some("`transparent` cannot stand beside another `repr` or a `layout`")
         } else if self.c && self.rust {
             Some("`repr` cannot be both `C` and `Rust`")
+        } else if is_dotnet && (self.align.is_some() || self.intrinsic) {
+            Some("a struct with one of .NET's layouts cannot have `align` or be `intrinsic`")
+        } else if self.dotnet_layout == Some(DotnetLayout::Auto) && self.packed.or(self.size).is_some() {
+            Some("a struct of `auto` layout cannot be `packed` or have a `size`")
         } else {
             None
         }
     }
 
-    fn counterpart(&mut self, key: &ParseNestedMeta) -> syn::Result<()> {
-        if !key.path.is_ident("c") {
-            return Err(unknown(key, "intrinsic", "`c = TYPE`"));
+    fn intrinsic(&mut self, key: &ParseNestedMeta) -> syn::Result<()> {
+        match &*name_of(key) {
+            "c" => once(key, &mut self.counterpart, key.value()?.parse()?),
+            "dotnet" => once(key, &mut self.dotnet_name, key.value()?.parse::<LitStr>()?.value()),
+            _ => Err(unknown(key, "intrinsic", "`c = TYPE` or `dotnet = \"NAME\"`")),
         }
-        once(key, &mut self.counterpart, key.value()?.parse()?)
     }
 
     fn hidden(&mut self, key: &ParseNestedMeta) -> syn::Result<()> {

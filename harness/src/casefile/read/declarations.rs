@@ -14,7 +14,8 @@ use super::measured::{self, Measured};
 use super::resolver::Resolver;
 use crate::model::limits::{Limit, MAX_WASM_PARAMS};
 use crate::model::{
-    Attributes, Body, Enum, EnumRepr, Field, Hidden, Layouts, Scalar, Signature, Type, Variant, View,
+    Attributes, Body, DotnetLayout, Enum, EnumRepr, Field, Hidden, Layouts, Scalar, Signature, Type, Variant,
+    View,
 };
 
 /// Fields, and the measure of each.
@@ -36,8 +37,11 @@ impl Resolver<'_> {
             }
         }
         let counterpart = item.marks.counterpart.as_ref().map(|ty| self.ty(ty)).transpose()?;
-        let attributes =
-            Attributes { counterpart: counterpart.as_ref().map(|it| it.ty.clone()), ..attributes(item) };
+        let attributes = Attributes {
+            counterpart: counterpart.as_ref().map(|it| it.ty.clone()),
+            dotnet_layout: dotnet_layout(item, &fields, &parts)?,
+            ..attributes(item)
+        };
         parts.extend(counterpart);
         let mut measured = self.named(item, Body::Struct(fields), attributes, &parts)?;
         measured.optional = optional;
@@ -107,7 +111,9 @@ impl Resolver<'_> {
         match contents {
             Err(Stop::Bad(_)) => contents,
             _ if marks.simd => skip(format!("`{name}` is `repr(simd)`; write it as `Simd<T, N>`")),
-            _ if marks.c || marks.tag.is_some() || transparent_struct => contents,
+            _ if marks.c || marks.tag.is_some() || marks.dotnet_layout.is_some() || transparent_struct => {
+                contents
+            }
             _ if marks.transparent => skip(format!("`{name}` is `transparent` but not a struct")),
             _ => skip(format!("`{name}` has no `repr(C)`, so its layout is Rust's own")),
         }
@@ -267,7 +273,22 @@ fn successor(discriminant: i128, tag: Scalar) -> Option<i128> {
 
 fn attributes(item: &Item) -> Attributes {
     let Marks { packed, align, transparent, size, intrinsic, .. } = item.marks;
-    Attributes { packed, align, transparent, size, intrinsic, counterpart: None }
+    let dotnet_name = item.marks.dotnet_name.clone();
+    Attributes { packed, align, transparent, size, intrinsic, dotnet_name, ..Attributes::default() }
+}
+
+fn dotnet_layout(item: &Item, fields: &[Field], parts: &[Measured]) -> Result<Option<DotnetLayout>, Stop> {
+    match item.marks.dotnet_layout {
+        Some(DotnetLayout::Explicit { .. }) => {
+            // Blittability is found by a walk, which only a type within the limits is sure to end.
+            parts.iter().try_for_each(|part| part.check_fields("a field", || item.ident.span()))?;
+            Ok(Some(DotnetLayout::explicit(fields)))
+        }
+        Some(_) if fields.iter().any(|field| field.offset.is_some()) => {
+            Err(invalid(item, "has an `offset`, which of .NET's layouts only `explicit` takes"))
+        }
+        kind => Ok(kind),
+    }
 }
 
 fn invalid(item: &Item, problem: &str) -> Stop {

@@ -4,7 +4,7 @@ use proc_macro2::Span;
 
 use super::error::{CaseProblem, SpannedError, Stop, skip};
 use crate::model::limits::{Limit, MAX_FIELDS, MAX_NESTING, MAX_VALUE, MAX_WASM_PARAMS};
-use crate::model::{Body, Layouts, Signature, Target, Type, View};
+use crate::model::{Body, LayoutError, Layouts, Signature, Target, Type, View};
 
 /// A type that has a layout in both views, and is nested no deeper than the limit.
 #[derive(Clone)]
@@ -44,6 +44,11 @@ impl Measurer {
         }
         let impossible = |error| CaseProblem::Layout(error).at(span);
         let declared = self.declared.of(&ty).map_err(impossible)?;
+        // .NET allows this, but a case's type may lie in a C struct or array, which cannot hold such a thing.
+        if !declared.size.is_multiple_of(declared.align) {
+            let (owner, size, align) = (ty.to_string(), declared.size, declared.align);
+            return Err(impossible(LayoutError::SizeMisaligned { owner, size, align }));
+        }
         let compiled = self.compiled.of(&ty).map_err(impossible)?;
         let (size, align) = (compiled.size, compiled.align);
         let mut filled = parts.iter().filter(|part| part.size > 0);
@@ -81,13 +86,19 @@ impl Measured {
             skip("C cannot pass or return an array, unless a `repr(C)` struct holds it")
         } else if size > MAX_VALUE {
             Err(SpannedError::limit(span(), format!("{what}, at {size} bytes,"), Limit::Value).into())
-        } else if self.fields > MAX_FIELDS {
-            Err(SpannedError::limit(span(), what, Limit::Fields).into())
         } else if self.wasm_params() > MAX_WASM_PARAMS {
             Err(SpannedError::limit(span(), what, Limit::WasmParams).into())
         } else {
-            Ok(())
+            self.check_fields(what, span)
         }
+    }
+
+    /// Checks that it can be written out in full.
+    pub fn check_fields(&self, what: &str, span: impl Fn() -> Span) -> Result<(), Stop> {
+        if self.fields > MAX_FIELDS {
+            return Err(SpannedError::limit(span(), what, Limit::Fields).into());
+        }
+        Ok(())
     }
 
     /// As if a struct held it, so that an array is checked against the limits, and not rejected for being an array.

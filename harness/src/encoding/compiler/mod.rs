@@ -1,7 +1,7 @@
 //! The encoder of an ahead-of-time compiler: it walks the laid-out type graph.
 
 use super::{Dialect, Refusal};
-use crate::model::{Layout, Layouts, Parts, Scalar, Signature, Target, Type, ValueType, View};
+use crate::model::{DotnetLayout, Layout, Layouts, Parts, Scalar, Signature, Target, Type, ValueType, View};
 
 /// How a value crosses a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,9 +59,19 @@ fn parameter_token(layout: &Layout, dialect: Dialect, classify: Classify) -> Res
             ..10 => format!("{}{count}", letter(slot)),
             _ => return Err(Refusal::TooManySlots { slots: count }),
         },
-        _ if dialect == Dialect::Aligned && layout.align > 8 => format!("A{}", layout.size),
+        _ if dialect == Dialect::Aligned && layout.align > 8 && keeps_its_alignment(layout) => {
+            format!("A{}", layout.size)
+        }
         _ => format!("S{}", layout.size),
     })
+}
+
+/// As an argument, a struct that native code never sees as it is gets a pointer's alignment.
+fn keeps_its_alignment(layout: &Layout) -> bool {
+    !matches!(
+        layout.dotnet_layout(),
+        Some(DotnetLayout::Auto | DotnetLayout::Explicit { is_blittable: false })
+    )
 }
 
 /// `layout` is in the declared view.
@@ -82,6 +92,7 @@ pub fn classify(layout: &Layout) -> Passing {
         Parts::Enum { tag, .. } if layout.fields().next().is_none() && tag.size == layout.size => {
             classify(tag)
         }
+        Parts::Array { element, .. } if element.size == layout.size => classify(element),
         Parts::Enum { .. } | Parts::Array { .. } => Passing::Pointer,
     }
 }

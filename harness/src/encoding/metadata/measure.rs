@@ -6,7 +6,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::model::{Body, Decl, Enum, EnumRepr, Field, Scalar, Target, Type};
+use crate::model::{Body, Decl, DotnetLayout, Enum, EnumRepr, Field, Scalar, Target, Type};
+
+/// The size of the largest primitive, and so the strictest alignment that auto layout gives a struct.
+const LONG_BYTES: u64 = 8;
 
 /// The room that a value takes.
 #[derive(Clone, Copy)]
@@ -17,6 +20,8 @@ pub struct Extent {
 
 impl Extent {
     const EMPTY: Extent = Extent { size: 0, align: 1 };
+    /// The least that a .NET struct takes.
+    const BYTE: Extent = Extent { size: 1, align: 1 };
 
     fn self_aligned(size: u64) -> Extent {
         Extent { size, align: size }
@@ -87,6 +92,13 @@ impl Measurer {
     fn declaration(&mut self, decl: &Decl) -> Extent {
         let attributes = &decl.attributes;
         let content = match &decl.body {
+            Body::Struct(fields) if let Some(kind) = attributes.dotnet_layout => {
+                let Extent { size, align } = self.value_type(kind, fields, attributes.packed);
+                return Extent {
+                    size: attributes.size.map_or(round_up(size, align), |it| it.max(size)),
+                    align,
+                };
+            }
             Body::Struct(fields) => self.sequence(Extent::EMPTY, fields, attributes.packed),
             Body::Union(members) => members
                 .iter()
@@ -96,6 +108,49 @@ impl Measurer {
         };
         let align = content.align.max(attributes.align.unwrap_or(1));
         Extent { size: attributes.size.unwrap_or(round_up(content.size, align)), align }
+    }
+
+    /// The fields of a .NET struct, without tail padding.
+    fn value_type(&mut self, kind: DotnetLayout, fields: &[Field], packed: Option<u64>) -> Extent {
+        match kind {
+            DotnetLayout::Sequential => self.sequence(Extent::EMPTY, fields, packed).overlay(Extent::BYTE),
+            DotnetLayout::Explicit { .. } => fields
+                .iter()
+                .map(|field| Extent::EMPTY.then(self.field(field, packed), field.offset))
+                .fold(Extent::BYTE, Extent::overlay),
+            DotnetLayout::Auto => self.reordered(fields),
+        }
+    }
+
+    /// The primitives from the widest to the narrowest, and then the structs as they were declared.
+    fn reordered(&mut self, fields: &[Field]) -> Extent {
+        let word = self.target.pointer_size;
+        let widths: Vec<_> = fields.iter().map(|field| self.primitive_width(&field.ty)).collect();
+        let mut content = Extent::EMPTY;
+        for wanted in [Some(LONG_BYTES), Some(4), Some(2), Some(1), None] {
+            for (field, width) in fields.iter().zip(&widths).filter(|(_, width)| **width == wanted) {
+                content = content.then(self.measure(&field.ty), None);
+                content.align = content.align.max(width.map_or(1, |_| word));
+            }
+        }
+        if content.size > word {
+            Extent { align: content.align.min(LONG_BYTES), ..content }
+        } else {
+            Extent::self_aligned(content.size.next_power_of_two())
+        }
+    }
+
+    /// `None` for what reflection calls a struct.
+    fn primitive_width(&mut self, ty: &Type) -> Option<u64> {
+        let size = self.measure(ty).size;
+        let is_primitive = match ty {
+            Type::Scalar(_) | Type::Pointer(_) => true,
+            Type::Named(decl) => {
+                matches!(&decl.body, Body::Enum(it) if !it.has_fields() && self.scalar(it.tag()).size == size)
+            }
+            Type::Vector { .. } | Type::Array { .. } => false,
+        };
+        (is_primitive && size <= LONG_BYTES).then_some(size)
     }
 
     /// The variants need no tail padding of their own: the enum's covers it.

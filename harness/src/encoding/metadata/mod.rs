@@ -15,7 +15,7 @@ pub use interop::{InteropError, check_interop};
 use self::measure::{Extent, Measurer};
 use self::passing::{Passing, Slot, classify};
 use super::{Dialect, Refusal};
-use crate::model::{Pointer, Signature, Target, Type};
+use crate::model::{DotnetLayout, Pointer, Signature, Target, Type};
 
 /// The alignment that every argument has in the argument area, and all that `S` promises.
 const AREA_ALIGN: u64 = 8;
@@ -62,9 +62,17 @@ fn parameter_token(ty: &Type, measurer: &mut Measurer, dialect: Dialect) -> Resu
             0..=9 => Ok(format!("{}{slots}", letter(slot))),
             10.. => Err(Refusal::TooManySlots { slots }),
         },
-        (Passing::Indirect, Dialect::Aligned) if align > AREA_ALIGN => Ok(format!("A{size}")),
+        (Passing::Indirect, Dialect::Aligned) if align > AREA_ALIGN && !is_marshalled_overlay(ty) => {
+            Ok(format!("A{size}"))
+        }
         (Passing::Multiple { .. } | Passing::Indirect, _) => Ok(format!("S{size}")),
     }
+}
+
+/// Such a struct is aligned like any other as a field, and like a pointer as an argument.
+fn is_marshalled_overlay(ty: &Type) -> bool {
+    let overlay = Some(DotnetLayout::Explicit { is_blittable: false });
+    matches!(ty, Type::Named(decl) if decl.attributes.dotnet_layout == overlay)
 }
 
 fn letter(slot: Slot) -> char {

@@ -52,6 +52,8 @@ pub fn classify(ty: &Type, measurer: &mut Measurer) -> Passing {
             I64_BYTES => Slot::I64,
             _ => Slot::I32,
         }),
+        // To reflection, an inline array is a struct whose one field is the element.
+        Type::Array { element, len: 1 } => classify(element, measurer),
         Type::Array { .. } => Passing::Indirect,
         Type::Named(decl) => match only_content(decl) {
             Some(content) if measurer.measure(&content).size == size => classify(&content, measurer),

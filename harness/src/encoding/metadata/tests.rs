@@ -125,7 +125,7 @@ fn a_short_vector_is_the_integer_of_its_size() {
 fn a_multi_slot_type_is_intrinsic() {
     assert_echo(intrinsic(16, types![U64, U64]), "S16l2");
     assert_echo(with(align(16), types![U64, U64]), "S16A16");
-    assert_echo(plain(types![array(I128, 1)]), "S16A16");
+    assert_echo(plain(types![array(I128, 1)]), "S16l2");
 }
 
 #[test]
@@ -180,7 +180,7 @@ fn the_slot_count_is_one_digit() {
 #[case::padded_inside(plain(types![with(size(8), types![F32])]), "S8S8")]
 #[case::empty_neighbour(plain(types![F32, plain(types![])]), "S4S4")]
 #[case::two_members(union(none(), types![I32, U32]), "S4S4")]
-#[case::array(plain(types![array(F32, 1)]), "S4S4")]
+#[case::array(plain(types![array(F32, 2)]), "S8S8")]
 #[case::raised_alignment(with(align(16), types![guid()]), "S16A16")]
 #[case::lowered_alignment(with(packed(8), types![plain(types![I128, I128])]), "S32S32")]
 #[case::outer_level_first(intrinsic(32, types![intrinsic(16, types![I128, I128])]), "S32l4")]

@@ -70,6 +70,10 @@ fn made_up(token: Token) -> Type {
         Token::MultiSlot { count: 2, .. } => Scalar::I128.into(),
         Token::MultiSlot { .. } => bytes("Wide", Attributes { intrinsic: true, ..aligned(size) }),
         Token::Struct { aligned: true, .. } => bytes("Aligned", aligned(AREA_ALIGN)),
-        Token::Struct { aligned: false, .. } => bytes("Struct", Attributes::default()),
+        // A struct of one byte-sized field would be passed as that field.
+        Token::Struct { aligned: false, .. } => {
+            let attributes = Attributes { size: Some(size), ..Attributes::default() };
+            Type::named(format!("Struct{size}"), Body::Struct(Vec::new()), attributes)
+        }
     }
 }

@@ -8,6 +8,9 @@
 //!           | VECTOR primitive lanes
 //!           | ARRAY type length
 //!           | (STRUCT | UNION) intrinsic packed align size (type offset)*
+//!           | SEQUENTIAL packed size type*
+//!           | EXPLICIT blittable packed size (type offset)*
+//!           | AUTO type*
 //!           | (TAG_THEN_UNION | UNION_OF_TAGGED) primitive align (type*)*
 //! primitive = INT8 | INT16 | INT32 | INT64 | INT128 | NATIVE_INT | FLOAT32 | FLOAT64 | FLOAT128
 //! result    = 0 | 1 type
@@ -15,14 +18,17 @@
 //! ```
 //!
 //! - A `type` is the index of an *earlier* entry. So no type contains itself, and one pass reads the table.
-//! - `managed`, `this`, `context`, `continuation` and `intrinsic` are 0 or 1.
-//! - `packed`, `align`, `size` and `offset` are 0 unless declared. `size` and `offset` are lower bounds.
+//! - `managed`, `this`, `context`, `continuation`, `intrinsic` and `blittable` are 0 or 1.
+//! - `packed`, `align`, `size` and `offset` are 0 unless declared. `size` and `offset` are lower bounds,
+//!   except that an `EXPLICIT` field lies at its `offset`.
 //! - An enum's `primitive` is its tag, and each inner list holds the fields of one variant.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::model::{Attributes, Body, Decl, Enum, EnumRepr, Field, Hidden, Scalar, Signature, Type};
+use crate::model::{
+    Attributes, Body, Decl, DotnetLayout, Enum, EnumRepr, Field, Hidden, Scalar, Signature, Type,
+};
 
 /// The number that an entry starts with.
 pub mod code {
@@ -44,6 +50,10 @@ pub mod code {
     pub const TAG_THEN_UNION: u64 = 20;
     /// A `repr(u8)` enum.
     pub const UNION_OF_TAGGED: u64 = 21;
+    /// A struct with one of .NET's three layouts.
+    pub const SEQUENTIAL: u64 = 22;
+    pub const EXPLICIT: u64 = 23;
+    pub const AUTO: u64 = 24;
 }
 
 /// Each byte of a number holds one digit in this base, lowest first, plus the base if more follow.
@@ -101,6 +111,9 @@ impl Table {
             return index;
         }
         let entry = match &decl.body {
+            Body::Struct(fields) if let Some(kind) = decl.attributes.dotnet_layout => {
+                self.value_type(kind, fields, &decl.attributes)
+            }
             Body::Struct(fields) => self.record(code::STRUCT, fields, &decl.attributes),
             Body::Union(members) => self.record(code::UNION, members, &decl.attributes),
             Body::Enum(body) => self.enumeration(body, &decl.attributes),
@@ -116,6 +129,25 @@ impl Table {
         entry.push(fields.len() as u64);
         for field in fields {
             entry.extend([self.index_of(&field.ty), field.offset.unwrap_or_default()]);
+        }
+        entry
+    }
+
+    fn value_type(&mut self, kind: DotnetLayout, fields: &[Field], attributes: &Attributes) -> Vec<u64> {
+        let [packed, size] = [attributes.packed, attributes.size].map(Option::unwrap_or_default);
+        let mut entry = match kind {
+            DotnetLayout::Sequential => vec![code::SEQUENTIAL, packed, size],
+            DotnetLayout::Explicit { is_blittable } => {
+                vec![code::EXPLICIT, is_blittable.into(), packed, size]
+            }
+            DotnetLayout::Auto => vec![code::AUTO],
+        };
+        entry.push(fields.len() as u64);
+        for field in fields {
+            entry.push(self.index_of(&field.ty));
+            if matches!(kind, DotnetLayout::Explicit { .. }) {
+                entry.push(field.offset.unwrap_or_default());
+            }
         }
         entry
     }

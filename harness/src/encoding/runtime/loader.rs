@@ -5,13 +5,9 @@
 //! can therefore exhaust the stack or take more than linear time.
 
 use super::blob::{RADIX, code};
+use super::loaded::{ARGUMENT_ALIGN, Extent, Loaded, Slot};
 use crate::encoding::{Dialect, Refusal};
 use crate::model::Target;
-
-/// The slot count is one digit.
-const MAX_SLOTS: u64 = 9;
-/// Every argument is aligned to this much anyway, so only a stricter struct needs `A`.
-const ARGUMENT_ALIGN: u64 = 8;
 
 /// Writes as much of the blob's string as fits in `buffer`, and returns the length of the whole string.
 /// After a refusal the buffer's contents mean nothing.
@@ -69,109 +65,6 @@ struct CallFlags {
     parameters: Vec<Loaded>,
 }
 
-/// The room that a type, or the part of it read so far, takes up.
-#[derive(Clone, Copy)]
-struct Extent {
-    size: u64,
-    align: u64,
-}
-
-impl Extent {
-    const EMPTY: Extent = Extent { size: 0, align: 1 };
-
-    /// With `next` placed after it, as in a struct. `None` on overflow.
-    fn then(self, next: Extent) -> Option<Extent> {
-        let size = self.size.checked_next_multiple_of(next.align)?.checked_add(next.size)?;
-        Some(Extent { size, align: self.align.max(next.align) })
-    }
-
-    /// With `other` laid over it, as in a union.
-    fn overlay(self, other: Extent) -> Extent {
-        Extent { size: self.size.max(other.size), align: self.align.max(other.align) }
-    }
-
-    /// With its tail padding. `None` on overflow.
-    fn padded(self) -> Option<Extent> {
-        Some(Extent { size: self.size.checked_next_multiple_of(self.align)?, ..self })
-    }
-}
-
-/// The wasm value that a wide intrinsic type is cut into.
-#[derive(Clone, Copy)]
-struct Slot {
-    letter: char,
-    size: u64,
-}
-
-impl Slot {
-    const I64: Slot = Slot { letter: 'l', size: 8 };
-    const V128: Slot = Slot { letter: 'V', size: 16 };
-}
-
-#[derive(Clone, Copy)]
-enum Passing {
-    Value(char),
-    Slots { letter: char, count: u64 },
-    Aggregate,
-}
-
-/// A type that has been laid out and classified.
-#[derive(Clone, Copy)]
-struct Loaded {
-    extent: Extent,
-    /// The slot of its first leaf, which an intrinsic type that starts with this one inherits.
-    slot: Slot,
-    passing: Passing,
-}
-
-impl Loaded {
-    /// A scalar or a vector: one `letter`, unless it is too wide for its slot.
-    fn leaf(size: u64, slot: Slot, letter: char) -> Loaded {
-        Loaded { extent: Extent { size, align: size }, slot, passing: Passing::Value(letter) }.intrinsic()
-    }
-
-    fn integer(size: u64) -> Loaded {
-        Loaded::leaf(size, Slot::I64, if size <= 4 { 'i' } else { 'l' })
-    }
-
-    /// A type that is passed as its only field if that fills it, and otherwise through a pointer.
-    fn composite(extent: Extent, slot: Slot, only_field: Option<Loaded>) -> Loaded {
-        let filling = only_field.filter(|field| field.extent.size == extent.size);
-        Loaded { extent, slot, passing: filling.map_or(Passing::Aggregate, |field| field.passing) }
-    }
-
-    /// The same type marked intrinsic. Taking several slots wins over being a wrapper.
-    fn intrinsic(mut self) -> Loaded {
-        let Extent { size, align } = self.extent;
-        if align == size && size > self.slot.size {
-            self.passing = Passing::Slots { letter: self.slot.letter, count: size / self.slot.size };
-        }
-        self
-    }
-
-    fn result_token(self) -> String {
-        match (self.extent.size, self.passing) {
-            (0, _) => "v".into(),
-            (_, Passing::Value(letter)) => letter.into(),
-            (size, Passing::Slots { .. } | Passing::Aggregate) => format!("S{size}"),
-        }
-    }
-
-    fn parameter_token(self, dialect: Dialect) -> Result<String, Refusal> {
-        let Extent { size, align } = self.extent;
-        Ok(match (self.passing, dialect) {
-            _ if size == 0 => "e".into(),
-            (Passing::Value(letter), _) => letter.into(),
-            (Passing::Slots { letter, count }, Dialect::MultiSlot | Dialect::Aligned) => match count {
-                ..=MAX_SLOTS => format!("{letter}{count}"),
-                slots => return Err(Refusal::TooManySlots { slots }),
-            },
-            (Passing::Aggregate, Dialect::Aligned) if align > ARGUMENT_ALIGN => format!("A{size}"),
-            _ => format!("S{size}"),
-        })
-    }
-}
-
 struct Loader<'a> {
     blob: &'a [u8],
     position: usize,
@@ -201,6 +94,9 @@ impl Loader<'_> {
             code::ARRAY => self.array(),
             code::STRUCT => self.record(Extent::then),
             code::UNION => self.record(|members, next| Some(members.overlay(next))),
+            code::SEQUENTIAL => self.laid_out(false),
+            code::EXPLICIT => self.explicit(),
+            code::AUTO => self.auto(),
             code::TAG_THEN_UNION => self.enumeration(TagPlace::BeforeTheUnion),
             code::UNION_OF_TAGGED => self.enumeration(TagPlace::InEachVariant),
             other => self.primitive_of(other),
@@ -229,14 +125,19 @@ impl Loader<'_> {
         let lane = self.primitive()?;
         let lanes = self.power_of_two()?.ok_or_else(|| self.malformed("a vector has no lanes"))?;
         let size = self.fits(lane.extent.size.checked_mul(lanes))?;
-        Ok(if size < Slot::V128.size { Loaded::integer(size) } else { Loaded::leaf(size, Slot::V128, 'V') })
+        if size < Slot::V128.size {
+            let bits = Loaded::integer(size);
+            return Ok(Loaded::record(bits.extent, &[bits]));
+        }
+        Ok(Loaded::leaf(size, Slot::V128, 'V'))
     }
 
+    /// An inline array is a struct whose only field is the first element, with room after it for the others.
     fn array(&mut self) -> Result<Loaded, Refusal> {
         let element = self.earlier_type()?;
         let length = self.number()?;
         let size = self.fits(element.extent.size.checked_mul(length))?;
-        Ok(Loaded::composite(Extent { size, align: element.extent.align }, element.slot, None))
+        Ok(Loaded::record(Extent { size, align: element.extent.align }, &[element]))
     }
 
     /// A struct or a union, which differ only in how they `place` the next field.
@@ -245,21 +146,66 @@ impl Loader<'_> {
         let packed = self.power_of_two()?.unwrap_or(u64::MAX);
         let align = self.power_of_two()?.unwrap_or(1);
         let declared = Extent { size: self.number()?, align };
-        let count = self.number()?;
 
-        let mut extent = Extent::EMPTY;
-        let mut first = None;
-        for _ in 0..count {
+        let (mut extent, mut fields) = (Extent::EMPTY, Vec::new());
+        for _ in 0..self.number()? {
             let field = self.earlier_type()?;
-            first.get_or_insert(field);
+            fields.push(field);
             extent.size = extent.size.max(self.number()?);
             let capped = Extent { size: field.extent.size, align: field.extent.align.min(packed) };
             extent = self.fits(place(extent, capped))?;
         }
-        let extent = self.fits(extent.overlay(declared).padded())?;
-        let slot = first.map_or(Slot::I64, |field| field.slot);
-        let record = Loaded::composite(extent, slot, first.filter(|_| count == 1));
+        let record = Loaded::record(self.fits(extent.overlay(declared).padded())?, &fields);
         Ok(if intrinsic { record.intrinsic() } else { record })
+    }
+
+    /// A .NET struct whose layout its author chose.
+    fn laid_out(&mut self, has_offsets: bool) -> Result<Loaded, Refusal> {
+        let packed = self.power_of_two()?.unwrap_or(u64::MAX);
+        let declared_size = self.number()?;
+
+        let (mut extent, mut fields) = (Extent::EMPTY, Vec::new());
+        for _ in 0..self.number()? {
+            let field = self.earlier_type()?;
+            fields.push(field);
+            let (size, align) = (field.extent.size, field.extent.align.min(packed));
+            let with_field = match has_offsets {
+                true => self.number()?.checked_add(size).map(|size| extent.overlay(Extent { size, align })),
+                false => extent.then(Extent { size, align }),
+            };
+            extent = self.fits(with_field)?;
+        }
+        extent.size = extent.size.max(declared_size).max(1);
+        Ok(Loaded::record(if declared_size == 0 { self.fits(extent.padded())? } else { extent }, &fields))
+    }
+
+    fn explicit(&mut self) -> Result<Loaded, Refusal> {
+        let is_blittable = self.flag()?;
+        let mut loaded = self.laid_out(true)?;
+        if !is_blittable {
+            loaded.align = self.pointer.align;
+        }
+        Ok(loaded)
+    }
+
+    /// The primitives go in order of falling size, which leaves no gaps, so their sum is all that matters.
+    fn auto(&mut self) -> Result<Loaded, Refusal> {
+        let fields: Vec<_> = (0..self.number()?).map(|_| self.earlier_type()).collect::<Result<_, _>>()?;
+        let word = self.pointer.extent.size;
+        let (primitives, structs): (Vec<&Loaded>, Vec<_>) = fields.iter().partition(|it| it.is_primitive);
+        let front = Extent {
+            size: primitives.iter().map(|it| it.extent.size).sum(),
+            align: primitives.iter().map(|it| it.extent.size.max(word)).fold(1, u64::max),
+        };
+        let mut extent =
+            self.fits(structs.iter().try_fold(front, |placed, next| placed.then(next.extent)))?;
+        extent.size = extent.size.max(1);
+        extent.align = if extent.size > word {
+            extent.align.min(ARGUMENT_ALIGN)
+        } else {
+            extent.size.next_power_of_two()
+        };
+        Ok(Loaded::record(self.fits(extent.padded())?, &fields))
     }
 
     fn enumeration(&mut self, tag_place: TagPlace) -> Result<Loaded, Refusal> {
@@ -283,7 +229,10 @@ impl Loader<'_> {
             union = union.overlay(variant);
         }
         let extent = before_union.then(union).and_then(|whole| whole.overlay(declared).padded());
-        Ok(Loaded::composite(self.fits(extent)?, tag.slot, only_field))
+        let mut loaded = Loaded::composite(self.fits(extent)?, tag.slot, only_field);
+        loaded.is_primitive =
+            only_field.is_some_and(|it| it.is_primitive && it.extent.size == loaded.extent.size);
+        Ok(loaded)
     }
 
     fn earlier_type(&mut self) -> Result<Loaded, Refusal> {

@@ -11,6 +11,7 @@
 //! is evidence.
 
 mod blob;
+mod loaded;
 mod loader;
 #[cfg(test)]
 mod tests;

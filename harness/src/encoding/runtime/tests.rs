@@ -114,7 +114,7 @@ fn several_slots_need_more_than_one_slot() {
     check(record(intrinsic(8), [U64]), "ll");
     check(record(intrinsic(8), [F32, F32]), "S8S8");
     check(record(intrinsic(16), [simd(I32, 4)]), "VV");
-    check(record(intrinsic(16), [Type::array(simd(I32, 4), 1)]), "S16A16");
+    check(record(intrinsic(16), [Type::array(simd(I32, 4), 1)]), "VV");
 }
 
 #[test]
@@ -159,7 +159,7 @@ fn a_padded_wrapper_is_an_aggregate() {
 #[test]
 fn only_a_sole_field_is_looked_through() {
     check(plain([F32.into(), empty()]), "S4S4");
-    check(plain([Type::array(F32.into(), 1)]), "S4S4");
+    check(plain([Type::array(F32.into(), 1)]), "ff");
     check(union(Attributes::default(), [I32, I32]), "S4S4");
 }
 

@@ -28,7 +28,11 @@ fn peeled(layout: &Layout) -> Option<&Layout> {
 }
 
 fn is_wrapper(layout: &Layout) -> bool {
-    matches!(&layout.parts, Parts::Struct(fields) | Parts::Union(fields) if fields.len() == 1)
+    match &layout.parts {
+        Parts::Struct(fields) | Parts::Union(fields) => fields.len() == 1,
+        Parts::Array { len, .. } => *len == 1,
+        Parts::Leaf | Parts::Enum { .. } => false,
+    }
 }
 
 fn is_scalar(layout: &Layout) -> bool {

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 use std::iter;
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use super::anatomy::{is_vector, occupants};
@@ -36,6 +37,10 @@ pub fn differ_only_in(
         _ if types[0].results != types[1].results => return false,
         _ => Positions::from([[0, 0]]),
     };
+    // A result that is empty in C may have a buffer on one side, and nothing at all on the other.
+    if suspects.get(params.len()) == Some(&true) && layouts[params.len()].size == 0 {
+        positions.extend([[0, 1], [1, 0]]);
+    }
     if signature.result.is_some() && types.iter().all(|it| it.results.is_empty()) {
         positions.extend(alike(Positions::from([[0, 0]]), 1));
     }
@@ -44,7 +49,7 @@ pub fn differ_only_in(
     }
     for (layout, &is_suspect) in iter::zip(layouts, suspects).take(fixed.unwrap_or(params.len())) {
         positions = if is_suspect {
-            any(&positions, types, most_slots(layout))
+            any(&positions, types, usize::from(layout.size > 0)..=most_slots(layout))
         } else {
             alike(positions, layout.size)
         };
@@ -56,10 +61,10 @@ pub fn differ_only_in(
     positions.contains(&types.each_ref().map(|it| it.params.len()))
 }
 
-fn any(positions: &Positions, types: &[WasmType; 2], most: usize) -> Positions {
+fn any(positions: &Positions, types: &[WasmType; 2], slots: RangeInclusive<usize>) -> Positions {
     let advance = |positions: &Positions, side: usize| -> Positions {
         let further = |&at: &[usize; 2]| {
-            let ends = at[side] + 1..=types[side].params.len().min(at[side] + most);
+            let ends = at[side] + slots.start()..=types[side].params.len().min(at[side] + slots.end());
             ends.map(move |end| if side == 0 { [end, at[1]] } else { [at[0], end] })
         };
         positions.iter().flat_map(further).collect()

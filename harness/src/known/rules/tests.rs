@@ -5,8 +5,8 @@ use rstest::rstest;
 use super::{Rule, Rules};
 use crate::finding::{Blame, Kind};
 use crate::model::{
-    Attributes, Body, Enum, EnumRepr, Field, Pointer, Scalar, Signature, Target, Type, ValueType as W,
-    Variant, WasmType,
+    Attributes, Body, DotnetLayout, Enum, EnumRepr, Field, Pointer, Scalar, Signature, Target, Type,
+    ValueType as W, Variant, WasmType,
 };
 
 const I32: Type = Type::Scalar(Scalar::I32);
@@ -161,7 +161,7 @@ fn short_vector() {
 fn looked_through_wrapper() {
     let covered = [
         record([I32, record([])]),
-        record([Type::array(vector(4), 1)]),
+        record([Type::array(record([vector(4), record([])]), 1)]),
         record([record([F32, Type::array(I32, 0)])]),
         union([I32, record([])]),
         enumeration(EnumRepr::C, [Some(record([])), None]),
@@ -177,11 +177,21 @@ fn looked_through_wrapper() {
         record([record([]), record([])]),
         record([intrinsic(16, Some(I128))]),
         record([I32, Type::array(I64, 0)]),
+        record([Type::array(I32, 1)]),
         record([Type::array(I32, 2)]),
         record([Type::array(record([I32, I32]), 1)]),
         record([union([I32, U32]), record([])]),
     ];
     assert_extent(Rule::LookedThroughWrapper, &covered, &spared);
+}
+
+#[test]
+fn one_byte_empty_struct() {
+    let sequential = || Attributes { dotnet_layout: Some(DotnetLayout::Sequential), ..Attributes::default() };
+    let empty = || with(sequential(), []);
+    let covered = [empty(), with(sequential(), [empty(), empty()]), record([Type::array(empty(), 2)])];
+    let spared = [record([]), sized(1, Body::Struct(Vec::new())), with(sequential(), [empty(), I32])];
+    assert_extent(Rule::OneByteEmptyStruct, &covered, &spared);
 }
 
 #[test]
@@ -191,13 +201,13 @@ fn packed_wrapper() {
         packed(8, [record([vector(8)])]),
         record([packed(4, [vector(4)])]),
         packed(1, [intrinsic(16, None)]),
+        packed(1, [Type::array(I128, 1)]),
     ];
     let spared = [
         record([I128]),
         packed(1, [I64]),
         packed(16, [vector(8)]),
         packed(1, [I128, I128]),
-        packed(1, [Type::array(I128, 1)]),
         packed(1, [aligned(16, [I64, I64])]),
         packed(1, [intrinsic(8, None)]),
         aligned(16, [packed(1, [I128])]),

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::request::Request;
+use super::request::{Reply, Request};
 use super::{ExternalEncoder, Options};
 use crate::casefile::{InputError, read_paths};
 use crate::encoding::{Dialect, ENCODERS};
@@ -67,18 +67,26 @@ impl Gate {
 
     /// Adds an encoder, which gives a call's string or the reason why it has none.
     pub fn encoder(
-        mut self,
+        self,
         name: impl Into<String>,
         encode: impl Fn(&Request) -> Result<String, String> + Send + Sync + 'static,
     ) -> Gate {
-        self.external_encoders
-            .push(ExternalEncoder::Function { name: name.into(), encode: Box::new(encode) });
+        self.partial_encoder(name, move |request| encode(request).map_or_else(Reply::Refused, Reply::String))
+    }
+
+    /// Adds an encoder that may skip the requests that it cannot express. If it skips them all, the gate fails.
+    pub fn partial_encoder(
+        mut self,
+        name: impl Into<String>,
+        encode: impl Fn(&Request) -> Reply + Send + Sync + 'static,
+    ) -> Gate {
+        self.external_encoders.push(ExternalEncoder::function(name.into(), encode));
         self
     }
 
     /// Adds a program that speaks the JSON lines of `--encoder`. The command is split as a shell would.
     pub fn encoder_command(mut self, command: impl Into<String>) -> Gate {
-        self.external_encoders.push(ExternalEncoder::Command(command.into()));
+        self.external_encoders.push(ExternalEncoder::command(command.into(), &self.external_encoders));
         self
     }
 

@@ -14,7 +14,6 @@ mod blame;
 mod calls;
 mod collision;
 mod external;
-mod protocol;
 mod reference;
 pub mod request;
 #[cfg(test)]
@@ -24,7 +23,7 @@ mod thunks;
 
 use std::sync::Arc;
 
-use crate::encoding::{Dialect, Encode, Frame, InteropError, Raised, check_interop};
+use crate::encoding::{Dialect, ENCODERS, Encode, Frame, InteropError, Raised, check_interop};
 use crate::finding::{CheckKind, Finding, Kind, Outcome, SignatureRow, Trial};
 use crate::model::{Cases, Skipped, Subject};
 use crate::pair::CheckError;
@@ -32,8 +31,9 @@ use crate::probe::{Lowering, Probe};
 use crate::toolset::Toolset;
 use agreement::Encoders;
 pub use api::Gate;
-pub use external::ExternalEncoder;
+pub use external::{Breakdown, Comparison, ExternalEncoder};
 use reference::Compiled;
+use request::Request;
 
 pub struct Options<'a> {
     pub dialect: Dialect,
@@ -43,6 +43,12 @@ pub struct Options<'a> {
     pub toolset: &'a Toolset,
     /// `ENCODERS`, unless a test plants a fault.
     pub encoders: &'a [(&'a str, Encode)],
+}
+
+impl<'a> Options<'a> {
+    pub fn new(toolset: &'a Toolset) -> Options<'a> {
+        Options { dialect: Dialect::default(), interop: false, toolset, encoders: &ENCODERS }
+    }
 }
 
 /// A call that has a well-formed string.
@@ -94,12 +100,38 @@ pub fn run_with(
     options: &Options,
     external_encoders: &[ExternalEncoder],
 ) -> Result<Outcome, CheckError> {
-    let probes = probes(cases, &mut Lowering::new(options.toolset.target()), &mut Outcome::default());
-    let theirs = external::check(external_encoders, &probes, options)?;
+    let mut theirs = Outcome::default();
+    for encoder in external_encoders {
+        let Comparison { mut outcome, breakdown } = compare(cases, options, encoder)?;
+        if outcome.checks == 0 && breakdown.is_none() && !outcome.skipped.is_empty() {
+            return Ok(encoder.skipped_all(outcome));
+        }
+        if let Some(Breakdown { finding, .. }) = breakdown {
+            record(&mut outcome, Some(finding));
+        }
+        outcome.tools.push(encoder.to_string());
+        theirs.merge(outcome);
+    }
     let mut outcome = run(cases, options)?;
     outcome.merge(theirs);
     outcome.tools.extend(options.encoders.iter().map(|(name, _)| format!("the {name} encoder")));
     Ok(options.toolset.named_in(outcome))
+}
+
+/// One outside encoder against the built-in ones. No compiler takes part.
+pub fn compare(
+    cases: &Cases,
+    options: &Options,
+    encoder: &ExternalEncoder,
+) -> Result<Comparison, CheckError> {
+    let (target, dialect) = (options.toolset.target(), options.dialect);
+    let probes = probes(cases, &mut Lowering::new(target), &mut Outcome::default());
+    let calls: Vec<_> =
+        probes.iter().map(|it| (it.subject.name.clone(), it.call.signature.clone())).collect();
+    let requests = calls
+        .into_iter()
+        .map(move |(subject, signature)| Request::new(&subject, &signature, target, dialect));
+    Ok(encoder.compare(&probes, requests, options)?)
 }
 
 fn probes<'a>(cases: &'a Cases, lowering: &mut Lowering, outcome: &mut Outcome) -> Vec<Probe<'a>> {

@@ -1,6 +1,7 @@
 //! One type: its layout, how each compiler passes it, and its signature strings. Or one signature string,
 //! token by token.
 
+mod string;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -9,11 +10,12 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+pub use string::{MalformedString, ParsedString};
 pub use text::{write_explanation, write_parsed_string};
 
-use crate::encoding::{Dialect, RaiseError, Raised, compiler};
-use crate::finding::{Call, SignatureRow};
-use crate::model::{Layout, Location, Origin, Parts, Shape, Signature, Source, Subject, Target, Type};
+use crate::encoding::{Dialect, compiler};
+use crate::finding::Call;
+use crate::model::{Layout, Parts, Shape, Signature, Subject, Type};
 use crate::pair::{Batch, CheckError, Status, build};
 use crate::probe::{Lowering, Probe};
 use crate::toolset::Toolset;
@@ -53,35 +55,6 @@ pub struct CompilerResult {
     pub toolchain: String,
     pub wasm_type: Option<String>,
     pub rejected: Option<String>,
-}
-
-/// A well-formed signature string.
-pub struct ParsedString<'a> {
-    pub string: &'a str,
-    pub raised: Raised,
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("{error}")]
-pub struct MalformedString {
-    error: RaiseError,
-    pub location: Location,
-}
-
-impl<'a> ParsedString<'a> {
-    pub fn of(string: &'a str, target: Target) -> Result<ParsedString<'a>, MalformedString> {
-        let located = |error: RaiseError| {
-            let source =
-                Source { name: "<signature>".to_owned(), text: string.to_owned(), origin: Origin::User };
-            let span = error.position..string.ceil_char_boundary(error.position + 1);
-            MalformedString { error, location: Location { source: Arc::new(source), span } }
-        };
-        Ok(ParsedString { string, raised: Raised::parse(string, target).map_err(located)? })
-    }
-
-    pub fn row(&self) -> SignatureRow {
-        SignatureRow::new(self.string, self.string, &self.raised.wasm_type(), self.raised.frame().offsets())
-    }
 }
 
 pub fn explain(subject: &Subject, toolset: &Toolset) -> Result<Explanation, CheckError> {

@@ -2,9 +2,9 @@
 
 use std::io::{self, Write};
 
-use crate::encoding::{AREA_ALIGN, Frame, Lexeme, Role, Token};
-use crate::model::ValueType;
-use crate::suites::explain::{CompilerResult, Explanation, Outline, ParsedString};
+use super::string::TokenRow;
+use super::{CompilerResult, Explanation, Outline, ParsedString};
+use crate::encoding::{AREA_ALIGN, Frame, Token};
 
 pub fn write_explanation(explanation: &Explanation, out: &mut dyn Write) -> io::Result<()> {
     let Explanation { subject, function, layout, compilers, native_string, managed_string } = explanation;
@@ -40,44 +40,16 @@ fn write_fields(layout: &Outline, out: &mut dyn Write) -> io::Result<()> {
     if layout.size > end { row(end, layout.size, "padding") } else { Ok(()) }
 }
 
-pub fn write_parsed_string(
-    ParsedString { string, raised }: &ParsedString,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    let text = |lexeme: &Lexeme| string.get(lexeme.span.clone()).unwrap_or_default();
-    let width = raised.tokens.iter().map(|lexeme| lexeme.span.len()).max().unwrap_or(0);
-    let role_width = raised.tokens.iter().map(|lexeme| lexeme.role.to_string().len()).max().unwrap_or(0);
-    writeln!(out, "{string}")?;
-    for lexeme in &raised.tokens {
-        writeln!(out, "  {:width$}  {:role_width$}  {}", text(lexeme), lexeme.role, meaning(lexeme))?;
+pub fn write_parsed_string(parsed: &ParsedString, out: &mut dyn Write) -> io::Result<()> {
+    let ParsedString { key, tokens, raised, .. } = parsed;
+    let width = tokens.iter().map(|row| row.token.len()).max().unwrap_or(0);
+    let role_width = tokens.iter().map(|row| row.role.len()).max().unwrap_or(0);
+    writeln!(out, "{key}")?;
+    for TokenRow { token, role, meaning, .. } in tokens {
+        writeln!(out, "  {token:width$}  {role:role_width$}  {meaning}")?;
     }
     writeln!(out, "\nwasm type: {}\n", raised.wasm_type())?;
     write_area(&raised.frame(), out)
-}
-
-fn meaning(Lexeme { role, token, .. }: &Lexeme) -> String {
-    let words = match (role, *token) {
-        (_, Token::Managed) => "the stack pointer comes first, and the entry point last",
-        (Role::This | Role::Context | Role::Continuation, _) => "a hidden pointer",
-        (Role::Result, Token::Empty) => "none",
-        (_, Token::Empty) => "a struct of size 0, which is not passed",
-        (_, Token::Single(ValueType::I32)) => "an integer of 32 bits or fewer, or a pointer",
-        (_, Token::Single(ValueType::I64)) => "a 64-bit integer",
-        (_, Token::Single(ValueType::F32)) => "a 32-bit float",
-        (_, Token::Single(ValueType::F64)) => "a 64-bit float",
-        (_, Token::Single(ValueType::V128)) => "a 128-bit vector",
-        (_, Token::MultiSlot { slot, count }) => {
-            return format!("{0} bytes, {0}-aligned, passed as {count} x {slot}", token.size());
-        }
-        (Role::Result, Token::Struct { size, .. }) => {
-            return format!("{size} bytes, returned through a buffer");
-        }
-        (_, Token::Struct { size, aligned }) => {
-            let aligned = if aligned { ", aligned above 8" } else { "" };
-            return format!("a struct of {size} bytes{aligned}, passed by pointer");
-        }
-    };
-    words.to_owned()
 }
 
 /// A box for each entry and each gap, with its offset on its upper edge.

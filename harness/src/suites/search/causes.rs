@@ -140,25 +140,28 @@ impl Causes {
         let call = |it: &Failure| Call { arrangement: None, signature: Arc::new(it.signature.clone()) };
         let entries = oracle.matching_entries(candidates.iter().map(|it| (&*it.first, Some(call(it)))));
 
-        let mut new: HashMap<Suite, Vec<&Signature>> = HashMap::new();
+        let mut new: HashMap<_, Vec<&Signature>> = HashMap::new();
         let mut settled = None;
         for (candidate, entry) in candidates.iter().zip(entries) {
             let has_left_its_rule = candidate.symptom.known.is_some() && candidate.symptom.known != entry;
             // Only a failure's first failing candidate is taken, so those after one need no answer.
-            let owner = Some(Arc::as_ptr(&candidate.first));
+            let owner = Some(Arc::as_ptr(&candidate.first).addr());
             match self.recall(candidate) {
                 Some(true) => settled = owner,
                 None if settled != owner && !has_left_its_rule => {
-                    new.entry(candidate.suite).or_default().push(&candidate.signature);
+                    // One failure's crash must not leave the candidates of another unasked.
+                    let alone = owner.filter(|_| matches!(candidate.suite, Suite::UntilCrash(_)));
+                    new.entry((candidate.suite, alone)).or_default().push(&candidate.signature);
                 }
                 _ => {}
             }
         }
-        let ask = |(suite, signatures): (Suite, Vec<&Signature>)| {
+        let ask = |((suite, _), signatures): ((Suite, _), Vec<&Signature>)| {
             let verdicts = oracle.ask(suite, &oracle.subjects(&signatures), false)?;
-            let symptoms =
-                verdicts.symptoms.into_iter().map(|shown| shown.into_iter().map(|(it, _)| it).collect());
-            Ok((suite, signatures.into_iter().cloned().zip(symptoms).collect()))
+            let answer = |(signature, shown): (&Signature, Option<Vec<(Symptom, Finding)>>)| {
+                Some((signature.clone(), shown?.into_iter().map(|(symptom, _)| symptom).collect()))
+            };
+            Ok((suite, signatures.into_iter().zip(verdicts.symptoms).filter_map(answer).collect()))
         };
         let answers: Vec<(_, Vec<_>)> = new.into_par_iter().map(ask).collect::<Result<_, CheckError>>()?;
         answers
@@ -175,7 +178,8 @@ impl Causes {
 /// The failure, run again in a module of its own. If it then passes, the finding that it started as.
 fn confirmed(failure: &Failure, oracle: &Oracle) -> Result<Finding, CheckError> {
     let verdicts = oracle.ask(failure.suite, &oracle.subjects(&[&failure.signature]), true)?;
-    let again = verdicts.symptoms.into_iter().flatten().find(|(symptom, _)| *symptom == failure.symptom);
+    let again =
+        verdicts.symptoms.into_iter().flatten().flatten().find(|(symptom, _)| *symptom == failure.symptom);
     Ok(again.map(|(_, finding)| finding).unwrap_or_else(|| {
         let mut first = Finding::clone(&failure.first);
         first

@@ -9,6 +9,7 @@
 
 mod causes;
 mod exhaustive;
+mod external;
 mod oracle;
 mod simplify;
 #[cfg(test)]
@@ -26,9 +27,10 @@ pub use exhaustive::MAX_LEAVES;
 
 use crate::finding::{Finding, Outcome};
 use crate::known::Known;
-use crate::model::{Generator, Signature, Skipped, Target};
+use crate::model::{Generator, Location, Signature, Skipped, Target};
 use crate::pair::CheckError;
 use crate::reproducer;
+use crate::suites::encode::ExternalEncoder;
 use crate::toolset::Toolset;
 use causes::{Cause, Causes, Failure};
 use oracle::{Oracle, Suite, Verdicts};
@@ -42,6 +44,7 @@ pub struct Options<'a> {
     pub toolset: &'a Toolset,
     pub opts: &'a [u8],
     pub known: &'a Known,
+    pub encoders: &'a [ExternalEncoder],
     /// Where each cause is saved as soon as it is confirmed, so that an interrupted run keeps it.
     pub out: Option<&'a Path>,
     /// Told how many more shapes are done, and how many there are in all.
@@ -59,8 +62,15 @@ pub struct Found<'a> {
 
 #[derive(Clone, Copy, Debug)]
 pub enum Shapes {
-    Seeded { seed: u64, count: u64 },
-    Exhaustive { leaves: u8 },
+    /// .NET's own types are for outside encoders. To a compiler they are only more structs and unions.
+    Seeded {
+        seed: u64,
+        count: u64,
+        has_dotnet_types: bool,
+    },
+    Exhaustive {
+        leaves: u8,
+    },
 }
 
 /// Every `of`th shape, starting from the `number`th. Both count from 1.
@@ -72,11 +82,11 @@ pub struct Shard {
 
 /// The outcome has no trials, so no known divergence is called stale: a sample cannot show that a fault is gone.
 pub fn run(options: &Options) -> Result<Outcome, CheckError> {
-    let Options { shapes, shard, toolset, known, out, progress, .. } = *options;
+    let Options { shapes, shard, toolset, known, encoders, out, progress, .. } = *options;
     if let Some(out) = out {
         fs::create_dir_all(out).and_then(|()| tempfile::tempfile_in(out)).map_err(unwritable(out))?;
     }
-    let oracle = Oracle { toolset, known };
+    let oracle = Oracle { toolset, known, encoders };
     let (mut causes, mut totals) = (Causes::default(), Totals::default());
     let total = shard.len(shapes.count());
     let mut numbers = shard.numbers(shapes.count()).peekable();
@@ -89,13 +99,20 @@ pub fn run(options: &Options) -> Result<Outcome, CheckError> {
     }
 
     let skipped = |(reason, count)| Skipped { subject: counted(count), reason };
-    Ok(Outcome {
+    let findings = causes.all.into_iter().map(|cause| described(cause, shapes));
+    let outcome = Outcome {
+        tools: encoders.iter().map(ToString::to_string).collect(),
         checks: totals.checks,
         shapes: Some(total),
-        findings: causes.all.into_iter().map(|cause| described(cause, shapes)).collect(),
+        findings: findings.chain(totals.breakdowns.into_values()).collect(),
         skipped: totals.skipped.into_iter().map(skipped).collect(),
         remarks: vec![shapes.summary(shard)],
         ..Outcome::default()
+    };
+    let mut unused = (0..encoders.len()).filter(|&index| !totals.answered.contains(&Suite::External(index)));
+    Ok(match unused.next() {
+        Some(index) if total > 0 => encoders[index].skipped_all(outcome),
+        _ => outcome,
     })
 }
 
@@ -105,6 +122,10 @@ struct Totals {
     checks: u64,
     /// Shapes, by reason.
     skipped: BTreeMap<String, u64>,
+    /// The suites that have made a check.
+    answered: HashSet<Suite>,
+    /// The outside encoders that are asked no more, by index.
+    breakdowns: BTreeMap<usize, Finding>,
 }
 
 /// One failure for each cause that a shape may have.
@@ -118,16 +139,26 @@ fn failures_among(
     let signatures: Vec<_> = numbers.iter().map(|&number| options.shapes.nth(number, target)).collect();
     let subjects = oracle.generated_subjects(&signatures)?;
     let levels = BTreeSet::from_iter(options.opts).into_iter().map(|&opt| Suite::Pairs { opt, among: None });
-    let suites: Vec<_> = levels.chain([Suite::Encoders]).collect();
+    let mut suites: Vec<_> = levels.chain([Suite::Encoders]).collect();
+    for (index, encoder) in options.encoders.iter().enumerate() {
+        match totals.breakdowns.contains_key(&index) {
+            true => *totals.skipped.entry(external::not_asked(encoder)).or_default() += numbers.len() as u64,
+            false => suites.insert(0, Suite::External(index)),
+        }
+    }
     let verdicts: Vec<_> =
         suites.par_iter().map(|&suite| oracle.ask(suite, &subjects, false)).collect::<Result<_, _>>()?;
 
     let (mut failures, mut seen, mut skipped) = (Vec::new(), HashSet::new(), HashSet::new());
     for (suite, Verdicts { symptoms, outcome }) in suites.into_iter().zip(verdicts) {
         totals.checks += outcome.checks;
+        totals.answered.extend((outcome.checks > 0).then_some(suite));
         skipped.extend(outcome.skipped);
+        if let Suite::External(index) = suite {
+            totals.breakdowns.extend(outcome.findings.into_iter().map(|finding| (index, finding)));
+        }
         for ((&shape, signature), shown) in numbers.iter().zip(&signatures).zip(symptoms) {
-            failures.extend(shown.into_iter().map(|(symptom, finding)| Failure {
+            failures.extend(shown.into_iter().flatten().map(|(symptom, finding)| Failure {
                 signature: signature.clone(),
                 suite: oracle.narrowed(suite, &finding),
                 symptom,
@@ -154,14 +185,17 @@ fn unwritable(out: &Path) -> impl Fn(io::Error) -> CheckError {
 
 fn described(Cause { mut finding, shape, shapes: count, .. }: Cause, shapes: Shapes) -> Finding {
     // The place is in no file that a reader could open.
-    finding.listing =
-        finding.location.take().map(|location| location.source.text.trim().replace("\n\n", "\n"));
+    finding.listing = finding.location.take().as_ref().map(listing);
     finding.shapes = Some(count);
     finding.notes.push(match shapes {
         Shapes::Seeded { seed, .. } => format!("shrunk from shape {shape} of seed {seed}"),
         Shapes::Exhaustive { .. } => format!("shrunk from shape {shape}"),
     });
     finding
+}
+
+fn listing(location: &Location) -> String {
+    location.source.text.trim().replace("\n\n", "\n")
 }
 
 fn counted(shapes: u64) -> String {
@@ -178,7 +212,9 @@ impl Shapes {
 
     fn nth(self, number: u64, target: Target) -> Signature {
         simplify::normalised(&match self {
-            Shapes::Seeded { seed, .. } => Generator::of_stream(seed, number, target).call(),
+            Shapes::Seeded { seed, has_dotnet_types, .. } => {
+                Generator::of_stream(seed, number, target).with_dotnet_types(has_dotnet_types).call()
+            }
             Shapes::Exhaustive { .. } => {
                 let shape = exhaustive::shape(number);
                 Signature::native([shape.clone()], Some(shape))

@@ -1,18 +1,23 @@
 //! Runs signatures through the pair check or the encoders, and names what each one shows.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
+use super::external;
 use crate::call::InternalError;
 use crate::casefile::read_cases;
 use crate::finding::{Call, Finding, Kind, Outcome, Tool};
 use crate::known::{EntryId, Known};
 use crate::model::{Cases, Origin, Signature, Source, Subject, case_text};
 use crate::pair::{self, CheckError};
-use crate::suites::encode;
+use crate::suites::encode::{self, ExternalEncoder};
 use crate::toolset::Toolset;
+
+/// How often an outside encoder is started for one question. One that always crashes would otherwise be started
+/// for every shape.
+const MAX_STARTS: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Suite {
@@ -22,6 +27,10 @@ pub enum Suite {
         among: Option<[usize; 2]>,
     },
     Encoders,
+    /// One of [`Oracle::encoders`], by its index.
+    External(usize),
+    /// The same, but only until it first crashes.
+    UntilCrash(usize),
 }
 
 /// What must stay the same while a failure shrinks.
@@ -31,6 +40,8 @@ pub struct Symptom {
     kind: Kind,
     /// Without regard to who calls whom.
     tools: Vec<String>,
+    /// The outside encoder that is at fault, and whether it broke down instead of answering.
+    encoder: Option<(usize, bool)>,
     /// The known divergence that covers it. Keeping this means that a new fault cannot
     /// slide into a known one and vanish.
     pub known: Option<EntryId>,
@@ -39,13 +50,14 @@ pub struct Symptom {
 pub struct Oracle<'a> {
     pub toolset: &'a Toolset,
     pub known: &'a Known,
+    pub encoders: &'a [ExternalEncoder],
 }
 
 /// What one suite made of some signatures.
 pub struct Verdicts {
-    /// For each signature, one finding for each symptom.
-    pub symptoms: Vec<Vec<(Symptom, Finding)>>,
-    /// Without the findings.
+    /// For each signature, one finding for each symptom. `None` if an outside encoder broke down before it.
+    pub symptoms: Vec<Option<Vec<(Symptom, Finding)>>>,
+    /// Its only finding is an outside encoder's breakdown that cannot be shrunk.
     pub outcome: Outcome,
 }
 
@@ -87,19 +99,15 @@ impl Oracle<'_> {
         subjects: &[Option<Subject>],
         reproducers: bool,
     ) -> Result<Verdicts, CheckError> {
-        let distinct: HashMap<&str, &Subject> =
-            subjects.iter().flatten().map(|it| (it.name.as_str(), it)).collect();
-        let mut cases = Cases { subjects: distinct.into_values().cloned().collect(), ..Cases::default() };
-        cases.subjects.sort_by(|a, b| a.name.cmp(&b.name));
+        let mut names = HashSet::new();
+        let distinct = subjects.iter().flatten().filter(|subject| names.insert(&subject.name));
+        let cases = Cases { subjects: distinct.cloned().collect(), ..Cases::default() };
         let toolset = self.toolset;
+        let gate = encode::Options::new(toolset);
         let mut outcome = match suite {
-            Suite::Encoders => {
-                let encoders = &crate::encoding::ENCODERS;
-                encode::run(
-                    &cases,
-                    &encode::Options { dialect: Default::default(), interop: false, toolset, encoders },
-                )?
-            }
+            Suite::Encoders => encode::run(&cases, &gate)?,
+            Suite::External(index) => external::ask(cases, &gate, &self.encoders[index], MAX_STARTS)?,
+            Suite::UntilCrash(index) => external::ask(cases, &gate, &self.encoders[index], 1)?,
             Suite::Pairs { opt, among } => {
                 let narrowed = among.map(|[first, second]| {
                     let toolchain = |index: usize| toolset.toolchains()[index].clone();
@@ -113,22 +121,27 @@ impl Oracle<'_> {
             }
         };
 
-        let findings = std::mem::take(&mut outcome.findings);
+        let of_a_shape = |it: &mut Finding| it.location.is_some() || suite.encoder().is_none();
+        let findings: Vec<_> = outcome.findings.extract_if(.., of_a_shape).collect();
         let matching_entries = self.matching_entries(findings.iter().map(|finding| (finding, None)));
         let mut by_subject: HashMap<String, Vec<(Symptom, Finding)>> = HashMap::new();
         for (finding, known) in findings.into_iter().zip(matching_entries) {
             let (symptom, shown) =
-                (Symptom::of(&finding, known), by_subject.entry(finding.subject.clone()).or_default());
+                (Symptom::of(&finding, suite, known), by_subject.entry(finding.subject.clone()).or_default());
             if shown.iter().all(|(other, _)| *other != symptom) {
                 shown.push((symptom, finding));
             }
         }
         by_subject.values_mut().for_each(|shown| self.drop_consequences(shown));
-        let shown = |subject: &Option<Subject>| by_subject.get(&subject.as_ref()?.name).cloned();
-        Ok(Verdicts {
-            symptoms: subjects.iter().map(|subject| shown(subject).unwrap_or_default()).collect(),
-            outcome,
-        })
+        let reason = suite.encoder().map(|index| external::not_asked(&self.encoders[index]));
+        let unasked = outcome.skipped.iter().filter(|it| Some(&it.reason) == reason.as_ref());
+        let unasked: HashSet<_> = unasked.map(|it| &it.subject).collect();
+        let shown = |subject: &Option<Subject>| match subject {
+            Some(Subject { name, .. }) if unasked.contains(name) => None,
+            Some(Subject { name, .. }) => Some(by_subject.get(name).cloned().unwrap_or_default()),
+            None => Some(Vec::new()),
+        };
+        Ok(Verdicts { symptoms: subjects.iter().map(shown).collect(), outcome })
     }
 
     /// The known divergence that would match each finding, or would if it were about another call.
@@ -150,7 +163,11 @@ impl Oracle<'_> {
 
     /// The least of `suite` that can show the finding again.
     pub fn narrowed(&self, suite: Suite, finding: &Finding) -> Suite {
-        let Suite::Pairs { opt, .. } = suite else { return suite };
+        let opt = match suite {
+            Suite::Pairs { opt, .. } => opt,
+            Suite::External(index) if external::is_breakdown(finding) => return Suite::UntilCrash(index),
+            _ => return suite,
+        };
         let index = |tool: Option<&Arc<Tool>>| {
             let tool = tool_of(tool?);
             self.toolset.toolchains().iter().position(|it| *it.tool == tool)
@@ -179,14 +196,22 @@ impl Oracle<'_> {
     }
 }
 
+impl Suite {
+    /// The index of the outside encoder that it asks.
+    fn encoder(self) -> Option<usize> {
+        if let Suite::External(index) | Suite::UntilCrash(index) = self { Some(index) } else { None }
+    }
+}
+
 impl Symptom {
-    fn of(finding: &Finding, known: Option<EntryId>) -> Symptom {
+    fn of(finding: &Finding, suite: Suite, known: Option<EntryId>) -> Symptom {
         let mut tools: Vec<_> = finding.tools.iter().map(|tool| tool_of(tool).to_string()).collect();
         tools.sort();
         tools.dedup();
         let kind =
             if matches!(finding.kind, Kind::Signature | Kind::Trap) { Kind::Value } else { finding.kind };
-        Symptom { kind, tools, known }
+        let encoder = suite.encoder().map(|index| (index, external::is_breakdown(finding)));
+        Symptom { kind, tools, encoder, known }
     }
 }
 

@@ -8,7 +8,8 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::model::{
-    Attributes, Body, Decl, Enum, EnumRepr, Field, Hidden, Pointer, Scalar, Signature, Type, Variant,
+    Attributes, Body, Decl, DotnetLayout, Enum, EnumRepr, Field, Hidden, Pointer, Scalar, Signature, Type,
+    Variant,
 };
 use crate::shrink::{with_one_changed, without_one};
 
@@ -82,7 +83,8 @@ fn own_weight(ty: &Type) -> u64 {
         Type::Vector { lanes, .. } if !PREFERRED.contains(ty) => rank(ty) + u64::from(lanes.ilog2()),
         Type::Array { len, .. } => *len,
         Type::Named(decl) => {
-            let Attributes { packed, align, transparent, size, intrinsic, .. } = decl.attributes;
+            let Attributes { packed, align, transparent, size, intrinsic, dotnet_layout, .. } =
+                decl.attributes;
             let numbers = [packed, align, size].into_iter().chain(decl.fields().map(|field| field.offset));
             let body = match &decl.body {
                 Body::Struct(_) => 0,
@@ -98,6 +100,7 @@ fn own_weight(ty: &Type) -> u64 {
                 + numbers.flatten().map(|number| ATTRIBUTE + number).sum::<u64>()
                 + u64::from(transparent)
                 + u64::from(intrinsic)
+                + dotnet_layout.map_or(0, |_| ATTRIBUTE)
         }
         leaf => rank(leaf),
     }
@@ -147,7 +150,8 @@ fn smaller_types(ty: &Type) -> Vec<Type> {
             let attributes = smaller_attributes(&decl.attributes).into_iter();
             forms.extend(attributes.map(|attributes| Type::named("", decl.body.clone(), attributes)));
             let bodies = smaller_bodies(&decl.body).into_iter();
-            forms.extend(bodies.map(|body| Type::named("", body, decl.attributes.clone())));
+            let unnamed = Attributes { dotnet_name: None, ..decl.attributes.clone() };
+            forms.extend(bodies.map(|body| Type::named("", body, unnamed.clone())));
             forms.extend(archetypes());
         }
         _ => {}
@@ -171,6 +175,8 @@ fn archetypes() -> [Type; 6] {
 }
 
 fn smaller_attributes(all: &Attributes) -> Vec<Attributes> {
+    // Once changed, it is no longer the .NET type of that name.
+    let all = Attributes { dotnet_name: None, ..all.clone() };
     let halved = |number: Option<u64>| number.map(|number| number.div_ceil(2));
     vec![
         Attributes::default(),
@@ -183,6 +189,7 @@ fn smaller_attributes(all: &Attributes) -> Vec<Attributes> {
         Attributes { transparent: false, ..all.clone() },
         Attributes { counterpart: None, ..all.clone() },
         Attributes { intrinsic: false, counterpart: None, ..all.clone() },
+        Attributes { dotnet_layout: None, ..all.clone() },
     ]
 }
 
@@ -289,5 +296,10 @@ fn rebuilt(ty: &Type, leaf: &dyn Fn(&Type) -> Type) -> Type {
             )
         }
     };
-    Type::Named(Arc::new(Decl { name: name.to_owned(), body, attributes: decl.attributes.clone() }))
+    let mut attributes = decl.attributes.clone();
+    attributes.dotnet_name.take_if(|_| body != decl.body);
+    if let (Some(DotnetLayout::Explicit { .. }), Body::Struct(fields)) = (attributes.dotnet_layout, &body) {
+        attributes.dotnet_layout = Some(DotnetLayout::explicit(fields));
+    }
+    Type::Named(Arc::new(Decl { name: name.to_owned(), body, attributes }))
 }

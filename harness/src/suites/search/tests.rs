@@ -14,6 +14,10 @@ fn all(shapes: Shapes) -> impl Iterator<Item = Signature> {
     (0..shapes.count()).map(move |number| shapes.nth(number, Target::WASM32))
 }
 
+fn seeded(seed: u64, count: u64) -> Shapes {
+    Shapes::Seeded { seed, count, has_dotnet_types: false }
+}
+
 #[track_caller]
 fn assert_valid(signature: &Signature) {
     let source = Source { name: "f.rs".to_owned(), text: case_text("f", signature), origin: Origin::BuiltIn };
@@ -27,7 +31,7 @@ fn assert_valid(signature: &Signature) {
 #[test]
 fn a_seed_gives_the_same_shapes_everywhere() {
     let digest = |seed| {
-        let text: String = all(Shapes::Seeded { seed, count: 500 }).map(|it| case_text("f", &it)).collect();
+        let text: String = all(seeded(seed, 500)).map(|it| case_text("f", &it)).collect();
         blake3::hash(text.as_bytes()).to_hex()[..16].to_owned()
     };
     assert_eq!([digest(0), digest(u64::MAX)], ["2cbca87f3db2e416", "43009511d8d3ca94"]);
@@ -35,7 +39,9 @@ fn a_seed_gives_the_same_shapes_everywhere() {
 
 #[test]
 fn generated_shapes_are_valid() {
-    all(Shapes::Seeded { seed: 1, count: 2000 }).for_each(|signature| assert_valid(&signature));
+    for has_dotnet_types in [false, true] {
+        all(Shapes::Seeded { seed: 1, count: 1500, has_dotnet_types }).for_each(|it| assert_valid(&it));
+    }
 }
 
 #[test]
@@ -59,7 +65,7 @@ fn shards_partition_a_run() {
 
 #[test]
 fn smaller_forms_are_lighter_so_shrinking_ends() {
-    for signature in all(Shapes::Seeded { seed: 2, count: 40 }) {
+    for signature in all(seeded(2, 40)) {
         let weights: Vec<_> = simplify::smaller(&signature).iter().map(simplify::weight).collect();
         let is_smallest = signature == Signature::native([], None);
         assert_eq!(weights.is_empty(), is_smallest, "{signature}");
@@ -78,8 +84,7 @@ fn unions_of_like_scalars_are_common() {
         ..Finding::new("f", Kind::Value, "")
     };
     let reaches_rustc = |it: &Signature| !it.types().any(|ty| ty.holds_bit_int());
-    let findings: Vec<_> =
-        all(Shapes::Seeded { seed: 3, count: 2000 }).filter(reaches_rustc).map(finding).collect();
+    let findings: Vec<_> = all(seeded(3, 2000)).filter(reaches_rustc).map(finding).collect();
     let known = Known::built_in();
     let entries = known.matching_entries(&findings);
     let unions = entries.iter().flatten().filter(|id| known.entries[id.0].reason.contains("121408")).count();
@@ -89,7 +94,7 @@ fn unions_of_like_scalars_are_common() {
 #[test]
 fn an_invalid_shape_is_not_counted_as_searched() {
     let toolset = crate::toolset::Toolset::of(&[crate::toolchain::reference(None).unwrap()]);
-    let oracle = Oracle { toolset: &toolset, known: &Known::built_in() };
+    let oracle = Oracle { toolset: &toolset, known: &Known::built_in(), encoders: &[] };
     let takes = |ty| [Signature::native([ty], None)];
     assert!(oracle.generated_subjects(&takes(Scalar::U8.into())).is_ok());
     assert!(oracle.generated_subjects(&takes(Type::array(Scalar::U8.into(), 2))).is_err());

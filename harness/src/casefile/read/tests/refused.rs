@@ -26,6 +26,16 @@ use crate::model::Target;
 #[case("#[repr(packed, align(2))] struct S;", "both", "repr(packed, align(2))")]
 #[case("#[intrinsics] struct S;", "did you mean `intrinsic`", "intrinsics")]
 #[case("#[layout(offset = 1)] struct S;", "`size = N`", "offset")]
+#[case("#[layout(auto)] union U { a: u8 }", "`size = N`", "auto")]
+#[case("#[layout(auto, explicit)] struct S;", "repeats", "explicit")]
+#[case(
+    "#[layout(auto, size = 8)] struct S;",
+    "cannot be `packed` or have a `size`",
+    "layout(auto, size = 8)"
+)]
+#[case("#[layout(auto)] #[intrinsic] struct S;", "or be `intrinsic`", "intrinsic")]
+#[case("#[layout(sequential)] struct S(#[layout(offset = 4)] u8);", "only `explicit`", "S")]
+#[case("#[layout(sequential, size = 6)] struct S(i32);", "not a multiple", "S")]
 #[case("extern { #[hidden(that)] fn f(); }", "not `that`", "that")]
 #[case("extern \"manged\" { fn f(); }", "unknown ABI", "\"manged\"")]
 #[case("#[repr(C)] #[layout(size = 2)] #[intrinsic(c = u16)] struct S(u32);", "at least 4", "S")]

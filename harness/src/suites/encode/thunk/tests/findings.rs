@@ -41,7 +41,7 @@ fn a_short_size_has_the_right_frame_and_loses_a_byte() {
 
 #[test]
 fn a_value_that_the_string_takes_for_a_pointer_is_the_encoders_fault() {
-    let text = r#"#[repr(C)] struct One([i32; 1]); extern "C" { fn f(x: One); }"#;
+    let text = r#"#[repr(C)] struct One(i32, ()); extern "C" { fn f(x: One); }"#;
     let finding = only_finding(text, Dialect::Aligned, &ENCODERS);
     assert_eq!(finding.kind, Kind::Encoder);
     assert!(finding.cause.ends_with("whether an i32 is a value or a pointer to it"), "{}", finding.cause);

@@ -2,17 +2,17 @@
 //!
 //! ```text
 //! -> {"protocol":1,"id":0,"subject":"f","params":[...],...}
-//! <- {"id":0,"string":"vlS16ip"}    or    {"id":0,"refused":"why"}
+//! <- {"id":0,"string":"vlS16ip"}    or    {"id":0,"refused":"why"}    or    {"id":0,"skipped":"why"}
 //! ```
 
 use std::process::ExitStatus;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use super::external::Reply;
-use super::request::Request;
 use crate::process::{CommandLine, Event, Interactive, LINE_LIMIT};
+use crate::suites::encode::request::{Reply, Request};
 use crate::toolchain::{ToolError, time_limit};
 
 /// Within a version, fields are only ever added.
@@ -34,6 +34,8 @@ struct ReplyLine {
     id: usize,
     string: Option<String>,
     refused: Option<String>,
+    /// Of any type, since older encoders were free to send a field of this name beside their answer.
+    skipped: Option<Value>,
 }
 
 /// One run of an encoder's command.
@@ -127,8 +129,11 @@ fn parse(line: &str, expected: usize) -> Result<Reply, String> {
         ReplyLine { id, .. } if id != expected => {
             Err(format!("its `id` is {id}, and {expected} was expected"))
         }
-        ReplyLine { string: Some(string), refused: None, .. } => Ok(Ok(string)),
-        ReplyLine { string: None, refused: Some(reason), .. } => Ok(Err(reason)),
-        ReplyLine { .. } => Err("it needs either `string` or `refused`".to_owned()),
+        ReplyLine { string: Some(string), refused: None, .. } => Ok(Reply::String(string)),
+        ReplyLine { string: None, refused: Some(reason), .. } => Ok(Reply::Refused(reason)),
+        ReplyLine { string: None, refused: None, skipped: Some(Value::String(reason)), .. } => {
+            Ok(Reply::Skipped(reason))
+        }
+        ReplyLine { .. } => Err("it needs either `string` or `refused`, or else `skipped`".to_owned()),
     }
 }

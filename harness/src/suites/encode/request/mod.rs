@@ -1,14 +1,15 @@
 //! What an outside encoder is asked: a call as it was declared, with no size, alignment or offset worked out.
 //!
 //! A closure gets a [`Request`], and a command gets the same as one line of JSON.
+//!
+//! The one exception is a struct with one of .NET's layouts. It is restated under C's rules, so that an
+//! encoder that knows only those still gives the right string, and [`Declaration::dotnet`] has the original.
 
-use std::collections::HashMap;
-use std::sync::Arc;
+mod build;
 
 use serde::Serialize;
 
 use crate::encoding::Dialect;
-use crate::model::{self, Decl, EnumRepr, Hidden, Signature, Target};
 
 /// One call to encode.
 #[derive(Clone, Debug, Serialize)]
@@ -34,6 +35,24 @@ pub struct Request {
     pub result: Option<Type>,
     /// What [`Type::Named`] refers to. Each comes after those that it uses.
     pub declarations: Vec<Declaration>,
+    /// For a method of an assembly, the absolute path of that file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub assembly: Option<String>,
+    /// The method's metadata token in that file, such as `0x0600_0001`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub token: Option<u32>,
+}
+
+/// An encoder's answer to a [`Request`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reply {
+    /// The call's signature string.
+    String(String),
+    /// Why the call has no string.
+    Refused(String),
+    /// Why the encoder cannot express the request. The call is counted as skipped.
+    Skipped(String),
 }
 
 /// The type of a parameter, result, field or element.
@@ -46,6 +65,9 @@ pub enum Type {
     Scalar {
         /// As it is written in a case file, such as `i64`, `usize` or `c_long`.
         name: String,
+        /// `System.Int128` or `System.UInt128`, for those two.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        dotnet_name: Option<String>,
     },
     /// Any thin pointer or reference.
     Pointer,
@@ -56,6 +78,9 @@ pub enum Type {
         lane: String,
         /// A power of two.
         lanes: u32,
+        /// Such as `System.Runtime.Intrinsics.Vector128<System.Single>`, if .NET has this vector.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        dotnet_name: Option<String>,
     },
     /// `[element; len]`.
     #[non_exhaustive]
@@ -92,6 +117,26 @@ pub struct Declaration {
     pub transparent: bool,
     /// `intrinsic`.
     pub intrinsic: bool,
+    /// The .NET type that it stands for, such as `System.Numerics.Vector2`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dotnet_name: Option<String>,
+    /// The struct as .NET declares it, if the other fields restate it under C's rules.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dotnet: Option<DotnetStruct>,
+}
+
+/// A struct with its `[StructLayout]`.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct DotnetStruct {
+    /// `sequential`, `explicit` or `auto`.
+    pub layout: String,
+    /// `Pack`.
+    pub pack: Option<u64>,
+    /// `Size`.
+    pub size: Option<u64>,
+    /// In the order of their declaration. In an explicit layout, one that has no offset lies at 0.
+    pub fields: Vec<Field>,
 }
 
 /// The contents of a declaration.
@@ -135,85 +180,4 @@ pub struct Field {
     pub ty: Type,
     /// `layout(offset = N)`.
     pub declared_offset: Option<u64>,
-}
-
-impl Request {
-    pub(crate) fn new(subject: &str, signature: &Signature, target: Target, dialect: Dialect) -> Request {
-        let mut table = Table::default();
-        let Hidden { this, context, continuation } = signature.hidden;
-        Request {
-            subject: subject.to_owned(),
-            dialect,
-            pointer_size: target.pointer_size,
-            managed: signature.managed,
-            this,
-            context,
-            continuation,
-            params: signature.params.iter().map(|ty| table.ty(ty)).collect(),
-            result: signature.result.as_ref().map(|ty| table.ty(ty)),
-            declarations: table.declarations,
-        }
-    }
-}
-
-/// Lists each declaration once, however often it is used.
-#[derive(Default)]
-struct Table {
-    declarations: Vec<Declaration>,
-    by_address: HashMap<usize, usize>,
-}
-
-impl Table {
-    fn ty(&mut self, ty: &model::Type) -> Type {
-        match ty {
-            model::Type::Scalar(scalar) => Type::Scalar { name: scalar.name().to_owned() },
-            model::Type::Pointer(_) => Type::Pointer,
-            model::Type::Vector { lane, lanes } => {
-                Type::Vector { lane: lane.name().to_owned(), lanes: *lanes }
-            }
-            model::Type::Array { element, len } => {
-                Type::Array { element: Box::new(self.ty(element)), len: *len }
-            }
-            model::Type::Named(decl) => Type::Named { index: self.index(decl) },
-        }
-    }
-
-    fn index(&mut self, decl: &Arc<Decl>) -> usize {
-        let address = Arc::as_ptr(decl).addr();
-        if let Some(&index) = self.by_address.get(&address) {
-            return index;
-        }
-        let body = match &decl.body {
-            model::Body::Struct(fields) => Body::Struct { fields: self.fields(fields) },
-            model::Body::Union(fields) => Body::Union { fields: self.fields(fields) },
-            model::Body::Enum(body) => Body::Enum {
-                tag: body.tag().name().to_owned(),
-                repr_c: !matches!(body.repr, EnumRepr::Primitive(_)),
-                variants: body.variants.iter().map(|variant| self.fields(&variant.fields)).collect(),
-            },
-        };
-        let model::Attributes { packed, align, size: declared_size, transparent, intrinsic, .. } =
-            decl.attributes;
-        let (name, index) = (decl.name.clone(), self.declarations.len());
-        self.declarations.push(Declaration {
-            name,
-            body,
-            packed,
-            align,
-            declared_size,
-            transparent,
-            intrinsic,
-        });
-        self.by_address.insert(address, index);
-        index
-    }
-
-    fn fields(&mut self, fields: &[model::Field]) -> Vec<Field> {
-        let field = |it: &model::Field| Field {
-            name: it.name.clone(),
-            ty: self.ty(&it.ty),
-            declared_offset: it.offset,
-        };
-        fields.iter().map(field).collect()
-    }
 }

@@ -1,0 +1,208 @@
+//! Other people's encoders, compared with the built-in ones.
+
+mod difference;
+mod name;
+mod protocol;
+
+use std::fmt;
+
+use super::agreement::Answer;
+use super::request::{Reply, Request};
+use super::{Encoders, Options, blame, calls, finding, record, skip};
+use crate::encoding::Raised;
+use crate::finding::{Blame, Finding, Kind, Outcome};
+use crate::model::Target;
+use crate::probe::Probe;
+use crate::toolchain::ToolError;
+use protocol::{ProtocolFailure, Session};
+
+/// Characters of an external encoder's text that a finding quotes.
+const MAX_QUOTE: usize = 200;
+/// Lines of a program's standard error that a finding quotes.
+const MAX_STDERR_LINES: usize = 8;
+
+pub struct ExternalEncoder {
+    /// Short, since every finding repeats it.
+    name: String,
+    implementation: Implementation,
+}
+
+enum Implementation {
+    /// As the user wrote it.
+    Command(String),
+    Function(Box<dyn Fn(&Request) -> Reply + Send + Sync>),
+}
+
+/// What came of asking one encoder about some calls.
+#[derive(Default)]
+pub struct Comparison {
+    /// A check for each call that it answered, and a line for each subject that it skipped.
+    pub outcome: Outcome,
+    pub breakdown: Option<Breakdown>,
+}
+
+/// A program stopped keeping to the protocol, so the calls after that went unanswered.
+pub struct Breakdown {
+    /// Its subject is the command, so that excusing a function cannot excuse all those calls.
+    pub finding: Finding,
+    /// The subject of the first of them.
+    pub at: Option<String>,
+    pub is_hang: bool,
+}
+
+impl ExternalEncoder {
+    pub fn function(
+        name: String,
+        encode: impl Fn(&Request) -> Reply + Send + Sync + 'static,
+    ) -> ExternalEncoder {
+        ExternalEncoder { name, implementation: Implementation::Function(Box::new(encode)) }
+    }
+
+    /// It gets a name that none of the `others` has.
+    pub fn command(command: String, others: &[ExternalEncoder]) -> ExternalEncoder {
+        let mut name = name::short(&command);
+        if others.iter().any(|other| other.name == name) {
+            name += &format!(" #{}", others.len() + 1);
+        }
+        ExternalEncoder { name, implementation: Implementation::Command(command) }
+    }
+
+    pub fn commands(commands: &[String]) -> Vec<ExternalEncoder> {
+        let mut encoders = Vec::new();
+        for command in commands {
+            encoders.push(ExternalEncoder::command(command.clone(), &encoders));
+        }
+        encoders
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// There is a request for each probe, in the same order.
+    pub(super) fn compare(
+        &self,
+        probes: &[Probe],
+        requests: impl Iterator<Item = Request> + Send + 'static,
+        options: &Options,
+    ) -> Result<Comparison, ToolError> {
+        let (encoders, mut outcome) = (Encoders::new(options), Outcome::default());
+        let mut judge = |probe: &Probe, reply| {
+            let theirs = match reply {
+                Reply::String(string) => Ok(string),
+                Reply::Refused(reason) => Err(reason),
+                Reply::Skipped(reason) => {
+                    let reason =
+                        format!("the encoder `{}` cannot express it: {}", self.name, clipped(&reason));
+                    return skip(&mut outcome, probe.subject, reason);
+                }
+            };
+            let (answers, target) = (encoders.ask(&probe.call.signature), options.toolset.target());
+            let finding = answers.majority().and_then(|ours| self.wrong_answer(probe, ours, &theirs, target));
+            record(&mut outcome, finding);
+        };
+        let breakdown = match &self.implementation {
+            Implementation::Function(encode) => {
+                probes.iter().zip(requests).for_each(|(probe, request)| judge(probe, encode(&request)));
+                None
+            }
+            Implementation::Command(command) => {
+                let mut session = Session::start(command, requests)?;
+                let answered = probes.iter().try_for_each(|probe| session.reply().map(|it| judge(probe, it)));
+                let failure = answered.and_then(|()| session.end()).err();
+                failure.map(|failure| self.breakdown(command, &failure, session, probes))
+            }
+        };
+        outcome.skipped.dedup();
+        Ok(Comparison { outcome, breakdown })
+    }
+
+    /// The outcome of a run in which it skipped every request: nothing was checked, whatever else was.
+    pub fn skipped_all(&self, outcome: Outcome) -> Outcome {
+        let remarks = vec![format!("the encoder `{}` skipped every request", self.name)];
+        Outcome { tools: vec![self.to_string()], skipped: outcome.skipped, remarks, ..Outcome::default() }
+    }
+
+    fn wrong_answer(
+        &self,
+        probe: &Probe,
+        ours: &Answer,
+        theirs: &Result<String, String>,
+        target: Target,
+    ) -> Option<Finding> {
+        let (encoder, name) = (&self.name, &probe.subject.name);
+        let (message, fault) = match (ours, theirs) {
+            (Ok(ours), Ok(theirs)) if ours == theirs => return None,
+            (Err(_), Err(_)) => return None,
+            (Ok(ours), Ok(theirs)) => (
+                format!("`{name}` is `{ours}`, but `{encoder}` says `{}`", clipped(theirs)),
+                difference::describe(ours, theirs),
+            ),
+            (Ok(ours), Err(reason)) => (
+                format!("`{name}` is `{ours}`, but `{encoder}` refuses it: {}", clipped(reason)),
+                "refuses a call that has a string".to_owned(),
+            ),
+            (Err(refusal), Ok(theirs)) => (
+                format!("`{encoder}` says `{}` for `{name}`, but {refusal}", clipped(theirs)),
+                "gives a string for a call that has none".to_owned(),
+            ),
+        };
+        let raise = |string: &String| Raised::parse(string, target).ok();
+        let blame = match (ours.as_ref().ok().and_then(raise), theirs.as_ref().map(raise)) {
+            (Some(ours), Ok(Some(theirs))) => blame::of_tokens(&ours, &theirs, &probe.call.signature),
+            (_, Err(_)) => Vec::new(),
+            _ => vec![Blame::ELSEWHERE],
+        };
+        Some(Finding {
+            blame,
+            ..finding(probe, Kind::Encoder, message, format!("the encoder `{encoder}` {fault}"))
+        })
+    }
+
+    fn breakdown(
+        &self,
+        command: &str,
+        failure: &ProtocolFailure,
+        session: Session,
+        probes: &[Probe],
+    ) -> Breakdown {
+        let answered = session.answered();
+        let next = probes.get(answered);
+        let mut notes = vec![format!("it answered {answered} of {} requests", probes.len())];
+        notes.extend(next.map(|probe| format!("the next was {}", calls::describe(probe))));
+        notes.extend(failure.line().map(|line| format!("it wrote: {}", clipped(line.trim_end()))));
+        let stderr = session.stderr_tail();
+        let lines: Vec<_> = stderr.lines().filter(|line| !line.trim().is_empty()).collect();
+        let tail = lines.iter().skip(lines.len().saturating_sub(MAX_STDERR_LINES));
+        notes.extend(tail.map(|line| format!("stderr: {}", clipped(line))));
+        let message = format!("the encoder `{}` {failure}", self.name);
+        Breakdown {
+            finding: Finding { notes, ..Finding::new(command, Kind::Encoder, message) },
+            at: next.map(|probe| probe.subject.name.clone()),
+            is_hang: matches!(failure, ProtocolFailure::Hung(_)),
+        }
+    }
+}
+
+/// As a report's heading lists it.
+impl fmt::Display for ExternalEncoder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the encoder `{}`", self.name)?;
+        match &self.implementation {
+            Implementation::Command(command) if *command != self.name => write!(f, " ({command})"),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl fmt::Debug for ExternalEncoder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+fn clipped(text: &str) -> String {
+    let mut characters = text.chars();
+    let start: String = characters.by_ref().take(MAX_QUOTE).collect();
+    if characters.next().is_some() { start + "..." } else { start }
+}
