@@ -75,6 +75,30 @@ fn a_failure_is_printed_as_wat_and_later_cases_that_contain_it_are_left_out() {
         .says("176 checks: 1 failed");
 }
 
+const LACKS_SIMD: &str = r#"grep -q v128 "$1" && echo "no SIMD here" && exit 1"#;
+
+#[test]
+fn a_runner_without_simd_is_tested_on_the_rest() {
+    let sandbox = Sandbox::with("known.toml", known("() -> (v128)"));
+    let run = |fault: &str| {
+        let runner = mock(&sandbox, &format!("{LACKS_SIMD}\n{fault}"));
+        sandbox.json(&["engines", "--count", "16", "--known", "known.toml", "--strict", "--runner", &runner])
+    };
+    let sound = run("").exits(0);
+    assert_eq!((sound.checks(), sound.findings().len()), (16 * 5, 0));
+    let [skip] = &sound.skips()[..] else { panic!("{sound:?}") };
+    assert!(skip.starts_with("v128: mock engine 1.2.3 refuses") && skip.contains("no SIMD here"), "{skip}");
+    assert_eq!(run(BREAKS_TABLES).exits(1).verdicts(), [format!("{TABLE_FAULT}: engine")]);
+}
+
+#[test]
+fn a_runner_that_corrupts_every_vector_does_not_pass_for_one_without_simd() {
+    let sandbox = Sandbox::new();
+    let runner = mock(&sandbox, r#"grep -q 'assert_return (invoke "run[0-9]*") .*v128' "$1" && exit 1"#);
+    let run = sandbox.json(&["engines", "--count", "4", "--runner", &runner]).exits(1);
+    assert!(run.verdicts().contains(&"() -> (v128): engine".to_owned()), "{run:?}");
+}
+
 #[test]
 fn a_hang_is_a_finding() {
     let sandbox = Sandbox::new();

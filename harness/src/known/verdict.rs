@@ -143,8 +143,8 @@ impl Report {
 
 impl Known {
     /// For each finding, the entry that excuses it, or else the first that matches.
-    pub fn matching_entries(&self, findings: &[Finding]) -> Vec<Option<EntryId>> {
-        let mut matcher = Matcher::new(self, Target::WASM32);
+    pub fn matching_entries(&self, findings: &[Finding], target: Target) -> Vec<Option<EntryId>> {
+        let mut matcher = Matcher::new(self, target);
         findings.iter().map(|finding| matcher.best_match(finding)).collect()
     }
 }

@@ -12,7 +12,7 @@ use semver::Version;
 use wasmtime::ModuleVersionStrategy;
 
 use super::case::Case;
-use super::script::Script;
+use super::script::{Home, Script, spaced};
 use super::value::Value;
 use super::{EngineError, emit};
 use crate::call::Backend;
@@ -27,6 +27,8 @@ const MAX_LINES_SAID: usize = 12;
 
 pub struct Runner {
     pub tool: Arc<Tool>,
+    /// How it refused a module that only mentions a `v128`, if it did.
+    pub lacks_simd: Option<Failure>,
     command: CommandLine,
     reads: Form,
     limit: Duration,
@@ -72,17 +74,28 @@ impl Runner {
     /// Refuses a command whose exit code says nothing about the file.
     fn new(tool: Tool, command: CommandLine, reads: Form) -> Result<Runner, EngineError> {
         let (tool, limit) = (Arc::new(tool), time_limit()?);
-        let runner = Runner { tool, command, reads, limit, has_hung: AtomicBool::new(false) };
+        let mut runner =
+            Runner { tool, lacks_simd: None, command, reads, limit, has_hung: AtomicBool::new(false) };
         let signature = WasmType { params: Vec::new(), results: vec![ValueType::I32] };
         let mut trivial = emit::script(&[Case { signature, ..Case::default() }]);
         let command = runner.command.to_string();
         if let Some(Failure { evidence, .. }) = runner.run_script(&trivial)? {
             return Err(EngineError::FailsTrivialFile { command, evidence });
         }
+        runner.lacks_simd = runner.run_script(&with_unused_vector(&trivial))?;
         trivial.checks.iter_mut().for_each(|check| check.results = vec![Value::I32(0)]);
         match runner.run_script(&trivial)? {
             Some(_) => Ok(runner),
             None => Err(EngineError::PassesWrongFile { command }),
+        }
+    }
+
+    /// The nearest case that it can run. Most cases have a `v128` somewhere, so they are changed and not dropped.
+    /// An `f64` takes a register of the same class.
+    pub fn supported(&self, case: Case) -> Case {
+        match self.lacks_simd {
+            Some(_) => case.retyped(|ty| if ty == ValueType::V128 { ValueType::F64 } else { ty }),
+            None => case,
         }
     }
 
@@ -116,6 +129,16 @@ impl Runner {
             }
             Err(error) => Err(EngineError::Run(error)),
         }
+    }
+}
+
+/// No vector is passed or returned, so that an engine which corrupts them is not taken for one that lacks them.
+fn with_unused_vector(trivial: &Script) -> Script {
+    let results = spaced(trivial.checks.iter().flat_map(|check| &check.results));
+    let function = format!(r#"(func (export "run0") (result i32) (drop {}){results})"#, Value::V128(0));
+    Script {
+        modules: vec![(Home::Main, format!("(module $main {function})"))],
+        checks: trivial.checks.clone(),
     }
 }
 

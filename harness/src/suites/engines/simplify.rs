@@ -67,7 +67,7 @@ impl Case {
             && has_in_order(&self.dropped, &shrunk.dropped, has_operand)
     }
 
-    fn retyped(&self, change: impl Fn(ValueType) -> ValueType) -> Case {
+    pub fn retyped(&self, change: impl Fn(ValueType) -> ValueType) -> Case {
         let mut case = self.clone();
         let operands = case.live.iter_mut().chain(&mut case.dropped).map(|operand| &mut operand.ty);
         let types = case.signature.params.iter_mut().chain(&mut case.signature.results).chain(operands);

@@ -13,7 +13,7 @@ use super::diagnose::{Fault, Isolated, Shrinker, isolate};
 use super::runner::Runner;
 use super::{EngineError, Options, emit, out};
 use crate::finding::{CheckKind, Finding, Kind, Outcome, Trial};
-use crate::model::Skipped;
+use crate::model::{Skipped, Target, ValueType};
 
 /// Rounds start small and double, up to this many files.
 const LARGEST_ROUND: usize = 32;
@@ -48,12 +48,20 @@ pub fn run(
     while !rest.is_empty() && !suite.has_had_enough() {
         let round;
         (round, rest) = rest.split_at((files.len() - rest.len()).clamp(2, LARGEST_ROUND).min(rest.len()));
-        let mut round: Vec<_> = round.iter().map(|&file| options.cases(file)).collect();
+        let mut round: Vec<_> = round.iter().map(|&file| suite.cases(file)).collect();
         for cases in &mut round {
             left_out += cases.extract_if(.., |case| suite.has_reported_part_of(case)).count();
         }
         let isolated = round.par_iter().map(|cases| isolate(runner, cases).inspect(|_| file_is_done()));
         suite.diagnose(isolated.collect::<Result<_, _>>()?)?;
+    }
+    if let Some(refusal) = &runner.lacks_simd {
+        let said = refusal.evidence.lines().map(str::trim).collect::<Vec<_>>().join(" / ");
+        let reason = format!(
+            "{} refuses a module that uses SIMD, so its cases have f64 instead ({said})",
+            runner.tool
+        );
+        suite.outcome.skipped.push(Skipped { subject: ValueType::V128.to_string(), reason });
     }
     if left_out > 0 {
         suite.skip(format!("left out {left_out} cases that contain a reported failure"));
@@ -68,6 +76,10 @@ pub fn run(
 }
 
 impl Suite<'_> {
+    fn cases(&self, file: u32) -> Vec<Case> {
+        self.options.cases(file).into_iter().map(|case| self.runner.supported(case)).collect()
+    }
+
     fn unknown(&self) -> impl Iterator<Item = &Cause> {
         self.causes.iter().filter(|cause| !cause.is_known)
     }
@@ -108,6 +120,9 @@ impl Suite<'_> {
     fn try_known_divergences(&mut self) -> Result<(), EngineError> {
         let tools: Arc<[_]> = Arc::new([self.runner.tool.clone()]);
         for case in self.options.known.subjects(Kind::Engine, &tools).filter_map(Case::named) {
+            if self.runner.supported(case.clone()) != case {
+                continue;
+            }
             let (subject, cases, tools) = (case.to_string(), vec![case], tools.clone());
             self.outcome.trials.push(Trial {
                 subject,
@@ -136,8 +151,12 @@ impl Suite<'_> {
         finding.tools.push(tool.clone());
         finding.notes.push(fault.failure.evidence.clone());
         finding.notes.extend(caveat.map(str::to_owned));
-        let is_known =
-            self.options.known.matching_entries(slice::from_ref(&finding)).iter().any(Option::is_some);
+        let is_known = self
+            .options
+            .known
+            .matching_entries(slice::from_ref(&finding), Target::WASM32)
+            .iter()
+            .any(Option::is_some);
         self.causes.push(Cause { fault, finding, is_known, count: 1 });
     }
 

@@ -158,7 +158,7 @@ impl Oracle<'_> {
             tools: finding.tools.clone(),
             ..Finding::new("", finding.kind, "")
         };
-        self.known.matching_entries(&Vec::from_iter(findings.map(nameless)))
+        self.known.matching_entries(&Vec::from_iter(findings.map(nameless)), self.toolset.target())
     }
 
     /// The least of `suite` that can show the finding again.

@@ -86,7 +86,7 @@ fn unions_of_like_scalars_are_common() {
     let reaches_rustc = |it: &Signature| !it.types().any(|ty| ty.holds_bit_int());
     let findings: Vec<_> = all(seeded(3, 2000)).filter(reaches_rustc).map(finding).collect();
     let known = Known::built_in();
-    let entries = known.matching_entries(&findings);
+    let entries = known.matching_entries(&findings, Target::WASM32);
     let unions = entries.iter().flatten().filter(|id| known.entries[id.0].reason.contains("121408")).count();
     assert!(unions >= 100, "{unions} of 2000");
 }
