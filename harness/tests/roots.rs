@@ -173,6 +173,13 @@ fn only_the_runtimes_own_functions_are_exempt() {
 }
 
 #[test]
+fn the_report_counts_the_checked_functions_and_names_the_others() {
+    check(&main_with("(call $setup)"))
+        .exits(0)
+        .says("functions checked: 2 of 6; exempt: `alloc`, `free`, `collect`, `gc_scrub`");
+}
+
+#[test]
 fn every_spaces_the_collections_out() {
     let sandbox = sandbox(&main_with("(call $setup) (drop (i32.load (global.get $garbage)))"), PROFILE);
     roots(&sandbox, &["--every", "2"]).exits(0).says("collections: 1").says("nothing was ever freed");

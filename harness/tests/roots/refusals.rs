@@ -68,3 +68,28 @@ fn files_that_cannot_be_used() {
     std::fs::remove_file(sandbox.path("profile.toml")).unwrap();
     roots(&sandbox, &[]).exits(2).says("the built-in profile is `assemblyscript`");
 }
+
+/// Each entry point reads the freed object.
+#[rstest]
+#[case::by_its_name(
+    r#"(func $gc_test (export "gc_test") BODY)"#,
+    "gc_test",
+    "matches its function `gc_test`"
+)]
+#[case::by_its_export(r#"(func (export "gc_test") BODY)"#, "gc_test", "matches its function `gc_test`")]
+#[case::renamed(r#"(func $gc_test (export "main") BODY)"#, "main", "matches its function `gc_test`")]
+#[case::wrapped(
+    r#"(func $gc_test BODY) (func $wrapper (export "gc_test") (call $gc_test))"#,
+    "gc_test",
+    "matches its function `gc_test`"
+)]
+#[case::hooked(r#"(func $step (export "step") BODY)"#, "step", "the profile hooks it")]
+fn an_exempt_entry_point(#[case] items: &str, #[case] export: &str, #[case] words: &str) {
+    let items = items.replace("BODY", "(call $setup) (drop (i32.load (global.get $garbage)))");
+    let hook = if export == "step" { "[[hook]]\nbefore = 'step'\ncode = 'nop'" } else { "" };
+    sandbox(&items, &format!("{PROFILE}{hook}"))
+        .run(&["roots", "module.wasm", "--profile", "profile.toml", "--invoke", export])
+        .exits(2)
+        .says(&format!("`{export}` cannot be checked"))
+        .says(words);
+}

@@ -39,6 +39,15 @@ pub enum RootsError {
     #[error("the module exports no function `{name}`; it exports {}", quoted(exported))]
     UnknownExport { name: String, exported: Vec<String> },
     #[error(
+        "`{export}` cannot be checked, because the profile's `exempt` matches its function `{function}`; rename \
+         that function, or narrow the pattern"
+    )]
+    ExemptEntry { export: String, function: String },
+    #[error(
+        "`{0}` cannot be checked, because the profile hooks it, which makes it exempt; invoke a function that calls it"
+    )]
+    HookedEntry(String),
+    #[error(
         "`{name}` takes ({parameters}), which the arguments {given:?} do not fit; give each with `--arg`"
     )]
     Arguments { name: String, parameters: String, given: Vec<i64> },
@@ -104,7 +113,7 @@ impl RootsError {
     }
 }
 
-fn quoted(names: &[String]) -> String {
+pub fn quoted(names: &[String]) -> String {
     const SHOWN: usize = 12;
     let shown: Vec<_> = names.iter().take(SHOWN).map(|name| format!("`{}`", name.escape_debug())).collect();
     match names.len() {

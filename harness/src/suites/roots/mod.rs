@@ -15,6 +15,7 @@
 mod atomics;
 mod body;
 mod error;
+mod exemptions;
 mod glue;
 mod heap;
 mod instruction;
@@ -39,6 +40,7 @@ pub use verdict::{Access, Ending, Holder, Judgement, LostRoot, Object, Storage, 
 
 use crate::call::Backend;
 use body::Mode;
+use exemptions::Exemptions;
 use heap::{Fault, Held};
 use program::Program;
 use run::{Run, Runner, Stop};
@@ -81,6 +83,8 @@ impl Checker {
 
     pub fn check(&self, wasm: &[u8], profile: &Profile, options: &Options) -> Result<Verdict, RootsError> {
         let trial = Trial { runner: &self.0, program: Program::read(wasm)?, profile, options };
+        let exemptions = Exemptions::new(&trial.program, profile);
+        exemptions.expect_checked(&options.invoke)?;
         let Run { stop, stack, figures, time } = trial.run(Mode::Checked)?;
         let mut unstressed_time = None;
         let judgement = match stop {
@@ -99,7 +103,7 @@ impl Checker {
             }
             Stop::HoldersFound(_) => return Err(RootsError::Diverged),
         };
-        Ok(Verdict { judgement, figures, time, unstressed_time })
+        Ok(Verdict { judgement, functions: exemptions.functions(), figures, time, unstressed_time })
     }
 }
 

@@ -4,7 +4,8 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::verdict::Figures;
+use super::error::quoted;
+use super::verdict::{Figures, Functions};
 use super::{Access, Ending, Holder, Judgement, LostRoot, Object, Storage, Verdict};
 use crate::finding::{CheckKind, Finding, Kind, Outcome, Tool, Trial};
 
@@ -19,8 +20,11 @@ impl Verdict {
     /// One check, whose subject is the export.
     pub fn outcome(&self, export: &str, producers: &[Arc<Tool>]) -> Outcome {
         let Figures { allocations, collections, freed } = self.figures;
-        let mut remarks =
-            vec![format!("allocations: {allocations}, collections: {collections}, objects freed: {freed}")];
+        let Functions { checked, exempt } = &self.functions;
+        let mut remarks = vec![
+            format!("allocations: {allocations}, collections: {collections}, objects freed: {freed}"),
+            format!("functions checked: {checked} of {}; exempt: {}", checked + exempt.len(), quoted(exempt)),
+        ];
         let finding = |kind, message: String, notes| {
             Some(Finding { notes, tools: producers.to_vec(), ..Finding::new(export, kind, message) })
         };

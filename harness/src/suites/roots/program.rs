@@ -20,6 +20,8 @@ pub struct Program<'a> {
     pub uses_threads: bool,
     /// By the name section, or else by an export.
     pub function_names: HashMap<u32, &'a str>,
+    /// Of functions only.
+    pub exports: HashMap<&'a str, u32>,
     functions: HashMap<&'a str, u32>,
     globals: HashMap<&'a str, u32>,
     locals: HashMap<(u32, u32), &'a str>,
@@ -73,6 +75,7 @@ impl<'a> Program<'a> {
             bodies,
             uses_threads: memory.shared,
             function_names: HashMap::new(),
+            exports: HashMap::new(),
             functions: HashMap::new(),
             globals: HashMap::new(),
             locals: HashMap::new(),
@@ -82,6 +85,9 @@ impl<'a> Program<'a> {
         let _ = names.map(|section| program.read_names(section));
         for export in exports {
             program.add_name(export.kind, export.index, export.name);
+            if export.kind == ExternalKind::Func {
+                program.exports.insert(export.name, export.index);
+            }
         }
         Ok(program)
     }

@@ -6,7 +6,7 @@
 //! ```
 
 use std::borrow::Cow;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::convert::Infallible;
 
 use wasm_encoder::reencode::{self, Reencode};
@@ -19,6 +19,7 @@ use wasmparser::{ExternalKind, Parser, Payload};
 
 use super::body::{self, Helpers, Mode};
 use super::error::RootsError;
+use super::exemptions::Exemptions;
 use super::glue::{Glue, HOST, HOST_FUNCTIONS, Link};
 use super::heap::Extent;
 use super::profile::Profile;
@@ -56,7 +57,6 @@ pub fn rewrite(program: &Program, profile: &Profile, mode: Mode) -> Result<Vec<u
     };
     let wrappers: HashMap<u32, u32> =
         exports.iter().filter_map(|(name, &wrapper)| Some((name.parse().ok()?, wrapper))).collect();
-    let hooked: HashSet<u32> = wrappers.keys().copied().collect();
     let mut own = ProgramIndices { wrappers: if mode == Mode::Plain { HashMap::new() } else { wrappers } };
     for (link, index) in glue.functions.iter().zip(added.functions.iter_mut().skip(HOST_FUNCTIONS.len())) {
         *index = match *link {
@@ -68,10 +68,9 @@ pub fn rewrite(program: &Program, profile: &Profile, mode: Mode) -> Result<Vec<u
     let mut sections = Sections::default();
     sections.import_host(&mut added, &glue.wasm)?;
     sections.add_program(&mut own, program.wasm)?;
+    let exemptions = Exemptions::new(program, profile);
     for body in &program.bodies {
-        let index = body.function.index;
-        let name = program.function_names.get(&index);
-        let is_exempt = hooked.contains(&index) || name.is_some_and(|it| profile.runtime.exempt.matches(it));
+        let is_exempt = exemptions.covers(body.function.index);
         let mode = if is_exempt && mode != Mode::Plain { Mode::Exempt } else { mode };
         sections.code.function(&body::instrument(body, &mut own, &helpers, mode)?);
     }

@@ -7,6 +7,7 @@ use super::heap::Extent;
 #[derive(Clone, Debug)]
 pub struct Verdict {
     pub judgement: Judgement,
+    pub functions: Functions,
     /// Of the stressed run, up to where it stopped.
     pub figures: Figures,
     /// Of the same run, without compiling.
@@ -39,6 +40,13 @@ pub enum Ending {
         cause: String,
         function: Option<String>,
     },
+}
+
+/// Those that the module defines, whether or not the run reached them.
+#[derive(Clone, Debug)]
+pub struct Functions {
+    pub checked: usize,
+    pub exempt: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
