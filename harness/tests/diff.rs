@@ -1,5 +1,8 @@
 //! `wasm-abi diff`, on binaries that clang and rustc build.
 
+mod hosts;
+mod linker;
+
 use std::fs;
 use std::process::Command;
 use std::sync::LazyLock;
@@ -261,5 +264,7 @@ fn wasi_libc_agrees_with_itself_and_not_with_a_wrong_caller() {
     let dir = objects(&["int fseek(void *, long long, int); int run(void) { return fseek(0, 0, 0); }"]);
     let report = diff(&dir, &format!("--format json {libc}")).exits(0).report();
     assert!(report["summary"]["checks"].as_u64().unwrap() > 1000, "{report}");
+    // Its imports are an independent copy of WASI's signatures.
+    assert!(!report["skipped"].to_string().contains("wasi_snapshot_preview1"), "{report}");
     diff(&dir, &format!("a.o {libc}")).exits(1).says("libc.a(fseek.o)").says("i64 versus i32");
 }

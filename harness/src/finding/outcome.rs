@@ -94,7 +94,7 @@ impl CheckKind {
                 matches!(kind, Layout | Value | Rejected | Warning)
             }
             CheckKind::Encoders => matches!(kind, Encoder | Collision | Rejected),
-            CheckKind::Binaries => kind == Signature,
+            CheckKind::Binaries => matches!(kind, Signature | Warning),
             CheckKind::Engine => kind == Engine,
             CheckKind::Roots => matches!(kind, Root | Trap | Value),
         }

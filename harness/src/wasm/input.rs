@@ -26,7 +26,7 @@ pub struct BinaryError {
 }
 
 #[derive(Debug, thiserror::Error)]
-enum Problem {
+pub enum Problem {
     #[error("cannot be read: {0}")]
     Unreadable(#[from] io::Error),
     #[error("it is a folder; name the binaries in it")]
@@ -51,6 +51,8 @@ enum Problem {
     Thin,
     #[error("truncated or malformed WebAssembly: {0}")]
     Wasm(#[from] ModuleError),
+    #[error("invalid WebAssembly{place}, which no engine will load: {error}")]
+    Invalid { place: String, error: wasmparser::BinaryReaderError },
     #[error("truncated or malformed archive: {0}")]
     Archive(#[from] object::Error),
     #[error("truncated archive: its index lists members past its end")]
@@ -96,10 +98,10 @@ pub fn read_module(path: &Path) -> Result<(Vec<u8>, Vec<Arc<Tool>>), BinaryError
 impl<'a> Contents<'a> {
     pub fn of(inputs: &'a [Input<'_>]) -> Result<Contents<'a>, BinaryError> {
         let mut contents = Contents::default();
-        for (position, Input { path, bytes }) in inputs.iter().enumerate() {
+        for Input { path, bytes } in inputs {
             let file = label(path);
             if bytes.starts_with(&MAGIC) {
-                contents.add_archive(&file, bytes, position)?;
+                contents.add_archive(&file, bytes)?;
             } else {
                 let stem = path.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default();
                 expect_wasm(bytes).map_err(|problem| problem.of(&file))?;
@@ -115,7 +117,7 @@ impl<'a> Contents<'a> {
     }
 
     /// Like wasm-ld, it passes over a stray member. Strays alone make an archive for another target.
-    fn add_archive(&mut self, file: &str, bytes: &'a [u8], archive: usize) -> Result<(), BinaryError> {
+    fn add_archive(&mut self, file: &str, bytes: &'a [u8]) -> Result<(), BinaryError> {
         let members = members(bytes).map_err(|problem| problem.of(file))?;
         if members.is_empty() {
             self.skipped
@@ -126,7 +128,7 @@ impl<'a> Contents<'a> {
             let member = format!("{file}({})", one_line(&String::from_utf8_lossy(name)));
             let Err(problem) = expect_wasm(data) else {
                 is_for_wasm = true;
-                self.add_unit(&member, data, Container::Member { archive })?;
+                self.add_unit(&member, data, Container::Archive)?;
                 continue;
             };
             self.skipped.push(Skipped { subject: member.clone(), reason: problem.to_string() });
@@ -183,7 +185,7 @@ fn expect_wasm(bytes: &[u8]) -> Result<(), Problem> {
 }
 
 impl Problem {
-    fn of(self, file: &str) -> BinaryError {
+    pub fn of(self, file: &str) -> BinaryError {
         BinaryError { file: file.to_owned(), problem: self }
     }
 }

@@ -9,6 +9,9 @@ use wasmparser::{
 pub struct Sections<'a> {
     /// Of functions only, in the order of their indices.
     pub imports: Vec<Import<'a>>,
+    pub imported_globals: Vec<Import<'a>>,
+    pub imported_tables: Vec<Import<'a>>,
+    pub imported_tags: Vec<Import<'a>>,
     /// With their function indices.
     pub exports: Vec<(&'a str, u32)>,
     pub bodies: Vec<FunctionBody<'a>>,
@@ -33,6 +36,8 @@ pub enum ModuleError {
     Malformed(#[from] wasmparser::BinaryReaderError),
     #[error("function {0} does not exist, or has no function type")]
     NoFunction(u32),
+    #[error("a symbol stands for import {0}, which does not exist")]
+    NoImport(u32),
     #[error("`{0}` takes or returns a reference type")]
     Untyped(String),
     #[error("it ends before its {0}")]
@@ -72,7 +77,9 @@ impl<'a> Sections<'a> {
                             self.imports_linear_memory |= import.name == "__linear_memory";
                             self.has_memory64 |= memory.memory64;
                         }
-                        _ => {}
+                        TypeRef::Global(_) => self.imported_globals.push(import),
+                        TypeRef::Table(_) => self.imported_tables.push(import),
+                        TypeRef::Tag(_) => self.imported_tags.push(import),
                     }
                 }
             }

@@ -21,14 +21,13 @@ const MAX_PRODUCERS: usize = 8;
 pub struct Unit<'a> {
     /// A path, or `lib.a(member.o)`.
     pub file: String,
+    pub wasm: &'a [u8],
     pub container: Container<'a>,
     pub is_object: bool,
     pub sections: Sections<'a>,
-    pub definitions: Vec<Definition<'a>>,
-    pub references: Vec<Reference<'a>>,
-    /// Whether it has a global data symbol, for which a linker may take it from its archive.
-    pub defines_data: bool,
-    /// Every function that has a name, local ones included.
+    /// An object's global symbols in the order of its symbol table, or a module's imports and exports.
+    pub symbols: Vec<Symbol<'a>>,
+    /// Every function that has a name, local ones included, in the order of their indices.
     pub names: Vec<(&'a str, u32)>,
     /// Never empty, so that a known divergence has a toolchain to name.
     pub producers: Vec<Arc<Tool>>,
@@ -36,32 +35,29 @@ pub struct Unit<'a> {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Container<'a> {
-    File {
-        stem: &'a str,
-    },
-    /// Of the archive at this position among the inputs.
-    Member {
-        archive: usize,
-    },
+    File { stem: &'a str },
+    Archive,
 }
 
-/// An export, or a global symbol.
-pub struct Definition<'a> {
+pub struct Symbol<'a> {
+    /// An undefined symbol may be imported under another name.
     pub name: &'a str,
-    pub function: u32,
+    pub item: Item,
+    pub is_defined: bool,
     pub is_weak: bool,
-    /// By its own object file.
+    /// Directly, by its own unit. A module's imports count as called.
     pub is_called: bool,
 }
 
-/// An import, or an undefined symbol.
-pub struct Reference<'a> {
-    /// The symbol, which may differ from the name that it is imported under.
-    pub name: &'a str,
-    pub function: u32,
-    pub import: Import<'a>,
-    /// Where only its address is taken, its type may be a placeholder.
-    pub is_called: bool,
+/// What a symbol names.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Item {
+    /// With its index.
+    Function(u32),
+    Data,
+    Global,
+    Table,
+    Tag,
 }
 
 impl<'a> Unit<'a> {
@@ -71,27 +67,28 @@ impl<'a> Unit<'a> {
         let linking = linking.map(|section| LinkingSectionReader::new(reader(section))).transpose()?;
         let mut unit = Unit {
             file: file.to_owned(),
+            wasm,
             container,
             is_object: linking.is_some(),
             producers: producers(&sections),
             sections,
-            definitions: Vec::new(),
-            references: Vec::new(),
-            defines_data: false,
+            symbols: Vec::new(),
             names: Vec::new(),
         };
         match linking {
             Some(linking) => unit.read_object(linking)?,
             None => unit.read_module()?,
         }
+        unit.names.sort_by_key(|&(_, function)| function);
         // An unreadable body must not pass for one that is no stub.
         for (function, body) in (unit.sections.imports.len() as u32..).zip(&unit.sections.bodies) {
             unit.sections.type_of(function)?;
             body.get_operators_reader()?.read()?;
         }
-        let defined = unit.definitions.iter().map(|it| it.function);
-        for function in defined.chain(unit.references.iter().map(|it| it.function)) {
-            unit.sections.type_of(function)?;
+        for symbol in &unit.symbols {
+            if let Item::Function(function) = symbol.item {
+                unit.sections.type_of(function)?;
+            }
         }
         Ok(unit)
     }
@@ -101,26 +98,41 @@ impl<'a> Unit<'a> {
         for subsection in linking {
             let Linking::SymbolTable(symbols) = subsection? else { continue };
             for (index, symbol) in (0..).zip(symbols) {
-                let symbol = symbol?;
-                if let SymbolInfo::Data { flags, symbol: Some(_), .. } = symbol {
-                    self.defines_data |= !flags.contains(SymbolFlags::BINDING_LOCAL);
-                }
-                let SymbolInfo::Func { flags, index: function, name } = symbol else { continue };
-                let is_called = called.contains(&index);
-                if flags.contains(SymbolFlags::UNDEFINED) {
-                    let import = self.sections.imports.get(function as usize);
-                    let import = *import.ok_or(ModuleError::NoFunction(function))?;
-                    let name = name.unwrap_or(import.name);
-                    self.names.push((name, function));
-                    self.references.push(Reference { name, function, import, is_called });
-                } else if let Some(name) = name {
-                    self.names.push((name, function));
-                    if !flags.contains(SymbolFlags::BINDING_LOCAL) {
-                        let is_weak = flags.contains(SymbolFlags::BINDING_WEAK);
-                        self.definitions.push(Definition { name, function, is_weak, is_called });
-                    }
-                }
+                self.add_symbol(symbol?, called.contains(&index))?;
             }
+        }
+        Ok(())
+    }
+
+    fn add_symbol(&mut self, symbol: SymbolInfo<'a>, is_called: bool) -> Result<(), ModuleError> {
+        let Sections { imports, imported_globals, imported_tables, imported_tags, .. } = &self.sections;
+        // An undefined symbol with no name of its own has that of its import.
+        let named = |name: Option<&'a str>, imports: &[Import<'a>], index: u32| {
+            name.or_else(|| Some(imports.get(index as usize)?.name)).ok_or(ModuleError::NoImport(index))
+        };
+        let (flags, item, name) = match symbol {
+            SymbolInfo::Func { flags, index, name } => {
+                (flags, Item::Function(index), named(name, imports, index)?)
+            }
+            SymbolInfo::Data { flags, name, .. } => (flags, Item::Data, name),
+            SymbolInfo::Global { flags, index, name } => {
+                (flags, Item::Global, named(name, imported_globals, index)?)
+            }
+            SymbolInfo::Table { flags, index, name } => {
+                (flags, Item::Table, named(name, imported_tables, index)?)
+            }
+            SymbolInfo::Event { flags, index, name } => {
+                (flags, Item::Tag, named(name, imported_tags, index)?)
+            }
+            SymbolInfo::Section { .. } => return Ok(()),
+        };
+        if let Item::Function(function) = item {
+            self.names.push((name, function));
+        }
+        if !flags.contains(SymbolFlags::BINDING_LOCAL) {
+            let is_defined = !flags.contains(SymbolFlags::UNDEFINED);
+            let is_weak = flags.contains(SymbolFlags::BINDING_WEAK);
+            self.symbols.push(Symbol { name, item, is_defined, is_weak, is_called });
         }
         Ok(())
     }
@@ -132,12 +144,17 @@ impl<'a> Unit<'a> {
         } else if self.sections.imports_linear_memory {
             return Err(ModuleError::EndsEarly("symbol table"));
         }
-        for (function, &import) in (0..).zip(&self.sections.imports) {
-            self.references.push(Reference { name: import.name, function, import, is_called: true });
-        }
-        for &(name, function) in &self.sections.exports {
-            self.definitions.push(Definition { name, function, is_weak: false, is_called: false });
-        }
+        let symbol = |name, function, is_defined: bool| Symbol {
+            name,
+            item: Item::Function(function),
+            is_defined,
+            is_weak: false,
+            is_called: !is_defined,
+        };
+        let Sections { imports, exports, .. } = &self.sections;
+        self.symbols
+            .extend((0..).zip(imports).map(|(function, import)| symbol(import.name, function, false)));
+        self.symbols.extend(exports.iter().map(|&(name, function)| symbol(name, function, true)));
         for section in &self.sections.custom {
             let KnownCustom::Name(subsections) = section.as_known() else { continue };
             for subsection in subsections {
@@ -150,8 +167,18 @@ impl<'a> Unit<'a> {
         Ok(())
     }
 
+    /// Its own name, or else an export's or an import's, or else its index.
+    pub fn name_of(&self, function: u32) -> String {
+        let named = self.names.get(self.names.partition_point(|&(_, it)| it < function));
+        let name = named.into_iter().chain(&self.sections.exports).find(|&&(_, it)| it == function);
+        let imported = || Some(self.sections.imports.get(function as usize)?.name);
+        name.map(|&(name, _)| name)
+            .or_else(imported)
+            .map_or_else(|| format!("function {function}"), str::to_owned)
+    }
+
     pub fn is_member(&self) -> bool {
-        matches!(self.container, Container::Member { .. })
+        self.container == Container::Archive
     }
 
     pub fn traps_at_once(&self, function: u32) -> bool {

@@ -20,6 +20,32 @@ pub fn compare(caller: &FuncType, callee: &FuncType) -> Comparison {
     }
 }
 
+/// As [`compare`], for a call that passes through the host. Only there may an `i64` have been split for JavaScript.
+pub fn compare_across_modules(caller: &FuncType, callee: &FuncType) -> Comparison {
+    let sides = [(caller, callee, "the caller"), (callee, caller, "the definition")];
+    match sides.into_iter().find(|(split, whole, _)| split != whole && is_split_form(split, whole)) {
+        None => compare(caller, callee),
+        Some((split, whole, side)) if split.params() == whole.params() => Comparison::Different(format!(
+            "{side} has an i32 for an i64 result: Emscripten returns only the low half without WASM_BIGINT, \
+             or the declarations differ"
+        )),
+        Some((.., side)) => Comparison::Different(format!(
+            "{side} has each i64 split into two i32s, as Emscripten does without WASM_BIGINT; link with -sWASM_BIGINT"
+        )),
+    }
+}
+
+/// Whether `split` has two `i32`s for each `i64` parameter of `whole`, and one for an `i64` result.
+fn is_split_form(split: &FuncType, whole: &FuncType) -> bool {
+    let with = |types: &[ValType], count| -> Vec<_> {
+        types
+            .iter()
+            .flat_map(|&ty| if ty == ValType::I64 { vec![ValType::I32; count] } else { vec![ty] })
+            .collect()
+    };
+    split.params() == with(whole.params(), 2) && split.results() == with(whole.results(), 1)
+}
+
 /// Such as `(i32 externref) -> i64`.
 pub fn type_text(ty: &FuncType) -> String {
     let list = |types: &[ValType]| types.iter().map(ValType::to_string).collect::<Vec<_>>().join(" ");

@@ -1,103 +1,123 @@
-//! Which definition each reference resolves to.
+//! Which definition each symbol gets.
 //!
-//! Between object files the symbol decides, as in wasm-ld, whatever it would be imported as.
-//! Modules are joined by a host that we cannot see, so the import's module name is all the evidence.
+//! The *program* is what wasm-ld would link from the inputs alone. A *spare* member is one that it leaves out, but
+//! would pull in for an export or for another program. Each spare member is resolved in a link that adds it to the program.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use crate::wasm::{Container, Definition, Reference, Unit};
+use super::link::Link;
+use super::modules::Modules;
+use super::site::Site;
+use crate::wasm::Unit;
 
-/// The module name that toolchains give an import for which none was asked.
-const DEFAULT_MODULE: &str = "env";
-
-/// A definition, and the index of its unit.
-#[derive(Clone, Copy)]
-pub struct Found<'a> {
-    pub unit: usize,
-    pub definition: &'a Definition<'a>,
+pub struct Resolver<'a> {
+    units: &'a [Unit<'a>],
+    program: Link<'a, 'a>,
+    modules: Modules<'a>,
 }
 
-#[derive(Default)]
-pub struct Resolver<'a> {
-    /// The definition that wins, among object files.
-    symbols: HashMap<&'a str, Found<'a>>,
-    exports: HashMap<(usize, &'a str), Found<'a>>,
-    /// The modules that export a name, in order.
-    exporters: HashMap<&'a str, Vec<usize>>,
-    by_stem: HashMap<&'a str, usize>,
-    /// The module that supplies all that a unit imports under one module name, if there is one.
-    suppliers: HashMap<(usize, &'a str), Option<usize>>,
+/// A reference, or a definition that loses to another and so hands its callers over.
+#[derive(Clone, Copy)]
+pub struct Binding<'a> {
+    pub from: Site<'a>,
+    /// The definition that it gets, if an input has one.
+    pub to: Option<Site<'a>>,
 }
 
 impl<'a> Resolver<'a> {
-    pub fn new(units: &'a [Unit<'a>]) -> Resolver<'a> {
-        let mut resolver = Resolver::default();
-        // A linker opens an archive only for what is still undefined, and takes the first that has it.
-        let rank = |found: Found<'_>| match units.get(found.unit).map(|unit| unit.container) {
-            Some(Container::Member { archive }) => (Some(archive), found.definition.is_weak),
-            _ => (None, found.definition.is_weak),
+    /// `roots` are names that something outside the inputs asks for.
+    pub fn new(units: &'a [Unit<'a>], roots: &[&str]) -> Resolver<'a> {
+        Resolver { units, program: Link::of(units, roots), modules: Modules::new(units) }
+    }
+
+    /// What a caller outside the inputs gets for a name: a symbol of the object files, or else a module's export.
+    pub fn definition(&self, name: &str) -> Option<Site<'a>> {
+        self.program.definition(name).or_else(|| self.modules.first_export(name, None))
+    }
+
+    pub fn is_spare(&self, position: usize) -> bool {
+        self.is_left_out(position) && !self.is_overridden(position)
+    }
+
+    /// Whether it is a member that no reference can pull in.
+    pub fn is_overridden(&self, position: usize) -> bool {
+        let mut definitions = Site::definitions(self.units, position).peekable();
+        let loses =
+            |site: Site<'_>| self.definition(site.symbol.name).is_some_and(|it| it.position != position);
+        self.is_left_out(position) && definitions.peek().is_some() && definitions.all(loses)
+    }
+
+    /// Whether it is an archive member that the program does not use.
+    pub fn is_left_out(&self, position: usize) -> bool {
+        self.units.get(position).is_some_and(|unit| unit.is_object) && !self.program.has(position)
+    }
+
+    /// Each once, in the order of the inputs.
+    pub fn bindings(&self) -> Vec<Binding<'a>> {
+        let present = (0..self.units.len()).filter(|&position| !self.is_left_out(position));
+        let sites = present.flat_map(|position| Site::all(self.units, position));
+        let mut bindings: Vec<_> = sites.filter_map(|site| self.bind(site, &self.program)).collect();
+        bindings.extend(self.spare_bindings());
+        bindings.sort_by_key(|binding| binding.from.position);
+        bindings
+    }
+
+    fn spare_bindings(&self) -> Vec<Binding<'a>> {
+        let spare: Vec<_> = (0..self.units.len()).filter(|&position| self.is_spare(position)).collect();
+        let rivals = self.rivals(&spare);
+        let (mut bindings, mut bound) = (Vec::new(), HashSet::new());
+        let (mut visited, mut settled) = (HashSet::<usize>::new(), HashSet::new());
+        for member in spare {
+            if visited.contains(&member) {
+                continue;
+            }
+            let link = self.program.with(member, &settled);
+            for site in link.linked.iter().flat_map(|&position| Site::all(self.units, position)) {
+                let binding = self.bind_spare(site, &link);
+                bindings.extend(binding.filter(|Binding { from, to }| {
+                    bound.insert((from.position, from.symbol.name, to.map(|to| to.position)))
+                }));
+            }
+            visited.extend(&link.linked);
+            // Members that lead to no rival resolve alike in every link, so one visit is enough.
+            if !link.linked.iter().any(|position| rivals.contains(position)) {
+                settled.extend(link.linked);
+            }
+        }
+        bindings
+    }
+
+    /// The members that define a name which another of them defines with another type.
+    fn rivals(&self, members: &[usize]) -> HashSet<usize> {
+        let mut by_name = HashMap::<_, Vec<_>>::new();
+        for site in members.iter().flat_map(|&member| Site::definitions(self.units, member)) {
+            by_name.entry(site.symbol.name).or_default().push(site);
+        }
+        let contested =
+            by_name.into_values().filter(|sites| sites.iter().any(|site| !site.is_like(sites[0])));
+        contested.flatten().map(|site| site.position).collect()
+    }
+
+    fn bind(&self, from: Site<'a>, link: &Link<'a, '_>) -> Option<Binding<'a>> {
+        let symbol = link.definition(from.symbol.name);
+        let to = match (from.unit.is_object, from.symbol.is_defined) {
+            (false, true) => return None,
+            (true, true) => Some(symbol.filter(|winner| winner.position != from.position)?),
+            (true, false) => symbol.or_else(|| self.modules.supply(from, None)),
+            (false, false) => self.modules.supply(from, symbol),
         };
-        for (index, unit) in units.iter().enumerate() {
-            if let (false, Container::File { stem }) = (unit.is_object, unit.container) {
-                resolver.by_stem.entry(stem).or_insert(index);
-            }
-            for definition in &unit.definitions {
-                let found = Found { unit: index, definition };
-                if unit.is_object {
-                    let winner = resolver.symbols.entry(definition.name).or_insert(found);
-                    if rank(found) < rank(*winner) {
-                        *winner = found;
-                    }
-                } else if resolver.exports.insert((index, definition.name), found).is_none() {
-                    resolver.exporters.entry(definition.name).or_default().push(index);
-                }
-            }
-        }
-        for (index, unit) in units.iter().enumerate() {
-            for import in &unit.sections.imports {
-                let key = (index, import.module);
-                let first = || resolver.first_exporter(import.name, index);
-                let supplier = resolver.suppliers.get(&key).copied().unwrap_or_else(first);
-                let supplier = supplier.filter(|&it| resolver.exports.contains_key(&(it, import.name)));
-                resolver.suppliers.insert(key, supplier);
-            }
-        }
-        resolver
+        Some(Binding { from, to })
     }
 
-    pub fn symbol(&self, name: &str) -> Option<Found<'a>> {
-        self.symbols.get(name).copied()
-    }
-
-    /// What a reference of the unit at `index` resolves to.
-    pub fn resolve(&self, index: usize, unit: &Unit<'_>, reference: &Reference<'a>) -> Option<Found<'a>> {
-        let (module, name) = (reference.import.module, reference.import.name);
-        let symbol = || self.symbol(reference.name);
-        let export = |exporter: usize| self.exports.get(&(exporter, name)).copied();
-        if unit.is_object && symbol().is_some() {
-            return symbol();
-        }
-        match self.by_stem.get(module_stem(module)).filter(|&&named| named != index) {
-            Some(&named) => export(named),
-            None if module == DEFAULT_MODULE => {
-                self.first_exporter(name, index).and_then(export).or_else(symbol)
+    fn bind_spare(&self, site: Site<'a>, link: &Link<'a, '_>) -> Option<Binding<'a>> {
+        let linked = self.program.definition(site.symbol.name).filter(|it| self.program.has(it.position));
+        match linked.filter(|_| site.symbol.is_defined) {
+            None => self.bind(site, link),
+            Some(weak) if weak.symbol.is_weak && !site.symbol.is_weak => {
+                Some(Binding { from: weak, to: Some(site) })
             }
-            None if belongs_to_host(module) => None,
-            None => export((*self.suppliers.get(&(index, module))?)?),
+            // A program may reuse a name from a part of a library that it does not need.
+            Some(_) => self.bind(site, link).filter(|_| site.symbol.is_weak && site.symbol.is_called),
         }
     }
-
-    fn first_exporter(&self, name: &str, importer: usize) -> Option<usize> {
-        self.exporters.get(name)?.iter().copied().find(|&exporter| exporter != importer)
-    }
-}
-
-/// `./lib.wasm` and `lib` both name the file `lib.wasm`.
-fn module_stem(module: &str) -> &str {
-    module.strip_suffix(".wasm").and_then(|path| path.rsplit('/').next()).unwrap_or(module)
-}
-
-/// WASI's own names, and interface names such as `wasi:io/poll` and `wasm:js-string`.
-fn belongs_to_host(module: &str) -> bool {
-    module == "wasi" || module.starts_with("wasi_") || module.contains(':')
 }

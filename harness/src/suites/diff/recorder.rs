@@ -1,0 +1,55 @@
+//! Collects the outcome.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use crate::finding::{CheckKind, Finding, Kind, Outcome, Tool, Trial};
+use crate::model::Skipped;
+use crate::wasm::one_line;
+
+#[derive(Default)]
+pub struct Recorder {
+    pub outcome: Outcome,
+    /// Each subject with its reason, so that it is listed once.
+    skipped: HashSet<(String, &'static str)>,
+}
+
+impl Recorder {
+    /// The cause is a note: a shared `cause` would fold findings together, and hide their files.
+    pub fn report(
+        &mut self,
+        name: &str,
+        kind: Kind,
+        message: String,
+        notes: Vec<String>,
+        tools: &[Arc<Tool>],
+    ) {
+        self.outcome.findings.push(Finding {
+            notes,
+            tools: tools.to_vec(),
+            ..Finding::new(name, kind, message)
+        });
+    }
+
+    pub fn checked(&mut self, name: &str, tools: Arc<[Arc<Tool>]>) {
+        self.outcome.checks += 1;
+        self.tried(name, tools);
+    }
+
+    pub fn tried(&mut self, name: &str, tools: Arc<[Arc<Tool>]>) {
+        let subject = name.to_owned();
+        self.outcome.trials.push(Trial {
+            subject,
+            location: None,
+            call: None,
+            tools,
+            check: CheckKind::Binaries,
+        });
+    }
+
+    pub fn skip(&mut self, subject: &str, reason: &'static str) {
+        if self.skipped.insert((subject.to_owned(), reason)) {
+            self.outcome.skipped.push(Skipped { subject: one_line(subject), reason: reason.to_owned() });
+        }
+    }
+}
