@@ -2,6 +2,7 @@
 
 mod hosts;
 mod linker;
+mod pointers;
 
 use std::fs;
 use std::process::Command;

@@ -38,6 +38,10 @@ impl Unit<'_> {
         Ok(bad_calls)
     }
 
+    pub fn malformed(&self, error: BinaryReaderError) -> BinaryError {
+        Problem::Wasm(error.into()).of(&self.file)
+    }
+
     fn callee_at(&self, offset: usize) -> Option<u32> {
         let code = wasmparser::BinaryReader::new(self.wasm.get(offset..)?, offset);
         match wasmparser::OperatorsReader::new(code).read().ok()? {

@@ -3,6 +3,7 @@
 mod cause;
 mod link;
 mod modules;
+mod pointers;
 mod recorder;
 mod resolve;
 mod site;
@@ -33,8 +34,11 @@ pub fn diff(paths: &[PathBuf]) -> Result<Outcome, BinaryError> {
         if resolver.is_overridden(position) {
             recorder.skip(&unit.file, "other inputs override all that it defines, so it is never linked");
         } else {
-            traces::check_validity(unit, &mut recorder)?;
+            let is_valid = traces::check_validity(unit, &mut recorder)?;
             traces::check_stubs(unit, &mut recorder);
+            if is_valid && !unit.is_object {
+                pointers::check(unit, &mut recorder).map_err(|error| unit.malformed(error))?;
+            }
         }
     }
     recorder.outcome.remarks.push(CAVEAT.to_owned());

@@ -8,8 +8,10 @@ use super::recorder::Recorder;
 use crate::finding::Kind;
 use crate::wasm::{BadCall, BinaryError, Unit, one_line};
 
-pub fn check_validity(unit: &Unit<'_>, recorder: &mut Recorder) -> Result<(), BinaryError> {
-    for BadCall { caller, callee, error } in unit.validate()? {
+/// Returns whether the unit is valid.
+pub fn check_validity(unit: &Unit<'_>, recorder: &mut Recorder) -> Result<bool, BinaryError> {
+    let bad_calls = unit.validate()?;
+    for &BadCall { caller, callee, ref error } in &bad_calls {
         let name = unit.name_of(callee);
         let ty = unit.sections.type_of(callee).map(type_text).unwrap_or_default();
         let message = format!(
@@ -26,7 +28,7 @@ pub fn check_validity(unit: &Unit<'_>, recorder: &mut Recorder) -> Result<(), Bi
         recorder.report(&name, Kind::Signature, message, notes, &unit.producers);
         recorder.checked(&name, unit.producers.as_slice().into());
     }
-    Ok(())
+    Ok(bad_calls.is_empty())
 }
 
 pub fn check_stubs(unit: &Unit<'_>, recorder: &mut Recorder) {

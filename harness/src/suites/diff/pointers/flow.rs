@@ -1,0 +1,124 @@
+//! Where the integers of a module come from, as far as a function pointer could be among them.
+
+use std::collections::{BTreeSet, HashMap};
+
+use wasmparser::FuncType;
+
+/// Past this many operands, only one of two alternatives is kept, which bounds the memory that branches can take.
+const MAX_OPERANDS: usize = 1 << 23;
+
+#[derive(Default)]
+pub struct Flow {
+    /// Those through the first table.
+    pub calls: Vec<IndirectCall>,
+    pub changes_table: bool,
+    /// What is written to each slot, at any time.
+    pub writes: HashMap<Slot, Vec<Value>>,
+    /// Every constant in the code. An object in static data is likely to start at one.
+    pub constants: BTreeSet<u64>,
+    /// The operands of the values that have some.
+    operands: Vec<Value>,
+}
+
+pub struct IndirectCall {
+    pub caller: u32,
+    pub signature: FuncType,
+    pub index: Value,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Value {
+    Unknown,
+    Known(Address),
+    /// Some multiple of a stride, as when an array is indexed.
+    Multiple(u64),
+    /// A parameter, or the result of a direct call.
+    Read(Slot),
+    Load {
+        base: Operand,
+        offset: u64,
+        size: u8,
+    },
+    Sum(Operand, Operand),
+    Either(Operand, Operand),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Operand(usize);
+
+/// A constant, or an address in a stack frame.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Address {
+    /// The function whose stack pointer it counts from.
+    pub frame: Option<u32>,
+    pub offset: u64,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Slot {
+    Parameter {
+        function: u32,
+        position: u32,
+    },
+    Result {
+        function: u32,
+    },
+    Memory(Address),
+    /// This offset from any address that is not known where it is written, such as an object on the heap.
+    Field(u64),
+}
+
+impl Flow {
+    pub fn keep(&mut self, value: Value) -> Operand {
+        self.operands.push(value);
+        Operand(self.operands.len() - 1)
+    }
+
+    pub fn operand(&self, Operand(index): Operand) -> Value {
+        self.operands[index]
+    }
+
+    pub fn either(&mut self, left: Value, right: Value) -> Value {
+        let includes = |whole: Value, part: Value| match whole {
+            Value::Either(first, second) if [first, second].iter().any(|&it| self.operand(it) == part) => {
+                true
+            }
+            _ => part == whole || part == Value::Unknown,
+        };
+        if includes(right, left) {
+            right
+        } else if includes(left, right) || self.operands.len() > MAX_OPERANDS {
+            left
+        } else {
+            Value::Either(self.keep(left), self.keep(right))
+        }
+    }
+
+    pub fn write(&mut self, slot: Slot, value: Value) {
+        if value != Value::Unknown {
+            let values = self.writes.entry(slot).or_default();
+            if values.last() != Some(&value) {
+                values.push(value);
+            }
+        }
+    }
+}
+
+impl Value {
+    pub fn constant(offset: u64) -> Value {
+        Value::Known(Address { frame: None, offset })
+    }
+
+    pub fn as_constant(self) -> Option<u64> {
+        match self {
+            Value::Known(Address { frame: None, offset }) => Some(offset),
+            _ => None,
+        }
+    }
+}
+
+impl Address {
+    pub fn plus(self, offset: u64) -> Address {
+        Address { offset: self.offset.wrapping_add(offset), ..self }
+    }
+}

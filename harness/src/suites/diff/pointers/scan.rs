@@ -1,0 +1,175 @@
+//! Reads the code once, in the order of its text, with a symbolic value for each operand and local.
+
+use wasmparser::{
+    FuncValidator, FuncValidatorAllocations, FunctionBody, MemArg, ModuleArity, Operator, OperatorsReader,
+    Parser, Result, ValidPayload, Validator, ValidatorResources, WasmFeatures, WasmModuleResources,
+};
+
+use super::flow::{Address, Flow, IndirectCall, Slot, Value};
+use super::locals::Locals;
+
+/// How much of a copied object is followed, in bytes.
+const MAX_COPIED: u64 = 256;
+
+pub fn scan(wasm: &[u8]) -> Result<Flow> {
+    let (mut flow, mut allocations) = (Flow::default(), FuncValidatorAllocations::default());
+    let mut module = Validator::new_with_features(WasmFeatures::all());
+    for payload in Parser::new(0).parse_all(wasm) {
+        let ValidPayload::Func(function, body) = module.payload(&payload?)? else { continue };
+        let validator = function.into_validator(allocations);
+        let (function, positions) = (validator.index(), 0..validator.len_locals());
+        let parameters = positions.map(|position| Value::Read(Slot::Parameter { function, position }));
+        let locals = Locals::new(parameters.collect());
+        let mut scanner = Scanner { flow: &mut flow, validator, stack: Vec::new(), locals };
+        scanner.scan(&body)?;
+        allocations = scanner.validator.into_allocations();
+    }
+    Ok(flow)
+}
+
+struct Scanner<'a> {
+    flow: &'a mut Flow,
+    /// It knows the types, and the height of the stack.
+    validator: FuncValidator<ValidatorResources>,
+    stack: Vec<Value>,
+    locals: Locals,
+}
+
+impl Scanner<'_> {
+    fn scan(&mut self, body: &FunctionBody<'_>) -> Result<()> {
+        let mut reader = body.get_binary_reader();
+        self.validator.read_locals(&mut reader)?;
+        for operator in OperatorsReader::new(reader).into_iter_with_offsets() {
+            let (operator, offset) = operator?;
+            let is_reachable = self.validator.get_control_frame(0).is_some_and(|frame| !frame.unreachable);
+            let (pops, _) = operator.operator_arity(&self.validator.visitor(offset)).unwrap_or_default();
+            let kept = self.stack.len().saturating_sub(pops as usize);
+            let result = if is_reachable { self.apply(&operator, kept, offset) } else { None };
+            self.stack.truncate(kept);
+            self.stack.extend(result);
+            self.locals.follow(&operator, is_reachable, self.flow);
+            self.validator.op(offset, &operator)?;
+            self.stack.resize(self.validator.operand_stack_height() as usize, Value::Unknown);
+        }
+        Ok(())
+    }
+
+    /// The result of an operator whose operands start at `first` on the stack.
+    fn apply(&mut self, operator: &Operator<'_>, first: usize, offset: usize) -> Option<Value> {
+        let function = self.validator.index();
+        let operand = |at: usize| self.stack.get(first + at).copied().unwrap_or(Value::Unknown);
+        let (left, right, third) = (operand(0), operand(1), operand(2));
+        match *operator {
+            Operator::I32Const { value } => return Some(self.constant(i64::from(value).cast_unsigned())),
+            Operator::I64Const { value } => return Some(self.constant(value.cast_unsigned())),
+            // Compilers keep the stack pointer there.
+            Operator::GlobalGet { global_index: 0 } => {
+                return Some(Value::Known(Address { frame: Some(function), offset: 0 }));
+            }
+            Operator::LocalGet { local_index } => return self.locals.get(local_index),
+            Operator::LocalSet { local_index } | Operator::LocalTee { local_index } => {
+                self.locals.set(local_index, left);
+                return matches!(operator, Operator::LocalTee { .. }).then_some(left);
+            }
+            Operator::I32WrapI64 | Operator::I64ExtendI32U => return Some(left),
+            Operator::I32Add | Operator::I64Add => return Some(self.sum(left, right)),
+            Operator::I32Sub | Operator::I64Sub => {
+                return Some(self.sum(left, Value::constant(right.as_constant()?.wrapping_neg())));
+            }
+            Operator::I32Mul | Operator::I64Mul => return right.as_constant().map(Value::Multiple),
+            Operator::I32Shl | Operator::I64Shl => {
+                return Some(Value::Multiple(1 << (right.as_constant()? % 64)));
+            }
+            Operator::Select => return Some(self.flow.either(left, right)),
+            Operator::I32Load { memarg } => return self.load(left, memarg, 4),
+            Operator::I64Load { memarg } => return self.load(left, memarg, 8),
+            Operator::I64Store { memarg: MemArg { memory: 0, offset, .. } } if self.pointer_size() == 4 => {
+                self.store_halves(left, offset, right);
+            }
+            Operator::I32Store { memarg } | Operator::I64Store { memarg } if memarg.memory == 0 => {
+                self.store(left, memarg.offset, right);
+            }
+            Operator::MemoryCopy { dst_mem: 0, src_mem: 0 } => self.copy(left, right, third.as_constant()?),
+            Operator::Call { function_index: callee } | Operator::ReturnCall { function_index: callee } => {
+                for (position, &argument) in (0..).zip(&self.stack[first..]) {
+                    self.flow.write(Slot::Parameter { function: callee, position }, argument);
+                }
+                let (_, results) = operator.operator_arity(&self.validator.visitor(offset))?;
+                return (results == 1).then_some(Value::Read(Slot::Result { function: callee }));
+            }
+            Operator::Return => self.flow.write(Slot::Result { function }, left),
+            Operator::End if self.validator.control_stack_height() == 1 => {
+                self.flow.write(Slot::Result { function }, left);
+            }
+            Operator::CallIndirect { type_index, table_index: 0 }
+            | Operator::ReturnCallIndirect { type_index, table_index: 0 } => {
+                let signature = self.validator.visitor(offset).sub_type_at(type_index)?.unwrap_func().clone();
+                self.flow.calls.push(IndirectCall {
+                    caller: function,
+                    signature,
+                    index: *self.stack.last()?,
+                });
+            }
+            Operator::TableSet { table: 0 }
+            | Operator::TableGrow { table: 0 }
+            | Operator::TableFill { table: 0 }
+            | Operator::TableInit { table: 0, .. }
+            | Operator::TableCopy { dst_table: 0, .. } => self.flow.changes_table = true,
+            _ => {}
+        }
+        None
+    }
+
+    fn constant(&mut self, number: u64) -> Value {
+        self.flow.constants.insert(number);
+        Value::constant(number)
+    }
+
+    fn sum(&mut self, left: Value, right: Value) -> Value {
+        match (left, right) {
+            (Value::Unknown, _) | (_, Value::Unknown) => Value::Unknown,
+            (Value::Known(address), Value::Known(Address { frame: None, offset }))
+            | (Value::Known(Address { frame: None, offset }), Value::Known(address)) => {
+                Value::Known(address.plus(offset))
+            }
+            _ => Value::Sum(self.flow.keep(left), self.flow.keep(right)),
+        }
+    }
+
+    fn load(&mut self, base: Value, MemArg { offset, memory, .. }: MemArg, size: u8) -> Option<Value> {
+        self.flow.constants.insert(offset);
+        (memory == 0).then(|| Value::Load { base: self.flow.keep(base), offset, size })
+    }
+
+    fn store(&mut self, base: Value, offset: u64, value: Value) {
+        match base {
+            Value::Known(address) => self.flow.write(Slot::Memory(address.plus(offset)), value),
+            _ => self.flow.write(Slot::Field(offset), value),
+        }
+    }
+
+    /// Compilers initialise and copy two fields at once.
+    fn store_halves(&mut self, target: Value, start: u64, value: Value) {
+        for at in [0, 4] {
+            let half = match (value, value.as_constant()) {
+                (Value::Load { base, offset, .. }, _) => Value::Load { base, offset: offset + at, size: 4 },
+                (_, Some(both)) => Value::constant(both >> (8 * at) & u64::from(u32::MAX)),
+                _ => Value::Unknown,
+            };
+            self.store(target, start + at, half);
+        }
+    }
+
+    fn copy(&mut self, target: Value, source: Value, length: u64) {
+        if matches!(target, Value::Known(_)) {
+            let (base, size) = (self.flow.keep(source), self.pointer_size());
+            for offset in (0..length.min(MAX_COPIED)).step_by(size.into()) {
+                self.store(target, offset, Value::Load { base, offset, size });
+            }
+        }
+    }
+
+    fn pointer_size(&self) -> u8 {
+        if self.validator.resources().memory_at(0).is_some_and(|memory| memory.memory64) { 8 } else { 4 }
+    }
+}

@@ -1,0 +1,171 @@
+//! Function pointers of the wrong type, in linked modules.
+
+use rstest::rstest;
+
+use super::{CLANG, compile, diff, link, module, tool};
+use crate::support::{Run, Sandbox, found};
+
+/// `step` is not a `Scale`, and `twice` is.
+const PRELUDE: &str = "typedef double (*Scale)(double);
+    struct Object { int id; Scale scale; };
+    #define OPAQUE __attribute__((noinline))
+    int total; void *malloc(unsigned long); void pause(void);
+    int step(int a) { return total += a; }
+    double twice(double a) { return a + a; }";
+const IN_VARIABLE: &str = "Scale volatile p = GIVEN; int run(int i) { return p(1); }";
+const USE: &str = "OPAQUE int use(struct Object *it) { return it->scale(1); }";
+const UNCALLABLE: &str = "no indirect call has the function's type";
+const UNSATISFIABLE: &str = "no table entry has the call's";
+
+/// A folder with `app.wasm`.
+fn program(source: &str, flags: &str, link_flags: &str) -> Sandbox {
+    let dir = Sandbox::new();
+    compile(&dir, "app", &format!("{PRELUDE}\n{source}"), flags);
+    link(&dir, &format!("app.o -o app.wasm -Wl,--allow-undefined {flags} {link_flags}"));
+    dir
+}
+
+fn faulty(source: &str) -> String {
+    source.replace("GIVEN", "(Scale)step")
+}
+
+fn report(dir: &Sandbox) -> Run {
+    diff(dir, "--format json app.wasm").exits(0)
+}
+
+#[rstest]
+#[case::variable(IN_VARIABLE)]
+#[case::local("int run(int i) { Scale volatile p = GIVEN; return p(1); }")]
+#[case::parameter("OPAQUE int apply(Scale p) { return p(1); } int run(int i) { return apply(GIVEN); }")]
+#[case::result("OPAQUE Scale get(int i) { return i ? GIVEN : 0; } int run(int i) { return get(i)(1); }")]
+#[case::setter(
+    "Scale p; OPAQUE void set(Scale f) { p = f; } int run(int i) { set(GIVEN); pause(); return p(1); }"
+)]
+#[case::branch("int run(int i) { Scale p = GIVEN; if (i) { pause(); p = twice; } return p(1); }")]
+#[case::array("Scale all[] = { twice, twice, GIVEN }; int run(int i) { return all[i](1); }")]
+#[case::array_of_structs(
+    "struct Object all[] = { { 1, twice }, { 2, GIVEN } }; int run(int i) { return all[i].scale(1); }"
+)]
+#[case::static_object(&format!("{USE} struct Object it = {{ 1, GIVEN }}; int run(int i) {{ return use(&it); }}"))]
+#[case::stack_object(&format!("{USE} int run(int i) {{ struct Object it = {{ 1, GIVEN }}; return use(&it); }}"))]
+#[case::heap_object(
+    &format!("{USE} int run(int i) {{ struct Object *it = malloc(16); it->scale = GIVEN; return use(it); }}")
+)]
+fn a_wrong_pointer_is_followed_to_its_call_and_a_right_one_is_quiet(#[case] source: &str) {
+    for flags in ["-O0", "-O2", "-O2 --target=wasm64"] {
+        let run = report(&program(&faulty(source), flags, "")).says(UNCALLABLE);
+        assert_eq!(run.subjects("warnings"), ["step"], "{flags}");
+        let run = report(&program(&source.replace("GIVEN", "twice"), flags, ""));
+        assert!(run.subjects("warnings").is_empty(), "{flags}: {run:?}");
+    }
+}
+
+#[test]
+fn a_warning_names_both_sides_and_can_be_denied_or_excused() {
+    let dir = program(&faulty(IN_VARIABLE), "-O2", "");
+    diff(&dir, "--deny-warnings app.wasm")
+        .exits(1)
+        .says("`step` is defined as (i32) -> i32 in app.wasm, but `run` may call it through a pointer as (f64) -> f64")
+        .says("indirect calls followed to a function in app.wasm: 1 of 1");
+    dir.write("known.toml", "[[divergence]]\nkind = 'warning'\nsubject = 'step'\nreason = 'never called'");
+    diff(&dir, "--deny-warnings --strict --known known.toml app.wasm").exits(0);
+}
+
+#[test]
+fn a_stripped_module_is_followed_too() {
+    let run = report(&program(&faulty(IN_VARIABLE), "-O2", "-Wl,--strip-all")).says("stubs cannot be seen");
+    assert_eq!(run.subjects("warnings"), ["function 0"]);
+}
+
+#[test]
+fn a_call_that_no_entry_satisfies_is_enough() {
+    let source = "int (*volatile right)(int) = step; Scale volatile wrong = (Scale)step;
+        OPAQUE int other(void) { return right(1); } int run(int i) { return other() + wrong(1); }";
+    let run = report(&program(source, "-O2", "")).says(UNSATISFIABLE);
+    assert!(!run.stdout.contains(UNCALLABLE), "{run:?}");
+}
+
+#[rstest]
+#[case::unused_method_and_unset_hook(
+    "struct { int (*unused)(int); Scale used; } volatile it = { step, twice }; void (*volatile hook)(void);
+    int run(int i) { if (hook) hook(); return it.used(1); }"
+)]
+#[case::only_an_unset_hook(
+    "void (*volatile hook)(void); void *run(int i) { if (hook) hook(); return step; }"
+)]
+#[case::cast_back(
+    "void (*volatile any)(void) = (void (*)(void))step; int run(int i) { return ((int (*)(int))any)(i); }"
+)]
+#[case::cast_chosen_by_a_tag(
+    "void *volatile any = step; int run(int i) { return i ? ((int (*)(int))any)(i) : ((Scale)any)(1); }"
+)]
+#[case::number_that_equals_an_index(
+    "int (*volatile right)(int) = step; union { long flag; Scale scale; void (*stop)(void); } volatile slot;
+    OPAQUE void fire(int tag) { if (tag == 1) slot.scale(1); if (tag == 2) slot.stop(); }
+    int run(int tag) { slot.flag = 1; fire(tag); return right(1); }"
+)]
+#[case::offset_that_many_objects_share(
+    &format!(
+        "{USE} void a(void) {{}} void b(void) {{}} void c(void) {{}} void d(void) {{}}
+        OPAQUE void keep(void *f) {{ ((struct Object *)malloc(8))->scale = f; }}
+        int run(int i) {{ keep(step); keep(a); keep(b); keep(c); keep(d); void (*volatile p)(void) = a; p();
+            return use(malloc(8)); }}"
+    )
+)]
+fn sound_idioms_are_quiet(#[case] source: &str) {
+    for flags in ["-O0", "-O2"] {
+        let run = report(&program(source, flags, "")).says("indirect calls followed");
+        assert!(run.subjects("warnings").is_empty(), "{flags}: {run:?}");
+    }
+}
+
+#[rstest]
+#[case::closed("(table 1 funcref)", 1)]
+#[case::exported(r#"(table (export "table") 1 funcref)"#, 0)]
+#[case::imported(r#"(import "env" "table" (table 1 funcref))"#, 0)]
+#[case::changed("(table 1 funcref) (func (table.set (i32.const 0) (ref.null func)))", 0)]
+fn an_index_from_the_host_is_judged_only_in_a_closed_table(#[case] table: &str, #[case] warnings: usize) {
+    let dir = Sandbox::new();
+    let code = r#"(func $step (param i32)) (elem (i32.const 0) $step)
+        (func (export "run") (param i32) (call_indirect (local.get 0)))"#;
+    module(&dir, "app.wasm", &format!("{table} {code}"));
+    let run = report(&dir).says(["its table is imported, exported or changed", "any table entry"][warnings]);
+    assert_eq!(run.subjects("warnings").len(), warnings);
+}
+
+#[rstest]
+fn rusts_std_is_quiet_around_a_transmuted_pointer(#[values("0", "3")] level: &str) {
+    let source = r#"#[no_mangle] extern "C" fn step(a: i64) -> i64 { a + 1 }
+        static mut SCALE: extern "C" fn(f64) -> f64 = unsafe { std::mem::transmute(step as *const ()) };
+        fn main() {
+            let lengths: std::collections::HashMap<_, _> = std::env::args().map(|it| (it.len(), it)).collect();
+            let error: Box<dyn std::error::Error> = std::fs::read("absent").unwrap_err().into();
+            println!("{lengths:#?} {error} {}", unsafe { (&raw const SCALE).read_volatile()(1.0) });
+        }"#;
+    let dir = Sandbox::with("app.rs", source);
+    let flags = format!("--target=wasm32-unknown-unknown --edition=2021 -Copt-level={level} app.rs");
+    tool(&dir, &found("rustc"), &flags);
+    assert_eq!(report(&dir).subjects("warnings"), ["step"]);
+}
+
+#[rstest]
+#[ignore = "needs Debian's wasi-libc"]
+fn wasi_libc_is_quiet_around_a_wrong_comparator(#[values("-O0", "-O2")] level: &str) {
+    let source = r#"#include <stdio.h>
+        #include <stdlib.h>
+        long long order(const int *a, const int *b) { return *a - *b; }
+        int main(int count, char **words) {
+            qsort(words, count, 4, (int (*)(const void *, const void *))order);
+            return printf("%s", words[0]);
+        }"#;
+    let dir = Sandbox::with("app.c", source);
+    let libc =
+        "-isystem /usr/include/wasm32-wasi -nostdlib /usr/lib/wasm32-wasi/crt1.o /usr/lib/wasm32-wasi/libc.a";
+    // Without compiler-rt, the helpers of `long double` stay imports.
+    tool(
+        &dir,
+        &CLANG,
+        &format!("--target=wasm32-wasip1 {level} app.c {libc} -Wl,--allow-undefined -o app.wasm"),
+    );
+    assert_eq!(report(&dir).subjects("warnings"), ["order"]);
+}
