@@ -160,3 +160,22 @@ fn the_br_table_fault_of_winch_32_is_found_and_shrunk() {
 fn cranelift_32_passes_the_same_files() {
     assert_eq!(wasmtime_32("cranelift").exits(0).report()["summary"]["checks"], 1000);
 }
+
+/// An entry's case is always tried, and `--strict` fails if it passes.
+#[rstest]
+#[case::singlepass("--singlepass", 0, "0 failed, 2 known")]
+#[case::cranelift("--cranelift", 1, "no longer happens")]
+#[ignore = "needs wasmer 7.0.1"]
+fn wasmer_7_has_two_faults_in_singlepass_alone(#[case] flag: &str, #[case] code: i32, #[case] words: &str) {
+    let entry = |subject| {
+        format!(
+            "[[divergence]]\nkind = 'engine'\ntoolchain = 'wasmer'\nsubject = '{subject}'\nreason = 'real'\n"
+        )
+    };
+    let subjects = ["() -> (i32 i32), called across modules", "() -> (i32), around a loop"];
+    let runner = format!("'{}' wast {flag}", extra("wasmer-7.0.1/bin/wasmer"));
+    Sandbox::with("known.toml", subjects.map(entry).concat())
+        .run(&["engines", "--count", "2", "--known", "known.toml", "--strict", "--runner", &runner])
+        .exits(code)
+        .says(words);
+}
