@@ -118,7 +118,6 @@ impl Rule {
         }
     }
 
-    /// Such a fault displaces the arguments that follow.
     fn is_variadic(self) -> bool {
         matches!(
             self,
@@ -185,12 +184,14 @@ impl Rules {
     fn reach(&mut self, rule: Rule, signature: &Signature) -> Vec<usize> {
         let positions = rule.positions(signature);
         let candidates = signature.types().enumerate().filter(|(index, _)| positions.contains(index));
-        let shaped: Vec<_> =
+        let mut reached: Vec<_> =
             candidates.filter(|(_, ty)| self.covers_type(rule, ty)).map(|(index, _)| index).collect();
-        match shaped.first() {
-            Some(&first) if rule.is_variadic() => (first..signature.params.len()).collect(),
-            _ => shaped,
+        // After the `...`, a value of the wrong size or alignment displaces those that follow.
+        let count = signature.params.len();
+        if let Some(&first) = reached.iter().find(|&&index| index >= signature.fixed.unwrap_or(count)) {
+            reached.extend(first + 1..count);
         }
+        reached
     }
 
     fn covers_type(&mut self, rule: Rule, ty: &Type) -> bool {

@@ -341,3 +341,15 @@ fn a_variadic_fault_reaches_the_arguments_after_it_and_no_others() {
         |index| rules.explain(&[Rule::VariadicInt128], &signature, Kind::Value, &[Blame::value(index)]);
     assert_eq!([0, 1, 2, 3, 4].map(explains), [false, false, true, true, false]);
 }
+
+/// On wasm64 rustc stores four bytes for this union, where clang reads a pointer of eight.
+#[rstest]
+#[case::variadic(1, [false, true, true, false])]
+#[case::named(2, [false, true, false, false])]
+fn any_fault_after_the_dots_displaces_what_follows(#[case] fixed: usize, #[case] expected: [bool; 4]) {
+    let named = Signature::native([I32, union([I32, I32]), I32], Some(I32));
+    let (signature, mut rules) = (Signature { fixed: Some(fixed), ..named }, Rules::new(Target::WASM32));
+    let explains =
+        |index| rules.explain(&[Rule::UnionOfOneScalar], &signature, Kind::Value, &[Blame::value(index)]);
+    assert_eq!([0, 1, 2, 3].map(explains), expected);
+}
