@@ -27,6 +27,7 @@ mod machine;
 mod released;
 mod reports;
 mod roots;
+mod sdk;
 mod search;
 mod support;
 mod target_headers;

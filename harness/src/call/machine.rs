@@ -9,7 +9,7 @@ use std::sync::Arc;
 use wasmtime::{AsContextMut, Caller, Func, Global, Instance, Memory, MemoryType, Module, OptLevel};
 use wasmtime::{Store, StoreContextMut, TypedFunc, Val};
 
-use super::adapter::{DISPATCH, LOWEST_STACK_POINTER, STACK_POINTER, adapt};
+use super::adapter::{Adapted, DISPATCH, LOWEST_STACK_POINTER, STACK_POINTER, adapt};
 use super::arena::{POISON, WIRE, WIRE_CELL};
 use super::backend::Backend;
 use super::error::{CallError, InternalError, OutOfBounds, Trap};
@@ -23,12 +23,18 @@ pub type Raw = u128;
 const START_FUEL: u64 = 1 << 30;
 
 #[derive(Clone)]
-pub struct Engine(wasmtime::Engine);
+pub struct Engine {
+    first: wasmtime::Engine,
+    /// For a module that the first cannot compile, and for those that share a memory with it.
+    fallback: Option<wasmtime::Engine>,
+}
 
 /// A module compiled for an [`Engine`].
 pub struct Runnable {
     pub interface: Arc<Interface>,
     module: Module,
+    /// What `module` was compiled from.
+    wasm: Vec<u8>,
     stubs: Vec<Import>,
     entries: HashMap<String, u32>,
 }
@@ -76,20 +82,43 @@ impl Engine {
     pub fn of(backend: Backend) -> Result<Engine, LoadError> {
         let mut config = backend.config()?;
         config.cranelift_opt_level(OptLevel::None).consume_fuel(true).wasm_backtrace_max_frames(None);
-        Ok(Engine(wasmtime::Engine::new(&config)?))
+        Ok(Engine { first: wasmtime::Engine::new(&config)?, fallback: None })
+    }
+
+    /// Winch lacks some features that a flag can turn on, such as tail calls.
+    pub fn quickest_able() -> Result<Engine, LoadError> {
+        Ok(Engine {
+            fallback: Some(Engine::of(Backend::Cranelift)?.first),
+            ..Engine::of(Backend::quickest())?
+        })
     }
 
     pub fn load(&self, wasm: &[u8], interface: Arc<Interface>) -> Result<Runnable, LoadError> {
-        let adapted = adapt(wasm, &interface).map_err(|error| LoadError(error.to_string()))?;
-        let module = Module::new(&self.0, &adapted.wasm)?;
-        Ok(Runnable { interface, module, stubs: adapted.stubs, entries: adapted.entries })
+        let Adapted { wasm, stubs, entries } =
+            adapt(wasm, &interface).map_err(|error| LoadError(error.to_string()))?;
+        let module = match (Module::new(&self.first, &wasm), &self.fallback) {
+            (Err(_), Some(fallback)) => Module::new(fallback, &wasm)?,
+            (module, _) => module?,
+        };
+        Ok(Runnable { interface, module, wasm, stubs, entries })
+    }
+
+    fn for_all(&self, modules: &[Option<Arc<Runnable>>]) -> &wasmtime::Engine {
+        let is_used = |engine: &&wasmtime::Engine| modules.iter().flatten().any(|it| it.is_for(engine));
+        self.fallback.as_ref().filter(is_used).unwrap_or(&self.first)
+    }
+}
+
+impl Runnable {
+    fn is_for(&self, engine: &wasmtime::Engine) -> bool {
+        wasmtime::Engine::same(self.module.engine(), engine)
     }
 }
 
 impl Machine {
     /// The memory cannot grow, and is poisoned before the modules put their data in it.
     pub fn new(engine: &Engine, pages: u64, modules: &[Option<Arc<Runnable>>]) -> Result<Machine, LoadError> {
-        let mut store = Store::new(&engine.0, State::default());
+        let mut store = Store::new(engine.for_all(modules), State::default());
         store.set_fuel(START_FUEL)?;
         let is_64_bit = modules.iter().flatten().any(|it| it.interface.address_type() == ValueType::I64);
         let ty = MemoryType::builder().memory64(is_64_bit).min(pages).max(Some(pages)).build()?;
@@ -116,7 +145,11 @@ impl Loaded {
                 let mut guest = Guest { store: caller.as_context_mut(), memory };
                 Ok(guest.relay(relayed.stubs.get(stub as usize))?)
             });
-        let instance = Instance::new(&mut *store, &runnable.module, &[relay.into(), memory.into()])?;
+        let module = match runnable.is_for(store.engine()) {
+            true => runnable.module.clone(),
+            false => Module::new(store.engine(), &runnable.wasm)?,
+        };
+        let instance = Instance::new(&mut *store, &module, &[relay.into(), memory.into()])?;
         let dispatch = instance.get_typed_func(&mut *store, DISPATCH)?;
         let stack_pointer = instance.get_global(&mut *store, STACK_POINTER);
         let lowest_stack_pointer = instance.get_global(&mut *store, LOWEST_STACK_POINTER);

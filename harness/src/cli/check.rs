@@ -21,7 +21,7 @@ pub struct Args {
     compilers: Compilers,
     #[command(flatten)]
     target: super::Targeting,
-    /// The wasmtime back end that runs the calls [default: winch where it runs, else cranelift]
+    /// The wasmtime back end that runs the calls [default: winch where it can, else cranelift]
     #[arg(long, value_enum)]
     engine: Option<Backend>,
     #[command(flatten)]
@@ -76,6 +76,9 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
             keep: args.keep.as_deref(),
             ..Settings::default()
         }))?;
+        if inputs.has_c_side() {
+            crate::toolchain::choose_libclang(toolset.toolchains(), inputs.clang_flags());
+        }
         let options = Options {
             opts: &args.compilers.opt,
             reproducers: output.format == Format::Html || args.out.is_some(),

@@ -68,7 +68,8 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
                 ));
             },
         };
-        let outcome = search::run(&options)?;
+        let mut outcome = search::run(&options)?;
+        outcome.findings.extend(options.toolset.lone_compiler(|_| true));
         Ok(options.toolset.named_in(Outcome { generated: outcome.shapes, ..outcome }))
     })
 }

@@ -161,5 +161,5 @@ fn path_to(layout: &Layout, offset: u64) -> String {
 
 /// A compiler's message without the generated names in it, so that similar rejections group together.
 fn without_quotations(message: &str) -> String {
-    message.split(['`', '\'']).step_by(2).collect::<Vec<_>>().join("…")
+    message.replace("n't ", "n’t ").split(['`', '\'']).step_by(2).collect::<Vec<_>>().join("…")
 }

@@ -12,6 +12,14 @@ use crate::model::{
 #[derive(Debug)]
 pub struct C;
 
+/// What `-fstack-protector` needs from libc.
+pub const STACK_PROTECTOR: &str = "#if __SSP__ || __SSP_STRONG__ || __SSP_ALL__
+__SIZE_TYPE__ wasm_abi_guard __asm__(\"__stack_chk_guard\") = 0x600dcafe;
+void wasm_abi_smashed(void) __asm__(\"__stack_chk_fail\");
+void wasm_abi_smashed(void) { __builtin_trap(); }
+#endif
+";
+
 /// The most that `#pragma pack` takes.
 const MAX_PRAGMA_PACK: u64 = 16;
 
@@ -35,7 +43,7 @@ impl Emitter for C {
             r#"typedef void (*callback)(void);
 __attribute__((import_module("{module}"), import_name("{consume}")))
 void {consume}(__SIZE_TYPE__ to, void *from, __SIZE_TYPE__ bytes);
-
+{STACK_PROTECTOR}
 "#
         )
     }

@@ -16,7 +16,7 @@ mod zig;
 
 use std::sync::Arc;
 
-pub use c::C;
+pub use c::{C, STACK_PROTECTOR};
 pub use function::{Function, Lowering, MAILBOX, Place, Role};
 pub use rust::Rust;
 pub use source::{

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::path::{self, Path};
+use std::path::{self, Path, PathBuf};
 use std::process::Command;
 
 /// A program and its arguments. It prints as text that a shell runs.
@@ -26,9 +26,9 @@ pub enum CommandLineError {
 impl CommandLine {
     /// Splits `text` as a shell would, but expands nothing.
     pub fn parse(text: &str) -> Result<CommandLine, CommandLineError> {
-        CommandLine::from_words(
-            shlex::split(text).ok_or_else(|| CommandLineError::Unbalanced(text.to_owned()))?,
-        )
+        let words =
+            split(text, cfg!(windows)).ok_or_else(|| CommandLineError::Unbalanced(text.to_owned()))?;
+        CommandLine::from_words(words)
     }
 
     /// A relative path to the program is resolved now, so that it can be run from any folder.
@@ -52,20 +52,30 @@ impl CommandLine {
         CommandLine { program: self.program.clone(), arguments }
     }
 
-    /// Resolves the arguments that name something here, as in `sh wrapper.sh` or `-I ./include`,
-    /// for a command that will run in another folder.
+    /// Resolves the arguments that name something here, as in `sh wrapper.sh`, `-I ./include`, `-I./include`
+    /// or `--sysroot=./root`, for a command that will run in another folder.
     pub fn with_absolute_paths(&self) -> CommandLine {
         let resolve = |word: &String| {
-            let path = Path::new(word);
-            let is_path = path.is_file() || (word.contains(path::is_separator) && path.exists());
-            if is_path { absolute(word) } else { word.clone() }
+            let (option, value) = word.split_at(match word.get(..2) {
+                Some("-B" | "-I" | "-L") => 2,
+                Some("-D") => 0,
+                _ if word.starts_with('-') => word.find('=').map_or(0, |at| at + 1),
+                _ => 0,
+            });
+            let (path, has_separator) = (Path::new(value), value.contains(path::is_separator));
+            let is_folder_option = ["-B", "-I", "-L", "--sysroot="].contains(&option);
+            let is_path = (path.is_file() && (option.is_empty() || value.contains('.')))
+                || ((has_separator || is_folder_option) && path.exists());
+            if is_path { format!("{option}{}", absolute(value)) } else { word.clone() }
         };
         self.with_arguments(self.arguments.iter().map(resolve).collect())
     }
 
     /// A command to add arguments to and hand to [`run`](super::run).
     pub fn command(&self) -> Command {
-        let mut command = Command::new(&self.program);
+        // By itself, Windows would not find `emcc.bat` as `emcc`.
+        let found = cfg!(windows).then(|| which::which(&self.program).ok()).flatten();
+        let mut command = Command::new(found.unwrap_or_else(|| PathBuf::from(&self.program)));
         command.args(&self.arguments);
         command
     }
@@ -76,6 +86,20 @@ impl fmt::Display for CommandLine {
         f.write_str(&quote(&self.program))?;
         self.arguments.iter().try_for_each(|argument| write!(f, " {}", quote(argument)))
     }
+}
+
+/// The file of a program that is named without the `.exe` that it has on Windows.
+pub fn program_file(path: &Path) -> PathBuf {
+    let with_suffix = path.with_added_extension("exe");
+    if !path.is_file() && with_suffix.is_file() { with_suffix } else { path.to_owned() }
+}
+
+/// Where paths hold backslashes, a backslash escapes nothing.
+pub(super) fn split(text: &str, keeps_backslashes: bool) -> Option<Vec<String>> {
+    // No argument can hold this, so it is free to stand for them.
+    const STAND_IN: &str = "\0";
+    let hidden = if keeps_backslashes { text.replace('\\', STAND_IN) } else { text.to_owned() };
+    Some(shlex::split(&hidden)?.iter().map(|word| word.replace(STAND_IN, "\\")).collect())
 }
 
 /// `word` as a shell reads it back.

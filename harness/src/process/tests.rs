@@ -74,6 +74,26 @@ fn relative_paths_are_resolved_where_they_were_given() {
     assert_eq!(command.arguments(), [here.join("Cargo.toml").to_str().unwrap(), "harness", "-O"]);
 }
 
+#[rstest]
+#[case("-Iharness", "-I", "harness")]
+#[case("--sysroot=harness", "--sysroot=", "harness")]
+#[case("-fsome-list=Cargo.toml", "-fsome-list=", "Cargo.toml")]
+fn a_path_that_is_joined_to_an_option_is_resolved(
+    #[case] word: &str,
+    #[case] option: &str,
+    #[case] path: &str,
+) {
+    let command = CommandLine::parse(&format!("cc {word} -DA=Cargo.toml --cfg=harness")).unwrap();
+    let resolved = format!("{option}{}", std::env::current_dir().unwrap().join(path).display());
+    assert_eq!(command.with_absolute_paths().arguments(), [&resolved, "-DA=Cargo.toml", "--cfg=harness"]);
+}
+
+#[test]
+fn on_windows_a_backslash_is_part_of_a_path() {
+    let words = super::command_line::split(r#""C:\Program Files\clang" -IC:\sdk\ '\\host\x'"#, true);
+    assert_eq!(words.unwrap(), [r"C:\Program Files\clang", r"-IC:\sdk\", r"\\host\x"]);
+}
+
 #[test]
 fn ps_knows_the_parent_of_a_child() {
     let mut child = std::process::Command::new("sleep").arg("600").spawn().unwrap();

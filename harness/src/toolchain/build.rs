@@ -1,11 +1,23 @@
 //! Building one probe.
 
-use std::path::Path;
+use std::path::{MAIN_SEPARATOR, Path};
 use std::{fs, io};
 
 use super::compiler::{MODULE_FILE, OBJECT_FILE, Request, first_line, time_limit};
 use super::{ToolError, Toolchain};
 use crate::process::{self, CommandLine, Output, RunError};
+
+/// How the names start that sanitizers and profilers call. Their absence says nothing about a function.
+const INSTRUMENTATION: [&str; 8] = [
+    "__asan_",
+    "__ubsan_",
+    "__sanitizer_",
+    "__llvm_profile",
+    "llvm_gc",
+    "__cyg_profile",
+    "mcount",
+    "__sancov",
+];
 
 /// One module to build.
 #[derive(Clone, Copy, Debug)]
@@ -78,7 +90,7 @@ impl Toolchain {
         for step in self.steps(job) {
             let output = self.run_step(&step, folder)?;
             if !output.status.success() {
-                return Err(BuildError::Refused { diagnostics: self.diagnostics(&output, folder) });
+                return Err(self.refusal(self.diagnostics(&output, folder)));
             }
         }
         let wasm = fs::read(&module).map_err(|error| match error.kind() {
@@ -103,7 +115,8 @@ impl Toolchain {
 
     pub(super) fn run_step(&self, step: &CommandLine, folder: &Path) -> Result<Output, BuildError> {
         let mut command = step.command();
-        command.current_dir(folder).env("TMPDIR", folder).envs(self.environment());
+        // Windows reads the second.
+        command.current_dir(folder).envs([("TMPDIR", folder), ("TMP", folder)]).envs(self.environment());
         process::run(&mut command, time_limit()?).map_err(|error| match error {
             RunError::TimedOut { .. } => BuildError::TimedOut,
             error => ToolError::Run { error, remedy: self.compiler.remedy }.into(),
@@ -123,11 +136,22 @@ impl Toolchain {
         self.compiler.environment.iter().copied().chain(particular)
     }
 
+    fn refusal(&self, diagnostics: Vec<Diagnostic>) -> BuildError {
+        let mut undefined = diagnostics.iter().filter_map(|it| it.message.strip_prefix("undefined symbol: "));
+        match undefined.find(|symbol| INSTRUMENTATION.iter().any(|start| symbol.starts_with(start))) {
+            Some(symbol) => {
+                ToolError::Instrumented { command: self.command.to_string(), symbol: symbol.to_owned() }
+                    .into()
+            }
+            None => BuildError::Refused { diagnostics },
+        }
+    }
+
     /// The errors of a failed build. A failure that names none, such as a crash, becomes one.
     fn diagnostics(&self, output: &Output, folder: &Path) -> Vec<Diagnostic> {
         let mut text = output.text();
-        if let Ok(folder) = folder.canonicalize() {
-            text = text.replace(&format!("{}/", folder.display()), "");
+        for folder in folder.canonicalize().iter().map(AsRef::as_ref).chain([folder]) {
+            text = text.replace(&format!("{}{MAIN_SEPARATOR}", folder.display()), "");
         }
         let mut diagnostics: Vec<_> = text.lines().filter_map(self.compiler.diagnostic).collect();
         if diagnostics.is_empty() {

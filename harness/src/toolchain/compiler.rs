@@ -1,11 +1,12 @@
 //! The table of supported compilers.
 
-use std::path::PathBuf;
+use std::path::{self, PathBuf};
 use std::time::Duration;
 
 use semver::Version;
 
 use super::cache::RealCommand;
+use super::flag_files::Syntax;
 use super::rust_library::Library;
 use super::{Diagnostic, Job, Language, ToolError, Toolchain, clang, rustc, zig};
 use crate::model::Target;
@@ -35,6 +36,8 @@ pub struct Compiler {
     pub version_argument: &'static str,
     /// Its version, if the text is this compiler's version output.
     pub recognise: fn(&str) -> Option<Version>,
+    /// How it reads a file of flags.
+    pub flag_files: Syntax,
     /// Finds out, without compiling, whether and how the command can make wasm. It takes the given
     /// target unless the command sets its own, and prefers wasip1 if none is given.
     pub inspect: fn(&CommandLine, Option<Target>) -> Result<Setup, ToolError>,
@@ -124,20 +127,21 @@ impl Compiler {
         })
     }
 
-    /// A subcommand cannot follow flags, so it is asked without them.
+    /// A subcommand cannot follow flags, so it is asked without them. A file of flags is read later.
     fn ask_version(&self, command: &CommandLine, remedy: &'static str) -> Result<String, ToolError> {
         let is_flag = self.version_argument.starts_with('-');
         let before = if is_flag { command.arguments() } else { self.split(command).0 };
-        Ok(ask(&command.with_arguments(before.to_vec()), &[self.version_argument], remedy)?.text())
+        let before = before.iter().filter(|word| !word.starts_with('@')).cloned().collect();
+        Ok(ask(&command.with_arguments(before), &[self.version_argument], remedy)?.text())
     }
 
     /// Splits the arguments into those that reach the compiler, as in `nice -n 5 clang` or
     /// `rustc +nightly`, and the compiler's own flags.
     pub fn split<'a>(&self, command: &'a CommandLine) -> (&'a [String], &'a [String]) {
-        let is_flag = |word: &String| word.starts_with('-');
+        let is_flag = |word: &String| word.starts_with(['-', '@']);
         let is_named = |word: &str| {
-            let is_setting = word.split('/').next().is_some_and(|start| start.contains('='));
-            !is_setting && word.rsplit('/').next().is_some_and(|file| file.contains(self.name))
+            let is_setting = word.split(path::is_separator).next().is_some_and(|start| start.contains('='));
+            !is_setting && word.rsplit(path::is_separator).next().is_some_and(|file| file.contains(self.name))
         };
         let arguments = command.arguments();
         let compiler = match is_named(command.program()) {

@@ -11,9 +11,9 @@ use std::path::{Path, PathBuf};
 use super::clang::CLANG;
 use super::compiler::{Compiler, leading_version};
 use super::rustc::RUSTC;
-use super::{ToolError, Toolchain};
+use super::{ToolError, Toolchain, sdk};
 use crate::model::Target;
-use crate::process::CommandLine;
+use crate::process::{CommandLine, program_file};
 
 /// Where to look. Tests fill in their own.
 #[derive(Debug, Default)]
@@ -55,9 +55,12 @@ impl Environment {
         if let Some(sdk) = &self.wasi_sdk {
             return obey("WASI_SDK_PATH", &CLANG, program(&sdk.join("bin/clang")), self.target);
         }
-        let sdk = self.default_wasi_sdk.iter().map(|sdk| sdk.join("bin/clang"));
-        let versioned = newest_first(env::split_paths(&self.path), "clang-", |rest| rest.parse::<u32>().ok());
-        let candidates = sdk.chain(versioned).chain(self.on_path("clang"));
+        let on_path = which::which_in_global("clang", Some(&self.path)).into_iter().flatten();
+        let sdks = (on_path.filter(|clang| sdk::of_program(clang).is_some()))
+            .chain(self.default_wasi_sdk.iter().map(|sdk| sdk.join("bin/clang")));
+        let release = |rest: &str| rest.trim_end_matches(".exe").parse::<u32>().ok();
+        let versioned = newest_first(env::split_paths(&self.path), "clang-", release);
+        let candidates = sdks.chain(versioned).chain(self.on_path("clang"));
         first_fit("clang with a wasm linker", &CLANG, candidates, self.target)
     }
 
@@ -81,7 +84,7 @@ pub fn setting(variable: &str) -> Option<PathBuf> {
 }
 
 fn program(path: &Path) -> Result<CommandLine, ToolError> {
-    Ok(CommandLine::from_words([path.to_string_lossy().into_owned()])?)
+    Ok(CommandLine::from_words([program_file(path).to_string_lossy().into_owned()])?)
 }
 
 /// The compiler that a build script would use for wasm32-wasip1.
@@ -132,7 +135,7 @@ fn first_fit(
     target: Option<Target>,
 ) -> Result<Toolchain, ToolError> {
     let mut unfit = Vec::new();
-    for candidate in candidates.filter(|candidate| candidate.is_file()) {
+    for candidate in candidates.filter(|candidate| program_file(candidate).is_file()) {
         match Toolchain::of_kind(compiler, &program(&candidate)?, target) {
             Ok(toolchain) => return Ok(toolchain),
             Err(error) if error.is_general() => return Err(error),

@@ -10,7 +10,7 @@ use super::clang::CLANG;
 use super::compiler::Compiler;
 use super::discover::setting;
 use super::{ToolError, Toolchain};
-use crate::process::CommandLine;
+use crate::process::{CommandLine, program_file};
 
 static EMCC: Compiler = Compiler {
     name: "emcc",
@@ -30,7 +30,7 @@ pub fn clang_of(emcc: &CommandLine) -> Result<Toolchain, ToolError> {
     let folder = about.lines().find_map(|line| line.strip_prefix("InstalledDir: "));
     let folder =
         folder.ok_or_else(|| EMCC.unfit(emcc, "does not say where its clang is, when asked `-v`"))?;
-    let program = Path::new(folder.trim()).join("clang").display().to_string();
+    let program = program_file(&Path::new(folder.trim()).join("clang")).display().to_string();
     let command = CommandLine::from_words([program].into_iter().chain(clang_flags(emcc)?))?;
 
     let mut clang = Toolchain::of_kind(&CLANG, &command, None)?;
@@ -57,6 +57,8 @@ pub fn sysroot() -> Option<&'static Path> {
 /// They include the target, the sysroot and the command's own flags.
 fn clang_flags(emcc: &CommandLine) -> Result<Vec<String>, ToolError> {
     let answer = EMCC.query(emcc, &["--cflags"])?.stdout;
-    let flags = shlex::split(answer.trim()).filter(|flags| !flags.is_empty());
+    let flags =
+        CommandLine::parse(&format!("clang {}", answer.trim())).ok().map(|it| it.arguments().to_vec());
+    let flags = flags.filter(|flags| !flags.is_empty());
     flags.ok_or_else(|| EMCC.unfit(emcc, "does not answer `--cflags` as emcc does"))
 }

@@ -41,6 +41,15 @@ pub enum ToolError {
     /// `--sysroot` names a folder in which clang finds no libc.
     #[error("the sysroot {} has no headers for {target}", sysroot.display())]
     Sysroot { sysroot: PathBuf, target: Target },
+    /// `@FILE` or `--config FILE` cannot be read.
+    #[error("cannot read the flags in {}: {problem}", path.display())]
+    FlagFile { path: PathBuf, problem: String },
+    /// A flag adds calls to a library that probes are not linked with.
+    #[error(
+        "the code from `{command}` needs `{symbol}` from a runtime library, which probes do not have; \
+         leave out the flag that instruments it"
+    )]
+    Instrumented { command: String, symbol: String },
     /// An environment variable names a tool that does not work.
     #[error("{variable} is set, but {error}")]
     Setting { variable: &'static str, error: Box<ToolError> },

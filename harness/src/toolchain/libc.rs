@@ -10,11 +10,11 @@ use tempfile::TempDir;
 
 use super::clang::Plan;
 use super::discover::setting;
-use super::{ToolError, Toolchain, emscripten, time_limit};
+use super::{ToolError, Toolchain, emscripten, sdk, time_limit};
 use crate::model::Target;
 use crate::process;
 
-const WASI_SYSROOT: &str = "WASI_SYSROOT";
+pub const WASI_SYSROOT: &str = "WASI_SYSROOT";
 
 /// What wasi-libc's headers need on another target. Each is found first, and includes the real one.
 const PATCHES: [(&str, &str); 2] = [
@@ -75,7 +75,7 @@ impl Toolchain {
 
     /// The sysroot in force, even from a wrapper or a configuration file, and those of its folders in which
     /// clang would find headers.
-    fn search_path(&self, flags: &[String]) -> Result<(Option<PathBuf>, Vec<PathBuf>), ToolError> {
+    pub(super) fn search_path(&self, flags: &[String]) -> Result<(Option<PathBuf>, Vec<PathBuf>), ToolError> {
         let (launcher, own_flags) = self.compiler.split(&self.command);
         let mut command = self.command.with_arguments(launcher.to_vec()).command();
         command.arg(format!("--target={}", self.setup.triple)).args(own_flags).args(flags);
@@ -136,8 +136,8 @@ pub fn wasi_headers(clang: Option<&Toolchain>) -> Result<PathBuf, ToolError> {
             .ok_or(ToolError::Setting { variable: WASI_SYSROOT, error: Box::new(missing) });
     }
     let in_force = clang.map(|clang| clang.search_path(&[])).transpose()?.and_then(|(sysroot, _)| sysroot);
-    let sdk = clang.and_then(|clang| Path::new(clang.command.program()).ancestors().nth(2));
-    let sysroots = [in_force, sdk.map(|sdk| sdk.join("share/wasi-sysroot")), Some("/usr".into())];
+    let of_sdk = clang.and_then(Toolchain::own_sdk).map(|sdk| sdk.join(sdk::SYSROOT));
+    let sysroots = [in_force, of_sdk, Some("/usr".into())];
     sysroots.iter().flatten().find_map(|sysroot| wasi_headers_in(sysroot)).ok_or(missing)
 }
 

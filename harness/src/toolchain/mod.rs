@@ -15,13 +15,16 @@ mod direct;
 mod discover;
 mod emscripten;
 mod error;
+mod flag_files;
 mod libc;
+mod libclang;
 mod producers;
 mod readiness;
 mod recipe;
 mod rust_library;
 mod rustc;
 mod rustup;
+mod sdk;
 mod select;
 mod survey;
 #[cfg(test)]
@@ -36,14 +39,16 @@ use crate::process::CommandLine;
 pub use build::{BuildError, Diagnostic, Job};
 use cache::Cache;
 pub use cache::folder as cache_folder;
+pub use clang::HeaderFlags;
 pub use compiler::time_limit;
 use compiler::{Compiler, Setup};
 pub use error::ToolError;
 pub use libc::Libc;
+pub use libclang::{choose_libclang, libclang};
 pub use readiness::{Readiness, TargetStatus, targets};
 pub use recipe::Recipe;
 pub use select::{Selection, reference, select};
-pub use survey::{Requirement, Status, libclang, survey};
+pub use survey::{Requirement, Status, survey};
 
 use crate::finding::Tool;
 use crate::model::Target;
@@ -79,9 +84,7 @@ impl Toolchain {
     fn named(command: &str, target: Option<Target>) -> Result<Toolchain, ToolError> {
         let command = CommandLine::parse(command)?;
         match Compiler::identify(&command) {
-            Ok((compiler, version)) => {
-                Ok(Toolchain::new(compiler, version, &command, (compiler.inspect)(&command, target)?))
-            }
+            Ok((compiler, version)) => Toolchain::new(compiler, Some(version), &command, target),
             Err(ToolError::Unknown { said, .. }) if emscripten::is_banner(&said) => {
                 emscripten::clang_of(&command)
             }
@@ -95,25 +98,32 @@ impl Toolchain {
         command: &CommandLine,
         target: Option<Target>,
     ) -> Result<Toolchain, ToolError> {
-        let setup = (compiler.inspect)(command, target)?;
-        let version = match &setup.version {
-            Some(version) => version.clone(),
-            None => compiler.version_of(command)?,
-        };
-        Ok(Toolchain::new(compiler, version, command, setup))
+        Toolchain::new(compiler, None, command, target)
     }
 
-    fn new(compiler: &'static Compiler, version: Version, command: &CommandLine, setup: Setup) -> Toolchain {
-        let (_, flags) = compiler.split(command);
+    fn new(
+        compiler: &'static Compiler,
+        version: Option<Version>,
+        given: &CommandLine,
+        target: Option<Target>,
+    ) -> Result<Toolchain, ToolError> {
+        let (launcher, flags) = compiler.split(given);
         let variant = (!flags.is_empty()).then(|| flags.join(" "));
-        Toolchain {
+        let command =
+            given.with_arguments([launcher, &flag_files::expand(flags, compiler.flag_files)?].concat());
+        let setup = (compiler.inspect)(&command, target)?;
+        let version = match version.or_else(|| setup.version.clone()) {
+            Some(version) => version,
+            None => compiler.version_of(&command)?,
+        };
+        Ok(Toolchain {
             tool: Arc::new(Tool::new(compiler.name, version, variant)),
             language: compiler.language,
             compiler,
             command: command.with_absolute_paths(),
             setup,
             cache: None,
-        }
+        })
     }
 
     /// What its probes are built for.
@@ -132,6 +142,13 @@ impl Toolchain {
     /// Whether Rust's library is one that wasm-abi builds, whose `std` has only what `core` and `alloc` have.
     pub fn has_partial_std(&self) -> bool {
         self.setup.library.is_some()
+    }
+
+    /// Whether the two run one compiler with the same flags, however they were named.
+    pub fn is_same_as(&self, other: &Toolchain) -> bool {
+        let (own, other) = (self.command(), other.command());
+        own.arguments() == other.arguments()
+            && cache::is_same_program(own.program(), other.program().as_ref())
     }
 
     /// What writes probes in its language.

@@ -36,7 +36,8 @@ impl Toolchain {
         }
 
         // A setting that names a folder belongs to this machine.
-        let portable = self.setup.environment.iter().filter(|(_, value)| !value.contains('/'));
+        let portable =
+            self.setup.environment.iter().filter(|(_, value)| !value.contains(std::path::is_separator));
         let settings = (self.compiler.environment.iter().copied())
             .chain(portable.map(|(name, value)| (*name, value.as_str())));
         let mut text: String = settings.map(|(name, value)| format!("{name}={} ", quote(value))).collect();

@@ -1,5 +1,6 @@
 //! rustc.
 
+use std::env::consts::EXE_SUFFIX;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
@@ -8,6 +9,7 @@ use semver::Version;
 use super::cache::{RealCommand, has_any};
 use super::compiler::{Compiler, MODULE_FILE, OBJECT_FILE, Request, Setup, leading_version, linker_flags};
 use super::discover::Environment;
+use super::flag_files::Syntax;
 use super::rust_library::Library;
 use super::{Diagnostic, Job, Language, ToolError, Toolchain, rustup};
 use crate::model::Target;
@@ -22,6 +24,7 @@ pub static RUSTC: Compiler = Compiler {
              or `ci/setup` in a checkout of wasm-abi",
     version_argument: "--version",
     recognise,
+    flag_files: Syntax::Lines,
     inspect,
     flags,
     link,
@@ -34,8 +37,8 @@ pub static RUSTC: Compiler = Compiler {
 const RUST_LLD: &str = "rust-lld";
 
 /// Options that run or read files which they do not name in full.
-const READS_MORE: [&str; 8] =
-    ["@", "-L", "-l", "--sysroot", "-Clinker", "linker", "-Zcodegen-backend", "codegen-backend"];
+const READS_MORE: [&str; 7] =
+    ["-L", "-l", "--sysroot", "-Clinker", "linker", "-Zcodegen-backend", "codegen-backend"];
 
 /// In order of preference.
 const DEFAULT_TARGETS: [&str; 2] = [Target::WASIP1.triple, Target::UNKNOWN.triple];
@@ -62,7 +65,7 @@ fn inspect(command: &CommandLine, target: Option<Target>) -> Result<Setup, ToolE
     };
 
     let mut setup = Setup::new(command, triple, sets_target)?;
-    setup.program = Some(sysroot.join("bin/rustc"));
+    setup.program = Some(sysroot.join(format!("bin/rustc{EXE_SUFFIX}")));
     setup.environment.extend(rustup::pin(command, sysroot));
     if !is_installed(&triple) {
         setup.library = Some(Library::of(command, sysroot, &setup)?);

@@ -7,6 +7,7 @@ use semver::Version;
 use super::cache::{RealCommand, has_any, is_same_program};
 use super::compiler::{Compiler, MODULE_FILE, Request, Setup, leading_version};
 use super::discover::Environment;
+use super::flag_files::Syntax;
 use super::{Diagnostic, Job, Language, ToolError, Toolchain};
 use crate::model::Target;
 use crate::process::CommandLine;
@@ -19,6 +20,7 @@ pub static ZIG: Compiler = Compiler {
     remedy: "install Zig 0.14 or later (`pip install ziglang` provides `python3 -m ziglang`)",
     version_argument: "version",
     recognise,
+    flag_files: Syntax::Words,
     inspect,
     flags,
     link: |_| None,
@@ -79,7 +81,7 @@ fn real_command(zig: &Toolchain, _: &Job) -> Option<RealCommand> {
     };
     let (program, library) = (path("zig_exe")?, Some(path("std_dir")?));
     let is_known = is_same_program(zig.command.program(), &program)
-        && !has_any(own_flags, &["@", "-L", "-l", "-M", "--zig-lib-dir"]);
+        && !has_any(own_flags, &["-L", "-l", "-M", "--zig-lib-dir"]);
     is_known.then(|| RealCommand { programs: vec![program], arguments: own_flags.to_vec(), library })
 }
 

@@ -12,7 +12,7 @@ use keep::Keep;
 use crate::call::{Backend, Engine, LoadError};
 use crate::finding::{Finding, Kind, Outcome, Tool};
 use crate::model::Target;
-use crate::toolchain::{self, BuildError, Job, Selection, ToolError, Toolchain};
+use crate::toolchain::{self, BuildError, Job, Language, Selection, ToolError, Toolchain};
 
 #[derive(Clone)]
 pub struct Toolset {
@@ -36,7 +36,7 @@ pub struct Settings<'a> {
     pub target: Option<Target>,
     /// Flags for reading headers.
     pub clang_flags: &'a [String],
-    /// By default, the quickest that this host has.
+    /// By default, the quickest that this host has and that can run the modules.
     pub engine: Option<Backend>,
     pub uses_cache: bool,
     /// Where to leave the sources and the commands that build them.
@@ -77,7 +77,7 @@ impl Toolset {
         Ok(Toolset {
             toolchains,
             is_target_fixed: target.is_some(),
-            engine: Engine::of(settings.engine.unwrap_or_else(Backend::quickest))?,
+            engine: settings.engine.map_or_else(Engine::quickest_able, Engine::of)?,
             cache_folder: toolchain::cache_folder().filter(|_| settings.uses_cache),
             keep: settings.keep.map(Keep::new).transpose()?,
         })
@@ -116,6 +116,19 @@ impl Toolset {
         outcome.findings.extend(self.toolchains.iter().filter_map(|it| two_targets(self.reference(), it)));
         outcome.tools.splice(..0, self.toolchains.iter().map(|toolchain| toolchain.tool.to_string()));
         outcome
+    }
+
+    /// The warning for a run in which the compilers that take part are all one.
+    pub fn lone_compiler(&self, takes_part: impl Fn(Language) -> bool) -> Option<Finding> {
+        let mut toolchains = self.toolchains.iter().filter(|it| takes_part(it.language));
+        let first = toolchains.next()?;
+        let message = format!("nothing was compared: {} was paired only with itself", first.tool);
+        toolchains.all(|other| other.is_same_as(first)).then(|| Finding {
+            cause: "--toolchain replaces both default compilers; add a second, such as `--toolchain rustc`"
+                .to_owned(),
+            tools: vec![first.tool.clone()],
+            ..Finding::new("toolchains", Kind::Warning, message)
+        })
     }
 
     /// Builds a module. `name` is what `--keep` calls it.

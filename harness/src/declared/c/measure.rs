@@ -12,7 +12,16 @@ use crate::declared::survey::{ask, variable};
 use crate::model::Scalar;
 use crate::toolchain::Toolchain;
 
-const OBJECT_WITH_TYPES: [&str; 5] = ["-c", "-g", "-gdwarf-4", "-fstandalone-debug", "-fno-lto"];
+/// They come after the user's flags, and undo those that would put the types elsewhere.
+const OBJECT_WITH_TYPES: [&str; 7] = [
+    "-c",
+    "-g",
+    "-gdwarf-4",
+    "-fstandalone-debug",
+    "-fno-lto",
+    "-gno-split-dwarf",
+    "-fno-debug-types-section",
+];
 
 /// Levels of pointers and arrays that a type's name shows.
 const MAX_NAME_DEPTH: usize = 8;

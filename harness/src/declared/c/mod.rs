@@ -85,7 +85,7 @@ impl Header {
         }
         Header {
             name: path.display().to_string(),
-            toolchain: clang.with_flags(user_flags.iter().filter(|flag| is_language_flag(flag))),
+            toolchain: clang.after_preprocessing(user_flags),
             items: items.list,
             last_macro: parts.len() - 1,
             outline: Outline::new(parts),
@@ -114,9 +114,7 @@ impl Header {
         let own = self.items.iter().filter(|item| item.scope == Scope::Declared);
         let names: Vec<String> = own.flat_map(|item| [item.name.clone(), marked(&item.name)]).collect();
         withheld.retain(|name, _| !name.starts_with('#'));
-        let flags = self.toolchain.command().arguments().iter().filter(|flag| is_language_flag(flag));
-        let flags = flags.cloned().chain([format!("--target={}", self.toolchain.target())]).collect();
-        Extract { text: outline.text_for(&names), flags, withheld }
+        Extract { text: outline.text_for(&names), flags: self.toolchain.libclang_flags(), withheld }
     }
 }
 
@@ -230,9 +228,4 @@ fn is_balanced(text: &str) -> bool {
         };
     }
     depth == 0
-}
-
-/// Whether a flag still matters after preprocessing, as `-fshort-enums` does.
-fn is_language_flag(flag: &str) -> bool {
-    ["-f", "-m", "-std="].iter().any(|start| flag.starts_with(start))
 }

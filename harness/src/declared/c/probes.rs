@@ -9,14 +9,16 @@ use crate::declared::front_end::{ProbeRequest, Probed, Quantity, Written, bitfie
 use crate::declared::graph::{Arity, Ty, Types};
 use crate::declared::outline::Insertion;
 use crate::model::{Scalar, Type};
-use crate::probe::{CONSUME, Function, LAYOUTS, PEER, Place, Role, callee_name, caller_name, import_name};
+use crate::probe::{
+    CONSUME, Function, LAYOUTS, PEER, Place, Role, STACK_PROTECTOR, callee_name, caller_name, import_name,
+};
 
 pub fn prelude() -> String {
     let (module, consume) = CONSUME;
     format!(
         r#"__attribute__((import_module("{module}"), import_name("{consume}")))
 void wasm_abi_consume(__SIZE_TYPE__, void *, __SIZE_TYPE__);
-"#
+{STACK_PROTECTOR}"#
     )
 }
 

@@ -9,8 +9,9 @@ use crate::toolchain;
 /// With bindgen's defaults, but for its layout assertions: the comparison takes their place, and says
 /// which functions a difference reaches. `flags` must name the target.
 pub fn generate(name: &str, preprocessed: &str, flags: &[String]) -> Result<String, DeclaredError> {
-    toolchain::libclang()?;
+    let libclang = toolchain::libclang()?;
     let generate = || {
+        toolchain::libclang().map_err(|error| error.to_string())?;
         let builder = ::bindgen::builder()
             .header_contents("preprocessed.h", preprocessed)
             .detect_include_paths(false)
@@ -30,5 +31,9 @@ pub fn generate(name: &str, preprocessed: &str, flags: &[String]) -> Result<Stri
         let joined = thread.map_err(|error| format!("it cannot be started: {error}"))?.join();
         joined.unwrap_or_else(|_| Err("it panicked, with the message above".to_owned()))
     });
-    text.map_err(|message| DeclaredError::Bindgen { name: name.to_owned(), message })
+    text.map_err(|message| {
+        let used = format!("it ran with libclang {} from {}", libclang.version, libclang.path.display());
+        let message = format!("{}\n{used}; LIBCLANG_PATH chooses another", message.trim_end());
+        DeclaredError::Bindgen { name: name.to_owned(), message }
+    })
 }

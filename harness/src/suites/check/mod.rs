@@ -12,6 +12,7 @@ use crate::declared::{self, DeclaredError, Headers};
 use crate::finding::Outcome;
 use crate::package::{Package, PackageError, Selection, is_manifest};
 use crate::pair::{self, CheckError};
+use crate::toolchain::{HeaderFlags, Language, ToolError};
 use crate::toolset::{Need, Settings, Toolset};
 
 const CPP_EXTENSIONS: [&str; 8] = ["hpp", "hh", "hxx", "h++", "cpp", "cc", "cxx", "c++"];
@@ -30,7 +31,7 @@ pub struct Inputs<'a> {
     paths: &'a [PathBuf],
     bindings: Option<&'a Path>,
     package: Option<Package>,
-    clang_flags: Vec<String>,
+    clang_flags: HeaderFlags,
     headers: Vec<PathBuf>,
     case_files: Vec<PathBuf>,
 }
@@ -43,6 +44,8 @@ pub enum Error {
     Declared(#[from] DeclaredError),
     #[error(transparent)]
     Check(#[from] CheckError),
+    #[error(transparent)]
+    Tool(#[from] ToolError),
     #[error("{0} needs a C header among the paths, as in `wasm-abi check api.h`")]
     NoHeader(&'static str),
     #[error(transparent)]
@@ -81,12 +84,13 @@ impl<'a> Inputs<'a> {
             }
             None => {}
         }
-        refuse_cpp(paths, &clang_flags)?;
+        let clang_flags = HeaderFlags::read(&clang_flags)?;
+        refuse_cpp(paths, &clang_flags.words)?;
         let has_c_side = !headers.is_empty() || package.is_some();
         if !has_c_side && bindings.is_some() {
             return Err(Error::NoHeader("--bindings"));
         }
-        if !has_c_side && !clang_flags.is_empty() {
+        if !has_c_side && !request.clang_flags.is_empty() {
             return Err(Error::NoHeader("`--` with flags for clang"));
         }
         // The bindings are no case file, though a folder may hold them.
@@ -108,7 +112,7 @@ impl<'a> Inputs<'a> {
         Settings {
             need: if self.has_c_side() { Need::PairsWithClang } else { Need::Pairs },
             target: settings.target.or(self.package.as_ref().and_then(|package| package.settings.target)),
-            clang_flags: &self.clang_flags,
+            clang_flags: self.clang_flags(),
             ..settings
         }
     }
@@ -122,19 +126,28 @@ impl<'a> Inputs<'a> {
             let headers = Headers {
                 files: headers,
                 named: paths,
-                clang_flags,
+                clang_flags: &clang_flags.words,
                 bindings: *bindings,
                 package: package.as_ref(),
             };
             outcome = declared::check(&headers, toolset, options)?;
+            outcome.remarks.extend_from_slice(&clang_flags.remarks);
         }
         if let Some(cases) = cases {
             outcome.merge(pair::check_cases(&cases, toolset, options)?);
+            let remark = "the flags after `--` are not used for case files; put them in --toolchain for that";
+            outcome.remarks.extend((!clang_flags.words.is_empty()).then(|| remark.to_owned()));
         }
+        let takes_part = |language| !self.has_c_side() || language != Language::Zig;
+        outcome.findings.extend(toolset.lone_compiler(takes_part));
         Ok(outcome)
     }
 
-    fn has_c_side(&self) -> bool {
+    pub fn clang_flags(&self) -> &[String] {
+        &self.clang_flags.words
+    }
+
+    pub fn has_c_side(&self) -> bool {
         !self.headers.is_empty() || self.package.is_some()
     }
 }

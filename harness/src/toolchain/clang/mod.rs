@@ -1,5 +1,6 @@
 //! clang, the reference compiler.
 
+mod flags;
 mod plan;
 
 use std::fs;
@@ -8,9 +9,11 @@ use semver::Version;
 
 use super::cache::{RealCommand, has_any, is_same_program};
 use super::compiler::{Compiler, MODULE_FILE, Request, Setup, leading_version, linker_flags};
+use super::flag_files::Syntax;
 use super::{Diagnostic, Job, Language, ToolError, Toolchain};
 use crate::model::Target;
 use crate::process::CommandLine;
+pub use flags::HeaderFlags;
 pub use plan::Plan;
 
 pub static CLANG: Compiler = Compiler {
@@ -22,6 +25,7 @@ pub static CLANG: Compiler = Compiler {
              (`apt install clang-22 lld-22`)",
     version_argument: "--version",
     recognise,
+    flag_files: Syntax::WordsAndConfig,
     inspect,
     flags,
     link: |_| None,
@@ -33,6 +37,9 @@ pub static CLANG: Compiler = Compiler {
 /// Before this, `--no-wasm-opt` is unknown, or (in 19) skips the link as well.
 const FIRST_WITH_NO_WASM_OPT: u64 = 20;
 
+/// What `-pthread` means to the compiler. To the linker it means a memory that is shared between threads.
+const PTHREAD: [&str; 4] = ["-matomics", "-msign-ext", "-Xclang", "-pthread"];
+
 /// Options of the compiler proper and of the linker that read files which they do not name.
 const READS_MORE: [&str; 8] =
     ["@", "-include", "-imacros", "-fpass-plugin", "-fmodules", "-ivfsoverlay", "-l", "--library"];
@@ -41,27 +48,35 @@ fn recognise(text: &str) -> Option<Version> {
     leading_version(text.split_once("clang version ")?.1)
 }
 
-/// One dry run prints the version, the target and, last, the linker's command.
-fn inspect(command: &CommandLine, target: Option<Target>) -> Result<Setup, ToolError> {
-    let (launcher, own_flags) = CLANG.split(command);
-    let target = target.unwrap_or(Target::WASIP1);
-    let target_flag = format!("--target={target}");
-    let mut arguments = vec![target_flag.as_str()];
-    arguments.extend(own_flags.iter().map(String::as_str));
-    arguments.extend(["-###", "-nostdlib", "-x", "c", "-"]);
-    let plan = Plan::read(CLANG.query(&command.with_arguments(launcher.to_vec()), &arguments)?.text());
+/// One dry run prints the version, the target and the linker's command.
+fn inspect(command: &CommandLine, asked: Option<Target>) -> Result<Setup, ToolError> {
+    let target = asked.unwrap_or(Target::WASIP1);
+    let mut plan = dry_run(command, Some(target))?;
+    let own_flags = CLANG.split(command).1;
+    let has_target_flag = own_flags.iter().any(|flag| flag.starts_with("--target") || flag == "-target");
+    // Our flag must not undo a wrapper's or a configuration's choice of another ABI.
+    let may_have_default = plan.is_configured() || plan.is_behind_wrapper(command);
+    if asked.is_none() && !has_target_flag && may_have_default {
+        let has_other_abi = |plan: &Plan| {
+            let triple = plan.triple().filter(|triple| triple.starts_with("wasm"));
+            triple.is_some_and(|it| !Target::of_triple(it).is_some_and(|own| own.has_abi_of(target)))
+        };
+        plan = dry_run(command, None).ok().filter(has_other_abi).unwrap_or(plan);
+    }
 
     let triple = plan.triple().ok_or_else(|| CLANG.unfit(command, "does not answer `-###` as clang does"))?;
-    let has_target_flag = own_flags.iter().any(|flag| flag.starts_with("--target") || flag == "-target");
     let setup = Setup::new(command, triple, has_target_flag || Target::of_triple(triple) != Some(target))?;
-    let programs = plan.programs();
-    let (program, linker) = (programs.first().cloned(), programs.last().cloned());
-    // clang prints a bare name when its search has failed.
-    let linker = linker.filter(|linker| linker.components().count() > 1 && linker.is_file());
-    if linker.is_none() {
-        return Err(CLANG.unfit(command, "has no wasm linker (wasm-ld)"));
-    }
-    Ok(Setup { version: recognise(&plan.text), program, linker, ..setup })
+    let linker = plan.linker().ok_or_else(|| CLANG.unfit(command, "has no wasm linker (wasm-ld)"))?;
+    let program = plan.programs().into_iter().next();
+    Ok(Setup { version: recognise(&plan.text), program, linker: Some(linker), ..setup })
+}
+
+fn dry_run(command: &CommandLine, target: Option<Target>) -> Result<Plan, ToolError> {
+    let (launcher, own_flags) = CLANG.split(command);
+    let target_flag = target.map(|target| format!("--target={target}"));
+    let mut arguments = Vec::from_iter(target_flag.iter().chain(own_flags).map(String::as_str));
+    arguments.extend(["-###", "-nostdlib", "-x", "c", "-"]);
+    Ok(Plan::read(CLANG.query(&command.with_arguments(launcher.to_vec()), &arguments)?.text()))
 }
 
 fn flags(request: &Request) -> Vec<String> {
@@ -82,7 +97,10 @@ fn flags(request: &Request) -> Vec<String> {
         if !can_refuse_wasm_opt && flag.starts_with("-O") && !is_forwarded {
             flags.push("-Xclang".to_owned());
         }
-        flags.push(flag.to_owned());
+        match flag {
+            "-pthread" if !is_forwarded => flags.extend(PTHREAD.map(String::from)),
+            _ => flags.push(flag.to_owned()),
+        }
     }
     flags.extend([CLANG.source_file, "-o", MODULE_FILE].map(String::from));
     flags

@@ -3,6 +3,9 @@
 
 use std::path::PathBuf;
 
+use crate::process::{CommandLine, program_file};
+use crate::toolchain::cache::is_same_program;
+
 pub struct Plan {
     pub text: String,
     /// The compiler proper comes first.
@@ -20,7 +23,22 @@ impl Plan {
     }
 
     pub fn programs(&self) -> Vec<PathBuf> {
-        self.steps.iter().filter_map(|words| words.first()).map(PathBuf::from).collect()
+        self.steps.iter().filter_map(|words| words.first()).map(|it| program_file(it.as_ref())).collect()
+    }
+
+    /// `wasm-opt` may follow it. clang prints a bare name when its search has failed.
+    pub fn linker(&self) -> Option<PathBuf> {
+        let is_optimiser = |it: &PathBuf| it.file_stem().is_some_and(|name| name == "wasm-opt");
+        let linker = self.programs().into_iter().rfind(|program| !is_optimiser(program));
+        linker.filter(|linker| linker.components().count() > 1 && linker.is_file())
+    }
+
+    pub fn is_configured(&self) -> bool {
+        self.text.lines().any(|line| line.starts_with("Configuration file: "))
+    }
+
+    pub fn is_behind_wrapper(&self, command: &CommandLine) -> bool {
+        !self.programs().first().is_some_and(|program| is_same_program(command.program(), program))
     }
 
     /// The command of the compiler proper, `clang -cc1`.

@@ -64,6 +64,29 @@ fn the_newest_clang_with_a_linker_is_chosen() {
 }
 
 #[test]
+fn programs_are_found_as_windows_names_them() {
+    let folder = tempdir().unwrap();
+    let linker = script(folder.path(), r"back\slash/wasm-ld.exe", "");
+    let printed = linker.with_extension("").display().to_string().replace('\\', r"\\");
+    let plan = format!("clang version 22.1.0\r\nTarget: wasm32-unknown-wasip1\r\n \"{printed}\" \"-m\"\r");
+    script(folder.path(), "bin/clang.exe", &format!("cat >&2 <<'END'\n{plan}\nEND"));
+    let by_setting = Environment { wasi_sdk: Some(folder.path().into()), ..Environment::default() };
+    let by_default = Environment { default_wasi_sdk: Some(folder.path().into()), ..Environment::default() };
+    for environment in [by_setting, by_default] {
+        assert_eq!(environment.clang().unwrap().setup.linker.as_ref(), Some(&linker));
+    }
+}
+
+#[test]
+fn wasm_opt_is_not_taken_for_the_linker() {
+    let folder = tempdir().unwrap();
+    script(folder.path(), "wasm-opt", "");
+    let clang = discovered(Language::C);
+    let optimising = format!("{} -O2 -B{}", clang.command, as_command(folder.path()));
+    assert_eq!(Toolchain::from_command(&optimising).unwrap().setup.linker, clang.setup.linker);
+}
+
+#[test]
 fn rustc_on_the_path_is_chosen_only_with_a_wasm_target() {
     let folder = tempdir().unwrap();
     let (system, cache) = (folder.path().join("system"), folder.path().join("cache"));
