@@ -58,6 +58,8 @@ impl Project {
 fn second_run_builds_nothing_until_something_changes() {
     let project = Project::new();
     assert_eq!(project.builds(&["ffi.rs", "--no-cache"]), 0);
+    Run::of(&mut project.check(&["ffi.rs", "--no-cache"], &[])).exits(0);
+    assert!(!project.0.path(".cache").exists());
     assert_eq!([project.builds(ON_CASES), project.builds(ON_CASES)], [1, 0]);
     assert_eq!(project.builds(&["ffi.rs", "--opt", "1"]), 1, "level 0 is cached, and level 1 is not");
     project.0.write("ffi.rs", CASE.replace("u8", "u16"));
@@ -73,6 +75,45 @@ fn both_compilers_are_cached(#[values(ON_CASES, ON_HEADER)] inputs: &[&str]) {
     assert_eq!(stored(&[&clang, &rustc]), 0);
     assert!(stored(&[&format!("{clang} -fwrapv"), &rustc]) > 0);
     assert!(stored(&[&clang, &format!("{rustc} -Cforce-frame-pointers")]) > 0);
+}
+
+/// glibc's loader logs each program that starts. A wrapper could not count them, since it turns the cache off.
+#[rstest]
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn a_cached_run_starts_clang_once_and_rustc_never(#[values(false, true)] are_named: bool) {
+    let (project, named) = (Project::new(), [found("clang"), found("rustc")]);
+    let mut check = project.check(ON_CASES, &if are_named { vec![&*named[0], &*named[1]] } else { vec![] });
+    check.env("LD_DEBUG", "libs").env("LD_DEBUG_OUTPUT", project.0.path("logs/process"));
+    let mut started = || {
+        let logs = project.0.path("logs");
+        fs::create_dir(&logs).unwrap();
+        Run::of(&mut check).exits(0);
+        let text = String::from_iter(
+            logs.read_dir().unwrap().map(|it| fs::read_to_string(it.unwrap().path()).unwrap()),
+        );
+        fs::remove_dir_all(logs).unwrap();
+        let programs = Vec::from_iter(text.lines().filter_map(|it| it.split_once("initialize program: ")));
+        ["/clang", "/rustc"].map(|name| programs.iter().filter(|(_, program)| program.contains(name)).count())
+    };
+    assert!(started().iter().all(|&count| count > 1));
+    assert_eq!(started(), [1, 0]);
+}
+
+#[test]
+fn rustc_is_asked_again_when_a_variable_may_change_its_answer() {
+    let project = Project::new();
+    let mut check = project.check(ON_CASES, &[&found("rustc")]);
+    Run::of(&mut check).exits(0);
+    Run::of(check.env("RUSTC_OVERRIDE_VERSION_STRING", "9.9.9")).exits(2).says("says that it is rustc 9.9.9");
+}
+
+#[test]
+fn what_a_wrapper_says_of_itself_is_not_remembered() {
+    let project = Project::new();
+    let wrapper = project.0.script("compiler", &format!("exec '{}' $MORE \"$@\"", found("rustc")));
+    let mut check = project.check(ON_CASES, &[&wrapper]);
+    Run::of(&mut check).exits(0);
+    Run::of(check.env("MORE", "--sysroot=/absent")).exits(2).says("has no library for");
 }
 
 #[test]

@@ -1,12 +1,15 @@
 //! The table of supported compilers.
 
 use std::path::{self, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use semver::Version;
 
-use super::cache::RealCommand;
+use super::cache::{RealCommand, is_binary};
+use super::clang::Plan;
 use super::flag_files::Syntax;
+use super::libc::SearchPaths;
 use super::rust_library::Library;
 use super::{Diagnostic, Job, Language, ToolError, Toolchain, clang, rustc, zig};
 use crate::model::Target;
@@ -38,19 +41,35 @@ pub struct Compiler {
     pub recognise: fn(&str) -> Option<Version>,
     /// How it reads a file of flags.
     pub flag_files: Syntax,
-    /// Finds out, without compiling, whether and how the command can make wasm. It takes the given
-    /// target unless the command sets its own, and prefers wasip1 if none is given.
-    pub inspect: fn(&CommandLine, Option<Target>) -> Result<Setup, ToolError>,
+    /// Finds out, without compiling, whether and how the command can make wasm.
+    pub inspect: fn(&CommandLine, Inquiry) -> Result<Setup, ToolError>,
     /// The flags that build a job, with the command's own among them.
     pub flags: fn(&Request) -> Vec<String>,
     /// The command that makes the module, where the compiler has stopped at [`OBJECT_FILE`].
     pub link: fn(&Request) -> Option<CommandLine>,
-    /// What a job runs and reads in the end, for the cache. `None` where that cannot be known.
-    pub real_command: fn(&Toolchain, &Job) -> Option<RealCommand>,
+    /// What a build runs and reads in the end, for the cache. `None` where that cannot be known.
+    pub real_command: fn(&Toolchain) -> Option<RealCommand>,
     /// What a build needs in its environment.
     pub environment: &'static [(&'static str, &'static str)],
     /// The error on one line of its output, if there is one.
     pub diagnostic: fn(&str) -> Option<Diagnostic>,
+}
+
+/// What a compiler is inspected for.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Inquiry {
+    /// It takes this unless its command sets another. With none, it prefers wasip1.
+    pub target: Option<Target>,
+    /// Whether another compiler has ruled wasip1 out. A clang is then spared a second inspection.
+    pub prefers_unknown: bool,
+    /// Whether answers may come from the cache folder, and go into it.
+    pub uses_cache: bool,
+}
+
+impl Inquiry {
+    pub fn of(target: Option<Target>) -> Inquiry {
+        Inquiry { target, ..Inquiry::default() }
+    }
 }
 
 /// What one installation of a compiler said about itself.
@@ -65,6 +84,12 @@ pub struct Setup {
     pub version: Option<Version>,
     /// The compiler itself, behind any wrapper or proxy, if it came up.
     pub program: Option<PathBuf>,
+    /// Whether the command runs `program` with no wrapper on the way.
+    pub is_direct: bool,
+    /// What clang would run for a probe.
+    pub plan: Option<Arc<Plan>>,
+    /// Where clang has said that it looks for headers.
+    pub search_paths: SearchPaths,
     /// The linker, if it is a separate install.
     pub linker: Option<PathBuf>,
     /// Rust's library, where it has to be built from source.
@@ -83,6 +108,9 @@ impl Setup {
             sets_target,
             version: None,
             program: None,
+            is_direct: false,
+            plan: None,
+            search_paths: SearchPaths::default(),
             linker: None,
             library: None,
             environment: Vec::new(),
@@ -99,6 +127,13 @@ pub struct Request<'a> {
 }
 
 impl Compiler {
+    /// The compiler that `command` probably runs, going by the name of a binary. A script may be anything.
+    pub fn guess(command: &CommandLine) -> Option<&'static Compiler> {
+        let program = which::which(command.program()).ok().filter(|it| is_binary(it))?;
+        let name = program.file_name()?.to_str()?;
+        COMPILERS.into_iter().find(|compiler| name.starts_with(compiler.name))
+    }
+
     /// Which compiler `command` runs, by its own account.
     pub fn identify(command: &CommandLine) -> Result<(&'static Compiler, Version), ToolError> {
         let mut first_answer = None;

@@ -9,10 +9,9 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use super::clang::CLANG;
-use super::compiler::{Compiler, leading_version};
+use super::compiler::{Compiler, Inquiry, leading_version};
 use super::rustc::RUSTC;
 use super::{ToolError, Toolchain, sdk};
-use crate::model::Target;
 use crate::process::{CommandLine, program_file};
 
 /// Where to look. Tests fill in their own.
@@ -30,8 +29,8 @@ pub struct Environment {
     pub path: OsString,
     /// Where `ci/setup` installs.
     pub cache: Option<PathBuf>,
-    /// What a compiler must be able to build for. With none, any wasm32 target will do.
-    pub target: Option<Target>,
+    /// What a compiler must be able to build for. With no target, any wasm32 one will do.
+    pub inquiry: Inquiry,
 }
 
 impl Environment {
@@ -44,16 +43,16 @@ impl Environment {
             rustc: setting("RUSTC"),
             path: env::var_os("PATH").unwrap_or_default(),
             cache: cache.map(|cache| cache.join("wasm-abi")),
-            target: None,
+            inquiry: Inquiry::default(),
         }
     }
 
     pub fn clang(&self) -> Result<Toolchain, ToolError> {
         if self.has_cc_setting {
-            return obey("CC_wasm32_wasip1", &CLANG, command_from_cc(), self.target);
+            return obey("CC_wasm32_wasip1", &CLANG, command_from_cc(), self.inquiry);
         }
         if let Some(sdk) = &self.wasi_sdk {
-            return obey("WASI_SDK_PATH", &CLANG, program(&sdk.join("bin/clang")), self.target);
+            return obey("WASI_SDK_PATH", &CLANG, program(&sdk.join("bin/clang")), self.inquiry);
         }
         let on_path = which::which_in_global("clang", Some(&self.path)).into_iter().flatten();
         let sdks = (on_path.filter(|clang| sdk::of_program(clang).is_some()))
@@ -61,16 +60,16 @@ impl Environment {
         let release = |rest: &str| rest.trim_end_matches(".exe").parse::<u32>().ok();
         let versioned = newest_first(env::split_paths(&self.path), "clang-", release);
         let candidates = sdks.chain(versioned).chain(self.on_path("clang"));
-        first_fit("clang with a wasm linker", &CLANG, candidates, self.target)
+        first_fit("clang with a wasm linker", &CLANG, candidates, self.inquiry)
     }
 
     pub fn rustc(&self) -> Result<Toolchain, ToolError> {
         if let Some(rustc) = &self.rustc {
-            return obey("RUSTC", &RUSTC, program(rustc), self.target);
+            return obey("RUSTC", &RUSTC, program(rustc), self.inquiry);
         }
         let cached = newest_first(self.cache.clone(), "rust-", leading_version);
         let candidates = self.on_path("rustc").into_iter().chain(cached.map(|rust| rust.join("bin/rustc")));
-        first_fit("rustc with a wasm target", &RUSTC, candidates, self.target)
+        first_fit("rustc with a wasm target", &RUSTC, candidates, self.inquiry)
     }
 
     fn on_path(&self, name: &str) -> Option<PathBuf> {
@@ -118,9 +117,9 @@ fn obey(
     variable: &'static str,
     compiler: &'static Compiler,
     command: Result<CommandLine, ToolError>,
-    target: Option<Target>,
+    inquiry: Inquiry,
 ) -> Result<Toolchain, ToolError> {
-    command.and_then(|command| Toolchain::of_kind(compiler, &command, target)).map_err(|error| {
+    command.and_then(|command| Toolchain::of_kind(compiler, &command, inquiry)).map_err(|error| {
         match error.is_general() {
             true => error,
             false => ToolError::Setting { variable, error: Box::new(error) },
@@ -132,11 +131,11 @@ fn first_fit(
     tool: &'static str,
     compiler: &'static Compiler,
     candidates: impl Iterator<Item = PathBuf>,
-    target: Option<Target>,
+    inquiry: Inquiry,
 ) -> Result<Toolchain, ToolError> {
     let mut unfit = Vec::new();
     for candidate in candidates.filter(|candidate| program_file(candidate).is_file()) {
-        match Toolchain::of_kind(compiler, &program(&candidate)?, target) {
+        match Toolchain::of_kind(compiler, &program(&candidate)?, inquiry) {
             Ok(toolchain) => return Ok(toolchain),
             Err(error) if error.is_general() => return Err(error),
             Err(ToolError::Unfit { command, problem, .. }) => {

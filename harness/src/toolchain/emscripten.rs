@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::clang::CLANG;
-use super::compiler::Compiler;
+use super::compiler::{Compiler, Inquiry};
 use super::discover::setting;
 use super::{ToolError, Toolchain};
 use crate::process::{CommandLine, program_file};
@@ -33,7 +33,7 @@ pub fn clang_of(emcc: &CommandLine) -> Result<Toolchain, ToolError> {
     let program = program_file(&Path::new(folder.trim()).join("clang")).display().to_string();
     let command = CommandLine::from_words([program].into_iter().chain(clang_flags(emcc)?))?;
 
-    let mut clang = Toolchain::of_kind(&CLANG, &command, None)?;
+    let mut clang = Toolchain::of_kind(&CLANG, &command, Inquiry::default())?;
     Arc::make_mut(&mut clang.tool).variant = Some([&["emcc".to_owned()], own_flags].concat().join(" "));
     Ok(clang)
 }

@@ -3,8 +3,10 @@
 //! They come from the sysroot that clang is given, or else from an installed Emscripten for that target.
 //! Failing those, wasi-libc's stand in. The host's are never used.
 
+use std::collections::hash_map::{Entry, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use tempfile::TempDir;
 
@@ -31,6 +33,11 @@ const PATCHES: [(&str, &str); 2] = [
          #define PTRDIFF_MIN INT64_MIN\n#define PTRDIFF_MAX INT64_MAX\n#define SIZE_MAX UINT64_MAX\n#endif\n",
     ),
 ];
+
+type SearchPath = (Option<PathBuf>, Vec<PathBuf>);
+
+/// By clang's flags, so that a run asks once however many headers it reads.
+pub type SearchPaths = Arc<Mutex<HashMap<Vec<String>, SearchPath>>>;
 
 pub struct Libc {
     /// With these, clang finds the headers after all of the user's.
@@ -75,14 +82,22 @@ impl Toolchain {
 
     /// The sysroot in force, even from a wrapper or a configuration file, and those of its folders in which
     /// clang would find headers.
-    pub(super) fn search_path(&self, flags: &[String]) -> Result<(Option<PathBuf>, Vec<PathBuf>), ToolError> {
+    pub(super) fn search_path(&self, flags: &[String]) -> Result<SearchPath, ToolError> {
+        let mut known = self.setup.search_paths.lock().unwrap_or_else(PoisonError::into_inner);
+        match known.entry([self.command.arguments(), flags].concat()) {
+            Entry::Occupied(entry) => Ok(entry.get().clone()),
+            Entry::Vacant(entry) => Ok(entry.insert(self.ask_search_path(flags)?).clone()),
+        }
+    }
+
+    fn ask_search_path(&self, flags: &[String]) -> Result<SearchPath, ToolError> {
         let (launcher, own_flags) = self.compiler.split(&self.command);
         let mut command = self.command.with_arguments(launcher.to_vec()).command();
         command.arg(format!("--target={}", self.setup.triple)).args(own_flags).args(flags);
         // A bad flag is reported when the header is read.
         let plan = process::run(command.args(["-###", "-E", "-x", "c", "-"]), time_limit()?)
             .map_err(|error| ToolError::Run { error, remedy: self.compiler.remedy })?;
-        let plan = Plan::read(plan.stderr);
+        let plan = Plan::read(&self.command, plan.stderr);
         let values = |option| plan.values(option).map(PathBuf::from);
         let Some(sysroot) = values("-isysroot").next_back() else { return Ok((None, Vec::new())) };
         let folders = values("-internal-isystem").filter(|it| it.starts_with(&sysroot) && has_headers(it));

@@ -41,7 +41,7 @@ use cache::Cache;
 pub use cache::folder as cache_folder;
 pub use clang::HeaderFlags;
 pub use compiler::time_limit;
-use compiler::{Compiler, Setup};
+use compiler::{Compiler, Inquiry, Setup};
 pub use error::ToolError;
 pub use libc::Libc;
 pub use libclang::{choose_libclang, libclang};
@@ -77,16 +77,20 @@ impl Toolchain {
     /// The toolchain that `command` runs, whatever the program is called.
     #[cfg(test)]
     pub fn from_command(command: &str) -> Result<Toolchain, ToolError> {
-        Toolchain::named(command, None)
+        Toolchain::named(&CommandLine::parse(command)?, Inquiry::default())
     }
 
     /// With no target, it gets one that it can build for as it is installed.
-    fn named(command: &str, target: Option<Target>) -> Result<Toolchain, ToolError> {
-        let command = CommandLine::parse(command)?;
-        match Compiler::identify(&command) {
-            Ok((compiler, version)) => Toolchain::new(compiler, Some(version), &command, target),
+    fn named(command: &CommandLine, inquiry: Inquiry) -> Result<Toolchain, ToolError> {
+        if let Some(Ok(toolchain)) =
+            Compiler::guess(command).map(|it| Toolchain::of_kind(it, command, inquiry))
+        {
+            return Ok(toolchain);
+        }
+        match Compiler::identify(command) {
+            Ok((compiler, version)) => Toolchain::new(compiler, Some(version), command, inquiry),
             Err(ToolError::Unknown { said, .. }) if emscripten::is_banner(&said) => {
-                emscripten::clang_of(&command)
+                emscripten::clang_of(command)
             }
             Err(error) => Err(error),
         }
@@ -96,22 +100,22 @@ impl Toolchain {
     fn of_kind(
         compiler: &'static Compiler,
         command: &CommandLine,
-        target: Option<Target>,
+        inquiry: Inquiry,
     ) -> Result<Toolchain, ToolError> {
-        Toolchain::new(compiler, None, command, target)
+        Toolchain::new(compiler, None, command, inquiry)
     }
 
     fn new(
         compiler: &'static Compiler,
         version: Option<Version>,
         given: &CommandLine,
-        target: Option<Target>,
+        inquiry: Inquiry,
     ) -> Result<Toolchain, ToolError> {
         let (launcher, flags) = compiler.split(given);
         let variant = (!flags.is_empty()).then(|| flags.join(" "));
         let command =
             given.with_arguments([launcher, &flag_files::expand(flags, compiler.flag_files)?].concat());
-        let setup = (compiler.inspect)(&command, target)?;
+        let setup = (compiler.inspect)(&command, inquiry)?;
         let version = match version.or_else(|| setup.version.clone()) {
             Some(version) => version,
             None => compiler.version_of(&command)?,
@@ -136,7 +140,8 @@ impl Toolchain {
         if target == self.target() {
             return Ok(self.clone());
         }
-        Ok(Toolchain { setup: (self.compiler.inspect)(&self.command, Some(target))?, ..self.clone() })
+        let inquiry = Inquiry { uses_cache: self.cache.is_some(), ..Inquiry::of(Some(target)) };
+        Ok(Toolchain { setup: (self.compiler.inspect)(&self.command, inquiry)?, ..self.clone() })
     }
 
     /// Whether Rust's library is one that wasm-abi builds, whose `std` has only what `core` and `alloc` have.

@@ -4,6 +4,7 @@ use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 use serde::Serialize;
 
 use super::ToolError;
+use super::compiler::Inquiry;
 use super::discover::Environment;
 use crate::model::Target;
 
@@ -36,7 +37,7 @@ pub fn targets() -> (Target, Vec<Readiness>) {
 }
 
 fn describe(target: Target) -> Result<String, ToolError> {
-    let environment = Environment { target: Some(target), ..Environment::of_process() };
+    let environment = Environment { inquiry: Inquiry::of(Some(target)), ..Environment::of_process() };
     environment.clang()?;
     let rustc = environment.rustc()?;
     let library = match &rustc.setup.library {

@@ -1,17 +1,21 @@
 //! rustc.
 
+use std::cell::LazyCell;
 use std::env::consts::EXE_SUFFIX;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use semver::Version;
 
-use super::cache::{RealCommand, has_any};
-use super::compiler::{Compiler, MODULE_FILE, OBJECT_FILE, Request, Setup, leading_version, linker_flags};
+use super::cache::{Answers, RealCommand, has_any, is_same_program};
+use super::compiler::{
+    Compiler, Inquiry, MODULE_FILE, OBJECT_FILE, Request, Setup, leading_version, linker_flags,
+};
 use super::discover::Environment;
 use super::flag_files::Syntax;
 use super::rust_library::Library;
-use super::{Diagnostic, Job, Language, ToolError, Toolchain, rustup};
+use super::rustup::Launcher;
+use super::{Diagnostic, Language, ToolError, Toolchain};
 use crate::model::Target;
 use crate::process::CommandLine;
 
@@ -36,6 +40,9 @@ pub static RUSTC: Compiler = Compiler {
 
 const RUST_LLD: &str = "rust-lld";
 
+/// What `--print` calls the folder of the target's libraries.
+const LIBRARIES: &str = "target-libdir";
+
 /// Options that run or read files which they do not name in full.
 const READS_MORE: [&str; 7] =
     ["-L", "-l", "--sysroot", "-Clinker", "linker", "-Zcodegen-backend", "codegen-backend"];
@@ -48,25 +55,40 @@ fn recognise(text: &str) -> Option<Version> {
 }
 
 /// `SYSROOT/lib/rustlib/TRIPLE/lib` shows the target in force, even one that a wrapper chose.
-fn inspect(command: &CommandLine, target: Option<Target>) -> Result<Setup, ToolError> {
-    let answer = RUSTC.query(command, &["--print", "target-libdir"])?.stdout;
+fn inspect(command: &CommandLine, inquiry: Inquiry) -> Result<Setup, ToolError> {
+    let launcher = Launcher::new(command);
+    let answers = inquiry.uses_cache.then(|| answers_of(&launcher.program()?, command)).flatten();
+    let remembered = answers.as_ref().and_then(|it| it.get(LIBRARIES));
+    let answer = match &remembered {
+        Some(answer) => answer.clone(),
+        None => RUSTC.query(command, &["--print", LIBRARIES])?.stdout,
+    };
     let libraries = Path::new(answer.lines().last().unwrap_or_default());
     let folders: Vec<_> = libraries.ancestors().collect();
     let [_, in_force, rustlib, _, sysroot, ..] = folders.as_slice() else {
         return Err(RUSTC.unfit(command, "does not answer `--print target-libdir` as rustc does"));
     };
 
+    // Only the answer shows that the program is rustc itself.
+    let program = sysroot.join(format!("bin/rustc{EXE_SUFFIX}"));
+    let is_direct = LazyCell::new(|| launcher.program().is_some_and(|it| is_same_program(it, &program)));
+    let answers = answers.filter(|_| *is_direct);
+    if let (Some(answers), None) = (&answers, remembered) {
+        answers.put(LIBRARIES, &answer);
+    }
+
     let in_force = name_of(in_force);
     let sets_target = in_force.starts_with("wasm") || has_option(command.arguments(), "--target");
     let is_installed = |triple: &&str| rustlib.join(triple).join("lib").is_dir();
-    let asked = if sets_target { Some(in_force) } else { target.map(|target| target.triple) };
+    let asked = if sets_target { Some(in_force) } else { inquiry.target.map(|target| target.triple) };
     let Some(triple) = asked.or_else(|| DEFAULT_TARGETS.into_iter().find(is_installed)) else {
         return Err(RUSTC.unfit(command, format!("has no library for {}", DEFAULT_TARGETS.join(" or "))));
     };
 
     let mut setup = Setup::new(command, triple, sets_target)?;
-    setup.program = Some(sysroot.join(format!("bin/rustc{EXE_SUFFIX}")));
-    setup.environment.extend(rustup::pin(command, sysroot));
+    setup.version = answers.map(|answers| remembered_version(command, &answers)).transpose()?;
+    (setup.program, setup.is_direct) = (Some(program.clone()), *is_direct);
+    setup.environment.extend(launcher.pin(sysroot));
     if !is_installed(&triple) {
         setup.library = Some(Library::of(command, sysroot, &setup)?);
     }
@@ -76,6 +98,18 @@ fn inspect(command: &CommandLine, target: Option<Target>) -> Result<Setup, ToolE
         setup.linker = Some(linker(command, rustlib)?);
     }
     Ok(setup)
+}
+
+/// A link to rustc takes the `rustlib` beside the link for its own, if there is one.
+fn answers_of(program: &Path, command: &CommandLine) -> Option<Answers> {
+    Answers::of(program, command.arguments(), &program.ancestors().nth(2)?.join("lib/rustlib"))
+}
+
+fn remembered_version(command: &CommandLine, answers: &Answers) -> Result<Version, ToolError> {
+    if let Some(Ok(version)) = answers.get(RUSTC.version_argument).map(|it| it.parse()) {
+        return Ok(version);
+    }
+    RUSTC.version_of(command).inspect(|version| answers.put(RUSTC.version_argument, &version.to_string()))
 }
 
 /// The rust-lld that comes with it, or else clang's wasm-ld.
@@ -91,7 +125,7 @@ fn own_linker(rustlib: &Path) -> Option<PathBuf> {
 }
 
 /// rustc has no configuration file and no dry run, so a command that is rustc itself says it all.
-fn real_command(rustc: &Toolchain, _: &Job) -> Option<RealCommand> {
+fn real_command(rustc: &Toolchain) -> Option<RealCommand> {
     let program = which::which(rustc.setup.program.as_ref()?).ok()?;
     let rustlib = program.ancestors().nth(2)?.join("lib/rustlib");
     let linker = rustc.setup.linker.clone().or_else(|| own_linker(&rustlib))?;
@@ -99,7 +133,7 @@ fn real_command(rustc: &Toolchain, _: &Job) -> Option<RealCommand> {
     // The file of an `--extern` crate holds the hash of each crate that is found this way.
     let mut arguments = rustc.command.arguments().to_vec();
     arguments.retain(|flag| !flag.starts_with("-Ldependency="));
-    let is_known = !has_any(&arguments, &READS_MORE) && rustup::runs_directly(&rustc.command, &program);
+    let is_known = !has_any(&arguments, &READS_MORE) && rustc.setup.is_direct;
     is_known.then(|| RealCommand { programs: vec![program, linker], arguments, library })
 }
 

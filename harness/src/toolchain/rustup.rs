@@ -1,5 +1,6 @@
 //! rustup chooses a toolchain by the current folder, and probes are built in another.
 
+use std::cell::OnceCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -8,41 +9,57 @@ use super::cache::{is_binary, is_same_program};
 use super::compiler::time_limit;
 use crate::process::{self, CommandLine};
 
-/// The variable that makes `command`, whose sysroot here is `sysroot`, the same compiler in any folder.
-pub fn pin(command: &CommandLine, sysroot: &Path) -> Option<(&'static str, String)> {
-    let is_direct = is_same_program(command.program(), &sysroot.join("bin/rustc"));
-    let active = (!is_direct).then(|| chosen_rustc(&rustup_for(command)?, None)).flatten();
-    let active = active.as_deref().and_then(|rustc| rustc.ancestors().nth(2));
-    let folder = active.unwrap_or(sysroot);
-
-    let is_named = folder.parent().is_some_and(|parent| parent.ends_with("toolchains"));
-    let name = if is_named { folder.file_name()? } else { active?.as_os_str() };
-    Some(("RUSTUP_TOOLCHAIN", name.to_str()?.to_owned()))
+/// A command for rustc, which may be rustup's proxy. rustup is asked about it at most once.
+pub struct Launcher<'a> {
+    command: &'a CommandLine,
+    chosen: OnceCell<Option<PathBuf>>,
 }
 
-/// Whether `command` is `rustc`, or rustup's proxy for it, with no wrapper on the way.
-pub fn runs_directly(command: &CommandLine, rustc: &Path) -> bool {
-    let through_proxy = || {
+impl Launcher<'_> {
+    pub fn new(command: &CommandLine) -> Launcher<'_> {
+        Launcher { command, chosen: OnceCell::new() }
+    }
+
+    /// The program that the command names, or for a proxy the one that rustup would run.
+    pub fn program(&self) -> Option<PathBuf> {
         // A proxy is rustup under another name: a symbolic link, a hard link or a copy.
-        let (program, rustup) = (which::which(command.program()).ok()?, rustup_for(command)?);
-        let size = |path| fs::metadata(path).map(|file| file.len()).ok();
-        let is_proxy = is_binary(&program) && size(&program)? == size(&rustup)?;
-        let toolchain = command.arguments().first().filter(|word| word.starts_with('+'));
-        (is_proxy && program.file_stem()? == "rustc").then(|| chosen_rustc(&rustup, toolchain))?
-    };
-    is_same_program(command.program(), rustc) || through_proxy().is_some_and(|it| is_same_program(it, rustc))
-}
+        let program = which::which(self.command.program()).ok()?;
+        let size = |path: &Path| fs::metadata(path).map(|file| file.len()).ok();
+        let is_proxy = is_binary(&program)
+            && program.file_stem()? == "rustc"
+            && self.rustup().is_some_and(|rustup| size(&program) == size(&rustup));
+        if is_proxy { self.chosen().map(Path::to_owned) } else { Some(program) }
+    }
 
-fn rustup_for(command: &CommandLine) -> Option<PathBuf> {
-    let beside = which::which(command.program()).and_then(|it| which::which(it.with_file_name("rustup")));
-    beside.or_else(|_| which::which("rustup")).ok()
-}
+    /// The variable that makes the command, whose sysroot here is `sysroot`, the same compiler in any folder.
+    pub fn pin(&self, sysroot: &Path) -> Option<(&'static str, String)> {
+        let is_direct = is_same_program(self.command.program(), &sysroot.join("bin/rustc"));
+        let active = (!is_direct).then(|| self.chosen()).flatten();
+        let active = active.and_then(|rustc| rustc.ancestors().nth(2));
+        let folder = active.unwrap_or(sysroot);
 
-/// The rustc that rustup uses here, or for `+toolchain`. For a linked toolchain its path goes through
-/// the link, which its sysroot does not show.
-fn chosen_rustc(rustup: &Path, toolchain: Option<&String>) -> Option<PathBuf> {
-    let mut rustup = Command::new(rustup);
-    rustup.args(toolchain).args(["which", "rustc"]).env("RUSTUP_AUTO_INSTALL", "0");
-    let output = process::run(&mut rustup, time_limit().ok()?).ok().filter(|it| it.status.success())?;
-    Some(output.stdout.trim().into())
+        let is_named = folder.parent().is_some_and(|parent| parent.ends_with("toolchains"));
+        let name = if is_named { folder.file_name()? } else { active?.as_os_str() };
+        Some(("RUSTUP_TOOLCHAIN", name.to_str()?.to_owned()))
+    }
+
+    fn rustup(&self) -> Option<PathBuf> {
+        let beside =
+            which::which(self.command.program()).and_then(|it| which::which(it.with_file_name("rustup")));
+        beside.or_else(|_| which::which("rustup")).ok()
+    }
+
+    /// The rustc that rustup uses here, or for `+toolchain`. For a linked toolchain its path goes through
+    /// the link, which its sysroot does not show.
+    fn chosen(&self) -> Option<&Path> {
+        let ask = || {
+            let toolchain = self.command.arguments().first().filter(|word| word.starts_with('+'));
+            let mut rustup = Command::new(self.rustup()?);
+            rustup.args(toolchain).args(["which", "rustc"]).env("RUSTUP_AUTO_INSTALL", "0");
+            let output =
+                process::run(&mut rustup, time_limit().ok()?).ok().filter(|it| it.status.success())?;
+            Some(output.stdout.trim().into())
+        };
+        self.chosen.get_or_init(ask).as_deref()
+    }
 }

@@ -2,11 +2,14 @@
 
 use std::sync::Arc;
 
-use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
+use rayon::iter::{IndexedParallelIterator, IntoParallelIterator, IntoParallelRefIterator, ParallelIterator};
 
+use super::clang::may_set_target;
+use super::compiler::{Compiler, Inquiry};
 use super::discover::Environment;
 use super::{Language, ToolError, Toolchain};
 use crate::model::Target;
+use crate::process::CommandLine;
 
 /// What the user asked for.
 #[derive(Clone, Copy, Debug, Default)]
@@ -18,25 +21,30 @@ pub struct Selection<'a> {
     pub needs_clang: bool,
     /// Flags for reading headers, which may set a target too.
     pub clang_flags: &'a [String],
+    pub uses_cache: bool,
 }
 
 /// The toolchains of one run, ready to build, with the reference first and no two tools alike.
 ///
 /// A lone command that is not a clang is compared with the discovered clang.
 pub fn select(selection: &Selection) -> Result<Vec<Toolchain>, ToolError> {
-    let Selection { commands, target, needs_clang, clang_flags } = *selection;
-    let environment = Environment { target, ..Environment::of_process() };
+    let Selection { commands, target, needs_clang, clang_flags, uses_cache } = *selection;
+    let inquiry = Inquiry { target, uses_cache, prefers_unknown: false };
+    let environment = |inquiry| Environment { inquiry, ..Environment::of_process() };
     let mut toolchains = if commands.is_empty() {
-        let (clang, rustc) = rayon::join(|| environment.clang(), || environment.rustc());
-        vec![clang?, rustc?]
+        let rustc = environment(inquiry).rustc();
+        vec![environment(inquiry.beside(&rustc)).clang()?, rustc?]
     } else {
-        in_order(commands, |command| Toolchain::named(command, target))?
+        all_named(commands, inquiry)?
     };
     if (needs_clang || toolchains.len() == 1) && toolchains.iter().all(|it| it.language != Language::C) {
-        toolchains.insert(0, environment.clang()?);
+        toolchains.insert(0, environment(inquiry.beside(&toolchains)).clang()?);
     }
-    if !clang_flags.is_empty() {
+    if may_set_target(clang_flags) {
         toolchains = in_order(&toolchains, |toolchain| toolchain.with_target_among(clang_flags, target))?;
+    }
+    if uses_cache {
+        toolchains = toolchains.into_iter().map(Toolchain::cached).collect();
     }
     let mut toolchains = on_one_target(&toolchains, target)?;
     toolchains.iter().flat_map(|it| &it.setup.library).try_for_each(|library| library.build_once())?;
@@ -49,11 +57,29 @@ pub fn select(selection: &Selection) -> Result<Vec<Toolchain>, ToolError> {
 /// The given toolchain, or else the discovered clang.
 pub fn reference(command: Option<&str>) -> Result<Toolchain, ToolError> {
     let toolchain = match command {
-        Some(command) => Toolchain::named(command, None)?,
+        Some(command) => Toolchain::named(&CommandLine::parse(command)?, Inquiry::default())?,
         None => Environment::of_process().clang()?,
     };
     toolchain.setup.library.iter().try_for_each(|library| library.build_once())?;
     Ok(toolchain)
+}
+
+/// The clangs are inspected last, when the others have shown which target the run is likely to have.
+fn all_named(commands: &[String], inquiry: Inquiry) -> Result<Vec<Toolchain>, ToolError> {
+    let commands = commands.iter().map(|it| CommandLine::parse(it)).collect::<Result<Vec<_>, _>>()?;
+    let is_clang = |command| Compiler::guess(command).is_some_and(|it| it.language == Language::C);
+    let others: Vec<_> =
+        commands.par_iter().map(|it| (!is_clang(it)).then(|| Toolchain::named(it, inquiry))).collect();
+    let inquiry = inquiry.beside(others.iter().flatten().flatten());
+    let all = others.into_par_iter().zip(&commands);
+    let all = all.map(|(other, command)| other.unwrap_or_else(|| Toolchain::named(command, inquiry)));
+    all.collect::<Vec<_>>().into_iter().collect()
+}
+
+impl Inquiry {
+    fn beside<'a>(self, others: impl IntoIterator<Item = &'a Toolchain>) -> Inquiry {
+        Inquiry { prefers_unknown: others.into_iter().any(|it| it.target() == Target::UNKNOWN), ..self }
+    }
 }
 
 /// `--target` binds every toolchain. Without it, one that cannot follow the others keeps its own target
@@ -81,10 +107,13 @@ impl Toolchain {
         if self.language != Language::C {
             return Ok(self.clone());
         }
-        match (self.compiler.inspect)(&self.with_flags(flags).command, target) {
+        match (self.compiler.inspect)(&self.with_flags(flags).command, Inquiry::of(target)) {
             Ok(setup) if setup.sets_target => {
                 let clang = self.with_flags([format!("--target={}", setup.triple)]);
-                Ok(Toolchain { setup: (self.compiler.inspect)(&clang.command, target)?, ..clang })
+                Ok(Toolchain {
+                    setup: (self.compiler.inspect)(&clang.command, Inquiry::of(target))?,
+                    ..clang
+                })
             }
             Err(error @ ToolError::Target { .. }) => Err(error),
             // Any other bad flag is reported when the header is read.

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use semver::Version;
 
 use super::cache::{RealCommand, has_any, is_same_program};
-use super::compiler::{Compiler, MODULE_FILE, Request, Setup, leading_version};
+use super::compiler::{Compiler, Inquiry, MODULE_FILE, Request, Setup, leading_version};
 use super::discover::Environment;
 use super::flag_files::Syntax;
-use super::{Diagnostic, Job, Language, ToolError, Toolchain};
+use super::{Diagnostic, Language, ToolError, Toolchain};
 use crate::model::Target;
 use crate::process::CommandLine;
 
@@ -39,9 +39,9 @@ fn recognise(text: &str) -> Option<Version> {
 }
 
 /// Every Zig can make wasm, so there is nothing to ask it.
-fn inspect(command: &CommandLine, target: Option<Target>) -> Result<Setup, ToolError> {
+fn inspect(command: &CommandLine, inquiry: Inquiry) -> Result<Setup, ToolError> {
     let chosen = command.arguments().iter().skip_while(|word| *word != "-target").nth(1);
-    let ours = match target.unwrap_or(Target::WASIP1) {
+    let ours = match inquiry.target.unwrap_or(Target::WASIP1) {
         Target::WASIP1 => "wasm32-wasi",
         Target::EMSCRIPTEN => "wasm32-emscripten",
         Target::WASM64 => "wasm64-freestanding",
@@ -72,7 +72,7 @@ fn flags(request: &Request) -> Vec<String> {
 }
 
 /// `zig env` names the compiler and its library, as JSON or, from 0.15, as ZON.
-fn real_command(zig: &Toolchain, _: &Job) -> Option<RealCommand> {
+fn real_command(zig: &Toolchain) -> Option<RealCommand> {
     let (launcher, own_flags) = ZIG.split(&zig.command);
     let about = ZIG.query(&zig.command.with_arguments(launcher.to_vec()), &["env"]).ok()?.stdout;
     let path = |key: &str| {

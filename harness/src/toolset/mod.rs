@@ -65,20 +65,20 @@ pub enum ToolsetError {
 
 impl Toolset {
     pub fn new(settings: &Settings) -> Result<Toolset, ToolsetError> {
-        let Settings { commands, need, target, clang_flags, .. } = *settings;
+        let Settings { commands, need, target, clang_flags, uses_cache, .. } = *settings;
         let needs_clang = need == Need::PairsWithClang;
-        let mut toolchains = match need {
-            Need::Reference => vec![toolchain::reference(commands.first().map(String::as_str))?],
-            _ => toolchain::select(&Selection { commands, target, needs_clang, clang_flags })?,
+        let toolchains = match need {
+            Need::Reference => {
+                let reference = toolchain::reference(commands.first().map(String::as_str))?;
+                vec![if uses_cache { reference.cached() } else { reference }]
+            }
+            _ => toolchain::select(&Selection { commands, target, needs_clang, clang_flags, uses_cache })?,
         };
-        if settings.uses_cache {
-            toolchains = toolchains.into_iter().map(Toolchain::cached).collect();
-        }
         Ok(Toolset {
             toolchains,
             is_target_fixed: target.is_some(),
             engine: settings.engine.map_or_else(Engine::quickest_able, Engine::of)?,
-            cache_folder: toolchain::cache_folder().filter(|_| settings.uses_cache),
+            cache_folder: toolchain::cache_folder().filter(|_| uses_cache),
             keep: settings.keep.map(Keep::new).transpose()?,
         })
     }

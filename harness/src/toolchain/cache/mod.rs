@@ -1,4 +1,4 @@
-//! Remembers what a compiler made of a source. Only builds are remembered: every check runs every time.
+//! Remembers what a compiler made of a source. No result is remembered: every check runs every time.
 //!
 //! The key is the source, the whole command and the identity of what that command really runs. A probe
 //! includes nothing (the text of a header is in it, preprocessed), so its source covers every header.
@@ -6,6 +6,7 @@
 //! A wrapper may read any file or variable, change the source or the module, and answer a dry run
 //! differently. So nothing is cached behind one.
 
+mod answers;
 mod identity;
 mod store;
 
@@ -17,6 +18,7 @@ use blake3::{Hash, Hasher};
 
 use super::discover::{Environment, setting};
 use super::{BuildError, Diagnostic, Job, Toolchain};
+pub use answers::Answers;
 pub use identity::{RealCommand, has_any, is_binary, is_same_program};
 use store::Store;
 
@@ -25,7 +27,7 @@ const MAX_BYTES: u64 = 256 << 20;
 const WASM_MAGIC: &[u8] = b"\0asm";
 
 /// Jobs differ only in what the text of their commands shows, so this one stands for all.
-const ANY_JOB: Job = Job { source: "", opt: 2, data_base: 1024 };
+pub const ANY_JOB: Job = Job { source: "", opt: 2, data_base: 1024 };
 
 /// `None` for a command that cannot be cached.
 type Identity = Arc<OnceLock<Option<Hash>>>;
@@ -57,7 +59,7 @@ impl Cache {
     fn identity(&self, toolchain: &Toolchain) -> Option<Hash> {
         let command = toolchain.command_text(&ANY_JOB);
         let identity = self.identities.lock().ok()?.entry(command).or_default().clone();
-        *identity.get_or_init(|| (toolchain.compiler.real_command)(toolchain, &ANY_JOB)?.identity())
+        *identity.get_or_init(|| (toolchain.compiler.real_command)(toolchain)?.identity())
     }
 
     pub fn get_or_build(

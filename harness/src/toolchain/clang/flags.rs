@@ -89,6 +89,10 @@ impl HeaderFlags {
     }
 }
 
+pub fn may_set_target(flags: &[String]) -> bool {
+    !words_of(flags, |flag| flag.purpose() == Purpose::Other).is_empty()
+}
+
 impl Toolchain {
     /// This clang, for text that it has preprocessed with `flags`.
     pub fn after_preprocessing(&self, flags: &[String]) -> Toolchain {

@@ -3,17 +3,17 @@
 mod flags;
 mod plan;
 
-use std::fs;
+use std::sync::Arc;
 
 use semver::Version;
 
-use super::cache::{RealCommand, has_any, is_same_program};
-use super::compiler::{Compiler, MODULE_FILE, Request, Setup, leading_version, linker_flags};
+use super::cache::{ANY_JOB, RealCommand, has_any};
+use super::compiler::{Compiler, Inquiry, MODULE_FILE, Request, Setup, leading_version, linker_flags};
 use super::flag_files::Syntax;
 use super::{Diagnostic, Job, Language, ToolError, Toolchain};
 use crate::model::Target;
 use crate::process::CommandLine;
-pub use flags::HeaderFlags;
+pub use flags::{HeaderFlags, may_set_target};
 pub use plan::Plan;
 
 pub static CLANG: Compiler = Compiler {
@@ -48,14 +48,15 @@ fn recognise(text: &str) -> Option<Version> {
     leading_version(text.split_once("clang version ")?.1)
 }
 
-/// One dry run prints the version, the target and the linker's command.
-fn inspect(command: &CommandLine, asked: Option<Target>) -> Result<Setup, ToolError> {
-    let target = asked.unwrap_or(Target::WASIP1);
+/// One dry run prints the version, the target, the linker and all that the cache must know.
+fn inspect(command: &CommandLine, inquiry: Inquiry) -> Result<Setup, ToolError> {
+    let asked = inquiry.target;
+    let target = asked.unwrap_or(if inquiry.prefers_unknown { Target::UNKNOWN } else { Target::WASIP1 });
     let mut plan = dry_run(command, Some(target))?;
     let own_flags = CLANG.split(command).1;
     let has_target_flag = own_flags.iter().any(|flag| flag.starts_with("--target") || flag == "-target");
     // Our flag must not undo a wrapper's or a configuration's choice of another ABI.
-    let may_have_default = plan.is_configured() || plan.is_behind_wrapper(command);
+    let may_have_default = plan.may_configure_target() || plan.is_behind_wrapper();
     if asked.is_none() && !has_target_flag && may_have_default {
         let has_other_abi = |plan: &Plan| {
             let triple = plan.triple().filter(|triple| triple.starts_with("wasm"));
@@ -65,30 +66,38 @@ fn inspect(command: &CommandLine, asked: Option<Target>) -> Result<Setup, ToolEr
     }
 
     let triple = plan.triple().ok_or_else(|| CLANG.unfit(command, "does not answer `-###` as clang does"))?;
-    let setup = Setup::new(command, triple, has_target_flag || Target::of_triple(triple) != Some(target))?;
+    // A wrapper that insists on the default target has not asked that rustc's library be built for it.
+    let is_ours =
+        Target::of_triple(triple).is_some_and(|it| it == target || it == asked.unwrap_or(Target::WASIP1));
+    let setup = Setup::new(command, triple, has_target_flag || !is_ours)?;
     let linker = plan.linker().ok_or_else(|| CLANG.unfit(command, "has no wasm linker (wasm-ld)"))?;
     let program = plan.programs().into_iter().next();
-    Ok(Setup { version: recognise(&plan.text), program, linker: Some(linker), ..setup })
+    let (version, is_direct) = (recognise(&plan.text), !plan.is_behind_wrapper());
+    Ok(Setup { version, program, is_direct, plan: Some(Arc::new(plan)), linker: Some(linker), ..setup })
 }
 
+/// With the flags of a probe, since what a configuration file adds may depend on them.
 fn dry_run(command: &CommandLine, target: Option<Target>) -> Result<Plan, ToolError> {
     let (launcher, own_flags) = CLANG.split(command);
-    let target_flag = target.map(|target| format!("--target={target}"));
-    let mut arguments = Vec::from_iter(target_flag.iter().chain(own_flags).map(String::as_str));
-    arguments.extend(["-###", "-nostdlib", "-x", "c", "-"]);
-    Ok(Plan::read(CLANG.query(&command.with_arguments(launcher.to_vec()), &arguments)?.text()))
+    let (target_flag, ours) = (target.map(|target| format!("--target={target}")), probe_flags(&ANY_JOB));
+    let mut arguments = Vec::from_iter(target_flag.as_deref().into_iter().chain(ours.split(' ')));
+    arguments.extend(own_flags.iter().map(String::as_str).chain(["-###", "-x", "c", "-"]));
+    Ok(Plan::read(command, CLANG.query(&command.with_arguments(launcher.to_vec()), &arguments)?.text()))
+}
+
+fn probe_flags(job: &Job) -> String {
+    // Without bulk memory, copying a struct calls a `memcpy` that nothing defines.
+    format!(
+        "-O{} -nostdlib -ffreestanding -msimd128 -mbulk-memory -mmutable-globals -w \
+         -ferror-limit=0 -fno-caret-diagnostics -fno-color-diagnostics -fno-crash-diagnostics \
+         -Wl,--no-entry,--error-limit=0,{}",
+        job.opt,
+        linker_flags(job).replace(' ', ","),
+    )
 }
 
 fn flags(request: &Request) -> Vec<String> {
-    // Without bulk memory, copying a struct calls a `memcpy` that nothing defines.
-    let ours = format!(
-        "--target={} -O{} -nostdlib -ffreestanding -msimd128 -mbulk-memory -mmutable-globals -w \
-         -ferror-limit=0 -fno-caret-diagnostics -fno-color-diagnostics -fno-crash-diagnostics \
-         -Wl,--no-entry,--error-limit=0,{}",
-        request.setup.target,
-        request.job.opt,
-        linker_flags(request.job).replace(' ', ","),
-    );
+    let ours = format!("--target={} {}", request.setup.target, probe_flags(request.job));
     let can_refuse_wasm_opt = request.version.major >= FIRST_WITH_NO_WASM_OPT;
     let mut flags = Vec::from_iter(can_refuse_wasm_opt.then(|| "--no-wasm-opt".to_owned()));
     for flag in ours.split(' ').chain(request.own_flags.iter().map(String::as_str)) {
@@ -107,20 +116,24 @@ fn flags(request: &Request) -> Vec<String> {
 }
 
 /// A dry run shows what configuration files and variables add, and which linker is found.
-fn real_command(clang: &Toolchain, job: &Job) -> Option<RealCommand> {
-    let is_wrapped = !is_same_program(clang.command.program(), clang.setup.program.as_ref()?);
-    let build = clang.steps(job).next().filter(|_| !is_wrapped)?;
-    let scratch = tempfile::tempdir().ok()?;
-    fs::write(scratch.path().join(CLANG.source_file), job.source).ok()?;
-    let dry_run = build.with_arguments([build.arguments(), &["-###".to_owned()]].concat());
-    let output = clang.run_step(&dry_run, scratch.path()).ok().filter(|it| it.status.success())?;
-    let plan = Plan::read(output.text());
-
-    let (programs, mut arguments) = (plan.programs(), plan.steps.concat());
-    let temporary = scratch.path().file_name()?.to_str()?;
-    arguments.retain(|word| !word.contains(temporary));
-    let is_known = !programs.is_empty() && !has_any(&arguments, &READS_MORE);
-    is_known.then_some(RealCommand { programs, arguments, library: None })
+fn real_command(clang: &Toolchain) -> Option<RealCommand> {
+    let plan = match clang.setup.plan.clone().filter(|_| clang.setup.is_direct)? {
+        plan if plan.command == clang.command => plan,
+        _ => Arc::new(dry_run(&clang.command, Some(clang.target())).ok()?),
+    };
+    let (mut programs, words) = (plan.programs(), plan.steps.concat());
+    // The dry run lacks `--no-wasm-opt`, which older releases do not know.
+    if clang.tool.version.major >= FIRST_WITH_NO_WASM_OPT
+        && !has_any(clang.command.arguments(), &["--wasm-opt"])
+    {
+        programs.retain(|program| !plan::is_optimiser(program));
+    }
+    // These name a temporary file or the current folder, and a probe is built in another.
+    let outputs = Vec::from_iter(words.windows(2).filter(|pair| pair[0] == "-o").map(|pair| &pair[1]));
+    let is_lasting = |word: &&String| !outputs.contains(word) && !word.contains("-compilation-dir=");
+    let arguments = Vec::from_iter(words.iter().filter(is_lasting).cloned());
+    let is_known = programs.iter().all(|it| it.is_absolute()) && !has_any(&arguments, &READS_MORE);
+    (is_known && !programs.is_empty()).then_some(RealCommand { programs, arguments, library: None })
 }
 
 /// Reads `probe.c:3:7: error: MESSAGE`, and the same from the driver, the back end and the linker.

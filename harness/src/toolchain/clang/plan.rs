@@ -1,21 +1,24 @@
 //! What `clang -###` prints: the commands that it would run, once wrappers, response files and
 //! configuration files have all had their say.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::process::{CommandLine, program_file};
 use crate::toolchain::cache::is_same_program;
 
+#[derive(Debug)]
 pub struct Plan {
+    /// The command that was asked, without our flags.
+    pub command: CommandLine,
     pub text: String,
     /// The compiler proper comes first.
     pub steps: Vec<Vec<String>>,
 }
 
 impl Plan {
-    pub fn read(text: String) -> Plan {
+    pub fn read(command: &CommandLine, text: String) -> Plan {
         let steps = text.lines().filter(|line| line.starts_with(" \"")).filter_map(shlex::split).collect();
-        Plan { text, steps }
+        Plan { command: command.clone(), text, steps }
     }
 
     pub fn triple(&self) -> Option<&str> {
@@ -28,17 +31,19 @@ impl Plan {
 
     /// `wasm-opt` may follow it. clang prints a bare name when its search has failed.
     pub fn linker(&self) -> Option<PathBuf> {
-        let is_optimiser = |it: &PathBuf| it.file_stem().is_some_and(|name| name == "wasm-opt");
         let linker = self.programs().into_iter().rfind(|program| !is_optimiser(program));
         linker.filter(|linker| linker.components().count() > 1 && linker.is_file())
     }
 
-    pub fn is_configured(&self) -> bool {
-        self.text.lines().any(|line| line.starts_with("Configuration file: "))
+    /// Whether a configuration file may name a target, itself or through another file.
+    pub fn may_configure_target(&self) -> bool {
+        let may_name_one = |text: String| ["target", "@", "--config"].iter().any(|it| text.contains(it));
+        let mut files = self.text.lines().filter_map(|line| line.strip_prefix("Configuration file: "));
+        files.any(|file| std::fs::read_to_string(file).ok().is_none_or(may_name_one))
     }
 
-    pub fn is_behind_wrapper(&self, command: &CommandLine) -> bool {
-        !self.programs().first().is_some_and(|program| is_same_program(command.program(), program))
+    pub fn is_behind_wrapper(&self) -> bool {
+        !self.programs().first().is_some_and(|program| is_same_program(self.command.program(), program))
     }
 
     /// The command of the compiler proper, `clang -cc1`.
@@ -50,4 +55,8 @@ impl Plan {
     pub fn values<'a>(&'a self, option: &'a str) -> impl DoubleEndedIterator<Item = &'a str> {
         self.front_end().windows(2).filter(move |pair| pair[0] == option).map(|pair| pair[1].as_str())
     }
+}
+
+pub fn is_optimiser(program: &Path) -> bool {
+    program.file_stem().is_some_and(|name| name == "wasm-opt")
 }

@@ -11,7 +11,7 @@ use std::{io, iter};
 use super::ToolError;
 use super::compiler::{Setup, first_line, time_limit};
 use super::rustc::RUSTC;
-use crate::process::{self, CommandLine, quote};
+use crate::process::{self, CommandLine, program_file, quote};
 
 /// Each depends on those before it.
 const CRATES: [(&str, Source); 4] = [
@@ -170,7 +170,7 @@ fn edition_of(manifest: &Path) -> Option<String> {
 fn identity(sysroot: &Path) -> String {
     let libraries = sysroot.join("lib").read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
     let mut files: Vec<_> = libraries.filter(|path| path.is_file()).collect();
-    files.extend([sysroot.join("bin/rustc"), sysroot.join(RUST_SRC).join("core/src/lib.rs")]);
+    files.extend([program_file(&sysroot.join("bin/rustc")), sysroot.join(RUST_SRC).join("core/src/lib.rs")]);
     files.sort();
     let mut hasher = blake3::Hasher::new();
     for file in files {
