@@ -62,6 +62,21 @@ fn a_search_finds_only_what_is_known(#[values(WASIP1, EMSCRIPTEN, WASM64)] targe
     assert!(run.report()["summary"]["checks"].as_u64().unwrap() > 100, "{run:?}");
 }
 
+/// A pointer that is displaced traps, and on wasm64 a union that is passed by value is shorter than its pointer.
+#[test]
+fn a_known_fault_covers_the_variadic_arguments_that_it_displaces() {
+    let cases = r#"#[repr(C)] struct Pair(i32, i32);
+        #[repr(C)] union Word { a: i32, b: i32 }
+        extern "C" {
+            #[variadic(i32, BitInt<128>, i32, Pair)] fn wide(a: i32, ...);
+            #[variadic(i64, Word, i32)] fn word(a: i32, ...);
+        }"#;
+    let known = concat!(env!("CARGO_MANIFEST_DIR"), "/cases/known.toml");
+    let run =
+        run(&Sandbox::with("ffi.rs", cases), &["check", "ffi.rs", "--target", WASM64, "--known", known]);
+    assert_eq!(run.exits(0).subjects("findings"), ["wide", "word"]);
+}
+
 #[rstest]
 #[case(UNKNOWN, "struct S(u8, f128, usize);", [0, 16, 32], "(i32 i32)")]
 #[case(EMSCRIPTEN, "struct S(u8, f128, usize);", [0, 8, 24], "(i32 i32)")]
