@@ -13,6 +13,7 @@ pub const UNKNOWN: &str = "wasm32-unknown-unknown";
 pub const EMSCRIPTEN: &str = "wasm32-unknown-emscripten";
 pub const WASM64: &str = "wasm64-unknown-unknown";
 
+const KNOWN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/cases/known.toml");
 const POINT: &str = "#[repr(C)] struct Point(i32, usize);\nextern \"C\" { fn shift(p: Point) -> Point; }\n";
 
 /// A library takes long to build, so the tests share them.
@@ -71,10 +72,19 @@ fn a_known_fault_covers_the_variadic_arguments_that_it_displaces() {
             #[variadic(i32, BitInt<128>, i32, Pair)] fn wide(a: i32, ...);
             #[variadic(i64, Word, i32)] fn word(a: i32, ...);
         }"#;
-    let known = concat!(env!("CARGO_MANIFEST_DIR"), "/cases/known.toml");
     let run =
-        run(&Sandbox::with("ffi.rs", cases), &["check", "ffi.rs", "--target", WASM64, "--known", known]);
+        run(&Sandbox::with("ffi.rs", cases), &["check", "ffi.rs", "--target", WASM64, "--known", KNOWN]);
     assert_eq!(run.exits(0).subjects("findings"), ["wide", "word"]);
+}
+
+#[rstest]
+#[case(EMSCRIPTEN, &["log: value"])]
+#[case(WASIP1, &[])]
+fn clang_misreads_a_realigned_long_double_on_emscripten_alone(#[case] target: &str, #[case] found: &[&str]) {
+    let cases = r#"#[repr(C, align(16))] struct Wide(f128);
+        extern "C" { #[variadic(i32, Wide)] fn log(a: i32, ...); }"#;
+    let args = ["check", "ffi.rs", "--target", target, "--known", KNOWN];
+    assert_eq!(run(&Sandbox::with("ffi.rs", cases), &args).exits(0).verdicts(), found);
 }
 
 #[rstest]

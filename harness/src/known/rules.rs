@@ -56,6 +56,8 @@ pub enum Rule {
     VariadicAlignedEmpty,
     /// A scalar of 8 bytes or more among the variadic arguments, in a wrapper that lowers its alignment.
     VariadicPackedScalar,
+    /// An `f128` among the variadic arguments, in a wrapper that raises its alignment. Only Emscripten's has room to rise.
+    VariadicRealignedFloat,
     /// An aggregate that C passes by pointer, after the `...`.
     VariadicAggregate,
     /// At any depth, a union of several members whose first largest one has padding.
@@ -97,6 +99,7 @@ impl Rule {
             Rule::VariadicOddVector => variadic::is_odd_vector(in_c),
             Rule::VariadicAlignedEmpty => variadic::is_aligned_empty(in_c),
             Rule::VariadicPackedScalar => variadic::is_packed_scalar(in_c),
+            Rule::VariadicRealignedFloat => variadic::is_realigned_float(in_c),
             Rule::VariadicAggregate => variadic::is_aggregate(in_c),
             Rule::UnionWithGaps => multi_value::spreads_union_with_gaps(in_c),
             Rule::PaddedLoneScalar => zig::has_overlooked_padding(in_c),
@@ -126,6 +129,7 @@ impl Rule {
                 | Rule::VariadicOddVector
                 | Rule::VariadicAlignedEmpty
                 | Rule::VariadicPackedScalar
+                | Rule::VariadicRealignedFloat
                 | Rule::VariadicAggregate
         )
     }

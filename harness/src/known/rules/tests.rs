@@ -282,6 +282,21 @@ fn variadic_packed_scalar() {
 }
 
 #[test]
+fn variadic_realigned_float() {
+    let float = || Type::from(Scalar::F128);
+    let covers = |target, ty| {
+        let signature = Signature { fixed: Some(1), ..Signature::native([I32, ty], None) };
+        Rules::new(target).covers(Rule::VariadicRealignedFloat, &signature)
+    };
+    for ty in [aligned(16, [float()]), record([Type::array(I128, 0), float()])] {
+        assert!(covers(Target::EMSCRIPTEN, ty.clone()) && !covers(Target::WASM32, ty));
+    }
+    for ty in [float(), record([float()]), aligned(32, [float()]), aligned(16, [I128])] {
+        assert!(!covers(Target::EMSCRIPTEN, ty));
+    }
+}
+
+#[test]
 fn variadic_wide_values() {
     let bit_int = |bits| Type::from(Scalar::BitInt { bits, signed: true });
     assert_variadic_extent(

@@ -30,6 +30,11 @@ pub fn is_packed_scalar(layout: &Layout) -> bool {
     is_leaf(scalar) && layout.align.max(SLOT) < scalar.align.min(V128)
 }
 
+pub fn is_realigned_float(layout: &Layout) -> bool {
+    let scalar = core(layout);
+    is_leaf(scalar) && !is_vector(scalar) && scalar.integer().is_none() && layout.align > scalar.align
+}
+
 pub fn is_aggregate(layout: &Layout) -> bool {
     layout.size > 0 && !is_leaf(core(layout))
 }
