@@ -66,6 +66,16 @@ fn mistakes_in_bindings_are_reported_and_matters_of_style_are_not() {
     r#"extern "C" { static LIMIT: i32; fn g(); }"#,
     "so a use of it does not link"
 )]
+#[case::switched_off(
+    "void g(void);\n#ifdef NARROW\n#else\n# if defined(EXTRA) /* why */\n/* f(1) */\nint f(int);\n# endif\n#endif\n",
+    r#"extern "C" { fn f(n: i32) -> i32; fn g(); }"#,
+    "which is within `#if defined(EXTRA)`"
+)]
+#[case::function_like_macro(
+    "void g(void);\n#define f(n) ((n) + 1)\n",
+    r#"extern "C" { fn f(n: i32) -> i32; fn g(); }"#,
+    "in C it is a macro"
+)]
 #[case::not_exported(
     "int f(int); void g(void);",
     r#"pub extern "C" fn f(n: i32) -> i32 { n } #[no_mangle] pub extern "C" fn g() {}"#,
@@ -190,4 +200,16 @@ fn every_reproducer_of_the_sample_shows_its_fault() {
 fn cpp_is_refused(#[case] name: &str, #[case] flags: &[&str]) {
     let sandbox = Sandbox::with(name, "namespace n { int f(int &a); }\n");
     sandbox.run(&[&["check", name], flags].concat()).exits(2).says("is C++, which cannot be checked yet");
+}
+
+#[test]
+fn a_result_in_maybe_uninit_may_lack_a_variant() {
+    let header = "enum E { A, B }; enum E ok_result(void); enum E bad_result(void); void bad_out(enum E *);";
+    let bindings = r#"use core::mem::MaybeUninit;
+        #[repr(C)] enum E { A }
+        extern "C" { fn ok_result() -> MaybeUninit<E>; fn bad_result() -> E; fn bad_out(e: *mut MaybeUninit<E>); }"#;
+    assert_eq!(
+        check(&sandbox(header, bindings), &[]).exits(1).subjects("findings"),
+        ["bad_out", "bad_result"]
+    );
 }

@@ -7,6 +7,7 @@ mod encode;
 mod engines;
 mod error;
 mod explain;
+mod help;
 mod output;
 mod resources;
 mod roots;
@@ -15,7 +16,7 @@ mod search;
 use std::process::ExitCode;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::model::Target;
 use crate::render::Format;
@@ -24,7 +25,7 @@ use output::Output;
 
 /// Finds the types that compilers pass differently across a WebAssembly call
 #[derive(Parser)]
-#[command(version, after_help = EXIT_CODES)]
+#[command(version)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -33,14 +34,9 @@ struct Cli {
     format: Format,
 }
 
-const EXIT_CODES: &str = "Exit codes:
-  0  no new mismatches
-  1  a mismatch that no known divergence excuses
-  2  bad input, a missing tool, an internal failure, or nothing was checked";
-
 #[derive(Subcommand)]
 enum Command {
-    /// Compile both sides of each call with each toolchain, and run them against each other
+    /// Compile both sides of each call, and run them against each other
     Check(check::Args),
     /// Compare the encoders of .NET's signature strings with each other and with clang
     Encode(encode::Args),
@@ -88,7 +84,8 @@ struct Caching {
 
 /// Runs the `wasm-abi` command. It is public only so that the binary can call it.
 pub fn main() -> ExitCode {
-    let cli = match Cli::try_parse() {
+    let arguments = help::with_examples(Cli::command()).try_get_matches();
+    let cli = match arguments.and_then(|arguments| Cli::from_arg_matches(&arguments)) {
         Ok(cli) => cli,
         Err(usage) => return output::usage(&usage),
     };

@@ -3,7 +3,7 @@
 //! A front end first lists what its text declares. It then measures the items that have a counterpart,
 //! and writes probes that use those declarations.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::DeclaredError;
@@ -25,6 +25,11 @@ pub trait FrontEnd: Sync {
     /// Items are named by their position here.
     fn items(&self) -> &[Item];
 
+    /// What its text shows of symbols for which it has no item.
+    fn absences(&self, _symbols: &HashSet<&str>) -> HashMap<String, Absence> {
+        HashMap::new()
+    }
+
     fn measure(&self, wanted: &[usize]) -> Result<Measured, DeclaredError>;
 
     /// The caller and the callee of one probe, or why they cannot be written. `None` if it declares
@@ -33,6 +38,12 @@ pub trait FrontEnd: Sync {
 
     /// For a reproducer: what mentions an item, and exports a quantity as a table of layouts.
     fn excerpt(&self, types: &Types, item: usize, quantity: Option<&Quantity>) -> Option<Insertion>;
+}
+
+/// A place that names a symbol without declaring it.
+pub struct Absence {
+    pub location: Location,
+    pub cause: String,
 }
 
 #[derive(Clone, Debug)]

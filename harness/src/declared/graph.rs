@@ -199,14 +199,19 @@ impl<'a> Ty<'a> {
         }
     }
 
+    /// Itself, and then each type that it wraps.
+    pub fn wrappers(self) -> impl Iterator<Item = Ty<'a>> {
+        std::iter::successors(Some(self), |ty| ty.wrapped())
+    }
+
     /// What is left without the wrappers around it, such as a newtype or `MaybeUninit`.
     pub fn unwrapped(self) -> Ty<'a> {
-        std::iter::successors(Some(self), |ty| ty.wrapped()).last().unwrap_or(self)
+        self.wrappers().last().unwrap_or(self)
     }
 
     /// Whether it comes from a libc that stands in, or wraps a type that does.
     pub fn is_stand_in(self) -> bool {
-        std::iter::successors(Some(self), |ty| ty.wrapped()).any(|ty| ty.node().is_stand_in)
+        self.wrappers().any(|ty| ty.node().is_stand_in)
     }
 
     /// The one member or element that takes all the room.

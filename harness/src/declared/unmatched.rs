@@ -1,10 +1,11 @@
 //! The declarations of a user's bindings that have no counterpart, and the coverage that results.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
-use super::front_end::{FrontEnd, Item, Scope};
+use super::front_end::{Absence, FrontEnd, Item, Scope};
 use super::matching::Match;
-use crate::finding::{Coverage, Finding, Kind, Outcome};
+use crate::finding::{Coverage, Finding, Kind, Outcome, Tool};
 use crate::model::Skipped;
 
 /// The unused functions of a header that are named.
@@ -20,7 +21,8 @@ struct Leftovers<'a> {
     unused: Vec<&'a Item>,
     by_name: HashMap<&'a str, &'a Item>,
     constants: HashMap<&'a str, &'a Item>,
-    tools: Vec<std::sync::Arc<crate::finding::Tool>>,
+    absences: HashMap<String, Absence>,
+    tools: Vec<Arc<Tool>>,
     outcome: Outcome,
 }
 
@@ -40,8 +42,13 @@ pub fn of_bindings(
     let unused: Vec<&Item> =
         all.clone().filter(|item| !item.is_constant() && listed.insert(&item.name)).collect();
     let tools = headers.iter().take(1).map(|(header, _)| *header).chain([bindings]);
+    let items = bindings.items().iter().enumerate();
+    let unmatched = items.filter(|(position, item)| !item.is_constant() && !matched.contains(position));
+    let imported = unmatched.clone().filter(|(_, item)| item.scope == Scope::Declared);
+    let symbols = imported.filter_map(|(_, item)| Some(item.symbols.first()?.as_str())).collect();
     let mut leftovers = Leftovers {
         bindings,
+        absences: headers.iter().flat_map(|(header, _)| header.absences(&symbols)).collect(),
         by_name: unused.iter().map(|item| (item.name.as_str(), *item)).collect(),
         constants: all.filter(|item| item.is_constant()).map(|item| (item.name.as_str(), item)).collect(),
         unused,
@@ -52,8 +59,7 @@ pub fn of_bindings(
     let has = |scope: Scope| bindings.items().iter().any(|item| item.is_function() && item.scope == scope);
     // Beside imports, a plain function with a name of C's is more likely a wrapper than a definition.
     let defines_for_c = has(Scope::Exported) || !has(Scope::Declared);
-    let items = bindings.items().iter().enumerate();
-    for (_, item) in items.filter(|(position, item)| !item.is_constant() && !matched.contains(position)) {
+    for (_, item) in unmatched {
         match item.scope {
             Scope::Internal if !defines_for_c => {}
             Scope::Private | Scope::Internal => leftovers.not_exported(item),
@@ -110,11 +116,18 @@ impl Leftovers<'_> {
             (Scope::Exported, None) => skip("the bindings export it, and no header declares it".to_owned()),
             (_, nearest) => {
                 let message = format!("`{symbol}` is declared in {language}, but in no header");
-                self.warn(item, None, message, "there is nothing to compare it with".to_owned());
-                let warning = self.outcome.findings.last_mut().into_iter();
-                warning.for_each(|it| {
-                    it.notes.extend(nearest.iter().map(|name| format!("the nearest name in C is `{name}`")))
-                });
+                let mut warning =
+                    self.warning(item, None, message, "there is nothing to compare it with".into());
+                match self.absences.remove(symbol) {
+                    Some(Absence { location, cause }) => {
+                        (warning.cause, warning.related) =
+                            (cause, Some((location, "as C has it".to_owned())));
+                    }
+                    None => {
+                        warning.notes.extend(nearest.map(|name| format!("the nearest name in C is `{name}`")))
+                    }
+                }
+                self.outcome.findings.push(warning);
             }
         }
     }
@@ -133,14 +146,18 @@ impl Leftovers<'_> {
     }
 
     fn warn(&mut self, theirs: &Item, ours: Option<&Item>, message: String, cause: String) {
+        self.outcome.findings.push(self.warning(theirs, ours, message, cause));
+    }
+
+    fn warning(&self, theirs: &Item, ours: Option<&Item>, message: String, cause: String) -> Finding {
         let subject = ours.map_or(&theirs.name, |it| &it.name);
-        self.outcome.findings.push(Finding {
+        Finding {
             cause,
             location: theirs.location.clone(),
             related: ours.and_then(|it| Some((it.location.clone()?, "as C declares it".to_owned()))),
             tools: self.tools.clone(),
             ..Finding::new(subject, Kind::Warning, message)
-        });
+        }
     }
 
     fn list_unused(&mut self, headers: &[(&dyn FrontEnd, Vec<Match>)]) {

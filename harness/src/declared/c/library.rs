@@ -1,9 +1,10 @@
 //! The C side of a crate, found from the files that its build script compiles.
 //!
 //! A C file shows the headers as the library itself sees them: in their order, and with the macros that
-//! the file sets. Every file is read, and then as few are kept as declare all that the crate uses.
+//! the file sets. As few are kept as declare all that the crate uses.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -26,6 +27,9 @@ const MAX_FOLDER_DEPTH: usize = 3;
 /// How many such headers are tried.
 const MAX_LOOSE_HEADERS: usize = 64;
 
+/// How many C files are preprocessed in parallel. It is fixed, so that every machine chooses the same ones.
+const FILES_AT_ONCE: usize = 4;
+
 #[derive(Default)]
 pub struct Library {
     pub headers: Vec<Header>,
@@ -46,12 +50,19 @@ struct Search<'a> {
     source_folders: HashSet<PathBuf>,
 }
 
+/// A file that has not been preprocessed.
+struct Skimmed<'a> {
+    file: CFile,
+    settings: Vec<String>,
+    /// The wanted symbols in its text that it may still tell something about.
+    mentions: HashSet<&'a str>,
+}
+
 /// A file, and what a first reading found in it.
 struct Candidate<'a> {
     file: CFile,
     /// The flag of the build's that `file` is without.
     dropped: Option<String>,
-    /// Its flags, and the macros that it sets before an `#include`.
     settings: Vec<String>,
     declares: BTreeSet<&'a str>,
     defines: BTreeSet<&'a str>,
@@ -83,9 +94,8 @@ impl Library {
             wanted: linked.filter_map(|item| item.symbols.first()).map(String::as_str).collect(),
             source_folders: source_folders.collect(),
         };
-        let in_c = files.iter().filter(|file| !file.is_cpp).map(|file| (file.clone(), None));
         let mut open = BTreeSet::from_iter(search.wanted.iter().copied());
-        let mut chosen = cover(search.candidates(in_c.collect(), false)?, &mut open);
+        let mut chosen = cover(search.among_sources(files)?, &mut open);
         let (as_built, switched): (Vec<_>, Vec<_>) =
             loose_headers(files, &open).into_iter().partition(|(_, dropped)| dropped.is_none());
         for headers in [as_built, switched] {
@@ -110,6 +120,45 @@ impl Library {
 }
 
 impl<'a> Search<'a> {
+    /// Preprocessing a file takes long, so the text of each decides which are worth it.
+    fn among_sources(&self, files: &[CFile]) -> Result<Vec<Candidate<'a>>, DeclaredError> {
+        let skim = |file: &'_ CFile| {
+            let text = text_of(&file.path);
+            let mentions = words(&text).filter_map(|word| self.wanted.get(word).copied()).collect();
+            Skimmed { file: file.clone(), settings: settings(file, &text), mentions }
+        };
+        let mut unread = Vec::from_iter(files.iter().filter(|file| !file.is_cpp).map(skim));
+        // Where files with different settings mention a symbol, only its definition settles it.
+        let mut first_settings = HashMap::new();
+        let mut disputed = HashSet::new();
+        for Skimmed { settings, mentions, .. } in &unread {
+            let differs = |symbol: &&'a str| *first_settings.entry(*symbol).or_insert(settings) != settings;
+            disputed.extend(mentions.iter().copied().filter(differs));
+        }
+
+        let (mut read, mut undeclared) = (Vec::<Candidate>::new(), self.wanted.clone());
+        loop {
+            unread.sort_by_key(|it| Reverse(it.mentions.len()));
+            let promising = unread.iter().take(FILES_AT_ONCE).filter(|it| !it.mentions.is_empty()).count();
+            let count = match promising {
+                0 if unread.is_empty() || undeclared.is_empty() => return Ok(read),
+                0 => unread.len(),
+                _ => promising,
+            };
+            for new in self.candidates(unread.drain(..count).map(|it| (it.file, None)).collect(), false)? {
+                undeclared.retain(|symbol| !new.declares.contains(symbol));
+                for Skimmed { settings, mentions, .. } in &mut unread {
+                    let is_alike = *settings == new.settings;
+                    mentions.retain(|it| match disputed.contains(it) {
+                        true => !new.defines.contains(it),
+                        false => !(is_alike && new.declares.contains(it)),
+                    });
+                }
+                read.push(new);
+            }
+        }
+    }
+
     /// With `must_compile`, a file that does not is left out. It may be C++, or meant for another system.
     fn candidates(
         &self,
@@ -121,7 +170,7 @@ impl<'a> Search<'a> {
             {
                 return Ok(None);
             }
-            let Reading { text, declarations, .. } = self.read(file, dropped.is_some())?;
+            let Reading { declarations, .. } = self.read(file, dropped.is_some())?;
             let names = declarations.iter().flat_map(|declaration| &declaration.names);
             let names =
                 Vec::from_iter(names.filter_map(|name| Some((*self.wanted.get(name.symbol())?, name))));
@@ -129,11 +178,7 @@ impl<'a> Search<'a> {
             Ok(Some(Candidate {
                 file: file.clone(),
                 dropped: dropped.clone(),
-                settings: [
-                    file.flags.clone(),
-                    text.files.first().map(|it| macros_before_includes(&it.text)).unwrap_or_default(),
-                ]
-                .concat(),
+                settings: settings(file, &text_of(&file.path)),
                 declares: names.iter().map(|(symbol, _)| *symbol).collect(),
                 defines: names.iter().filter(is_defined).map(|(symbol, _)| *symbol).collect(),
             }))
@@ -230,8 +275,8 @@ fn loose_headers(files: &[CFile], open: &BTreeSet<&str>) -> Vec<(CFile, Option<S
         for path in paths.filter(|path| {
             path.extension().is_some_and(|it| it == "h") && seen.insert(Source::short_path(path))
         }) {
-            let text = String::from_utf8_lossy(&fs::read(&path).unwrap_or_default()).into_owned();
-            let words: HashSet<&str> = text.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+            let text = text_of(&path);
+            let words: HashSet<&str> = words(&text).collect();
             if words.iter().any(|word| open.contains(word)) {
                 let is_tested = |flag: &&String| {
                     flag.strip_prefix("-D")
@@ -250,13 +295,20 @@ fn loose_headers(files: &[CFile], open: &BTreeSet<&str>) -> Vec<(CFile, Option<S
     found
 }
 
-fn macros_before_includes(text: &str) -> Vec<String> {
+/// A file that cannot be read is left for clang to report.
+fn text_of(path: &Path) -> String {
+    String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned()
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_')
+}
+
+/// Its flags, and the macros that it sets before an `#include`.
+fn settings(file: &CFile, text: &str) -> Vec<String> {
     let directives = text.lines().filter_map(|line| Some(line.trim().strip_prefix('#')?.trim_start()));
     let directives = Vec::from_iter(directives);
     let last_include = directives.iter().rposition(|line| line.starts_with("include")).unwrap_or(0);
-    directives[..last_include]
-        .iter()
-        .filter(|line| line.starts_with("define"))
-        .map(|line| (*line).to_owned())
-        .collect()
+    let macros = directives[..last_include].iter().filter(|line| line.starts_with("define"));
+    file.flags.iter().cloned().chain(macros.map(|line| (*line).to_owned())).collect()
 }

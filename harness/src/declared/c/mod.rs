@@ -4,6 +4,7 @@
 //! api.h --preprocess--> code and macros --parse--> items, outline --measure--> types and values
 //! ```
 
+mod absent;
 mod lenient;
 mod library;
 mod measure;
@@ -14,13 +15,15 @@ mod public;
 mod stand_in;
 mod tokens;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
+use std::sync::Arc;
 
 use super::DeclaredError;
-use super::front_end::{FrontEnd, Item, ItemKind, Measured, ProbeRequest, Quantity, Scope, Written};
+use super::front_end::{Absence, FrontEnd, Item, ItemKind, Measured, ProbeRequest, Quantity, Scope, Written};
 use super::graph::Types;
 use super::outline::{Insertion, Outline, Part};
+use crate::model::Source;
 use crate::model::limits::{Limit, MAX_FIELDS};
 use crate::toolchain::{Libc, Toolchain};
 pub use library::Library;
@@ -34,6 +37,7 @@ pub struct Header {
     /// With those of the user's flags that still matter after preprocessing.
     toolchain: Toolchain,
     items: Vec<Item>,
+    files: Vec<Arc<Source>>,
     /// The declarations, then the macros. A macro's name is marked, so that no declaration needs it.
     outline: Outline,
     /// The last part that is a declaration, and the last of all.
@@ -87,6 +91,7 @@ impl Header {
             name: path.display().to_string(),
             toolchain: clang.after_preprocessing(user_flags),
             items: items.list,
+            files: text.files.clone(),
             last_macro: parts.len() - 1,
             outline: Outline::new(parts),
             last_declaration,
@@ -133,6 +138,10 @@ impl FrontEnd for Header {
 
     fn items(&self) -> &[Item] {
         &self.items
+    }
+
+    fn absences(&self, symbols: &HashSet<&str>) -> HashMap<String, Absence> {
+        absent::explain(&self.files, symbols)
     }
 
     fn measure(&self, wanted: &[usize]) -> Result<Measured, DeclaredError> {

@@ -38,8 +38,10 @@ impl<'a> Comparison<'a> {
             (Kind::Array { .. }, _) | (_, Kind::Record(_) | Kind::Array { .. }) => {
                 self.overlay(at, first, 0, second);
             }
-            (Kind::Enum(_), Kind::Enum(_)) => self.follow(Rule::Enums, at, [first, second], name()),
-            _ if first.size() > 0 => self.scalars(at, types),
+            (Kind::Enum(_), Kind::Enum(_)) => {
+                self.follow(Rule::Enums, &at.held_in(types[1]), [first, second], name());
+            }
+            _ if first.size() > 0 => self.scalars(&at.held_in(types[1]), types),
             _ => {}
         }
     }
@@ -62,6 +64,15 @@ impl<'a> Comparison<'a> {
             }
             _ => {}
         }
+    }
+}
+
+impl At {
+    /// A union such as `MaybeUninit` is how bindings take any value from C. As the target of a pointer, it only
+    /// says that C fills it in.
+    fn held_in(&self, holder: Ty) -> At {
+        let takes_any = !self.link.is_behind_pointer && holder.wrappers().any(Ty::is_union);
+        At { flow: if takes_any { Flow::ToC } else { self.flow }, ..self.clone() }
     }
 }
 
