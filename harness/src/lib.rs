@@ -16,6 +16,8 @@ mod encoding;
 mod model;
 
 #[cfg(feature = "run")]
+mod cache_store;
+#[cfg(feature = "run")]
 mod call;
 #[cfg(feature = "run")]
 mod cli;

@@ -260,3 +260,31 @@ fn cache_that_cannot_be_written_is_no_error() {
     Run::of(sandbox.command().args(["check", "ffi.rs"]).env("WASM_ABI_CACHE", sandbox.path("ffi.rs")))
         .exits(0);
 }
+
+#[rstest]
+#[case::machine_code("wasm-abi-code")]
+#[case::bindgens_output("wasm-abi-bindings")]
+fn other_work_is_done_once_and_again_after_a_change_or_damage(#[case] folder: &str) {
+    let project = Project::new();
+    let entries = || {
+        let entries = fs::read_dir(project.0.path(".cache").join(folder)).unwrap().flatten();
+        HashSet::<_>::from_iter(entries.map(|it| (it.path(), it.metadata().unwrap().ino())))
+    };
+    let check = || Run::of(&mut project.check(&["api.h"], &[]));
+    check().exits(0);
+    let first = entries();
+    check().exits(0);
+    assert_eq!(entries(), first);
+
+    for (path, _) in &first {
+        let mut bytes = fs::read(path).unwrap();
+        let middle = bytes.len() / 2;
+        bytes[middle] ^= 1;
+        fs::write(path, bytes).unwrap();
+    }
+    check().exits(0);
+    assert!(entries().is_disjoint(&first), "each damaged entry is replaced");
+
+    project.0.write("api.h", "union Pair { int a; unsigned b; };\nvoid pass(union Pair pair);");
+    assert_eq!(check().exits(1).subjects("findings"), ["pass"]);
+}

@@ -7,9 +7,10 @@ use std::sync::Arc;
 
 use super::arena::{Arena, POISON};
 use super::crossing::{Crossing, Observed, beyond_red_zone, first_change, unrestored};
+use super::engine::{Engine, LoadError, Runnable};
 use super::error::{CallError, InternalError, OutOfBounds, Trap};
 use super::fault::{Effect, Fault, Mismatch};
-use super::machine::{Engine, Guest, LoadError, Machine, Runnable};
+use super::machine::{Guest, Machine};
 use super::travel::Travel;
 use super::values::{Value, rounds};
 use crate::probe::{Function, Place, Role, callee_name, caller_name};

@@ -1,47 +1,25 @@
 //! Modules instantiated over one memory, and calls into and out of them.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
 use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use wasmtime::{AsContextMut, Caller, Func, Global, Instance, Memory, MemoryType, Module, OptLevel};
+use wasmtime::{AsContextMut, Caller, Func, Global, Instance, Memory, MemoryType};
 use wasmtime::{Store, StoreContextMut, TypedFunc, Val};
 
-use super::adapter::{Adapted, DISPATCH, LOWEST_STACK_POINTER, STACK_POINTER, adapt};
+use super::adapter::{DISPATCH, LOWEST_STACK_POINTER, STACK_POINTER};
 use super::arena::{POISON, WIRE, WIRE_CELL};
-use super::backend::Backend;
+use super::engine::{Engine, LoadError, Runnable};
 use super::error::{CallError, InternalError, OutOfBounds, Trap};
 use crate::model::ValueType;
-use crate::wasm::{Import, Interface};
+use crate::wasm::Import;
 
 /// The bits of one wasm value, extended with zeros.
 pub type Raw = u128;
 
 /// Instructions that a module may run as it starts.
 const START_FUEL: u64 = 1 << 30;
-
-#[derive(Clone)]
-pub struct Engine {
-    first: wasmtime::Engine,
-    /// For a module that the first cannot compile, and for those that share a memory with it.
-    fallback: Option<wasmtime::Engine>,
-}
-
-/// A module compiled for an [`Engine`].
-pub struct Runnable {
-    pub interface: Arc<Interface>,
-    module: Module,
-    /// What `module` was compiled from.
-    wasm: Vec<u8>,
-    stubs: Vec<Import>,
-    entries: HashMap<String, u32>,
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("the engine cannot load a module: {0}")]
-pub struct LoadError(String);
 
 /// Answers the imports that a module calls.
 pub trait Host {
@@ -78,43 +56,6 @@ struct Loaded {
     lowest_stack_pointer: Option<Global>,
 }
 
-impl Engine {
-    pub fn of(backend: Backend) -> Result<Engine, LoadError> {
-        let mut config = backend.config()?;
-        config.cranelift_opt_level(OptLevel::None).consume_fuel(true).wasm_backtrace_max_frames(None);
-        Ok(Engine { first: wasmtime::Engine::new(&config)?, fallback: None })
-    }
-
-    /// Winch lacks some features that a flag can turn on, such as tail calls.
-    pub fn quickest_able() -> Result<Engine, LoadError> {
-        Ok(Engine {
-            fallback: Some(Engine::of(Backend::Cranelift)?.first),
-            ..Engine::of(Backend::quickest())?
-        })
-    }
-
-    pub fn load(&self, wasm: &[u8], interface: Arc<Interface>) -> Result<Runnable, LoadError> {
-        let Adapted { wasm, stubs, entries } =
-            adapt(wasm, &interface).map_err(|error| LoadError(error.to_string()))?;
-        let module = match (Module::new(&self.first, &wasm), &self.fallback) {
-            (Err(_), Some(fallback)) => Module::new(fallback, &wasm)?,
-            (module, _) => module?,
-        };
-        Ok(Runnable { interface, module, wasm, stubs, entries })
-    }
-
-    fn for_all(&self, modules: &[Option<Arc<Runnable>>]) -> &wasmtime::Engine {
-        let is_used = |engine: &&wasmtime::Engine| modules.iter().flatten().any(|it| it.is_for(engine));
-        self.fallback.as_ref().filter(is_used).unwrap_or(&self.first)
-    }
-}
-
-impl Runnable {
-    fn is_for(&self, engine: &wasmtime::Engine) -> bool {
-        wasmtime::Engine::same(self.module.engine(), engine)
-    }
-}
-
 impl Machine {
     /// The memory cannot grow, and is poisoned before the modules put their data in it.
     pub fn new(engine: &Engine, pages: u64, modules: &[Option<Arc<Runnable>>]) -> Result<Machine, LoadError> {
@@ -145,10 +86,7 @@ impl Loaded {
                 let mut guest = Guest { store: caller.as_context_mut(), memory };
                 Ok(guest.relay(relayed.stubs.get(stub as usize))?)
             });
-        let module = match runnable.is_for(store.engine()) {
-            true => runnable.module.clone(),
-            false => Module::new(store.engine(), &runnable.wasm)?,
-        };
+        let module = runnable.module_for(store.engine())?;
         let instance = Instance::new(&mut *store, &module, &[relay.into(), memory.into()])?;
         let dispatch = instance.get_typed_func(&mut *store, DISPATCH)?;
         let stack_pointer = instance.get_global(&mut *store, STACK_POINTER);
@@ -290,10 +228,4 @@ pub fn number(bytes: &[u8]) -> Raw {
 
 fn address(value: Val) -> Option<u64> {
     value.i64().map(i64::cast_unsigned).or(value.i32().map(|address| address.cast_unsigned().into()))
-}
-
-impl From<wasmtime::Error> for LoadError {
-    fn from(error: wasmtime::Error) -> LoadError {
-        LoadError(format!("{error:#}"))
-    }
 }

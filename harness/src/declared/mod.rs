@@ -142,7 +142,12 @@ impl Checker<'_> {
         for header in headers {
             let extract = header.extract();
             let bindings = Bindings::of_generated(
-                &rust::generate(header.name(), &extract.text, &extract.flags)?,
+                &rust::generate(
+                    header.name(),
+                    &extract.text,
+                    &extract.flags,
+                    self.toolset.cache_folder.as_deref(),
+                )?,
                 rustc,
             )?;
             let matches = matcher.matches(header, &bindings);

@@ -73,7 +73,9 @@ impl ProbeSet for Batch<'_> {
         if functions.is_empty() {
             functions.push((0, "the empty call", &empty));
         }
-        ProbeSource::generated(toolchain.emitter(), &functions)
+        // A lone function may go into a reproducer, which is tried on other releases.
+        let quicker = toolchain.emitter().quicker(&toolchain.tool.version).filter(|_| functions.len() > 1);
+        ProbeSource::generated(quicker.unwrap_or(toolchain.emitter()), &functions)
     }
 
     /// Compares the layouts that the two modules report.

@@ -1,5 +1,9 @@
 //! Probes in Rust. They use plain copies, since generic helpers such as `ptr::read` are slow to compile.
 
+use std::ops::RangeInclusive;
+
+use semver::Version;
+
 use super::bodies::{Bodies, BufferSyntax, Syntax};
 use super::{
     CONSUME, Emitter, Function, LAYOUTS, PEER, Place, TypeTable, callee_name, caller_name, import_name,
@@ -10,7 +14,19 @@ use crate::model::{
 };
 
 #[derive(Debug)]
-pub struct Rust;
+pub struct Rust {
+    /// What gives a field's offset, and the features that it needs.
+    offset_of: (&'static str, &'static [&'static str]),
+}
+
+/// The releases in which [`Rust::QUICK`] is known to compile.
+const QUICK_RELEASES: RangeInclusive<u64> = 88..=99;
+
+impl Rust {
+    pub const PORTABLE: Rust = Rust { offset_of: ("offset_of!", &[]) };
+    /// The macro makes a constant of each field, which is a quarter of rustc's time on a large batch.
+    const QUICK: Rust = Rust { offset_of: ("builtin # offset_of", &["builtin_syntax", "core_intrinsics"]) };
+}
 
 const SYNTAX: Syntax = Syntax {
     at: |ty, address| format!("*({address} as *mut {ty})"),
@@ -30,8 +46,13 @@ impl Emitter for Rust {
         matches!(layout.ty, Type::Scalar(Scalar::BitInt { .. })).then_some("Rust has no `_BitInt`")
     }
 
+    fn quicker(&self, version: &Version) -> Option<&'static dyn Emitter> {
+        (version.major == 1 && QUICK_RELEASES.contains(&version.minor)).then_some(&Rust::QUICK)
+    }
+
     fn prelude(&self, types: &TypeTable) -> String {
         let mut features: Vec<&str> = types.types().flat_map(|layout| features(layout)).copied().collect();
+        features.extend(self.offset_of.1);
         features.sort_unstable();
         features.dedup();
         let (module, consume) = CONSUME;
@@ -98,7 +119,7 @@ extern "C" {{ fn {consume}(to: usize, from: *mut u8, bytes: usize); }}
     fn report_layouts(&self, types: &TypeTable) -> String {
         let row = |layout: &Layout| {
             let name = type_name(types, layout);
-            let offset = |path: String| format!(" offset_of!({name}, {path}),");
+            let offset = |path: String| format!(" {}({name}, {path}),", self.offset_of.0);
             let offsets: String = Measures::paths(layout).into_iter().map(offset).collect();
             format!("    size_of::<{name}>(), align_of::<{name}>(),{offsets}\n")
         };

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use semver::Version;
+
 use super::{Function, TypeKey, TypeTable};
 use crate::model::Layout;
 
@@ -37,6 +39,11 @@ pub trait Emitter: Sync + std::fmt::Debug {
     /// If not, a variadic function gets a caller alone.
     fn defines_variadics(&self) -> bool {
         false
+    }
+
+    /// An emitter whose text this release compiles sooner, and another release perhaps not at all.
+    fn quicker(&self, _version: &Version) -> Option<&'static dyn Emitter> {
+        None
     }
 
     /// What comes first, with the import of [`CONSUME`].

@@ -34,6 +34,13 @@ pub fn libclang() -> Result<Libclang, ToolError> {
     Ok(Libclang { version: (CLANG.recognise)(&banner).map_or(banner, |version| version.to_string()), path })
 }
 
+/// The files of which [`libclang`] would load one, where that is known without the time that loading takes.
+pub fn libclang_candidates() -> Option<Vec<PathBuf>> {
+    let chosen = setting(LIBCLANG_PATH)?;
+    let files = if chosen.is_file() { vec![chosen] } else { files_in(&chosen) };
+    (!files.is_empty()).then_some(files)
+}
+
 /// Unless the user has chosen one, chooses that of the newest clang, which reads headers with `flags`.
 ///
 /// It sets a variable, so it is for the command alone: a library cannot know what its host's threads do.
@@ -52,11 +59,13 @@ pub fn choose_libclang(toolchains: &[Toolchain], flags: &[String]) {
 }
 
 fn folder_in(home: &Path) -> Option<PathBuf> {
-    let has_it = |folder: &PathBuf| {
-        let mut entries = folder.read_dir().into_iter().flatten().flatten();
-        entries.any(|entry| is_libclang(&entry.file_name().to_string_lossy()) && entry.path().is_file())
-    };
-    FOLDERS.into_iter().map(|folder| home.join(folder)).find(has_it)
+    FOLDERS.into_iter().map(|folder| home.join(folder)).find(|folder| !files_in(folder).is_empty())
+}
+
+fn files_in(folder: &Path) -> Vec<PathBuf> {
+    let entries = folder.read_dir().into_iter().flatten().flatten();
+    let named = entries.filter(|entry| is_libclang(&entry.file_name().to_string_lossy()));
+    named.map(|entry| entry.path()).filter(|path| path.is_file()).collect()
 }
 
 /// Such as `libclang.dylib` and `libclang-22.so.1`, but not `libclang-cpp.so`.

@@ -22,7 +22,7 @@ use crate::process::CommandLine;
 pub static RUSTC: Compiler = Compiler {
     name: "rustc",
     language: Language::Rust,
-    emitter: &crate::probe::Rust,
+    emitter: &crate::probe::Rust::PORTABLE,
     source_file: "probe.rs",
     remedy: "run `rustup target add wasm32-unknown-unknown` (for other targets, `rustup component add rust-src`), \
              or `ci/setup` in a checkout of wasm-abi",

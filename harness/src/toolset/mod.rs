@@ -74,11 +74,13 @@ impl Toolset {
             }
             _ => toolchain::select(&Selection { commands, target, needs_clang, clang_flags, uses_cache })?,
         };
+        let cache_folder = toolchain::cache_folder().filter(|_| uses_cache);
+        let engine = settings.engine.map_or_else(Engine::quickest_able, Engine::of)?;
         Ok(Toolset {
             toolchains,
             is_target_fixed: target.is_some(),
-            engine: settings.engine.map_or_else(Engine::quickest_able, Engine::of)?,
-            cache_folder: toolchain::cache_folder().filter(|_| uses_cache),
+            engine: engine.cached_in(cache_folder.as_deref()),
+            cache_folder,
             keep: settings.keep.map(Keep::new).transpose()?,
         })
     }

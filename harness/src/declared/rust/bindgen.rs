@@ -1,14 +1,47 @@
 //! The bindings that bindgen makes of a header.
 
+use std::env;
+use std::path::Path;
+
 use ::bindgen::{CodegenConfig, Formatter};
+use blake3::Hash;
 
 use super::STACK_BYTES;
+use crate::cache_store::{Store, stamp};
 use crate::declared::DeclaredError;
 use crate::toolchain;
 
+const MAX_CACHED_BYTES: u64 = 64 << 20;
+
 /// With bindgen's defaults, but for its layout assertions: the comparison takes their place, and says
 /// which functions a difference reaches. `flags` must name the target.
-pub fn generate(name: &str, preprocessed: &str, flags: &[String]) -> Result<String, DeclaredError> {
+pub fn generate(
+    name: &str,
+    preprocessed: &str,
+    flags: &[String],
+    cache_folder: Option<&Path>,
+) -> Result<String, DeclaredError> {
+    let Some((root, key)) = cache_folder.and_then(|root| Some((root, key(preprocessed, flags)?))) else {
+        return run(name, preprocessed, flags);
+    };
+    let store = Store { folder: root.join("wasm-abi-bindings"), max_bytes: MAX_CACHED_BYTES };
+    match store.get(&key).map(String::from_utf8) {
+        Some(Ok(text)) => Ok(text),
+        _ => run(name, preprocessed, flags).inspect(|text| store.put(&key, text.as_bytes())),
+    }
+}
+
+/// `None` if more may decide the output. bindgen itself is part of this program.
+fn key(preprocessed: &str, flags: &[String]) -> Option<Hash> {
+    if env::vars_os().any(|(name, _)| name.as_encoded_bytes().starts_with(b"BINDGEN_")) {
+        return None;
+    }
+    let files = toolchain::libclang_candidates()?.into_iter().chain([env::current_exe().ok()?]);
+    let tools = format!("{:?} {flags:?}", Vec::from_iter(files.map(|file| stamp(&file))));
+    Some(blake3::Hasher::new().update(tools.as_bytes()).update(preprocessed.as_bytes()).finalize())
+}
+
+fn run(name: &str, preprocessed: &str, flags: &[String]) -> Result<String, DeclaredError> {
     let libclang = toolchain::libclang()?;
     let generate = || {
         toolchain::libclang().map_err(|error| error.to_string())?;

@@ -5,7 +5,7 @@ use std::path::Path;
 use blake3::Hash;
 
 use super::identity::RealCommand;
-use super::store::Store;
+use crate::cache_store::Store;
 
 /// Room for 256 answers.
 const MAX_BYTES: u64 = 16 << 20;

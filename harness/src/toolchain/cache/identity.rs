@@ -6,6 +6,8 @@ use std::{env, fs};
 
 use blake3::{Hash, Hasher};
 
+use crate::cache_store::stamp;
+
 /// A larger file is known by its size and time.
 const MAX_HASHED_FILE: u64 = 1 << 20;
 
@@ -78,10 +80,6 @@ pub fn is_binary(program: &Path) -> bool {
     let mut start = [0; 4];
     let read = fs::File::open(program).and_then(|mut file| file.read_exact(&mut start));
     read.is_ok() && EXECUTABLES.iter().any(|magic| start.starts_with(magic))
-}
-
-fn stamp(path: &Path) -> String {
-    format!("{path:?} {:?}", fs::metadata(path).ok().map(|it| (it.len(), it.modified().ok())))
 }
 
 /// Windows keeps them beside the program.

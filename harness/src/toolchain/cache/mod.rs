@@ -8,7 +8,6 @@
 
 mod answers;
 mod identity;
-mod store;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -18,9 +17,9 @@ use blake3::{Hash, Hasher};
 
 use super::discover::{Environment, setting};
 use super::{BuildError, Diagnostic, Job, Toolchain};
+use crate::cache_store::Store;
 pub use answers::Answers;
 pub use identity::{RealCommand, has_any, is_binary, is_same_program};
-use store::Store;
 
 const MAX_BYTES: u64 = 256 << 20;
 

@@ -5,7 +5,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use blake3::{Hash, OUT_LEN};
@@ -58,6 +58,11 @@ impl Store {
         }
         Ok(())
     }
+}
+
+/// For a key: what changes when a file does, without reading it.
+pub fn stamp(path: &Path) -> String {
+    format!("{path:?} {:?}", fs::metadata(path).ok().map(|it| (it.len(), it.modified().ok())))
 }
 
 /// Keyed, so that a whole entry under another's name is damaged too.
