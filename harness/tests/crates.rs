@@ -78,6 +78,16 @@ fn a_crate_is_checked_with_its_build_flags_and_left_as_it_was() {
 }
 
 #[test]
+fn derived_impls_of_the_2015_edition_are_kept() {
+    let sandbox = codec("", "i32");
+    sandbox.write(CODEC, manifest("codec-sys", "").replace("2021", "2015"));
+    let union =
+        "#[repr(C)] #[derive(Clone, Copy)] pub struct Part(i32); #[repr(C)] pub union codec { part: Part }";
+    sandbox.write("my códec/src/lib.rs", format!("{union}\nmod ffi;\n"));
+    assert_eq!(check(&sandbox, &[CODEC]).exits(1).subjects("findings"), ["total"]);
+}
+
+#[test]
 fn an_outdated_lock_file_is_not_rewritten() {
     let sandbox = codec("", "i64");
     sandbox.write("my códec/Cargo.lock", "version = 4\n");

@@ -67,6 +67,17 @@ impl Flattener {
                 item => flat.visit_item(item),
             }
         }
+        // Derived impls say `::core`, which in the 2015 edition is an item of the root.
+        let is_core =
+            |item: &Item| matches!(item, Item::ExternCrate(it) if it.ident == "core" && it.rename.is_none());
+        if dialect.is_2015 && !file.items.iter().any(is_core) {
+            flat.add(
+                quote!(
+                    extern crate core;
+                ),
+                vec!["core".to_owned()],
+            );
+        }
         flat
     }
 
