@@ -15,6 +15,7 @@ mod callbacks;
 mod check;
 mod crates;
 mod diff;
+mod dotnet;
 mod encode;
 mod engines;
 mod explain;

@@ -11,6 +11,8 @@ pub enum AssemblyError {
     Unreadable { name: String, error: std::io::Error },
     #[error("cannot read {name} as a .NET assembly: {cause}")]
     Malformed { name: String, cause: Malformed },
+    #[error("{0} has no `DllImport` or `LibraryImport` method; pass the assembly that declares them")]
+    NoImports(String),
 }
 
 /// What is wrong with a file's bytes.
@@ -70,6 +72,11 @@ pub enum LayoutError {
 }
 
 impl LayoutError {
+    /// Whether a runtime would throw. If not, the declaration may be sound.
+    pub fn is_fault(&self) -> bool {
+        matches!(self, LayoutError::Unmarshallable { .. } | LayoutError::Invalid { .. })
+    }
+
     /// The same for every type, so that skipped methods can be counted by it.
     pub fn summary(&self) -> &'static str {
         match self {

@@ -16,10 +16,12 @@ const MAX_SIZE: u64 = i32::MAX as u64;
 const MAX_INSTANCE_FIELDS: usize = 1 << 18;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "run", derive(clap::ValueEnum), value(rename_all = "lower"))]
 pub enum Runtime {
     /// What Blazor ships
     #[default]
     Mono,
+    /// .NET's main runtime, which is being ported to wasm
     CoreClr,
 }
 

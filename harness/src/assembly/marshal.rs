@@ -60,8 +60,7 @@ impl Layouts<'_> {
         let import = method.import.as_ref();
         let char_set = import.map(|it| it.char_set).unwrap_or_default();
         let is_marshalled = import.is_some() && !self.loader.input.disables_marshalling;
-        let preserves_signature = import.is_none_or(|it| it.preserves_signature);
-        self.method_call(method, is_marshalled.then_some(char_set), preserves_signature)
+        self.method_call(method, is_marshalled.then_some(char_set))
     }
 
     pub fn delegate_call(&mut self, delegate: &Definition) -> Result<NativeCall, LayoutError> {
@@ -69,7 +68,7 @@ impl Layouts<'_> {
             let ty = Type::named(delegate.name.clone(), false, Vec::new());
             return Err(LayoutError::Invalid { ty, why: "it is not a delegate" });
         };
-        self.method_call(invoke, Some(delegate.char_set), true)
+        self.method_call(invoke, Some(delegate.char_set))
     }
 
     /// Through a `delegate* unmanaged`.
@@ -82,13 +81,8 @@ impl Layouts<'_> {
     }
 
     /// With no `char_set`, nothing is marshalled.
-    fn method_call(
-        &mut self,
-        method: &Method,
-        char_set: Option<CharSet>,
-        preserves_signature: bool,
-    ) -> Result<NativeCall, LayoutError> {
-        let signature = &method.signature;
+    fn method_call(&mut self, method: &Method, char_set: Option<CharSet>) -> Result<NativeCall, LayoutError> {
+        let (signature, preserves_signature) = (&method.signature, method.preserves_signature());
         if signature.convention == Convention::Variadic {
             let ty = Type::named(super::framework::name("__arglist"), false, Vec::new());
             return Err(refused(&ty, ".NET supports it only on Windows"));

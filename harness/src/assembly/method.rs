@@ -93,6 +93,15 @@ pub enum NativeType {
 }
 
 impl Method {
+    /// The symbol that a P/Invoke calls.
+    pub fn entry_point(&self) -> &str {
+        self.import.as_ref().map_or(&self.name, |import| &import.entry_point)
+    }
+
+    pub fn preserves_signature(&self) -> bool {
+        self.import.as_ref().is_none_or(|import| import.preserves_signature)
+    }
+
     /// Its name in C#. The P/Invoke behind a `LibraryImport` is a local function, named `<Method>g__...`.
     pub fn source_name(&self) -> &str {
         let enclosing = self.name.strip_prefix('<').and_then(|rest| rest.split_once(">g__"));

@@ -26,13 +26,16 @@
 //! A [`Layout`] is at most `MAX_NESTING` deep, and has at most `MAX_FIELDS` fields when it is written out in
 //! full, so a walk over one may recurse. Pointers are not followed until they are asked for.
 
+mod csharp;
 mod definition;
 mod error;
 mod framework;
 mod layout;
+mod libraries;
 mod loader;
 mod marshal;
 mod method;
+mod passing;
 mod placement;
 mod read;
 #[cfg(test)]
@@ -45,9 +48,11 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use csharp::{Declaration, Spelled, identifier};
 pub use definition::{Arrangement, Category, Definition, Field};
 pub use error::{AssemblyError, LayoutError, Malformed};
 pub use layout::{Layout, Layouts, Placed, Pointee, Runtime, Shape, View};
+pub use libraries::{Presence, Selection};
 pub use marshal::NativeCall;
 pub use method::{CharSet, Import, MarshalAs, Method, NativeType, Parameter};
 pub use types::{Convention, Named, Primitive, Signature, Type, TypeName};

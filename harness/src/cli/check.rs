@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use super::output::{Judging, progress_bar};
 use super::{Caching, Compilers, Error, Output};
+use crate::assembly::Runtime;
 use crate::call::Backend;
 use crate::package::Selection;
 use crate::pair::Options;
@@ -29,9 +30,12 @@ pub struct Args {
     /// Save the generated sources, and the commands that build them, in this folder
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
-    /// Compare the headers with this Rust file, or with the crate of this Cargo.toml [default: what bindgen generates]
+    /// Compare the headers with this Rust file, the crate of this Cargo.toml, or this .NET assembly [default: what bindgen generates]
     #[arg(long, value_name = "FILE")]
     bindings: Option<PathBuf>,
+    /// The .NET runtime whose rules apply to an assembly [default: mono]
+    #[arg(long, value_enum)]
+    runtime: Option<Runtime>,
     /// Check this member of the workspace, or this dependency
     #[arg(long, short, value_name = "NAME")]
     package: Option<String>,
@@ -65,6 +69,7 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
         paths: &args.paths,
         bindings: args.bindings.as_deref(),
         selection: &selection,
+        runtime: args.runtime,
         clang_flags: &args.clang_args,
     })?;
     output.report(&args.judging.with_known(inputs.known()), || {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::dwarf::DwarfError;
+use crate::assembly::AssemblyError;
 use crate::casefile::CaseError;
 use crate::finding::Tool;
 use crate::model::{Location, Source, SourceError};
@@ -21,6 +22,8 @@ pub enum DeclaredError {
     Source(#[from] SourceError),
     #[error(transparent)]
     Package(#[from] PackageError),
+    #[error(transparent)]
+    Assembly(#[from] AssemblyError),
     #[error("cannot read {}: {error}", path.display())]
     Unreadable { path: PathBuf, error: std::io::Error },
     #[error("{} is past the limit of {} MiB for a header, with all that it includes", path.display(), limit >> 20)]

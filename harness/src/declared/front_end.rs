@@ -9,8 +9,9 @@ use std::ops::Range;
 use super::DeclaredError;
 use super::graph::{Ty, TypeId, Types};
 use super::outline::{Insertion, Outline};
+use crate::finding::Finding;
 use crate::model::Location;
-use crate::probe::{Function, Place};
+use crate::probe::{Function, Place, Role};
 use crate::toolchain::Toolchain;
 
 pub trait FrontEnd: Sync {
@@ -30,6 +31,10 @@ pub trait FrontEnd: Sync {
         HashMap::new()
     }
 
+    fn idioms(&self) -> Idioms {
+        Idioms::default()
+    }
+
     fn measure(&self, wanted: &[usize]) -> Result<Measured, DeclaredError>;
 
     /// The caller and the callee of one probe, or why they cannot be written. `None` if it declares
@@ -38,6 +43,31 @@ pub trait FrontEnd: Sync {
 
     /// For a reproducer: what mentions an item, and exports a quantity as a table of layouts.
     fn excerpt(&self, types: &Types, item: usize, quantity: Option<&Quantity>) -> Option<Insertion>;
+
+    /// Once its declarations are checked, it may add what only it knows, such as how to mend them.
+    fn review(&self, _: &[Counterpart], _: &mut Vec<Finding>) {}
+}
+
+/// What the language of some bindings lets them do.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Idioms {
+    /// Whether types and fields are named without regard to C's, so that only offsets count.
+    pub has_own_names: bool,
+    /// Whether a `bool` stands for any integer, as true if that is not 0.
+    pub converts_bool: bool,
+    /// The least alignment of the memory that it gives to C. It then expects none of the memory that it gets.
+    pub provided_align: Option<u64>,
+}
+
+/// An item that was compared with one of C's.
+pub struct Counterpart<'a> {
+    pub item: usize,
+    /// As C declares it.
+    pub declared: &'a Item,
+    /// C's, then its own.
+    pub types: [Ty<'a>; 2],
+    /// The arguments, and the result, through which it reaches an error or a warning.
+    pub faulty: Vec<Role>,
 }
 
 /// A place that names a symbol without declaring it.

@@ -45,6 +45,8 @@ pub enum Kind {
     Storage,
     /// A growable string or list of the language's own, whose fields are private.
     Collection,
+    /// The target of a pointer, which could not be measured for this reason.
+    Unknown(String),
 }
 
 #[derive(Clone, Debug)]
@@ -64,6 +66,8 @@ pub struct Pointer {
     pub is_reference: bool,
     /// Whether C declares the target `const`.
     pub is_const: bool,
+    /// Whether it is known to point to the code units of a string.
+    pub is_text: bool,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -12,6 +12,7 @@
 mod c;
 mod compare;
 mod crates;
+mod dotnet;
 mod dwarf;
 mod error;
 mod findings;
@@ -37,6 +38,7 @@ use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
 pub use error::DeclaredError;
 
+use crate::assembly::{Assembly, Runtime};
 use crate::finding::{Coverage, Outcome};
 use crate::model::Skipped;
 use crate::package::Package;
@@ -44,6 +46,7 @@ use crate::pair::Options;
 use crate::toolchain::{Language, Toolchain};
 use crate::toolset::Toolset;
 use c::Header;
+use dotnet::PInvokes;
 use front_end::FrontEnd;
 use matching::{Author, Match, Matcher};
 use rust::Bindings;
@@ -58,6 +61,8 @@ pub struct Headers<'a> {
     pub bindings: Option<&'a Path>,
     /// Set where `bindings` is a `Cargo.toml`. With no header, its build gives the C side.
     pub package: Option<&'a Package>,
+    /// Set where `bindings` is a .NET assembly, with the runtime whose rules apply.
+    pub assembly: Option<(&'a Assembly, Runtime)>,
 }
 
 /// What every comparison of a run shares.
@@ -71,7 +76,7 @@ struct Checker<'a> {
 pub fn check(headers: &Headers, toolset: &Toolset, options: &Options) -> Result<Outcome, DeclaredError> {
     let of = |language| Vec::from_iter(toolset.toolchains().iter().filter(|it| it.language == language));
     let (clangs, rustcs, checker) = (of(Language::C), of(Language::Rust), Checker { toolset, options });
-    if headers.bindings.is_some() && rustcs.is_empty() {
+    if headers.bindings.is_some() && headers.assembly.is_none() && rustcs.is_empty() {
         return Err(DeclaredError::NoRustc);
     }
     let outcomes = match headers.package {
@@ -79,12 +84,17 @@ pub fn check(headers: &Headers, toolset: &Toolset, options: &Options) -> Result<
             let pairs = clangs.iter().flat_map(|clang| rustcs.iter().map(|rustc| [*clang, *rustc]));
             pairs.map(|pair| checker.against_package(headers, package, pair)).collect::<Result<_, _>>()?
         }
+        None if let Some(assembly) = headers.assembly => clangs
+            .iter()
+            .map(|clang| checker.against_assembly(headers, assembly, clang))
+            .collect::<Result<_, _>>()?,
         None => checker.of_files(headers, &clangs, &rustcs)?,
     };
 
     let mut outcome = Outcome::default();
-    for other in of(Language::Zig) {
-        let reason = format!("not checked with {}: headers are checked between C and Rust", other.tool);
+    let (unused, second) = if headers.assembly.is_some() { (rustcs, "C#") } else { (Vec::new(), "Rust") };
+    for other in unused.into_iter().chain(of(Language::Zig)) {
+        let reason = format!("not checked with {}: headers are checked between C and {second}", other.tool);
         let skipped =
             |file: &PathBuf| Skipped { subject: file.display().to_string(), reason: reason.clone() };
         outcome.skipped.extend(headers.files.iter().map(skipped));
@@ -135,6 +145,19 @@ impl Checker<'_> {
         let (mut outcome, checked) = self.compare(&headers, bindings)?;
         outcome.merge(unmatched::of_bindings(&headers, bindings, &checked));
         Ok(outcome)
+    }
+
+    fn against_assembly(
+        self,
+        headers: &Headers,
+        (assembly, runtime): (&Assembly, Runtime),
+        clang: &Toolchain,
+    ) -> Result<Outcome, DeclaredError> {
+        let reading = reading::read(headers, &[], clang, self.toolset)?;
+        let pinvokes = PInvokes::new(assembly, runtime, &reading, clang)?;
+        let mut outcome = reading::caveats(std::slice::from_ref(&reading), &[clang]);
+        outcome.merge(self.against_bindings(&reading, &pinvokes)?);
+        Ok(pinvokes.complete(outcome))
     }
 
     fn against_bindgen(self, headers: &[Header], rustc: &Toolchain) -> Result<Outcome, DeclaredError> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::DeclaredError;
 use super::compare::{self, Caller, Comparison, Difference, NodeId, Reached, Severity};
 use super::findings::{Declaration, explain_bitfield};
-use super::front_end::{ItemKind, Measurement, Scope, Unmeasured};
+use super::front_end::{Counterpart, ItemKind, Measurement, Scope, Unmeasured};
 use super::graph::{Kind as TypeKind, TypeId};
 use super::matching::Match;
 use super::runs::{Role, Run, Runs};
@@ -42,6 +42,7 @@ pub fn of(
     let labels = sides.labels();
     let labels = labels.each_ref().map(String::as_str);
     let mut comparison = Comparison::new(sides.0.map(|side| &side.measured.types), labels);
+    comparison.idioms = sides.0[1].front_end.idioms();
     let mut judge = Judge {
         sides,
         declarations: Vec::new(),
@@ -53,7 +54,7 @@ pub fn of(
     let measured = Vec::from_iter(declarations.filter_map(|it| Some((it, judge.measurements(it)?))));
     let (constants, linked): (Vec<_>, Vec<_>) =
         measured.into_iter().partition(|(it, _)| it.items()[0].is_constant());
-    for (declaration, measurements) in linked {
+    for &(declaration, measurements) in &linked {
         judge.compare(&mut comparison, declaration, measurements.map(|it| it.ty));
     }
 
@@ -66,6 +67,7 @@ pub fn of(
         judge.tell(&comparison, &comparison.everywhere(comparison.causes(severity).collect()));
     }
     judge.tell_runs(&comparison, runs);
+    judge.review(&comparison, linked.iter().map(|(_, measurements)| measurements.map(|it| it.ty)));
 
     let faulty_enums = comparison.differences.iter().filter_map(|(difference, _)| difference.enumeration);
     let told = enumerators(sides, faulty_enums);
@@ -207,6 +209,20 @@ impl<'a> Judge<'a> {
                 self.verdict.outcome.findings.extend(restated);
             }
         }
+    }
+
+    /// `types` are those of each declaration.
+    fn review(&mut self, comparison: &Comparison, types: impl Iterator<Item = [TypeId; 2]>) {
+        let causes = comparison.causes(Severity::Error).chain(comparison.causes(Severity::Warning));
+        let reached = comparison.everywhere(causes.collect());
+        let counterpart = |(&(node, declaration), types): (&(NodeId, Declaration<'a>), _)| Counterpart {
+            item: declaration.matched.items[1],
+            declared: declaration.items()[0],
+            types: self.sides.types(types),
+            faulty: reached.from(node).iter().filter_map(|(_, way)| way.role).collect(),
+        };
+        let counterparts = Vec::from_iter(self.declarations.iter().zip(types).map(counterpart));
+        self.sides.0[1].front_end.review(&counterparts, &mut self.verdict.outcome.findings);
     }
 
     /// Gives the findings of a run their two declarations, and reproducers made of those.

@@ -36,6 +36,13 @@ const SYNTAX: Syntax = Syntax {
     },
 };
 
+impl C {
+    /// How C writes a scalar, with no header.
+    pub fn scalar(ty: Scalar) -> String {
+        scalar(ty)
+    }
+}
+
 impl Emitter for C {
     fn prelude(&self, _: &TypeTable) -> String {
         let (module, consume) = CONSUME;

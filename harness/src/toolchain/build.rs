@@ -126,7 +126,7 @@ impl Toolchain {
     /// The compiler's command, and the linker's if that is separate.
     pub(super) fn steps(&self, job: &Job) -> impl Iterator<Item = CommandLine> {
         let (launcher, own_flags) = self.compiler.split(&self.command);
-        let request = Request { job, version: &self.tool.version, setup: &self.setup, own_flags };
+        let request = Request { job, version: &self.version, setup: &self.setup, own_flags };
         let compile = self.command.with_arguments([launcher, &(self.compiler.flags)(&request)].concat());
         [compile].into_iter().chain((self.compiler.link)(&request))
     }

@@ -68,6 +68,8 @@ pub struct Toolchain {
     pub tool: Arc<Tool>,
     pub language: Language,
     compiler: &'static Compiler,
+    /// The compiler's, even where `tool` is something that it stands for.
+    version: Version,
     command: CommandLine,
     setup: Setup,
     cache: Option<Cache>,
@@ -121,13 +123,19 @@ impl Toolchain {
             None => compiler.version_of(&command)?,
         };
         Ok(Toolchain {
-            tool: Arc::new(Tool::new(compiler.name, version, variant)),
+            tool: Arc::new(Tool::new(compiler.name, version.clone(), variant)),
+            version,
             language: compiler.language,
             compiler,
             command: command.with_absolute_paths(),
             setup,
             cache: None,
         })
+    }
+
+    /// The same compiler, for probes that follow the rules of another tool. Reports name that tool.
+    pub fn standing_for(&self, tool: Tool) -> Toolchain {
+        Toolchain { tool: Arc::new(tool), ..self.clone() }
     }
 
     /// What its probes are built for.

@@ -12,11 +12,11 @@ impl Toolchain {
         // A vendor's build has a longer name, such as "Debian clang".
         producers.retain(|(name, _)| name.to_lowercase().contains(self.compiler.name));
         let is_other =
-            |(_, version): &(_, &str)| leading_version(version).is_some_and(|it| it != self.tool.version);
+            |(_, version): &(_, &str)| leading_version(version).is_some_and(|it| it != self.version);
         match producers.first() {
             Some((name, version)) if producers.iter().all(is_other) => Err(ToolError::OtherCompiler {
                 command: self.command.to_string(),
-                expected: format!("{} {}", self.compiler.name, self.tool.version),
+                expected: format!("{} {}", self.compiler.name, self.version),
                 producer: format!("{name} {version}"),
             }),
             _ => Ok(()),

@@ -18,7 +18,7 @@ const WIDTH: usize = 90;
 impl Toolchain {
     pub fn recipe(&self, job: &Job, Recipe { variable, source, output }: &Recipe) -> String {
         let (launcher, own_flags) = self.compiler.split(&self.command);
-        let request = Request { job, version: &self.tool.version, setup: &self.setup, own_flags };
+        let request = Request { job, version: &self.version, setup: &self.setup, own_flags };
         let flags = (self.compiler.flags)(&request);
         let library = self.setup.library.as_ref();
         let shell_word = |flag: &String| match flag.strip_suffix(MODULE_FILE) {

@@ -19,6 +19,8 @@ pub struct Selection<'a> {
     pub target: Option<Target>,
     /// Whether there must be a clang, even beside several other compilers.
     pub needs_clang: bool,
+    /// Whether a clang is enough, so that no rustc is looked for.
+    pub is_clang_enough: bool,
     /// Flags for reading headers, which may set a target too.
     pub clang_flags: &'a [String],
     pub uses_cache: bool,
@@ -28,10 +30,10 @@ pub struct Selection<'a> {
 ///
 /// A lone command that is not a clang is compared with the discovered clang.
 pub fn select(selection: &Selection) -> Result<Vec<Toolchain>, ToolError> {
-    let Selection { commands, target, needs_clang, clang_flags, uses_cache } = *selection;
+    let Selection { commands, target, needs_clang, is_clang_enough, clang_flags, uses_cache } = *selection;
     let inquiry = Inquiry { target, uses_cache, prefers_unknown: false };
     let environment = |inquiry| Environment { inquiry, ..Environment::of_process() };
-    let mut toolchains = if commands.is_empty() {
+    let mut toolchains = if commands.is_empty() && !is_clang_enough {
         let rustc = environment(inquiry).rustc();
         vec![environment(inquiry.beside(&rustc)).clang()?, rustc?]
     } else {

@@ -51,6 +51,8 @@ pub enum Need {
     Pairs,
     /// The same, with a clang among them to read headers.
     PairsWithClang,
+    /// A clang to read headers, which also builds the other side.
+    Clang,
     /// One compiler, whose signatures count as right.
     Reference,
 }
@@ -66,13 +68,21 @@ pub enum ToolsetError {
 impl Toolset {
     pub fn new(settings: &Settings) -> Result<Toolset, ToolsetError> {
         let Settings { commands, need, target, clang_flags, uses_cache, .. } = *settings;
-        let needs_clang = need == Need::PairsWithClang;
+        let is_clang_enough = need == Need::Clang;
+        let needs_clang = is_clang_enough || need == Need::PairsWithClang;
         let toolchains = match need {
             Need::Reference => {
                 let reference = toolchain::reference(commands.first().map(String::as_str))?;
                 vec![if uses_cache { reference.cached() } else { reference }]
             }
-            _ => toolchain::select(&Selection { commands, target, needs_clang, clang_flags, uses_cache })?,
+            _ => toolchain::select(&Selection {
+                commands,
+                target,
+                needs_clang,
+                is_clang_enough,
+                clang_flags,
+                uses_cache,
+            })?,
         };
         let cache_folder = toolchain::cache_folder().filter(|_| uses_cache);
         let engine = settings.engine.map_or_else(Engine::quickest_able, Engine::of)?;

@@ -5,6 +5,7 @@ use super::values::is_integer;
 use super::{At, Comparison, Difference, Flow, Link, Severity};
 use crate::declared::front_end::Param;
 use crate::declared::graph::{Arity, Convention, Prototype, Ty, TypeId};
+use crate::model::Scalar;
 use crate::probe::Role;
 
 /// Two function types that can be run against each other.
@@ -136,6 +137,12 @@ impl<'a> Comparison<'a> {
         };
         if first.pointee().is_some() && second.pointee().is_some() {
             self.pointers(at, [first, second], len);
+        } else if self.idioms.converts_bool
+            && types[1].scalar() == Some(Scalar::Bool)
+            && is_integer(first)
+            && first.size() <= 4
+        {
+            self.report(at, Difference::narrower());
         } else if is_integer(first) && is_integer(second) && sent < received && received <= 4 {
             // Either is one `i32`, and the sender extends it.
             let text =

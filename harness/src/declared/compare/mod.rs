@@ -32,7 +32,7 @@ pub use constants::constants;
 pub use names::base_name;
 pub use reach::Reached;
 
-use super::front_end::{Param, Quantity};
+use super::front_end::{Idioms, Param, Quantity};
 use super::graph::{Member, Ty, TypeId, Types};
 use crate::probe::Role;
 
@@ -41,6 +41,8 @@ pub struct Comparison<'a> {
     graphs: [&'a Types; 2],
     /// What messages call the two sides.
     labels: [&'a str; 2],
+    /// Those of the second side.
+    pub idioms: Idioms,
     nodes: Vec<Node>,
     known: HashMap<(Rule, [TypeId; 2], Flow), NodeId>,
     pending: Vec<(Rule, [TypeId; 2], At)>,
@@ -138,6 +140,7 @@ impl<'a> Comparison<'a> {
         Comparison {
             graphs,
             labels,
+            idioms: Idioms::default(),
             nodes: Vec::new(),
             known: HashMap::new(),
             pending: Vec::new(),
@@ -225,7 +228,7 @@ impl<'a> Comparison<'a> {
         let sizes = (types[0].size() != types[1].size()).then(|| types.map(|ty| Quantity::Size(ty.id)));
         let mut text = self.contrast_types(at, types);
         let is_plain_record = |ty: &Ty| names::record_name(*ty).is_some() && !ty.node().name.contains('<');
-        if types.iter().all(is_plain_record) && !names::are_related(types) {
+        if !self.idioms.has_own_names && types.iter().all(is_plain_record) && !names::are_related(types) {
             text = format!("{} names the wrong type: {text}", self.labels[1]);
         }
         self.report(at, Difference { evidence: sizes, ..Difference::error(text) });

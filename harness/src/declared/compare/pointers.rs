@@ -2,12 +2,15 @@
 //!
 //! Only `void`, an incomplete or empty type, and a byte stand for anything.
 
+use std::collections::HashSet;
+
 use super::names::are_related;
 use super::overlay::first_part;
 use super::values::{is_byte, is_integer};
-use super::{At, Comparison, Difference, Flow, Rule};
+use super::{At, Comparison, Difference, Flow, Rule, Severity};
 use crate::declared::front_end::Quantity;
 use crate::declared::graph::{Kind, Ty};
+use crate::model::Scalar;
 
 /// Levels of pointers that are counted. A wrapped pointer may point to itself.
 const MAX_LEVELS: usize = 8;
@@ -27,6 +30,11 @@ impl<'a> Comparison<'a> {
         let contrast = || self.contrast_types(at, pointers);
 
         match (first.kind(), second.kind()) {
+            (Kind::Void | Kind::Incomplete, Kind::Unknown(_)) => {}
+            (_, Kind::Unknown(reason)) => {
+                let text = format!("{} was not compared: {reason}", inner.link.what);
+                self.report(&whole, Difference::new(Severity::Unchecked, text));
+            }
             (Kind::Function(_), Kind::Function(_)) => {
                 let name = match pointers[0].node().name.as_str() {
                     "" if at.link.role.is_some() => "the callback".to_owned(),
@@ -45,6 +53,16 @@ impl<'a> Comparison<'a> {
             {
                 let text = format!("{}, which points to the collection and not to its contents", contrast());
                 self.report(&whole, Difference::warning(text));
+            }
+            (Kind::Scalar(_), _) if theirs.is_text && is_integer(first) && first.size() != second.size() => {
+                let what = format!("a character of {}", at.link.what);
+                let text = self.contrast(&what, targets.map(|ty| format!("{} bits wide", 8 * ty.size())));
+                // C may read UTF-16 as bytes, but would look past the end of a narrower string.
+                let overruns = first.size() > second.size();
+                self.report(
+                    &whole,
+                    if overruns { Difference::error(text) } else { Difference::warning(text) },
+                );
             }
             _ if differ_in_levels(targets) => {
                 let text = format!("{}: one has a level of pointer more than the other", contrast());
@@ -98,6 +116,9 @@ impl<'a> Comparison<'a> {
                     },
                 )
             }
+            [None, Some(other)] if is_open(second) && first.is_record() && is_made_of(first, other) => {
+                return true;
+            }
             [None, Some(other)] if is_open(second) || (second.size() > first.size() && !is_byte(other)) => {
                 let part = first_part(second, first.size()).unwrap_or(other);
                 (
@@ -132,6 +153,9 @@ impl<'a> Comparison<'a> {
         };
         let at = &*at.in_stand_in_if(self.holders.contains(&types[0].id));
         let is_short = match provider {
+            _ if let Some(least) = self.idioms.provided_align => {
+                provider != Flow::FromC && theirs.max(least) < ours
+            }
             Flow::ToC => theirs < ours,
             Flow::FromC => ours < theirs,
             Flow::Both => ours != theirs,
@@ -152,6 +176,20 @@ pub fn is_opaque(ty: Ty) -> bool {
 
 fn stands_for_anything(ty: Ty) -> bool {
     is_opaque(ty) || is_byte(ty)
+}
+
+/// Whether a struct holds only numbers like `number`, so that an array of those may stand for it.
+fn is_made_of(record: Ty, number: Ty) -> bool {
+    let (mut pending, mut seen) = (vec![record], HashSet::new());
+    while let Some(ty) = pending.pop() {
+        let parts = ty.members().iter().map(|member| ty.to(member.ty)).chain(ty.element());
+        pending.extend(parts.filter(|part| seen.insert(part.id)));
+        let is_alike = ty.size() == number.size() && is_integer(ty) == is_integer(number);
+        if !(ty.is_record() || ty.element().is_some() || (number.scalar().is_some() && is_alike)) {
+            return false;
+        }
+    }
+    true
 }
 
 fn alignment(ty: Ty) -> Option<u64> {
@@ -175,6 +213,12 @@ pub fn differ_in_levels(types: [Ty; 2]) -> bool {
     let is_void = |ty: Ty| matches!(ty.kind(), Kind::Void);
     match (is_void(first), is_void(second)) {
         _ if levels == other_levels => false,
+        // An integer that is declared as pointer-sized may hold any pointer.
+        _ if levels > other_levels
+            && matches!(second.unwrapped().scalar(), Some(Scalar::Isize | Scalar::Usize)) =>
+        {
+            false
+        }
         // C's `void *` is meant to take anything, pointers included.
         (true, true) => levels > other_levels,
         (true, false) | (false, true) => false,

@@ -16,11 +16,14 @@ impl<'a> Comparison<'a> {
     pub(super) fn records(&mut self, at: &At, types: [Ty<'a>; 2]) {
         let records = types.map(Ty::unwrapped);
         let [ours, theirs] = records.map(Ty::fields);
-        let pairs = namesakes(&ours, &theirs);
+        let mut pairs = namesakes(&ours, &theirs);
+        for (ours, theirs) in pairs.iter_mut().filter(|_| self.idioms.has_own_names) {
+            *theirs = theirs.filter(|theirs| lie_together(records, [ours, theirs]));
+        }
         let before = self.differences.len();
         let is_sound = self.fields(at, records, &pairs);
 
-        if !is_sound && self.is_another_type(records, &pairs) {
+        if !is_sound && !self.idioms.has_own_names && self.is_another_type(records, &pairs) {
             self.differences.truncate(before);
             let (c, other) = (self.labels[0], self.labels[1]);
             let [ours, theirs] = records.map(Ty::label);
@@ -126,6 +129,15 @@ impl<'a> Comparison<'a> {
             matches!(difference.severity, Severity::Error | Severity::StandIn) && !link.is_behind_pointer
         })
     }
+}
+
+/// Whether two fields are clearly one, whatever their names. That is how the members of unions find each other.
+fn lie_together(records: [Ty; 2], members: [&Member; 2]) -> bool {
+    let types = [0, 1].map(|side| records[side].to(members[side].ty));
+    let are_records = records[0].is_union() && types.iter().all(|ty| ty.is_record());
+    members[0].width.is_none()
+        && members[0].bit_offset == members[1].bit_offset
+        && (types[0].size() == types[1].size() || are_records)
 }
 
 /// Each of C's fields with the other side's field of that name. Case and underscores are ignored, unless

@@ -47,8 +47,13 @@ fn void() -> Shape {
 
 fn pointer(target: Shape) -> Shape {
     Box::new(move |types| {
-        let pointer =
-            Pointer { target: target(types), target_align: None, is_reference: false, is_const: false };
+        let pointer = Pointer {
+            target: target(types),
+            target_align: None,
+            is_reference: false,
+            is_const: false,
+            is_text: false,
+        };
         add(types, "", Kind::Pointer(pointer), 4, 4)
     })
 }

@@ -57,7 +57,7 @@ impl<'a> Comparison<'a> {
             Kind::Enum(Enum { is_closed: true, .. }) => self.report(at, Difference::narrower()),
             Kind::Scalar(Scalar::Bool) if first.scalar() != Some(Scalar::Bool) => {
                 self.report(at, Difference::narrower());
-                if at.flow != Flow::ToC {
+                if at.flow != Flow::ToC && !self.idioms.converts_bool {
                     let text = format!("{}, which allows only 0 and 1", self.contrast_types(at, types));
                     self.report(at, Difference::warning(text));
                 }

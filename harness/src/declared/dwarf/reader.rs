@@ -181,6 +181,7 @@ impl<'a> Reader<'a> {
             target,
             target_align: resolved.align,
             is_reference: entry.name.starts_with('&'),
+            is_text: false,
             is_const: resolved.is_const,
         }))
     }

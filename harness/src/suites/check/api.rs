@@ -104,6 +104,7 @@ impl Check {
             paths: &self.paths,
             bindings: self.bindings.as_deref(),
             selection: &self.selection,
+            runtime: None,
             clang_flags: &self.clang_flags,
         };
         let inputs = Inputs::of(request).map_err(failed)?;

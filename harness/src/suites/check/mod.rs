@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 
 pub use api::Check;
 
+use crate::assembly::{Assembly, AssemblyError, Runtime};
 use crate::casefile::{InputError, files_in, is_header, read_paths};
 use crate::declared::{self, DeclaredError, Headers};
 use crate::finding::Outcome;
+use crate::model::Target;
 use crate::package::{Package, PackageError, Selection, is_manifest};
 use crate::pair::{self, CheckError};
 use crate::toolchain::{HeaderFlags, Language, ToolError};
@@ -23,6 +25,7 @@ pub struct Request<'a> {
     pub paths: &'a [PathBuf],
     pub bindings: Option<&'a Path>,
     pub selection: &'a Selection,
+    pub runtime: Option<Runtime>,
     pub clang_flags: &'a [String],
 }
 
@@ -31,6 +34,7 @@ pub struct Inputs<'a> {
     paths: &'a [PathBuf],
     bindings: Option<&'a Path>,
     package: Option<Package>,
+    assembly: Option<(Assembly, Runtime)>,
     clang_flags: HeaderFlags,
     headers: Vec<PathBuf>,
     case_files: Vec<PathBuf>,
@@ -52,6 +56,15 @@ pub enum Error {
     Package(#[from] PackageError),
     #[error("--package and the flags for features need a Cargo.toml, as in `wasm-abi check Cargo.toml`")]
     NoManifest,
+    #[error(transparent)]
+    Assembly(#[from] AssemblyError),
+    #[error("--runtime needs a .NET assembly, as in `wasm-abi check api.h --bindings App.dll`")]
+    NoAssembly,
+    #[error(
+        "a .NET assembly needs a C header to be compared with, as in `wasm-abi check api.h --bindings {0}`\n\
+         with only a built library, use `wasm-abi diff {0} libfoo.a`"
+    )]
+    AssemblyAlone(String),
     #[error("{} and {} are both bindings; check them one at a time", .0.display(), .1.display())]
     TwoBindings(PathBuf, PathBuf),
 }
@@ -59,13 +72,14 @@ pub enum Error {
 impl<'a> Inputs<'a> {
     pub fn of(request: Request<'a>) -> Result<Inputs<'a>, Error> {
         let Request { paths, selection, .. } = request;
-        let manifests = paths.iter().map(PathBuf::as_path).filter(|path| is_manifest(path));
-        let mut all_bindings = manifests.chain(request.bindings);
+        let is_bindings = |path: &Path| is_manifest(path) || Assembly::is_named_by(path);
+        let among_paths = paths.iter().map(PathBuf::as_path).filter(|path| is_bindings(path));
+        let mut all_bindings = among_paths.chain(request.bindings);
         let bindings = all_bindings.next();
         if let Some((first, second)) = bindings.zip(all_bindings.find(|other| Some(*other) != bindings)) {
             return Err(Error::TwoBindings(first.to_owned(), second.to_owned()));
         }
-        let files = files_in(paths, &["rs", "h"])?.into_iter().filter(|file| !is_manifest(file));
+        let files = files_in(paths, &["rs", "h"])?.into_iter().filter(|file| !is_bindings(file));
         let (mut headers, mut case_files): (Vec<_>, Vec<_>) = files.partition(|file| is_header(file));
 
         let package =
@@ -87,6 +101,14 @@ impl<'a> Inputs<'a> {
         let clang_flags = HeaderFlags::read(&clang_flags)?;
         refuse_cpp(paths, &clang_flags.words)?;
         let has_c_side = !headers.is_empty() || package.is_some();
+        let assembly = match bindings.filter(|path| Assembly::is_named_by(path)) {
+            Some(path) => Some((Assembly::open(path)?, request.runtime.unwrap_or_default())),
+            None if request.runtime.is_some() => return Err(Error::NoAssembly),
+            None => None,
+        };
+        if let Some((assembly, _)) = assembly.as_ref().filter(|_| !has_c_side) {
+            return Err(Error::AssemblyAlone(assembly.path.display().to_string()));
+        }
         if !has_c_side && bindings.is_some() {
             return Err(Error::NoHeader("--bindings"));
         }
@@ -99,7 +121,7 @@ impl<'a> Inputs<'a> {
         }
         // Nor are the sources of a crate.
         case_files.retain(|file| package.is_none() || paths.contains(file));
-        Ok(Inputs { paths, bindings, package, clang_flags, headers, case_files })
+        Ok(Inputs { paths, bindings, package, assembly, clang_flags, headers, case_files })
     }
 
     /// The file of known divergences that the package names.
@@ -109,16 +131,22 @@ impl<'a> Inputs<'a> {
 
     /// Adds what the inputs ask of the toolset.
     pub fn complete(&'a self, settings: Settings<'a>) -> Settings<'a> {
+        let of_package = self.package.as_ref().and_then(|package| package.settings.target);
         Settings {
-            need: if self.has_c_side() { Need::PairsWithClang } else { Need::Pairs },
-            target: settings.target.or(self.package.as_ref().and_then(|package| package.settings.target)),
+            need: match self.has_c_side() {
+                true if self.assembly.is_some() && self.case_files.is_empty() => Need::Clang,
+                true => Need::PairsWithClang,
+                false => Need::Pairs,
+            },
+            // .NET links a browser's native code with Emscripten.
+            target: settings.target.or(of_package).or(self.assembly.as_ref().map(|_| Target::EMSCRIPTEN)),
             clang_flags: self.clang_flags(),
             ..settings
         }
     }
 
     pub fn check(&self, toolset: &Toolset, options: &pair::Options) -> Result<Outcome, Error> {
-        let Inputs { paths, bindings, package, clang_flags, headers, case_files } = self;
+        let Inputs { paths, bindings, package, assembly, clang_flags, headers, case_files } = self;
         let has_cases = !self.has_c_side() || !case_files.is_empty();
         let cases = has_cases.then(|| read_paths(case_files, toolset.target())).transpose()?;
         let mut outcome = Outcome::default();
@@ -129,6 +157,7 @@ impl<'a> Inputs<'a> {
                 clang_flags: &clang_flags.words,
                 bindings: *bindings,
                 package: package.as_ref(),
+                assembly: assembly.as_ref().map(|(assembly, runtime)| (assembly, *runtime)),
             };
             outcome = declared::check(&headers, toolset, options)?;
             outcome.remarks.extend_from_slice(&clang_flags.remarks);

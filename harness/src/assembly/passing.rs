@@ -1,0 +1,65 @@
+//! How .NET passes marshalled values to a wasm function.
+//!
+//! A struct whose only field fills it is passed as that field. Any other goes by a pointer to a copy, and is
+//! returned through a buffer that comes first. Unlike in C, that includes an empty struct and an `Int128`.
+
+use super::{Layout, NativeCall, Runtime, Shape};
+use crate::model::{Scalar, ValueType, WasmType};
+
+/// Mono's interpreter has a short cut for calls with up to this many pointer-sized arguments.
+const MAX_SHORT_CUT_PARAMS: usize = 6;
+
+impl Layout {
+    /// The scalar that is passed in its place. With none, it goes by pointer.
+    pub fn passed_as(&self) -> Option<Scalar> {
+        match &self.shape {
+            Shape::Scalar(scalar) => Some(*scalar),
+            Shape::Pointer(_) => Some(Scalar::Usize),
+            Shape::Array { element, len: 1 } => element.passed_as(),
+            Shape::Struct(fields) if let [only] = &fields[..] => {
+                only.layout.passed_as().filter(|_| only.layout.size == self.size)
+            }
+            _ => None,
+        }
+    }
+
+    /// `None` if it goes by pointer.
+    fn value_type(&self) -> Option<ValueType> {
+        Some(match self.passed_as()? {
+            Scalar::F32 => ValueType::F32,
+            Scalar::F64 => ValueType::F64,
+            _ if self.size == 8 => ValueType::I64,
+            _ => ValueType::I32,
+        })
+    }
+}
+
+impl NativeCall {
+    /// `address` is the type of a pointer.
+    pub fn wasm_type(&self, address: ValueType) -> WasmType {
+        let result = self.result.as_ref().map(|it| it.value_type());
+        let buffer = (result == Some(None)).then_some(address);
+        let params = self.params.iter().map(|it| it.value_type().unwrap_or(address));
+        WasmType {
+            params: buffer.into_iter().chain(params).collect(),
+            results: Vec::from_iter(result.flatten()),
+        }
+    }
+
+    /// Why a runtime may fail to make the call even though it is declared correctly.
+    pub fn runtime_fault(&self, runtime: Runtime) -> Option<String> {
+        let values = || self.params.iter().chain(&self.result);
+        let is_enum = |it: &Layout| matches!(it.shape, Shape::Scalar(_)) && it.definition.is_some();
+        let wide_enum = values().find(|it| is_enum(it) && it.size == 8)?;
+        let takes_short_cut = runtime == Runtime::Mono
+            && self.params.len() <= MAX_SHORT_CUT_PARAMS
+            && values().all(|it| is_enum(it) || it.value_type() == Some(ValueType::I32));
+        takes_short_cut.then(|| {
+            format!(
+                "the interpreter of Mono 10 passes the 64-bit enum `{}` as 32 bits, so the call traps \
+                 (dotnet/runtime#131021); declare it as `long` or `ulong`, and cast",
+                wide_enum.ty
+            )
+        })
+    }
+}
