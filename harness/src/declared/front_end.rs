@@ -68,6 +68,8 @@ pub struct Counterpart<'a> {
     pub types: [Ty<'a>; 2],
     /// The arguments, and the result, through which it reaches an error or a warning.
     pub faulty: Vec<Role>,
+    /// The types of C's that lead to no fault, each with the name of a type that it agrees with.
+    pub agreeing: &'a HashSet<(TypeId, &'a str)>,
 }
 
 /// A place that names a symbol without declaring it.

@@ -9,7 +9,7 @@ use super::layouts::Layouts;
 use super::matching::Match;
 use super::sides::Sides;
 use crate::model::limits::{Limit, MAX_VALUE};
-use crate::model::{Layout, Scalar, Signature};
+use crate::model::{Layout, Scalar, Signature, Type};
 use crate::probe::{Function, Place, Role};
 
 pub struct Plan {
@@ -65,6 +65,15 @@ impl<'a> Planner<'a> {
                 }
                 None => theirs.layout.clone(),
             };
+        }
+        if self.sides.0[1].front_end.idioms().converts_bool {
+            let Function { params, result, .. } = &mut functions[1];
+            for place in
+                params.iter_mut().chain(result).filter(|it| it.layout.ty == Type::Scalar(Scalar::Bool))
+            {
+                let met = shared.places().find(|it| it.role == place.role && it.layout.size <= 4);
+                place.layout = met.unwrap_or(place).layout.clone();
+            }
         }
         let probed = call.types.map(if call.is_callback { Probed::Callback } else { Probed::Function });
         self.writable(Plan { matched, probed, functions, shared, only_caller })

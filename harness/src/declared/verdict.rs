@@ -215,7 +215,9 @@ impl<'a> Judge<'a> {
     fn review(&mut self, comparison: &Comparison, types: impl Iterator<Item = [TypeId; 2]>) {
         let causes = comparison.causes(Severity::Error).chain(comparison.causes(Severity::Warning));
         let reached = comparison.everywhere(causes.collect());
+        let agreeing = comparison.agreeing(&reached);
         let counterpart = |(&(node, declaration), types): (&(NodeId, Declaration<'a>), _)| Counterpart {
+            agreeing: &agreeing,
             item: declaration.matched.items[1],
             declared: declaration.items()[0],
             types: self.sides.types(types),

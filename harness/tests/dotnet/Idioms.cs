@@ -53,6 +53,7 @@ static unsafe class Idioms
     [DllImport("a")] static extern bool ok_bool_as_int(bool on);
     [DllImport("a")] static extern bool ok_bool_as_bool(bool on);
     [DllImport("a")] [return: MarshalAs(UnmanagedType.U1)] static extern bool ok_bool_as_byte([MarshalAs(UnmanagedType.U1)] bool on);
+    [DllImport("a")] static extern bool ok_bool_for_null();
     [DllImport("a")] static extern void ok_out_bool(out bool a, [MarshalAs(UnmanagedType.U1)] out bool b);
     [DllImport("a")] static extern char ok_ansi_char(char letter);
     [DllImport("a", CharSet = CharSet.Unicode)] static extern char ok_wide_char(char letter, string text);
@@ -84,6 +85,9 @@ static unsafe class Idioms
 
     [DllImport("a", EntryPoint = "bad_overloaded")] static extern void Sound(byte[] data, nuint size);
     [DllImport("a", EntryPoint = "bad_overloaded")] static extern void Unsound(string data, ulong size);
+    [DllImport("a")] static extern void bad_bool(bool a);
+    [DllImport("a")] static extern void bad_wide_bool(bool a);
+    [DllImport("a")] static extern void bad_under_aligned(ref Vector4 a);
     [DllImport("a")] static extern void bad_float(double a);
     [DllImport("a")] static extern void bad_sign(byte a);
     [DllImport("a")] static extern void bad_missing_parameter(string a);
@@ -108,7 +112,7 @@ static unsafe class Idioms
     [DllImport("a")] static extern void bad_function_pointer(delegate* unmanaged<long, byte, long> f);
     [DllImport("a")] static extern void bad_delegate(WrongMake make);
     [DllImport("a", PreserveSig = false)] static extern int bad_hresult(int a);
-    [DllImport("a")] static extern void hopeless_wide_field(Wide* a);
+    [DllImport("a")] static extern void bad_wide_field(Wide* a);
     [DllImport("a")] static extern void hopeless_vector(Vector128<float> a);
     [DllImport("a")] static extern void hopeless_auto(Auto a);
     [DllImport("a")] static extern void hopeless_variadic_callback(Log log);
@@ -123,6 +127,7 @@ static unsafe class Idioms
 
     [DllImport("kernel32")] static extern void Sleep(int a);
     [DllImport("kernel32")] static extern int GetLastError();
+    [DllImport("libc")] static extern int abs(int a);
     [DllImport("libc")] static extern long labs(long a);
     [DllImport("libc")] static extern int getpid();
 }

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdlib.h>
 
 typedef struct Session Session;
 typedef struct { int32_t x, y; } Point;
@@ -30,6 +31,7 @@ typedef float Lanes __attribute__((vector_size(16)));
 int ok_bool_as_int(int on);
 bool ok_bool_as_bool(bool on);
 uint8_t ok_bool_as_byte(int16_t on);
+void *ok_bool_for_null(void);
 void ok_out_bool(int *as_int, bool *as_bool);
 char ok_ansi_char(char letter);
 uint16_t ok_wide_char(uint16_t letter, const uint16_t *text);
@@ -59,6 +61,9 @@ int64_t ok_wide_enum_off_the_short_cut(uint64_t flags, double a);
 void ok_overloaded(const void *data, int size);
 
 void bad_overloaded(const void *data, size_t size);
+void bad_bool(void *a);
+void bad_wide_bool(int64_t a);
+void bad_under_aligned(Lanes *a);
 void bad_float(float a);
 void bad_sign(int8_t a);
 void bad_missing_parameter(const char *string, bool out, Tagged params);
@@ -83,7 +88,7 @@ void bad_wchar(const wchar_t *text);
 void bad_function_pointer(long (*f)(long, bool));
 void bad_delegate(Point (*make)(float));
 int bad_hresult(int a);
-void hopeless_wide_field(Wide *a);
+void bad_wide_field(Wide *a);
 void hopeless_vector(Lanes a);
 void hopeless_auto(Point a);
 void hopeless_variadic_callback(void (*log)(const char *, ...));

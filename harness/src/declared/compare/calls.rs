@@ -137,12 +137,14 @@ impl<'a> Comparison<'a> {
         };
         if first.pointee().is_some() && second.pointee().is_some() {
             self.pointers(at, [first, second], len);
-        } else if self.idioms.converts_bool
-            && types[1].scalar() == Some(Scalar::Bool)
-            && is_integer(first)
-            && first.size() <= 4
-        {
-            self.report(at, Difference::narrower());
+        } else if self.idioms.converts_bool && types[1].scalar() == Some(Scalar::Bool) {
+            // A pointer may be tested for null, but not made of a `bool`.
+            let is_tested = first.pointee().is_some() && at.flow == Flow::FromC && sent == received;
+            if is_integer(first) && first.size() <= 4 {
+                self.report(at, Difference::narrower());
+            } else if !is_tested {
+                self.mismatch(at, types);
+            }
         } else if is_integer(first) && is_integer(second) && sent < received && received <= 4 {
             // Either is one `i32`, and the sender extends it.
             let text =

@@ -46,6 +46,10 @@ impl<'a> Comparison<'a> {
                     return self.report(&at, Difference::error(text));
                 }
                 _ if inner.is_union() || inner.element().is_some_and(is_byte) => {}
+                Found::Other(other) if !is_divisible && other.size() == part.size() => {
+                    let places = [format!("at offset {offset}"), "at another".to_owned()];
+                    return self.report(&at, Difference::error(self.contrast(&at.link.what, places)));
+                }
                 Found::Twin(other) | Found::Other(other) if !is_divisible => {
                     return self.mismatch(&at, [part, other]);
                 }

@@ -80,7 +80,10 @@ impl<'a> Comparison<'a> {
             }
             _ if stands_for_anything(first) => {}
             _ => {
-                if self.targets(&inner, targets) {
+                // Where the language provides no memory, its alignment is up to the program.
+                if self.targets(&inner, targets)
+                    && (theirs.is_reference || self.idioms.provided_align.is_none())
+                {
                     self.alignments(&inner, targets, ours.target_align, at.flow);
                 }
             }

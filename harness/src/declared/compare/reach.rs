@@ -1,8 +1,9 @@
 //! From a difference back to the declarations that lead to it.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 
 use super::{Comparison, Link, NodeId, Severity};
+use crate::declared::graph::TypeId;
 
 /// How many causes of one severity a declaration is told of. Without a limit, a graph in which everything
 /// reaches everything would take quadratic time. Every cause is still told to at least one.
@@ -43,6 +44,12 @@ impl Comparison<'_> {
         self.everywhere(causes)
     }
 
+    /// The pairs of types that reach none of these causes, as C's type and the other's name.
+    pub fn agreeing(&self, reached: &Reached) -> HashSet<(TypeId, &str)> {
+        let sound = self.known.iter().filter(|(_, node)| reached.from(**node).is_empty());
+        sound.map(|((_, ids, _), _)| (ids[0], self.types(*ids)[1].node().name.as_str())).collect()
+    }
+
     /// The differences of a severity, by their index.
     pub fn causes(&self, severity: Severity) -> impl Iterator<Item = (usize, &Link)> {
         let all = self.differences.iter().enumerate();
@@ -54,7 +61,7 @@ impl Comparison<'_> {
     pub fn everywhere<'c>(&'c self, causes: Vec<(usize, &'c Link)>) -> Reached<'c> {
         let mut reached = self.spread(causes.clone(), |_| true);
         let declarations = reached.0.iter().zip(&self.nodes).filter(|(_, node)| node.entrance.is_none());
-        let mut told: std::collections::HashSet<usize> =
+        let mut told: HashSet<usize> =
             declarations.flat_map(|(causes, _)| causes.iter().map(|(cause, _)| *cause)).collect();
         for (cause, link) in causes.into_iter().filter(|(cause, _)| told.insert(*cause)) {
             let entrance = self.nodes[link.node.0].entrance.as_ref().unwrap_or(link);

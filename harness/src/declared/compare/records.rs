@@ -23,7 +23,10 @@ impl<'a> Comparison<'a> {
         let before = self.differences.len();
         let is_sound = self.fields(at, records, &pairs);
 
-        if !is_sound && !self.idioms.has_own_names && self.is_another_type(records, &pairs) {
+        if !is_sound && self.idioms.has_own_names {
+            return self.restate_by_position(at, records, before);
+        }
+        if !is_sound && self.is_another_type(records, &pairs) {
             self.differences.truncate(before);
             let (c, other) = (self.labels[0], self.labels[1]);
             let [ours, theirs] = records.map(Ty::label);
@@ -85,6 +88,25 @@ impl<'a> Comparison<'a> {
             self.report(at, Difference { evidence, ..Difference::error(text) });
         }
         is_sized_alike
+    }
+
+    /// Of two structs with equally many fields, the first that moves or changes its size explains the errors
+    /// since `count` better than the bytes do.
+    fn restate_by_position(&mut self, at: &At, records: [Ty<'a>; 2], count: usize) {
+        let [ours, mut theirs] = records.map(Ty::fields);
+        theirs.retain(|it| !it.name.is_empty());
+        let is_paired = ours.len() == theirs.len() && ours.iter().all(|it| it.width.is_none());
+        let differs = |(one, other): &(&Member, &Member)| one.bytes(records[0]) != other.bytes(records[1]);
+        let Some((one, other)) = ours.iter().zip(&theirs).find(differs).filter(|_| is_paired) else { return };
+        self.differences.truncate(count);
+        let types = [records[0].to(one.ty), records[1].to(other.ty)];
+        let field = at.part(format!("`{}` of {}", one.name, at.link.what));
+        let field = &*field.in_stand_in_if(self.holders.contains(&types[0].id));
+        if types[0].size() == types[1].size() {
+            self.report(field, self.moved(field, records, [one, other]));
+        } else {
+            self.mismatch(field, types);
+        }
     }
 
     fn field_without_namesake(&mut self, at: &At, [first, second]: [Ty<'a>; 2], ours: &Member) {

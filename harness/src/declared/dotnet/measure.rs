@@ -28,7 +28,7 @@ pub fn run<'m>(layouts: Layouts, methods: impl Iterator<Item = (usize, &'m Metho
         Measurer { layouts, types: Types::default(), ids: HashMap::new(), pending: Vec::new() };
     let measure = |(item, method)| {
         let measurement = match measurer.layouts.native_call(method) {
-            Ok(call) => Ok(Measurement { ty: measurer.function(&call), value: None }),
+            Ok(call) => Ok(Measurement { ty: measurer.function(String::new(), &call), value: None }),
             Err(error) if error.is_fault() => Err(Unmeasured::Rejected(error.to_string())),
             Err(error) => Err(Unmeasured::Skipped(error.to_string())),
         };
@@ -51,10 +51,11 @@ impl Measurer<'_> {
         self.ids.entry(Arc::as_ptr(layout)).or_insert_with(add).0
     }
 
-    fn function(&mut self, call: &NativeCall) -> TypeId {
+    fn function(&mut self, name: String, call: &NativeCall) -> TypeId {
         let params = call.params.iter().map(|layout| self.passed(layout)).collect();
         let result = call.result.as_ref().map(|layout| self.passed(layout));
-        self.types.add(Node::new(Kind::Function(Prototype { params, result, ..Prototype::default() }), 0))
+        let prototype = Prototype { params, result, ..Prototype::default() };
+        self.types.add(Node { name, ..Node::new(Kind::Function(prototype), 0) })
     }
 
     /// What the marshaller converts has fewer values than its bytes could hold.
@@ -87,8 +88,10 @@ impl Measurer<'_> {
             }
             (Shape::Struct(_), _) => self.intrinsic(layout).unwrap_or_else(|| self.record(layout)),
         };
+        let is_class =
+            matches!((&layout.ty, &layout.shape), (Type::Named(_), Shape::Pointer(Pointee::Value(..))));
         Node {
-            name: layout.ty.to_string(),
+            name: format!("{}{}", if is_class { "class " } else { "" }, layout.ty),
             spelling: layout.passed_as().map(probes::spell),
             align: Some(layout.align),
             ..Node::new(kind, layout.size)
@@ -152,16 +155,18 @@ impl Measurer<'_> {
                 self.layouts.of(target, *view).map(|target| self.target(ty, &target))
             }
             Pointee::Function(signature) => {
-                self.layouts.indirect_call(signature).map(|it| self.function(&it))
+                self.layouts.indirect_call(signature).map(|it| self.function(ty.to_string(), &it))
             }
-            Pointee::Delegate(delegate) => self.layouts.delegate_call(delegate).map(|it| self.function(&it)),
+            Pointee::Delegate(delegate) => {
+                self.layouts.delegate_call(delegate).map(|it| self.function(ty.to_string(), &it))
+            }
             Pointee::Unknown(error) => Err(error.clone()),
         };
         let unknown = |error: LayoutError| self.types.add(Node::new(Kind::Unknown(error.to_string()), 0));
         Kind::Pointer(Pointer {
             target: target.unwrap_or_else(unknown),
             target_align: None,
-            is_reference: false,
+            is_reference: !matches!(ty, Type::Pointer(_)),
             is_const: false,
             is_text: matches!(pointee, Pointee::Elements(..)) && !matches!(ty, Type::Array(_)),
         })

@@ -101,7 +101,10 @@ pub fn excerpt(method: &Method, types: &Types, quantity: Option<&Quantity>) -> O
         None => None,
         Some(Quantity::Size(ty)) => Some(types.get(*ty).size()),
         Some(Quantity::Align(ty)) => Some(types.get(*ty).node().align?),
-        Some(Quantity::Offset(..) | Quantity::Value) => return None,
+        Some(Quantity::Offset(ty, name)) => {
+            Some(types.get(*ty).fields().iter().find(|it| it.name == *name)?.offset())
+        }
+        Some(Quantity::Value) => return None,
     };
     // A name in an assembly may hold anything, such as the end of a line.
     let mut text = format!("// In C#: {:?}\n", method.declaration().to_string());
@@ -115,10 +118,6 @@ impl<'a> Value<'a> {
         self.ty.node().spelling.as_deref()
     }
 
-    fn is_bool(&self) -> bool {
-        self.ty.scalar() == Some(Scalar::Bool)
-    }
-
     fn address(&self, name: &str) -> String {
         format!("{}{name}", if self.scalar().is_some() { "&" } else { "" })
     }
@@ -127,8 +126,13 @@ impl<'a> Value<'a> {
     fn local(&self, name: &str, is_sent: bool) -> String {
         let (sent, size) = (self.place.sent, self.ty.size());
         match self.scalar() {
-            // C's integer may have one byte, and the host fills no more.
-            Some(scalar) if self.is_bool() => format!("    {scalar} {name} = *(unsigned char *){sent};\n"),
+            // A `bool` has the size of the integer that it meets in C.
+            Some(scalar) if self.ty.scalar() == Some(Scalar::Bool) => {
+                format!(
+                    "    {scalar} {name} = 0;\n{}",
+                    copy(format!("&{name}"), sent, self.place.layout.size.min(size))
+                )
+            }
             Some(scalar) => format!("    {scalar} {name} = *({scalar} *){sent};\n"),
             None => {
                 let align = self.ty.node().align.unwrap_or(1).max(16);
@@ -140,10 +144,12 @@ impl<'a> Value<'a> {
 
     /// Shows the host what arrived.
     fn store(&self, name: &str) -> String {
-        match self.is_bool() {
-            // C's integer may have four.
-            true => format!("    *(unsigned *){} = {name};\n", self.place.seen()),
-            false => copy(self.place.seen(), self.address(name), self.ty.size()),
+        let (seen, size) = (self.place.seen(), self.place.layout.size);
+        match self.scalar() {
+            Some(_) if size > self.ty.size() => {
+                format!("    *(unsigned _BitInt({}) *){seen} = {name};\n", 8 * size)
+            }
+            _ => copy(seen, self.address(name), size),
         }
     }
 }

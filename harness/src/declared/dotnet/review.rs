@@ -8,7 +8,7 @@ use crate::finding::{Finding, Kind};
 
 impl PInvokes<'_> {
     pub(super) fn suggest_fixes(&self, counterparts: &[Counterpart], findings: &mut [Finding]) {
-        let mut by_item = HashMap::<_, Vec<_>>::new();
+        let (mut layouts, mut by_item) = (self.layouts(), HashMap::<_, Vec<_>>::new());
         // A finding between clang and itself is no fault of the declaration.
         for finding in findings.iter_mut().filter(|it| it.tools.contains(&self.toolchain.tool)) {
             by_item.entry(self.item_of(finding)).or_default().push(finding);
@@ -16,7 +16,7 @@ impl PInvokes<'_> {
         for counterpart in counterparts {
             let Some(findings) = by_item.remove(&Some(counterpart.item)) else { continue };
             let method = &self.methods[counterpart.item];
-            let fix = suggest::fix(method, counterpart, !self.assembly.disables_marshalling);
+            let fix = suggest::fix(&mut layouts, method, counterpart, !self.assembly.disables_marshalling);
             for finding in findings {
                 // Findings that share a cause are shown as one, which would hide all but one suggestion.
                 if fix.changes_method {

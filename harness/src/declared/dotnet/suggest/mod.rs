@@ -1,0 +1,146 @@
+//! The C# that would agree with a C function. What is already right is kept in its author's words.
+
+mod records;
+mod types;
+
+use std::collections::HashMap;
+
+use crate::assembly::{Declaration, Layouts, Method, Spelled, Type, identifier};
+use crate::declared::front_end::Counterpart;
+use crate::declared::graph::{Ty, TypeId};
+use crate::model::Scalar;
+use crate::probe::Role;
+use types::{fixed_prototype, is_class, is_empty_record, passable};
+
+/// The most that .NET aligns a variable to.
+const MAX_ALIGN: u64 = 8;
+
+pub struct Fix {
+    /// `None` if the suggestion would repeat the declaration.
+    pub text: Option<String>,
+    /// If not, the fault lies in a type, which other methods may share.
+    pub changes_method: bool,
+}
+
+/// Translates C's types. Its methods take as `own` what C# has in that place now.
+struct Translator<'a, 'l> {
+    layouts: &'a mut Layouts<'l>,
+    counterpart: &'a Counterpart<'a>,
+    is_marshalled: bool,
+    /// The names given to C's types.
+    names: HashMap<TypeId, String>,
+    declarations: Vec<String>,
+}
+
+/// Why nothing is suggested.
+enum Obstacle {
+    /// What .NET cannot pass
+    Impassable(String),
+    TooManyTypes,
+}
+
+type Translated<T = Spelled> = Result<T, Obstacle>;
+
+pub fn fix(layouts: &mut Layouts, method: &Method, counterpart: &Counterpart, is_marshalled: bool) -> Fix {
+    let mut translator =
+        Translator { layouts, counterpart, is_marshalled, names: HashMap::new(), declarations: Vec::new() };
+    let suggested = match translator.method(method) {
+        Ok(suggested) => suggested,
+        Err(Obstacle::TooManyTypes) => return Fix { text: None, changes_method: false },
+        Err(Obstacle::Impassable(what)) => {
+            let text = format!(".NET cannot pass {what} on wasm; call a C function that wraps this one");
+            return Fix { text: Some(text), changes_method: true };
+        }
+    };
+    let changes_method = suggested != method.declaration() || !method.preserves_signature();
+    let lines = changes_method.then(|| suggested.to_string()).into_iter().chain(translator.declarations);
+    let lines: String = lines.map(|text| format!("\n{text}").replace('\n', "\n    ")).collect();
+    let condition = if method.preserves_signature() { "" } else { ", without `PreserveSig = false`" };
+    Fix {
+        text: (!lines.is_empty()).then(|| format!("this would be right{condition}:{lines}")),
+        changes_method,
+    }
+}
+
+impl Translator<'_, '_> {
+    fn method(&mut self, method: &Method) -> Translated<Declaration> {
+        let Counterpart { declared, types: [c, theirs], faulty, .. } = self.counterpart;
+        let (prototype, own) = (fixed_prototype(*c)?, method.declaration());
+        // Unless the parameters pair up, none is kept.
+        let paired = theirs.prototype().filter(|it| it.params.len() == prototype.params.len());
+        let paired = paired.filter(|_| method.preserves_signature());
+        let is_right = |role, ours: TypeId, id: Option<TypeId>| {
+            let pair = id.map(|id| [c.to(ours), theirs.to(id)]);
+            !faulty.contains(&role) && pair.is_some_and(|pair| is_passed_alike(pair, !faulty.is_empty()))
+        };
+
+        let mut params = Vec::new();
+        for (n, &id) in prototype.params.iter().enumerate().filter(|(_, id)| !is_empty_record(c.to(**id))) {
+            params.push(match paired {
+                Some(it) if is_right(Role::Argument(n), id, Some(it.params[n])) => own.params[n].clone(),
+                Some(_) => {
+                    let (ty, modifier) = (&method.signature.params[n], method.params[n].modifier());
+                    (self.parameter(c.to(id), ty, modifier)?, own.params[n].1.clone())
+                }
+                None => {
+                    let name = declared.params().get(n).map_or("", |it| &it.name);
+                    (self.passed(c.to(id), None)?, identifier(name, n))
+                }
+            });
+        }
+        let result = match prototype.result {
+            Some(id) if is_right(Role::Result, id, paired.and_then(|it| it.result)) => own.result,
+            id => self.result(id.map(|id| c.to(id)), paired.map(|_| &method.signature.result))?,
+        };
+        Ok(Declaration { name: own.name, result, params })
+    }
+
+    /// Keeps the way in which the parameter points to its target.
+    fn parameter(&mut self, c: Ty, own: &Type, modifier: &str) -> Translated {
+        let Some(target) = c.pointee().filter(|it| it.size() > 0) else { return self.passed(c, Some(own)) };
+        Ok(match own {
+            // The memory must then come from `NativeMemory.AlignedAlloc`.
+            Type::ByRef(inner) | Type::Array(inner) if target.node().align > Some(MAX_ALIGN) => {
+                Spelled::plain(self.bare(target, Some(inner))? + "*")
+            }
+            // A class is passed as a pointer already.
+            Type::ByRef(inner) if is_class(inner) && target.is_record() => {
+                Spelled::plain(format!("[In, Out] {}", self.bare(target, Some(inner))?))
+            }
+            Type::ByRef(inner) => {
+                let spelled = self.attributed(target, Some(inner))?;
+                Spelled { ty: format!("{modifier} {}", spelled.ty), ..spelled }
+            }
+            Type::Array(inner) => Spelled::plain(self.bare(target, Some(inner))? + "[]"),
+            _ if is_class(own) && target.is_record() => self.attributed(target, Some(own))?,
+            Type::String if target.size() > 2 => Spelled::plain(self.bare(target, None)? + "[]"),
+            _ => self.passed(c, Some(own))?,
+        })
+    }
+
+    fn result(&mut self, c: Option<Ty>, own: Option<&Type>) -> Translated {
+        // The marshaller would free a string that it is given.
+        let own = own.filter(|it| **it != Type::String);
+        c.filter(|it| !is_empty_record(*it)).map_or(Ok(Spelled::plain("void")), |it| self.passed(it, own))
+    }
+
+    fn passed(&mut self, c: Ty, own: Option<&Type>) -> Translated {
+        self.attributed(passable(c)?, own.filter(|it| !(is_class(it) && c.is_record())))
+    }
+}
+
+/// Of two types that hold the same bytes. A struct is suspected only if nothing else is at fault.
+fn is_passed_alike([c, theirs]: [Ty; 2], has_other_fault: bool) -> bool {
+    match [c.scalar(), theirs.scalar()] {
+        _ if passable(c).is_err() => false,
+        _ if c.is_record() || theirs.is_record() => {
+            has_other_fault && c.unwrapped().is_record() == theirs.node().spelling.is_none()
+        }
+        [Some(one), Some(other)]
+            if c.size() < 4 && !matches!(theirs.node().name.as_str(), "bool" | "char") =>
+        {
+            one == Scalar::Bool || one.is_signed() == other.is_signed()
+        }
+        _ => true,
+    }
+}
