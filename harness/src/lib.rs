@@ -52,6 +52,9 @@ mod toolset;
 #[cfg(feature = "run")]
 mod wasm;
 
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub use assembly::exercise as exercise_assembly;
 #[cfg(feature = "run")]
 #[doc(hidden)]
 pub use cli::main;

@@ -1,5 +1,6 @@
 //! `wasm-abi diff`, on binaries that clang and rustc build.
 
+mod assemblies;
 mod hosts;
 mod linker;
 mod pointers;

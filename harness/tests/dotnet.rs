@@ -1,5 +1,7 @@
 //! `check` on .NET assemblies. The DLLs in `dotnet/` are built from the C# beside them by `dotnet/csc`.
 
+mod published;
+
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;

@@ -1,8 +1,10 @@
 //! Methods as C# declares them, for messages.
 
 use std::fmt;
+use std::sync::Arc;
 
 use super::{CharSet, MarshalAs, Method, NativeType, Parameter, Type};
+use crate::model::{Location, Origin, Source};
 
 /// C#'s keywords that C lacks, and so allows as names.
 const KEYWORDS: &str = "abstract as base bool byte catch checked class decimal delegate event explicit false \
@@ -42,6 +44,14 @@ impl Method {
             result: Spelled::with(self.signature.result.to_string(), self.result),
             params: self.signature.params.iter().zip(&self.params).enumerate().map(param).collect(),
         }
+    }
+
+    /// An assembly has no text to point into, so the declaration is written out as one line of `file`.
+    pub fn location(&self, file: &str) -> Location {
+        let (text, name) = (self.declaration().to_string(), self.source_name());
+        let start = text.rfind(&format!(" {name}(")).map_or(0, |space| space + 1);
+        let source = Arc::new(Source { name: file.to_owned(), text, origin: Origin::User });
+        Location { source, span: start..start + name.len() }
     }
 }
 

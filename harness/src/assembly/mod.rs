@@ -29,6 +29,8 @@
 mod csharp;
 mod definition;
 mod error;
+#[cfg(any(test, fuzzing))]
+mod exercise;
 mod framework;
 mod layout;
 mod libraries;
@@ -51,6 +53,8 @@ use std::sync::Arc;
 pub use csharp::{Declaration, Spelled, identifier};
 pub use definition::{Arrangement, Category, Definition, Field};
 pub use error::{AssemblyError, LayoutError, Malformed};
+#[cfg(any(test, fuzzing))]
+pub use exercise::exercise;
 pub use layout::{Layout, Layouts, Placed, Pointee, Runtime, Shape, View};
 pub use libraries::{Presence, Selection};
 pub use marshal::NativeCall;

@@ -24,7 +24,7 @@ impl Layout {
     }
 
     /// `None` if it goes by pointer.
-    fn value_type(&self) -> Option<ValueType> {
+    pub fn value_type(&self) -> Option<ValueType> {
         Some(match self.passed_as()? {
             Scalar::F32 => ValueType::F32,
             Scalar::F64 => ValueType::F64,

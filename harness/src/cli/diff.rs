@@ -5,17 +5,21 @@ use std::process::ExitCode;
 
 use super::output::Judging;
 use super::{Error, Output};
+use crate::assembly::Runtime;
 use crate::suites::diff::diff;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Modules, object files, and `.a` or `.rlib` archives, in the order of linking
+    /// Modules, object files, and `.a` or `.rlib` archives, in the order of linking, and .NET assemblies that call them
     #[arg(value_name = "BINARY", required = true)]
     binaries: Vec<PathBuf>,
+    /// The .NET runtime whose rules apply to an assembly [default: mono]
+    #[arg(long, value_enum)]
+    runtime: Option<Runtime>,
     #[command(flatten)]
     judging: Judging,
 }
 
 pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
-    output.report(&args.judging, || Ok(diff(&args.binaries)?))
+    output.report(&args.judging, || Ok(diff(&args.binaries, args.runtime)?))
 }

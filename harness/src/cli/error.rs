@@ -5,10 +5,10 @@ use crate::casefile::{CaseError, InputError};
 use crate::known::KnownError;
 use crate::model::{Location, SourceError};
 use crate::pair::CheckError;
-use crate::suites::check;
 use crate::suites::engines::EngineError;
 use crate::suites::explain::MalformedString;
 use crate::suites::roots::RootsError;
+use crate::suites::{check, diff};
 use crate::toolset::ToolsetError;
 use crate::wasm::BinaryError;
 
@@ -22,6 +22,8 @@ pub enum Error {
     Input(#[from] InputError),
     #[error(transparent)]
     Binary(#[from] BinaryError),
+    #[error(transparent)]
+    Diff(#[from] diff::Error),
     #[error(transparent)]
     Known(#[from] KnownError),
     #[error(transparent)]

@@ -36,6 +36,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
+pub use dotnet::tool as runtime_tool;
 pub use error::DeclaredError;
 
 use crate::assembly::{Assembly, Runtime};

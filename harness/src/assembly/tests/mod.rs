@@ -1,3 +1,6 @@
+#[cfg(feature = "run")]
+mod desktop;
+mod generated;
 mod layouts;
 mod reading;
 

@@ -5,7 +5,7 @@ use rand_chacha::rand_core::{Rng, SeedableRng};
 use rstest::rstest;
 
 use super::{fixture, method, types};
-use crate::assembly::{Assembly, CharSet, Layouts, Malformed, Runtime, Type, View};
+use crate::assembly::{Assembly, CharSet, Malformed, Type, exercise};
 
 #[test]
 fn a_method_has_its_name_token_and_signature() {
@@ -57,11 +57,12 @@ fn every_truncation_is_refused() {
     }
 }
 
-#[test]
-fn damage_is_refused_or_laid_out_without_a_panic() {
-    let sound = fs::read(fixture("Types.dll")).unwrap();
+#[rstest]
+fn damage_is_refused_or_laid_out_without_a_panic(#[values("Types.dll", "Idioms.dll")] name: &str) {
+    let sound = fs::read(fixture(name)).unwrap();
+    assert!(exercise(&sound));
     let start = sound.windows(4).position(|bytes| bytes == b"BSJB").unwrap();
-    let (mut random, mut refused, rounds) = (ChaCha8Rng::seed_from_u64(14), 0, 600);
+    let (mut random, mut refused, rounds) = (ChaCha8Rng::seed_from_u64(14), 0, 300);
     for _ in 0..rounds {
         let mut bytes = sound.clone();
         for _ in 0..=random.next_u32() % 4 {
@@ -69,23 +70,7 @@ fn damage_is_refused_or_laid_out_without_a_panic() {
             let noise = random.next_u32().to_le_bytes();
             bytes[at] = [0, 0xff, bytes[at] ^ 1 << (noise[0] % 8), noise[0]][usize::from(noise[1] % 4)];
         }
-        let Ok(assembly) = Assembly::parse(&bytes) else {
-            refused += 1;
-            continue;
-        };
-        let mut layouts = Layouts::new(&assembly, [Runtime::Mono, Runtime::CoreClr][refused % 2], 4);
-        assembly.imports().for_each(|(method, _)| drop(layouts.native_call(method)));
-        for definition in assembly.definitions.values() {
-            let ty = Type::named(definition.name.clone(), true, Vec::new());
-            for layout in
-                [View::Managed, View::MarshalledFields].into_iter().flat_map(|it| layouts.of(&ty, it))
-            {
-                assert!(
-                    layout.fields().iter().all(|it| it.offset + it.layout.size <= layout.size),
-                    "{layout:?}"
-                );
-            }
-        }
+        refused += usize::from(!exercise(&bytes));
     }
     assert!((rounds / 10..rounds * 9 / 10).contains(&refused), "{refused} were refused");
 }

@@ -26,7 +26,7 @@ use super::graph::Types;
 use super::outline::Insertion;
 use crate::assembly::{Assembly, Layouts, Method, Presence, Runtime, Selection};
 use crate::finding::{Coverage, Finding, Outcome, Tool};
-use crate::model::{Location, Origin, Skipped, Source};
+use crate::model::{Location, Skipped};
 use crate::toolchain::Toolchain;
 
 /// The P/Invokes into the library that the headers describe.
@@ -145,17 +145,13 @@ pub fn tool(runtime: Runtime) -> Tool {
     Tool::new(name, version, Some("modelled".to_owned()))
 }
 
-/// An assembly has no text to point into, so the declaration is written out as one line.
 fn item(file: &str, method: &Method) -> Item {
-    let (declaration, symbol) = (method.declaration(), method.entry_point().to_owned());
-    let text = declaration.to_string();
-    let start = text.rfind(&format!(" {}(", declaration.name)).map_or(0, |space| space + 1);
-    let source = Arc::new(Source { name: file.to_owned(), text, origin: Origin::User });
+    let symbol = method.entry_point().to_owned();
     let params = method.params.iter().map(|param| Param { name: param.name.clone(), len: None });
     Item {
         name: symbol.clone(),
         symbols: vec![symbol],
-        location: Some(Location { source, span: start..start + declaration.name.len() }),
+        location: Some(method.location(file)),
         kind: ItemKind::Function { params: params.collect() },
         scope: Scope::Declared,
     }

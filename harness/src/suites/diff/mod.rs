@@ -3,6 +3,7 @@
 mod cause;
 mod link;
 mod modules;
+mod pinvokes;
 mod pointers;
 mod recorder;
 mod resolve;
@@ -13,6 +14,7 @@ mod wasi;
 
 use std::path::PathBuf;
 
+use crate::assembly::{Assembly, AssemblyError, Runtime};
 use crate::finding::Outcome;
 use crate::wasm::{BinaryError, Contents, Input};
 use recorder::Recorder;
@@ -23,12 +25,44 @@ const CAVEAT: &str = "equal signatures prove nothing about meaning: one side's i
 /// The one name that wasm-ld asks for by default.
 const ENTRY_POINT: &str = "_start";
 
-pub fn diff(paths: &[PathBuf]) -> Result<Outcome, BinaryError> {
-    let inputs = paths.iter().map(|path| Input::read(path)).collect::<Result<Vec<_>, _>>()?;
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Binary(#[from] BinaryError),
+    #[error(transparent)]
+    Assembly(#[from] AssemblyError),
+    #[error("--runtime needs a .NET assembly, as in `wasm-abi diff App.dll libfoo.a`")]
+    NoAssembly,
+    #[error("a .NET assembly needs a wasm binary to be compared with, as in `wasm-abi diff {0} libfoo.a`")]
+    AssemblyAlone(String),
+    #[error(
+        "nothing was checked in {assembly}{reasons}\n\
+         a linked module offers only its exports, which a minifier may have renamed; an archive offers every symbol"
+    )]
+    NoPInvokeChecked { assembly: String, reasons: String },
+}
+
+/// `runtime` is for the .NET assemblies among the paths.
+pub fn diff(paths: &[PathBuf], runtime: Option<Runtime>) -> Result<Outcome, Error> {
+    let (assemblies, binaries): (Vec<_>, Vec<_>) = paths.iter().partition(|path| Assembly::is_named_by(path));
+    let assemblies =
+        assemblies.into_iter().map(|path| Assembly::open(path)).collect::<Result<Vec<_>, _>>()?;
+    match assemblies.first() {
+        Some(first) if binaries.is_empty() => {
+            return Err(Error::AssemblyAlone(first.path.display().to_string()));
+        }
+        None if runtime.is_some() => return Err(Error::NoAssembly),
+        _ => {}
+    }
+    let inputs = binaries.into_iter().map(|path| Input::read(path)).collect::<Result<Vec<_>, _>>()?;
     let Contents { units, skipped } = Contents::of(&inputs)?;
-    let resolver = Resolver::new(&units, &[ENTRY_POINT]);
+    let entry_points = assemblies.iter().flat_map(Assembly::imports).map(|(_, it)| it.entry_point.as_str());
+    let resolver = Resolver::new(&units, &Vec::from_iter(entry_points.chain([ENTRY_POINT])));
     let mut recorder = Recorder::default();
     recorder.outcome.skipped = skipped;
+    for assembly in &assemblies {
+        recorder.outcome.merge(pinvokes::check(assembly, runtime.unwrap_or_default(), &resolver)?);
+    }
     symbols::check(&resolver, &mut recorder);
     for (position, unit) in units.iter().enumerate() {
         if resolver.is_overridden(position) {
