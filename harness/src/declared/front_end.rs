@@ -55,6 +55,8 @@ pub struct Idioms {
     pub has_own_names: bool,
     /// Whether a `bool` stands for any integer, as true if that is not 0.
     pub converts_bool: bool,
+    /// Whether every type takes room, so that a parameter which is empty in C is rightly left out.
+    pub omits_empty_params: bool,
     /// The least alignment of the memory that it gives to C. It then expects none of the memory that it gets.
     pub provided_align: Option<u64>,
 }

@@ -41,6 +41,12 @@ impl<'a> Planner<'a> {
     pub fn call(&mut self, matched: Match, call: &Call, narrower: &[Role]) -> Result<Option<Plan>, String> {
         let types = self.sides.types(call.types);
         let mut values = [self.values(0, types[0], call)?, self.values(1, types[1], call)?];
+        for &position in &call.omitted {
+            let empty = values[0][position].clone();
+            values[1].insert(position, empty);
+            let params = values[1].iter_mut().enumerate().filter(|(_, (role, _))| *role != Role::Result);
+            params.for_each(|(n, (role, _))| *role = Role::Argument(n));
+        }
         if let Some(side) = call.buffered {
             let result = values[1 - side].last().cloned();
             values[side].extend(result);

@@ -80,11 +80,13 @@ static unsafe class Idioms
     [DllImport("a")] static extern Colour ok_enum(int a, Colour b);
     [DllImport("a")] static extern void ok_lanes_in_memory(Vector128<float>* a);
     [DllImport("a")] static extern long ok_wide_enum_off_the_short_cut(Flags flags, double a);
+    [DllImport("a")] static extern Point ok_empty_left_out(double b, delegate* unmanaged<float, void> d);
     [DllImport("a")] static extern void ok_overloaded(byte[] data, int size);
     [DllImport("a")] static extern void ok_overloaded(string data, uint size);
 
     [DllImport("a", EntryPoint = "bad_overloaded")] static extern void Sound(byte[] data, nuint size);
     [DllImport("a", EntryPoint = "bad_overloaded")] static extern void Unsound(string data, ulong size);
+    [DllImport("a")] static extern void bad_after_empty(int b);
     [DllImport("a")] static extern void bad_bool(bool a);
     [DllImport("a")] static extern void bad_wide_bool(bool a);
     [DllImport("a")] static extern void bad_under_aligned(ref Vector4 a);

@@ -51,9 +51,11 @@ static class Measure
     {
         try
         {
+            // SizeOf accepts a struct with a fault two levels down, for which a copy throws, as a call does.
+            Marshal.StructureToPtr(Activator.CreateInstance(type), Marshal.AllocHGlobal(Marshal.SizeOf(type) + 4096), false);
             return string.Join(" ", fields.Select(it => (int)Marshal.OffsetOf(type, it.Name)).Prepend(Marshal.SizeOf(type)));
         }
-        catch (ArgumentException)
+        catch (Exception error) when (error is ArgumentException or TypeLoadException)
         {
             return "refused";
         }

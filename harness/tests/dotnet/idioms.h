@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 typedef struct Session Session;
+typedef struct {} Empty;
 typedef struct { int32_t x, y; } Point;
 typedef struct { float x, y, z; } Vec3;
 typedef struct { char tag; double value; } Tagged;
@@ -58,9 +59,11 @@ void ok_delegate(bool (*visit)(Point, const char *, int), Point (*make)(double))
 Colour ok_enum(Colour a, int b);
 void ok_lanes_in_memory(Lanes *a);
 int64_t ok_wide_enum_off_the_short_cut(uint64_t flags, double a);
+Point ok_empty_left_out(Empty a, double b, Empty c, void (*d)(Empty, float));
 void ok_overloaded(const void *data, int size);
 
 void bad_overloaded(const void *data, size_t size);
+void bad_after_empty(Empty a, float b);
 void bad_bool(void *a);
 void bad_wide_bool(int64_t a);
 void bad_under_aligned(Lanes *a);

@@ -20,7 +20,8 @@ fn mono_data_sqlite() {
 #[test]
 #[ignore = "needs libmono-cairo4.0-cil and libcairo2-dev"]
 fn mono_cairo() {
-    let run = check(&["/usr/include/cairo/cairo-svg.h", "--", "-I/usr/include/cairo"], "Mono.Cairo.dll");
+    let [pdf, ps, svg] = ["pdf", "ps", "svg"].map(|name| format!("/usr/include/cairo/cairo-{name}.h"));
+    let run = check(&[&pdf, &ps, &svg, "--", "-I/usr/include/cairo"], "Mono.Cairo.dll");
     let expected = [
         "cairo_append_path",
         "cairo_font_options_hash",
@@ -34,4 +35,6 @@ fn mono_cairo() {
         "cairo_svg_surface_restrict_to_version",
     ];
     assert_eq!(run.subjects("findings"), expected);
+    assert_eq!((run.coverage(), run.subjects("warnings").len()), ((237, 282), 45));
+    run.says("static extern CULong cairo_font_options_hash(nint options);");
 }

@@ -6,7 +6,7 @@ use std::process::Command;
 use std::{env, fs};
 
 use super::{fixture, generated, value_type};
-use crate::assembly::{Assembly, Category, Definition, Layouts, Runtime, View, framework};
+use crate::assembly::{Assembly, Category, Definition, Layouts, Primitive, Runtime, Type, View, framework};
 
 const STRUCTS: usize = 2000;
 
@@ -62,14 +62,15 @@ fn generated_structs_are_laid_out_as_dotnet_lays_them_out() {
     assert!(measured.matches("refused").count() < STRUCTS / 2, "most must have a marshalled layout too");
 }
 
-/// All that a layout depends on.
-fn sketch(definition: &Definition, is_struct: bool) -> String {
-    let Definition { arrangement, pack, size, inline_len, is_intrinsic, fields, .. } = definition;
-    let fields = Vec::from_iter(fields.iter().map(|it| format!("{:#} {}", it.ty, it.name)));
-    match is_struct {
-        true => format!("{arrangement:?} {pack:?} {size:?} {inline_len:?} {is_intrinsic} {fields:?}"),
-        false => format!("{fields:?}"),
-    }
+/// Of a value type, with `byte` and `long` by turns for its type arguments.
+fn sketch(assembly: &Assembly, definition: &Definition) -> String {
+    let count = definition.name.full.split_once('`').map_or(0, |(_, count)| count.parse().unwrap());
+    let arguments = [Primitive::Byte, Primitive::Long].map(Type::Primitive).into_iter().cycle().take(count);
+    let ty = Type::named(definition.name.clone(), true, arguments.collect());
+    let layout = Layouts::new(assembly, Runtime::CoreClr, 8).managed(&ty).unwrap();
+    let fields =
+        Vec::from_iter(layout.fields().iter().map(|it| (&it.name, it.offset, it.layout.passed_as())));
+    format!("{:?}", (layout.size, layout.align, layout.is_intrinsic(), layout.contents, fields))
 }
 
 #[test]
@@ -79,17 +80,13 @@ fn the_built_in_types_are_those_of_the_framework() {
     let folder = versions.next().unwrap().unwrap().path();
     let real = ["System.Private.CoreLib.dll", "System.Drawing.Primitives.dll", "System.Runtime.Numerics.dll"]
         .map(|name| Assembly::open(&folder.join(name)).unwrap());
-    let mut differences = Vec::new();
     for ours in framework::definitions(8) {
         let name = &ours.name.full;
-        let theirs = real.iter().find_map(|it| it.definitions.get(name)).unwrap_or_else(|| panic!("{name}"));
+        let found = real.iter().find_map(|assembly| Some((assembly, assembly.definitions.get(name)?)));
+        let (assembly, theirs) = found.unwrap_or_else(|| panic!("{name} is not in the framework"));
         assert_eq!(discriminant(&ours.category), discriminant(&theirs.category), "{name}");
         if let Category::Struct | Category::Enum(_) = ours.category {
-            let is_struct = matches!(ours.category, Category::Struct);
-            let [ours, theirs] = [&ours, &**theirs].map(|it| sketch(it, is_struct));
-            differences
-                .extend((ours != theirs).then(|| format!("{name}\n    .NET: {theirs}\n    here: {ours}\n")));
+            assert_eq!(sketch(&Assembly::default(), &ours), sketch(assembly, theirs), "{name}");
         }
     }
-    assert!(differences.is_empty(), "{}", differences.concat());
 }

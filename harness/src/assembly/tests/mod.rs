@@ -1,5 +1,6 @@
 #[cfg(feature = "run")]
 mod desktop;
+#[cfg(feature = "run")]
 mod generated;
 mod layouts;
 mod reading;

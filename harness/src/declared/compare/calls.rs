@@ -16,6 +16,8 @@ pub struct Call {
     pub caller: Caller,
     /// The side that writes out, as its first parameter, the pointer through which the other returns.
     pub buffered: Option<usize>,
+    /// The positions of C's empty parameters, if the bindings leave those out.
+    pub omitted: Vec<usize>,
 }
 
 /// Which side makes the call.
@@ -48,21 +50,26 @@ impl<'a> Comparison<'a> {
         }
         let is_callback = self.nodes[at.link.node.0].entrance.is_some();
         let buffered = (0..2).find(|&side| writes_out_buffer(types[side], types[1 - side]));
+        let params = [0, 1].map(|side| &[ours, theirs][side].params[usize::from(buffered == Some(side))..]);
+        let is_empty = |ty: Ty| self.idioms.omits_empty_params && ty.is_record() && ty.size() == 0;
+        let empty = Vec::from_iter((0..params[0].len()).filter(|&n| is_empty(types[0].to(params[0][n]))));
+        let omitted = if params[0].len() == params[1].len() + empty.len() { empty } else { Vec::new() };
+        let present = Vec::from_iter((0..params[0].len()).filter(|n| !omitted.contains(n)));
         self.calls.push(Call {
             link: at.link.clone(),
             types: types.map(|ty| ty.id),
             is_callback,
             caller,
             buffered,
+            omitted,
         });
 
         let arities =
             [ours, theirs].map(|it| if it.arity == Arity::Variadic { "variadic" } else { "not variadic" });
-        let params = [0, 1].map(|side| &[ours, theirs][side].params[usize::from(buffered == Some(side))..]);
         if arities[0] != arities[1] {
             return self.report(at, Difference::error(self.contrast(&at.link.what, arities)));
         }
-        if params[0].len() != params[1].len() {
+        if present.len() != params[1].len() {
             let what = format!("the number of parameters of {}", at.link.what);
             return self.report(at, Difference::error(self.contrast(&what, params.map(<[_]>::len))));
         }
@@ -80,12 +87,14 @@ impl<'a> Comparison<'a> {
         };
         let names = if buffered.is_some() { [&[][..]; 2] } else { names };
         let arguments: Vec<[Ty; 2]> =
-            params[0].iter().zip(params[1]).map(|(a, b)| self.types([*a, *b])).collect();
-        for (index, &pair) in arguments.iter().enumerate() {
+            present.iter().zip(params[1]).map(|(&n, b)| self.types([params[0][n], *b])).collect();
+        for (&index, &pair) in present.iter().zip(&arguments) {
             let Param { name, len } = names[0].get(index).cloned().unwrap_or_default();
             self.passed(&value(Role::Argument(index), &name, forth), pair, len, forth);
         }
-        self.order(at, &arguments, names);
+        if present.len() == params[0].len() {
+            self.order(at, &arguments, names);
+        }
 
         let result = value(Role::Result, "", back);
         let results = [0, 1].map(|side| match [ours, theirs][side] {

@@ -115,7 +115,7 @@ impl FrontEnd for PInvokes<'_> {
 
     fn idioms(&self) -> Idioms {
         // Both runtimes align their stacks and the marshaller's buffers to 8, whatever `Pack` says.
-        Idioms { has_own_names: true, converts_bool: true, provided_align: Some(8) }
+        Idioms { has_own_names: true, converts_bool: true, omits_empty_params: true, provided_align: Some(8) }
     }
 
     fn measure(&self, wanted: &[usize]) -> Result<Measured, DeclaredError> {

@@ -42,7 +42,9 @@ pub fn write(types: &Types, request: &ProbeRequest) -> Result<Option<Written>, S
 
     let (mut params, mut arguments) = (Vec::new(), Vec::new());
     let (mut before, mut after, mut receive) = (String::new(), String::new(), String::new());
-    for (n, it) in function.params.iter().zip(declared).map(|(place, &id)| value(place, id)).enumerate() {
+    // An empty place stands for a parameter of C's that C# leaves out.
+    let places = function.params.iter().filter(|place| place.layout.size > 0);
+    for (n, it) in places.zip(declared).map(|(place, &id)| value(place, id)).enumerate() {
         let (name, place) = (format!("a{n}"), it.place);
         params.push(format!("{} {name}", it.scalar().unwrap_or("void *")));
         before += &it.local(&name, true);

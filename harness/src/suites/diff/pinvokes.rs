@@ -6,14 +6,13 @@ use wasmparser::{FuncType, ValType};
 
 use super::Error;
 use super::cause::{Comparison, compare, compare_across_modules, type_text};
-use super::recorder::Recorder;
 use super::resolve::Resolver;
 use super::site::Site;
 use crate::assembly::{
     Assembly, Declaration, Layout, Layouts, Method, NativeCall, Presence, Runtime, Selection, Shape, Spelled,
 };
 use crate::declared::runtime_tool;
-use crate::finding::{Coverage, Finding, Kind, Outcome, Tool};
+use crate::finding::{CheckKind, Coverage, Finding, Kind, Outcome, Tool, Trial};
 use crate::model::{Skipped, ValueType};
 use crate::wasm::one_line;
 
@@ -26,7 +25,7 @@ struct Checker<'a> {
     tool: Arc<Tool>,
     /// For wasm32 and for wasm64.
     layouts: [Layouts<'a>; 2],
-    recorder: Recorder,
+    outcome: Outcome,
 }
 
 pub fn check(assembly: &Assembly, runtime: Runtime, resolver: &Resolver<'_>) -> Result<Outcome, Error> {
@@ -37,7 +36,7 @@ pub fn check(assembly: &Assembly, runtime: Runtime, resolver: &Resolver<'_>) -> 
         runtime,
         tool: Arc::new(runtime_tool(runtime)),
         layouts: [4, 8].map(|pointer_size| Layouts::new(assembly, runtime, pointer_size)),
-        recorder: Recorder::default(),
+        outcome: Outcome::default(),
     };
     for method in &methods {
         match resolver.definition(method.entry_point()) {
@@ -45,7 +44,7 @@ pub fn check(assembly: &Assembly, runtime: Runtime, resolver: &Resolver<'_>) -> 
             None => checker.warn_of_absence(method),
         }
     }
-    let mut outcome = checker.recorder.outcome;
+    let mut outcome = checker.outcome;
     outcome.skipped.extend(skipped);
     // The binaries' checks of each other must not pass for checks of the assembly.
     if outcome.checks == 0 {
@@ -81,11 +80,18 @@ impl Checker<'_> {
             }
             Err(error) => {
                 let skipped = Skipped { subject: one_line(method.entry_point()), reason: error.to_string() };
-                return self.recorder.outcome.skipped.push(skipped);
+                return self.outcome.skipped.push(skipped);
             }
         };
-        self.recorder.outcome.findings.extend(finding.map(|it| Finding { tools: tools.to_vec(), ..it }));
-        self.recorder.checked(method.entry_point(), tools);
+        self.outcome.findings.extend(finding.map(|it| Finding { tools: tools.to_vec(), ..it }));
+        self.outcome.checks += 1;
+        self.outcome.trials.push(Trial {
+            subject: method.entry_point().to_owned(),
+            location: Some(method.location(&self.file)),
+            call: None,
+            tools,
+            check: CheckKind::Binaries,
+        });
     }
 
     fn mismatch(
@@ -116,8 +122,7 @@ impl Checker<'_> {
     fn warn_of_absence(&mut self, method: &Method) {
         let cause = "the library has other entry points of the assembly, but not this one".to_owned();
         let finding = Finding { cause, ..self.finding(method, Kind::Warning, "is defined by no input") };
-        self.recorder.outcome.findings.push(finding);
-        self.recorder.tried(method.entry_point(), [self.tool.clone()].into());
+        self.outcome.findings.push(finding);
     }
 
     /// `words` follow the method's name.
