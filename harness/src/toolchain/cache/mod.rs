@@ -68,7 +68,7 @@ impl Cache {
         build: impl FnOnce() -> Result<Vec<u8>, BuildError>,
     ) -> Result<Vec<u8>, BuildError> {
         let Some(identity) = self.identity(toolchain) else { return build() };
-        let command = format!("{} {}", toolchain.tool.version, toolchain.command_text(job));
+        let command = format!("{} {}", toolchain.version, toolchain.command_text(job));
         let mut hasher = Hasher::new_keyed(identity.as_bytes());
         let key = hasher.update(command.as_bytes()).update(b"\0").update(job.source.as_bytes()).finalize();
         match self.store.get(&key) {
