@@ -210,7 +210,7 @@ impl<'a> Layouts<'a> {
                 return Err(LayoutError::Expansion);
             }
         }
-        let Placement { offsets, mut size, align } = Placer {
+        let Placement { offsets, mut size, mut align } = Placer {
             runtime: self.runtime,
             pointer_size: self.target.pointer_size,
             is_marshalled: view != View::Managed,
@@ -223,6 +223,9 @@ impl<'a> Layouts<'a> {
         if let [only] = &mut fields[..] {
             if let Some(len) = definition.inline_len {
                 *only = Arc::new(array(Type::Array(Arc::new(only.ty.clone())), only.clone(), len)?);
+                if self.runtime == Runtime::CoreClr && definition.arrangement == Arrangement::Auto {
+                    align = self.auto_array_align(&ty, size, len)?.unwrap_or(align);
+                }
                 size = self.inline_array_size(size, only, len);
             } else if definition.is_fixed_buffer() && !only.contents.is_converted {
                 *only =
@@ -250,7 +253,20 @@ impl<'a> Layouts<'a> {
     fn inline_array_size(&self, one: u64, elements: &Layout, len: u64) -> u64 {
         match self.runtime {
             Runtime::Mono => elements.size.next_multiple_of(elements.align.min(one)),
+            Runtime::CoreClr if elements.contents.is_converted => elements.size,
             Runtime::CoreClr => one.saturating_mul(len),
+        }
+    }
+
+    /// CoreCLR aligns an automatic inline array of small elements to its whole size, even if that is 3 or 6.
+    fn auto_array_align(&self, ty: &Type, one: u64, len: u64) -> Result<Option<u64>, LayoutError> {
+        let pointer_size = self.target.pointer_size;
+        match (one < pointer_size).then(|| one.saturating_mul(len).min(pointer_size)) {
+            Some(align) if !align.is_power_of_two() => {
+                let why = "gets an alignment from CoreCLR that is no power of two";
+                Err(LayoutError::Unsupported { ty: ty.clone(), why })
+            }
+            align => Ok(align),
         }
     }
 }

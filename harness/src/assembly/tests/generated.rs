@@ -74,7 +74,7 @@ impl Generator {
             "Explicit",
             "Auto",
         ]);
-        let is_inline_array = kind != "Explicit" && self.below(8) == 0;
+        let is_inline_array = kind != "Explicit" && self.below(5) == 0;
         let mut attributes = format!("StructLayout(LayoutKind.{kind}");
         if self.below(3) == 0 {
             attributes += &format!(", Pack = {}", 1 << self.below(6));
@@ -84,7 +84,9 @@ impl Generator {
         }
         attributes += self.pick(&[")", ")", ", CharSet = CharSet.Unicode)"]);
         if is_inline_array {
-            attributes += &format!(", InlineArray({})", 1 + self.below(4));
+            // CoreCLR may fail to load a struct that holds an automatic array of three.
+            let lengths: &[usize] = if kind == "Auto" { &[1, 2, 4] } else { &[1, 2, 3, 4] };
+            attributes += &format!(", InlineArray({})", self.pick(lengths));
         }
         let (mut contents, mut body) = (Contents::default(), String::new());
         for n in 0..if is_inline_array { 1 } else { self.below(6) } {
