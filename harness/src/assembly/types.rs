@@ -12,6 +12,7 @@ const MAX_PARTS: usize = 1024;
 
 /// Displayed as C# writes it, without namespaces. `{:#}` has them.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[expect(clippy::enum_variant_names, reason = "\"type parameter\" is the usual term")]
 pub enum Type {
     Void,
     Primitive(Primitive),

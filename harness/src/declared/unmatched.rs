@@ -174,6 +174,6 @@ impl Leftovers<'_> {
             [] => return,
         };
         let reason = format!("{} does not use {}{more}", self.bindings.name(), named.join(", "));
-        self.outcome.skipped.extend((!names.is_empty()).then(|| Skipped { subject, reason }));
+        self.outcome.skipped.extend((!names.is_empty()).then_some(Skipped { subject, reason }));
     }
 }
