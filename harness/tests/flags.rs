@@ -141,9 +141,11 @@ fn flags_that_do_not_apply_are_named_and_write_nothing() {
     assert!(!sandbox.path("api.o").exists() && !sandbox.path("api.d").exists());
 }
 
-#[test]
-fn a_missing_runtime_library_is_no_finding() {
-    on_cases(&project(), "-fsanitize-coverage=trace-pc").exits(2).says("from a runtime library");
+#[rstest]
+fn a_missing_runtime_library_is_no_finding(
+    #[values("-fsanitize-coverage=trace-pc", "-finstrument-functions")] flag: &str,
+) {
+    on_cases(&project(), flag).exits(2).says("from a runtime library");
 }
 
 #[rstest]
@@ -168,4 +170,10 @@ fn a_compiler_that_meets_only_itself_is_a_warning(#[case] args: &[&str]) {
     assert_eq!(with(&[]).exits(0).says("nothing was compared").subjects("warnings"), ["toolchains"]);
     with(&["--toolchain", &clang, "--deny-warnings"]).exits(1);
     with(&["--toolchain", &format!("{clang} -fwrapv"), "--deny-warnings"]).exits(0);
+}
+
+#[test]
+fn bindings_that_no_rustc_would_read_are_an_error() {
+    let args = ["check", "api.h", "--bindings", "api.rs", "--toolchain", &found("clang")];
+    project().run(&args).exits(2).says("--toolchain rustc");
 }

@@ -16,6 +16,10 @@ const ENGINES: &[&str] = &["engines", "--count", "2"];
 fn limited(limit: &str, args: &[&str]) -> Run {
     let sandbox = Sandbox::with("ffi.rs", CASE);
     sandbox.write("api.h", "struct Pair { char a; long long b; };\nvoid pass(struct Pair);");
+    let main = "(func (export \"main\") (call $setup))";
+    let module = format!("(module {main} (memory 1) {})", include_str!("roots/collector.wat"));
+    sandbox.write("gc.wasm", wat::parse_str(module).unwrap());
+    sandbox.write("gc.toml", include_str!("roots/collector.toml"));
     let mut shell = Command::new("sh");
     shell.args(["-c", &format!(r#"ulimit {limit} && exec "$@""#), "sh", env!("CARGO_BIN_EXE_wasm-abi")]);
     // As on a machine with many cores.
@@ -29,6 +33,8 @@ fn limited(limit: &str, args: &[&str]) -> Run {
 #[case(&["check", "api.h", "--opt", "0"])]
 #[case(&["encode", "ffi.rs"])]
 #[case(&["search", "--count", "4", "--opt", "0"])]
+#[case(&["explain", "u8"])]
+#[case(&["roots", "gc.wasm", "--profile", "gc.toml", "--invoke", "main"])]
 #[cfg(target_os = "linux")]
 fn four_gigabytes_of_address_space_are_enough(#[case] args: &[&str]) {
     limited("-v 4000000", args).exits(0);

@@ -6,6 +6,7 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::LazyLock;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -135,8 +136,8 @@ impl Run {
 
 /// The path of a tool that `doctor` finds.
 pub fn found(tool: &str) -> String {
-    let report = Sandbox::new().json(&["doctor"]).report();
-    let row = report["tools"]
+    static REPORT: LazyLock<Value> = LazyLock::new(|| Sandbox::new().json(&["doctor"]).report());
+    let row = REPORT["tools"]
         .as_array()
         .unwrap()
         .iter()

@@ -45,7 +45,7 @@ pub enum DeclaredError {
     Bindgen { name: String, message: String },
     #[error("{} declares no function, outside system headers", .0.display())]
     NoFunctions(PathBuf),
-    #[error("--bindings needs a rustc among the toolchains")]
+    #[error("--bindings needs a rustc among the toolchains; add one, such as `--toolchain rustc`")]
     NoRustc,
     #[error(
         "{cause}, so there is nothing to compare it with\nname its header, as in `wasm-abi check include/api.h \

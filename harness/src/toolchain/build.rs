@@ -19,6 +19,9 @@ const INSTRUMENTATION: [&str; 8] = [
     "__sancov",
 ];
 
+/// `-finstrument-functions` uses it, and only Emscripten's runtime has it.
+const RETURN_ADDRESS: &str = "__builtin_return_address";
+
 /// One module to build.
 #[derive(Clone, Copy, Debug)]
 pub struct Job<'a> {
@@ -138,7 +141,9 @@ impl Toolchain {
 
     fn refusal(&self, diagnostics: Vec<Diagnostic>) -> BuildError {
         let mut undefined = diagnostics.iter().filter_map(|it| it.message.strip_prefix("undefined symbol: "));
-        match undefined.find(|symbol| INSTRUMENTATION.iter().any(|start| symbol.starts_with(start))) {
+        let missing = undefined.find(|symbol| INSTRUMENTATION.iter().any(|start| symbol.starts_with(start)));
+        let needs_return_address = diagnostics.iter().any(|it| it.message.contains(RETURN_ADDRESS));
+        match missing.or(needs_return_address.then_some(RETURN_ADDRESS)) {
             Some(symbol) => {
                 ToolError::Instrumented { command: self.command.to_string(), symbol: symbol.to_owned() }
                     .into()
