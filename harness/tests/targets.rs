@@ -43,7 +43,9 @@ fn the_built_in_cases_pass(#[values(WASIP1, EMSCRIPTEN, WASM64)] target: &str) {
     let sandbox = Sandbox::new();
     let run = run(&sandbox, &["check", "--target", target, "--keep", "kept", "--deny-warnings"]).exits(0);
     assert_eq!(run.report()["target"], target);
-    assert!(run.verdicts().contains(&"Word: value".to_owned()), "rustc's known faults show on every target");
+    // clang passes a pointer to the union, and on wasm64 that shows in the signature.
+    let known = format!("Word: {}", if target == WASM64 { "signature" } else { "value" });
+    assert!(run.verdicts().contains(&known), "rustc's known faults show on every target");
 
     let builds = fs::read_dir(sandbox.path("kept")).unwrap().map(|entry| entry.unwrap().path());
     let builds: Vec<_> = builds.filter(|folder| folder.join("probe.wasm").exists()).collect();

@@ -52,7 +52,8 @@ fn recognise(text: &str) -> Option<Version> {
 fn inspect(command: &CommandLine, inquiry: Inquiry) -> Result<Setup, ToolError> {
     let asked = inquiry.target;
     let target = asked.unwrap_or(if inquiry.prefers_unknown { Target::UNKNOWN } else { Target::WASIP1 });
-    let mut plan = dry_run(command, Some(target))?;
+    let mut plan =
+        dry_run(command, Some(target)).map_err(|error| foreign_target(command).unwrap_or(error))?;
     let own_flags = CLANG.split(command).1;
     let has_target_flag = own_flags.iter().any(|flag| flag.starts_with("--target") || flag == "-target");
     // Our flag must not undo a wrapper's or a configuration's choice of another ABI.
@@ -74,6 +75,14 @@ fn inspect(command: &CommandLine, inquiry: Inquiry) -> Result<Setup, ToolError> 
     let program = plan.programs().into_iter().next();
     let (version, is_direct) = (recognise(&plan.text), !plan.is_behind_wrapper());
     Ok(Setup { version, program, is_direct, plan: Some(Arc::new(plan)), linker: Some(linker), ..setup })
+}
+
+/// The error for a command whose own target is not supported. clang refuses the flags of a probe for such a target.
+fn foreign_target(command: &CommandLine) -> Option<ToolError> {
+    let (launcher, own_flags) = CLANG.split(command);
+    let arguments = [launcher, &[format!("--target={}", Target::WASIP1)], own_flags].concat();
+    let answer = CLANG.query(&command.with_arguments(arguments), &["-print-target-triple"]).ok()?;
+    Setup::new(command, answer.stdout.lines().next()?, true).err()
 }
 
 /// With the flags of a probe, since what a configuration file adds may depend on them.

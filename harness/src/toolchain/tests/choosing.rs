@@ -183,6 +183,7 @@ fn the_name_of_a_program_does_not_make_it_clang(#[case] body: &str, #[case] expe
 
 #[rstest]
 #[case(Language::C, "--target=wasm64-unknown-emscripten", "the supported targets are")]
+#[case(Language::C, "--target=x86_64-linux-gnu", "the supported targets are")]
 #[case(Language::C, "--no-such-flag", "--no-such-flag")]
 #[case(Language::Rust, "--target=x86_64-unknown-linux-gnu", "the supported targets are")]
 #[case(Language::Rust, "--no-such-flag", "no-such-flag")]
