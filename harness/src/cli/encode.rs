@@ -5,14 +5,13 @@ use std::process::ExitCode;
 
 use super::output::Judging;
 use super::{Error, Output};
-use crate::casefile::read_paths;
 use crate::encoding::{Dialect, ENCODERS};
-use crate::suites::encode::{self, ExternalEncoder, Options};
+use crate::suites::encode::{self, ExternalEncoder, Input, Options};
 use crate::toolset::{Need, Settings, Toolset};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Case files, or folders of them [default: the built-in cases]
+    /// Case files, folders of them, or .NET assemblies [default: the built-in cases]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// The version of the signature string format
@@ -41,8 +40,8 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
             uses_cache: !args.caching.no_cache,
             ..Settings::default()
         })?;
-        let cases = read_paths(&args.paths, toolset.target())?;
+        let input = Input::read(&args.paths, toolset.target())?;
         let options = Options { dialect: args.dialect, interop: args.interop, toolset, encoders: &ENCODERS };
-        Ok(encode::run_with(&cases, &options, &ExternalEncoder::commands(&args.encoders))?)
+        Ok(encode::run_with(&input, &options, &ExternalEncoder::commands(&args.encoders))?)
     })
 }

@@ -5,6 +5,7 @@ use crate::casefile::{CaseError, InputError};
 use crate::known::KnownError;
 use crate::model::{Location, SourceError};
 use crate::pair::CheckError;
+use crate::suites::encode::ReadError;
 use crate::suites::engines::EngineError;
 use crate::suites::explain::MalformedString;
 use crate::suites::roots::RootsError;
@@ -20,6 +21,8 @@ pub enum Error {
     Source(#[from] SourceError),
     #[error(transparent)]
     Input(#[from] InputError),
+    #[error(transparent)]
+    GateInput(#[from] ReadError),
     #[error(transparent)]
     Binary(#[from] BinaryError),
     #[error(transparent)]
@@ -50,6 +53,7 @@ impl Error {
     pub fn location(&self) -> Option<Location> {
         match self {
             Error::Case(error) | Error::Input(InputError::Case(error)) => error.location().cloned(),
+            Error::GateInput(error) => error.location().cloned(),
             Error::Known(error) => error.location().cloned(),
             Error::Roots(error) => error.location().cloned(),
             Error::String(error) => Some(error.location.clone()),

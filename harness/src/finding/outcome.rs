@@ -46,6 +46,12 @@ pub struct SignatureRow {
     pub results: Vec<String>,
     /// One for each declared parameter.
     pub offsets: Vec<u64>,
+    /// For a method of an assembly. It tells overloads apart.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub token: Option<u32>,
+    /// Whether an earlier method has the same signature. Only JSON lists such rows.
+    #[serde(skip)]
+    pub is_repeat: bool,
 }
 
 /// A function that was tried, failing or not. It tells a known divergence that no longer happens
@@ -121,7 +127,15 @@ impl SignatureRow {
     pub fn new(subject: &str, string: &str, wasm_type: &WasmType, offsets: Vec<u64>) -> SignatureRow {
         let names = |types: &[ValueType]| types.iter().map(ValueType::to_string).collect();
         let (params, results) = (names(&wasm_type.params), names(&wasm_type.results));
-        SignatureRow { subject: subject.to_owned(), string: string.to_owned(), params, results, offsets }
+        SignatureRow {
+            subject: subject.to_owned(),
+            string: string.to_owned(),
+            params,
+            results,
+            offsets,
+            token: None,
+            is_repeat: false,
+        }
     }
 }
 

@@ -205,7 +205,7 @@ fn write_table(signatures: &[SignatureRow], out: &mut dyn Write) -> io::Result<(
         [&row.subject, &row.string, &wasm_type, &offsets].map(|cell| printable_line(cell))
     };
     let mut rows = vec![["subject", "string", "wasm type", "offsets"].map(str::to_owned)];
-    rows.extend(signatures.iter().map(cells));
+    rows.extend(signatures.iter().filter(|row| !row.is_repeat).map(cells));
     let [first, second, third] = [0, 1, 2].map(|column| {
         let widths = rows.iter().map(|row| row[column].chars().count());
         widths.filter(|&width| width <= MAX_COLUMN).max().unwrap_or_default()

@@ -15,6 +15,7 @@ use std::io::{self, Write};
 
 pub use human::write_heading;
 pub use json::write_answer;
+pub use overview::counted;
 
 use crate::known::Report;
 use crate::model::Location;

@@ -187,7 +187,7 @@ fn a_planted_fault_shows(
 fn a_string_is_shown_beside_what_clang_emits() {
     let toolset = &Toolset::of(&[toolchain::reference(None).unwrap()]);
     let options = encode::Options { dialect: Dialect::Aligned, interop: false, toolset, encoders: &ENCODERS };
-    let outcome = encode::run(&cases("extern \"C\" { fn f(a: Simd<i32, 2>); }"), &options).unwrap();
+    let outcome = encode::run(&cases("extern \"C\" { fn f(a: Simd<i32, 2>); }").into(), &options).unwrap();
     assert_run(run(&outcome.findings, Kind::Encoder, &[]), 1, "the compiler emits (v128) -> ()");
     let (_folder, agreeing) =
         wrapper("clang", r"s/__attribute__((vector_size(.*)))/__attribute__((mode(DI)))/");

@@ -153,6 +153,8 @@ fn mixed_report() -> Report {
     outcome.skipped =
         ["P", "Q"].map(|name| Skipped { subject: name.into(), reason: "generic".into() }).into();
     outcome.signatures.push(SignatureRow {
+        token: None,
+        is_repeat: false,
         subject: "f".into(),
         string: "vll2".into(),
         params: vec!["i64".into(); 3],

@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 
 use super::request::{Reply, Request};
-use super::{ExternalEncoder, Options};
-use crate::casefile::{InputError, read_paths};
+use super::{ExternalEncoder, Input, Options};
 use crate::encoding::{Dialect, ENCODERS};
 use crate::known::{self, Known};
 use crate::suites::api::{Error, Report};
@@ -44,7 +43,7 @@ impl Gate {
         Gate::default()
     }
 
-    /// Adds a case file, or a folder of them. The built-in cases run only if none is added.
+    /// Adds a case file, a folder of them, or a .NET assembly. The built-in cases run only if none is added.
     pub fn cases(mut self, path: impl Into<PathBuf>) -> Gate {
         self.paths.push(path.into());
         self
@@ -107,13 +106,11 @@ impl Gate {
         let settings =
             Settings { commands: self.toolchain.as_slice(), need: Need::Reference, ..Settings::default() };
         let toolset = Toolset::new(&settings).map_err(|error| Error::new(&error, None))?;
-        let cases = read_paths(&self.paths, toolset.target()).map_err(|error| match &error {
-            InputError::Case(error) => Error::new(error, error.location()),
-            _ => Error::new(&error, None),
-        })?;
+        let input = Input::read(&self.paths, toolset.target())
+            .map_err(|error| Error::new(&error, error.location()))?;
         let options =
             Options { dialect: self.dialect, interop: self.interop, toolset: &toolset, encoders: &ENCODERS };
-        let outcome = super::run_with(&cases, &options, &self.external_encoders)
+        let outcome = super::run_with(&input, &options, &self.external_encoders)
             .map_err(|error| Error::new(&error, None))?;
         Ok(Report(known::Report::new(outcome, &known, self.strict)))
     }

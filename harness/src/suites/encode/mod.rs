@@ -14,6 +14,8 @@ mod blame;
 mod calls;
 mod collision;
 mod external;
+mod input;
+mod methods;
 mod reference;
 pub mod request;
 #[cfg(test)]
@@ -32,6 +34,8 @@ use crate::toolset::Toolset;
 use agreement::Encoders;
 pub use api::Gate;
 pub use external::{Breakdown, Comparison, ExternalEncoder};
+pub use input::{Input, ReadError};
+use methods::Methods;
 use reference::Compiled;
 use request::Request;
 
@@ -60,14 +64,17 @@ struct Encoded<'a> {
     frame: Frame,
 }
 
-pub fn run(cases: &Cases, options: &Options) -> Result<Outcome, CheckError> {
+pub fn run(Input { cases, methods }: &Input, options: &Options) -> Result<Outcome, CheckError> {
     let target = options.toolset.target();
     let mut lowering = Lowering::new(target);
     let mut outcome = Outcome { skipped: cases.skipped.clone(), ..Outcome::default() };
     let probes = probes(cases, &mut lowering, &mut outcome);
 
     if options.interop {
-        for probe in &probes {
+        // A case may describe an interop call in any way, but an assembly says which of its methods are one.
+        let is_interop =
+            |probe: &&Probe| !probe.call.signature.managed || methods.group(probe.subject).is_none();
+        for probe in probes.iter().filter(is_interop) {
             let refusal = check_interop(&probe.call.signature, target).err();
             record(&mut outcome, refusal.map(|error| refused_in_interop(probe, &error)));
         }
@@ -80,7 +87,8 @@ pub fn run(cases: &Cases, options: &Options) -> Result<Outcome, CheckError> {
     collision::check(&encoded, &compiled, &mut outcome);
     thunks::check(&encoded, &compiled, &mut outcome)?;
 
-    outcome.signatures = encoded.iter().filter(|call| calls::is_listed(call.probe)).map(row).collect();
+    let listed = encoded.iter().filter(|call| calls::is_listed(call.probe));
+    outcome.signatures = listed.flat_map(|call| rows(call, methods)).collect();
     let tools: Arc<[_]> = [options.toolset.reference().tool.clone()].into();
     outcome.trials.extend(probes.iter().map(|probe| Trial {
         subject: probe.subject.name.clone(),
@@ -96,13 +104,13 @@ pub fn run(cases: &Cases, options: &Options) -> Result<Outcome, CheckError> {
 
 /// [`run`], with other people's encoders too. They go first, so that one that cannot start costs no build.
 pub fn run_with(
-    cases: &Cases,
+    input: &Input,
     options: &Options,
     external_encoders: &[ExternalEncoder],
 ) -> Result<Outcome, CheckError> {
     let mut theirs = Outcome::default();
     for encoder in external_encoders {
-        let Comparison { mut outcome, breakdown } = compare(cases, options, encoder)?;
+        let Comparison { mut outcome, breakdown } = compare(input, options, encoder)?;
         if outcome.checks == 0 && breakdown.is_none() && !outcome.skipped.is_empty() {
             return Ok(encoder.skipped_all(outcome));
         }
@@ -112,26 +120,34 @@ pub fn run_with(
         outcome.tools.push(encoder.to_string());
         theirs.merge(outcome);
     }
-    let mut outcome = run(cases, options)?;
+    let mut outcome = run(input, options)?;
     outcome.merge(theirs);
+    input.methods.complete(&mut outcome);
     outcome.tools.extend(options.encoders.iter().map(|(name, _)| format!("the {name} encoder")));
     Ok(options.toolset.named_in(outcome))
 }
 
 /// One outside encoder against the built-in ones. No compiler takes part.
 pub fn compare(
-    cases: &Cases,
+    Input { cases, methods }: &Input,
     options: &Options,
     encoder: &ExternalEncoder,
 ) -> Result<Comparison, CheckError> {
     let (target, dialect) = (options.toolset.target(), options.dialect);
     let probes = probes(cases, &mut Lowering::new(target), &mut Outcome::default());
-    let calls: Vec<_> =
-        probes.iter().map(|it| (it.subject.name.clone(), it.call.signature.clone())).collect();
-    let requests = calls
-        .into_iter()
-        .map(move |(subject, signature)| Request::new(&subject, &signature, target, dialect));
-    Ok(encoder.compare(&probes, requests, options)?)
+    let call = |Probe { subject, call }: &Probe| {
+        let method = methods.group(subject).map(|group| (group.assembly.clone(), group.members[0].token));
+        (subject.name.clone(), call.signature.clone(), method.unzip())
+    };
+    // Requests are large, so each is made only when it is sent.
+    let requests = Vec::from_iter(probes.iter().map(call)).into_iter().map(
+        move |(name, signature, (assembly, token))| Request {
+            assembly,
+            token,
+            ..Request::new(&name, &signature, target, dialect)
+        },
+    );
+    Ok(encoder.compare(&probes, requests, methods, options)?)
 }
 
 fn probes<'a>(cases: &'a Cases, lowering: &mut Lowering, outcome: &mut Outcome) -> Vec<Probe<'a>> {
@@ -171,6 +187,16 @@ fn refused_in_interop(probe: &Probe, error: &InteropError) -> Finding {
     finding(probe, Kind::Rejected, message, "pass it by pointer, or in a struct that it does not fill")
 }
 
-fn row(call: &Encoded) -> SignatureRow {
-    SignatureRow::new(&call.probe.subject.name, &call.string, &call.raised.wasm_type(), call.frame.offsets())
+/// One for each method that the call stands for, or else its own.
+fn rows(call: &Encoded, methods: &Methods) -> Vec<SignatureRow> {
+    let subject = call.probe.subject;
+    let row = SignatureRow::new(&subject.name, &call.string, &call.raised.wasm_type(), call.frame.offsets());
+    let Some(group) = methods.group(subject) else { return vec![row] };
+    let of_method = |(index, method): (usize, &methods::Member)| SignatureRow {
+        subject: method.name.clone(),
+        token: Some(method.token),
+        is_repeat: index > 0,
+        ..row.clone()
+    };
+    group.members.iter().enumerate().map(of_method).collect()
 }

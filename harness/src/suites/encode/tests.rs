@@ -24,7 +24,7 @@ fn cases(text: &str) -> Cases {
 
 fn gate(text: &str, dialect: Dialect, encoders: &[(&str, Encode)]) -> Outcome {
     super::run(
-        &cases(text),
+        &cases(text).into(),
         &Options {
             dialect,
             interop: false,

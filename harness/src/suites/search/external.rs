@@ -3,27 +3,27 @@
 use crate::finding::{Blame, Call, Finding, Outcome};
 use crate::model::{Cases, Shape, Skipped, Subject};
 use crate::pair::CheckError;
-use crate::suites::encode::{self, Breakdown, Comparison, ExternalEncoder};
+use crate::suites::encode::{self, Breakdown, Comparison, ExternalEncoder, Input};
 
 const BREAKDOWN: &str = "the encoder stops keeping to the protocol at this call";
 
 /// A crash is a finding on the shape that went unanswered, and the encoder is started again for the rest.
 /// A hang would take too long to shrink, so its finding has no location and is the last.
 pub fn ask(
-    mut cases: Cases,
+    cases: Cases,
     gate: &encode::Options,
     encoder: &ExternalEncoder,
     max_starts: usize,
 ) -> Result<Outcome, CheckError> {
-    let mut all = Outcome::default();
+    let (mut input, mut all) = (Input::from(cases), Outcome::default());
     for _ in 0..max_starts {
-        let Comparison { outcome, breakdown } = encode::compare(&cases, gate, encoder)?;
+        let Comparison { outcome, breakdown } = encode::compare(&input, gate, encoder)?;
         all.merge(outcome);
         let Some(Breakdown { finding, at, is_hang }) = breakdown else { return Ok(all) };
         all.checks += 1;
-        let position = cases.subjects.iter().position(|subject| Some(&subject.name) == at.as_ref());
-        let done = position.map_or(cases.subjects.len(), |position| position + 1);
-        let culprit = cases.subjects.drain(..done).next_back().filter(|_| position.is_some());
+        let position = input.cases.subjects.iter().position(|subject| Some(&subject.name) == at.as_ref());
+        let done = position.map_or(input.cases.subjects.len(), |position| position + 1);
+        let culprit = input.cases.subjects.drain(..done).next_back().filter(|_| position.is_some());
         match culprit {
             Some(subject) if !is_hang => all.findings.push(on_shape(finding, subject)),
             culprit => {
@@ -32,12 +32,12 @@ pub fn ask(
                 break;
             }
         }
-        if cases.subjects.is_empty() {
+        if input.cases.subjects.is_empty() {
             break;
         }
     }
     let unasked = |subject: Subject| Skipped { subject: subject.name, reason: not_asked(encoder) };
-    all.skipped.extend(cases.subjects.into_iter().map(unasked));
+    all.skipped.extend(input.cases.subjects.into_iter().map(unasked));
     Ok(all)
 }
 

@@ -105,7 +105,7 @@ impl Oracle<'_> {
         let toolset = self.toolset;
         let gate = encode::Options::new(toolset);
         let mut outcome = match suite {
-            Suite::Encoders => encode::run(&cases, &gate)?,
+            Suite::Encoders => encode::run(&cases.into(), &gate)?,
             Suite::External(index) => external::ask(cases, &gate, &self.encoders[index], MAX_STARTS)?,
             Suite::UntilCrash(index) => external::ask(cases, &gate, &self.encoders[index], 1)?,
             Suite::Pairs { opt, among } => {

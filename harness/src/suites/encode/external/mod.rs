@@ -8,10 +8,10 @@ use std::fmt;
 
 use super::agreement::Answer;
 use super::request::{Reply, Request};
-use super::{Encoders, Options, blame, calls, finding, record, skip};
+use super::{Encoders, Methods, Options, blame, calls, finding, record};
 use crate::encoding::Raised;
 use crate::finding::{Blame, Finding, Kind, Outcome};
-use crate::model::Target;
+use crate::model::{Skipped, Target};
 use crate::probe::Probe;
 use crate::toolchain::ToolError;
 use protocol::{ProtocolFailure, Session};
@@ -84,6 +84,7 @@ impl ExternalEncoder {
         &self,
         probes: &[Probe],
         requests: impl Iterator<Item = Request> + Send + 'static,
+        methods: &Methods,
         options: &Options,
     ) -> Result<Comparison, ToolError> {
         let (encoders, mut outcome) = (Encoders::new(options), Outcome::default());
@@ -94,7 +95,8 @@ impl ExternalEncoder {
                 Reply::Skipped(reason) => {
                     let reason =
                         format!("the encoder `{}` cannot express it: {}", self.name, clipped(&reason));
-                    return skip(&mut outcome, probe.subject, reason);
+                    let skipped = |name: &str| Skipped { subject: name.to_owned(), reason: reason.clone() };
+                    return outcome.skipped.extend(methods.names(probe.subject).into_iter().map(skipped));
                 }
             };
             let (answers, target) = (encoders.ask(&probe.call.signature), options.toolset.target());

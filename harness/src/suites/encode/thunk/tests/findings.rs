@@ -12,7 +12,7 @@ fn only_finding(text: &str, dialect: Dialect, encoders: &[(&str, Encode)]) -> Fi
         toolset: &crate::toolset::Toolset::of(std::slice::from_ref(&CLANG)),
         encoders,
     };
-    let [finding] = run(&cases(text), &options).unwrap().findings.try_into().unwrap();
+    let [finding] = run(&cases(text).into(), &options).unwrap().findings.try_into().unwrap();
     finding
 }
 

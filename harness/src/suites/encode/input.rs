@@ -1,0 +1,51 @@
+//! What the gate is given: case files, and assemblies.
+
+use std::path::PathBuf;
+
+use super::methods::Methods;
+use crate::assembly::{Assembly, AssemblyError};
+use crate::casefile::{InputError, files_in, read_paths};
+use crate::model::{Cases, Location, Target};
+
+#[derive(Default)]
+pub struct Input {
+    pub cases: Cases,
+    /// What those of the cases stand for that came from assemblies.
+    pub methods: Methods,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    #[error(transparent)]
+    Cases(#[from] InputError),
+    #[error(transparent)]
+    Assembly(#[from] AssemblyError),
+}
+
+impl Input {
+    /// With no paths, the built-in cases.
+    pub fn read(paths: &[PathBuf], target: Target) -> Result<Input, ReadError> {
+        let (assemblies, others): (Vec<_>, Vec<_>) =
+            paths.iter().cloned().partition(|path| Assembly::is_named_by(path) && !path.is_dir());
+        let mut input = Input::default();
+        if assemblies.is_empty() || !others.is_empty() {
+            input.cases = read_paths(&others, target)?;
+        }
+        for path in files_in(&assemblies, &[])? {
+            input.cases.subjects.extend(input.methods.add(&Assembly::open(&path)?, target));
+        }
+        Ok(input)
+    }
+}
+
+impl From<Cases> for Input {
+    fn from(cases: Cases) -> Input {
+        Input { cases, methods: Methods::default() }
+    }
+}
+
+impl ReadError {
+    pub fn location(&self) -> Option<&Location> {
+        if let ReadError::Cases(InputError::Case(error)) = self { error.location() } else { None }
+    }
+}
