@@ -73,7 +73,7 @@ impl Generator {
         self.is_for_compilers = true;
         let kind = self.below(20);
         self.has_bit_ints = self.one_in(if kind < 2 { 3 } else { 40 });
-        match kind {
+        let signature = match kind {
             0 | 1 => self.variadic(),
             2..7 => self.signature(),
             7..11 => Signature::native([self.value(), self.value()], None),
@@ -81,7 +81,10 @@ impl Generator {
                 let ty = if kind == 11 { self.twins() } else { self.aggregate() };
                 Signature::native([ty.clone()], Some(ty))
             }
-        }
+        };
+        // The type of a function pointer has no place for `#[variadic]` or `#[hidden]`.
+        let can_be_callback = signature.fixed.is_none() && signature.hidden == Hidden::default();
+        Signature { is_callback: can_be_callback && self.one_in(5), ..signature }
     }
 
     fn variadic(&mut self) -> Signature {
@@ -135,7 +138,7 @@ impl Generator {
         }
         let result = (!self.one_in(4)).then(|| self.value());
         let hidden = Hidden { this: self.one_in(4), context: self.one_in(4), continuation: self.one_in(4) };
-        Signature { params, result, managed: self.one_in(2), hidden, fixed: None }
+        Signature { params, result, managed: self.one_in(2), hidden, ..Signature::default() }
     }
 
     /// A type that can be passed and returned.

@@ -31,6 +31,7 @@ impl fmt::Display for Signature {
 
 /// A case file that declares the function and its types, and reads back to an equal signature.
 /// Only names may differ: one that Rust cannot write, or that two types share, is changed.
+/// A callback is written as the only parameter of the function.
 pub fn case_text(name: &str, signature: &Signature) -> String {
     let mut file = CasePrinter::default();
     let mut types = signature.params.iter().map(|ty| file.ty(ty));
@@ -41,6 +42,10 @@ pub fn case_text(name: &str, signature: &Signature) -> String {
     let result = signature.result.as_ref().map(|ty| format!(" -> {}", file.ty(ty))).unwrap_or_default();
     let abi = if signature.managed { "managed" } else { "C" };
     let (hidden, name) = (hidden(signature.hidden), identifier(name));
+    if signature.is_callback && signature.fixed.is_none() {
+        let callback = format!("extern \"{abi}\" fn({params}){result}");
+        return format!("{}extern \"C\" {{\n    fn {name}(callback: {callback});\n}}\n", file.text);
+    }
     format!("{}extern \"{abi}\" {{\n    {hidden}{variadic}fn {name}({params}){result};\n}}\n", file.text)
 }
 

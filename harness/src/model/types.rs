@@ -153,6 +153,8 @@ pub struct Signature {
     pub hidden: Hidden,
     /// For a variadic function, how many of the parameters stand before the `...`: at least one.
     pub fixed: Option<usize>,
+    /// Whether it is called through a function pointer. Such a function has no hidden parameters.
+    pub is_callback: bool,
 }
 
 /// The parameters that `#[hidden(...)]` adds.

@@ -48,7 +48,7 @@ impl ProbeSet for Batch<'_> {
         let original = |(index, Entry { function, slots, .. }): (usize, &Entry)| {
             let code = |function: &Function| {
                 let types: Vec<_> = function.places().map(|place| TypeKey::of(&place.layout)).collect();
-                (types, function.params.len(), function.buffer, function.fixed)
+                (types, function.params.len(), function.buffer, function.fixed, function.is_callback)
             };
             *firsts.entry((code(function), slots.as_ref().map(code))).or_insert(index)
         };

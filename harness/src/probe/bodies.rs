@@ -12,6 +12,8 @@ pub struct Syntax {
     pub consume: fn(name: &str, ty: &str, to: u64) -> String,
     /// A value as it is passed through `...`.
     pub variadic: fn(layout: &Layout, value: String) -> String,
+    /// Declares `pointer`, which leads to the imported function in a way that no optimiser sees through.
+    pub pointer: fn(import: &str, function: &Function) -> String,
     pub buffer: BufferSyntax,
 }
 
@@ -51,11 +53,10 @@ impl Syntax {
             value if n >= function.named().len() => (self.variadic)(&place.layout, value),
             value => value,
         };
-        let call = format!(
-            "{}({})",
-            import_name(index),
-            function.list(argument, |_| self.buffer.address.to_owned())
-        );
+        let import = import_name(index);
+        before.extend(function.is_callback.then(|| (self.pointer)(&import, function)));
+        let called = if function.is_callback { "pointer" } else { &import };
+        let call = format!("{called}({})", function.list(argument, |_| self.buffer.address.to_owned()));
         let (reply, call) = match &function.result {
             None => (None, format!("{call};")),
             Some(place) => {

@@ -28,6 +28,7 @@ const SYNTAX: Syntax = Syntax {
     local: |name, ty, value| format!("{ty} {name} = {value};"),
     consume: |name, _, to| format!("{}({to}, &{name}, sizeof {name});", CONSUME.1),
     variadic: |_, value| value,
+    pointer: |import, _| format!("__typeof__({import}) *volatile pointer = {import};"),
     buffer: BufferSyntax {
         declare: |ty| format!("{ty} out;"),
         address: "&out",

@@ -32,6 +32,8 @@ pub struct Function {
     pub buffer: Option<usize>,
     /// For a variadic function, how many of the parameters stand before the `...`.
     pub fixed: Option<usize>,
+    /// Whether the caller calls it through a pointer.
+    pub is_callback: bool,
     /// The end of its places.
     pub end: u64,
 }
@@ -98,7 +100,8 @@ impl Lowering {
             .chain(signature.params.iter().enumerate().map(|(index, ty)| (Role::Argument(index), ty)))
             .chain(hidden(signature.managed, Role::EntryPoint));
 
-        let mut function = Function { fixed: signature.fixed, ..Function::EMPTY };
+        let mut function =
+            Function { fixed: signature.fixed, is_callback: signature.is_callback, ..Function::EMPTY };
         for (role, ty) in values {
             let place = function.reserve(role, self.compiled.of(ty)?)?;
             function.params.push(place);
@@ -140,8 +143,14 @@ impl Lowering {
 }
 
 impl Function {
-    pub const EMPTY: Function =
-        Function { params: Vec::new(), result: None, buffer: None, fixed: None, end: MAILBOX };
+    pub const EMPTY: Function = Function {
+        params: Vec::new(),
+        result: None,
+        buffer: None,
+        fixed: None,
+        is_callback: false,
+        end: MAILBOX,
+    };
 
     /// One function for each list of values. Whatever its type in each, a role has one place in all.
     pub fn at_shared_places(lists: &[Vec<(Role, Arc<Layout>)>; 2]) -> Result<[Function; 2], LoweringError> {

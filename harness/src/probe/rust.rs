@@ -33,6 +33,11 @@ const SYNTAX: Syntax = Syntax {
     local: |name, _, value| format!("let {name} = {value};"),
     consume: |name, ty, to| format!("{}({to}, &raw mut {name} as _, size_of::<{ty}>());", CONSUME.1),
     variadic: |_, value| value,
+    pointer: |import, function| {
+        let params = function.declaration(|_, _| "_".to_owned(), |_| "_".to_owned());
+        let held = format!("let held: unsafe extern \"C\" fn({params}) -> _ = {import};");
+        held + " let pointer = (&raw const held).read_volatile();"
+    },
     buffer: BufferSyntax {
         declare: |_| "let mut out = MaybeUninit::uninit();".to_owned(),
         address: "out.as_mut_ptr()",

@@ -24,6 +24,9 @@ const SYNTAX: Syntax = Syntax {
         Parts::Enum { .. } if layout.integer().is_some() => format!("@intFromEnum({value})"),
         _ => value,
     },
+    pointer: |import, _| {
+        format!("var held = &{import}; const pointer = @as(*volatile @TypeOf(held), &held).*;")
+    },
     buffer: BufferSyntax {
         declare: |ty| format!("var out: {ty} = undefined;"),
         address: "&out",

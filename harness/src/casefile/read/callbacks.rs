@@ -165,7 +165,7 @@ impl Resolver<'_> {
         }
         let types = params.iter().map(|param| param.ty.clone());
         let native = Signature::native(types, result.as_ref().map(|result| result.ty.clone()));
-        let signature = Signature { managed, fixed, ..native };
+        let signature = Signature { managed, fixed, is_callback: true, ..native };
         if measured::wasm_params(&signature, &params, result.as_ref()) > MAX_WASM_PARAMS {
             return skip(format!("it is past the limit of {}", Limit::WasmParams));
         }

@@ -200,6 +200,7 @@ impl Resolver<'_> {
             managed,
             hidden: item.marks.hidden,
             fixed,
+            is_callback: false,
         };
         let count = measured::wasm_params(&signature, &params, result.as_ref());
         if count > MAX_WASM_PARAMS {

@@ -39,6 +39,7 @@ impl StandIns {
         let result = raised.result();
         Signature {
             fixed: None,
+            is_callback: false,
             params: raised.arguments().map(|token| resolve(&self.parameters, token)).collect(),
             result: (result != Token::Empty).then(|| resolve(&self.results, result)),
             managed: raised.has(Role::Managed),

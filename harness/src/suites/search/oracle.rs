@@ -10,7 +10,7 @@ use crate::call::InternalError;
 use crate::casefile::read_cases;
 use crate::finding::{Call, Finding, Kind, Outcome, Tool};
 use crate::known::{EntryId, Known};
-use crate::model::{Cases, Origin, Signature, Source, Subject, case_text};
+use crate::model::{Cases, Origin, Shape, Signature, Source, Subject, case_text};
 use crate::pair::{self, CheckError};
 use crate::suites::encode::{self, ExternalEncoder};
 use crate::toolset::Toolset;
@@ -74,7 +74,13 @@ impl Oracle<'_> {
                 origin: Origin::BuiltIn,
             };
             let cases = read_cases(&Arc::new(source), self.toolset.target()).ok()?;
-            cases.subjects.into_iter().find(|subject| subject.name == name)
+            let subject = cases.subjects.into_iter().find(|subject| subject.name == name)?;
+            if !signature.is_callback {
+                return Some(subject);
+            }
+            // The function that takes the callback passes only a pointer.
+            let callback = cases.callbacks.into_iter().find(|it| it.name == format!("{name}::callback"))?;
+            Some(Subject { shape: Shape::Function(callback.signature?), ..subject })
         };
         signatures.par_iter().map(subject).collect()
     }

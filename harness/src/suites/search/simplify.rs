@@ -42,7 +42,9 @@ pub fn smaller(signature: &Signature) -> Vec<Signature> {
     let mut forms = with_less(signature);
     let parts: Vec<&Type> = signature.types().flat_map(parts_of).collect();
     for &part in &parts {
-        forms.extend([Signature::native([part.clone()], None), Signature::native([], Some(part.clone()))]);
+        let alone = [Signature::native([part.clone()], None), Signature::native([], Some(part.clone()))];
+        forms.extend(alone.clone());
+        forms.extend(alone.map(|form| Signature { is_callback: signature.is_callback, ..form }));
     }
     // Like leaves often have to change together, as the members of a union of one scalar do.
     for new in PREFERRED {
@@ -72,6 +74,7 @@ pub fn weight(signature: &Signature) -> Weight {
         signature.managed,
         signature.fixed.is_some(),
         signature.result.is_some(),
+        signature.is_callback,
     ];
     let parts: Vec<u64> = signature.types().flat_map(parts_of).map(own_weight).collect();
     (parts.iter().chain(&features.map(u64::from)).sum(), parts)
@@ -117,6 +120,7 @@ fn with_less(signature: &Signature) -> Vec<Signature> {
         edited(&|form| form.result = None),
         edited(&|form| form.fixed = None),
         edited(&|form| form.managed = false),
+        edited(&|form| form.is_callback = false),
         edited(&|form| form.hidden.this = false),
         edited(&|form| form.hidden.context = false),
         edited(&|form| form.hidden.continuation = false),

@@ -8,7 +8,7 @@ use super::{Shapes, Shard, exhaustive, simplify};
 use crate::casefile::read_cases;
 use crate::finding::{Call, Finding, Kind, Tool};
 use crate::known::Known;
-use crate::model::{Origin, Scalar, Signature, Source, Target, Type, case_text};
+use crate::model::{Origin, Scalar, Shape, Signature, Source, Target, Type, case_text};
 
 fn all(shapes: Shapes) -> impl Iterator<Item = Signature> {
     (0..shapes.count()).map(move |number| shapes.nth(number, Target::WASM32))
@@ -31,7 +31,8 @@ fn assert_valid(signature: &Signature) {
 #[test]
 fn a_seed_gives_the_same_shapes_everywhere() {
     let digest = |seed| {
-        let text: String = all(seeded(seed, 500)).map(|it| case_text("f", &it)).collect();
+        let direct = |it| case_text("f", &Signature { is_callback: false, ..it });
+        let text: String = all(seeded(seed, 500)).map(direct).collect();
         blake3::hash(text.as_bytes()).to_hex()[..16].to_owned()
     };
     assert_eq!([digest(0), digest(u64::MAX)], ["2cbca87f3db2e416", "43009511d8d3ca94"]);
@@ -41,6 +42,18 @@ fn a_seed_gives_the_same_shapes_everywhere() {
 fn generated_shapes_are_valid() {
     for has_dotnet_types in [false, true] {
         all(Shapes::Seeded { seed: 1, count: 1500, has_dotnet_types }).for_each(|it| assert_valid(&it));
+    }
+}
+
+#[test]
+fn callbacks_are_generated_and_read_back_as_callbacks() {
+    let toolset = crate::toolset::Toolset::of(&[crate::toolchain::reference(None).unwrap()]);
+    let oracle = Oracle { toolset: &toolset, known: &Known::built_in(), encoders: &[] };
+    let callbacks: Vec<_> = all(seeded(0, 500)).filter(|it| it.is_callback).collect();
+    assert!((50..110).contains(&callbacks.len()), "{}", callbacks.len());
+    for (signature, subject) in callbacks.iter().zip(oracle.generated_subjects(&callbacks).unwrap()) {
+        let Shape::Function(read) = subject.unwrap().shape else { panic!("{signature}") };
+        assert_eq!(&simplify::normalised(&read), signature);
     }
 }
 
