@@ -17,6 +17,7 @@ mod crates;
 mod diff;
 mod dotnet;
 mod encode;
+mod encode_assemblies;
 mod engines;
 mod explain;
 mod flags;
