@@ -3,7 +3,7 @@
 
     wasm-abi encode --encoder "python3 examples/encoder.py"
 
-To gate your own encoder, keep `main` and replace the rest. docs/encoder-gate.md has the protocol.
+To gate your own encoder, keep `main` and replace the rest. docs/encoder-protocol.md has the protocol.
 """
 
 import json

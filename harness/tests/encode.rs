@@ -240,7 +240,7 @@ fn one_process_serves_a_large_run(#[case] read: &str) {
 fn a_request_is_as_documented() {
     let sent = request_for(r#"#[repr(C)] struct Pair([u8; 2]); extern "managed" { fn f(x: Pair) -> i64; }"#);
     let documented =
-        include_str!("../../docs/encoder-gate.md").split("```json").nth(1).unwrap().split("```").next();
+        include_str!("../../docs/encoder-protocol.md").split("```json").nth(1).unwrap().split("```").next();
     assert_eq!(sent, serde_json::from_str::<Value>(documented.unwrap()).unwrap());
 }
 

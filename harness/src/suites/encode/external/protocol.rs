@@ -1,4 +1,4 @@
-//! The JSON lines that `--encoder` speaks. docs/encoder-gate.md is the reference.
+//! The JSON lines that `--encoder` speaks. docs/encoder-protocol.md is the reference.
 //!
 //! ```text
 //! -> {"protocol":1,"id":0,"subject":"f","params":[...],...}
