@@ -193,3 +193,25 @@ fn bad_request_is_refused_before_any_work(#[case] args: &str, #[case] words: &st
     let args: Vec<_> = ["search"].into_iter().chain(args.split(' ')).collect();
     Sandbox::with("file", "").run(&args).exits(2).says(words);
 }
+
+/// Nearly all of a search's time is the compilers'.
+#[test]
+fn each_compiler_builds_a_round_once_at_each_level() {
+    let sandbox = Sandbox::new();
+    let log = sandbox.path("log");
+    let logging = |tool: &str| {
+        let count = format!("grep -sh '^// shape_' probe.c probe.rs | sed 's/.*/{tool}/' | uniq -c");
+        sandbox.script(tool, &format!("{count} >>'{}'\nexec '{}' \"$@\"", log.display(), found(tool)))
+    };
+    let mut search = sandbox.command();
+    search.args(["search", "--count", "150", "--opt", "0"]).env("RAYON_NUM_THREADS", "2");
+    search.args(["--toolchain", &logging("clang"), "--toolchain", &logging("rustc")]);
+    Run::of(&mut search).exits(0).says("vector");
+
+    // Smaller builds are for shrinking, and for the functions that rustc is likely to refuse.
+    let log = fs::read_to_string(log).unwrap();
+    let builds = log.lines().map(|line| line.trim().split_once(' ').unwrap());
+    let mut whole = Vec::from_iter(builds.filter(|it| it.0.parse::<u32>().unwrap() >= 120).map(|it| it.1));
+    whole.sort_unstable();
+    assert_eq!(whole, ["clang", "rustc"], "{log}");
+}

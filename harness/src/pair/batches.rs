@@ -8,8 +8,8 @@ const SMALL_CALL_BYTES: u64 = 4096;
 /// Fewer are not worth starting a compiler for.
 const MIN_FUNCTIONS: usize = 128;
 
-/// Enough to make a compiler's start-up small.
-const MAX_FUNCTIONS: usize = 1024;
+/// Enough to make a compiler's start-up small, and to hold one round of a search.
+const MAX_FUNCTIONS: usize = 1200;
 
 /// Batches of even size.
 pub fn batches<T>(items: impl IntoIterator<Item = T>, function: impl Fn(&T) -> &Function) -> Vec<Vec<T>> {

@@ -17,6 +17,9 @@ use crate::wasm::Interface;
 /// Every check scans the whole memory, so more would make a run very slow.
 const MAX_DATA: u64 = 64 << 20;
 
+/// Compiling this many functions takes longer than starting a compiler.
+const WORTH_A_START: usize = 64;
+
 /// Modules that can share one memory.
 pub struct Builds {
     pub arena: Arena,
@@ -96,11 +99,15 @@ impl ModuleBuilder<'_> {
         let entries = self.set.entries();
         let mut statuses: Vec<_> =
             (0..entries.len()).map(|index| self.set.status(index, self.toolchain)).collect();
-        loop {
+        let buildable = |statuses: &[Status]| -> Vec<usize> {
             let is_in = |&index: &usize| {
                 originals[index] == index && matches!(statuses[index], Status::Built | Status::Respelled(_))
             };
-            let included: Vec<usize> = (0..entries.len()).filter(is_in).collect();
+            (0..entries.len()).filter(is_in).collect()
+        };
+        self.reject(self.early_refusals(&buildable(&statuses), &statuses)?, &mut statuses);
+        loop {
+            let included = buildable(&statuses);
             if included.is_empty() {
                 return Ok(Built { statuses, ..Built::default() });
             }
@@ -121,13 +128,34 @@ impl ModuleBuilder<'_> {
                     "it compiles each half of a batch of functions, but not both together: {message}"
                 )));
             }
-            for (index, message) in culprits {
-                statuses[index] = match &statuses[index] {
-                    Status::Built if entries[index].slots.is_some() => Status::Respelled(message),
-                    Status::Respelled(first) => Status::Rejected(first.clone()),
-                    _ => Status::Rejected(message),
-                };
-            }
+            self.reject(culprits, &mut statuses);
+        }
+    }
+
+    /// A compiler does most of its work before it refuses a function, so likely refusals are tried on their own.
+    fn early_refusals(
+        &self,
+        included: &[usize],
+        statuses: &[Status],
+    ) -> Result<Vec<(usize, String)>, CheckError> {
+        let is_doubtful = |&index: &usize| {
+            let mut places = self.set.entries()[index].function.places();
+            places.any(|place| self.toolchain.emitter().may_refuse(&place.layout))
+        };
+        let doubtful: Vec<_> = included.iter().copied().filter(is_doubtful).collect();
+        if doubtful.is_empty() || included.len() - doubtful.len() < WORTH_A_START {
+            return Ok(Vec::new());
+        }
+        Ok(self.attempt(&doubtful, statuses)?.err().map(|failure| failure.blamed).unwrap_or_default())
+    }
+
+    fn reject(&self, culprits: Vec<(usize, String)>, statuses: &mut [Status]) {
+        for (index, message) in culprits {
+            statuses[index] = match &statuses[index] {
+                Status::Built if self.set.entries()[index].slots.is_some() => Status::Respelled(message),
+                Status::Respelled(first) => Status::Rejected(first.clone()),
+                _ => Status::Rejected(message),
+            };
         }
     }
 

@@ -4,7 +4,7 @@
 
 use crate::model::{Layout, Parts, Type};
 
-const V128_BYTES: u64 = 16;
+pub const V128_BYTES: u64 = 16;
 
 /// Whether a managed call returns it through a buffer. `declared` is in the declared view.
 ///

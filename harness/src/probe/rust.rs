@@ -1,9 +1,12 @@
 //! Probes in Rust. They use plain copies, since generic helpers such as `ptr::read` are slow to compile.
 
+mod templates;
+
 use std::ops::RangeInclusive;
 
 use semver::Version;
 
+use super::abi::V128_BYTES;
 use super::bodies::{Bodies, BufferSyntax, Syntax};
 use super::{
     CONSUME, Emitter, Function, LAYOUTS, PEER, Place, TypeTable, callee_name, caller_name, import_name,
@@ -55,6 +58,10 @@ impl Emitter for Rust {
         (version.major == 1 && QUICK_RELEASES.contains(&version.minor)).then_some(&Rust::QUICK)
     }
 
+    fn may_refuse(&self, layout: &Layout) -> bool {
+        may_pass_as_wide_vector(layout)
+    }
+
     fn prelude(&self, types: &TypeTable) -> String {
         let mut features: Vec<&str> = types.types().flat_map(|layout| features(layout)).copied().collect();
         features.extend(self.offset_of.1);
@@ -75,13 +82,17 @@ extern "C" {{ fn {consume}(to: usize, from: *mut u8, bytes: usize); }}
 
 // A packed type may hold an `align` type only through a type parameter.
 #[repr(transparent)] #[derive(Clone, Copy)] struct Held<T>(T);
-
+{}
 "#,
-            features.join(", ")
+            features.join(", "),
+            templates::declarations(types)
         )
     }
 
     fn declare(&self, types: &TypeTable, layout: &Layout) -> String {
+        if let Some(instance) = templates::instance(types, layout) {
+            return instance;
+        }
         let name = types.name(layout);
         let item = match &layout.ty {
             Type::Vector { lane, lanes } => {
@@ -136,6 +147,16 @@ extern "C" {{ fn {consume}(to: usize, from: *mut u8, bytes: usize); }}
     }
 }
 
+/// Whether a vector of more than 128 bits fills it. rustc looks further into unions for one than C does.
+fn may_pass_as_wide_vector(layout: &Layout) -> bool {
+    let fills = |part: &Layout| matches!(part.ty, Type::Vector { .. }) && part.size == layout.size;
+    let parts = || match &layout.parts {
+        Parts::Array { element, .. } => TypeTable::of([element]),
+        _ => TypeTable::of(layout.fields().map(|field| &field.layout)),
+    };
+    layout.size > V128_BYTES && (fills(layout) || parts().types().any(|part| fills(part)))
+}
+
 /// Asked for only where needed, so that a renamed feature costs only the shapes that use it.
 fn features(layout: &Layout) -> &'static [&'static str] {
     match (&layout.ty, &layout.parts) {
@@ -179,8 +200,7 @@ fn item(types: &TypeTable, decl: &Decl, layout: &Layout) -> String {
             let counts_up = counts_up(body);
             let variant = |(n, variant): (usize, &PlacedVariant)| {
                 let fields = variant.fields.iter().enumerate();
-                let fields: String =
-                    fields.map(|(index, placed)| field(types, decl, index, placed)).collect();
+                let fields = written(fields.map(|(index, placed)| field(types, decl, index, placed)));
                 let fields = if fields.is_empty() { fields } else { format!(" {{{fields} }}") };
                 match variant.discriminant {
                     _ if counts_up => format!(" v{n}{fields},"),
@@ -193,24 +213,30 @@ fn item(types: &TypeTable, decl: &Decl, layout: &Layout) -> String {
             ("enum", variants.iter().enumerate().map(variant).collect())
         }
         (body, _) => {
-            let member = |(n, member): (usize, Member)| match member {
-                Member::Field(index, placed) => field(types, decl, index, placed),
-                Member::Padding(bytes) => format!(" pad{n}: [u8; {bytes}],"),
-            };
             let keyword = if matches!(body, Body::Union(_)) { "union" } else { "struct" };
-            (keyword, members(layout).into_iter().enumerate().map(member).collect())
+            (keyword, written(record_fields(types, decl, layout)))
         }
     };
     format!("{keyword} {} {{{body} }}", types.name(layout))
 }
 
-fn field(types: &TypeTable, owner: &Decl, index: usize, placed: &Placed) -> String {
+/// The name and the type of each member of a struct or union.
+fn record_fields(types: &TypeTable, decl: &Decl, layout: &Layout) -> Vec<(String, String)> {
+    let member = |(n, member): (usize, Member)| match member {
+        Member::Field(index, placed) => field(types, decl, index, placed),
+        Member::Padding(bytes) => (format!("pad{n}"), format!("[u8; {bytes}]")),
+    };
+    members(layout).into_iter().enumerate().map(member).collect()
+}
+
+fn field(types: &TypeTable, owner: &Decl, index: usize, placed: &Placed) -> (String, String) {
     let ty = type_name(types, &placed.layout);
-    if owner.attributes.packed.is_some() && holds_align(&placed.layout) {
-        format!(" f{index}: Held<{ty}>,")
-    } else {
-        format!(" f{index}: {ty},")
-    }
+    let is_held = owner.attributes.packed.is_some() && holds_align(&placed.layout);
+    (format!("f{index}"), if is_held { format!("Held<{ty}>") } else { ty })
+}
+
+fn written(fields: impl IntoIterator<Item = (String, String)>) -> String {
+    fields.into_iter().map(|(name, ty)| format!(" {name}: {ty},")).collect()
 }
 
 fn holds_align(layout: &Layout) -> bool {

@@ -36,6 +36,11 @@ pub trait Emitter: Sync + std::fmt::Debug {
         None
     }
 
+    /// Whether its compilers are likely to refuse a function that passes this type. A wrong guess costs only time.
+    fn may_refuse(&self, _layout: &Layout) -> bool {
+        false
+    }
+
     /// If not, a variadic function gets a caller alone.
     fn defines_variadics(&self) -> bool {
         false

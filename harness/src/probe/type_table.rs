@@ -53,7 +53,7 @@ impl TypeTable {
         self.types.push(layout.clone());
     }
 
-    pub fn types(&self) -> impl Iterator<Item = &Arc<Layout>> {
+    pub fn types(&self) -> impl ExactSizeIterator<Item = &Arc<Layout>> {
         self.types.iter()
     }
 

@@ -3,11 +3,13 @@
 //! A toolset is made once, before any input is read, and every suite builds through it.
 
 mod keep;
+mod memo;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use keep::Keep;
+use memo::Memo;
 
 use crate::call::{Backend, Engine, LoadError};
 use crate::finding::{Finding, Kind, Outcome, Tool};
@@ -24,6 +26,7 @@ pub struct Toolset {
     /// `None` if nothing is to be kept between runs.
     pub cache_folder: Option<PathBuf>,
     keep: Option<Keep>,
+    memo: Option<Arc<Memo>>,
 }
 
 /// What the user asked for.
@@ -92,6 +95,7 @@ impl Toolset {
             engine: engine.cached_in(cache_folder.as_deref()),
             cache_folder,
             keep: settings.keep.map(Keep::new).transpose()?,
+            memo: None,
         })
     }
 
@@ -102,6 +106,11 @@ impl Toolset {
         others: impl IntoIterator<Item = Toolchain>,
     ) -> Toolset {
         Toolset { toolchains: [reference].into_iter().chain(others).collect(), ..self.clone() }
+    }
+
+    /// The same run, in which nothing is built twice. The modules stay in memory.
+    pub fn remembering(&self) -> Toolset {
+        Toolset { memo: Some(Arc::default()), ..self.clone() }
     }
 
     /// The reference comes first.
@@ -145,7 +154,10 @@ impl Toolset {
 
     /// Builds a module. `name` is what `--keep` calls it.
     pub fn module(&self, toolchain: &Toolchain, job: &Job, name: &str) -> Result<Vec<u8>, BuildError> {
-        let built = toolchain.module(job);
+        let built = match &self.memo {
+            Some(memo) => memo.module(toolchain, job),
+            None => toolchain.module(job),
+        };
         if let Some(keep) = &self.keep {
             keep.save(name, toolchain, job, built.as_deref().ok())?;
         }
@@ -175,6 +187,7 @@ impl Toolset {
             engine,
             cache_folder: None,
             keep: None,
+            memo: None,
         }
     }
 }

@@ -6,8 +6,9 @@ use rstest::rstest;
 
 use super::{CLANG, RUSTC, Wrapped, check, clang_with, told};
 use crate::finding::{Finding, Kind};
-use crate::pair::CheckError;
+use crate::pair::{CheckError, Options, check_cases};
 use crate::probe::MAILBOX;
+use crate::toolset::Toolset;
 
 /// Runs `failure` whenever the source holds the function `cursed`.
 fn assert_costs_one_function(failure: &str, words: &str) {
@@ -87,4 +88,40 @@ fn split_vectors_are_checked_in_both_directions(#[case] edit: String, #[case] fa
     let note = format!("(i32 v128 v128) -> (), which {verdict} with clang");
     assert_eq!(rejected.len(), 3);
     assert!(rejected.iter().all(|it| it.notes[1].contains(&note)), "{:#?}", told(&outcome));
+}
+
+/// In a large source, Rust's structs and unions are instances of generic ones.
+#[test]
+fn generic_types_give_the_verdicts_of_types_written_out() {
+    let shapes = [
+        "#[repr(C)] struct NAME(u8, [u16; 3], f64);",
+        "#[repr(C)] struct NAME;",
+        "#[repr(transparent)] struct NAME(f32);",
+        "#[repr(transparent)] struct NAME(f32, ());",
+        "#[repr(C)] union NAME { a: i32, b: u32 }",
+        "#[repr(C, align(16))] union NAME { a: f64 }",
+        "#[repr(C, packed(2))] struct NAME(u8, i128);",
+        "#[repr(C)] #[layout(size = 24)] struct NAME(#[layout(offset = 8)] i32);",
+        "#[repr(C)] struct NAME(Simd<i32, 8>);",
+    ];
+    let types = shapes.iter().enumerate().map(|(n, shape)| shape.replace("NAME", &format!("S{n}")));
+    let small: String = types.collect();
+    let ballast: String = (0..128).map(|n| format!("#[repr(C)] struct B{n}(u8);")).collect();
+    let fields: String = (0..128).map(|n| format!("B{n},")).collect();
+    let functions: String = (0..shapes.len()).map(|n| format!("fn f{n}(a: S{n}) -> S{n};")).collect();
+    let verdicts = |more: &str, instances: &str| {
+        let text = format!(
+            r#"{small} {ballast} #[repr(C)] struct All({fields}); extern "C" {{ {functions} {more} }}"#
+        );
+        let mut cases = super::cases(&text);
+        cases.subjects.retain(|subject| subject.name.starts_with('f'));
+        let rustc = Wrapped::new(&RUSTC, &format!("{instances} grep -q '^type T' probe.rs || exit 1"));
+        let toolset = Toolset::of(&[CLANG.clone(), rustc.toolchain.clone()]);
+        let options = Options { opts: &[0], reproducers: false, progress: &|_, _| {} };
+        let findings = check_cases(&cases, &toolset, &options).unwrap().findings;
+        Vec::from_iter(findings.into_iter().map(|it| (it.subject, it.kind)))
+    };
+    let written_out = verdicts("", "!");
+    assert!(written_out.iter().any(|it| it.0 == "f4") && written_out.iter().any(|it| it.0 == "f8"));
+    assert_eq!(verdicts("fn fill(a: All);", ""), written_out);
 }

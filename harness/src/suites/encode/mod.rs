@@ -23,6 +23,7 @@ mod tests;
 mod thunk;
 mod thunks;
 
+use std::ptr;
 use std::sync::Arc;
 
 use crate::encoding::{Dialect, ENCODERS, Encode, Frame, InteropError, Raised, check_interop};
@@ -37,6 +38,7 @@ pub use external::{Breakdown, Comparison, ExternalEncoder};
 pub use input::{Input, ReadError};
 use methods::Methods;
 use reference::Compiled;
+pub use reference::OPT;
 use request::Request;
 
 pub struct Options<'a> {
@@ -64,7 +66,24 @@ struct Encoded<'a> {
     frame: Frame,
 }
 
-pub fn run(Input { cases, methods }: &Input, options: &Options) -> Result<Outcome, CheckError> {
+/// Which calls the reference compiler is given.
+#[derive(Clone, Copy)]
+pub enum Building {
+    /// Those that have a string.
+    Encoded,
+    /// All of them. For functions, the source is then that of the pair check, and one build can serve both.
+    All,
+}
+
+pub fn run(input: &Input, options: &Options) -> Result<Outcome, CheckError> {
+    run_building(input, options, Building::Encoded)
+}
+
+pub fn run_building(
+    Input { cases, methods }: &Input,
+    options: &Options,
+    building: Building,
+) -> Result<Outcome, CheckError> {
     let target = options.toolset.target();
     let mut lowering = Lowering::new(target);
     let mut outcome = Outcome { skipped: cases.skipped.clone(), ..Outcome::default() };
@@ -82,7 +101,11 @@ pub fn run(Input { cases, methods }: &Input, options: &Options) -> Result<Outcom
     let mut encoders = Encoders::new(options);
     let encoded: Vec<_> = probes.iter().filter_map(|probe| encoders.encode(probe, &mut outcome)).collect();
 
-    let compiled = Compiled::build(&encoded, options.toolset, &mut lowering, &mut outcome)?;
+    let built = match building {
+        Building::Encoded => encoded.iter().map(|call| call.probe.clone()).collect(),
+        Building::All => with_skipped(&probes, cases, &mut lowering),
+    };
+    let compiled = Compiled::build(built, options.toolset, &mut lowering, &mut outcome)?;
     encoded.iter().try_for_each(|call| compiled.check(call, &mut outcome))?;
     collision::check(&encoded, &compiled, &mut outcome);
     thunks::check(&encoded, &compiled, &mut outcome)?;
@@ -159,6 +182,16 @@ fn probes<'a>(cases: &'a Cases, lowering: &mut Lowering, outcome: &mut Outcome) 
         }
     }
     probes
+}
+
+/// The probes, and among them those of the subjects that have none, in the order of the subjects.
+fn with_skipped<'a>(probes: &[Probe<'a>], cases: &'a Cases, lowering: &mut Lowering) -> Vec<Probe<'a>> {
+    let mut groups = probes.chunk_by(|a, b| ptr::eq(a.subject, b.subject)).peekable();
+    let of_subject = |subject: &'a Subject| match groups.next_if(|group| ptr::eq(group[0].subject, subject)) {
+        Some(group) => group.to_vec(),
+        None => Probe::all_of(subject, lowering),
+    };
+    cases.subjects.iter().flat_map(of_subject).collect()
 }
 
 /// Counts one check.

@@ -16,7 +16,7 @@ use crate::toolchain::Language;
 use crate::toolset::Toolset;
 
 /// Optimisation does not change an exported function's type.
-const OPT: u8 = 0;
+pub const OPT: u8 = 0;
 
 /// The reference compiler's builds of the calls.
 pub struct Compiled<'a> {
@@ -29,12 +29,12 @@ pub struct Compiled<'a> {
 
 impl<'a> Compiled<'a> {
     pub fn build(
-        calls: &[Encoded<'a>],
+        probes: Vec<Probe<'a>>,
         toolset: &Toolset,
         lowering: &mut Lowering,
         outcome: &mut Outcome,
     ) -> Result<Compiled<'a>, CheckError> {
-        let (batches, skipped) = Batch::plan(calls.iter().map(|call| call.probe.clone()).collect(), lowering);
+        let (batches, skipped) = Batch::plan(probes, lowering);
         outcome.skipped.extend(skipped);
         let toolset = toolset.with_toolchains(toolset.reference().clone(), []);
         let built =

@@ -21,8 +21,6 @@ use std::str::FromStr;
 use std::sync::Arc;
 use std::{fs, io};
 
-use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
-
 pub use exhaustive::MAX_LEAVES;
 
 use crate::finding::{Finding, Outcome};
@@ -146,11 +144,9 @@ fn failures_among(
             false => suites.insert(0, Suite::External(index)),
         }
     }
-    let verdicts: Vec<_> =
-        suites.par_iter().map(|&suite| oracle.ask(suite, &subjects, false)).collect::<Result<_, _>>()?;
 
     let (mut failures, mut seen, mut skipped) = (Vec::new(), HashSet::new(), HashSet::new());
-    for (suite, Verdicts { symptoms, outcome }) in suites.into_iter().zip(verdicts) {
+    for (suite, Verdicts { symptoms, outcome }) in oracle.ask_all(&suites, &subjects)? {
         totals.checks += outcome.checks;
         totals.answered.extend((outcome.checks > 0).then_some(suite));
         skipped.extend(outcome.skipped);

@@ -12,7 +12,7 @@ use crate::finding::{Call, Finding, Kind, Outcome, Tool};
 use crate::known::{EntryId, Known};
 use crate::model::{Cases, Origin, Shape, Signature, Source, Subject, case_text};
 use crate::pair::{self, CheckError};
-use crate::suites::encode::{self, ExternalEncoder};
+use crate::suites::encode::{self, Building, ExternalEncoder};
 use crate::toolset::Toolset;
 
 /// How often an outside encoder is started for one question. One that always crashes would otherwise be started
@@ -105,13 +105,45 @@ impl Oracle<'_> {
         subjects: &[Option<Subject>],
         reproducers: bool,
     ) -> Result<Verdicts, CheckError> {
+        self.ask_building(suite, subjects, reproducers, Building::Encoded)
+    }
+
+    /// Asks every suite. The encoder gate follows the pair check at its own level, and takes over the build.
+    pub fn ask_all(
+        &self,
+        suites: &[Suite],
+        subjects: &[Option<Subject>],
+    ) -> Result<Vec<(Suite, Verdicts)>, CheckError> {
+        let sharing = [Suite::Pairs { opt: encode::OPT, among: None }, Suite::Encoders];
+        let do_share = sharing.iter().all(|suite| suites.contains(suite));
+        let (shared, alone): (Vec<_>, Vec<_>) =
+            suites.iter().partition(|it| do_share && sharing.contains(it));
+        let in_turn = || -> Vec<_> {
+            let oracle = Oracle { toolset: &self.toolset.remembering(), ..*self };
+            let ask = |&suite| Ok((suite, oracle.ask_building(suite, subjects, false, Building::All)?));
+            shared.iter().map(ask).collect()
+        };
+        let ask = |&suite| Ok((suite, self.ask(suite, subjects, false)?));
+        let (alone, shared) = rayon::join(|| alone.par_iter().map(ask).collect::<Vec<_>>(), in_turn);
+        let mut all = alone.into_iter().chain(shared).collect::<Result<Vec<_>, CheckError>>()?;
+        all.sort_by_key(|(suite, _)| suites.iter().position(|it| it == suite));
+        Ok(all)
+    }
+
+    fn ask_building(
+        &self,
+        suite: Suite,
+        subjects: &[Option<Subject>],
+        reproducers: bool,
+        building: Building,
+    ) -> Result<Verdicts, CheckError> {
         let mut names = HashSet::new();
         let distinct = subjects.iter().flatten().filter(|subject| names.insert(&subject.name));
         let cases = Cases { subjects: distinct.cloned().collect(), ..Cases::default() };
         let toolset = self.toolset;
         let gate = encode::Options::new(toolset);
         let mut outcome = match suite {
-            Suite::Encoders => encode::run(&cases.into(), &gate)?,
+            Suite::Encoders => encode::run_building(&cases.into(), &gate, building)?,
             Suite::External(index) => external::ask(cases, &gate, &self.encoders[index], MAX_STARTS)?,
             Suite::UntilCrash(index) => external::ask(cases, &gate, &self.encoders[index], 1)?,
             Suite::Pairs { opt, among } => {

@@ -42,7 +42,8 @@ fn rows(text: &str) -> Vec<[String; 8]> {
     let faults: Vec<_> =
         outcome.findings.iter().map(|it| format!("{}: {:?}", it.message, it.notes)).collect();
     assert!(faults.is_empty(), "{}", faults.join("\n"));
-    let compiled = Compiled::build(&encoded, options.toolset, &mut lowering, &mut outcome).unwrap();
+    let built = encoded.iter().map(|call| call.probe.clone()).collect();
+    let compiled = Compiled::build(built, options.toolset, &mut lowering, &mut outcome).unwrap();
 
     let numbers = |numbers: Vec<u64>| numbers.iter().map(u64::to_string).collect::<Vec<_>>().join(" ");
     let by_subject = encoded.chunk_by(|a, b| a.probe.subject.name == b.probe.subject.name);
