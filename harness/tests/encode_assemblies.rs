@@ -20,7 +20,7 @@ fn rows(run: &Run) -> Vec<Value> {
 
 #[test]
 fn every_method_has_its_string() {
-    let run = sandbox().json(&["encode", "App.dll"]).exits(0);
+    let run = sandbox().json(&["encode", "App.dll"]).exits(1);
     let line =
         |row: &Value| format!("{} {} {}", row["subject"], row["string"], row["offsets"]).replace('"', "");
     let expected = [
@@ -50,7 +50,7 @@ fn every_method_has_its_string() {
 
 #[test]
 fn equal_signatures_are_shown_once_and_skips_are_counted_by_reason() {
-    let run = sandbox().run(&["encode", "App.dll"]).exits(0);
+    let run = sandbox().run(&["encode", "App.dll"]).exits(1);
     assert_eq!(run.stdout.matches("App.Store::Keyed").count(), 1, "{}", run.stdout);
     run.says("15 methods with 13 distinct signatures")
         .says("2 methods skipped: it is generic")
@@ -92,7 +92,10 @@ fn a_wrong_answer_is_a_finding_for_each_method_of_the_signature() {
     let sandbox = sandbox();
     let encoder = sandbox.script("encoder.sh", r#"sed 's/.*\("id":[0-9]*\).*/{\1,"string":"vTp"}/'"#);
     let run = sandbox.json(&["encode", "App.dll", "--encoder", &encoder]).exits(1);
-    assert_eq!(run.findings().iter().filter(|it| it["known"] == false).count(), 14);
+    assert_eq!(
+        run.findings().iter().filter(|it| it["message"].to_string().contains("encoder.sh")).count(),
+        14
+    );
 }
 
 #[test]

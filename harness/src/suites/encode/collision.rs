@@ -3,12 +3,16 @@
 //! Of two calls that share a string and differ, at least one departs from what the string raises to.
 //! That one gets the finding, and names the other. The order in which they were met plays no part.
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
 
 use super::{Compiled, Encoded, blame, calls, finding, record};
 use crate::encoding::Frame;
 use crate::finding::{Blame, Finding, Kind, Outcome};
-use crate::model::WasmType;
+use crate::model::{Type, WasmType};
+
+/// How many of the structs that share a string a finding names.
+const MAX_NAMED: usize = 8;
 
 /// The calls that share a string, declared functions first and then by name.
 struct SameString<'a> {
@@ -34,11 +38,14 @@ pub fn check(calls: &[Encoded], compiled: &Compiled, outcome: &mut Outcome) {
         let SameString { calls, frame, wasm_type } = same_string;
         let of_frames = Partners::among(&calls, |call| call.frame.coincides_with(&frame), frames_differ);
         let of_types = Partners::among(&calls, |call| emitted(call) == Some(&wasm_type), types_differ);
-        by_string.insert(string, (frame, of_frames, wasm_type, of_types));
+        let conforms =
+            |call: &&Encoded| call.frame.coincides_with(&frame) && emitted(call) == Some(&wasm_type);
+        let structs = structs_passed(string, calls.iter().copied().filter(conforms));
+        by_string.insert(string, (frame, of_frames, wasm_type, of_types, structs));
     }
     for call in calls {
-        let (frame, of_frames, wasm_type, of_types) = &by_string[&*call.string];
-        let finding = if !call.frame.coincides_with(frame) {
+        let (frame, of_frames, wasm_type, of_types, structs) = &by_string[&*call.string];
+        let mut finding = if !call.frame.coincides_with(frame) {
             Some(in_frames(call, frame, of_frames.against(call, frames_differ)))
         } else {
             // With no partner this is no collision, and the check against the compiler has reported it.
@@ -47,8 +54,25 @@ pub fn check(calls: &[Encoded], compiled: &Compiled, outcome: &mut Outcome) {
                 Some(in_wasm_types([(call, own), (partner, emitted(partner)?)], compiled))
             })
         };
+        finding.iter_mut().for_each(|finding| finding.notes.extend(structs.clone()));
         record(outcome, finding);
     }
+}
+
+/// A note on the structs that the calls pass, the commonest first. With only one, the partner shows it.
+fn structs_passed<'a>(string: &str, calls: impl Iterator<Item = &'a Encoded<'a>>) -> Option<String> {
+    let mut counts = BTreeMap::<&str, usize>::new();
+    for ty in calls.flat_map(|call| &call.probe.call.signature.params) {
+        if let Type::Named(decl) = ty {
+            *counts.entry(&decl.name).or_default() += 1;
+        }
+    }
+    let mut counts = Vec::from_iter(counts);
+    counts.sort_by_key(|&(_, count)| Reverse(count));
+    let mut names = Vec::from_iter(counts.iter().take(MAX_NAMED).map(|(name, _)| format!("`{name}`")));
+    names.extend((counts.len() > MAX_NAMED).then(|| format!("and {} more", counts.len() - MAX_NAMED)));
+    (counts.len() > 1)
+        .then(|| format!("the calls that `{string}` describes correctly pass {}", names.join(", ")))
 }
 
 impl<'a> SameString<'a> {

@@ -65,7 +65,7 @@ impl Methods {
             listing.push('\n');
         }
 
-        let name = assembly.path.display().to_string();
+        let name = assembly.path.file_name().unwrap_or_default().display();
         let gated = distinct.iter().map(|(_, methods)| methods.len() as u64).sum();
         let (gated, unlike) =
             (counted(gated, "method"), counted(distinct.len() as u64, "distinct signature"));
@@ -73,6 +73,7 @@ impl Methods {
         let remark = |(why, count)| format!("{name}: {} skipped: {why}", counted(count, "method"));
         self.remarks.extend(skips.into_iter().map(remark));
 
+        let name = assembly.path.display().to_string();
         let file =
             path::absolute(&assembly.path).map_or_else(|_| name.clone(), |it| it.display().to_string());
         let source = Arc::new(Source { name, text: listing, origin: Origin::User });
