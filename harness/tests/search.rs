@@ -215,3 +215,26 @@ fn each_compiler_builds_a_round_once_at_each_level() {
     whole.sort_unstable();
     assert_eq!(whole, ["clang", "rustc"], "{log}");
 }
+
+#[test]
+fn a_call_without_a_string_is_shrunk() {
+    let args = ["search", "--shard", "52/1000", "--opt", "0", "--toolchain", &found("clang")];
+    let findings = Sandbox::new().json(&args).exits(0).findings();
+    let unspelled = findings.iter().find(|it| it["reason"].as_str().unwrap().contains("one digit")).unwrap();
+    assert_eq!(case(unspelled), r#"extern "C" { fn f(a0: Simd<u8, 256>); }"#);
+}
+
+#[test]
+fn a_fault_in_indirect_calls_shrinks_to_a_callback() {
+    let sandbox = Sandbox::new();
+    let lose_target = "[ ! -f probe.c ] || sed -i.old 's/pointer = peer_[0-9]*;/& pointer = 0;/' probe.c";
+    let clang = sandbox.script("cc", &format!("{lose_target}\nexec '{}' \"$@\"", found("clang")));
+    let with_fault = |args: &[&str]| sandbox.json(&[args, &["--opt", "0", "--toolchain", &clang]].concat());
+    let run = with_fault(&["search", "--count", "20"]).exits(1);
+    let findings = new_findings(&run);
+    let expected = r#"extern "C" { fn f(callback: extern "C" fn()); }"#;
+    let finding = findings.iter().find(|it| case(it) == expected).unwrap_or_else(|| panic!("{run:?}"));
+    assert_eq!(finding["kind"], "trap");
+    sandbox.write("case.rs", finding["listing"].as_str().unwrap());
+    with_fault(&["check", "case.rs"]).exits(1);
+}

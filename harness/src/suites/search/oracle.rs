@@ -8,7 +8,7 @@ use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 use super::external;
 use crate::call::InternalError;
 use crate::casefile::read_cases;
-use crate::finding::{Call, Finding, Kind, Outcome, Tool};
+use crate::finding::{Blame, Call, Finding, Kind, Outcome, Tool};
 use crate::known::{EntryId, Known};
 use crate::model::{Cases, Origin, Shape, Signature, Source, Subject, case_text};
 use crate::pair::{self, CheckError};
@@ -191,7 +191,10 @@ impl Oracle<'_> {
         findings: impl Iterator<Item = (&'f Finding, Option<Call>)>,
     ) -> Vec<Option<EntryId>> {
         let nameless = |(finding, other): (&Finding, Option<Call>)| Finding {
-            blame: if other.is_none() { finding.blame.clone() } else { Vec::new() },
+            // Any other blame points into the finding's own call.
+            blame: Vec::from_iter(
+                finding.blame.iter().filter(|it| other.is_none() || matches!(it, Blame::NoString)).cloned(),
+            ),
             call: other.or_else(|| finding.call.clone()),
             tools: finding.tools.clone(),
             ..Finding::new("", finding.kind, "")
