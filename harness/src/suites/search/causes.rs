@@ -6,7 +6,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use rayon::prelude::{IntoParallelIterator, ParallelIterator};
+use rayon::prelude::{IntoParallelIterator, IntoParallelRefIterator, ParallelIterator};
 
 use super::oracle::{Oracle, Suite, Symptom};
 use super::simplify;
@@ -99,21 +99,36 @@ impl Causes {
             };
             let mut wave = shrink(wave, FROM_MEMORY, recall)?;
             wave.retain(|failure| !self.count(failure));
-            for failure in shrink(wave, BUDGET, |candidates| self.fail(candidates, oracle))? {
+            let guesses = wave.par_iter().map(|failure| guessed(failure, oracle));
+            let guesses = guesses.collect::<Result<Vec<_>, _>>()?;
+            let mut unshrunk = Vec::new();
+            for (failure, guess) in wave.into_iter().zip(guesses) {
+                match guess {
+                    Some(finding) => self.record(&failure, finding, found)?,
+                    None => unshrunk.push(failure),
+                }
+            }
+            for failure in shrink(unshrunk, BUDGET, |candidates| self.fail(candidates, oracle))? {
                 if !self.count(&failure) {
-                    let cause = Cause {
-                        finding: confirmed(&failure, oracle)?,
-                        is_known: failure.symptom.known.is_some(),
-                        shape: failure.shape,
-                        shapes: 1,
-                    };
-                    found(&cause)?;
-                    self.indices.insert(failure.key(), self.all.len());
-                    self.all.push(cause);
+                    self.record(&failure, confirmed(&failure, oracle)?, found)?;
                 }
             }
             wave_size = LARGEST_WAVE.min(4 * wave_size);
         }
+        Ok(())
+    }
+
+    fn record(
+        &mut self,
+        failure: &Failure,
+        finding: Finding,
+        found: &dyn Fn(&Cause) -> Result<(), CheckError>,
+    ) -> Result<(), CheckError> {
+        let cause =
+            Cause { finding, is_known: failure.symptom.known.is_some(), shape: failure.shape, shapes: 1 };
+        found(&cause)?;
+        self.indices.insert(failure.key(), self.all.len());
+        self.all.push(cause);
         Ok(())
     }
 
@@ -137,13 +152,10 @@ impl Causes {
         if self.remembered.values().map(HashMap::len).sum::<usize>() > MAX_REMEMBERED {
             self.remembered.clear();
         }
-        let call = |it: &Failure| Call { arrangement: None, signature: Arc::new(it.signature.clone()) };
-        let entries = oracle.matching_entries(candidates.iter().map(|it| (&*it.first, Some(call(it)))));
-
         let mut new: HashMap<_, Vec<&Signature>> = HashMap::new();
         let mut settled = None;
-        for (candidate, entry) in candidates.iter().zip(entries) {
-            let has_left_its_rule = candidate.symptom.known.is_some() && candidate.symptom.known != entry;
+        for (candidate, has_left_its_rule) in candidates.iter().zip(have_left_their_rules(candidates, oracle))
+        {
             // Only a failure's first failing candidate is taken, so those after one need no answer.
             let owner = Some(Arc::as_ptr(&candidate.first).addr());
             match self.recall(candidate) {
@@ -175,12 +187,40 @@ impl Causes {
     }
 }
 
-/// The failure, run again in a module of its own. If it then passes, the finding that it started as.
-fn confirmed(failure: &Failure, oracle: &Oracle) -> Result<Finding, CheckError> {
+/// For each, whether it started as a known failure, and that entry does not cover it.
+fn have_left_their_rules(candidates: &[Failure], oracle: &Oracle) -> Vec<bool> {
+    let call = |it: &Failure| Call { arrangement: None, signature: Arc::new(it.signature.clone()) };
+    let entries = oracle.matching_entries(candidates.iter().map(|it| (&*it.first, Some(call(it)))));
+    let has_left = |(it, entry): (&Failure, _)| it.symptom.known.is_some() && it.symptom.known != entry;
+    candidates.iter().zip(entries).map(has_left).collect()
+}
+
+/// The finding in the smallest form that a known failure's entry covers, if that form fails too.
+/// It nearly always does, and then no compiler is needed to get there.
+fn guessed(failure: &Failure, oracle: &Oracle) -> Result<Option<Finding>, CheckError> {
+    if failure.symptom.known.is_none() {
+        return Ok(None);
+    }
+    let is_covered = |candidates: &[Failure]| {
+        let mut covered = candidates.iter().zip(have_left_their_rules(candidates, oracle));
+        let first =
+            covered.position(|(it, has_left)| !has_left && oracle.subjects(&[&it.signature])[0].is_some());
+        Ok::<_, CheckError>((0..candidates.len()).map(|index| Some(index) == first).collect())
+    };
+    let smallest = shrink(vec![failure.clone()], FROM_MEMORY, is_covered)?;
+    smallest.first().map_or(Ok(None), |smallest| run_alone(smallest, oracle))
+}
+
+/// The failure's finding, from a module of its own.
+fn run_alone(failure: &Failure, oracle: &Oracle) -> Result<Option<Finding>, CheckError> {
     let verdicts = oracle.ask(failure.suite, &oracle.subjects(&[&failure.signature]), true)?;
-    let again =
-        verdicts.symptoms.into_iter().flatten().flatten().find(|(symptom, _)| *symptom == failure.symptom);
-    Ok(again.map(|(_, finding)| finding).unwrap_or_else(|| {
+    let mut shown = verdicts.symptoms.into_iter().flatten().flatten();
+    Ok(shown.find(|(symptom, _)| *symptom == failure.symptom).map(|(_, finding)| finding))
+}
+
+/// If the failure passes when it is run alone, the finding that it started as.
+fn confirmed(failure: &Failure, oracle: &Oracle) -> Result<Finding, CheckError> {
+    Ok(run_alone(failure, oracle)?.unwrap_or_else(|| {
         let mut first = Finding::clone(&failure.first);
         first
             .notes
