@@ -67,3 +67,12 @@ fn ten_slots_do_not_excuse_an_outside_encoder(#[case] answer: &str, #[case] code
     let encoder = sandbox.script("encoder", &format!("while read -r line; do echo '{answer}'; done"));
     judged(&sandbox, &["encode", "ffi.rs", "--encoder", &encoder]).exits(code);
 }
+
+/// clang takes the union's value for an address, and overwrites the two bytes there.
+#[test]
+fn a_union_of_all_ones_harms_no_other_argument() {
+    let source = "#[repr(C)] struct First(i32); #[repr(C)] union Half { a: i16, b: i16 }
+        extern { fn f(first: First, half: Half); }";
+    let run = judged(&Sandbox::with("ffi.rs", source), &["check", "ffi.rs", "--opt", "0"]);
+    assert_eq!(run.exits(0).verdicts(), ["f: value"]);
+}

@@ -17,8 +17,9 @@ use super::{TypeTable, abi};
 use crate::model::limits::MAX_VALUE;
 use crate::model::{Layout, LayoutError, Layouts, Parts, Pointer, Scalar, Signature, Target, Type, View};
 
-/// Above every 16-bit value, so that no narrow integer looks like an address in use.
-pub const MAILBOX: u64 = 1 << 16;
+/// Above every 16-bit value, so that no narrow integer looks like an address in use. The margin is for
+/// a write that starts at 0xffff.
+pub const MAILBOX: u64 = (1 << 16) + 256;
 
 /// A call needs about 16 times this much memory.
 const MAX_CALL_BYTES: u64 = 16 << 20;
