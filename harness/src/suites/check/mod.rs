@@ -168,7 +168,10 @@ impl<'a> Inputs<'a> {
             outcome.remarks.extend((!clang_flags.words.is_empty()).then(|| remark.to_owned()));
         }
         let takes_part = |language| !self.has_c_side() || language != Language::Zig;
-        outcome.findings.extend(toolset.lone_compiler(takes_part));
+        // An assembly is itself the other side.
+        if assembly.is_none() || has_cases {
+            outcome.findings.extend(toolset.lone_compiler(takes_part));
+        }
         Ok(outcome)
     }
 
