@@ -1,6 +1,7 @@
 //! Building one probe.
 
 use std::path::{MAIN_SEPARATOR, Path};
+use std::time::Duration;
 use std::{fs, io};
 
 use super::compiler::{MODULE_FILE, OBJECT_FILE, Request, first_line, time_limit};
@@ -21,6 +22,9 @@ const INSTRUMENTATION: [&str; 8] = [
 
 /// `-finstrument-functions` uses it, and only Emscripten's runtime has it.
 const RETURN_ADDRESS: &str = "__builtin_return_address";
+
+/// About a second of a compiler's time on an idle machine.
+const BYTES_PER_TIME_LIMIT: usize = 256 << 10;
 
 /// One module to build.
 #[derive(Clone, Copy, Debug)]
@@ -91,7 +95,7 @@ impl Toolchain {
         }
 
         for step in self.steps(job) {
-            let output = self.run_step(&step, folder)?;
+            let output = self.run_step(&step, folder, scaled(time_limit()?, job.source))?;
             if !output.status.success() {
                 return Err(self.refusal(self.diagnostics(&output, folder)));
             }
@@ -116,11 +120,11 @@ impl Toolchain {
         self.compiler.source_file
     }
 
-    pub(super) fn run_step(&self, step: &CommandLine, folder: &Path) -> Result<Output, BuildError> {
+    fn run_step(&self, step: &CommandLine, folder: &Path, limit: Duration) -> Result<Output, BuildError> {
         let mut command = step.command();
         // Windows reads the second.
         command.current_dir(folder).envs([("TMPDIR", folder), ("TMP", folder)]).envs(self.environment());
-        process::run(&mut command, time_limit()?).map_err(|error| match error {
+        process::run(&mut command, limit).map_err(|error| match error {
             RunError::TimedOut { .. } => BuildError::TimedOut,
             error => ToolError::Run { error, remedy: self.compiler.remedy }.into(),
         })
@@ -168,5 +172,21 @@ impl Toolchain {
             diagnostics.push(Diagnostic { line: None, message });
         }
         diagnostics
+    }
+}
+
+/// A large batch gets longer, so that it is no likelier than a small one to run out of time on a busy machine.
+fn scaled(limit: Duration, source: &str) -> Duration {
+    limit.saturating_mul(source.len().div_ceil(BYTES_PER_TIME_LIMIT).max(1) as u32)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Duration, scaled};
+
+    #[test]
+    fn the_time_limit_grows_with_the_source() {
+        let seconds = |bytes| scaled(Duration::from_secs(60), &" ".repeat(bytes)).as_secs();
+        assert_eq!([0, 256 << 10, 1 << 20].map(seconds), [60, 60, 240]);
     }
 }
