@@ -2,7 +2,7 @@
 
 use rstest::rstest;
 
-use crate::support::{Run, Sandbox};
+use crate::support::{Run, Sandbox, found};
 
 fn check(header: impl AsRef<[u8]>) -> Run {
     Sandbox::with("a.h", header).json(&["check", "--opt", "0", "a.h"])
@@ -44,6 +44,14 @@ fn a_fault_at_the_end_of_a_long_chain_of_structs_is_found() {
     let end = "struct __attribute__((packed, aligned(8))) S0 { int tag; long long stamp; };\n";
     let chain = lines(3000, |n| format!("struct S{} {{ struct S{n} *next; }};", n + 1));
     assert_eq!(check(format!("{end}{chain}void f(struct S3000 *);")).exits(1).verdicts(), ["f: layout"]);
+}
+
+#[test]
+fn a_chain_that_overflows_clangs_usual_stack_is_measured() {
+    let chain = lines(10_000, |n| format!("struct S{} {{ struct S{n} *next; int a; }};", n + 1));
+    let sandbox = Sandbox::with("a.h", format!("struct S0 {{ int a; }};\n{chain}void f(struct S10000 *);"));
+    let run = sandbox.json(&["check", "--opt", "0", "a.h", "--toolchain", &found("clang")]).exits(0);
+    assert!(run.checks() > 0);
 }
 
 #[test]

@@ -168,7 +168,14 @@ fn another_target_is_refused() {
 
 #[rstest]
 #[ignore = "needs zig 0.17.1"]
-fn zig_builds_for_each_target(#[values(UNKNOWN, EMSCRIPTEN, WASM64)] target: &str) {
+fn zig_builds_for_each_target(#[values(UNKNOWN, WASM64)] target: &str) {
     let args = ["check", "ffi.rs", "--opt", "0", "--target", target, "--toolchain", &zig("0.17.1", "")];
     assert_eq!(Sandbox::with("ffi.rs", POINT).json(&args).exits(0).report()["target"], target);
+}
+
+#[test]
+#[ignore = "needs zig 0.17.1"]
+fn zig_cannot_link_for_emscripten_and_says_why() {
+    let args = ["check", "ffi.rs", "--target", EMSCRIPTEN, "--toolchain", &zig("0.17.1", "")];
+    Sandbox::with("ffi.rs", POINT).json(&args).exits(2).says("unable to provide libc");
 }

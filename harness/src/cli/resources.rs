@@ -26,6 +26,9 @@ pub fn prepare(starts_programs: bool) -> Result<Option<Scratch>, ResourceError> 
     let mut threads = asked.or(thread::available_parallelism().ok()).map_or(1, usize::from);
     if !has_ample_address_space() {
         threads = threads.min(THREADS_IN_LITTLE_SPACE);
+    } else if starts_programs {
+        #[cfg(unix)]
+        widen_childrens_stacks();
     }
     if starts_programs && let Ok(free) = free_files(threads.saturating_mul(FILES_PER_THREAD)) {
         threads = free / FILES_PER_THREAD;
@@ -37,6 +40,21 @@ pub fn prepare(starts_programs: bool) -> Result<Option<Scratch>, ResourceError> 
     pool.map_err(|error| ResourceError::Threads(error.to_string()))?;
     let scratch = starts_programs.then(process::clean_up_on_signals).transpose();
     Ok(scratch.map_err(|error| ResourceError::Threads(error.to_string()))?.flatten())
+}
+
+/// clang recurses once for each struct in a chain of pointers, and overflows the usual 8 MiB on 10,000.
+#[cfg(unix)]
+#[expect(unsafe_code, reason = "the standard library cannot set a resource limit")]
+fn widen_childrens_stacks() {
+    const WANTED: libc::rlim_t = 64 << 20;
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: both calls get a pointer to a live `rlimit`. If they fail, the limit stays as it was.
+    unsafe {
+        if libc::getrlimit(libc::RLIMIT_STACK, &raw mut limit) == 0 {
+            limit.rlim_cur = limit.rlim_cur.max(WANTED.min(limit.rlim_max));
+            libc::setrlimit(libc::RLIMIT_STACK, &raw const limit);
+        }
+    }
 }
 
 /// How many files can be opened, up to `wanted`.

@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use super::rules::Rules;
 use super::{Divergence, Known, Scope};
-use crate::finding::{Call, Coverage, Finding, Kind, Outcome, SignatureRow, Tool, Trial};
+use crate::finding::{Blame, Call, Coverage, Finding, Kind, Outcome, SignatureRow, Tool, Trial};
 use crate::model::{Skipped, Target};
 
 pub const NOTHING_CHECKED: &str = "nothing was checked";
@@ -188,14 +188,40 @@ impl<'a> Matcher<'a> {
         all.iter().for_each(|&index| self.matched[index] = true);
         let may_excuse = |index: &usize| entries[*index].may_excuse(finding.location.as_ref());
         let (excusing, others): (Vec<_>, Vec<_>) = all.iter().copied().partition(may_excuse);
-        let excuse = self.explaining(&excusing, finding);
+        let fault = (finding.kind, &self.without_known_layouts(finding)[..]);
+        let excuse = self.explaining(&excusing, finding, fault);
         excuse
-            .or_else(|| self.explaining(&[others, excusing].concat(), finding).filter(|it| !may_excuse(it)))
+            .or_else(|| {
+                self.explaining(&[others, excusing].concat(), finding, fault).filter(|it| !may_excuse(it))
+            })
             .map(EntryId)
     }
 
+    /// Two signatures that differ also blame each value whose layouts do, and an entry about layouts excuses that.
+    fn without_known_layouts(&mut self, finding: &Finding) -> Vec<Blame> {
+        let mut blame = finding.blame.clone();
+        if finding.kind == Kind::Signature {
+            let applies = |entry: &Divergence| {
+                entry.kinds.contains(&Kind::Layout)
+                    && entry.involves(&finding.tools)
+                    && entry.may_excuse(finding.location.as_ref())
+            };
+            let entries = self.covering(&finding.subject, finding.call.as_ref(), applies);
+            blame.retain(|it| {
+                !matches!(it, Blame::OneOf(values) if !values.is_empty())
+                    || self.explaining(&entries, finding, (Kind::Layout, std::slice::from_ref(it))).is_none()
+            });
+        }
+        blame
+    }
+
     /// The first entry that explains the finding alone, or else the first of all if they do so together.
-    fn explaining(&mut self, candidates: &[usize], finding: &Finding) -> Option<usize> {
+    fn explaining(
+        &mut self,
+        candidates: &[usize],
+        finding: &Finding,
+        (kind, blame): (Kind, &[Blame]),
+    ) -> Option<usize> {
         let mut explain = |indices: &[usize]| {
             let mut rules = Vec::new();
             for &index in indices {
@@ -205,7 +231,7 @@ impl<'a> Matcher<'a> {
                 }
             }
             let call = finding.call.as_ref();
-            call.is_some_and(|call| self.rules.explain(&rules, &call.signature, finding.kind, &finding.blame))
+            call.is_some_and(|call| self.rules.explain(&rules, &call.signature, kind, blame))
         };
         let alone = candidates.iter().copied().find(|&index| explain(&[index]));
         alone.or_else(|| candidates.first().copied().filter(|_| explain(candidates)))
