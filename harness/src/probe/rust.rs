@@ -23,7 +23,7 @@ pub struct Rust {
 }
 
 /// The releases in which [`Rust::QUICK`] is known to compile.
-const QUICK_RELEASES: RangeInclusive<u64> = 88..=99;
+const QUICK_RELEASES: RangeInclusive<u64> = 88..=96;
 
 impl Rust {
     pub const PORTABLE: Rust = Rust { offset_of: ("offset_of!", &[]) };
