@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use super::cache::entries;
 use super::clang::CLANG;
 use super::discover::setting;
 use super::{Language, ToolError, Toolchain};
@@ -63,9 +64,11 @@ fn folder_in(home: &Path) -> Option<PathBuf> {
 }
 
 fn files_in(folder: &Path) -> Vec<PathBuf> {
-    let entries = folder.read_dir().into_iter().flatten().flatten();
-    let named = entries.filter(|entry| is_libclang(&entry.file_name().to_string_lossy()));
-    named.map(|entry| entry.path()).filter(|path| path.is_file()).collect()
+    let mut files = entries(folder);
+    files.retain(|path| {
+        is_libclang(&path.file_name().unwrap_or_default().to_string_lossy()) && path.is_file()
+    });
+    files
 }
 
 /// Such as `libclang.dylib` and `libclang-22.so.1`, but not `libclang-cpp.so`.

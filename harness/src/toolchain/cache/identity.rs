@@ -93,7 +93,8 @@ fn shared_libraries(program: &Path) -> Vec<PathBuf> {
     files
 }
 
-fn entries(folder: &Path) -> Vec<PathBuf> {
+/// In order, and none if the folder cannot be read.
+pub fn entries(folder: &Path) -> Vec<PathBuf> {
     let mut paths = Vec::from_iter(folder.read_dir().into_iter().flatten().flatten().map(|it| it.path()));
     paths.sort();
     paths

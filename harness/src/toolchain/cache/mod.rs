@@ -19,7 +19,7 @@ use super::discover::{Environment, setting};
 use super::{BuildError, Diagnostic, Job, Toolchain};
 use crate::cache_store::Store;
 pub use answers::Answers;
-pub use identity::{RealCommand, has_any, is_binary, is_same_program};
+pub use identity::{RealCommand, entries, has_any, is_binary, is_same_program};
 
 const MAX_BYTES: u64 = 256 << 20;
 
