@@ -32,20 +32,17 @@ const OVERWRITTEN: i32 = 0xdd;
 /// The function index of `relay`. The stubs follow, then the module's own functions, `track` and `dispatch`.
 const RELAY: u32 = 0;
 
-pub struct Adapted {
-    pub wasm: Vec<u8>,
+/// How a module's imports and exports are reached once it is rewritten.
+pub struct Numbering {
     /// The first import that each stub stands for. Imports of one module and type share a stub.
     pub stubs: Vec<Import>,
-    /// What `dispatch` takes for each export.
-    pub entries: HashMap<String, u32>,
+    stub_of_import: Vec<u32>,
+    /// The exported functions with their types, in order. `dispatch` takes a position in this list.
+    pub exports: Vec<(u32, WasmType)>,
 }
 
 struct Adapter<'a> {
-    interface: &'a Interface,
-    stubs: Vec<Import>,
-    stub_of_import: Vec<u32>,
-    /// By function index.
-    exports: BTreeMap<u32, &'a WasmType>,
+    numbering: &'a Numbering,
     first_added_type: u32,
     dispatch: u32,
     address: ValueType,
@@ -61,34 +58,26 @@ struct StackGlobals {
 
 type Rewritten<T> = Result<T, reencode::Error>;
 
-pub fn adapt(wasm: &[u8], interface: &Interface) -> Rewritten<Adapted> {
-    let (mut stubs, mut shared) = (Vec::new(), HashMap::new());
-    let mut stub_of_import = Vec::new();
-    for import in &interface.imports {
-        stub_of_import.push(*shared.entry((&import.module, &import.ty)).or_insert_with(|| {
-            stubs.push(import.clone());
-            stubs.len() as u32 - 1
-        }));
+impl Numbering {
+    pub fn of(interface: &Interface) -> Numbering {
+        let (mut stubs, mut shared) = (Vec::new(), HashMap::new());
+        let mut stub_of_import = Vec::new();
+        for import in &interface.imports {
+            stub_of_import.push(*shared.entry((&import.module, &import.ty)).or_insert_with(|| {
+                stubs.push(import.clone());
+                stubs.len() as u32 - 1
+            }));
+        }
+        let exports = BTreeMap::from_iter(interface.exports.values().cloned()).into_iter().collect();
+        Numbering { stubs, stub_of_import, exports }
     }
-    let exports: BTreeMap<u32, &WasmType> =
-        interface.exports.values().map(|(function, ty)| (*function, ty)).collect();
-    let arms: HashMap<u32, u32> = exports.keys().copied().zip(0..).collect();
-    let entries =
-        interface.exports.iter().map(|(name, (function, _))| (name.clone(), arms[function])).collect();
+}
 
-    let mut adapter = Adapter {
-        interface,
-        stubs,
-        stub_of_import,
-        exports,
-        first_added_type: 0,
-        dispatch: 0,
-        address: interface.address_type(),
-        stack: None,
-    };
+pub fn adapt(wasm: &[u8], numbering: &Numbering, address: ValueType) -> Rewritten<Vec<u8>> {
+    let mut adapter = Adapter { numbering, first_added_type: 0, dispatch: 0, address, stack: None };
     let mut module = Module::new();
     adapter.parse_core_module(&mut module, Parser::new(0), wasm)?;
-    Ok(Adapted { wasm: module.finish(), stubs: adapter.stubs, entries })
+    Ok(module.finish())
 }
 
 impl Reencode for Adapter<'_> {
@@ -106,7 +95,7 @@ impl Reencode for Adapter<'_> {
         reencode::utils::parse_type_section(self, types, section)?;
         self.first_added_type = types.len();
         types.ty().function([ValType::I32], []);
-        for Import { ty, .. } in &self.stubs {
+        for Import { ty, .. } in &self.numbering.stubs {
             types
                 .ty()
                 .function(ty.params.iter().copied().map(encoded), ty.results.iter().copied().map(encoded));
@@ -130,11 +119,11 @@ impl Reencode for Adapter<'_> {
         functions: &mut FunctionSection,
         section: wasmparser::FunctionSectionReader,
     ) -> Rewritten<()> {
-        for stub in 1..=self.stubs.len() as u32 {
+        for stub in 1..=self.numbering.stubs.len() as u32 {
             functions.function(self.first_added_type + stub);
         }
         reencode::utils::parse_function_section(self, functions, section)?;
-        functions.function(self.first_added_type + self.stubs.len() as u32 + 1);
+        functions.function(self.first_added_type + self.numbering.stubs.len() as u32 + 1);
         functions.function(self.first_added_type);
         self.dispatch = functions.len();
         Ok(())
@@ -187,7 +176,7 @@ impl Reencode for Adapter<'_> {
         code: &mut CodeSection,
         section: wasmparser::CodeSectionReader,
     ) -> Rewritten<()> {
-        for (import, index) in self.stubs.iter().zip(0..) {
+        for (import, index) in self.numbering.stubs.iter().zip(0..) {
             let is_consume = (import.module.as_str(), import.name.as_str()) == CONSUME;
             code.function(&if is_consume { consume() } else { stub(index, &import.ty, self.address) });
         }
@@ -223,8 +212,9 @@ impl Reencode for Adapter<'_> {
 
 impl Adapter<'_> {
     fn moved(&self, function: u32) -> u32 {
-        let own = || self.stubs.len() as u32 + (function - self.interface.imports.len() as u32);
-        RELAY + 1 + self.stub_of_import.get(function as usize).copied().unwrap_or_else(own)
+        let Numbering { stubs, stub_of_import, .. } = self.numbering;
+        let own = || stubs.len() as u32 + (function - stub_of_import.len() as u32);
+        RELAY + 1 + stub_of_import.get(function as usize).copied().unwrap_or_else(own)
     }
 
     fn tracker(&self) -> Function {
@@ -246,12 +236,12 @@ impl Adapter<'_> {
     fn dispatcher(&self) -> Function {
         let mut function = Function::new_with_locals_types(SCRATCH.map(encoded));
         let mut code = function.instructions();
-        let count = self.exports.len() as u32;
+        let count = self.numbering.exports.len() as u32;
         for _ in 0..=count {
             code.block(BlockType::Empty);
         }
         code.local_get(0).br_table(0..count, count);
-        for (index, ty) in &self.exports {
+        for (index, ty) in &self.numbering.exports {
             code.end();
             load_all(&mut code, self.address, &ty.params);
             code.call(self.moved(*index));

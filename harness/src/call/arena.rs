@@ -5,13 +5,11 @@
 //! | pointees | wire | mailbox | data 0 | data 1 | .. | caller's stack | callee's stack | result buffer |
 //! ```
 //!
-//! Whatever is not in use holds [`POISON`], so that a write to it shows.
+//! Whatever is not in use holds [poison](super::poison), so that a write to it shows.
 
 use std::ops::Range;
 
 use crate::probe::{Function, MAILBOX};
-
-pub const POISON: u8 = 0xa5;
 
 /// One cell holds any wasm value, and wasm allows 1,000 parameters.
 pub const WIRE_CELL: u64 = 16;

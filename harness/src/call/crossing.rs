@@ -3,11 +3,12 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::arena::{Arena, GUARD, POISON, RED_ZONE, STACK_ALIGN, Stacks};
+use super::arena::{Arena, GUARD, RED_ZONE, STACK_ALIGN, Stacks};
 use super::error::{CallError, InternalError, OutOfBounds, Trap};
 use super::exercise::Exercise;
 use super::fault::Effect;
 use super::machine::{Guest, Host, Raw};
+use super::poison::{first_change, first_unpoisoned};
 use super::travel::{How, Travel};
 use crate::model::ValueType;
 use crate::probe::{Function, PEER, Place};
@@ -28,6 +29,7 @@ pub struct Crossing {
 #[derive(Default)]
 pub struct Observed {
     pub calls: usize,
+    /// Only of a call that is watched.
     pub travel: Option<Travel>,
     pub effects: Vec<Effect>,
     /// The lowest value of the caller's stack pointer before the call.
@@ -45,8 +47,10 @@ impl Host for Crossing {
         let exercise = self.exercise.clone();
         let function = &exercise.function;
         let travel = Travel::observe(function, exercise.values(self.round)?, &import.ty, args, guest);
-        self.seen.travel = Some(travel.clone());
-        let Some(callee) = self.callee else { return Ok(vec![0; import.ty.results.len()]) };
+        let Some(callee) = self.callee else {
+            self.seen.travel = Some(travel);
+            return Ok(vec![0; import.ty.results.len()]);
+        };
 
         let stack_pointer = guest.stack_pointer(self.caller)?.unwrap_or(self.stacks.caller.end);
         if !stack_pointer.is_multiple_of(STACK_ALIGN) {
@@ -139,8 +143,8 @@ impl Crossing {
     ) -> Result<(), InternalError> {
         let start = self.stacks.caller.start;
         for &(place, address) in arguments.iter().filter(|(_, address)| *address >= start) {
-            let copy = expected.iter_mut().skip((address - start) as usize);
-            copy.zip(guest.read(address, place.layout.size)?).for_each(|(old, new)| *old = *new);
+            let copy = expected.get_mut((address - start) as usize..).unwrap_or_default();
+            copy.iter_mut().zip(guest.read(address, place.layout.size)?).for_each(|(old, new)| *old = *new);
         }
         if let Some(offset) = first_change(&expected, guest.read(start, span(&self.stacks.caller))?) {
             self.seen
@@ -160,7 +164,7 @@ impl Crossing {
         let result = guest.read(guarded, size)?.to_vec();
         guest.poison(guarded..guarded + size)?;
         let around = guest.read(guarded - GUARD, size + 2 * GUARD)?;
-        if let Some(offset) = around.iter().position(|&byte| byte != POISON) {
+        if let Some(offset) = first_unpoisoned(around) {
             self.seen.effects.push(Effect::BufferOverrun { size, offset: offset as i64 - GUARD as i64 });
         }
         guest.write(original, &result)
@@ -193,16 +197,8 @@ pub fn beyond_red_zone(
     let align = aligns.fold(STACK_ALIGN, u64::max);
     let limit = lowest.saturating_sub(RED_ZONE) / align * align;
     let unused = guest.read(stack.start, limit.saturating_sub(stack.start))?;
-    let changed = first_change(&vec![POISON; unused.len()], unused);
-    Ok(changed.map(|offset| Effect::BeyondRedZone { side, depth: lowest - (stack.start + offset) }))
-}
-
-pub fn first_change(before: &[u8], after: &[u8]) -> Option<u64> {
-    // The whole comparison is many times quicker than the search, and nearly always enough.
-    if before == after {
-        return None;
-    }
-    Some(before.iter().zip(after).take_while(|(before, after)| before == after).count() as u64)
+    let beyond = |offset: u64| Effect::BeyondRedZone { side, depth: lowest - (stack.start + offset) };
+    Ok(first_unpoisoned(unused).map(beyond))
 }
 
 fn span(range: &Range<u64>) -> u64 {

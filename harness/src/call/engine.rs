@@ -1,15 +1,15 @@
 //! Compiling modules to machine code, which is kept for later runs.
 
-use std::collections::HashMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::Path;
 use std::sync::Arc;
 
 use wasmtime::{Module, OptLevel};
 
-use super::adapter::{Adapted, adapt};
+use super::adapter::{Numbering, adapt};
 use super::backend::Backend;
-use crate::cache_store::Store;
+use crate::cache_store::{Store, stamp};
+use crate::model::{ValueType, WasmType};
 use crate::wasm::{Import, Interface};
 
 const MAX_CACHED_BYTES: u64 = 256 << 20;
@@ -26,10 +26,14 @@ pub struct Engine {
 pub struct Runnable {
     pub interface: Arc<Interface>,
     module: Module,
-    /// What `module` was compiled from.
+    source: Source,
+}
+
+/// A module as its compiler wrote it, with what rewriting it takes.
+struct Source {
     wasm: Vec<u8>,
-    pub(super) stubs: Vec<Import>,
-    pub(super) entries: HashMap<String, u32>,
+    numbering: Numbering,
+    address: ValueType,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -56,13 +60,16 @@ impl Engine {
     }
 
     pub fn load(&self, wasm: &[u8], interface: Arc<Interface>) -> Result<Runnable, LoadError> {
-        let Adapted { wasm, stubs, entries } =
-            adapt(wasm, &interface).map_err(|error| LoadError(error.to_string()))?;
-        let module = match (self.compile(&self.first, &wasm), &self.fallback) {
-            (Err(_), Some(fallback)) => self.compile(fallback, &wasm)?,
+        let source = Source {
+            wasm: wasm.to_vec(),
+            numbering: Numbering::of(&interface),
+            address: interface.address_type(),
+        };
+        let module = match (self.compile(&self.first, &source), &self.fallback) {
+            (Err(_), Some(fallback)) => self.compile(fallback, &source)?,
             (module, _) => module?,
         };
-        Ok(Runnable { interface, module, wasm, stubs, entries })
+        Ok(Runnable { interface, module, source })
     }
 
     pub(super) fn for_all(&self, modules: &[Option<Arc<Runnable>>]) -> &wasmtime::Engine {
@@ -71,26 +78,47 @@ impl Engine {
     }
 
     #[expect(unsafe_code, reason = "wasmtime cannot check machine code, so it leaves that to its caller")]
-    fn compile(&self, engine: &wasmtime::Engine, wasm: &[u8]) -> wasmtime::Result<Module> {
-        let Some(cache) = &self.cache else { return Module::new(engine, wasm) };
+    fn compile(&self, engine: &wasmtime::Engine, source: &Source) -> wasmtime::Result<Module> {
+        let (Some(cache), Ok(program)) = (&self.cache, std::env::current_exe()) else {
+            return source.compile(engine);
+        };
         // This covers wasmtime's version, its settings and the processor.
         let settings =
             BuildHasherDefault::<DefaultHasher>::new().hash_one(engine.precompile_compatibility_hash());
-        let key = blake3::Hasher::new().update(&settings.to_le_bytes()).update(wasm).finalize();
+        // Another build of this program may rewrite modules in another way.
+        let compiled_by = format!("{settings} {}\n", stamp(&program));
+        let key = blake3::Hasher::new().update(compiled_by.as_bytes()).update(&source.wasm).finalize();
         // SAFETY: the entry is what `serialize` gave below, since the store checks its checksum. The folder
         // is the user's own, and is trusted as Cargo's target folder is.
         if let Some(Ok(module)) = cache.get(&key).map(|code| unsafe { Module::deserialize(engine, code) }) {
             return Ok(module);
         }
-        let module = Module::new(engine, wasm)?;
+        let module = source.compile(engine)?;
         cache.put(&key, &module.serialize()?);
         Ok(module)
     }
 }
 
+impl Source {
+    fn compile(&self, engine: &wasmtime::Engine) -> wasmtime::Result<Module> {
+        Module::new(engine, adapt(&self.wasm, &self.numbering, self.address)?)
+    }
+}
+
 impl Runnable {
+    /// What `dispatch` takes for an export, and the export's type.
+    pub(super) fn entry(&self, export: &str) -> Option<(u32, &WasmType)> {
+        let (function, ty) = self.interface.exports.get(export)?;
+        let entry = self.source.numbering.exports.binary_search_by_key(function, |(it, _)| *it).ok()?;
+        Some((entry as u32, ty))
+    }
+
+    pub(super) fn import_of(&self, stub: u32) -> Option<&Import> {
+        self.source.numbering.stubs.get(stub as usize)
+    }
+
     pub(super) fn module_for(&self, engine: &wasmtime::Engine) -> wasmtime::Result<Module> {
-        if self.is_for(engine) { Ok(self.module.clone()) } else { Module::new(engine, &self.wasm) }
+        if self.is_for(engine) { Ok(self.module.clone()) } else { self.source.compile(engine) }
     }
 
     fn is_for(&self, engine: &wasmtime::Engine) -> bool {

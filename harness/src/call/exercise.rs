@@ -5,12 +5,13 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::arena::{Arena, POISON};
-use super::crossing::{Crossing, Observed, beyond_red_zone, first_change, unrestored};
+use super::arena::Arena;
+use super::crossing::{Crossing, Observed, beyond_red_zone, unrestored};
 use super::engine::{Engine, LoadError, Runnable};
-use super::error::{CallError, InternalError, OutOfBounds, Trap};
+use super::error::{CallError, InternalError, Trap};
 use super::fault::{Effect, Fault, Mismatch};
 use super::machine::{Guest, Machine};
+use super::poison::{Snapshot, first_unpoisoned};
 use super::travel::Travel;
 use super::values::{Value, rounds};
 use crate::probe::{Function, Place, Role, callee_name, caller_name};
@@ -31,7 +32,7 @@ pub struct Exercise {
 pub struct PairRunner {
     machine: Machine,
     arena: Arena,
-    pristine: Vec<u8>,
+    pristine: Snapshot,
     harmed: BTreeSet<Role>,
 }
 
@@ -62,7 +63,7 @@ impl PairRunner {
         modules: &[Option<Arc<Runnable>>],
     ) -> Result<PairRunner, LoadError> {
         let mut machine = Machine::new(engine, arena.pages, modules)?;
-        let pristine = machine.guest().memory().to_vec();
+        let pristine = Snapshot::of(machine.guest().memory());
         Ok(PairRunner { machine, arena, pristine, harmed: BTreeSet::new() })
     }
 
@@ -86,7 +87,7 @@ impl PairRunner {
         self.harmed.clear();
         for round in 0..exercise.rounds.len() {
             let Some(fault) = self.round(exercise, round, caller, callee)? else { continue };
-            self.restore()?;
+            self.restore();
             match fault {
                 Fault::Value(mismatch, _) => wrong = wrong.or(Some(Fault::Value(mismatch, trapped.clone()))),
                 Fault::Trap(Trap::OutOfTime) => return Ok(Some(fault)),
@@ -97,10 +98,10 @@ impl PairRunner {
         if wrong.is_some() {
             return Ok(wrong);
         }
-        let stray = first_change(&self.pristine, self.machine.guest().memory())
+        let stray = (self.pristine.first_change(self.machine.guest().memory()))
             .map(|address| Effect::StrayWrite { address, place: self.arena.describe(address) });
         if stray.is_some() {
-            self.restore()?;
+            self.restore();
         }
         Ok(trapped.map(Fault::Trap).or(broken.or(stray).map(Fault::Effect)))
     }
@@ -108,7 +109,7 @@ impl PairRunner {
     /// How a caller passes its values, with no callee behind it.
     pub fn watch(&mut self, exercise: &Rc<Exercise>, caller: usize) -> Result<Option<Travel>, InternalError> {
         let (_, seen) = self.call(exercise, 0, caller, None)?;
-        self.restore()?;
+        self.restore();
         Ok(seen.travel)
     }
 
@@ -151,8 +152,8 @@ impl PairRunner {
         // A later round would poison these bytes again, before the whole memory is compared.
         for margin in stacks.margins() {
             let bytes = guest.read(margin.start, margin.end - margin.start)?;
-            if let Some(offset) = bytes.iter().position(|&byte| byte != POISON) {
-                let address = margin.start + offset as u64;
+            if let Some(offset) = first_unpoisoned(bytes) {
+                let address = margin.start + offset;
                 effects.push(Effect::StrayWrite { address, place: self.arena.describe(address) });
             }
         }
@@ -189,7 +190,7 @@ impl PairRunner {
         Ok((returned.err().map(CallError::into_trap).transpose()?, seen))
     }
 
-    fn restore(&mut self) -> Result<(), OutOfBounds> {
-        self.machine.guest().write(0, &self.pristine)
+    fn restore(&mut self) {
+        self.pristine.restore(self.machine.guest().memory_mut());
     }
 }

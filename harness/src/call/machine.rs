@@ -9,9 +9,10 @@ use wasmtime::{AsContextMut, Caller, Func, Global, Instance, Memory, MemoryType}
 use wasmtime::{Store, StoreContextMut, TypedFunc, Val};
 
 use super::adapter::{DISPATCH, LOWEST_STACK_POINTER, STACK_POINTER};
-use super::arena::{POISON, WIRE, WIRE_CELL};
+use super::arena::{WIRE, WIRE_CELL};
 use super::engine::{Engine, LoadError, Runnable};
 use super::error::{CallError, InternalError, OutOfBounds, Trap};
+use super::poison::POISON;
 use crate::model::ValueType;
 use crate::wasm::Import;
 
@@ -44,6 +45,7 @@ pub struct Guest<'a> {
 struct State {
     modules: Vec<Option<Rc<Loaded>>>,
     host: Option<SharedHost>,
+    is_64_bit: bool,
     /// How much of the wire the host last wrote.
     cells_written: usize,
 }
@@ -59,9 +61,9 @@ struct Loaded {
 impl Machine {
     /// The memory cannot grow, and is poisoned before the modules put their data in it.
     pub fn new(engine: &Engine, pages: u64, modules: &[Option<Arc<Runnable>>]) -> Result<Machine, LoadError> {
-        let mut store = Store::new(engine.for_all(modules), State::default());
-        store.set_fuel(START_FUEL)?;
         let is_64_bit = modules.iter().flatten().any(|it| it.interface.address_type() == ValueType::I64);
+        let mut store = Store::new(engine.for_all(modules), State { is_64_bit, ..State::default() });
+        store.set_fuel(START_FUEL)?;
         let ty = MemoryType::builder().memory64(is_64_bit).min(pages).max(Some(pages)).build()?;
         let memory = Memory::new(&mut store, ty)?;
         memory.data_mut(&mut store).fill(POISON);
@@ -84,7 +86,7 @@ impl Loaded {
         let relay =
             Func::wrap(&mut *store, move |mut caller: Caller<State>, stub: u32| -> wasmtime::Result<()> {
                 let mut guest = Guest { store: caller.as_context_mut(), memory };
-                Ok(guest.relay(relayed.stubs.get(stub as usize))?)
+                Ok(guest.relay(relayed.import_of(stub))?)
             });
         let module = runnable.module_for(store.engine())?;
         let instance = Instance::new(&mut *store, &module, &[relay.into(), memory.into()])?;
@@ -106,8 +108,7 @@ impl Guest<'_> {
     ) -> Result<Vec<Raw>, CallError> {
         let missing = || Trap::Other(format!("the module does not export `{export}`"));
         let loaded = self.loaded(module)?;
-        let entry = *loaded.runnable.entries.get(export).ok_or_else(missing)?;
-        let ty = loaded.runnable.interface.export_type(export).ok_or_else(missing)?;
+        let (entry, ty) = loaded.runnable.entry(export).ok_or_else(missing)?;
         self.put_on_wire(args, &ty.params)?;
         let outer = std::mem::replace(&mut self.store.data_mut().host, host);
         let returned = loaded.dispatch.call(&mut self.store, entry);
@@ -129,20 +130,21 @@ impl Guest<'_> {
         if values.len() != types.len() {
             return Err(InternalError::Arity { given: values.len(), expected: types.len() });
         }
-        for (value, cell) in values.iter().zip(0..) {
-            self.write(WIRE + cell * WIRE_CELL, &value.to_le_bytes())?;
-        }
+        let (cells, _) = self.bytes_mut(WIRE, values.len() as u64 * WIRE_CELL)?.as_chunks_mut();
+        cells.iter_mut().zip(values).for_each(|(cell, value)| *cell = value.to_le_bytes());
         self.store.data_mut().cells_written = values.len();
         Ok(())
     }
 
     /// Leaves the wire poisoned.
     fn take_from_wire(&mut self, types: &[ValueType]) -> Result<Vec<Raw>, OutOfBounds> {
-        let value = |(ty, cell): (&ValueType, u64)| self.read(WIRE + cell * WIRE_CELL, ty.size()).map(number);
-        let values = types.iter().zip(0..).map(value).collect();
+        let (cells, _) = self.read(WIRE, types.len() as u64 * WIRE_CELL)?.as_chunks();
+        let bits_of = |ty: &ValueType| Raw::MAX >> (8 * (WIRE_CELL - ty.size()));
+        let values =
+            cells.iter().zip(types).map(|(&cell, ty)| Raw::from_le_bytes(cell) & bits_of(ty)).collect();
         let used = types.len().max(std::mem::take(&mut self.store.data_mut().cells_written));
         self.poison(WIRE..WIRE + used as u64 * WIRE_CELL)?;
-        values
+        Ok(values)
     }
 
     /// Allows that many more instructions.
@@ -174,7 +176,7 @@ impl Guest<'_> {
     }
 
     pub fn address_type(&self) -> ValueType {
-        if self.memory.ty(&self.store).is_64() { ValueType::I64 } else { ValueType::I32 }
+        if self.store.data().is_64_bit { ValueType::I64 } else { ValueType::I32 }
     }
 
     /// The address of an exported variable, if there is one. Where a linker exports no data, a function
@@ -199,6 +201,10 @@ impl Guest<'_> {
         self.memory.data(&self.store)
     }
 
+    pub(super) fn memory_mut(&mut self) -> &mut [u8] {
+        self.memory.data_mut(&mut self.store)
+    }
+
     pub fn read(&self, address: u64, len: u64) -> Result<&[u8], OutOfBounds> {
         indices(address, len).and_then(|range| self.memory().get(range)).ok_or(OutOfBounds { address, len })
     }
@@ -212,7 +218,7 @@ impl Guest<'_> {
     }
 
     fn bytes_mut(&mut self, address: u64, len: u64) -> Result<&mut [u8], OutOfBounds> {
-        let memory = self.memory.data_mut(&mut self.store);
+        let memory = self.memory_mut();
         indices(address, len).and_then(|range| memory.get_mut(range)).ok_or(OutOfBounds { address, len })
     }
 }

@@ -16,6 +16,7 @@ mod error;
 mod exercise;
 mod fault;
 mod machine;
+mod poison;
 #[cfg(test)]
 mod tests;
 mod travel;

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::arena::{POISON, WIRE};
+use super::arena::WIRE;
 use super::error::InternalError;
+use super::poison::POISON;
 use crate::model::{Layout, Parts, Placed, Pointer, Scalar, Type};
 use crate::probe::TypeKey;
 

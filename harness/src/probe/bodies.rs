@@ -74,11 +74,11 @@ impl Syntax {
         Bodies {
             receive: lines(receive),
             reply: lines(reply),
-            caller: lines([before, vec![call], after].concat()),
+            caller: lines(before.into_iter().chain([call]).chain(after)),
         }
     }
 }
 
 fn lines(statements: impl IntoIterator<Item = String>) -> String {
-    statements.into_iter().map(|statement| format!("    {statement}\n")).collect()
+    statements.into_iter().fold(String::new(), |text, statement| text + "    " + &statement + "\n")
 }

@@ -222,14 +222,22 @@ impl Function {
         param: impl Fn(usize, &Place) -> String,
         buffer: impl Fn(&Place) -> String,
     ) -> String {
-        let named = Function { params: self.named().to_vec(), ..self.clone() };
-        named.list(param, buffer) + if self.fixed.is_some() { ", ..." } else { "" }
+        self.list_of(self.named(), param, buffer) + if self.fixed.is_some() { ", ..." } else { "" }
     }
 
     /// An argument list: `param` for each parameter, and `buffer` if one is written out.
     pub fn list(&self, param: impl Fn(usize, &Place) -> String, buffer: impl Fn(&Place) -> String) -> String {
+        self.list_of(&self.params, param, buffer)
+    }
+
+    fn list_of(
+        &self,
+        params: &[Place],
+        param: impl Fn(usize, &Place) -> String,
+        buffer: impl Fn(&Place) -> String,
+    ) -> String {
         let mut items: Vec<String> =
-            self.params.iter().enumerate().map(|(index, place)| param(index, place)).collect();
+            params.iter().enumerate().map(|(index, place)| param(index, place)).collect();
         if let (Some(position), Some(result)) = (self.buffer, &self.result) {
             items.insert(position, buffer(result));
         }

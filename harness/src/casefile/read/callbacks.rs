@@ -129,7 +129,8 @@ impl<'a> Contents<'a> {
                         Meaning::Library(Library::Option | Library::NonNull | Library::Wrapper { .. }),
                         Some(syn::GenericArgument::Type(inner)),
                     ) => self.ty(inner, path, names),
-                    _ => self.path(&it.path, names),
+                    (Meaning::Item(id), _) => self.mentioned.push(id),
+                    _ => {}
                 }
             }
             syn::Type::FnPtr(it) => {
