@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::os::unix::fs::{MetadataExt, symlink};
+use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
@@ -80,7 +80,7 @@ fn both_compilers_are_cached(#[values(ON_CASES, ON_HEADER)] inputs: &[&str]) {
 /// glibc's loader logs each program that starts. A wrapper could not count them, since it turns the cache off.
 #[rstest]
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
-fn a_cached_run_starts_clang_once_and_rustc_never(#[values(false, true)] are_named: bool) {
+fn a_cached_run_starts_no_compiler(#[values(false, true)] are_named: bool) {
     let (project, named) = (Project::new(), [found("clang"), found("rustc")]);
     let mut check = project.check(ON_CASES, &if are_named { vec![&*named[0], &*named[1]] } else { vec![] });
     check.env("LD_DEBUG", "libs").env("LD_DEBUG_OUTPUT", project.0.path("logs/process"));
@@ -96,7 +96,7 @@ fn a_cached_run_starts_clang_once_and_rustc_never(#[values(false, true)] are_nam
         ["/clang", "/rustc"].map(|name| programs.iter().filter(|(_, program)| program.contains(name)).count())
     };
     assert!(started().iter().all(|&count| count > 1));
-    assert_eq!(started(), [1, 0]);
+    assert_eq!(started(), [0, 0]);
 }
 
 #[test]
@@ -152,6 +152,32 @@ fn fault_in_a_changed_configuration_is_not_hidden(#[values(ON_CASES, ON_HEADER)]
     assert!(project.stored_by(&mut check()) > 0);
     project.0.write("etc/more.cfg", "-fpack-struct");
     assert_eq!(Run::of(&mut check()).exits(1).verdicts(), ["pass: layout"]);
+}
+
+/// The copy stands for a clang whose folder the user can write to.
+#[rstest]
+#[case::configuration("clang.cfg", "-fpack-struct", 1, "layout")]
+#[case::linker("wasm-ld", "#!/bin/sh\necho 'error: another linker'; exit 1", 2, "another linker")]
+fn a_file_that_appears_beside_clang_is_noticed(
+    #[case] name: &str,
+    #[case] text: &str,
+    #[case] code: i32,
+    #[case] said: &str,
+) {
+    let project = Project::new();
+    let (clang, linker) = (fs::canonicalize(found("clang")).unwrap(), PathBuf::from(found("wasm linker")));
+    let copy = project.0.write("llvm/bin/clang", "");
+    fs::copy(&clang, &copy).unwrap();
+    symlink(clang.ancestors().nth(2).unwrap().join("lib"), project.0.path("llvm/lib")).unwrap();
+    let path = format!("{}:{}", linker.parent().unwrap().display(), std::env::var("PATH").unwrap());
+    let mut check = project.check(ON_CASES, &[copy.to_str().unwrap(), &found("rustc")]);
+    Run::of(check.env("PATH", path)).exits(0);
+
+    // Debian's clang looks for a linker with a version in its name.
+    let name = name.replace("wasm-ld", linker.file_name().unwrap().to_str().unwrap());
+    let file = project.0.write(&format!("llvm/bin/{name}"), text);
+    fs::set_permissions(file, fs::Permissions::from_mode(0o755)).unwrap();
+    Run::of(&mut check).exits(code).says(said);
 }
 
 #[test]

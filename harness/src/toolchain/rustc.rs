@@ -102,7 +102,7 @@ fn inspect(command: &CommandLine, inquiry: Inquiry) -> Result<Setup, ToolError> 
 
 /// A link to rustc takes the `rustlib` beside the link for its own, if there is one.
 fn answers_of(program: &Path, command: &CommandLine) -> Option<Answers> {
-    Answers::of(program, command.arguments(), &program.ancestors().nth(2)?.join("lib/rustlib"))
+    Answers::of(program, command.arguments(), Some(program.ancestors().nth(2)?.join("lib/rustlib")))
 }
 
 fn remembered_version(command: &CommandLine, answers: &Answers) -> Result<Version, ToolError> {

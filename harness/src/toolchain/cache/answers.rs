@@ -1,6 +1,6 @@
 //! Remembers what a compiler says about itself, since starting one takes as long as a small cached check.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use blake3::Hash;
 
@@ -18,12 +18,12 @@ pub struct Answers {
 
 impl Answers {
     /// `folder` is one whose contents may change an answer. `None` if the program is a script.
-    pub fn of(program: &Path, arguments: &[String], folder: &Path) -> Option<Answers> {
+    pub fn of(program: &Path, arguments: &[String], folder: Option<PathBuf>) -> Option<Answers> {
         let command = RealCommand {
             programs: vec![program.to_owned()],
             // A copy of the program in another place answers differently.
             arguments: [&[program.display().to_string()], arguments].concat(),
-            library: Some(folder.to_owned()),
+            library: folder,
         };
         let store = Store { folder: super::folder()?.join("wasm-abi-answers"), max_bytes: MAX_BYTES };
         Some(Answers { store, identity: command.identity()? })

@@ -1,5 +1,6 @@
 //! clang, the reference compiler.
 
+mod dry_run;
 mod flags;
 mod plan;
 
@@ -7,12 +8,13 @@ use std::sync::Arc;
 
 use semver::Version;
 
-use super::cache::{ANY_JOB, RealCommand, has_any};
+use super::cache::{RealCommand, has_any};
 use super::compiler::{Compiler, Inquiry, MODULE_FILE, Request, Setup, leading_version, linker_flags};
 use super::flag_files::Syntax;
 use super::{Diagnostic, Job, Language, ToolError, Toolchain};
 use crate::model::Target;
 use crate::process::CommandLine;
+use dry_run::dry_run;
 pub use flags::{HeaderFlags, may_set_target};
 pub use plan::Plan;
 
@@ -52,8 +54,8 @@ fn recognise(text: &str) -> Option<Version> {
 fn inspect(command: &CommandLine, inquiry: Inquiry) -> Result<Setup, ToolError> {
     let asked = inquiry.target;
     let target = asked.unwrap_or(if inquiry.prefers_unknown { Target::UNKNOWN } else { Target::WASIP1 });
-    let mut plan =
-        dry_run(command, Some(target)).map_err(|error| foreign_target(command).unwrap_or(error))?;
+    let mut plan = dry_run(command, Some(target), inquiry.uses_cache)
+        .map_err(|error| foreign_target(command).unwrap_or(error))?;
     let own_flags = CLANG.split(command).1;
     let has_target_flag = own_flags.iter().any(|flag| flag.starts_with("--target") || flag == "-target");
     // Our flag must not undo a wrapper's or a configuration's choice of another ABI.
@@ -63,7 +65,7 @@ fn inspect(command: &CommandLine, inquiry: Inquiry) -> Result<Setup, ToolError> 
             let triple = plan.triple().filter(|triple| triple.starts_with("wasm"));
             triple.is_some_and(|it| !Target::of_triple(it).is_some_and(|own| own.has_abi_of(target)))
         };
-        plan = dry_run(command, None).ok().filter(has_other_abi).unwrap_or(plan);
+        plan = dry_run(command, None, false).ok().filter(has_other_abi).unwrap_or(plan);
     }
 
     let triple = plan.triple().ok_or_else(|| CLANG.unfit(command, "does not answer `-###` as clang does"))?;
@@ -83,15 +85,6 @@ fn foreign_target(command: &CommandLine) -> Option<ToolError> {
     let arguments = [launcher, &[format!("--target={}", Target::WASIP1)], own_flags].concat();
     let answer = CLANG.query(&command.with_arguments(arguments), &["-print-target-triple"]).ok()?;
     Setup::new(command, answer.stdout.lines().next()?, true).err()
-}
-
-/// With the flags of a probe, since what a configuration file adds may depend on them.
-fn dry_run(command: &CommandLine, target: Option<Target>) -> Result<Plan, ToolError> {
-    let (launcher, own_flags) = CLANG.split(command);
-    let (target_flag, ours) = (target.map(|target| format!("--target={target}")), probe_flags(&ANY_JOB));
-    let mut arguments = Vec::from_iter(target_flag.as_deref().into_iter().chain(ours.split(' ')));
-    arguments.extend(own_flags.iter().map(String::as_str).chain(["-###", "-x", "c", "-"]));
-    Ok(Plan::read(command, CLANG.query(&command.with_arguments(launcher.to_vec()), &arguments)?.text()))
 }
 
 fn probe_flags(job: &Job) -> String {
@@ -128,7 +121,7 @@ fn flags(request: &Request) -> Vec<String> {
 fn real_command(clang: &Toolchain) -> Option<RealCommand> {
     let plan = match clang.setup.plan.clone().filter(|_| clang.setup.is_direct)? {
         plan if plan.command == clang.command => plan,
-        _ => Arc::new(dry_run(&clang.command, Some(clang.target())).ok()?),
+        _ => Arc::new(dry_run(&clang.command, Some(clang.target()), false).ok()?),
     };
     let (mut programs, words) = (plan.programs(), plan.steps.concat());
     // The dry run lacks `--no-wasm-opt`, which older releases do not know.

@@ -42,6 +42,11 @@ impl Plan {
         files.any(|file| std::fs::read_to_string(file).ok().is_none_or(may_name_one))
     }
 
+    /// Whether it read a configuration file, or was built to look for them outside its own folder.
+    pub fn mentions_configuration(&self) -> bool {
+        self.text.to_lowercase().contains("configuration file")
+    }
+
     pub fn is_behind_wrapper(&self) -> bool {
         !self.programs().first().is_some_and(|program| is_same_program(self.command.program(), program))
     }
