@@ -151,3 +151,35 @@ fn extension_may_be_in_upper_case() {
     let sandbox = Sandbox::with("include/API.H", "int twice(int x);");
     sandbox.run(&["check", "include", "--opt", "0"]).exits(0).says("4 checks");
 }
+
+/// From 128 types on, rustc is given instances of generic types, and each kind of row is in its table of layouts.
+#[test]
+fn in_a_large_batch_a_layout_fault_is_found_in_its_type_alone() {
+    let mut text = String::new();
+    for n in 0..30 {
+        text += &format!(
+            "#[repr(C)] struct S{n}(u8, u16, u8, u64);
+             #[repr(C, packed(2))] struct P{n}(u8, S{n});
+             #[repr(C)] union U{n} {{ a: P{n}, b: [f32; 9] }}
+             #[repr(transparent)] struct W{n}(U{n});
+             #[repr(u8)] enum E{n} {{ A(u16), B }}
+             extern \"C\" {{ fn f{n}(a: W{n}, b: E{n}) -> S{n}; }}\n"
+        );
+    }
+    let sandbox = Sandbox::with("ffi.rs", text);
+    let check = |edit: &str| {
+        let script = format!("[ -f probe.rs ] && sed -i '{edit}' probe.rs\nexec {} \"$@\"", found("rustc"));
+        let (clang, rustc) = (found("clang"), sandbox.script("rustc.sh", &script));
+        sandbox.json(&["check", "ffi.rs", "--opt", "0", "--toolchain", &clang, "--toolchain", &rustc])
+    };
+    assert_eq!(check("").exits(0).checks(), 30 * 4);
+
+    let in_instance = check(r"s/\(_S17 = Generic[0-9]*<u8, \)u16/\1u32/").exits(1);
+    assert_eq!(in_instance.verdicts(), ["f17: layout"]);
+    in_instance.says("`S17`, offset of `1`: 2 in clang");
+    assert_eq!(check(r"s/\(_E23 { v0 { f0: \)u16/\1u32/").exits(1).verdicts(), ["f23: layout"]);
+    assert_eq!(
+        check(r"s/packed(2))\] struct Generic/packed(1))] struct Generic/").exits(1).verdicts().len(),
+        30
+    );
+}

@@ -2,7 +2,8 @@
 
 use super::bodies::{Bodies, BufferSyntax, Syntax};
 use super::{
-    CONSUME, Emitter, Function, LAYOUTS, PEER, Place, TypeTable, callee_name, caller_name, import_name,
+    CONSUME, Emitter, Function, LAYOUTS, PEER, Place, TypeSource, TypeTable, callee_name, caller_name,
+    import_name,
 };
 use crate::model::{
     Body, Decl, EnumRepr, Layout, Measures, Member, Parts, Placed, PlacedVariant, Pointer, Scalar, Type,
@@ -45,49 +46,13 @@ impl C {
 }
 
 impl Emitter for C {
-    fn prelude(&self, _: &TypeTable) -> String {
-        let (module, consume) = CONSUME;
-        format!(
-            r#"typedef void (*callback)(void);
-__attribute__((import_module("{module}"), import_name("{consume}")))
-void {consume}(__SIZE_TYPE__ to, void *from, __SIZE_TYPE__ bytes);
-{STACK_PROTECTOR}
-"#
-        )
-    }
-
     fn defines_variadics(&self) -> bool {
         true
     }
 
-    fn declare(&self, types: &TypeTable, layout: &Layout) -> String {
-        let name = types.name(layout);
-        let alias = |ty: &str| format!("typedef {ty} {name};\n");
-        match (&layout.ty, &layout.parts) {
-            (Type::Vector { lane, lanes }, _) => {
-                let lane = scalar(*lane);
-                alias(&format!("{lane} __attribute__((vector_size({lanes} * sizeof({lane}))))"))
-            }
-            (_, Parts::Array { element, len }) => {
-                format!("typedef {} {name}[{len}];\n", type_name(types, element))
-            }
-            (Type::Named(_), _) if !std::ptr::eq(layout, layout.unwrapped()) => {
-                alias(&type_name(types, layout.unwrapped()))
-            }
-            (Type::Named(decl), Parts::Enum { tag, variants }) if is_plain_c_enum(decl, tag) => {
-                let enumerator =
-                    |(n, it): (usize, &PlacedVariant)| format!(" {name}_{n} = {},", it.discriminant);
-                alias(&format!(
-                    "enum {{{} }}",
-                    variants.iter().enumerate().map(enumerator).collect::<String>()
-                ))
-            }
-            (Type::Named(decl), _) => match (layout.integer(), &layout.parts) {
-                (Some(_), Parts::Enum { tag, .. }) => alias(&type_name(types, tag)),
-                _ => with_packing(decl, alias(&record(types, decl, layout))),
-            },
-            _ => String::new(),
-        }
+    fn types(&self, types: &TypeTable) -> TypeSource {
+        let declarations = types.types().map(|layout| declare(types, layout)).collect();
+        TypeSource { prelude: prelude(), declarations, report: report_layouts(types) }
     }
 
     fn function(&self, types: &TypeTable, index: usize, function: &Function) -> String {
@@ -120,17 +85,54 @@ __attribute__((export_name("{caller}"))) void {caller}(void) {{
 "#
         )
     }
+}
 
-    fn report_layouts(&self, types: &TypeTable) -> String {
-        let row = |layout: &Layout| {
-            let name = type_name(types, layout);
-            let offset = |path: String| format!(" __builtin_offsetof({name}, {path}),");
-            let offsets: String = Measures::paths(layout).into_iter().map(offset).collect();
-            format!("    sizeof({name}), _Alignof({name}),{offsets}\n")
-        };
-        let rows: String = types.measured().map(|layout| row(layout)).collect();
-        format!("const __SIZE_TYPE__ {LAYOUTS}[] = {{\n{rows}}};\n")
+fn prelude() -> String {
+    let (module, consume) = CONSUME;
+    format!(
+        r#"typedef void (*callback)(void);
+__attribute__((import_module("{module}"), import_name("{consume}")))
+void {consume}(__SIZE_TYPE__ to, void *from, __SIZE_TYPE__ bytes);
+{STACK_PROTECTOR}
+"#
+    )
+}
+
+fn declare(types: &TypeTable, layout: &Layout) -> String {
+    let name = types.name(layout);
+    let alias = |ty: &str| format!("typedef {ty} {name};\n");
+    match (&layout.ty, &layout.parts) {
+        (Type::Vector { lane, lanes }, _) => {
+            let lane = scalar(*lane);
+            alias(&format!("{lane} __attribute__((vector_size({lanes} * sizeof({lane}))))"))
+        }
+        (_, Parts::Array { element, len }) => {
+            format!("typedef {} {name}[{len}];\n", type_name(types, element))
+        }
+        (Type::Named(_), _) if !std::ptr::eq(layout, layout.unwrapped()) => {
+            alias(&type_name(types, layout.unwrapped()))
+        }
+        (Type::Named(decl), Parts::Enum { tag, variants }) if is_plain_c_enum(decl, tag) => {
+            let enumerator = |(n, it): (usize, &PlacedVariant)| format!(" {name}_{n} = {},", it.discriminant);
+            alias(&format!("enum {{{} }}", variants.iter().enumerate().map(enumerator).collect::<String>()))
+        }
+        (Type::Named(decl), _) => match (layout.integer(), &layout.parts) {
+            (Some(_), Parts::Enum { tag, .. }) => alias(&type_name(types, tag)),
+            _ => with_packing(decl, alias(&record(types, decl, layout))),
+        },
+        _ => String::new(),
     }
+}
+
+fn report_layouts(types: &TypeTable) -> String {
+    let row = |layout: &Layout| {
+        let name = type_name(types, layout);
+        let offset = |path: String| format!(" __builtin_offsetof({name}, {path}),");
+        let offsets: String = Measures::paths(layout).into_iter().map(offset).collect();
+        format!("    sizeof({name}), _Alignof({name}),{offsets}\n")
+    };
+    let rows: String = types.measured().map(|layout| row(layout)).collect();
+    format!("const __SIZE_TYPE__ {LAYOUTS}[] = {{\n{rows}}};\n")
 }
 
 fn is_plain_c_enum(decl: &Decl, tag: &Layout) -> bool {

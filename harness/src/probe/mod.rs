@@ -20,7 +20,8 @@ pub use c::{C, STACK_PROTECTOR};
 pub use function::{Function, Lowering, MAILBOX, Place, Role};
 pub use rust::Rust;
 pub use source::{
-    CONSUME, Defined, Emitter, LAYOUTS, PEER, Piece, ProbeSource, callee_name, caller_name, import_name,
+    CONSUME, Defined, Emitter, LAYOUTS, PEER, Piece, ProbeSource, TypeSource, callee_name, caller_name,
+    import_name,
 };
 pub use type_table::{TypeKey, TypeTable};
 pub use zig::Zig;

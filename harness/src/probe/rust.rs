@@ -1,34 +1,56 @@
 //! Probes in Rust. They use plain copies, since generic helpers such as `ptr::read` are slow to compile.
 
+mod report;
 mod templates;
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use semver::Version;
 
 use super::abi::V128_BYTES;
 use super::bodies::{Bodies, BufferSyntax, Syntax};
 use super::{
-    CONSUME, Emitter, Function, LAYOUTS, PEER, Place, TypeTable, callee_name, caller_name, import_name,
+    CONSUME, Emitter, Function, PEER, Place, TypeSource, TypeTable, callee_name, caller_name, import_name,
 };
 use crate::model::{
-    Body, Decl, Enum, EnumRepr, Layout, Measures, Member, Parts, Placed, PlacedVariant, Pointer, Scalar,
-    Type, members,
+    Body, Decl, Enum, EnumRepr, Layout, Member, Parts, Placed, PlacedVariant, Pointer, Scalar, Type, members,
 };
+use templates::Templates;
 
 #[derive(Debug)]
 pub struct Rust {
-    /// What gives a field's offset, and the features that it needs.
-    offset_of: (&'static str, &'static [&'static str]),
+    offset_of: OffsetOf,
+}
+
+/// What gives a field's offset.
+#[derive(Clone, Copy, Debug)]
+struct OffsetOf {
+    operator: &'static str,
+    features: &'static [&'static str],
 }
 
 /// The releases in which [`Rust::QUICK`] is known to compile.
 const QUICK_RELEASES: RangeInclusive<u64> = 88..=96;
 
 impl Rust {
-    pub const PORTABLE: Rust = Rust { offset_of: ("offset_of!", &[]) };
+    pub const PORTABLE: Rust = Rust { offset_of: OffsetOf { operator: "offset_of!", features: &[] } };
     /// The macro makes a constant of each field, which is a quarter of rustc's time on a large batch.
-    const QUICK: Rust = Rust { offset_of: ("builtin # offset_of", &["builtin_syntax", "core_intrinsics"]) };
+    const QUICK: Rust = Rust {
+        offset_of: OffsetOf {
+            operator: "builtin # offset_of",
+            features: &["builtin_syntax", "core_intrinsics"],
+        },
+    };
+}
+
+impl OffsetOf {
+    /// One type's numbers in the table of layouts, each with its comma.
+    fn row(self, ty: &str, fields: &[String]) -> String {
+        let offsets: String =
+            fields.iter().map(|field| format!(" {}({ty}, {field}),", self.operator)).collect();
+        format!("size_of::<{ty}>(), align_of::<{ty}>(),{offsets}")
+    }
 }
 
 const SYNTAX: Syntax = Syntax {
@@ -62,48 +84,16 @@ impl Emitter for Rust {
         may_pass_as_wide_vector(layout)
     }
 
-    fn prelude(&self, types: &TypeTable) -> String {
-        let mut features: Vec<&str> = types.types().flat_map(|layout| features(layout)).copied().collect();
-        features.extend(self.offset_of.1);
-        features.sort_unstable();
-        features.dedup();
-        let (module, consume) = CONSUME;
-        format!(
-            r#"#![no_std]
-#![feature({})]
-use core::ffi::{{c_char, c_long, c_ulong}};
-use core::mem::{{MaybeUninit, align_of, offset_of, size_of}};
-
-#[panic_handler]
-fn panic(_: &core::panic::PanicInfo) -> ! {{ loop {{}} }}
-
-#[link(wasm_import_module = "{module}")]
-extern "C" {{ fn {consume}(to: usize, from: *mut u8, bytes: usize); }}
-
-// A packed type may hold an `align` type only through a type parameter.
-#[repr(transparent)] #[derive(Clone, Copy)] struct Held<T>(T);
-{}
-"#,
-            features.join(", "),
-            templates::declarations(types)
-        )
-    }
-
-    fn declare(&self, types: &TypeTable, layout: &Layout) -> String {
-        if let Some(instance) = templates::instance(types, layout) {
-            return instance;
-        }
-        let name = types.name(layout);
-        let item = match &layout.ty {
-            Type::Vector { lane, lanes } => {
-                format!("#[repr(simd)] struct {name}([{}; {lanes}]);", lane.name())
-            }
-            Type::Named(decl) => format!("#[repr({})] {}", repr(decl), item(types, decl, layout)),
-            _ => return String::new(),
+    fn types(&self, types: &TypeTable) -> TypeSource {
+        let templates = Templates::of(types);
+        let declaration = |layout: &Arc<Layout>| {
+            templates.instance(types, layout).unwrap_or_else(|| declare(types, layout))
         };
-        format!(
-            "{item}\nimpl Copy for {name} {{}} impl Clone for {name} {{ fn clone(&self) -> Self {{ *self }} }}\n"
-        )
+        TypeSource {
+            prelude: prelude(types, self.offset_of) + &templates.declarations(self.offset_of) + "\n",
+            declarations: types.types().map(declaration).collect(),
+            report: report::layouts(types, &templates, self.offset_of),
+        }
     }
 
     fn function(&self, types: &TypeTable, index: usize, function: &Function) -> String {
@@ -131,20 +121,45 @@ extern "C" {{ fn {consume}(to: usize, from: *mut u8, bytes: usize); }}
 "#
         )
     }
+}
 
-    fn report_layouts(&self, types: &TypeTable) -> String {
-        let row = |layout: &Layout| {
-            let name = type_name(types, layout);
-            let offset = |path: String| format!(" {}({name}, {path}),", self.offset_of.0);
-            let offsets: String = Measures::paths(layout).into_iter().map(offset).collect();
-            format!("    size_of::<{name}>(), align_of::<{name}>(),{offsets}\n")
-        };
-        let rows: String = types.measured().map(|layout| row(layout)).collect();
-        format!(
-            "#[export_name = \"{LAYOUTS}\"]\nstatic LAYOUTS: [usize; {}] = [\n{rows}];\n",
-            types.report_len()
-        )
-    }
+fn prelude(types: &TypeTable, offset_of: OffsetOf) -> String {
+    let mut features: Vec<&str> = types.types().flat_map(|layout| features(layout)).copied().collect();
+    features.extend(offset_of.features);
+    features.sort_unstable();
+    features.dedup();
+    let (module, consume) = CONSUME;
+    format!(
+        r#"#![no_std]
+#![feature({})]
+use core::ffi::{{c_char, c_long, c_ulong}};
+use core::mem::{{MaybeUninit, align_of, offset_of, size_of}};
+
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo) -> ! {{ loop {{}} }}
+
+#[link(wasm_import_module = "{module}")]
+extern "C" {{ fn {consume}(to: usize, from: *mut u8, bytes: usize); }}
+
+// A packed type may hold an `align` type only through a type parameter.
+#[repr(transparent)] #[derive(Clone, Copy)] struct Held<T>(T);
+"#,
+        features.join(", ")
+    )
+}
+
+fn declare(types: &TypeTable, layout: &Layout) -> String {
+    let name = types.name(layout);
+    let item = match &layout.ty {
+        Type::Vector { lane, lanes } => {
+            format!("#[repr(simd)] struct {name}([{}; {lanes}]);", lane.name())
+        }
+        Type::Named(decl) => format!("#[repr({})] {}", repr(decl), item(types, decl, layout)),
+        _ => return String::new(),
+    };
+    format!(
+        "{item}\nimpl Copy for {name} {{}} impl Clone for {name} {{ fn clone(&self) -> Self {{ *self }} }}\n"
+    )
 }
 
 /// Whether a vector of more than 128 bits fills it. rustc looks further into unions for one than C does.

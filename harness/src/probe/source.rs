@@ -1,7 +1,5 @@
 //! The outline of a probe module, which is the same in every language.
 
-use std::sync::Arc;
-
 use semver::Version;
 
 use super::{Function, TypeKey, TypeTable};
@@ -51,17 +49,20 @@ pub trait Emitter: Sync + std::fmt::Debug {
         None
     }
 
-    /// What comes first, with the import of [`CONSUME`].
-    fn prelude(&self, types: &TypeTable) -> String;
-
-    /// Declares a type under its name in the table, or nothing if the language writes it inline.
-    fn declare(&self, types: &TypeTable, layout: &Layout) -> String;
+    fn types(&self, types: &TypeTable) -> TypeSource;
 
     /// The import, the exported callee and the exported caller.
     fn function(&self, types: &TypeTable, index: usize, function: &Function) -> String;
+}
 
+/// All of a source but its functions.
+pub struct TypeSource {
+    /// What comes first, with the import of [`CONSUME`].
+    pub prelude: String,
+    /// Each type of the table under its name there. Empty for one that the language writes inline.
+    pub declarations: Vec<String>,
     /// Defines [`LAYOUTS`].
-    fn report_layouts(&self, types: &TypeTable) -> String;
+    pub report: String,
 }
 
 /// The text of one module.
@@ -96,8 +97,8 @@ impl ProbeSource {
     pub fn generated(emitter: &dyn Emitter, functions: &[(usize, &str, &Function)]) -> ProbeSource {
         let places = functions.iter().flat_map(|(_, _, function)| function.places());
         let types = TypeTable::of(places.map(|place| &place.layout));
-        let declaration =
-            |layout: &Arc<Layout>| (Some(Piece::Type(TypeKey::of(layout))), emitter.declare(&types, layout));
+        let TypeSource { prelude, declarations, report } = emitter.types(&types);
+        let declared = types.types().map(|layout| Some(Piece::Type(TypeKey::of(layout))));
         let definition = |&(index, caption, function): &(usize, &str, &Function)| {
             // Escaped, and closed by a stop, so that nothing in it can end or continue the comment.
             let caption = caption.escape_default();
@@ -106,10 +107,10 @@ impl ProbeSource {
                 format!("\n// {caption}.\n{}", emitter.function(&types, index, function)),
             )
         };
-        let pieces = std::iter::once((None, emitter.prelude(&types)))
-            .chain(types.types().map(declaration))
+        let pieces = std::iter::once((None, prelude))
+            .chain(declared.zip(declarations))
             .chain(functions.iter().map(definition))
-            .chain([(None, format!("\n{}", emitter.report_layouts(&types)))]);
+            .chain([(None, format!("\n{report}"))]);
         let defined = functions.iter().map(|&(number, _, function)| Defined {
             number,
             has_callee: function.fixed.is_none() || emitter.defines_variadics(),

@@ -2,7 +2,8 @@
 
 use super::bodies::{Bodies, BufferSyntax, Syntax};
 use super::{
-    CONSUME, Emitter, Function, LAYOUTS, PEER, Place, TypeTable, callee_name, caller_name, import_name,
+    CONSUME, Emitter, Function, LAYOUTS, PEER, Place, TypeSource, TypeTable, callee_name, caller_name,
+    import_name,
 };
 use crate::model::{
     Body, Decl, Enum, EnumRepr, Layout, Measures, Member, Parts, Placed, PlacedVariant, Pointer, Scalar,
@@ -46,29 +47,9 @@ impl Emitter for Zig {
         }
     }
 
-    fn prelude(&self, _: &TypeTable) -> String {
-        let (module, consume) = CONSUME;
-        format!(
-            r#"pub const panic = @import("std").debug.no_panic;
-extern "{module}" fn {consume}(to: usize, from: *anyopaque, bytes: usize) void;
-
-"#
-        )
-    }
-
-    fn declare(&self, types: &TypeTable, layout: &Layout) -> String {
-        let Some(decl) = layout.decl() else { return String::new() };
-        let name = types.name(layout);
-        let definition = match (&decl.body, &layout.parts) {
-            _ if !std::ptr::eq(layout, layout.unwrapped()) => type_name(types, layout.unwrapped()),
-            (Body::Enum(body), _) if layout.integer().is_some() => tag(body),
-            (Body::Enum(body), Parts::Enum { variants, .. }) => {
-                let tagged = tagged(types, decl, body, variants, &format!("{name}_tag"));
-                return format!("const {name}_tag = {};\nconst {name} = {tagged};\n", tag(body));
-            }
-            _ => record(types, decl, layout),
-        };
-        format!("const {name} = {definition};\n")
+    fn types(&self, types: &TypeTable) -> TypeSource {
+        let declarations = types.types().map(|layout| declare(types, layout)).collect();
+        TypeSource { prelude: prelude(), declarations, report: report_layouts(types) }
     }
 
     fn function(&self, types: &TypeTable, index: usize, function: &Function) -> String {
@@ -91,19 +72,44 @@ extern "{module}" fn {consume}(to: usize, from: *anyopaque, bytes: usize) void;
 "#
         )
     }
+}
 
-    /// As a function, because Zig's own linker exports no data.
-    fn report_layouts(&self, types: &TypeTable) -> String {
-        let row = |layout: &Layout| {
-            let name = type_name(types, layout);
-            let offsets = Measures::paths(layout).into_iter().map(|path| offset(layout, &name, &path));
-            format!("    @sizeOf({name}), @alignOf({name}),{}\n", offsets.collect::<String>())
-        };
-        let rows: String = types.measured().map(|layout| row(layout)).collect();
-        format!(
-            "const table = [_]usize{{\n{rows}}};\nexport fn {LAYOUTS}() [*]const usize {{ return &table; }}\n"
-        )
-    }
+fn prelude() -> String {
+    let (module, consume) = CONSUME;
+    format!(
+        r#"pub const panic = @import("std").debug.no_panic;
+extern "{module}" fn {consume}(to: usize, from: *anyopaque, bytes: usize) void;
+
+"#
+    )
+}
+
+fn declare(types: &TypeTable, layout: &Layout) -> String {
+    let Some(decl) = layout.decl() else { return String::new() };
+    let name = types.name(layout);
+    let definition = match (&decl.body, &layout.parts) {
+        _ if !std::ptr::eq(layout, layout.unwrapped()) => type_name(types, layout.unwrapped()),
+        (Body::Enum(body), _) if layout.integer().is_some() => tag(body),
+        (Body::Enum(body), Parts::Enum { variants, .. }) => {
+            let tagged = tagged(types, decl, body, variants, &format!("{name}_tag"));
+            return format!("const {name}_tag = {};\nconst {name} = {tagged};\n", tag(body));
+        }
+        _ => record(types, decl, layout),
+    };
+    format!("const {name} = {definition};\n")
+}
+
+/// As a function, because Zig's own linker exports no data.
+fn report_layouts(types: &TypeTable) -> String {
+    let row = |layout: &Layout| {
+        let name = type_name(types, layout);
+        let offsets = Measures::paths(layout).into_iter().map(|path| offset(layout, &name, &path));
+        format!("    @sizeOf({name}), @alignOf({name}),{}\n", offsets.collect::<String>())
+    };
+    let rows: String = types.measured().map(|layout| row(layout)).collect();
+    format!(
+        "const table = [_]usize{{\n{rows}}};\nexport fn {LAYOUTS}() [*]const usize {{ return &table; }}\n"
+    )
 }
 
 /// Newer releases refuse a vector as a field, and say so once, at the type. Repeating such a field
