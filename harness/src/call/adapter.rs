@@ -7,6 +7,9 @@
 //!
 //! The module's own code gets one addition: after each move of the stack pointer, a call to `track`,
 //! which keeps its lowest value for the check of the red zone.
+//!
+//! Probes of different types often compile to the same instructions. Of functions that are the same once
+//! they call stubs, one is kept.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -15,7 +18,7 @@ use wasm_encoder::{
     BlockType, CodeSection, ConstExpr, EntityType, ExportKind, ExportSection, Function, FunctionSection,
     GlobalType, ImportSection, InstructionSink, Module, TypeSection, ValType,
 };
-use wasmparser::{ExternalKind, Operator, Parser};
+use wasmparser::{ExternalKind, FunctionBody, Operator, Parser, Payload};
 
 use super::arena::{WIRE, WIRE_CELL};
 use crate::model::{ValueType, WasmType};
@@ -43,6 +46,10 @@ pub struct Numbering {
 
 struct Adapter<'a> {
     numbering: &'a Numbering,
+    /// For each of the module's own functions, the position among the kept ones of the first like it.
+    positions: Vec<u32>,
+    /// Whether each is that first.
+    is_kept: Vec<bool>,
     first_added_type: u32,
     dispatch: u32,
     address: ValueType,
@@ -74,7 +81,10 @@ impl Numbering {
 }
 
 pub fn adapt(wasm: &[u8], numbering: &Numbering, address: ValueType) -> Rewritten<Vec<u8>> {
-    let mut adapter = Adapter { numbering, first_added_type: 0, dispatch: 0, address, stack: None };
+    let (positions, is_kept) = (Vec::new(), Vec::new());
+    let mut adapter =
+        Adapter { numbering, positions, is_kept, first_added_type: 0, dispatch: 0, address, stack: None };
+    (adapter.positions, adapter.is_kept) = adapter.find_repeats(wasm)?;
     let mut module = Module::new();
     adapter.parse_core_module(&mut module, Parser::new(0), wasm)?;
     Ok(module.finish())
@@ -122,7 +132,9 @@ impl Reencode for Adapter<'_> {
         for stub in 1..=self.numbering.stubs.len() as u32 {
             functions.function(self.first_added_type + stub);
         }
-        reencode::utils::parse_function_section(self, functions, section)?;
+        for (ty, _) in section.into_iter().zip(&self.is_kept).filter(|(_, is_kept)| **is_kept) {
+            functions.function(ty?);
+        }
         functions.function(self.first_added_type + self.numbering.stubs.len() as u32 + 1);
         functions.function(self.first_added_type);
         self.dispatch = functions.len();
@@ -180,28 +192,11 @@ impl Reencode for Adapter<'_> {
             let is_consume = (import.module.as_str(), import.name.as_str()) == CONSUME;
             code.function(&if is_consume { consume() } else { stub(index, &import.ty, self.address) });
         }
-        reencode::utils::parse_code_section(self, code, section)?;
+        for (body, _) in section.into_iter().zip(self.is_kept.clone()).filter(|(_, is_kept)| *is_kept) {
+            code.function(&self.rewritten(&body?)?);
+        }
         code.function(&self.tracker());
         code.function(&self.dispatcher());
-        Ok(())
-    }
-
-    fn parse_function_body(
-        &mut self,
-        code: &mut CodeSection,
-        body: wasmparser::FunctionBody,
-    ) -> Rewritten<()> {
-        let mut function = self.new_function_with_parsed_locals(&body)?;
-        for operator in body.get_operators_reader()? {
-            let operator = operator?;
-            let moves_stack = matches!((&operator, self.stack),
-                (Operator::GlobalSet { global_index }, Some(stack)) if *global_index == stack.pointer);
-            function.instruction(&self.instruction(operator)?);
-            if moves_stack {
-                function.instructions().call(self.dispatch - 1);
-            }
-        }
-        code.function(&function);
         Ok(())
     }
 
@@ -211,9 +206,44 @@ impl Reencode for Adapter<'_> {
 }
 
 impl Adapter<'_> {
+    /// Gives `positions` and `is_kept`. Until then, each function counts as kept.
+    fn find_repeats(&mut self, wasm: &[u8]) -> Rewritten<(Vec<u32>, Vec<bool>)> {
+        let (mut types, mut firsts, mut found) = (Vec::new(), HashMap::new(), Vec::new());
+        for payload in Parser::new(0).parse_all(wasm) {
+            match payload? {
+                Payload::FunctionSection(section) => types = section.into_iter().collect::<Result<_, _>>()?,
+                Payload::CodeSectionEntry(body) => {
+                    let key = (types.get(found.len()).copied(), self.rewritten(&body)?.into_raw_body());
+                    let next = firsts.len() as u32;
+                    let position = *firsts.entry(key).or_insert(next);
+                    found.push((position, position == next));
+                }
+                _ => {}
+            }
+        }
+        Ok(found.into_iter().unzip())
+    }
+
+    fn rewritten(&mut self, body: &FunctionBody) -> Rewritten<Function> {
+        let mut function = self.new_function_with_parsed_locals(body)?;
+        for operator in body.get_operators_reader()? {
+            let operator = operator?;
+            let moves_stack = matches!((&operator, self.stack),
+                (Operator::GlobalSet { global_index }, Some(stack)) if *global_index == stack.pointer);
+            function.instruction(&self.instruction(operator)?);
+            if moves_stack {
+                function.instructions().call(self.dispatch - 1);
+            }
+        }
+        Ok(function)
+    }
+
     fn moved(&self, function: u32) -> u32 {
         let Numbering { stubs, stub_of_import, .. } = self.numbering;
-        let own = || stubs.len() as u32 + (function - stub_of_import.len() as u32);
+        let own = || {
+            let own = function - stub_of_import.len() as u32;
+            stubs.len() as u32 + self.positions.get(own as usize).copied().unwrap_or(own)
+        };
         RELAY + 1 + stub_of_import.get(function as usize).copied().unwrap_or_else(own)
     }
 
@@ -236,15 +266,18 @@ impl Adapter<'_> {
     fn dispatcher(&self) -> Function {
         let mut function = Function::new_with_locals_types(SCRATCH.map(encoded));
         let mut code = function.instructions();
-        let count = self.numbering.exports.len() as u32;
+        let exports = self.numbering.exports.iter().map(|(index, ty)| (self.moved(*index), ty));
+        let arms = Vec::from_iter(BTreeMap::from_iter(exports.clone()));
+        let arm_of = |(target, _)| arms.partition_point(|&(other, _)| other < target) as u32;
+        let count = arms.len() as u32;
         for _ in 0..=count {
             code.block(BlockType::Empty);
         }
-        code.local_get(0).br_table(0..count, count);
-        for (index, ty) in &self.numbering.exports {
+        code.local_get(0).br_table(exports.map(arm_of), count);
+        for &(target, ty) in &arms {
             code.end();
             load_all(&mut code, self.address, &ty.params);
-            code.call(self.moved(*index));
+            code.call(target);
             for (cell, &result) in ty.results.iter().enumerate().rev() {
                 let local = 1 + SCRATCH.iter().take_while(|&&ty| ty != result).count() as u32;
                 code.local_set(local);

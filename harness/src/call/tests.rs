@@ -114,3 +114,29 @@ fn a_pointer_that_runs_past_the_memory_is_the_callers_fault() {
         assert!(words.starts_with("it passes a bad pointer: the 16 bytes at"), "{words}");
     }
 }
+
+#[test]
+fn functions_are_merged_only_if_they_do_the_same() {
+    let wasm = wat::parse_str(
+        r#"(module
+            (import "env" "memory" (memory 1))
+            (table funcref (elem $one $two $again))
+            (func $one (export "one") (result i32) (i32.const 1))
+            (func $again (export "again") (result i32) (i32.const 1))
+            (func $two (export "two") (result i32) (i32.const 2))
+            (func (export "narrow") (param i32) (result i32) (local.get 0))
+            (func (export "wide") (param i64) (result i64) (local.get 0))
+            (func (export "sum") (result i32) (i32.add (call $again) (call $two)))
+            (func (export "slot") (param i32) (result i32) (call_indirect (result i32) (local.get 0))))"#,
+    )
+    .unwrap();
+    let engine = Engine::of(Backend::quickest()).unwrap();
+    let module = engine.load(&wasm, Arc::new(Interface::read(&wasm).unwrap())).unwrap();
+    let mut runner = PairRunner::new(&engine, arena_for(&takes_an_int()), &[Some(Arc::new(module))]).unwrap();
+    let mut guest = runner.guest();
+    let mut call = |name, args: &[Raw]| guest.call(0, name, args, None).unwrap()[0];
+
+    assert_eq!(["one", "again", "two", "sum"].map(|name| call(name, &[])), [1, 1, 2, 3]);
+    assert_eq!(["narrow", "wide"].map(|name| call(name, &[1 << 40 | 7])), [7, 1 << 40 | 7]);
+    assert_eq!([0, 1, 2].map(|slot| call("slot", &[slot])), [1, 2, 1]);
+}
