@@ -59,6 +59,26 @@ fn a_second_fault_is_not_excused(#[case] compiler: &str, #[case] function: &str,
     }
 }
 
+/// The union makes the signatures differ, so the layouts that differ too are part of that one finding.
+#[rstest]
+#[case::known("Vector", 0)]
+#[case::unknown("Plain", 1)]
+#[case::both(r"\(Vector\|Plain\)", 1)]
+fn a_layout_fault_beside_a_known_signature_needs_its_own_entry(#[case] realigned: &str, #[case] code: i32) {
+    let types = "#[repr(C)] struct Vector(u8, Simd<i32, 4>); #[repr(C)] struct Plain(u8, u16);";
+    let sandbox =
+        Sandbox::with("ffi.rs", format!("{TYPES} {types} extern {{ fn f(a: Real, b: Vector, c: Plain); }}"));
+    let entry =
+        "[[divergence]]\nkind = 'layout'\ntoolchain = 'rustc'\ncovers = 'vector-field'\nreason = 'planted'";
+    sandbox.write("known.toml", format!("{}\n{entry}", std::fs::read_to_string(KNOWN).unwrap()));
+    let edit = format!("/struct T[0-9]*_{realigned} /s/repr(C)/repr(C, align(32))/");
+    let script = format!("[ -f probe.rs ] && sed -i '{edit}' probe.rs\nexec '{}' \"$@\"", found("rustc"));
+    let toolchains = ["--toolchain", &found("clang"), "--toolchain", &sandbox.script("faulty", &script)];
+    let args = [&["check", "ffi.rs", "--opt", "0", "--known", "known.toml"], &toolchains[..]].concat();
+    let verdicts = sandbox.json(&args).exits(code).verdicts();
+    assert_eq!(Vec::from_iter(verdicts.iter().filter(|it| it.starts_with("f:"))), ["f: signature"]);
+}
+
 #[rstest]
 #[case(r#"{"id":0,"refused":"too wide"}"#, 0)]
 #[case(r#"{"id":0,"string":"garbage"}"#, 1)]
