@@ -63,9 +63,11 @@ impl CommandLine {
                 _ => 0,
             });
             let (path, has_separator) = (Path::new(value), value.contains(path::is_separator));
-            let is_folder_option = ["-B", "-I", "-L", "--sysroot="].contains(&option);
+            let is_folder_option =
+                ["-B", "-I", "-L", "--sysroot="].contains(&option) || option.ends_with("dir=");
+            let is_folder = is_folder_option || [".", ".."].contains(&value);
             let is_path = (path.is_file() && (option.is_empty() || value.contains('.')))
-                || ((has_separator || is_folder_option) && path.exists());
+                || ((has_separator || is_folder) && path.exists());
             if is_path { format!("{option}{}", absolute(value)) } else { word.clone() }
         };
         self.with_arguments(self.arguments.iter().map(resolve).collect())

@@ -77,6 +77,9 @@ fn relative_paths_are_resolved_where_they_were_given() {
 #[rstest]
 #[case("-Iharness", "-I", "harness")]
 #[case("--sysroot=harness", "--sysroot=", "harness")]
+#[case("--config-user-dir=harness", "--config-user-dir=", "harness")]
+#[case("--some-folder=..", "--some-folder=", "..")]
+#[case("..", "", "..")]
 #[case("-fsome-list=Cargo.toml", "-fsome-list=", "Cargo.toml")]
 fn a_path_that_is_joined_to_an_option_is_resolved(
     #[case] word: &str,
