@@ -163,6 +163,7 @@ fn a_file_that_appears_beside_clang_is_noticed(
     #[case] text: &str,
     #[case] code: i32,
     #[case] said: &str,
+    #[values(false, true)] is_behind_a_link: bool,
 ) {
     let project = Project::new();
     let (clang, linker) = (fs::canonicalize(found("clang")).unwrap(), PathBuf::from(found("wasm linker")));
@@ -171,11 +172,14 @@ fn a_file_that_appears_beside_clang_is_noticed(
     symlink(clang.ancestors().nth(2).unwrap().join("lib"), project.0.path("llvm/lib")).unwrap();
     let path = format!("{}:{}", linker.parent().unwrap().display(), std::env::var("PATH").unwrap());
     let mut check = project.check(ON_CASES, &[copy.to_str().unwrap(), &found("rustc")]);
+    // Debian's clang looks for a linker with a version in its name.
+    let name = format!("llvm/bin/{}", name.replace("wasm-ld", linker.file_name().unwrap().to_str().unwrap()));
+    if is_behind_a_link {
+        symlink(project.0.path("later"), project.0.path(&name)).unwrap();
+    }
     Run::of(check.env("PATH", path)).exits(0);
 
-    // Debian's clang looks for a linker with a version in its name.
-    let name = name.replace("wasm-ld", linker.file_name().unwrap().to_str().unwrap());
-    let file = project.0.write(&format!("llvm/bin/{name}"), text);
+    let file = project.0.write(&name, text);
     fs::set_permissions(file, fs::Permissions::from_mode(0o755)).unwrap();
     Run::of(&mut check).exits(code).says(said);
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use semver::Version;
 
-use super::cache::{RealCommand, is_binary};
+use super::cache::{Moment, RealCommand, is_binary};
 use super::clang::Plan;
 use super::flag_files::Syntax;
 use super::libc::SearchPaths;
@@ -48,7 +48,7 @@ pub struct Compiler {
     /// The command that makes the module, where the compiler has stopped at [`OBJECT_FILE`].
     pub link: fn(&Request) -> Option<CommandLine>,
     /// What a build runs and reads in the end, for the cache. `None` where that cannot be known.
-    pub real_command: fn(&Toolchain) -> Option<RealCommand>,
+    pub real_command: fn(&Toolchain, Moment) -> Option<RealCommand>,
     /// What a build needs in its environment.
     pub environment: &'static [(&'static str, &'static str)],
     /// The error on one line of its output, if there is one.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use semver::Version;
 
-use super::cache::{Answers, RealCommand, has_any, is_same_program};
+use super::cache::{Answers, Moment, RealCommand, has_any, is_same_program};
 use super::compiler::{
     Compiler, Inquiry, MODULE_FILE, OBJECT_FILE, Request, Setup, leading_version, linker_flags,
 };
@@ -125,7 +125,7 @@ fn own_linker(rustlib: &Path) -> Option<PathBuf> {
 }
 
 /// rustc has no configuration file and no dry run, so a command that is rustc itself says it all.
-fn real_command(rustc: &Toolchain) -> Option<RealCommand> {
+fn real_command(rustc: &Toolchain, _: Moment) -> Option<RealCommand> {
     let program = which::which(rustc.setup.program.as_ref()?).ok()?;
     let rustlib = program.ancestors().nth(2)?.join("lib/rustlib");
     let linker = rustc.setup.linker.clone().or_else(|| own_linker(&rustlib))?;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use semver::Version;
 
-use super::cache::{RealCommand, has_any, is_same_program};
+use super::cache::{Moment, RealCommand, has_any, is_same_program};
 use super::compiler::{Compiler, Inquiry, MODULE_FILE, Request, Setup, leading_version};
 use super::discover::Environment;
 use super::flag_files::Syntax;
@@ -72,7 +72,7 @@ fn flags(request: &Request) -> Vec<String> {
 }
 
 /// `zig env` names the compiler and its library, as JSON or, from 0.15, as ZON.
-fn real_command(zig: &Toolchain) -> Option<RealCommand> {
+fn real_command(zig: &Toolchain, _: Moment) -> Option<RealCommand> {
     let (launcher, own_flags) = ZIG.split(&zig.command);
     let about = ZIG.query(&zig.command.with_arguments(launcher.to_vec()), &["env"]).ok()?.stdout;
     let path = |key: &str| {

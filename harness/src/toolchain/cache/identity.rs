@@ -30,6 +30,14 @@ pub struct RealCommand {
     pub library: Option<PathBuf>,
 }
 
+/// When a [`RealCommand`] is asked for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Moment {
+    /// What the compiler said when it was chosen will do.
+    BeforeBuilds,
+    AfterABuild,
+}
+
 impl RealCommand {
     /// `None` if one of the programs is a script, which may do anything.
     pub fn identity(&self) -> Option<Hash> {

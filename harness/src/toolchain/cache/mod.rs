@@ -19,7 +19,7 @@ use super::discover::{Environment, setting};
 use super::{BuildError, Diagnostic, Job, Toolchain};
 use crate::cache_store::Store;
 pub use answers::Answers;
-pub use identity::{RealCommand, entries, has_any, is_binary, is_same_program};
+pub use identity::{Moment, RealCommand, entries, has_any, is_binary, is_same_program};
 
 const MAX_BYTES: u64 = 256 << 20;
 
@@ -44,6 +44,10 @@ pub fn folder() -> Option<PathBuf> {
 }
 
 impl Toolchain {
+    fn identity(&self, moment: Moment) -> Option<Hash> {
+        (self.compiler.real_command)(self, moment)?.identity()
+    }
+
     /// The same toolchain, with its builds kept in the user's cache folder.
     pub fn cached(self) -> Toolchain {
         let cache = folder().map(|root| Cache {
@@ -58,7 +62,7 @@ impl Cache {
     fn identity(&self, toolchain: &Toolchain) -> Option<Hash> {
         let command = toolchain.command_text(&ANY_JOB);
         let identity = self.identities.lock().ok()?.entry(command).or_default().clone();
-        *identity.get_or_init(|| (toolchain.compiler.real_command)(toolchain)?.identity())
+        *identity.get_or_init(|| toolchain.identity(Moment::BeforeBuilds))
     }
 
     pub fn get_or_build(
@@ -79,6 +83,10 @@ impl Cache {
             _ => {}
         }
         let built = build();
+        // The compiler may have been rebuilt or configured anew while the run went on.
+        if toolchain.identity(Moment::AfterABuild) != Some(identity) {
+            return built;
+        }
         // A crash or a time-out may be the machine's doing, but an error in a line will come again.
         let is_lasting = |diagnostic: &Diagnostic| diagnostic.line.is_some();
         match &built {
@@ -89,5 +97,40 @@ impl Cache {
             Err(_) => {}
         }
         built
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+    use std::fs;
+
+    use super::{ANY_JOB, Cache, Environment, Store, Toolchain, WASM_MAGIC};
+
+    #[test]
+    fn a_build_during_which_the_compiler_changed_is_not_kept() {
+        let [settings, folder] = [(); 2].map(|()| tempfile::tempdir().unwrap());
+        let clang = Environment::of_process().clang().unwrap().command;
+        let clang =
+            Toolchain::from_command(&format!("{clang} --config-user-dir={}", settings.path().display()))
+                .unwrap();
+        let cache = Cache {
+            store: Store { folder: folder.path().to_owned(), max_bytes: 1 << 20 },
+            identities: Default::default(),
+        };
+        let (builds, configuration) = (Cell::new(0), settings.path().join("clang.cfg"));
+        let builds_after = |meanwhile: &dyn Fn()| {
+            let build = || {
+                builds.set(builds.get() + 1);
+                meanwhile();
+                Ok(WASM_MAGIC.to_vec())
+            };
+            cache.get_or_build(&clang, &ANY_JOB, build).unwrap();
+            builds.get()
+        };
+
+        assert_eq!(builds_after(&|| fs::write(&configuration, "-fpack-struct").unwrap()), 1);
+        fs::remove_file(&configuration).unwrap();
+        assert_eq!([(); 2].map(|()| builds_after(&|| ())), [2, 2]);
     }
 }

@@ -1,17 +1,29 @@
 //! Asking clang what it would run for a probe.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{CLANG, Plan, probe_flags};
 use crate::cache_store::stamp;
 use crate::model::Target;
 use crate::process::CommandLine;
 use crate::toolchain::ToolError;
-use crate::toolchain::cache::{ANY_JOB, Answers};
+use crate::toolchain::cache::{ANY_JOB, Answers, entries};
 
 /// Where clang looks for its linker, after its own folder.
 const SEARCH_PATHS: [&str; 2] = ["COMPILER_PATH", "PATH"];
+
+/// With this, clang names any other folder that it searches for configuration files.
+pub const VERBOSE: &str = "-v";
+
+/// What an earlier run heard from a clang that has no flags and no configuration.
+struct Memory {
+    answers: Answers,
+    /// All that such a clang goes by. A folder's time changes when a file appears in it.
+    question: String,
+    /// Where it is called, and where it really is.
+    homes: [PathBuf; 2],
+}
 
 /// With the flags of a probe, since what a configuration file adds may depend on them.
 pub fn dry_run(command: &CommandLine, target: Option<Target>, uses_cache: bool) -> Result<Plan, ToolError> {
@@ -19,36 +31,54 @@ pub fn dry_run(command: &CommandLine, target: Option<Target>, uses_cache: bool) 
     let (target_flag, ours) = (target.map(|target| format!("--target={target}")), probe_flags(&ANY_JOB));
     let mut arguments = Vec::from_iter(target_flag.as_deref().into_iter().chain(ours.split(' ')));
     arguments.extend(own_flags.iter().map(String::as_str).chain(["-###", "-x", "c", "-"]));
+    let read = |text| Plan { target, ..Plan::read(command, text) };
 
     // A flag may point clang to any folder.
-    let memory = (uses_cache && command.arguments().is_empty()).then(|| memory_of(command, &arguments));
+    let memory = (uses_cache && command.arguments().is_empty()).then(|| Memory::of(command, &arguments));
     let memory = memory.flatten();
-    if let Some((answers, question)) = &memory {
+    if let Some(Memory { answers, question, .. }) = &memory {
         if let Some(text) = answers.get(question) {
-            return Ok(Plan::read(command, text));
+            return Ok(read(text));
         }
-        // It then names any other folder that it searches for configuration files.
-        arguments.push("-v");
+        arguments.push(VERBOSE);
     }
-    let plan =
-        Plan::read(command, CLANG.query(&command.with_arguments(launcher.to_vec()), &arguments)?.text());
-    if let Some((answers, question)) = memory
+    let plan = read(CLANG.query(&command.with_arguments(launcher.to_vec()), &arguments)?.text());
+    if let Some(memory) = memory
         && !plan.is_behind_wrapper()
         && !plan.mentions_configuration()
+        && !memory.may_change_unseen()
     {
-        answers.put(&question, &plan.text);
+        memory.answers.put(&memory.question, &plan.text);
     }
     Ok(plan)
 }
 
-/// The question holds all that a clang with no flags and no configuration goes by. A folder's time changes
-/// when a configuration file or a linker appears in it.
-fn memory_of(command: &CommandLine, arguments: &[&str]) -> Option<(Answers, String)> {
-    let program = which::which(command.program()).ok()?;
-    let homes = [program.clone(), program.canonicalize().ok()?].map(|it| it.with_file_name(""));
-    let searched = SEARCH_PATHS.into_iter().filter_map(env::var_os);
-    let searched = searched.flat_map(|paths| Vec::<PathBuf>::from_iter(env::split_paths(&paths)));
-    let folders = String::from_iter(homes.into_iter().chain(searched).map(|folder| stamp(&folder)));
-    let (here, variables) = (env::current_dir().ok()?, Vec::from_iter(env::vars_os()));
-    Some((Answers::of(&program, &[], None)?, format!("{arguments:?} {here:?} {variables:?} {folders}")))
+impl Memory {
+    fn of(command: &CommandLine, arguments: &[&str]) -> Option<Memory> {
+        let program = which::which(command.program()).ok()?;
+        let homes = [program.clone(), program.canonicalize().ok()?].map(|it| it.with_file_name(""));
+        let folders = String::from_iter(searched(&homes).map(|folder| stamp(&folder)));
+        let (here, variables) = (env::current_dir().ok()?, Vec::from_iter(env::vars_os()));
+        let question = format!("{arguments:?} {here:?} {variables:?} {folders}");
+        Some(Memory { answers: Answers::of(&program, &[], None)?, question, homes })
+    }
+
+    /// Whether clang has passed over a file, such as a dangling link, that may start to count while its
+    /// folder stays as it is.
+    fn may_change_unseen(&self) -> bool {
+        let is_configuration = |file: PathBuf| file.extension().is_some_and(|it| it == "cfg");
+        let is_unusable_tool = |file: PathBuf| is_wasm_tool(&file) && which::which(file).is_err();
+        self.homes.iter().flat_map(|home| entries(home)).any(is_configuration)
+            || searched(&self.homes).flat_map(|folder| entries(&folder)).any(is_unusable_tool)
+    }
+}
+
+fn searched(homes: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
+    let lists = SEARCH_PATHS.into_iter().filter_map(env::var_os);
+    homes.iter().cloned().chain(lists.flat_map(|paths| Vec::from_iter(env::split_paths(&paths))))
+}
+
+fn is_wasm_tool(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    ["wasm-ld", "wasm-opt"].iter().any(|tool| name.contains(tool))
 }

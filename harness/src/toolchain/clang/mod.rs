@@ -8,13 +8,13 @@ use std::sync::Arc;
 
 use semver::Version;
 
-use super::cache::{RealCommand, has_any};
+use super::cache::{Moment, RealCommand, has_any};
 use super::compiler::{Compiler, Inquiry, MODULE_FILE, Request, Setup, leading_version, linker_flags};
 use super::flag_files::Syntax;
 use super::{Diagnostic, Job, Language, ToolError, Toolchain};
 use crate::model::Target;
 use crate::process::CommandLine;
-use dry_run::dry_run;
+use dry_run::{VERBOSE, dry_run};
 pub use flags::{HeaderFlags, may_set_target};
 pub use plan::Plan;
 
@@ -118,10 +118,13 @@ fn flags(request: &Request) -> Vec<String> {
 }
 
 /// A dry run shows what configuration files and variables add, and which linker is found.
-fn real_command(clang: &Toolchain) -> Option<RealCommand> {
+fn real_command(clang: &Toolchain, moment: Moment) -> Option<RealCommand> {
     let plan = match clang.setup.plan.clone().filter(|_| clang.setup.is_direct)? {
-        plan if plan.command == clang.command => plan,
-        _ => Arc::new(dry_run(&clang.command, Some(clang.target()), false).ok()?),
+        plan if plan.command == clang.command && moment == Moment::BeforeBuilds => plan,
+        plan => {
+            let target = if plan.command == clang.command { plan.target } else { Some(clang.target()) };
+            Arc::new(dry_run(&clang.command, target, true).ok()?)
+        }
     };
     let (mut programs, words) = (plan.programs(), plan.steps.concat());
     // The dry run lacks `--no-wasm-opt`, which older releases do not know.
@@ -133,7 +136,7 @@ fn real_command(clang: &Toolchain) -> Option<RealCommand> {
     // These name a temporary file or the current folder, and a probe is built in another.
     let outputs = Vec::from_iter(words.windows(2).filter(|pair| pair[0] == "-o").map(|pair| &pair[1]));
     let is_lasting = |word: &&String| !outputs.contains(word) && !word.contains("-compilation-dir=");
-    let arguments = Vec::from_iter(words.iter().filter(is_lasting).cloned());
+    let arguments = Vec::from_iter(words.iter().filter(is_lasting).filter(|it| *it != VERBOSE).cloned());
     let is_known = programs.iter().all(|it| it.is_absolute()) && !has_any(&arguments, &READS_MORE);
     (is_known && !programs.is_empty()).then_some(RealCommand { programs, arguments, library: None })
 }

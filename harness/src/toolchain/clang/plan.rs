@@ -3,6 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::model::Target;
 use crate::process::{CommandLine, program_file};
 use crate::toolchain::cache::is_same_program;
 
@@ -10,6 +11,8 @@ use crate::toolchain::cache::is_same_program;
 pub struct Plan {
     /// The command that was asked, without our flags.
     pub command: CommandLine,
+    /// The target that our flags asked for.
+    pub target: Option<Target>,
     pub text: String,
     /// The compiler proper comes first.
     pub steps: Vec<Vec<String>>,
@@ -18,7 +21,7 @@ pub struct Plan {
 impl Plan {
     pub fn read(command: &CommandLine, text: String) -> Plan {
         let steps = text.lines().filter(|line| line.starts_with(" \"")).filter_map(shlex::split).collect();
-        Plan { command: command.clone(), text, steps }
+        Plan { command: command.clone(), target: None, text, steps }
     }
 
     pub fn triple(&self) -> Option<&str> {
