@@ -1,4 +1,4 @@
-//! Finds the types that compilers pass differently across a WebAssembly call.
+//! Finds the WebAssembly calls that break because bindings or compilers disagree.
 //!
 //! Most of it is the `wasm-abi` command. The library offers two parts for a `#[test]` to call: `Check`
 //! compares a crate or its bindings with C, and `Gate` checks encoders of .NET's wasm signature strings.

@@ -23,7 +23,7 @@ use crate::render::Format;
 use error::Error;
 use output::Output;
 
-/// Finds the types that compilers pass differently across a WebAssembly call
+/// Finds the WebAssembly calls that break because bindings or compilers disagree
 #[derive(Parser)]
 #[command(version)]
 struct Cli {
