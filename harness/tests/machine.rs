@@ -70,6 +70,20 @@ fn a_compiler_that_runs_out_of_disk_has_rejected_nothing() {
     sandbox.run(&[CHECK, &["--toolchain", &clang]].concat()).exits(2).says("No space left");
 }
 
+#[test]
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+fn a_compiler_is_given_huge_pages_unless_the_user_has_set_its_allocator() {
+    let sandbox = Sandbox::with("ffi.rs", CASE);
+    let seen = sandbox.path("seen");
+    let note = format!("test -f probe.c && echo \"$GLIBC_TUNABLES [$MALLOC_CONF]\" >'{}'", seen.display());
+    let clang = sandbox.script("cc", &format!("{note}\nexec '{}' \"$@\"", found("clang")));
+    let mut check = sandbox.command();
+    check.args(CHECK).args(["--toolchain", &clang, "--toolchain", &found("rustc")]);
+    Run::of(check.env_remove("GLIBC_TUNABLES").env("MALLOC_CONF", "")).exits(0);
+    let seen = fs::read_to_string(seen).unwrap();
+    assert!(seen.starts_with("glibc.malloc.hugetlb=1") && seen.ends_with(" []\n"), "{seen}");
+}
+
 #[rstest]
 #[case::ctrl_c_reaches_the_group("INT", 2, "-")]
 #[case::sigterm_reaches_one_process("TERM", 15, "")]

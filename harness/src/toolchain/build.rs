@@ -5,7 +5,7 @@ use std::time::Duration;
 use std::{fs, io};
 
 use super::compiler::{MODULE_FILE, OBJECT_FILE, Request, first_line, time_limit};
-use super::{ToolError, Toolchain};
+use super::{ToolError, Toolchain, allocators};
 use crate::process::{self, CommandLine, Output, RunError};
 
 /// How the names start that sanitizers and profilers call. Their absence says nothing about a function.
@@ -122,6 +122,7 @@ impl Toolchain {
 
     fn run_step(&self, step: &CommandLine, folder: &Path, limit: Duration) -> Result<Output, BuildError> {
         let mut command = step.command();
+        command.envs(allocators::settings());
         // Windows reads the second.
         command.current_dir(folder).envs([("TMPDIR", folder), ("TMP", folder)]).envs(self.environment());
         process::run(&mut command, limit).map_err(|error| match error {

@@ -6,6 +6,7 @@
 //!
 //! All that is particular to one compiler is its [`Compiler`] entry, in a file of its own.
 
+mod allocators;
 mod build;
 mod cache;
 mod cargo;
