@@ -89,6 +89,17 @@ fn clang_misreads_a_realigned_long_double_on_emscripten_alone(#[case] target: &s
     assert_eq!(run(&Sandbox::with("ffi.rs", cases), &args).exits(0).verdicts(), found);
 }
 
+/// The pointer takes four bytes of the caller's frame, which moves the buffer to an odd multiple of 8.
+#[rstest]
+fn a_realigned_long_double_is_returned_at_the_alignment_of_a_long_double(
+    #[values("#[repr(C, align(16))] struct Wide(f128);", "#[repr(C)] struct Wide([i128; 0], f128);")]
+    ty: &str,
+) {
+    let cases = format!(r#"{ty} extern "C" {{ fn take(callback: extern "C" fn() -> Wide); }}"#);
+    let run = run(&Sandbox::with("ffi.rs", cases), &["check", "ffi.rs", "--target", EMSCRIPTEN]).exits(0);
+    assert_eq!(run.verdicts(), [""; 0]);
+}
+
 #[rstest]
 #[case(UNKNOWN, "struct S(u8, f128, usize);", [0, 16, 32], "(i32 i32)")]
 #[case(EMSCRIPTEN, "struct S(u8, f128, usize);", [0, 8, 24], "(i32 i32)")]

@@ -122,7 +122,8 @@ impl Crossing {
         let followers = by_address.iter().skip(1).map(|&(_, address)| address).chain([u64::MAX]);
         let stack = &self.stacks.caller;
         for (&(place, address), following) in by_address.iter().zip(followers) {
-            let (role, size, align) = (place.role, place.layout.size, place.layout.align);
+            let (role, size) = (place.role, place.layout.size);
+            let align = self.exercise.function.pointer_align(place);
             if !address.is_multiple_of(align) {
                 self.seen.effects.push(Effect::Misaligned { role, align, excess: address % align });
             }

@@ -36,6 +36,11 @@ pub fn is_wide_vector(layout: &Layout) -> bool {
     singleton(layout).is_some_and(|it| matches!(it.ty, Type::Vector { .. }) && it.size > V128_BYTES)
 }
 
+/// The alignment of the buffer in which C returns it. A wrapper is returned as its scalar, which may need less.
+pub fn result_buffer_align(layout: &Layout) -> u64 {
+    singleton(layout).map_or(layout.align, |scalar| scalar.align.min(layout.align))
+}
+
 /// The scalar or vector that C passes in place of the type: the only thing in it, with no padding around.
 fn singleton(layout: &Layout) -> Option<&Layout> {
     let only = match &layout.parts {

@@ -211,6 +211,14 @@ impl Function {
         self.result.as_ref().filter(|_| self.buffer.is_none())
     }
 
+    /// The alignment that a pointer to one of its values must have.
+    pub fn pointer_align(&self, place: &Place) -> u64 {
+        match (place.role, self.buffer) {
+            (Role::Result, None) => abi::result_buffer_align(&place.layout),
+            _ => place.layout.align,
+        }
+    }
+
     /// The parameters before the `...`, or all of them.
     pub fn named(&self) -> &[Place] {
         self.fixed.and_then(|fixed| self.params.get(..fixed)).unwrap_or(&self.params)
