@@ -84,15 +84,17 @@ impl Cache {
         }
         let built = build();
         // The compiler may have been rebuilt or configured anew while the run went on.
-        if toolchain.identity(Moment::AfterABuild) != Some(identity) {
-            return built;
-        }
+        let keep = |entry: &[u8]| {
+            if toolchain.identity(Moment::AfterABuild) == Some(identity) {
+                self.store.put(&key, entry);
+            }
+        };
         // A crash or a time-out may be the machine's doing, but an error in a line will come again.
         let is_lasting = |diagnostic: &Diagnostic| diagnostic.line.is_some();
         match &built {
-            Ok(wasm) => self.store.put(&key, wasm),
+            Ok(wasm) => keep(wasm),
             Err(BuildError::Refused { diagnostics }) if diagnostics.iter().all(is_lasting) => {
-                self.store.put(&key, &serde_json::to_vec(diagnostics).unwrap_or_default());
+                keep(&serde_json::to_vec(diagnostics).unwrap_or_default());
             }
             Err(_) => {}
         }
