@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::{Header, marked, parse};
+use super::mentions::mentions;
+use super::{Header, marked};
 use crate::declared::DeclaredError;
 use crate::declared::dwarf::{DebugInfo, Declaration};
 use crate::declared::front_end::{Measured, Measurement, Unmeasured};
@@ -57,7 +58,7 @@ pub fn run(header: &Header, wanted: &[usize]) -> Result<Measured, DeclaredError>
     align(&mut types, header, &clang, &mut outline)?;
     // A constant that is made from libc's gets a type of its own, which says so.
     for &key in wanted.iter().filter(|&&key| header.stand_in.is_some() && header.items[key].is_constant()) {
-        let mentions = parse::mentions(&outline.text_with(&question(header, key)));
+        let mentions = mentions(&outline.text_with(&question(header, key)));
         if let Some(Ok(Measurement { ty, .. })) = items.get_mut(&key)
             && mentions.iter().any(|name| is_stand_in(name))
         {
@@ -97,10 +98,7 @@ fn align(
         let is_wanted = ty.is_record() || matches!(ty.kind(), Kind::Array { is_vector: true, .. });
         let spelling = ty.node().spelling.as_ref().filter(|_| is_wanted)?;
         let text = format!("char {}[_Alignof({spelling})];\n", variable(id.index()));
-        Some((
-            id.index(),
-            Insertion { after: header.last_declaration, text, mentions: parse::mentions(spelling) },
-        ))
+        Some((id.index(), Insertion { after: header.last_declaration, text, mentions: mentions(spelling) }))
     };
     let questions: BTreeMap<_, _> = ids.iter().filter_map(question).collect();
     if questions.is_empty() {

@@ -5,9 +5,11 @@
 //! ```
 
 mod absent;
+mod keywords;
 mod lenient;
 mod library;
 mod measure;
+mod mentions;
 mod parse;
 mod preprocess;
 mod probes;
@@ -27,6 +29,7 @@ use crate::model::Source;
 use crate::model::limits::{Limit, MAX_FIELDS};
 use crate::toolchain::{Libc, Toolchain};
 pub use library::Library;
+use mentions::mentions;
 use parse::{Declaration, Name, Role};
 use preprocess::{Line, Macro, Preprocessed};
 use stand_in::StandIn;
@@ -215,7 +218,7 @@ fn marked(macro_name: &str) -> String {
 }
 
 fn macro_part(Macro { name, definition, .. }: &Macro) -> Part {
-    let words = parse::mentions(definition);
+    let words = mentions(definition);
     let macros: Vec<String> = words.iter().map(|word| marked(word.trim_start_matches("struct "))).collect();
     Part {
         text: format!("#define {name}{definition}\n"),

@@ -6,79 +6,11 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
+use super::keywords::{ASM, ATTRIBUTES, QUALIFIERS, TYPE_OPERATORS, TYPE_WORDS};
+use super::mentions::{mentions, tag};
 use super::tokens::{Class, Token, tokens};
 use crate::declared::front_end::Param;
 use crate::declared::outline::Part;
-
-const QUALIFIERS: &[&str] = &[
-    "const",
-    "volatile",
-    "restrict",
-    "extern",
-    "inline",
-    "register",
-    "auto",
-    "thread_local",
-    "_Atomic",
-    "_Noreturn",
-    "_Thread_local",
-    "_Nullable",
-    "_Nonnull",
-    "_Null_unspecified",
-    "_Nullable_result",
-    "__const",
-    "__const__",
-    "__volatile",
-    "__volatile__",
-    "__restrict",
-    "__restrict__",
-    "__inline",
-    "__inline__",
-    "__extension__",
-    "__thread",
-    "__funcref",
-    "__cdecl",
-    "__stdcall",
-    "__fastcall",
-    "__forceinline",
-    "__private_extern__",
-];
-const TYPE_WORDS: &[&str] = &[
-    "void",
-    "char",
-    "short",
-    "int",
-    "long",
-    "float",
-    "double",
-    "signed",
-    "unsigned",
-    "_Bool",
-    "_Complex",
-    "_Float16",
-    "__signed",
-    "__signed__",
-    "__complex",
-    "__complex__",
-    "__int128",
-    "__float128",
-    "__fp16",
-    "__bf16",
-    "__auto_type",
-];
-/// Each is followed by parentheses.
-const ATTRIBUTES: &[&str] = &["__attribute__", "__attribute", "__declspec", "_Alignas", "alignas"];
-const TYPE_OPERATORS: &[&str] = &[
-    "typeof",
-    "typeof_unqual",
-    "__typeof",
-    "__typeof__",
-    "__typeof_unqual__",
-    "_BitInt",
-    "_ExtInt",
-    "_Atomic",
-];
-const ASM: &[&str] = &["asm", "__asm", "__asm__"];
 
 /// One declaration at file scope, or one pragma.
 #[derive(Debug, Default)]
@@ -166,44 +98,10 @@ pub fn declarations(text: &str) -> Vec<Declaration> {
     all
 }
 
-/// The identifiers of some text. Tags have a namespace of their own, so they come as `struct NAME`.
-pub fn mentions(text: &str) -> Vec<String> {
-    let (tokens, mut names, mut index) = (tokens(text), HashSet::new(), 0);
-    let mut is_tag = false;
-    while let Some(token) = tokens.get(index) {
-        let word = &text[token.span.clone()];
-        index += 1;
-        match token.class {
-            Class::Word if matches!(word, "struct" | "union" | "enum") => is_tag = true,
-            // Which word is the tag is not plain when attributes come first, so each may be.
-            Class::Word if is_tag && ATTRIBUTES.contains(&word) => {
-                let end = tokens.get(index).map_or(index, |it| it.next);
-                let inner = tokens[index..end]
-                    .iter()
-                    .filter(|it| it.class == Class::Word)
-                    .map(|it| &text[it.span.clone()]);
-                names.extend(inner.flat_map(|word| [word.to_owned(), tag(word)]));
-                index = end;
-            }
-            Class::Punctuation if is_tag && word == "[" => index = token.next,
-            Class::Word if std::mem::take(&mut is_tag) => _ = names.insert(tag(word)),
-            Class::Word if !TYPE_WORDS.contains(&word) && !QUALIFIERS.contains(&word) => {
-                _ = names.insert(word.to_owned())
-            }
-            _ => is_tag = false,
-        }
-    }
-    names.into_iter().collect()
-}
-
 impl Name {
     pub fn symbol(&self) -> &str {
         self.label.as_ref().unwrap_or(&self.name)
     }
-}
-
-fn tag(name: &str) -> String {
-    format!("struct {name}")
 }
 
 impl<'a> Parser<'a> {

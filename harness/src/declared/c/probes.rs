@@ -4,7 +4,8 @@
 
 use std::ops::Range;
 
-use super::{Header, marked, parse};
+use super::mentions::mentions;
+use super::{Header, marked};
 use crate::declared::front_end::{ProbeRequest, Probed, Quantity, Written, bitfield_places, spelling};
 use crate::declared::graph::{Arity, Ty, Types};
 use crate::declared::outline::Insertion;
@@ -39,7 +40,7 @@ pub fn write(header: &Header, types: &Types, request: &ProbeRequest) -> Result<W
             bitfield(number, function, spelling(owner)?, name, bits)?
         }
     };
-    let insertion = Insertion { after: header.last_declaration, mentions: parse::mentions(&text), text };
+    let insertion = Insertion { after: header.last_declaration, mentions: mentions(&text), text };
     Ok(Written { insertion, has_callee: true })
 }
 
@@ -71,8 +72,7 @@ pub fn excerpt(
     let define =
         |number| format!("const __SIZE_TYPE__ wasm_abi_number[] __asm__(\"{LAYOUTS}\") = {{ {number} }};\n");
     let text = number.map(define).unwrap_or_default();
-    let mentions =
-        [parse::mentions(&text), vec![name.clone()], Vec::from_iter(is_constant.then(|| marked(name)))];
+    let mentions = [mentions(&text), vec![name.clone()], Vec::from_iter(is_constant.then(|| marked(name)))];
     let after = if is_constant { header.last_macro } else { header.last_declaration };
     Some(Insertion { after, text, mentions: mentions.concat() })
 }
