@@ -16,6 +16,8 @@ use crate::wasm::BinaryError;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
+    Other(#[from] crate::model::Error),
+    #[error(transparent)]
     Case(#[from] CaseError),
     #[error(transparent)]
     Source(#[from] SourceError),
@@ -52,6 +54,7 @@ pub enum Error {
 impl Error {
     pub fn location(&self) -> Option<Location> {
         match self {
+            Error::Other(error) => error.location().cloned(),
             Error::Case(error) | Error::Input(InputError::Case(error)) => error.location().cloned(),
             Error::GateInput(error) => error.location().cloned(),
             Error::Known(error) => error.location().cloned(),

@@ -1,7 +1,8 @@
-//! Types and their C layout, targets, source locations and limits.
+//! Types and their C layout, targets, source locations, limits and errors.
 
 mod case;
 mod dotnet;
+mod error;
 mod generate;
 mod layout;
 pub mod limits;
@@ -13,6 +14,8 @@ mod types;
 mod wasm_type;
 
 pub use case::{Callback, Cases, Shape, Skipped, Subject};
+pub use error::{Error, Result};
+pub(crate) use error::{bail, format_err};
 pub use generate::Generator;
 pub use layout::{Layout, LayoutError, Layouts, Parts, Placed, PlacedVariant, View, scalar_size};
 pub use measures::{Measures, Member, members};
