@@ -8,8 +8,8 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
 use super::{
-    Attributes, Body, DotnetLayout, Enum, EnumRepr, Field, Hidden, Layouts, Pointer, Scalar, Signature,
-    Target, Type, Variant, View, scalar_size,
+    Attributes, Body, DotnetLayout, Enum, EnumRepr, Field, Hidden, Layouts, Marker, Pointer, Scalar,
+    Signature, Target, Type, Variant, View, scalar_size,
 };
 
 /// Aggregates within aggregates. With at most four parts in each, no value comes near a limit.
@@ -310,12 +310,30 @@ impl Generator {
     fn transparent(&mut self, depth: u32) -> Type {
         let mut parts = vec![self.ty(depth)];
         if self.one_in(3) {
-            parts.push(self.declare(Body::Struct(Vec::new()), Attributes::default()));
+            parts.push(self.trivial());
         }
-        self.declare(
-            Body::Struct(Field::numbered(parts)),
-            Attributes { transparent: true, ..Attributes::default() },
-        )
+        self.declare_transparent(parts)
+    }
+
+    /// What a `transparent` struct may hold beside its one real field. rustc 1.98 refuses whatever is or holds
+    /// a `repr(C)` type there. It draws nothing from the stream, so that the seeds in bug reports keep their shapes.
+    fn trivial(&mut self) -> Type {
+        let ty = match self.declared % 7 {
+            0 => Marker::PhantomData.into(),
+            1 => Marker::Unit.into(),
+            2 => Marker::PhantomPinned.into(),
+            3 => Type::array(Scalar::U8.into(), 0),
+            4 => Type::array(Marker::Unit.into(), 2),
+            5 => return self.declare_transparent(Vec::new()),
+            _ => return self.declare_transparent(vec![Marker::PhantomData.into()]),
+        };
+        self.declared += 1;
+        ty
+    }
+
+    fn declare_transparent(&mut self, parts: Vec<Type>) -> Type {
+        let attributes = Attributes { transparent: true, ..Attributes::default() };
+        self.declare(Body::Struct(Field::numbered(parts)), attributes)
     }
 
     fn enumeration(&mut self, depth: u32) -> Type {

@@ -23,7 +23,7 @@ pub use print::case_text;
 pub use source::{Location, Origin, Source, SourceError};
 pub use target::Target;
 pub use types::{
-    Attributes, Body, Decl, DotnetLayout, Enum, EnumRepr, Field, Hidden, Pointer, Scalar, Signature, Type,
-    Variant,
+    Attributes, Body, Decl, DotnetLayout, Enum, EnumRepr, Field, Hidden, Marker, Pointer, Scalar, Signature,
+    Type, Variant,
 };
 pub use wasm_type::{ValueType, WasmType};

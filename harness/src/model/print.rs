@@ -84,8 +84,8 @@ impl CasePrinter {
         if let Some(name) = self.by_address.get(&address) {
             return name.clone();
         }
-        if decl.name == "()" {
-            return decl.name.clone();
+        if let Some(marker) = decl.attributes.marker {
+            return marker.path().to_owned();
         }
         let (keyword, body) = match &decl.body {
             Body::Struct(fields) if is_tuple(fields) => ("struct", self.fields(fields) + ";"),
@@ -106,7 +106,7 @@ impl CasePrinter {
     }
 
     fn fresh(&mut self, wanted: &str) -> String {
-        let hides_ours = matches!(wanted, "Simd" | "BitInt" | "UBitInt" | "Option" | "c_void")
+        let hides_ours = matches!(wanted, "Simd" | "BitInt" | "UBitInt" | "Option" | "c_void" | "core")
             || Scalar::ALL.iter().any(|it| it.name() == wanted);
         let mut name = if hides_ours { format!("{wanted}_") } else { wanted.to_owned() };
         while !self.taken.insert(name.clone()) {

@@ -151,6 +151,7 @@ extern "C" {{ fn {consume}(to: usize, from: *mut u8, bytes: usize); }}
 fn declare(types: &TypeTable, layout: &Layout) -> String {
     let name = types.name(layout);
     let item = match &layout.ty {
+        ty if ty.marker().is_some() => return String::new(),
         Type::Vector { lane, lanes } => {
             format!("#[repr(simd)] struct {name}([{}; {lanes}]);", lane.name())
         }
@@ -268,6 +269,6 @@ fn type_name(types: &TypeTable, layout: &Layout) -> String {
         (Type::Pointer(Pointer::Function), _) => "extern \"C\" fn()".to_owned(),
         (Type::Pointer(Pointer::OptionalFunction), _) => "Option<extern \"C\" fn()>".to_owned(),
         (_, Parts::Array { element, len }) => format!("[{}; {len}]", type_name(types, element)),
-        _ => types.name(layout),
+        (ty, _) => ty.marker().map_or_else(|| types.name(layout), |marker| marker.path().to_owned()),
     }
 }

@@ -8,7 +8,6 @@ use syn::spanned::Spanned;
 use super::cfg;
 use super::declarations::is_managed;
 use super::error::{CaseError, Stop, gather, skip};
-use super::expressions::unit;
 use super::items::{ItemId, ItemKind, Items, Namespace, name_of};
 use super::library::Library;
 use super::measured;
@@ -16,7 +15,7 @@ use super::mentions;
 use super::names::{Meaning, Names};
 use super::resolver::Resolver;
 use crate::model::limits::{Limit, MAX_WASM_PARAMS};
-use crate::model::{Callback, Cases, Location, Signature, Skipped};
+use crate::model::{Callback, Cases, Location, Marker, Signature, Skipped};
 
 /// What one item's own syntax holds.
 struct Contents<'a> {
@@ -157,7 +156,8 @@ impl Resolver<'_> {
         let target = self.items.target;
         let inputs = syntax.inputs.iter().filter(|it| cfg::is_on(&it.attrs, target)).map(|it| &it.ty);
         let mut params = gather(inputs.chain(result).map(|ty| self.passed(ty)).collect::<Vec<_>>())?;
-        let result = result.and_then(|_| params.pop()).filter(|result| result.ty != unit());
+        let result =
+            result.and_then(|_| params.pop()).filter(|result| result.ty.marker() != Some(Marker::Unit));
         let fixed = syntax.variadic.as_ref().map(|_| params.len());
         match fixed {
             Some(1..) if !managed => params.extend(gather(Signature::PROMOTED.map(|ty| self.leaf(ty)))?),

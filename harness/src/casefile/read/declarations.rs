@@ -8,14 +8,13 @@ use super::attributes::{AttributeSite, Marks};
 use super::cfg::{self, Holds};
 use super::constants::wrap;
 use super::error::{CaseProblem, SpannedError, Stop, gather, skip};
-use super::expressions::unit;
 use super::items::{Item, name_of};
 use super::measured::{self, Measured};
 use super::resolver::Resolver;
 use crate::model::limits::{Limit, MAX_WASM_PARAMS};
 use crate::model::{
-    Attributes, Body, DotnetLayout, Enum, EnumRepr, Field, Hidden, Layouts, Scalar, Signature, Type, Variant,
-    View,
+    Attributes, Body, DotnetLayout, Enum, EnumRepr, Field, Hidden, Layouts, Marker, Scalar, Signature, Type,
+    Variant, View,
 };
 
 /// Fields, and the measure of each.
@@ -177,7 +176,8 @@ impl Resolver<'_> {
         let mut passed: Vec<_> = inputs.map(|input| self.parameter(input)).collect();
         passed.extend(result.map(|ty| self.passed(ty)));
         let mut params = gather(passed)?;
-        let result = result.and_then(|_| params.pop()).filter(|result| result.ty != unit());
+        let result =
+            result.and_then(|_| params.pop()).filter(|result| result.ty.marker() != Some(Marker::Unit));
         let fixed = syntax.variadic.as_ref().map(|_| params.len());
         match (fixed, &item.marks.variadic) {
             (None, None) => {}

@@ -11,7 +11,7 @@ use super::measured::Measured;
 use super::mentions::{self, Tail};
 use super::names::Meaning;
 use super::resolver::{Resolver, Value};
-use crate::model::{Pointer, Scalar, Type};
+use crate::model::{Marker, Pointer, Scalar, Type};
 
 impl Resolver<'_> {
     pub fn ty(&mut self, ty: &syn::Type) -> Result<Measured, Stop> {
@@ -33,7 +33,7 @@ impl Resolver<'_> {
                 let array = Type::array(element.ty.clone(), len?);
                 Ok(self.measurer.measure(array, &[element], it.bracket_token.span.join())?)
             }
-            syn::Type::Tuple(it) if it.elems.is_empty() => self.leaf(unit()),
+            syn::Type::Tuple(it) if it.elems.is_empty() => self.leaf(Marker::Unit.into()),
             syn::Type::Tuple(_) => skip("a tuple has no C layout"),
             syn::Type::Slice(_) | syn::Type::TraitObject(_) => {
                 skip("a slice or trait object has no fixed size")
@@ -95,7 +95,7 @@ impl Resolver<'_> {
             (Library::Opaque | Library::Unsized, _) => {
                 skip(format!("`{}` has no C counterpart", path_text(path)))
             }
-            (Library::Marker, _) => self.leaf(Type::tuple("PhantomData", [])),
+            (Library::Marker(marker), _) => self.leaf(marker.into()),
             (Library::Scalar(scalar), []) => self.leaf(scalar.into()),
             (Library::V128, []) => self.leaf(Type::Vector { lane: Scalar::I32, lanes: 4 }),
             (Library::NonZero(Some(scalar)), []) => self.nullable(scalar.into(), Some(scalar.into())),
@@ -169,11 +169,6 @@ impl Resolver<'_> {
             }
         }
     }
-}
-
-/// `()`, which is an empty struct wherever it is not a result.
-pub fn unit() -> Type {
-    Type::tuple("()", [])
 }
 
 fn wrong_arguments(path: &syn::Path, expected: &str) -> Stop {

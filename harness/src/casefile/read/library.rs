@@ -1,6 +1,6 @@
 //! The names that a file may use without declaring them: Rust's, `libc`'s, `Simd` and `BitInt`.
 
-use crate::model::Scalar;
+use crate::model::{Marker, Scalar};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Library {
@@ -15,7 +15,7 @@ pub enum Library {
     Option,
     NonNull,
     /// Has no size, whatever it names.
-    Marker,
+    Marker(Marker),
     /// Passed as what it holds. Some keep `Option` from using that type's null.
     Wrapper {
         hides_null: bool,
@@ -48,7 +48,8 @@ pub fn find(path: &[String]) -> Option<Library> {
         "v128" => Library::V128,
         "Option" => Library::Option,
         "NonNull" => Library::NonNull,
-        "PhantomData" | "PhantomPinned" => Library::Marker,
+        "PhantomData" => Library::Marker(Marker::PhantomData),
+        "PhantomPinned" => Library::Marker(Marker::PhantomPinned),
         "ManuallyDrop" | "Pin" | "Wrapping" => Library::Wrapper { hides_null: false },
         "MaybeUninit" | "Cell" | "UnsafeCell" => Library::Wrapper { hides_null: true },
         "str" | "CStr" | "OsStr" | "Path" => Library::Unsized,

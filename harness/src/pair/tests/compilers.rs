@@ -90,6 +90,20 @@ fn split_vectors_are_checked_in_both_directions(#[case] edit: String, #[case] fa
     assert!(rejected.iter().all(|it| it.notes[1].contains(&note)), "{:#?}", told(&outcome));
 }
 
+/// Before 1.98, what rustc now refuses in a `transparent` struct was a lint, which probes do not run.
+#[test]
+fn markers_reach_rustc_as_they_were_written() {
+    let text = r#"
+        #[repr(transparent)] struct Marked(PhantomData<f32>, i64, (), [PhantomPinned; 2]);
+        type Unit = ();
+        extern "C" { fn f(a: Marked, b: PhantomData<u8>) -> PhantomPinned; #[variadic((), i32)] fn g(a: i32, ...); }"#;
+    let fields = "f0: core::marker::PhantomData<u8>, f1: i64, f2: (), f3: [core::marker::PhantomPinned; 2],";
+    let rustc = Wrapped::new(&RUSTC, &format!("grep -qF '{fields}' probe.rs || exit 1"));
+    let outcome = rustc.against_clang(text, &[0, 2]).unwrap();
+    assert!(outcome.checks > 0 && outcome.findings.is_empty(), "{:#?}", told(&outcome));
+    assert_eq!(outcome.skipped, []);
+}
+
 /// In a large source, Rust's structs and unions are instances of generic ones.
 #[test]
 fn generic_types_give_the_verdicts_of_types_written_out() {

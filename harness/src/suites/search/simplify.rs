@@ -8,8 +8,8 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::model::{
-    Attributes, Body, Decl, DotnetLayout, Enum, EnumRepr, Field, Hidden, Pointer, Scalar, Signature, Type,
-    Variant,
+    Attributes, Body, Decl, DotnetLayout, Enum, EnumRepr, Field, Hidden, Marker, Pointer, Scalar, Signature,
+    Type, Variant,
 };
 use crate::shrink::{with_one_changed, without_one};
 
@@ -54,10 +54,29 @@ pub fn smaller(signature: &Signature) -> Vec<Signature> {
         }
     }
     let (limit, mut seen) = (weight(signature), HashSet::new());
-    let lighter = forms.iter().filter(|form| weight(form) < limit).map(normalised);
+    let lighter = forms.iter().filter(|form| weight(form) < limit && suits_rustc(form)).map(normalised);
     let mut lighter: Vec<_> = lighter.filter(|form| seen.insert(form.clone())).collect();
     lighter.sort_by_cached_key(weight);
     lighter
+}
+
+/// Whether each `transparent` struct has at most one field that is not trivial. A case may have more, if they are
+/// empty `repr(C)` types, since rustc took those until 1.98.
+pub fn suits_rustc(signature: &Signature) -> bool {
+    signature.types().flat_map(parts_of).all(|ty| match ty {
+        Type::Named(decl) if decl.attributes.transparent => {
+            decl.fields().filter(|field| !is_trivial(&field.ty)).count() <= 1
+        }
+        _ => true,
+    })
+}
+
+fn is_trivial(ty: &Type) -> bool {
+    match ty {
+        Type::Array { element, len } => is_trivial(element) || (*len == 0 && **element == Scalar::U8.into()),
+        Type::Named(decl) if decl.attributes.transparent => decl.fields().all(|field| is_trivial(&field.ty)),
+        _ => ty.marker().is_some(),
+    }
 }
 
 /// With names that depend on structure alone.
@@ -86,7 +105,7 @@ fn own_weight(ty: &Type) -> u64 {
         Type::Vector { lanes, .. } if !PREFERRED.contains(ty) => rank(ty) + u64::from(lanes.ilog2()),
         Type::Array { len, .. } => *len,
         Type::Named(decl) => {
-            let Attributes { packed, align, transparent, size, intrinsic, dotnet_layout, .. } =
+            let Attributes { packed, align, transparent, size, intrinsic, dotnet_layout, marker, .. } =
                 decl.attributes;
             let numbers = [packed, align, size].into_iter().chain(decl.fields().map(|field| field.offset));
             let body = match &decl.body {
@@ -101,8 +120,9 @@ fn own_weight(ty: &Type) -> u64 {
             rank(ty)
                 + body
                 + numbers.flatten().map(|number| ATTRIBUTE + number).sum::<u64>()
-                + u64::from(transparent)
+                + 2 * u64::from(transparent)
                 + u64::from(intrinsic)
+                + marker.map_or(0, |marker| 1 + u64::from(marker != Marker::Unit))
                 + dotnet_layout.map_or(0, |_| ATTRIBUTE)
         }
         leaf => rank(leaf),
@@ -146,7 +166,7 @@ fn smaller_types(ty: &Type) -> Vec<Type> {
             forms.push(Type::Vector { lane: *lane, lanes: lanes / 2 })
         }
         Type::Array { element, len } => {
-            forms.push(Type::tuple("", []));
+            forms.extend([Type::tuple("", []), Marker::Unit.into()]);
             forms.extend((0..*len).take(3).map(|len| Type::Array { element: element.clone(), len }));
             forms.extend(smaller_types(element).into_iter().map(|element| Type::array(element, *len)));
         }
@@ -165,11 +185,12 @@ fn smaller_types(ty: &Type) -> Vec<Type> {
 
 /// The least aggregate of each kind. A property such as being padded has many sources, and no dropping
 /// of parts leads from one to another.
-fn archetypes() -> [Type; 6] {
+fn archetypes() -> [Type; 7] {
     let (int, long) = (|| Type::from(Scalar::I32), || Type::from(Scalar::I64));
     let with = |attributes, field| Type::named("", Body::Struct(Field::numbered([field])), attributes);
     [
         Type::tuple("", []),
+        Marker::Unit.into(),
         Type::tuple("", [int(), int()]),
         Type::tuple("", [Type::array(long(), 0)]),
         Type::named("", Body::Union(Field::numbered([int(), int()])), Attributes::default()),
@@ -279,6 +300,7 @@ fn rebuilt(ty: &Type, leaf: &dyn Fn(&Type) -> Type) -> Type {
     };
     let decl = match ty {
         Type::Array { element, len } => return Type::array(rebuilt(element, leaf), *len),
+        Type::Named(_) if ty.marker().is_some() => return ty.clone(),
         Type::Named(decl) => decl,
         _ => return leaf(ty),
     };

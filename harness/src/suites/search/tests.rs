@@ -8,7 +8,9 @@ use super::{Shapes, Shard, exhaustive, simplify};
 use crate::casefile::read_cases;
 use crate::finding::{Call, Finding, Kind, Tool};
 use crate::known::Known;
-use crate::model::{Origin, Scalar, Shape, Signature, Source, Target, Type, case_text};
+use crate::model::{
+    Attributes, Body, Field, Marker, Origin, Scalar, Shape, Signature, Source, Target, Type, case_text,
+};
 
 fn all(shapes: Shapes) -> impl Iterator<Item = Signature> {
     (0..shapes.count()).map(move |number| shapes.nth(number, Target::WASM32))
@@ -42,6 +44,29 @@ fn a_seed_gives_the_same_shapes_everywhere() {
 fn generated_shapes_are_valid() {
     for has_dotnet_types in [false, true] {
         all(Shapes::Seeded { seed: 1, count: 1500, has_dotnet_types }).for_each(|it| assert_valid(&it));
+    }
+}
+
+/// rustc 1.98 refuses an empty `repr(C)` struct beside the real field, and earlier releases only warn.
+#[test]
+fn transparent_structs_hold_each_kind_of_trivial_field_and_shrink_to_valid_rust() {
+    let wrapper = |beside: Type| {
+        let attributes = Attributes { transparent: true, ..Attributes::default() };
+        let body = Body::Struct(Field::numbered([Scalar::I32.into(), beside]));
+        Signature::native([Type::named("W", body, attributes)], None)
+    };
+    let empty = Type::tuple("Empty", []);
+    for beside in [empty.clone(), Type::array(empty, 0)] {
+        assert!(!simplify::suits_rustc(&wrapper(beside)));
+    }
+    let forms = simplify::smaller(&wrapper(Marker::PhantomData.into()));
+    assert!(forms.contains(&simplify::normalised(&wrapper(Marker::Unit.into()))));
+    assert!(forms.iter().all(simplify::suits_rustc));
+
+    assert!(all(seeded(0, 3000)).all(|it| simplify::suits_rustc(&it)));
+    let text: String = all(seeded(0, 3000)).map(|it| case_text("f", &it)).collect();
+    for beside in ["()", "[(); 2]", "core::marker::PhantomData<u8>", "core::marker::PhantomPinned"] {
+        assert!(text.contains(&format!(", {beside});")), "{beside}");
     }
 }
 

@@ -2,7 +2,7 @@ use std::collections::HashSet;
 
 use super::{read, subjects};
 use crate::casefile::{built_in_sources, read_cases};
-use crate::model::{Scalar, Shape, Signature, Target, Type, case_text};
+use crate::model::{Marker, Scalar, Shape, Signature, Target, Type, case_text};
 
 #[test]
 fn built_in_cases_have_unique_names_and_read_back_from_their_printed_form() {
@@ -31,6 +31,15 @@ fn names_that_clash_or_cannot_be_spelled_are_changed() {
         [("S", Scalar::U8), ("S", Scalar::F32), ("S", Scalar::U8), ("u8", Scalar::U8), ("a b", Scalar::U8)];
     let signature = Signature::native(params.map(|(name, field)| named(name, field)), None);
     assert_eq!(subjects(&case_text("fn", &signature)), ["fn: fn(S, S_1, S, u8_, a_b)"]);
+}
+
+#[test]
+fn markers_are_printed_as_markers_and_structs_of_their_names_as_structs() {
+    let markers = [Marker::Unit, Marker::PhantomData, Marker::PhantomPinned].map(Type::from);
+    let signature = Signature::native(markers.into_iter().chain([Type::tuple("PhantomData", [])]), None);
+    let text = case_text("f", &signature);
+    assert_eq!(text.matches("struct").count(), 1, "{text}");
+    assert!(matches!(&read(&text).unwrap().subjects[0].shape, Shape::Function(it) if *it == signature));
 }
 
 #[test]
