@@ -44,6 +44,8 @@ struct ModuleBuilder<'a> {
     toolchain: &'a Toolchain,
     opt: u8,
     data_base: u64,
+    /// Whether to use [`ProbeSet::quick_source`].
+    tries_quick_form: bool,
 }
 
 /// Why an attempt failed.
@@ -51,6 +53,8 @@ struct FailedBuild {
     message: String,
     /// The functions that the compiler pointed at, each with its message.
     blamed: Vec<(usize, String)>,
+    /// Whether it refused a source in the quick form, and pointed at no function.
+    suspects_quick_form: bool,
 }
 
 /// The one way in which any suite compiles probes.
@@ -61,7 +65,8 @@ pub fn build(set: &dyn ProbeSet, toolset: &Toolset, opt: u8) -> Result<Builds, C
     loop {
         let arena = Arena::new(set.entries().iter().map(|entry| &entry.function), toolchains.len(), data_len);
         let build = |(module, toolchain)| {
-            ModuleBuilder { set, toolset, toolchain, opt, data_base: arena.data_base(module) }.run()
+            let data_base = arena.data_base(module);
+            ModuleBuilder { set, toolset, toolchain, opt, data_base, tries_quick_form: true }.run()
         };
         let modules = toolchains.par_iter().enumerate().map(build).collect::<Result<Vec<_>, _>>()?;
         let used = |(module, built): (usize, &Built)| {
@@ -115,6 +120,9 @@ impl ModuleBuilder<'_> {
                 Ok(built) => return Ok(Built { statuses, ..built }),
                 Err(failure) => failure,
             };
+            if failure.suspects_quick_form {
+                return ModuleBuilder { tries_quick_form: false, ..*self }.originals_only(originals);
+            }
             // A toolchain that can build nothing is no finding, and bisecting would try every function alone.
             if failure.blamed.is_empty()
                 && let Err(failure) = self.attempt(&[], &statuses)?
@@ -198,14 +206,18 @@ impl ModuleBuilder<'_> {
             }
         };
         let functions: Vec<_> = indices.iter().map(include).collect();
-        let source = self.set.source(self.toolchain, &functions);
+        let quick =
+            self.tries_quick_form.then(|| self.set.quick_source(self.toolchain, &functions)).flatten();
+        let is_quick = quick.is_some();
+        let source = quick.unwrap_or_else(|| self.set.source(self.toolchain, &functions));
         let defined: HashSet<usize> = source.defined.iter().map(|it| it.number).collect();
         if let Some(lost) = functions.iter().find(|it| !defined.contains(&it.number)) {
             let (tool, function) = (self.toolchain.tool.clone(), lost.caption.to_owned());
             return Err(CheckError::LostFunction { tool, function });
         }
         let job = Job { source: &source.text, opt: self.opt, data_base: self.data_base };
-        let unblamed = |message: String| FailedBuild { message, blamed: Vec::new() };
+        let unblamed =
+            |message: String| FailedBuild { message, blamed: Vec::new(), suspects_quick_form: false };
         Ok(match self.toolset.module(self.toolchain, &job, &self.set.name()) {
             Ok(wasm) => match interface_of(&wasm, &source.defined) {
                 Ok(interface) => {
@@ -214,10 +226,11 @@ impl ModuleBuilder<'_> {
                 Err(message) => Err(unblamed(message)),
             },
             Err(BuildError::Tool(error)) => return Err(error.into()),
-            Err(ref error @ BuildError::Refused { ref diagnostics }) => Err(FailedBuild {
-                message: error.to_string(),
-                blamed: blamed(&source, &functions, diagnostics),
-            }),
+            Err(ref error @ BuildError::Refused { ref diagnostics }) => {
+                let blamed = blamed(&source, &functions, diagnostics);
+                let suspects_quick_form = is_quick && blamed.is_empty();
+                Err(FailedBuild { message: error.to_string(), blamed, suspects_quick_form })
+            }
             Err(error) => Err(unblamed(error.to_string())),
         })
     }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::{Agreement, Entry, Included, Participant, ProbeSet, Status, batches};
 use crate::model::{Skipped, Target};
-use crate::probe::{Function, Lowering, Probe, ProbeSource, TypeKey, TypeTable};
+use crate::probe::{Emitter, Function, Lowering, Probe, ProbeSource, TypeKey, TypeTable};
 use crate::toolchain::Toolchain;
 
 /// The functions that are built together.
@@ -68,14 +68,13 @@ impl ProbeSet for Batch<'_> {
     }
 
     fn source(&self, toolchain: &Toolchain, functions: &[Included]) -> ProbeSource {
-        let empty = Function::EMPTY;
-        let mut functions: Vec<_> = functions.iter().map(|it| (it.number, it.caption, it.function)).collect();
-        if functions.is_empty() {
-            functions.push((0, "the empty call", &empty));
-        }
-        // A lone function may go into a reproducer, which is tried on other releases.
-        let quicker = toolchain.emitter().quicker(&toolchain.tool.version).filter(|_| functions.len() > 1);
-        ProbeSource::generated(quicker.unwrap_or(toolchain.emitter()), &functions)
+        written_by(toolchain.emitter(), functions)
+    }
+
+    /// A lone function gains nothing, and is built as its reproducer would be.
+    fn quick_source(&self, toolchain: &Toolchain, functions: &[Included]) -> Option<ProbeSource> {
+        let emitter = toolchain.emitter().quicker().filter(|_| functions.len() > 1)?;
+        Some(written_by(emitter, functions))
     }
 
     /// Compares the layouts that the two modules report.
@@ -96,4 +95,13 @@ impl ProbeSet for Batch<'_> {
             }
         }
     }
+}
+
+fn written_by(emitter: &dyn Emitter, functions: &[Included]) -> ProbeSource {
+    let empty = Function::EMPTY;
+    let mut functions: Vec<_> = functions.iter().map(|it| (it.number, it.caption, it.function)).collect();
+    if functions.is_empty() {
+        functions.push((0, "the empty call", &empty));
+    }
+    ProbeSource::generated(emitter, &functions)
 }

@@ -28,6 +28,11 @@ pub trait ProbeSet: Sync {
     /// With no functions, a source that any working toolchain builds.
     fn source(&self, toolchain: &Toolchain, functions: &[Included]) -> ProbeSource;
 
+    /// The same probes in a form that compiles sooner. It is tried first, and its refusal is never a finding.
+    fn quick_source(&self, _toolchain: &Toolchain, _functions: &[Included]) -> Option<ProbeSource> {
+        None
+    }
+
     /// Whether a caller and a callee mean the same bytes by a function's types.
     fn agree(&self, index: usize, pair: [&Participant; 2]) -> Agreement;
 }

@@ -3,10 +3,7 @@
 mod report;
 mod templates;
 
-use std::ops::RangeInclusive;
 use std::sync::Arc;
-
-use semver::Version;
 
 use super::abi::V128_BYTES;
 use super::bodies::{Bodies, BufferSyntax, Syntax};
@@ -29,9 +26,6 @@ struct OffsetOf {
     operator: &'static str,
     features: &'static [&'static str],
 }
-
-/// The releases in which [`Rust::QUICK`] is known to compile.
-const QUICK_RELEASES: RangeInclusive<u64> = 88..=96;
 
 impl Rust {
     pub const PORTABLE: Rust = Rust { offset_of: OffsetOf { operator: "offset_of!", features: &[] } };
@@ -76,8 +70,8 @@ impl Emitter for Rust {
         matches!(layout.ty, Type::Scalar(Scalar::BitInt { .. })).then_some("Rust has no `_BitInt`")
     }
 
-    fn quicker(&self, version: &Version) -> Option<&'static dyn Emitter> {
-        (version.major == 1 && QUICK_RELEASES.contains(&version.minor)).then_some(&Rust::QUICK)
+    fn quicker(&self) -> Option<&'static dyn Emitter> {
+        Some(&Rust::QUICK)
     }
 
     fn may_refuse(&self, layout: &Layout) -> bool {

@@ -1,7 +1,5 @@
 //! The outline of a probe module, which is the same in every language.
 
-use semver::Version;
-
 use super::{Function, TypeKey, TypeTable};
 use crate::model::Layout;
 
@@ -44,8 +42,8 @@ pub trait Emitter: Sync + std::fmt::Debug {
         false
     }
 
-    /// An emitter whose text this release compiles sooner, and another release perhaps not at all.
-    fn quicker(&self, _version: &Version) -> Option<&'static dyn Emitter> {
+    /// An emitter whose text compiles sooner, but uses internals of the compiler that any release may drop.
+    fn quicker(&self) -> Option<&'static dyn Emitter> {
         None
     }
 

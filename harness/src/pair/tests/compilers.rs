@@ -104,6 +104,29 @@ fn markers_reach_rustc_as_they_were_written() {
     assert_eq!(outcome.skipped, []);
 }
 
+#[rstest]
+#[case::by_its_syntax("edit 's/builtin # offset_of/builtin # gone/'")]
+#[case::by_its_feature("edit 's/builtin_syntax/gone/'")]
+#[case::by_crashing("if grep -q builtin_syntax probe.rs; then kill -KILL $$; fi")]
+fn a_rustc_that_refuses_the_quick_form_gives_the_same_verdicts(#[case] refusal: &str) {
+    let text =
+        r#"#[repr(C)] struct S(u8, u64); extern "C" { fn f(a: S); fn g() -> S; fn wide(a: Simd<i32, 8>); }"#;
+    let verdicts = |prelude| {
+        let outcome = Wrapped::new(&RUSTC, prelude).against_clang(text, &[0]).unwrap();
+        (outcome.checks, told(&outcome))
+    };
+    assert_eq!(verdicts(refusal), verdicts("true"));
+}
+
+/// A release that drops the quick form would otherwise only be slower, and nobody would notice.
+#[test]
+fn rustc_takes_the_quick_form() {
+    let text = r#"#[repr(C)] struct S(u8, u64); extern "C" { fn f(a: S); fn g() -> S; }"#;
+    let rustc = Wrapped::new(&RUSTC, "grep -q 'builtin # offset_of' probe.rs || exit 1");
+    let outcome = rustc.against_clang(text, &[0]).unwrap();
+    assert_eq!((outcome.checks, told(&outcome)), (2 * 4, Vec::new()));
+}
+
 /// In a large source, Rust's structs and unions are instances of generic ones.
 #[test]
 fn generic_types_give_the_verdicts_of_types_written_out() {
