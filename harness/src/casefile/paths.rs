@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::{CaseError, built_in_sources, read_cases};
-use crate::model::{Cases, Source, SourceError, Target};
+use super::{CaseError, built_in_sources, read_cases_in};
+use crate::model::{Cases, Source, SourceError, Target, View};
 
 #[derive(Debug, thiserror::Error)]
 pub enum InputError {
@@ -23,7 +23,7 @@ pub enum InputError {
 }
 
 /// The cases of these files and folders. With no paths, the built-in ones.
-pub fn read_paths(paths: &[PathBuf], target: Target) -> Result<Cases, InputError> {
+pub fn read_paths(paths: &[PathBuf], target: Target, view: View) -> Result<Cases, InputError> {
     if let Some(header) = paths.iter().find(|path| is_header(path) && path.is_file()) {
         return Err(InputError::Header(header.clone()));
     }
@@ -33,7 +33,7 @@ pub fn read_paths(paths: &[PathBuf], target: Target) -> Result<Cases, InputError
     };
     let mut all = Cases::default();
     for source in &sources {
-        let cases = read_cases(source, target)?;
+        let cases = read_cases_in(view, source, target)?;
         all.subjects.extend(cases.subjects);
         all.callbacks.extend(cases.callbacks);
         all.skipped.extend(cases.skipped);

@@ -8,7 +8,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
 use super::{
-    Attributes, Body, DotnetLayout, Enum, EnumRepr, Field, Hidden, Layouts, Marker, Pointer, Scalar,
+    Attributes, Body, DotnetLayout, Enum, EnumRepr, Field, Hidden, Layouts, LibraryType, Pointer, Scalar,
     Signature, Target, Type, Variant, View, scalar_size,
 };
 
@@ -319,13 +319,13 @@ impl Generator {
     /// a `repr(C)` type there. It draws nothing from the stream, so that the seeds in bug reports keep their shapes.
     fn trivial(&mut self) -> Type {
         let ty = match self.declared % 7 {
-            0 => Marker::PhantomData.into(),
-            1 => Marker::Unit.into(),
-            2 => Marker::PhantomPinned.into(),
+            0 => LibraryType::PhantomData.empty(),
+            1 => LibraryType::Unit.empty(),
+            2 => LibraryType::PhantomPinned.empty(),
             3 => Type::array(Scalar::U8.into(), 0),
-            4 => Type::array(Marker::Unit.into(), 2),
+            4 => Type::array(LibraryType::Unit.empty(), 2),
             5 => return self.declare_transparent(Vec::new()),
-            _ => return self.declare_transparent(vec![Marker::PhantomData.into()]),
+            _ => return self.declare_transparent(vec![LibraryType::PhantomData.empty()]),
         };
         self.declared += 1;
         ty

@@ -5,6 +5,7 @@ mod dotnet;
 mod error;
 mod generate;
 mod layout;
+mod library;
 pub mod limits;
 mod measures;
 mod print;
@@ -18,12 +19,13 @@ pub use error::{Error, Result};
 pub(crate) use error::{bail, format_err};
 pub use generate::Generator;
 pub use layout::{Layout, LayoutError, Layouts, Parts, Placed, PlacedVariant, View, scalar_size};
+pub use library::LibraryType;
 pub use measures::{Measures, Member, members};
 pub use print::case_text;
 pub use source::{Location, Origin, Source, SourceError};
 pub use target::Target;
 pub use types::{
-    Attributes, Body, Decl, DotnetLayout, Enum, EnumRepr, Field, Hidden, Marker, Pointer, Scalar, Signature,
-    Type, Variant,
+    Attributes, Body, Decl, DotnetLayout, Enum, EnumRepr, Field, Hidden, Pointer, Scalar, Signature, Type,
+    Variant,
 };
 pub use wasm_type::{ValueType, WasmType};

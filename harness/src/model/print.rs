@@ -84,8 +84,8 @@ impl CasePrinter {
         if let Some(name) = self.by_address.get(&address) {
             return name.clone();
         }
-        if let Some(marker) = decl.attributes.marker {
-            return marker.path().to_owned();
+        if let Some(library) = decl.attributes.library {
+            return library.path(decl.fields().next().map(|field| self.ty(&field.ty)));
         }
         let (keyword, body) = match &decl.body {
             Body::Struct(fields) if is_tuple(fields) => ("struct", self.fields(fields) + ";"),

@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use super::LibraryType;
+
 /// A type of the case language. Aliases are already resolved, and no type contains itself.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
@@ -93,17 +95,8 @@ pub struct Attributes {
     pub dotnet_layout: Option<DotnetLayout>,
     /// The .NET type that it stands for, such as `System.Numerics.Vector2`. Only outside encoders are told.
     pub dotnet_name: Option<String>,
-    /// On a struct with no fields and no other attribute: the type that Rust has in its place.
-    pub marker: Option<Marker>,
-}
-
-/// The empty types that come with Rust. Other languages see an empty struct, but rustc does not: from 1.98 on,
-/// a `transparent` struct may hold these beside its one real field, and no empty `repr(C)` struct.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Marker {
-    Unit,
-    PhantomData,
-    PhantomPinned,
+    /// What Rust has in the place of this struct, which is empty or `transparent`.
+    pub library: Option<LibraryType>,
 }
 
 /// .NET's `LayoutKind`. Under each, a struct takes at least one byte, and a declared size is a lower bound
@@ -216,13 +209,6 @@ impl Type {
         }
     }
 
-    pub fn marker(&self) -> Option<Marker> {
-        match self {
-            Type::Named(decl) => decl.attributes.marker,
-            _ => None,
-        }
-    }
-
     /// A plain `repr(C)` tuple struct.
     pub fn tuple(name: impl Into<String>, fields: impl IntoIterator<Item = Type>) -> Type {
         Type::named(name, Body::Struct(Field::numbered(fields)), Attributes::default())
@@ -232,32 +218,6 @@ impl Type {
 impl From<Scalar> for Type {
     fn from(scalar: Scalar) -> Type {
         Type::Scalar(scalar)
-    }
-}
-
-impl From<Marker> for Type {
-    fn from(marker: Marker) -> Type {
-        let attributes = Attributes { marker: Some(marker), ..Attributes::default() };
-        Type::named(marker.name(), Body::Struct(Vec::new()), attributes)
-    }
-}
-
-impl Marker {
-    pub fn name(self) -> &'static str {
-        match self {
-            Marker::Unit => "()",
-            Marker::PhantomData => "PhantomData",
-            Marker::PhantomPinned => "PhantomPinned",
-        }
-    }
-
-    /// How Rust writes it with nothing in scope. What a `PhantomData` names has no bearing on how it is passed.
-    pub fn path(self) -> &'static str {
-        match self {
-            Marker::Unit => "()",
-            Marker::PhantomData => "core::marker::PhantomData<u8>",
-            Marker::PhantomPinned => "core::marker::PhantomPinned",
-        }
     }
 }
 

@@ -126,7 +126,7 @@ fn prelude(types: &TypeTable, offset_of: OffsetOf) -> String {
     format!(
         r#"#![no_std]
 #![feature({})]
-use core::ffi::{{c_char, c_long, c_ulong}};
+use core::ffi::{{c_char, c_long, c_ulong, c_void}};
 use core::mem::{{MaybeUninit, align_of, offset_of, size_of}};
 
 #[panic_handler]
@@ -145,7 +145,7 @@ extern "C" {{ fn {consume}(to: usize, from: *mut u8, bytes: usize); }}
 fn declare(types: &TypeTable, layout: &Layout) -> String {
     let name = types.name(layout);
     let item = match &layout.ty {
-        ty if ty.marker().is_some() => return String::new(),
+        ty if ty.library().is_some() => return String::new(),
         Type::Vector { lane, lanes } => {
             format!("#[repr(simd)] struct {name}([{}; {lanes}]);", lane.name())
         }
@@ -263,6 +263,9 @@ fn type_name(types: &TypeTable, layout: &Layout) -> String {
         (Type::Pointer(Pointer::Function), _) => "extern \"C\" fn()".to_owned(),
         (Type::Pointer(Pointer::OptionalFunction), _) => "Option<extern \"C\" fn()>".to_owned(),
         (_, Parts::Array { element, len }) => format!("[{}; {len}]", type_name(types, element)),
-        (ty, _) => ty.marker().map_or_else(|| types.name(layout), |marker| marker.path().to_owned()),
+        (ty, _) if let Some(library) = ty.library() => {
+            library.path(layout.fields().next().map(|field| type_name(types, &field.layout)))
+        }
+        _ => types.name(layout),
     }
 }

@@ -11,7 +11,7 @@ use super::save;
 use crate::casefile::read_paths;
 use crate::encoding::{Dialect, ENCODERS};
 use crate::finding::{Finding, Kind};
-use crate::model::{Cases, Target};
+use crate::model::{Cases, Target, View};
 use crate::pair::{self, Options};
 use crate::suites::encode;
 use crate::toolchain;
@@ -23,7 +23,7 @@ fn cases(case: &str) -> Cases {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("ffi.rs");
     fs::write(&file, case).unwrap();
-    read_paths(&[file], Target::WASM32).unwrap()
+    read_paths(&[file], Target::WASM32, View::Compiled).unwrap()
 }
 
 fn found(name: &str) -> String {

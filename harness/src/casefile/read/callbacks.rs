@@ -15,7 +15,7 @@ use super::mentions;
 use super::names::{Meaning, Names};
 use super::resolver::Resolver;
 use crate::model::limits::{Limit, MAX_WASM_PARAMS};
-use crate::model::{Callback, Cases, Location, Marker, Signature, Skipped};
+use crate::model::{Callback, Cases, LibraryType, Location, Signature, Skipped};
 
 /// What one item's own syntax holds.
 struct Contents<'a> {
@@ -157,7 +157,7 @@ impl Resolver<'_> {
         let inputs = syntax.inputs.iter().filter(|it| cfg::is_on(&it.attrs, target)).map(|it| &it.ty);
         let mut params = gather(inputs.chain(result).map(|ty| self.passed(ty)).collect::<Vec<_>>())?;
         let result =
-            result.and_then(|_| params.pop()).filter(|result| result.ty.marker() != Some(Marker::Unit));
+            result.and_then(|_| params.pop()).filter(|result| result.ty.library() != Some(LibraryType::Unit));
         let fixed = syntax.variadic.as_ref().map(|_| params.len());
         match fixed {
             Some(1..) if !managed => params.extend(gather(Signature::PROMOTED.map(|ty| self.leaf(ty)))?),

@@ -54,7 +54,7 @@ impl Resolver<'_> {
     }
 
     fn integer_type(&mut self, ty: &syn::Type) -> Result<Scalar, Stop> {
-        match self.ty(ty)?.ty {
+        match *self.ty(ty)?.ty.held() {
             Type::Scalar(scalar) if !scalar.is_float() => Ok(scalar),
             _ => skip(TOO_HARD),
         }

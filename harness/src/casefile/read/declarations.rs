@@ -13,8 +13,8 @@ use super::measured::{self, Measured};
 use super::resolver::Resolver;
 use crate::model::limits::{Limit, MAX_WASM_PARAMS};
 use crate::model::{
-    Attributes, Body, DotnetLayout, Enum, EnumRepr, Field, Hidden, Layouts, Marker, Scalar, Signature, Type,
-    Variant, View,
+    Attributes, Body, DotnetLayout, Enum, EnumRepr, Field, Hidden, Layouts, LibraryType, Scalar, Signature,
+    Type, Variant, View,
 };
 
 /// Fields, and the measure of each.
@@ -177,7 +177,7 @@ impl Resolver<'_> {
         passed.extend(result.map(|ty| self.passed(ty)));
         let mut params = gather(passed)?;
         let result =
-            result.and_then(|_| params.pop()).filter(|result| result.ty.marker() != Some(Marker::Unit));
+            result.and_then(|_| params.pop()).filter(|result| result.ty.library() != Some(LibraryType::Unit));
         let fixed = syntax.variadic.as_ref().map(|_| params.len());
         match (fixed, &item.marks.variadic) {
             (None, None) => {}

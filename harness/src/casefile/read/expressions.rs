@@ -11,7 +11,7 @@ use super::measured::Measured;
 use super::mentions::{self, Tail};
 use super::names::Meaning;
 use super::resolver::{Resolver, Value};
-use crate::model::{Marker, Pointer, Scalar, Type};
+use crate::model::{LibraryType, Pointer, Scalar, Type, View};
 
 impl Resolver<'_> {
     pub fn ty(&mut self, ty: &syn::Type) -> Result<Measured, Stop> {
@@ -33,7 +33,7 @@ impl Resolver<'_> {
                 let array = Type::array(element.ty.clone(), len?);
                 Ok(self.measurer.measure(array, &[element], it.bracket_token.span.join())?)
             }
-            syn::Type::Tuple(it) if it.elems.is_empty() => self.leaf(Marker::Unit.into()),
+            syn::Type::Tuple(it) if it.elems.is_empty() => self.leaf(LibraryType::Unit.empty()),
             syn::Type::Tuple(_) => skip("a tuple has no C layout"),
             syn::Type::Slice(_) | syn::Type::TraitObject(_) => {
                 skip("a slice or trait object has no fixed size")
@@ -95,25 +95,33 @@ impl Resolver<'_> {
             (Library::Opaque | Library::Unsized, _) => {
                 skip(format!("`{}` has no C counterpart", path_text(path)))
             }
-            (Library::Marker(marker), _) => self.leaf(marker.into()),
+            (Library::Marker(marker), _) => self.leaf(marker.empty()),
             (Library::Scalar(scalar), []) => self.leaf(scalar.into()),
             (Library::V128, []) => self.leaf(Type::Vector { lane: Scalar::I32, lanes: 4 }),
-            (Library::NonZero(Some(scalar)), []) => self.nullable(scalar.into(), Some(scalar.into())),
+            (Library::NonZero(Some(scalar)), []) => self.non_zero(scalar.into()),
             (Library::NonZero(None), [GenericArgument::Type(inner)]) => {
                 let inner = self.ty(inner)?.ty;
-                self.nullable(inner.clone(), Some(inner))
+                self.non_zero(inner)
             }
             (Library::NonNull, [GenericArgument::Type(pointee)]) => {
-                self.pointer(pointee, Pointer::Reference, Some(Pointer::OptionalReference))
+                let pointer = self.pointer(pointee, Pointer::Reference, None)?.ty;
+                let optional =
+                    self.wrapped(LibraryType::OptionalNonNull, Type::Pointer(Pointer::OptionalReference));
+                self.nullable(self.wrapped(LibraryType::NonNull, pointer), Some(optional))
             }
             (Library::Option, [GenericArgument::Type(inner)]) => match self.ty(inner)?.optional {
                 Some(optional) => self.leaf(optional),
                 None => skip("`Option` has a C counterpart only around a type that cannot be null"),
             },
-            (Library::Wrapper { hides_null }, [GenericArgument::Type(inner)]) => {
-                let mut inner = self.ty(inner)?;
-                inner.optional.take_if(|_| hides_null);
-                Ok(inner)
+            (Library::Wrapper { kind, hides_null }, [GenericArgument::Type(inner)]) => {
+                let mut measured = self.ty(inner)?;
+                let optional = measured.optional.take().filter(|_| !hides_null);
+                if let Some(kind) = kind.filter(|_| self.view == View::Compiled) {
+                    measured =
+                        self.measurer.measure(kind.around(measured.ty.clone()), &[measured], path.span())?;
+                }
+                measured.optional = optional;
+                Ok(measured)
             }
             (Library::Simd, [GenericArgument::Type(lane), lanes]) => self.vector(lane, lanes),
             (Library::BitInt { signed }, [bits]) => self.bit_int(bits, signed),
@@ -124,6 +132,19 @@ impl Resolver<'_> {
             }
             _ => Err(wrong_arguments(path, "one type argument")),
         }
+    }
+
+    /// The encoders see only what a wrapper holds, since .NET has no such types.
+    fn wrapped(&self, wrapper: LibraryType, held: Type) -> Type {
+        match self.view {
+            View::Compiled => wrapper.around(held),
+            View::Declared => held,
+        }
+    }
+
+    /// Without `Option` it is read as its integer, because the values that are tried include zero.
+    fn non_zero(&mut self, integer: Type) -> Result<Measured, Stop> {
+        self.nullable(integer.clone(), Some(self.wrapped(LibraryType::OptionalNonZero, integer)))
     }
 
     fn count(&mut self, count: &GenericArgument) -> Result<u64, Stop> {
@@ -151,7 +172,7 @@ impl Resolver<'_> {
 
     fn vector(&mut self, lane: &syn::Type, count: &GenericArgument) -> Result<Measured, Stop> {
         let lanes = self.count(count);
-        let lane = match self.ty(lane)?.ty {
+        let lane = match *self.ty(lane)?.ty.held() {
             Type::Scalar(scalar) if !matches!(scalar, Scalar::Bool | Scalar::BitInt { .. }) => scalar,
             _ => {
                 return Err(SpannedError::invalid(

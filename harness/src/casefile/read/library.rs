@@ -1,6 +1,6 @@
 //! The names that a file may use without declaring them: Rust's, `libc`'s, `Simd` and `BitInt`.
 
-use crate::model::{Marker, Scalar};
+use crate::model::{LibraryType, Scalar};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Library {
@@ -15,9 +15,12 @@ pub enum Library {
     Option,
     NonNull,
     /// Has no size, whatever it names.
-    Marker(Marker),
-    /// Passed as what it holds. Some keep `Option` from using that type's null.
+    Marker(LibraryType),
+    /// Passed as what it holds.
     Wrapper {
+        /// `None` for a cell, which a probe cannot name because it is not `Copy`.
+        kind: Option<LibraryType>,
+        /// Whether it keeps `Option` from using that type's null.
         hides_null: bool,
     },
     /// A pointer to it holds a length too.
@@ -48,10 +51,13 @@ pub fn find(path: &[String]) -> Option<Library> {
         "v128" => Library::V128,
         "Option" => Library::Option,
         "NonNull" => Library::NonNull,
-        "PhantomData" => Library::Marker(Marker::PhantomData),
-        "PhantomPinned" => Library::Marker(Marker::PhantomPinned),
-        "ManuallyDrop" | "Pin" | "Wrapping" => Library::Wrapper { hides_null: false },
-        "MaybeUninit" | "Cell" | "UnsafeCell" => Library::Wrapper { hides_null: true },
+        "PhantomData" => Library::Marker(LibraryType::PhantomData),
+        "PhantomPinned" => Library::Marker(LibraryType::PhantomPinned),
+        "ManuallyDrop" => Library::Wrapper { kind: Some(LibraryType::ManuallyDrop), hides_null: false },
+        "Pin" => Library::Wrapper { kind: Some(LibraryType::Pin), hides_null: false },
+        "Wrapping" => Library::Wrapper { kind: Some(LibraryType::Wrapping), hides_null: false },
+        "MaybeUninit" => Library::Wrapper { kind: Some(LibraryType::MaybeUninit), hides_null: true },
+        "Cell" | "UnsafeCell" => Library::Wrapper { kind: None, hides_null: true },
         "str" | "CStr" | "OsStr" | "Path" => Library::Unsized,
         "c_void" | "FILE" | "char" | "f16" | "String" | "Vec" | "Box" | "Result" => Library::Opaque,
         // Every `c_` name is listed above, so another is a typo.

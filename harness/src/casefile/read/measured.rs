@@ -55,6 +55,8 @@ impl Measurer {
         let slots = match &ty {
             _ if size == 0 => Some(0),
             Type::Scalar(_) | Type::Pointer(_) => Some(size.div_ceil(8)),
+            // A nullable pointer or integer.
+            _ if ty.library().is_some() && parts.is_empty() => Some(size.div_ceil(8)),
             Type::Vector { .. } => Some(size.div_ceil(16)),
             Type::Named(decl) if decl.attributes.counterpart.is_some() => {
                 parts.last().and_then(|it| it.slots)

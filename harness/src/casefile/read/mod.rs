@@ -36,17 +36,22 @@ use items::{ItemId, ItemKind, Items, Namespace};
 use names::Meaning;
 use resolver::{Resolver, Value};
 
-use crate::model::{Cases, Location, Origin, Shape, Skipped, Source, SourceError, Subject, Target};
+use crate::model::{Cases, Location, Origin, Shape, Skipped, Source, SourceError, Subject, Target, View};
 
 /// Enough for an unoptimised syn on the longest chain allowed. Only what is touched takes memory.
 const PARSER_STACK: usize = 256 << 20;
 
-/// The subjects of a file, in file order.
+/// The subjects of a file, in file order, as the encoders see them.
 pub fn read_cases(source: &Arc<Source>, target: Target) -> Result<Cases, CaseError> {
+    read_cases_in(View::Declared, source, target)
+}
+
+/// Compilers see a wrapper such as `MaybeUninit`, and the encoders only what it holds.
+pub fn read_cases_in(view: View, source: &Arc<Source>, target: Target) -> Result<Cases, CaseError> {
     on_parser_thread(source, || {
         let files = [(source.clone(), text::parse(source)?)];
         let items = Items::collect(&files, target)?;
-        let cases = cases(&items)?;
+        let cases = cases(&items, view)?;
         if cases.subjects.is_empty() && cases.callbacks.is_empty() && cases.skipped.is_empty() {
             return Err(CaseProblem::Empty { name: source.name.clone() }.into());
         }
@@ -69,7 +74,7 @@ pub fn read_type(text: &str, scope: &[Arc<Source>], target: Target) -> Result<Su
         for marks in items.all.iter_mut().take(own).map(|item| &mut item.marks) {
             marks.c |= !(marks.rust || marks.transparent || marks.tag.is_some());
         }
-        let mut resolver = Resolver::new(&items);
+        let mut resolver = Resolver::new(&items, View::Declared);
         let types: Vec<_> = (0..own).filter(|&id| items.all[id].is_type()).collect();
         let mut meant = *types.last().ok_or(CaseProblem::Empty { name: source.name.clone() })?;
         if let Some(syn::Type::Path(ty)) = &expression
@@ -113,8 +118,8 @@ fn inline(source: &Arc<Source>) -> Result<(syn::File, Option<syn::Type>), CaseEr
     }
 }
 
-fn cases(items: &Items) -> Result<Cases, CaseError> {
-    let mut resolver = Resolver::new(items);
+fn cases(items: &Items, view: View) -> Result<Cases, CaseError> {
+    let mut resolver = Resolver::new(items, view);
     let mut outcomes = Vec::new();
     let (mut visible, mut is_root) = (Vec::new(), vec![false; items.all.len()]);
     for (id, item) in items.all.iter().enumerate() {

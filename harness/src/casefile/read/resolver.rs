@@ -12,7 +12,7 @@ use super::items::{ItemId, ItemKind, Items};
 use super::measured::{Measured, Measurer};
 use super::mentions;
 use super::names::Names;
-use crate::model::Signature;
+use crate::model::{Signature, View};
 
 #[derive(Clone)]
 pub enum Value {
@@ -32,6 +32,8 @@ enum ResolveState {
 pub struct Resolver<'a> {
     pub items: &'a Items<'a>,
     pub names: Names<'a>,
+    /// Whom the types are read for.
+    pub view: View,
     pub measurer: Measurer,
     pub unsized_items: Vec<bool>,
     /// The types that each finished item mentions.
@@ -43,12 +45,13 @@ pub struct Resolver<'a> {
 }
 
 impl<'a> Resolver<'a> {
-    pub fn new(items: &'a Items<'a>) -> Resolver<'a> {
+    pub fn new(items: &'a Items<'a>, view: View) -> Resolver<'a> {
         let names = Names::new(items);
         Resolver {
             items,
             unsized_items: mentions::unsized_items(items, &names),
             names,
+            view,
             measurer: Measurer::new(items.target),
             mentions: vec![Vec::new(); items.all.len()],
             current: 0,

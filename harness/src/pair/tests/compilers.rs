@@ -104,6 +104,21 @@ fn markers_reach_rustc_as_they_were_written() {
     assert_eq!(outcome.skipped, []);
 }
 
+#[test]
+fn wrappers_reach_rustc_as_they_were_written() {
+    let text = r#"
+        #[repr(C, align(8))] struct Aligned(u8);
+        #[repr(C, packed)] struct Packed(u8, ManuallyDrop<Aligned>, [MaybeUninit<u16>; 2]);
+        extern "C" {
+            fn f(a: MaybeUninit<Wrapping<i8>>, b: Option<NonZeroI8>, c: Option<NonNull<f32>>) -> Pin<NonNull<u8>>;
+            fn g(a: Packed, b: Cell<MaybeUninit<()>>, c: Simd<Wrapping<u8>, 16>) -> MaybeUninit<Aligned>;
+        }"#;
+    let written = "(a0: MaybeUninit<Wrapping<i8>>, a1: Option<NonZero<i8>>, a2: Option<NonNull<c_void>>) -> Pin<NonNull<";
+    let require = format!("sed 's/core::[a-z]*:://g' probe.rs | grep -qF '{written}' || exit 1");
+    let outcome = Wrapped::new(&RUSTC, &require).against_clang(text, &[0, 2]).unwrap();
+    assert_eq!((outcome.checks, told(&outcome)), (2 * 4 * 2, Vec::new()));
+}
+
 #[rstest]
 #[case::by_its_syntax("edit 's/builtin # offset_of/builtin # gone/'")]
 #[case::by_its_feature("edit 's/builtin_syntax/gone/'")]

@@ -12,9 +12,9 @@ use std::sync::{Arc, LazyLock};
 use tempfile::TempDir;
 
 use super::{CheckError, Options, check_cases};
-use crate::casefile::read_cases;
+use crate::casefile::read_cases_in;
 use crate::finding::{Finding, Outcome};
-use crate::model::{Cases, Origin, Source, Target};
+use crate::model::{Cases, Origin, Source, Target, View};
 use crate::process::quote;
 use crate::toolchain::{self, Toolchain};
 use crate::toolset::Toolset;
@@ -62,7 +62,7 @@ fn clang_with(flags: &str) -> Toolchain {
 
 fn cases(text: &str) -> Cases {
     let source = Source { name: "case.rs".to_owned(), text: text.to_owned(), origin: Origin::User };
-    read_cases(&Arc::new(source), TARGET).unwrap_or_else(|error| panic!("{error}"))
+    read_cases_in(View::Compiled, &Arc::new(source), TARGET).unwrap_or_else(|error| panic!("{error}"))
 }
 
 fn check(text: &str, toolchains: &[Toolchain], opts: &[u8]) -> Result<Outcome, CheckError> {

@@ -84,7 +84,7 @@ impl Templates {
 }
 
 fn split(types: &TypeTable, layout: &Layout) -> Option<(Template, Vec<String>)> {
-    let decl = layout.decl().filter(|decl| decl.attributes.marker.is_none() && is_small(layout))?;
+    let decl = layout.decl().filter(|decl| decl.attributes.library.is_none() && is_small(layout))?;
     let keyword = match decl.body {
         // The error should have the name of the type.
         _ if may_pass_as_wide_vector(layout) => return None,

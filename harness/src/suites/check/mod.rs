@@ -11,7 +11,7 @@ use crate::assembly::{Assembly, AssemblyError, Runtime};
 use crate::casefile::{InputError, files_in, is_header, read_paths};
 use crate::declared::{self, DeclaredError, Headers};
 use crate::finding::Outcome;
-use crate::model::Target;
+use crate::model::{Target, View};
 use crate::package::{Package, PackageError, Selection, is_manifest};
 use crate::pair::{self, CheckError};
 use crate::toolchain::{HeaderFlags, Language, ToolError};
@@ -148,7 +148,8 @@ impl<'a> Inputs<'a> {
     pub fn check(&self, toolset: &Toolset, options: &pair::Options) -> Result<Outcome, Error> {
         let Inputs { paths, bindings, package, assembly, clang_flags, headers, case_files } = self;
         let has_cases = !self.has_c_side() || !case_files.is_empty();
-        let cases = has_cases.then(|| read_paths(case_files, toolset.target())).transpose()?;
+        let cases =
+            has_cases.then(|| read_paths(case_files, toolset.target(), View::Compiled)).transpose()?;
         let mut outcome = Outcome::default();
         if self.has_c_side() {
             let headers = Headers {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::methods::Methods;
 use crate::assembly::{Assembly, AssemblyError};
 use crate::casefile::{InputError, files_in, read_paths};
-use crate::model::{Cases, Location, Target};
+use crate::model::{Cases, Location, Target, View};
 
 #[derive(Default)]
 pub struct Input {
@@ -29,7 +29,7 @@ impl Input {
             paths.iter().cloned().partition(|path| Assembly::is_named_by(path) && !path.is_dir());
         let mut input = Input::default();
         if assemblies.is_empty() || !others.is_empty() {
-            input.cases = read_paths(&others, target)?;
+            input.cases = read_paths(&others, target, View::Declared)?;
         }
         for path in files_in(&assemblies, &[])? {
             input.cases.subjects.extend(input.methods.add(&Assembly::open(&path)?, target));

@@ -8,8 +8,8 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use crate::model::{
-    Attributes, Body, Decl, DotnetLayout, Enum, EnumRepr, Field, Hidden, Marker, Pointer, Scalar, Signature,
-    Type, Variant,
+    Attributes, Body, Decl, DotnetLayout, Enum, EnumRepr, Field, Hidden, LibraryType, Pointer, Scalar,
+    Signature, Type, Variant,
 };
 use crate::shrink::{with_one_changed, without_one};
 
@@ -75,7 +75,7 @@ fn is_trivial(ty: &Type) -> bool {
     match ty {
         Type::Array { element, len } => is_trivial(element) || (*len == 0 && **element == Scalar::U8.into()),
         Type::Named(decl) if decl.attributes.transparent => decl.fields().all(|field| is_trivial(&field.ty)),
-        _ => ty.marker().is_some(),
+        _ => ty.library().is_some(),
     }
 }
 
@@ -105,7 +105,7 @@ fn own_weight(ty: &Type) -> u64 {
         Type::Vector { lanes, .. } if !PREFERRED.contains(ty) => rank(ty) + u64::from(lanes.ilog2()),
         Type::Array { len, .. } => *len,
         Type::Named(decl) => {
-            let Attributes { packed, align, transparent, size, intrinsic, dotnet_layout, marker, .. } =
+            let Attributes { packed, align, transparent, size, intrinsic, dotnet_layout, library, .. } =
                 decl.attributes;
             let numbers = [packed, align, size].into_iter().chain(decl.fields().map(|field| field.offset));
             let body = match &decl.body {
@@ -122,7 +122,7 @@ fn own_weight(ty: &Type) -> u64 {
                 + numbers.flatten().map(|number| ATTRIBUTE + number).sum::<u64>()
                 + 2 * u64::from(transparent)
                 + u64::from(intrinsic)
-                + marker.map_or(0, |marker| 1 + u64::from(marker != Marker::Unit))
+                + library.map_or(0, |library| 1 + u64::from(library != LibraryType::Unit))
                 + dotnet_layout.map_or(0, |_| ATTRIBUTE)
         }
         leaf => rank(leaf),
@@ -166,7 +166,7 @@ fn smaller_types(ty: &Type) -> Vec<Type> {
             forms.push(Type::Vector { lane: *lane, lanes: lanes / 2 })
         }
         Type::Array { element, len } => {
-            forms.extend([Type::tuple("", []), Marker::Unit.into()]);
+            forms.extend([Type::tuple("", []), LibraryType::Unit.empty()]);
             forms.extend((0..*len).take(3).map(|len| Type::Array { element: element.clone(), len }));
             forms.extend(smaller_types(element).into_iter().map(|element| Type::array(element, *len)));
         }
@@ -190,7 +190,7 @@ fn archetypes() -> [Type; 7] {
     let with = |attributes, field| Type::named("", Body::Struct(Field::numbered([field])), attributes);
     [
         Type::tuple("", []),
-        Marker::Unit.into(),
+        LibraryType::Unit.empty(),
         Type::tuple("", [int(), int()]),
         Type::tuple("", [Type::array(long(), 0)]),
         Type::named("", Body::Union(Field::numbered([int(), int()])), Attributes::default()),
@@ -300,7 +300,7 @@ fn rebuilt(ty: &Type, leaf: &dyn Fn(&Type) -> Type) -> Type {
     };
     let decl = match ty {
         Type::Array { element, len } => return Type::array(rebuilt(element, leaf), *len),
-        Type::Named(_) if ty.marker().is_some() => return ty.clone(),
+        Type::Named(_) if ty.library().is_some() => return ty.clone(),
         Type::Named(decl) => decl,
         _ => return leaf(ty),
     };

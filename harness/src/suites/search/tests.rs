@@ -9,7 +9,7 @@ use crate::casefile::read_cases;
 use crate::finding::{Call, Finding, Kind, Tool};
 use crate::known::Known;
 use crate::model::{
-    Attributes, Body, Field, Marker, Origin, Scalar, Shape, Signature, Source, Target, Type, case_text,
+    Attributes, Body, Field, LibraryType, Origin, Scalar, Shape, Signature, Source, Target, Type, case_text,
 };
 
 fn all(shapes: Shapes) -> impl Iterator<Item = Signature> {
@@ -59,8 +59,8 @@ fn transparent_structs_hold_each_kind_of_trivial_field_and_shrink_to_valid_rust(
     for beside in [empty.clone(), Type::array(empty, 0)] {
         assert!(!simplify::suits_rustc(&wrapper(beside)));
     }
-    let forms = simplify::smaller(&wrapper(Marker::PhantomData.into()));
-    assert!(forms.contains(&simplify::normalised(&wrapper(Marker::Unit.into()))));
+    let forms = simplify::smaller(&wrapper(LibraryType::PhantomData.empty()));
+    assert!(forms.contains(&simplify::normalised(&wrapper(LibraryType::Unit.empty()))));
     assert!(forms.iter().all(simplify::suits_rustc));
 
     assert!(all(seeded(0, 3000)).all(|it| simplify::suits_rustc(&it)));

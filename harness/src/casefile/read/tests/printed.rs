@@ -2,7 +2,7 @@ use std::collections::HashSet;
 
 use super::{read, subjects};
 use crate::casefile::{built_in_sources, read_cases};
-use crate::model::{Marker, Scalar, Shape, Signature, Target, Type, case_text};
+use crate::model::{LibraryType, Scalar, Shape, Signature, Target, Type, case_text};
 
 #[test]
 fn built_in_cases_have_unique_names_and_read_back_from_their_printed_form() {
@@ -35,7 +35,8 @@ fn names_that_clash_or_cannot_be_spelled_are_changed() {
 
 #[test]
 fn markers_are_printed_as_markers_and_structs_of_their_names_as_structs() {
-    let markers = [Marker::Unit, Marker::PhantomData, Marker::PhantomPinned].map(Type::from);
+    let markers =
+        [LibraryType::Unit, LibraryType::PhantomData, LibraryType::PhantomPinned].map(LibraryType::empty);
     let signature = Signature::native(markers.into_iter().chain([Type::tuple("PhantomData", [])]), None);
     let text = case_text("f", &signature);
     assert_eq!(text.matches("struct").count(), 1, "{text}");

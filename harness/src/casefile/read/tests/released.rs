@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use crate::casefile::read_paths;
-use crate::model::{Subject, Target};
+use crate::model::{Subject, Target, View};
 
 #[test]
 fn the_case_files_of_ab3d169_have_the_same_subjects() {
     let release = Path::new(env!("CARGO_MANIFEST_DIR")).join("harness/tests/released/ab3d169");
-    let cases = read_paths(&[release.join("cases")], Target::WASM32).unwrap();
+    let cases = read_paths(&[release.join("cases")], Target::WASM32, View::Compiled).unwrap();
     let line = |subject: &Subject| {
         let file = Path::new(&subject.location.source.name).file_name().unwrap();
         format!("{} {}\n", file.display(), subject.name)
