@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 
 use rstest::rstest;
 
-use crate::support::{Run, Sandbox, found};
+use crate::support::{Run, Sandbox, extra, found};
 
 pub const WASIP1: &str = "wasm32-wasip1";
 pub const UNKNOWN: &str = "wasm32-unknown-unknown";
@@ -259,41 +259,90 @@ fn a_library_that_does_not_build_is_an_error() {
     run.exits(2).says("cannot build `core` from rust-src").says("no room");
 }
 
-/// Answers as Emscripten 4.0.9 does, around the discovered clang. Returns the folder that holds `emcc`.
+/// Behaves as Emscripten 6 does, around the discovered clang, except that like older releases it does not quote
+/// the command that it shows. Returns the folder that holds `emcc`.
 pub fn emscripten(sandbox: &Sandbox) -> PathBuf {
-    sandbox.script("emsdk/upstream/bin/clang", &format!("exec {} \"$@\"", found("clang")));
-    let (bin, sysroot) =
-        (sandbox.path("emsdk/upstream/bin"), sandbox.path("emsdk/upstream/emscripten/cache/sysroot"));
+    let clang = sandbox.script("emsdk/upstream/bin/clang-99", &format!("exec {} \"$@\"", found("clang")));
+    let sysroot = sandbox.path("emsdk/upstream/emscripten/cache/sysroot");
     fs::create_dir_all(sysroot.join("include/compat")).unwrap();
     let body = format!(
-        r#"banner='emcc (Emscripten gcc/clang-like replacement + linker emulating GNU ld) 4.0.9'
-case $* in
-*--version) echo "$banner" ;;
--v) printf '%s\n' "$banner" 'InstalledDir: {}' >&2 ;;
-*--cflags) echo "-target {EMSCRIPTEN} -fignore-exceptions -mllvm -enable-emscripten-sjlj --sysroot={} \
-    -DEMSCRIPTEN -Xclang -iwithsysroot/include/compat $*" | sed s/--cflags// ;;
-*) exit 1 ;;
-esac"#,
-        bin.display(),
+        r#"bits=32 flags=
+for word in "$@" $EMCC_CFLAGS; do
+    case $word in
+    --version) echo 'emcc (Emscripten gcc/clang-like replacement + linker emulating GNU ld) 6.0.5'; exit ;;
+    -sMEMORY64) bits=64 ;;
+    -s*) echo "emcc: warning: linker setting ignored during compilation: '${{word#-s}}' [-Wunused]" >&2 ;;
+    @*) flags="$flags $(cat "${{word#@}}")" ;;
+    *) flags="$flags $word" ;;
+    esac
+done
+own="-target wasm$bits-unknown-emscripten -fignore-exceptions -mllvm -enable-emscripten-sjlj --sysroot={} \
+    -Xclang -iwithsysroot/include/compat"
+case "$flags " in
+*' --cflags '*) echo "$own"; exit ;;
+*' -v '*) echo " {clang} $own$flags" >&2 ;;
+esac
+exec {clang} $own $flags"#,
         sysroot.display()
     );
     sandbox.script("emsdk/upstream/emscripten/emcc", &body);
     sandbox.path("emsdk/upstream/emscripten")
 }
 
+/// Each way to give `emcc` a flag that changes a layout.
+fn assert_flags_reach_clang(sandbox: &Sandbox, emcc: &str) {
+    sandbox.write("ffi.rs", "#[repr(C)] struct S(u8, f128);\nextern \"C\" { fn f(s: S); }");
+    sandbox.write("flags.txt", "-fpack-struct");
+    sandbox.write("pack.h", "#pragma pack(1)\n");
+    sandbox.write("pragma.h", "_Pragma(PACK)\n");
+    let check = |flags: &str, variable: &str| {
+        let mut command = sandbox.command();
+        command.args(["check", "ffi.rs", "--opt", "0", "--format", "json", "--toolchain"]);
+        command.args([&format!("{emcc} {flags}"), "--toolchain", &found("rustc")]);
+        Run::of(command.env("EMCC_CFLAGS", variable))
+    };
+    let sound = check("-pthread -O2 -sASSERTIONS", "").exits(0).says("-sASSERTIONS; not used: ASSERTIONS)");
+    assert_eq!(sound.report()["target"], EMSCRIPTEN);
+    for (flags, variable, shown) in [
+        ("-fpack-struct", "", "(emcc -fpack-struct)"),
+        ("", "-fpack-struct", "(emcc -fpack-struct)"),
+        ("@flags.txt", "", "(emcc @flags.txt)"),
+        ("-include pack.h", "", "(emcc -include pack.h)"),
+        (r#"'-DPACK="pack(1)"' -include pragma.h"#, "", "pragma.h)"),
+    ] {
+        assert_eq!(check(flags, variable).exits(1).says(shown).verdicts(), ["f: layout"], "{flags}");
+    }
+    check("-sMEMORY64", "").exits(2).says("compiles for wasm64-unknown-emscripten");
+    check("-fno-such-flag", "").exits(2).says("-fno-such-flag");
+}
+
 #[test]
 fn emcc_is_a_toolchain_with_its_own_target_and_flags() {
-    let sandbox = Sandbox::with("ffi.rs", "#[repr(C)] struct S(u8, f128);\nextern \"C\" { fn f(s: S); }");
-    let (emcc, rustc) = (emscripten(&sandbox).join("emcc").display().to_string(), found("rustc"));
-    let check = |emcc: &str| run(&sandbox, &["check", "ffi.rs", "--toolchain", emcc, "--toolchain", &rustc]);
-    assert_eq!(check(&emcc).exits(0).report()["target"], EMSCRIPTEN);
-    assert_eq!(
-        check(&format!("{emcc} -fpack-struct")).exits(1).says("emcc -fpack-struct").verdicts(),
-        ["f: layout"]
-    );
+    let sandbox = Sandbox::new();
+    let emcc = emscripten(&sandbox).join("emcc").display().to_string();
+    assert_flags_reach_clang(&sandbox, &emcc);
     run(&sandbox, &["check", "--toolchain", &emcc, "--target", WASM64])
         .exits(2)
         .says("but the run is for wasm64");
+}
+
+#[test]
+#[ignore = "needs Emscripten"]
+fn flags_reach_the_clang_of_the_real_emscripten() {
+    let bin = extra("emscripten/bin");
+    let path = format!("PATH={bin}:{}", std::env::var("PATH").unwrap());
+    assert_flags_reach_clang(&Sandbox::new(), &shlex::try_join(["env", &path, "emcc"]).unwrap());
+}
+
+#[test]
+fn an_emcc_that_hides_its_command_is_refused() {
+    let sandbox = Sandbox::with("ffi.rs", POINT);
+    let body = format!(
+        "[ \"$1\" = --version ] && echo 'emcc (Emscripten) 9' && exit\nexec {} \"$@\"",
+        found("clang")
+    );
+    let run = sandbox.run(&["check", "ffi.rs", "--toolchain", &sandbox.script("emcc", &body)]);
+    run.exits(2).says("does not show the command that it runs");
 }
 
 #[rstest]
