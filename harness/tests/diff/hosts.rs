@@ -51,7 +51,7 @@ fn a_split_i64_is_blamed_on_emscripten(#[case] imported: &str, #[case] exported:
     let dir = Sandbox::new();
     module(&dir, "app.wasm", &format!(r#"(import "env" "f" (func {imported}))"#));
     module(&dir, "lib.wasm", &format!(r#"(func (export "f") {exported} unreachable)"#));
-    let run = diff(&dir, "app.wasm lib.wasm").exits(1).says(words).says("WASM_BIGINT");
+    let run = diff(&dir, "app.wasm lib.wasm").exits(1).says(words).says("remove -sWASM_BIGINT=0");
     assert!(!run.stdout.contains("`long`"), "{run:?}");
 }
 

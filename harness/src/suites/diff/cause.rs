@@ -2,6 +2,9 @@
 
 use wasmparser::{FuncType, ValType};
 
+const WITHOUT_BIGINT: &str = "as Emscripten links without WASM_BIGINT; remove -sWASM_BIGINT=0, \
+                              or add -sWASM_BIGINT before Emscripten 4";
+
 pub enum Comparison {
     Equal,
     /// Equal as far as can be told: a type index means nothing outside its own binary.
@@ -26,12 +29,12 @@ pub fn compare_across_modules(caller: &FuncType, callee: &FuncType) -> Compariso
     match sides.into_iter().find(|(split, whole, _)| split != whole && is_split_form(split, whole)) {
         None => compare(caller, callee),
         Some((split, whole, side)) if split.params() == whole.params() => Comparison::Different(format!(
-            "{side} has an i32 for an i64 result: Emscripten returns only the low half without WASM_BIGINT, \
-             or the declarations differ"
+            "{side} has an i32 for an i64 result: the declarations differ, or it has only the low half, \
+             {WITHOUT_BIGINT}"
         )),
-        Some((.., side)) => Comparison::Different(format!(
-            "{side} has each i64 split into two i32s, as Emscripten does without WASM_BIGINT; link with -sWASM_BIGINT"
-        )),
+        Some((.., side)) => {
+            Comparison::Different(format!("{side} has each i64 split into two i32s, {WITHOUT_BIGINT}"))
+        }
     }
 }
 
