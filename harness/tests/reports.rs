@@ -59,10 +59,23 @@ fn junit_has_a_case_for_each_subject() {
     let word = between(&xml, r#"<testcase name="Word""#, "</testcase>");
     assert!(["<failure", "ffi.rs:1:18", "argument 0: sent"].iter().all(|part| word.contains(part)), "{word}");
     assert!(between(&xml, r#"<testcase name="Loose""#, "</testcase>").contains("<skipped"));
+    let tags = Vec::from_iter(xml.split("<test").skip(1).map(|rest| rest.split('>').next().unwrap()));
+    assert_eq!(tags.iter().map(|tag| tag.contains(r#" time="0""#)).collect::<Vec<_>>(), [true; 5], "{xml}");
 
     let excused =
         check(&sandbox, "junit", &["ffi.rs", "--known", KNOWN]).exits(0).says("known: rustc passes");
     assert!(!excused.stdout.contains("<failure"));
+}
+
+#[test]
+fn a_junit_attribute_keeps_markup_and_newlines_as_text() {
+    let sandbox = Sandbox::with(MARKUP, "#[repr(C)] union Word { signed: i32, unsigned: u32 }");
+    let entry = "kind = ['value', 'signature', 'trap']\nsubject = 'Word'\nreason = \"one\\r\\n\\\"two\\\"\"";
+    sandbox.write("known.toml", format!("[[divergence]]\n{entry}"));
+    check(&sandbox, "junit", &[MARKUP, "--known", "known.toml"])
+        .exits(0)
+        .says("classname=\"&lt;img src=x&gt;&amp;\u{fffd}\u{fffd}]]&gt;.rs\"")
+        .says(r#"<skipped message="known: one&#10;&quot;two&quot;">"#);
 }
 
 #[rstest]

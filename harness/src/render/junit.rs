@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use quick_junit::{NonSuccessKind, Property, TestCase, TestCaseStatus, TestSuite};
+use maud::{Markup, PreEscaped, html};
 
 use super::diagnostic::printable_line;
 use super::human::{grouped, stale_title};
@@ -15,65 +15,61 @@ use crate::model::Location;
 /// Names the report, and the suite of subjects that have no file.
 const NAME: &str = "wasm-abi";
 
+/// A name, and the name and content of each case.
+type Suite<'a> = (&'a str, Vec<(String, Markup)>);
+
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let (matrix, positions) = (Matrix::of(report), &mut Positions::default());
     let mut suites = Vec::new();
     for file in grouped(&matrix.rows, |row| row.file) {
-        let cases = file.all.iter().map(|row| test_case(row, report.denies_warnings, positions));
-        suites.push(suite(file.first.file.unwrap_or(NAME), cases));
+        let case = |row: &&Row| (row.subject.to_owned(), status(row, report.denies_warnings, positions));
+        suites.push((file.first.file.unwrap_or(NAME), file.all.iter().map(case).collect()));
     }
     if !report.stale.is_empty() {
         let cases = report.stale.iter().map(|entry| {
-            let status = if report.strict { failure("stale") } else { TestCaseStatus::skipped() };
+            let title = stale_title(entry);
             let details = format!("{}\n{}", positions.name(&entry.location), entry.reason);
-            TestCase::new(text(&entry.names().join(", ")), described(status, &stale_title(entry), &details))
+            let status =
+                if report.strict { failure("stale", &title, &details) } else { skip(&title, &details) };
+            (entry.names().join(", "), status)
         });
-        suites.push(suite("stale known divergences", cases));
+        suites.push(("stale known divergences", cases.collect()));
     }
     if report.checked_nothing() {
-        suites.push(error(NOTHING_CHECKED, ""));
+        suites.push(whole_run(failure("error", NOTHING_CHECKED, "")));
     } else if suites.is_empty() {
         // A search lists no subject that passes, and servers take an empty report for a broken one.
-        suites.push(suite(NAME, [TestCase::new("run", TestCaseStatus::success())]));
+        suites.push(whole_run(html! {}));
     }
-    if let Some(first) = suites.first_mut() {
-        let lines = [&heading(&report.tools, report.target)[..], &report.remarks, &summary(report, &matrix)];
-        first.set_system_out(text(&lines.concat().join("\n")));
-        first.add_property(Property::new("tools", text(&report.tools.join(", "))));
-        first.add_properties(report.target.map(|target| Property::new("target", target.triple)));
-    }
-    serialize(suites, out)
+    let properties = html! { properties {
+        property name="tools" value=(attribute(&report.tools.join(", "))) {}
+        @if let Some(target) = report.target { property name="target" value=(target.triple) {} }
+    } };
+    let lines = [&heading(&report.tools, report.target)[..], &report.remarks, &summary(report, &matrix)];
+    serialize(&suites, [properties, html! { system-out { (text(&lines.concat().join("\n"))) } }], out)
 }
 
 pub fn write_error(message: &str, location: Option<&Location>, out: &mut dyn Write) -> io::Result<()> {
-    let place = location.map(|location| Positions::default().name(location));
-    serialize(vec![error(message, &place.unwrap_or_default())], out)
+    let place = location.map(|location| Positions::default().name(location)).unwrap_or_default();
+    serialize(&[whole_run(failure("error", message, &place))], Default::default(), out)
 }
 
-fn test_case(row: &Row, denies_warnings: bool, positions: &mut Positions) -> TestCase {
-    let causes = row.causes();
-    let details: Vec<_> =
-        causes.iter().map(|group| evidence(group.first, group.all.len(), positions)).collect();
-    let only_warns = row.state() == RowState::Warning && !denies_warnings;
-    let status = match causes.first().map(|group| group.first) {
-        Some(_) if only_warns => TestCaseStatus::success(),
-        Some(Judged { entry: Some(entry), excused: true, .. }) => {
-            described(TestCaseStatus::skipped(), &format!("known: {}", entry.reason), &details.join("\n"))
+fn status(row: &Row, denies_warnings: bool, positions: &mut Positions) -> Markup {
+    let (state, causes) = (row.state(), row.causes());
+    let details = causes.iter().map(|group| evidence(group.first, group.all.len(), positions));
+    let details = Vec::from_iter(details).join("\n");
+    match causes.first().map(|group| group.first) {
+        // JUnit has no status for a warning.
+        Some(_) if state == RowState::Warning && !denies_warnings => {
+            html! { system-out { (text(&details)) } }
         }
-        Some(Judged { finding, .. }) => {
-            described(failure(&finding.kind.to_string()), &finding.message, &details.join("\n"))
+        Some(Judged { entry: Some(it), excused: true, .. }) => {
+            skip(&format!("known: {}", it.reason), &details)
         }
-        None if row.state() == RowState::Skipped => {
-            described(TestCaseStatus::skipped(), &row.skips.join("; "), "")
-        }
-        None => TestCaseStatus::success(),
-    };
-    let mut case = TestCase::new(text(row.subject), status);
-    // JUnit has no status for a warning.
-    if only_warns {
-        case.set_system_out(text(&details.join("\n")));
+        Some(Judged { finding, .. }) => failure(&finding.kind.to_string(), &finding.message, &details),
+        None if state == RowState::Skipped => skip(&row.skips.join("; "), ""),
+        None => html! {},
     }
-    case
 }
 
 fn evidence(Judged { finding, entry, .. }: &Judged, checks: usize, positions: &mut Positions) -> String {
@@ -89,36 +85,44 @@ fn evidence(Judged { finding, entry, .. }: &Judged, checks: usize, positions: &m
     lines.join("\n").replace('\n', "\n  ")
 }
 
-fn error(message: &str, details: &str) -> TestSuite {
-    suite(NAME, [TestCase::new("run", described(failure("error"), message, details))])
+fn whole_run(status: Markup) -> Suite<'static> {
+    (NAME, vec![("run".to_owned(), status)])
 }
 
-fn failure(ty: &str) -> TestCaseStatus {
-    let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
-    status.set_type(ty);
-    status
+fn failure(ty: &str, message: &str, details: &str) -> Markup {
+    html! { failure message=(attribute(message)) type=(ty) { (text(details)) } }
 }
 
-fn described(mut status: TestCaseStatus, message: &str, details: &str) -> TestCaseStatus {
-    status.set_message(text(message));
-    if !details.is_empty() {
-        status.set_description(text(details));
-    }
-    status
+fn skip(message: &str, details: &str) -> Markup {
+    html! { skipped message=(attribute(message)) { (text(details)) } }
 }
 
-fn suite(name: &str, cases: impl IntoIterator<Item = TestCase>) -> TestSuite {
-    let mut suite = TestSuite::new(text(name));
-    for mut case in cases {
-        case.set_classname(text(name));
-        suite.add_test_case(case);
-    }
-    suite
+/// `before` and `after` go around the cases of the first suite. Several readers require a time, and
+/// subjects are built and run in batches, so each has 0.
+fn serialize(suites: &[Suite], [before, after]: [Markup; 2], out: &mut dyn Write) -> io::Result<()> {
+    let count = |suite: &Suite, start| suite.1.iter().filter(|(_, it)| it.0.starts_with(start)).count();
+    let total = |start| suites.iter().map(|suite| count(suite, start)).sum::<usize>();
+    let xml = html! {
+        testsuites name=(NAME) tests=(total("")) skipped=(total("<skipped")) failures=(total("<failure"))
+            errors="0" time="0" {
+            @for (index, all @ (suite, cases)) in suites.iter().enumerate() {
+                "\n" testsuite name=(attribute(suite)) tests=(cases.len()) skipped=(count(all, "<skipped"))
+                    errors="0" failures=(count(all, "<failure")) time="0" {
+                    @if index == 0 { (before) }
+                    @for (name, status) in cases {
+                        "\n" testcase name=(attribute(name)) classname=(attribute(suite)) time="0" { (status) }
+                    }
+                    @if index == 0 { "\n" (after) }
+                }
+            }
+        }
+    };
+    writeln!(out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n{}", xml.0)
 }
 
-fn serialize(suites: Vec<TestSuite>, out: &mut dyn Write) -> io::Result<()> {
-    let xml = quick_junit::Report::new(NAME).add_test_suites(suites).to_string();
-    out.write_all(xml.map_err(io::Error::other)?.as_bytes())
+/// A reader turns a bare newline in an attribute into a space.
+fn attribute(value: &str) -> Markup {
+    PreEscaped(html! { (text(value)) }.0.replace('\n', "&#10;"))
 }
 
 /// XML has no way to write most control characters, or U+FFFE and U+FFFF.
