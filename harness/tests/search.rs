@@ -54,6 +54,58 @@ fn planted_fault_is_shrunk_merged_and_saved() {
     Run::of(Command::new("sh").arg(folder.join("run.sh"))).exits(1);
 }
 
+/// A search of clang against a clang with `flags`, which hangs on each source for which `condition` holds.
+/// `$state` names a file that the condition may keep.
+fn hanging(condition: &str, flags: &str, count: &str) -> Run {
+    let (sandbox, clang) = (Sandbox::new(), found("clang"));
+    let state = sandbox.path("state");
+    let body = format!(
+        "state={state:?}\nif [ -f probe.c ] && {{ {condition}; }}; then echo >>\"$state.hung\"; exec sleep 600; fi\n\
+         exec {clang} {flags} \"$@\""
+    );
+    let mut command = sandbox.command();
+    command.args(["search", "--count", count, "--opt", "0", "--format", "json", "--toolchain", &clang]);
+    command.args(["--toolchain", &sandbox.script("wrapper", &body)]).env("WASM_ABI_TIMEOUT", "3");
+    let run = Run::of(&mut command);
+    assert_eq!(sandbox.path("state.hung").exists(), condition != "false", "{run:?}");
+    run
+}
+
+#[rstest]
+#[case::once(r#"mkdir "$state" 2>/dev/null"#, "2")]
+#[case::once_on_a_lone_shape(r#"mkdir "$state" 2>/dev/null"#, "1")]
+#[case::on_shapes_together("[ $(grep -o 'shape_[0-9a-f]*' probe.c | sort -u | wc -l) = 2 ]", "2")]
+fn a_time_out_that_no_shape_causes_costs_no_check(#[case] condition: &str, #[case] count: &str) {
+    assert_eq!(hanging(condition, "", count).exits(0).checks(), hanging("false", "", count).checks());
+}
+
+#[test]
+fn a_shape_that_hangs_is_a_finding_and_the_others_are_checked() {
+    let first_shape =
+        r#"[ -f "$state" ] || grep -o -m1 'shape_[0-9a-f]*' probe.c >"$state"; grep -q -f "$state" probe.c"#;
+    let run = hanging(first_shape, "", "2").exits(1).says("did not finish in time");
+    let [finding] = &new_findings(&run)[..] else { panic!("{run:?}") };
+    assert_eq!(finding["kind"], "rejected");
+    assert_eq!(
+        run.says("shape 0 of seed 0: a hang is not shrunk").checks(),
+        hanging("false", "", "2").checks()
+    );
+}
+
+#[test]
+fn a_time_out_while_shrinking_loses_no_finding() {
+    let third_build = r#"echo >>"$state"; [ $(wc -l <"$state") = 3 ]"#;
+    let run = hanging(third_build, PACKING, "4").exits(1);
+    let [finding] = &new_findings(&run)[..] else { panic!("{run:?}") };
+    assert_eq!(case(finding), r#"#[repr(C)] struct Struct(i64); extern "C" { fn f(a0: Struct); }"#);
+}
+
+#[test]
+fn skipped_shapes_are_counted_and_not_quoted() {
+    let run = Sandbox::new().run(&["search", "--count", "30", "--opt", "0"]).exits(0).says(" shapes: ");
+    assert!(!run.stdout.contains("shapes`") && !run.stdout.contains("shape`"), "{run:?}");
+}
+
 #[test]
 fn new_fault_does_not_slide_into_a_known_one() {
     let entry = |scope: &str| {

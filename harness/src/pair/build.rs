@@ -10,7 +10,7 @@ use super::{CheckError, Included, ProbeSet, Status};
 use crate::call::Arena;
 use crate::model::WasmType;
 use crate::probe::{Defined, Piece, ProbeSource, TypeKey, TypeTable, callee_name, caller_name, import_name};
-use crate::toolchain::{BuildError, Diagnostic, Job, Toolchain};
+use crate::toolchain::{BuildError, Diagnostic, Job, TIMED_OUT, Toolchain};
 use crate::toolset::Toolset;
 use crate::wasm::Interface;
 
@@ -111,6 +111,7 @@ impl ModuleBuilder<'_> {
             (0..entries.len()).filter(is_in).collect()
         };
         self.reject(self.early_refusals(&buildable(&statuses), &statuses)?, &mut statuses);
+        let mut has_timed_out = false;
         loop {
             let included = buildable(&statuses);
             if included.is_empty() {
@@ -123,6 +124,12 @@ impl ModuleBuilder<'_> {
             if failure.suspects_quick_form {
                 return ModuleBuilder { tries_quick_form: false, ..*self }.originals_only(originals);
             }
+            // A busy machine may stall any one build, so a time-out counts only when it happens again.
+            let is_timeout = failure.message == TIMED_OUT;
+            let may_retry = is_timeout && !std::mem::replace(&mut has_timed_out, true);
+            if may_retry && included.len() == 1 {
+                continue;
+            }
             // A toolchain that can build nothing is no finding, and bisecting would try every function alone.
             if failure.blamed.is_empty()
                 && let Err(failure) = self.attempt(&[], &statuses)?
@@ -131,10 +138,15 @@ impl ModuleBuilder<'_> {
             }
             let message = failure.message.clone();
             let culprits = self.isolate(&included, &statuses, failure)?;
-            if culprits.is_empty() {
-                return Err(self.unusable(format!(
-                    "it compiles each half of a batch of functions, but not both together: {message}"
-                )));
+            match culprits[..] {
+                [] if may_retry => continue,
+                [] if is_timeout => return Err(CheckError::TooSlow { tool: self.toolchain.tool.clone() }),
+                [] => {
+                    return Err(self.unusable(format!(
+                        "it compiles each half of a batch of functions, but not both together: {message}"
+                    )));
+                }
+                _ => has_timed_out = false,
             }
             self.reject(culprits, &mut statuses);
         }
@@ -160,6 +172,8 @@ impl ModuleBuilder<'_> {
     fn reject(&self, culprits: Vec<(usize, String)>, statuses: &mut [Status]) {
         for (index, message) in culprits {
             statuses[index] = match &statuses[index] {
+                // A hang must not pass for the refusal of a wide vector, which may be a known one.
+                _ if message == TIMED_OUT => Status::Rejected(message),
                 Status::Built if self.set.entries()[index].slots.is_some() => Status::Respelled(message),
                 Status::Respelled(first) => Status::Rejected(first.clone()),
                 _ => Status::Rejected(message),

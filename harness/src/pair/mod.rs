@@ -30,7 +30,7 @@ use crate::call::{InternalError, LoadError};
 use crate::finding::{CheckKind, Outcome, Tool, Trial};
 use crate::model::{Cases, Skipped};
 use crate::probe::{Lowering, Probe};
-use crate::toolchain::ToolError;
+use crate::toolchain::{TIMED_OUT, ToolError};
 use crate::toolset::Toolset;
 
 #[derive(Clone, Copy)]
@@ -49,6 +49,9 @@ pub enum CheckError {
     Tool(#[from] ToolError),
     #[error("{tool} cannot build probes: {reason}")]
     Unusable { tool: Arc<Tool>, reason: String },
+    /// Each half of the batch builds in time, so no one function is to blame.
+    #[error("{tool} is too slow on a batch of functions: {TIMED_OUT}")]
+    TooSlow { tool: Arc<Tool> },
     #[error("no probe can be built for `{}`: {}", .0.subject, .0.reason)]
     NoProbe(Skipped),
     #[error("the source for {tool} lacks `{function}`; this is a bug in wasm-abi")]

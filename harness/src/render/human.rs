@@ -28,7 +28,8 @@ pub fn write(report: &Report, out: &mut dyn Write, colour: bool) -> io::Result<(
     let (excused, failed): (Vec<_>, Vec<_>) = report.findings.iter().partition(|judged| judged.excused);
     let by_entry = grouped(excused, |judged| judged.entry.as_ref().map(Arc::as_ptr));
     let by_reason = grouped(&report.skipped, |skipped| &skipped.reason);
-    let brief: Vec<_> = by_entry.iter().map(known).chain(by_reason.iter().map(skipped)).collect();
+    let skips = by_reason.iter().map(|group| skipped(group, report.shapes.is_some()));
+    let brief: Vec<_> = by_entry.iter().map(known).chain(skips).collect();
     if !brief.is_empty() {
         brief.into_iter().try_for_each(|diagnostic| printer.print(diagnostic))?;
         writeln!(printer.out)?;
@@ -120,8 +121,12 @@ pub fn stale_title(entry: &Divergence) -> String {
     format!("the known divergence for {} no longer happens", listed(&entry.names()))
 }
 
-fn skipped<'a>(group: &Group<'a, Skipped>) -> Diagnostic<'a> {
-    let subjects = listed(group.all.iter().map(|skipped| &skipped.subject));
+/// A search has a count of shapes for each reason, and no names.
+fn skipped<'a>(group: &Group<'a, Skipped>, is_search: bool) -> Diagnostic<'a> {
+    let subjects = match is_search {
+        true => group.first.subject.clone(),
+        false => listed(group.all.iter().map(|skipped| &skipped.subject)),
+    };
     Diagnostic::new(Level::NOTE.with_name("skipped"), format!("{subjects}: {}", group.first.reason))
 }
 

@@ -26,6 +26,10 @@ const RETURN_ADDRESS: &str = "__builtin_return_address";
 /// About a second of a compiler's time on an idle machine.
 const BYTES_PER_TIME_LIMIT: usize = 256 << 10;
 
+/// The cause of a finding on which a compiler hangs.
+pub const TIMED_OUT: &str =
+    "the compiler did not finish in time (WASM_ABI_TIMEOUT sets the limit, in seconds)";
+
 /// One module to build.
 #[derive(Clone, Copy, Debug)]
 pub struct Job<'a> {
@@ -52,7 +56,7 @@ pub enum BuildError {
     #[error("{}", diagnostics.first().map_or("the compiler failed", |first| &first.message))]
     Refused { diagnostics: Vec<Diagnostic> },
     /// The compiler was stopped at the time limit.
-    #[error("the compiler did not finish in time (WASM_ABI_TIMEOUT sets the limit, in seconds)")]
+    #[error("{TIMED_OUT}")]
     TimedOut,
     /// The failure has nothing to do with the source.
     #[error(transparent)]

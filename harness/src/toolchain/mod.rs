@@ -37,7 +37,7 @@ use std::sync::Arc;
 use semver::Version;
 
 use crate::process::CommandLine;
-pub use build::{BuildError, Diagnostic, Job};
+pub use build::{BuildError, Diagnostic, Job, TIMED_OUT};
 use cache::Cache;
 pub use cache::folder as cache_folder;
 pub use clang::HeaderFlags;

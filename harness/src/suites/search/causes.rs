@@ -65,6 +65,9 @@ pub struct Causes {
 
 impl Shrink for Failure {
     fn smaller(&self) -> Vec<Failure> {
+        if self.symptom.is_hang {
+            return Vec::new();
+        }
         let form = |signature| Failure {
             signature,
             symptom: self.symptom.clone(),
@@ -222,9 +225,8 @@ fn run_alone(failure: &Failure, oracle: &Oracle) -> Result<Option<Finding>, Chec
 fn confirmed(failure: &Failure, oracle: &Oracle) -> Result<Finding, CheckError> {
     Ok(run_alone(failure, oracle)?.unwrap_or_else(|| {
         let mut first = Finding::clone(&failure.first);
-        first
-            .notes
-            .push("this is the shape as generated: its smallest form passed when run alone".to_owned());
+        let note = "this is the shape as generated: its smallest form did not fail this way when run alone";
+        first.notes.push(note.to_owned());
         first
     }))
 }

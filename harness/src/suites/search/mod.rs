@@ -29,6 +29,7 @@ use crate::model::{Generator, Location, Signature, Skipped, Target};
 use crate::pair::CheckError;
 use crate::reproducer;
 use crate::suites::encode::ExternalEncoder;
+use crate::toolchain::TIMED_OUT;
 use crate::toolset::Toolset;
 use causes::{Cause, Causes, Failure};
 use oracle::{Oracle, Suite, Verdicts};
@@ -109,7 +110,7 @@ pub fn run(options: &Options) -> Result<Outcome, CheckError> {
     };
     let mut unused = (0..encoders.len()).filter(|&index| !totals.answered.contains(&Suite::External(index)));
     Ok(match unused.next() {
-        Some(index) if total > 0 => encoders[index].skipped_all(outcome),
+        Some(index) if total > 0 => Outcome { shapes: Some(total), ..encoders[index].skipped_all(outcome) },
         _ => outcome,
     })
 }
@@ -183,9 +184,13 @@ fn described(Cause { mut finding, shape, shapes: count, .. }: Cause, shapes: Sha
     // The place is in no file that a reader could open.
     finding.listing = finding.location.take().as_ref().map(listing);
     finding.shapes = Some(count);
-    finding.notes.push(match shapes {
-        Shapes::Seeded { seed, .. } => format!("shrunk from shape {shape} of seed {seed}"),
-        Shapes::Exhaustive { .. } => format!("shrunk from shape {shape}"),
+    let origin = match shapes {
+        Shapes::Seeded { seed, .. } => format!("shape {shape} of seed {seed}"),
+        Shapes::Exhaustive { .. } => format!("shape {shape}"),
+    };
+    finding.notes.push(match finding.cause == TIMED_OUT {
+        true => format!("this is {origin}: a hang is not shrunk"),
+        false => format!("shrunk from {origin}"),
     });
     finding
 }

@@ -13,6 +13,7 @@ use crate::known::{EntryId, Known};
 use crate::model::{Cases, Origin, Shape, Signature, Source, Subject, case_text};
 use crate::pair::{self, CheckError};
 use crate::suites::encode::{self, Building, ExternalEncoder};
+use crate::toolchain::TIMED_OUT;
 use crate::toolset::Toolset;
 
 /// How often an outside encoder is started for one question. One that always crashes would otherwise be started
@@ -42,6 +43,8 @@ pub struct Symptom {
     tools: Vec<String>,
     /// The outside encoder that is at fault, and whether it broke down instead of answering.
     encoder: Option<(usize, bool)>,
+    /// Whether a compiler ran out of time. Such a failure is not shrunk, since every step would wait as long.
+    pub is_hang: bool,
     /// The known divergence that covers it. Keeping this means that a new fault cannot
     /// slide into a known one and vanish.
     pub known: Option<EntryId>,
@@ -139,25 +142,7 @@ impl Oracle<'_> {
     ) -> Result<Verdicts, CheckError> {
         let mut names = HashSet::new();
         let distinct = subjects.iter().flatten().filter(|subject| names.insert(&subject.name));
-        let cases = Cases { subjects: distinct.cloned().collect(), ..Cases::default() };
-        let toolset = self.toolset;
-        let gate = encode::Options::new(toolset);
-        let mut outcome = match suite {
-            Suite::Encoders => encode::run_building(&cases.into(), &gate, building)?,
-            Suite::External(index) => external::ask(cases, &gate, &self.encoders[index], MAX_STARTS)?,
-            Suite::UntilCrash(index) => external::ask(cases, &gate, &self.encoders[index], 1)?,
-            Suite::Pairs { opt, among } => {
-                let narrowed = among.map(|[first, second]| {
-                    let toolchain = |index: usize| toolset.toolchains()[index].clone();
-                    toolset.with_toolchains(
-                        toolchain(first.min(second)),
-                        (first != second).then(|| toolchain(first.max(second))),
-                    )
-                });
-                let options = pair::Options { opts: &[opt], reproducers, progress: &|_, _| {} };
-                pair::check_cases(&cases, narrowed.as_ref().unwrap_or(toolset), &options)?
-            }
-        };
+        let mut outcome = self.outcome(suite, &Vec::from_iter(distinct), reproducers, building)?;
 
         let of_a_shape = |it: &mut Finding| it.location.is_some() || suite.encoder().is_none();
         let findings: Vec<_> = outcome.findings.extract_if(.., of_a_shape).collect();
@@ -180,6 +165,44 @@ impl Oracle<'_> {
             None => Some(Vec::new()),
         };
         Ok(Verdicts { symptoms: subjects.iter().map(shown).collect(), outcome })
+    }
+
+    /// Shapes that a compiler is too slow on together are asked about in halves.
+    fn outcome(
+        &self,
+        suite: Suite,
+        subjects: &[&Subject],
+        reproducers: bool,
+        building: Building,
+    ) -> Result<Outcome, CheckError> {
+        let cases = Cases { subjects: subjects.iter().copied().cloned().collect(), ..Cases::default() };
+        let toolset = self.toolset;
+        let gate = encode::Options::new(toolset);
+        let outcome = match suite {
+            Suite::Encoders => encode::run_building(&cases.into(), &gate, building),
+            Suite::External(index) => external::ask(cases, &gate, &self.encoders[index], MAX_STARTS),
+            Suite::UntilCrash(index) => external::ask(cases, &gate, &self.encoders[index], 1),
+            Suite::Pairs { opt, among } => {
+                let narrowed = among.map(|[first, second]| {
+                    let toolchain = |index: usize| toolset.toolchains()[index].clone();
+                    toolset.with_toolchains(
+                        toolchain(first.min(second)),
+                        (first != second).then(|| toolchain(first.max(second))),
+                    )
+                });
+                let options = pair::Options { opts: &[opt], reproducers, progress: &|_, _| {} };
+                pair::check_cases(&cases, narrowed.as_ref().unwrap_or(toolset), &options)
+            }
+        };
+        match outcome {
+            Err(CheckError::TooSlow { .. }) if subjects.len() > 1 => {
+                let (first, second) = subjects.split_at(subjects.len() / 2);
+                let mut outcome = self.outcome(suite, first, reproducers, building)?;
+                outcome.merge(self.outcome(suite, second, reproducers, building)?);
+                Ok(outcome)
+            }
+            outcome => outcome,
+        }
     }
 
     /// The known divergence that would match each finding, or would if it were about another call.
@@ -252,7 +275,7 @@ impl Symptom {
         let kind =
             if matches!(finding.kind, Kind::Signature | Kind::Trap) { Kind::Value } else { finding.kind };
         let encoder = suite.encoder().map(|index| (index, external::is_breakdown(finding)));
-        Symptom { kind, tools, encoder, known }
+        Symptom { kind, tools, encoder, is_hang: finding.cause == TIMED_OUT, known }
     }
 }
 
