@@ -276,3 +276,23 @@ fn a_published_crate_goes_through_whole(
     assert_eq!(run.coverage(), (functions, functions));
     faults.iter().fold(run, |run, fault| run.says(fault));
 }
+
+/// The `cc` crate passes `-pthread` for the target with threads.
+#[rstest]
+#[case("wasm32-wasip2", "", "i32", "i64")]
+#[case("wasm32-wasip1-threads", "-pthread", "i64", "i32")]
+fn the_manifest_may_name_any_wasi_target(
+    #[case] target: &str,
+    #[case] flag: &str,
+    #[case] right: &str,
+    #[case] wrong: &str,
+) {
+    for (result, code) in [(right, 0), (wrong, 1)] {
+        let sandbox = codec(&format!("[package.metadata.wasm-abi]\ntarget = \"{target}\""), result);
+        sandbox.write("my códec/build.rs", build_script(&[("c/codec.c", &format!("-I include {flag}"))]));
+        sandbox.write("my códec/include/codec.h", HEADER.replace("WIDE", "_REENTRANT"));
+        let run = crate::targets::run(&sandbox, &["check", "--opt", "0", CODEC]).exits(code);
+        assert_eq!(run.report()["target"], target);
+        assert_eq!(run.verdicts(), Vec::from_iter((code == 1).then_some("total: signature")));
+    }
+}

@@ -7,7 +7,7 @@ use std::process::Command;
 use rstest::rstest;
 
 use crate::support::{Run, Sandbox, extra, found};
-use crate::targets::{EMSCRIPTEN, UNKNOWN, WASIP1, WASM64, command, emscripten};
+use crate::targets::{EMSCRIPTEN, THREADS, UNKNOWN, WASIP1, WASIP2, WASM64, command, emscripten};
 
 /// Checks `api.h` with no Emscripten but one in `folders`.
 fn check_with(sandbox: &Sandbox, folders: &[PathBuf], args: &[&str]) -> Run {
@@ -40,7 +40,9 @@ fn warned(run: &Run) -> Vec<String> {
 }
 
 #[rstest]
-fn a_header_gives_one_verdict_on_every_target(#[values(WASIP1, UNKNOWN, EMSCRIPTEN, WASM64)] target: &str) {
+fn a_header_gives_one_verdict_on_every_target(
+    #[values(WASIP1, WASIP2, THREADS, UNKNOWN, EMSCRIPTEN, WASM64)] target: &str,
+) {
     let header = "#include <stdint.h>\n#include <stddef.h>
         typedef struct { uint8_t tag; size_t len; void *data; long sum; } Buffer;
         typedef union { unsigned id; int other; } Key;
@@ -52,7 +54,10 @@ fn a_header_gives_one_verdict_on_every_target(#[values(WASIP1, UNKNOWN, EMSCRIPT
     let kind = if target == WASM64 { "signature" } else { "value" };
     assert_eq!((run.verdicts(), warned(&run)), (vec![format!("take_key: {kind}")], vec![]));
     assert_eq!(run.report()["coverage"]["checked"], 3);
-    assert_eq!(run.stdout.contains("stand in"), [EMSCRIPTEN, WASM64].contains(&target));
+    // Whether the other WASI targets have headers of their own depends on the machine.
+    if ![WASIP2, THREADS].contains(&target) {
+        assert_eq!(run.stdout.contains("stand in"), [EMSCRIPTEN, WASM64].contains(&target));
+    }
 }
 
 #[rstest]
@@ -68,6 +73,26 @@ fn a_binding_fails_on_one_target_alone(
         &format!("struct S {{ char tag; {c} value; }};\nvoid put(struct S *s);"),
         &format!(
             "#[repr(C)] pub struct S {{ tag: std::os::raw::c_char, value: {rust} }}
+             extern \"C\" {{ pub fn put(s: *mut S); }}"
+        ),
+    );
+    let run = check(&sandbox, &["--bindings", "ffi.rs", "--target", target]).exits((target == faulty).into());
+    assert_eq!(run.verdicts(), Vec::from_iter((target == faulty).then_some("put: layout")));
+}
+
+#[rstest]
+#[case::in_c(THREADS, "defined __wasm_atomics__", "any()")]
+#[case::in_rust(WASIP2, "0", "target_env = \"p2\"")]
+fn a_binding_fails_on_one_wasi_target_alone(
+    #[case] faulty: &str,
+    #[case] c: &str,
+    #[case] rust: &str,
+    #[values(WASIP1, WASIP2, THREADS)] target: &str,
+) {
+    let sandbox = pair(
+        &format!("struct S {{\n#if {c}\nint lock;\n#endif\nint value; }};\nvoid put(struct S *s);"),
+        &format!(
+            "#[repr(C)] pub struct S {{ #[cfg({rust})] lock: i32, value: i32 }}
              extern \"C\" {{ pub fn put(s: *mut S); }}"
         ),
     );
@@ -155,7 +180,8 @@ fn a_difference_in_a_libc_that_stands_in_is_a_warning_and_any_other_an_error() {
 }
 
 #[rstest]
-#[case(WASM64, "time.h")]
+#[case(WASM64, "own.h")]
+#[case(WASIP2, "own.h")]
 #[case(EMSCRIPTEN, "emscripten.h")]
 fn a_libc_header_that_does_not_compile_asks_for_a_sysroot(#[case] target: &str, #[case] name: &str) {
     let sandbox = pair(&format!("#include <{name}>\nvoid f(clock_t x);"), "extern \"C\" { fn f(x: i64); }");
@@ -167,6 +193,80 @@ fn a_libc_header_that_does_not_compile_asks_for_a_sysroot(#[case] target: &str, 
     sandbox.write(&format!("own/include/{name}"), "typedef int clock_t;");
     let run = check(&["--", "--sysroot=own"]).exits(1);
     assert_eq!((run.verdicts(), run.stdout.contains("stand in")), (vec!["f: signature".to_owned()], false));
+}
+
+/// Shaped like wasi-libc, with names that it does not have.
+fn write_refusing_sysroot(sandbox: &Sandbox) {
+    let headers = [
+        ("sys/edition.h", "#pragma once\n#ifndef __wasi__\n#error WASI only\n#endif\n#define __wasip1__"),
+        ("sys/beside.h", "#include \"edition.h\""),
+        ("narrow.h", "#if !defined(__wasm32__)\n#error\n#endif\n_Static_assert(sizeof(void *) == 4, \"\");"),
+        ("alarm.h", "#ifndef _WASI_EMULATED_ALARM\n#error\n#else\ntypedef int alarm_t;\n#endif"),
+        (
+            "port.h",
+            "#include <sys/edition.h>\n#if defined __wasip1__ && !defined __wasip2__\ntypedef int port_t;\n\
+             #else\n#error unknown version\n#endif",
+        ),
+    ];
+    for (name, text) in headers {
+        sandbox.write(&format!("sys root/include/wasm32-wasip1/{name}"), format!("{text}\n"));
+    }
+}
+
+#[rstest]
+fn any_libc_header_stands_in_and_the_users_header_sees_the_real_target(
+    #[values(UNKNOWN, EMSCRIPTEN, WASM64)] target: &str,
+) {
+    let header = "#include <sys/beside.h>\n#include <narrow.h>\n#include <alarm.h>\n#include <port.h>
+        #if defined __wasi__ || defined __wasip1__ || defined _WASI_EMULATED_ALARM || defined _Static_assert
+        #error a macro has leaked
+        #endif
+        #if defined __wasm32__ && defined __wasm64__
+        #error the width has leaked
+        #endif
+        void f(port_t port, alarm_t alarm, int own);";
+    let sandbox = pair(header, "extern \"C\" { fn f(port: i32, alarm: i32, own: i32); }");
+    write_refusing_sysroot(&sandbox);
+    let args = ["--bindings", "ffi.rs", "--deny-warnings", "--target", target, "--", "--sysroot=sys root"];
+    assert_eq!(check(&sandbox, &args).exits(0).report()["coverage"]["checked"], 1);
+    sandbox.write("ffi.rs", "extern \"C\" { fn f(port: i32, alarm: i32, own: i64); }");
+    assert_eq!(check(&sandbox, &args).exits(1).verdicts(), ["f: signature"]);
+}
+
+#[rstest]
+#[case(WASIP2, "defined __wasip1__", "wasm32-wasip2")]
+#[case(THREADS, "!defined __wasip1__", "wasm32-wasip1-threads")]
+#[case(THREADS, "!defined __wasip1__", "wasm32-wasi-threads")]
+fn a_wasi_target_has_its_own_headers_or_else_wasip1s_stand_in(
+    #[case] target: &str,
+    #[case] is_other_version: &str,
+    #[case] folder: &str,
+) {
+    let header = format!("#include <port.h>\n#if !defined __wasi__ || {is_other_version}\n#error\n#endif\n");
+    let sandbox = pair(&format!("{header}void f(port_t port);"), "extern \"C\" { fn f(port: i64); }");
+    write_refusing_sysroot(&sandbox);
+    let check = || {
+        let args = ["check", "api.h", "--opt", "0", "--bindings", "ffi.rs", "--target", target];
+        Run::of(command(&sandbox, &args).env("WASI_SYSROOT", sandbox.path("sys root")))
+    };
+    assert_eq!(warned(&check().exits(0).says(&format!("stand in for those of {target}"))), ["f"]);
+
+    sandbox.write("api.h", "#include <port.h>\nvoid f(port_t port);");
+    let own = format!("sys root/include/{folder}/port.h");
+    sandbox.write(&own, "typedef long long port_t;");
+    let run = check().exits(0);
+    assert_eq!((warned(&run), run.stdout.contains("stand in")), (vec![], false));
+    sandbox.write(&own, "typedef int port_t;");
+    assert_eq!(check().exits(1).verdicts(), ["f: signature"]);
+}
+
+#[rstest]
+fn the_installed_libc_stands_in_with_what_wasi_lacks(#[values(UNKNOWN, EMSCRIPTEN, WASM64)] target: &str) {
+    let includes = ["stdio", "signal", "sys/socket", "sys/mman", "sys/resource"]
+        .map(|it| format!("#include <{it}.h>\n"));
+    let header = format!("{}int dump(FILE *file, sig_atomic_t stop, size_t len);", includes.concat());
+    let run = check(&Sandbox::with("api.h", header), &["--target", target, "--deny-warnings"]).exits(0);
+    assert_eq!(run.report()["coverage"]["checked"], 1);
 }
 
 #[test]
@@ -213,7 +313,7 @@ fn a_reproducer_runs_on_each_target(
     #[case] header: &str,
     #[case] ty: &str,
     #[case] param: &str,
-    #[values(EMSCRIPTEN, WASM64)] target: &str,
+    #[values(EMSCRIPTEN, WASM64, WASIP2, THREADS)] target: &str,
 ) {
     let sandbox = pair(header, &format!("#[repr(C)] {ty}\nextern \"C\" {{ fn f(t: {param}); }}"));
     check(&sandbox, &["--bindings", "ffi.rs", "--target", target, "--out", "out"]).exits(1);

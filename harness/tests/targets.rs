@@ -9,6 +9,8 @@ use rstest::rstest;
 use crate::support::{Run, Sandbox, extra, found};
 
 pub const WASIP1: &str = "wasm32-wasip1";
+pub const WASIP2: &str = "wasm32-wasip2";
+pub const THREADS: &str = "wasm32-wasip1-threads";
 pub const UNKNOWN: &str = "wasm32-unknown-unknown";
 pub const EMSCRIPTEN: &str = "wasm32-unknown-emscripten";
 pub const WASM64: &str = "wasm64-unknown-unknown";
@@ -39,7 +41,7 @@ fn has_memory64(module: &Path) -> bool {
 }
 
 #[rstest]
-fn the_built_in_cases_pass(#[values(WASIP1, EMSCRIPTEN, WASM64)] target: &str) {
+fn the_built_in_cases_pass(#[values(WASIP1, WASIP2, THREADS, EMSCRIPTEN, WASM64)] target: &str) {
     let sandbox = Sandbox::new();
     let run = run(&sandbox, &["check", "--target", target, "--keep", "kept", "--deny-warnings"]).exits(0);
     assert_eq!(run.report()["target"], target);
@@ -59,7 +61,7 @@ fn the_built_in_cases_pass(#[values(WASIP1, EMSCRIPTEN, WASM64)] target: &str) {
 }
 
 #[rstest]
-fn a_search_finds_only_what_is_known(#[values(WASIP1, EMSCRIPTEN, WASM64)] target: &str) {
+fn a_search_finds_only_what_is_known(#[values(WASIP1, WASIP2, THREADS, EMSCRIPTEN, WASM64)] target: &str) {
     let run = run(&Sandbox::new(), &["search", "--target", target, "--count", "20", "--opt", "0"]).exits(0);
     assert_eq!(run.report()["target"], target);
     assert!(run.report()["summary"]["checks"].as_u64().unwrap() > 100, "{run:?}");
@@ -102,6 +104,8 @@ fn a_realigned_long_double_is_returned_at_the_alignment_of_a_long_double(
 
 #[rstest]
 #[case(UNKNOWN, "struct S(u8, f128, usize);", [0, 16, 32], "(i32 i32)")]
+#[case(WASIP2, "struct S(u8, f128, usize);", [0, 16, 32], "(i32 i32)")]
+#[case(THREADS, "struct S(u8, f128, usize);", [0, 16, 32], "(i32 i32)")]
 #[case(EMSCRIPTEN, "struct S(u8, f128, usize);", [0, 8, 24], "(i32 i32)")]
 #[case(EMSCRIPTEN, "struct S(u8, i128, usize);", [0, 16, 32], "(i32 i32)")]
 #[case(WASM64, "struct S(u8, c_long, u8);", [0, 8, 16], "(i64 i64)")]
@@ -142,11 +146,59 @@ fn the_default_is_one_target_and_builds_no_library() {
     assert_eq!(sandbox.json(&["doctor"]).report()["target"], report["target"]);
 }
 
-#[test]
-fn one_compilers_own_target_is_the_target_of_all() {
-    let rustc = format!("{} --target {WASM64}", found("rustc"));
-    let run = run(&Sandbox::with("ffi.rs", POINT), &["check", "ffi.rs", "--toolchain", &rustc]).exits(0);
-    assert_eq!(run.report()["target"], WASM64);
+#[rstest]
+fn one_compilers_own_target_is_the_target_of_all(
+    #[values(WASM64, WASIP2, THREADS)] target: &str,
+    #[values("rustc", "clang", "wrapper")] chooser: &str,
+) {
+    let sandbox = Sandbox::with("ffi.rs", POINT);
+    let [first, second] = match chooser {
+        "rustc" => [found("clang"), format!("{} --target {target}", found("rustc"))],
+        "clang" => [format!("{} --target={target}", found("clang")), found("rustc")],
+        _ => [
+            sandbox.script("cc", &format!("exec {} --target={target} \"$@\"", found("clang"))),
+            found("rustc"),
+        ],
+    };
+    let args =
+        ["check", "ffi.rs", "--opt", "0", "--deny-warnings", "--toolchain", &first, "--toolchain", &second];
+    assert_eq!(run(&sandbox, &args).exits(0).report()["target"], target);
+}
+
+#[rstest]
+fn a_miscompilation_shows_on_its_own_target_alone(
+    #[values((WASIP2, "*wasip2*"), (THREADS, "*-threads*"))] faulty: (&str, &str),
+    #[values(WASIP2, THREADS)] target: &str,
+) {
+    let sandbox = Sandbox::with("ffi.rs", "extern \"C\" { fn keep(x: u32); }");
+    let truncate = r"[ ! -f probe.c ] || { sed 's/= a0;/= (short)a0;/' probe.c >edited; mv edited probe.c; }";
+    let body = format!("case $* in {}) {truncate} ;; esac\nexec {} \"$@\"", faulty.1, found("clang"));
+    let run =
+        run(&sandbox, &["check", "ffi.rs", "--toolchain", &sandbox.script("cc", &body), "--target", target]);
+    let is_faulty = target == faulty.0;
+    assert_eq!(run.exits(is_faulty.into()).verdicts(), Vec::from_iter(is_faulty.then_some("keep: value")));
+}
+
+#[rstest]
+fn a_linker_flag_counts_where_the_driver_does_not_link(#[values(WASIP2, THREADS)] target: &str) {
+    let clang = format!("{} -Wl,--no-such-flag", found("clang"));
+    let run =
+        run(&Sandbox::with("ffi.rs", POINT), &["check", "ffi.rs", "--toolchain", &clang, "--target", target]);
+    run.exits(2).says("unknown argument: --no-such-flag");
+}
+
+#[rstest]
+#[case(WASIP1, "p1")]
+#[case(THREADS, "p1")]
+#[case(WASIP2, "p2")]
+fn a_case_file_sees_the_version_of_wasi(#[case] target: &str, #[case] version: &str) {
+    let cases = r#"#[repr(C)] union Word { a: i32, b: u32 }
+        extern "C" {
+            #[cfg(all(target_os = "wasi", target_env = "p1"))] fn p1(word: Word);
+            #[cfg(all(target_os = "wasi", target_env = "p2"))] fn p2(word: Word);
+        }"#;
+    let run = run(&Sandbox::with("ffi.rs", cases), &["check", "ffi.rs", "--opt", "0", "--target", target]);
+    assert_eq!(run.exits(1).subjects("findings"), [version]);
 }
 
 #[test]
@@ -172,12 +224,13 @@ fn doctor_shows_which_targets_are_ready() {
     let sandbox = Sandbox::new();
     let states = |command: &mut Command| {
         let report = Run::of(command.args(["doctor", "--format", "json"])).exits(0).report();
-        [0, 1, 2, 3].map(|n| format!("{} {}", report["targets"][n]["triple"], report["targets"][n]["status"]))
+        [0, 1, 2, 3, 4, 5]
+            .map(|n| format!("{} {}", report["targets"][n]["triple"], report["targets"][n]["status"]))
     };
     let state = |triple, status| format!("{triple:?} {status:?}");
     assert_eq!(
         states(&mut sandbox.command()),
-        [WASIP1, UNKNOWN, EMSCRIPTEN, WASM64].map(|it| state(it, "ready"))
+        [WASIP1, UNKNOWN, EMSCRIPTEN, WASM64, WASIP2, THREADS].map(|it| state(it, "ready"))
     );
     assert!(!sandbox.path(".cache/wasm-abi-libraries").exists(), "doctor builds nothing");
 

@@ -1,4 +1,4 @@
-//! The four targets, and what differs between their C ABIs.
+//! The targets, and what differs between their C ABIs.
 
 use std::fmt;
 use std::str::FromStr;
@@ -17,12 +17,21 @@ pub struct Target {
 
 impl Target {
     pub const WASIP1: Target = Target { triple: "wasm32-wasip1", pointer_size: 4, long_double_align: 16 };
+    pub const WASIP2: Target = Target { triple: "wasm32-wasip2", ..Target::WASIP1 };
+    pub const WASIP1_THREADS: Target = Target { triple: "wasm32-wasip1-threads", ..Target::WASIP1 };
     pub const UNKNOWN: Target = Target { triple: "wasm32-unknown-unknown", ..Target::WASIP1 };
     pub const EMSCRIPTEN: Target =
         Target { triple: "wasm32-unknown-emscripten", long_double_align: 8, ..Target::WASIP1 };
     pub const WASM64: Target = Target { triple: "wasm64-unknown-unknown", pointer_size: 8, ..Target::WASIP1 };
 
-    pub const ALL: [Target; 4] = [Target::WASIP1, Target::UNKNOWN, Target::EMSCRIPTEN, Target::WASM64];
+    pub const ALL: [Target; 6] = [
+        Target::WASIP1,
+        Target::UNKNOWN,
+        Target::EMSCRIPTEN,
+        Target::WASM64,
+        Target::WASIP2,
+        Target::WASIP1_THREADS,
+    ];
 
     /// The basic 32-bit C ABI, for work that involves no compiler.
     pub const WASM32: Target = Target::WASIP1;
@@ -32,6 +41,11 @@ impl Target {
         let is_emscripten = triple.contains("emscripten");
         match triple.get(..6)? {
             "wasm32" if is_emscripten => Some(Target::EMSCRIPTEN),
+            "wasm32" if triple.contains("wasip2") => Some(Target::WASIP2),
+            "wasm32" if triple.contains("wasip") && !triple.contains("wasip1") => None,
+            "wasm32" if triple.contains("wasi") && triple.ends_with("-threads") => {
+                Some(Target::WASIP1_THREADS)
+            }
             "wasm32" if triple.contains("wasi") => Some(Target::WASIP1),
             "wasm32" => Some(Target::UNKNOWN),
             "wasm64" if !is_emscripten => Some(Target::WASM64),
@@ -39,8 +53,17 @@ impl Target {
         }
     }
 
+    pub fn is_wasi(self) -> bool {
+        self.triple.contains("wasi")
+    }
+
     pub fn has_libc(self) -> bool {
-        self == Target::WASIP1 || self == Target::EMSCRIPTEN
+        self.is_wasi() || self == Target::EMSCRIPTEN
+    }
+
+    /// Whether compilers link a core module with an unshared memory for it, which is what a probe must be.
+    pub fn links_plain_module(self) -> bool {
+        self != Target::WASIP2 && self != Target::WASIP1_THREADS
     }
 
     /// The wasm type of a pointer, and of an address in the memory.
@@ -84,7 +107,10 @@ mod tests {
     #[case("wasm32", Some(Target::UNKNOWN))]
     #[case("wasm32v1-none", Some(Target::UNKNOWN))]
     #[case("wasm32-unknown-wasi", Some(Target::WASIP1))]
-    #[case("wasm32-wasip1-threads", Some(Target::WASIP1))]
+    #[case("wasm32-unknown-wasip1-threads", Some(Target::WASIP1_THREADS))]
+    #[case("wasm32-wasi-threads", Some(Target::WASIP1_THREADS))]
+    #[case("wasm32-unknown-wasip2", Some(Target::WASIP2))]
+    #[case("wasm32-wasip3", None)]
     #[case("wasm32-emscripten", Some(Target::EMSCRIPTEN))]
     #[case("wasm64-freestanding", Some(Target::WASM64))]
     #[case::whose_long_double_is_8_aligned("wasm64-unknown-emscripten", None)]

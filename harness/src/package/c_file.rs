@@ -13,7 +13,8 @@ const MACRO_OPTIONS: [&str; 2] = ["-D", "-U"];
 const DROPPED_WITH_VALUE: [&str; 9] =
     ["-o", "-MF", "-MT", "-MQ", "-x", "-target", "-mllvm", "-Xclang", "-Xlinker"];
 /// Options that change a layout or a value.
-const LANGUAGE_OPTIONS: [&str; 11] = [
+const LANGUAGE_OPTIONS: [&str; 12] = [
+    "-pthread",
     "-std=",
     "-fshort-",
     "-fno-short-",

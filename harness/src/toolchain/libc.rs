@@ -1,10 +1,12 @@
 //! The libc headers that a C header is read with.
 //!
 //! They come from the sysroot that clang is given, or else from an installed Emscripten for that target.
-//! Failing those, wasi-libc's stand in. The host's are never used.
+//! Failing those, they are wasi-libc's, whose headers for wasip1 stand in where it has none for the target.
+//! The host's are never used.
+
+mod patches;
 
 use std::collections::hash_map::{Entry, HashMap};
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -18,22 +20,6 @@ use crate::process;
 
 pub const WASI_SYSROOT: &str = "WASI_SYSROOT";
 
-/// What wasi-libc's headers need on another target. Each is found first, and includes the real one.
-const PATCHES: [(&str, &str); 2] = [
-    // `<stdio.h>` and many others include this, and it refuses every target but WASI.
-    (
-        "wasi/api.h",
-        "#pragma push_macro(\"__wasi__\")\n#undef __wasi__\n#define __wasi__ 1\n\
-         #include_next <wasi/api.h>\n#pragma pop_macro(\"__wasi__\")\n",
-    ),
-    (
-        "bits/stdint.h",
-        "#include_next <bits/stdint.h>\n#ifdef __wasm64__\n\
-         #define INTPTR_MIN INT64_MIN\n#define INTPTR_MAX INT64_MAX\n#define UINTPTR_MAX UINT64_MAX\n\
-         #define PTRDIFF_MIN INT64_MIN\n#define PTRDIFF_MAX INT64_MAX\n#define SIZE_MAX UINT64_MAX\n#endif\n",
-    ),
-];
-
 type SearchPath = (Option<PathBuf>, Vec<PathBuf>);
 
 /// By clang's flags, so that a run asks once however many headers it reads.
@@ -42,7 +28,7 @@ pub type SearchPaths = Arc<Mutex<HashMap<Vec<String>, SearchPath>>>;
 pub struct Libc {
     /// With these, clang finds the headers after all of the user's.
     pub flags: Vec<String>,
-    /// wasi-libc's folder, where the target is not its own.
+    /// The folder of wasip1's headers, where they stand in for the target's.
     pub stand_in: Option<PathBuf>,
     _patches: Option<TempDir>,
 }
@@ -53,7 +39,7 @@ impl Toolchain {
         let (sysroot, folders) = self.search_path(flags)?;
         let is_asked_for = flags.iter().chain(self.command.arguments()).any(|it| it.starts_with("--sysroot"));
         // Beside a folder for WASI, a plain `include` is the host's, as in Debian's `--sysroot=/usr`.
-        let wasi = sysroot.as_deref().and_then(wasi_headers_in);
+        let wasi = sysroot.as_deref().and_then(|sysroot| wasi_headers_in(sysroot, self.target()));
         let is_for_target = |folder: &PathBuf| folder.parent().is_some_and(|it| it.ends_with("include"));
         let mut own = folders;
         own.retain(|folder| wasi.is_none() || is_for_target(folder));
@@ -73,10 +59,12 @@ impl Toolchain {
             }
             _ => wasi_headers(Some(self))?,
         };
-        if self.target() == Target::WASIP1 {
+        if self.target() == Target::WASIP1
+            || folder_names(self.target()).iter().any(|it| folder.ends_with(it))
+        {
             Ok(Libc::in_folders(&[folder]))
         } else {
-            Libc::standing_in(folder)
+            Libc::standing_in(folder, self.target())
         }
     }
 
@@ -117,17 +105,9 @@ impl Libc {
         Libc { flags: early.chain(late).flatten().collect(), stand_in: None, _patches: None }
     }
 
-    fn standing_in(folder: PathBuf) -> Result<Libc, ToolError> {
-        let write = || {
-            let patches = tempfile::tempdir()?;
-            for (name, text) in PATCHES {
-                let file = patches.path().join(name);
-                file.parent().map(fs::create_dir_all).transpose()?;
-                fs::write(file, text)?;
-            }
-            Ok(patches)
-        };
-        let patches = write().map_err(|error| ToolError::Io { path: std::env::temp_dir(), error })?;
+    fn standing_in(folder: PathBuf, target: Target) -> Result<Libc, ToolError> {
+        let patches = patches::write(&folder, target)
+            .map_err(|error| ToolError::Io { path: std::env::temp_dir(), error })?;
         let Libc { flags, .. } = Libc::in_folders(&[patches.path().to_owned(), folder.clone()]);
         Ok(Libc { flags, stand_in: Some(folder), _patches: Some(patches) })
     }
@@ -146,19 +126,32 @@ pub fn wasi_headers(clang: Option<&Toolchain>) -> Result<PathBuf, ToolError> {
         unfit: Vec::new(),
         remedy: "install wasi-sdk and set WASI_SDK_PATH, or run `apt install wasi-libc`",
     };
+    let target = clang.map_or(Target::WASIP1, Toolchain::target);
     if let Some(sysroot) = setting(WASI_SYSROOT) {
-        return wasi_headers_in(&sysroot)
+        return wasi_headers_in(&sysroot, target)
             .ok_or(ToolError::Setting { variable: WASI_SYSROOT, error: Box::new(missing) });
     }
     let in_force = clang.map(|clang| clang.search_path(&[])).transpose()?.and_then(|(sysroot, _)| sysroot);
     let of_sdk = clang.and_then(Toolchain::own_sdk).map(|sdk| sdk.join(sdk::SYSROOT));
     let sysroots = [in_force, of_sdk, Some("/usr".into())];
-    sysroots.iter().flatten().find_map(|sysroot| wasi_headers_in(sysroot)).ok_or(missing)
+    sysroots.iter().flatten().find_map(|sysroot| wasi_headers_in(sysroot, target)).ok_or(missing)
 }
 
-fn wasi_headers_in(sysroot: &Path) -> Option<PathBuf> {
-    // Debian still uses the target's old name, and early releases of wasi-sdk use none.
-    let named = ["include/wasm32-wasip1", "include/wasm32-wasi"].map(|folder| sysroot.join(folder));
+/// The target's own, or else wasip1's.
+fn wasi_headers_in(sysroot: &Path, target: Target) -> Option<PathBuf> {
+    let names = [target, Target::WASIP1].into_iter().flat_map(folder_names);
+    let mut named = names.map(|name| sysroot.join("include").join(name));
+    // Early releases of wasi-sdk name no target.
     let plain = || Some(sysroot.join("include")).filter(|folder| folder.join("wasi/libc.h").is_file());
-    named.into_iter().find(|folder| has_headers(folder)).or_else(plain)
+    named.find(|folder| has_headers(folder)).or_else(plain)
+}
+
+/// What wasi-libc calls its folder for a target, now and formerly. Debian still uses a former name.
+fn folder_names(target: Target) -> &'static [&'static str] {
+    match target {
+        Target::WASIP1 => &["wasm32-wasip1", "wasm32-wasi"],
+        Target::WASIP1_THREADS => &["wasm32-wasip1-threads", "wasm32-wasi-threads"],
+        Target::WASIP2 => &["wasm32-wasip2"],
+        _ => &[],
+    }
 }

@@ -12,7 +12,7 @@ use crate::model::Target;
 pub struct Readiness {
     pub triple: &'static str,
     pub status: TargetStatus,
-    /// Where Rust's library comes from, or how to get what is missing.
+    /// Where Rust's library comes from and whether libc's headers stand in, or how to get what is missing.
     pub detail: String,
 }
 
@@ -38,12 +38,14 @@ pub fn targets() -> (Target, Vec<Readiness>) {
 
 fn describe(target: Target) -> Result<String, ToolError> {
     let environment = Environment { inquiry: Inquiry::of(Some(target)), ..Environment::of_process() };
-    environment.clang()?;
+    let clang = environment.clang()?;
     let rustc = environment.rustc()?;
     let library = match &rustc.setup.library {
         None => "has its library",
         Some(library) if library.is_built() => "has a library built from rust-src",
         Some(_) => "builds a library from rust-src on first use",
     };
-    Ok(format!("{} {library}", rustc.tool))
+    let lacks_headers = target.has_libc() && clang.libc(&[]).is_ok_and(|libc| libc.stand_in.is_some());
+    let headers = if lacks_headers { "; wasip1's libc headers stand in" } else { "" };
+    Ok(format!("{} {library}{headers}", rustc.tool))
 }

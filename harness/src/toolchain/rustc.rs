@@ -94,7 +94,7 @@ fn inspect(command: &CommandLine, inquiry: Inquiry) -> Result<Setup, ToolError> 
     }
     // rustc cannot link a library that is only metadata. For Emscripten it would link with emcc, which
     // is slow and which a probe does not need.
-    if setup.library.is_some() || setup.target == Target::EMSCRIPTEN {
+    if setup.library.is_some() || setup.target == Target::EMSCRIPTEN || !setup.target.links_plain_module() {
         setup.linker = Some(linker(command, rustlib)?);
     }
     Ok(setup)

@@ -41,17 +41,20 @@ fn recognise(text: &str) -> Option<Version> {
 /// Every Zig can make wasm, so there is nothing to ask it.
 fn inspect(command: &CommandLine, inquiry: Inquiry) -> Result<Setup, ToolError> {
     let chosen = command.arguments().iter().skip_while(|word| *word != "-target").nth(1);
-    let ours = match inquiry.target.unwrap_or(Target::WASIP1) {
-        Target::WASIP1 => "wasm32-wasi",
+    let asked = inquiry.target.unwrap_or(Target::WASIP1);
+    let ours = match asked {
+        _ if asked.is_wasi() => "wasm32-wasi",
         Target::EMSCRIPTEN => "wasm32-emscripten",
         Target::WASM64 => "wasm64-freestanding",
         _ => "wasm32-freestanding",
     };
     let setup = Setup::new(command, chosen.map_or(ours, String::as_str), chosen.is_some())?;
+    // Zig has one name for every WASI target.
+    let target = if asked.is_wasi() && setup.target.is_wasi() { asked } else { setup.target };
     // With an empty cache, Zig spends most of a second on its standard library in every build.
     let cache = Environment::of_process().cache.unwrap_or_default().join("zig-cache");
     let environment = vec![("ZIG_GLOBAL_CACHE_DIR", cache.display().to_string())];
-    Ok(Setup { environment, ..setup })
+    Ok(Setup { target, environment, ..setup })
 }
 
 /// The last of two flags wins.

@@ -59,9 +59,11 @@ fn holds(condition: &TokenStream, target: Target) -> Holds {
 
 /// What differs between wasm targets of one width.
 fn decide_system(predicate: &Predicate, target: Target) -> Option<bool> {
-    let (os, env) = match target.triple.rsplit('-').next()? {
-        "wasip1" => ("wasi", "p1"),
-        os => (os, ""),
+    let (os, env) = match target {
+        Target::WASIP1 | Target::WASIP1_THREADS => ("wasi", "p1"),
+        Target::WASIP2 => ("wasi", "p2"),
+        Target::EMSCRIPTEN => ("emscripten", ""),
+        _ => ("unknown", ""),
     };
     match predicate {
         Predicate::Target(TargetPredicate::Os(it)) => Some(it.as_str() == os),

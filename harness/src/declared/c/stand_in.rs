@@ -1,4 +1,4 @@
-//! wasi-libc's headers in place of Emscripten's or wasm64's, whose types and constants may be other ones.
+//! wasip1's libc headers in place of another target's, whose types and constants may be other ones.
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
@@ -39,8 +39,8 @@ impl StandIn {
 
     pub fn remark(&self, target: Target) -> String {
         format!(
-            "wasi-libc's headers in {} stand in for those of {target}, so a difference in a libc type or constant is \
-             only a warning; {}",
+            "wasi-libc's headers for wasip1 in {} stand in for those of {target}, so a difference in a libc type or \
+             constant is only a warning; {}",
             self.folder.display(),
             remedy(target)
         )
@@ -53,13 +53,13 @@ pub fn explain(error: &str, libc: &Libc, target: Target) -> String {
     match &libc.stand_in {
         Some(folder) if Path::new(error).starts_with(folder) => {
             format!(
-                "{error}\nthis header is wasi-libc's, and does not compile for {target}; {}",
+                "{error}\nthis header is wasi-libc's for wasip1, and does not compile for {target}; {}",
                 remedy(target)
             )
         }
         Some(_) if is_missing && target != Target::UNKNOWN => {
             format!(
-                "{error}\nwasi-libc's headers stand in for those of {target}; if this is one, {}",
+                "{error}\nwasi-libc's headers for wasip1 stand in for those of {target}; if this is one, {}",
                 remedy(target)
             )
         }

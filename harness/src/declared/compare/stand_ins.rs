@@ -34,7 +34,8 @@ impl Difference {
         if !condition || self.severity != Severity::Error {
             return self;
         }
-        let text = format!("{}, but C's is wasi-libc's, and the target's own libc may differ", self.text);
+        let text =
+            format!("{}, but C's is from wasip1's libc, and the target's own libc may differ", self.text);
         Difference { severity: Severity::StandIn, text, ..self }
     }
 }

@@ -2,6 +2,7 @@
 
 mod dry_run;
 mod flags;
+mod link;
 mod plan;
 
 use std::sync::Arc;
@@ -9,7 +10,9 @@ use std::sync::Arc;
 use semver::Version;
 
 use super::cache::{Moment, RealCommand, has_any};
-use super::compiler::{Compiler, Inquiry, MODULE_FILE, Request, Setup, leading_version, linker_flags};
+use super::compiler::{
+    Compiler, Inquiry, MODULE_FILE, OBJECT_FILE, Request, Setup, leading_version, linker_flags,
+};
 use super::flag_files::Syntax;
 use super::{Diagnostic, Job, Language, ToolError, Toolchain};
 use crate::model::Target;
@@ -30,7 +33,7 @@ pub static CLANG: Compiler = Compiler {
     flag_files: Syntax::WordsAndConfig,
     inspect,
     flags,
-    link: |_| None,
+    link: link::link,
     real_command,
     environment: &[],
     diagnostic,
@@ -58,14 +61,16 @@ fn inspect(command: &CommandLine, inquiry: Inquiry) -> Result<Setup, ToolError> 
         .map_err(|error| foreign_target(command).unwrap_or(error))?;
     let own_flags = CLANG.split(command).1;
     let has_target_flag = own_flags.iter().any(|flag| flag.starts_with("--target") || flag == "-target");
-    // Our flag must not undo a wrapper's or a configuration's choice of another ABI.
-    let may_have_default = plan.may_configure_target() || plan.is_behind_wrapper();
+    // Our flag must not undo a wrapper's or a configuration's choice, unless that is one of our own defaults.
+    let is_named_for_target =
+        command.program().file_name().is_some_and(|it| it.to_string_lossy().starts_with("wasm"));
+    let may_have_default = plan.may_configure_target() || plan.is_behind_wrapper() || is_named_for_target;
     if asked.is_none() && !has_target_flag && may_have_default {
-        let has_other_abi = |plan: &Plan| {
+        let has_other_target = |plan: &Plan| {
             let triple = plan.triple().filter(|triple| triple.starts_with("wasm"));
-            triple.is_some_and(|it| !Target::of_triple(it).is_some_and(|own| own.has_abi_of(target)))
+            triple.is_some_and(|it| !matches!(Target::of_triple(it), Some(Target::WASIP1 | Target::UNKNOWN)))
         };
-        plan = dry_run(command, None, false).ok().filter(has_other_abi).unwrap_or(plan);
+        plan = dry_run(command, None, false).ok().filter(has_other_target).unwrap_or(plan);
     }
 
     let triple = plan.triple().ok_or_else(|| CLANG.unfit(command, "does not answer `-###` as clang does"))?;
@@ -113,7 +118,12 @@ fn flags(request: &Request) -> Vec<String> {
             _ => flags.push(flag.to_owned()),
         }
     }
-    flags.extend([CLANG.source_file, "-o", MODULE_FILE].map(String::from));
+    let output: &[&str] = if request.setup.target.links_plain_module() {
+        &["-o", MODULE_FILE]
+    } else {
+        &["-c", "-o", OBJECT_FILE]
+    };
+    flags.extend([CLANG.source_file].iter().chain(output).map(|word| (*word).to_owned()));
     flags
 }
 
@@ -134,8 +144,9 @@ fn real_command(clang: &Toolchain, moment: Moment) -> Option<RealCommand> {
         programs.retain(|program| !plan::is_optimiser(program));
     }
     // These name a temporary file or the current folder, and a probe is built in another.
-    let outputs = Vec::from_iter(words.windows(2).filter(|pair| pair[0] == "-o").map(|pair| &pair[1]));
-    let is_lasting = |word: &&String| !outputs.contains(word) && !word.contains("-compilation-dir=");
+    let outputs = Vec::from_iter(plan.outputs());
+    let is_lasting =
+        |word: &&String| !outputs.contains(&word.as_str()) && !word.contains("-compilation-dir=");
     let arguments = Vec::from_iter(words.iter().filter(is_lasting).filter(|it| *it != VERBOSE).cloned());
     let is_known = programs.iter().all(|it| it.is_absolute()) && !has_any(&arguments, &READS_MORE);
     (is_known && !programs.is_empty()).then_some(RealCommand { programs, arguments, library: None })

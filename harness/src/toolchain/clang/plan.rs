@@ -7,6 +7,9 @@ use crate::model::Target;
 use crate::process::{CommandLine, program_file};
 use crate::toolchain::cache::is_same_program;
 
+/// The option that names the linker which `wasm-component-ld` runs.
+pub const WASM_LD_PATH: &str = "--wasm-ld-path";
+
 #[derive(Debug)]
 pub struct Plan {
     /// The command that was asked, without our flags.
@@ -29,13 +32,25 @@ impl Plan {
     }
 
     pub fn programs(&self) -> Vec<PathBuf> {
-        self.steps.iter().filter_map(|words| words.first()).map(|it| program_file(it.as_ref())).collect()
+        self.steps.iter().filter_map(|step| program_of(step)).collect()
     }
 
-    /// `wasm-opt` may follow it. clang prints a bare name when its search has failed.
+    /// The files that the steps write.
+    pub fn outputs(&self) -> impl Iterator<Item = &str> {
+        self.steps.iter().flat_map(|step| values_in(step, "-o"))
+    }
+
+    /// `wasm-opt` may follow it.
+    pub fn link_step(&self) -> Option<&[String]> {
+        self.steps
+            .iter()
+            .map(Vec::as_slice)
+            .rfind(|step| program_of(step).is_some_and(|it| !is_optimiser(&it)))
+    }
+
+    /// clang prints a bare name when its search has failed.
     pub fn linker(&self) -> Option<PathBuf> {
-        let linker = self.programs().into_iter().rfind(|program| !is_optimiser(program));
-        linker.filter(|linker| linker.components().count() > 1 && linker.is_file())
+        program_of(self.link_step()?).filter(|linker| linker.components().count() > 1 && linker.is_file())
     }
 
     /// Whether a configuration file may name a target, itself or through another file.
@@ -61,8 +76,18 @@ impl Plan {
 
     /// What follows each use of one of its options.
     pub fn values<'a>(&'a self, option: &'a str) -> impl DoubleEndedIterator<Item = &'a str> {
-        self.front_end().windows(2).filter(move |pair| pair[0] == option).map(|pair| pair[1].as_str())
+        values_in(self.front_end(), option)
     }
+}
+
+fn values_in<'a>(step: &'a [String], option: &'a str) -> impl DoubleEndedIterator<Item = &'a str> {
+    step.windows(2).filter(move |pair| pair[0] == option).map(|pair| pair[1].as_str())
+}
+
+/// A probe is no component, so wasm-ld runs in place of `wasm-component-ld`.
+fn program_of(step: &[String]) -> Option<PathBuf> {
+    let program = values_in(step, WASM_LD_PATH).next().or(step.first().map(String::as_str))?;
+    Some(program_file(program.as_ref()))
 }
 
 pub fn is_optimiser(program: &Path) -> bool {
