@@ -74,28 +74,6 @@ fn one_check_is_one_function_for_one_ordered_pair_at_one_level() {
 }
 
 #[test]
-fn wide_vector_is_rejected_and_still_run_through_its_slots() {
-    let sandbox = Sandbox::with(
-        "ffi.rs",
-        "extern \"C\" { fn wide(v: Simd<i32, 16>) -> Simd<f32, 8>; fn fine(x: u8); }",
-    );
-    let run = sandbox.json(&["check", "ffi.rs", "--opt", "0"]).exits(1);
-    assert_eq!(run.verdicts(), ["wide: rejected"]);
-    assert_eq!(run.report()["summary"]["checks"], 4 + 4 + 2);
-    run.says("the signature is (i32 v128 v128 v128 v128) -> (), which agrees with clang");
-}
-
-#[test]
-fn names_of_keywords_and_libc_functions_just_work() {
-    let text = r#"
-        #[repr(C)] struct int { double: u8, r#struct: f64, é: i16 }
-        #[repr(u8)] enum switch { default, case(u32) }
-        extern "C" { fn memcpy(char: int) -> switch; fn main(); fn r#while(long: i128); fn callee_0(); fn layouts(); }"#;
-    let run = Sandbox::with("ffi.rs", text).json(&["check", "ffi.rs"]).exits(0);
-    assert_eq!(run.report()["summary"]["checks"], 5 * 8);
-}
-
-#[test]
 fn file_as_windows_saves_it_gives_the_same_report() {
     let sandbox = Sandbox::with("clean.rs", POINT);
     sandbox.write("données d'été/a b.rs", format!("\u{feff}{}", POINT.replace('\n', "\r\n")));

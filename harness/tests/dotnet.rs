@@ -1,4 +1,5 @@
 //! `check` on .NET assemblies. The DLLs in `dotnet/` are built from the C# beside them by `dotnet/csc`.
+//! Their verdicts are tested in `declarations/`.
 
 mod published;
 
@@ -30,74 +31,9 @@ fn check(header: &str, assembly: &str, more: &[&str]) -> Run {
     Sandbox::new().json(&[&["check", "--opt", "0", header, "--bindings", assembly], more].concat())
 }
 
-/// The words of a file that start with one of the prefixes, sorted.
-fn named(file: &str, prefixes: &[&str]) -> Vec<String> {
-    let text = fs::read_to_string(fixture(file)).unwrap();
-    let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
-    let is_named = |word: &&str| prefixes.iter().any(|prefix| word.starts_with(prefix) && word != prefix);
-    Vec::from_iter(BTreeSet::from_iter(words.filter(is_named).map(str::to_owned)))
-}
-
 fn suggestion(finding: &Value) -> Option<&str> {
     let mut notes = finding["notes"].as_array().unwrap().iter().map(|note| note.as_str().unwrap());
     Some(notes.find(|note| note.starts_with(SUGGESTION))?.split_once(":\n")?.1)
-}
-
-#[rstest]
-#[case::mono(&[], &["odd_enum64"])]
-#[case::coreclr(&["--runtime", "coreclr"], &[])]
-fn the_sample_gives_exactly_its_answers(#[case] flags: &[&str], #[case] warned: &[&str]) {
-    let run = check(&fixture("native.h"), &fixture("Native.dll"), flags).exits(1);
-    assert_eq!(run.subjects("findings"), named("native.h", &["bad_"]));
-    assert_eq!(run.subjects("warnings"), warned);
-    assert_eq!(run.skips(), [""; 0]);
-    assert_eq!(run.report()["target"], "wasm32-unknown-emscripten");
-    run.says("`bad_long` (`Native::bad_long`)").says("static extern int bad_long(CLong a);");
-}
-
-#[test]
-fn idioms_pass_and_faults_are_reported_with_their_fixes() {
-    let run = check(&fixture("idioms.h"), &fixture("Idioms.dll"), &[]).exits(1);
-    let expected = [named("idioms.h", &["bad_", "hopeless_"]), vec!["labs".to_owned()]].concat();
-    assert_eq!(run.subjects("findings"), expected);
-    let warned = run.subjects("warnings").into_iter().filter(|name| !name.starts_with("bad_"));
-    assert_eq!(Vec::from_iter(warned), named("Idioms.cs", &["odd_"]));
-    for finding in run.findings() {
-        let is_hopeless = finding["subject"].as_str().unwrap().starts_with("hopeless_");
-        assert_eq!(suggestion(&finding).is_none(), is_hopeless, "{finding:#}");
-    }
-    assert_eq!(
-        run.skips(),
-        [
-            "unseen_by_value: `ConsoleColor` is defined in System.Console.dll, which is not beside the assembly",
-            "unseen_target: the target of argument 0 (`a`) was not compared: `Color` is defined in \
-             System.Drawing.Primitives.dll, which is not beside the assembly",
-            "kernel32: no header declares this library's `Sleep`, `GetLastError`",
-            "libc: no header declares this library's `getpid`",
-        ]
-    );
-    assert!(!run.stdout.contains("App.Idioms::Sound"), "only one of the overloads is wrong");
-    run.says("(`App.Idioms::Unsound`)")
-        .says("the offset of `value` of `Tagged` is 8 in C and 4 in C#")
-        .says("`value` of `struct Link` is `long` (4 bytes) in C and `long` (8 bytes) in C#");
-}
-
-#[test]
-fn without_runtime_marshalling_types_are_passed_as_they_are() {
-    let run = check(&fixture("unmarshalled.h"), &fixture("Unmarshalled.dll"), &[]).exits(1);
-    assert_eq!(run.verdicts(), ["bad_count: signature", "bad_reference: rejected"]);
-    run.says("(`Unmarshalled::Count`)").says("runtime marshalling is disabled");
-}
-
-#[test]
-fn the_runtime_decides_a_layout() {
-    let header = "typedef struct { char a; __int128 b; } Wide; void bad_wide_field(Wide *);";
-    let header = Sandbox::with("wide.h", header);
-    let run = |runtime| {
-        header.json(&["check", "--opt", "0", "wide.h", &fixture("Idioms.dll"), "--runtime", runtime])
-    };
-    run("mono").exits(1).says("is 16 in C and 8 in C#");
-    run("coreclr").exits(0);
 }
 
 #[test]

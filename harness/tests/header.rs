@@ -1,4 +1,4 @@
-//! `check` on C headers, against bindgen's bindings.
+//! `check` on C headers: their paths, flags and toolchains. What they declare is tested in `declarations/`.
 
 use std::collections::BTreeSet;
 
@@ -6,7 +6,6 @@ use rstest::rstest;
 
 use crate::support::{Run, Sandbox, extra};
 
-const BY_VALUE: &str = include_str!("headers/by_value.h");
 const KEY: &str = "typedef union { unsigned id; void *handle; } Key;\n";
 
 /// At one optimisation level, so that a function makes 4 checks, or 2 if it is variadic.
@@ -18,69 +17,6 @@ fn places(run: &Run) -> BTreeSet<String> {
     let place =
         |it: &serde_json::Value| format!("{}:{}:{}", it["file"].as_str().unwrap(), it["line"], it["column"]);
     run.findings().iter().map(place).collect()
-}
-
-#[test]
-fn every_bad_function_is_reported_and_no_other() {
-    let run = Sandbox::with("by_value.h", BY_VALUE).json(&["check", "by_value.h"]).exits(1);
-    let expected = [
-        "bad_give_key: signature",
-        "bad_give_step: value",
-        "bad_take_batch: layout",
-        "bad_take_key: value",
-        "bad_take_lanes: signature",
-        "bad_take_port: trap",
-        "bad_take_port: value",
-        "bad_take_record: layout",
-        "bad_take_wide: signature",
-    ];
-    assert_eq!(run.verdicts(), expected);
-    assert_eq!((run.coverage(), run.skips()), ((13, 13), vec![]));
-    run.says("`delta` of `Step`: set to -16, read as 16").says("the offset of `lanes` of `Batch` is 16 in C");
-}
-
-#[test]
-fn what_real_headers_hold_raises_no_alarm() {
-    let sandbox = Sandbox::with("library.h", include_str!("headers/library.h"));
-    let run = sandbox.json(&["check", "library.h"]).exits(0);
-    assert_eq!((run.coverage(), run.skips(), run.subjects("warnings")), ((25, 25), vec![], vec![]));
-}
-
-#[test]
-fn a_wrong_layout_counts_behind_pointers_and_a_bitfield_however_deep() {
-    let header = "typedef struct { int pad; int type : 5; } Step;
-        typedef struct { int pad; union { Step steps[2][2]; char c; }; } Deep;
-        typedef struct __attribute__((packed, aligned(8))) { int tag; long long stamp; } Record;
-        typedef struct Node { struct Node *next; Record *record; } Node;
-        void deep(Deep); void far(Node **); void fine(int);";
-    let run = check(&Sandbox::with("a.h", header), &["a.h"]).exits(1);
-    assert_eq!(run.verdicts(), ["deep: value", "far: layout"]);
-    run.says("`type` of `Step`").says("reached through the target of the target of argument 0");
-}
-
-#[test]
-fn output_of_bindgen_that_does_not_compile_costs_the_functions_that_need_it() {
-    let header = "typedef struct __attribute__((aligned(16))) { int a; } Roomy;
-        typedef struct __attribute__((packed)) { char c; Roomy roomy; } Tight;
-        void tight(Tight); void roomy(Roomy);";
-    let run = check(&Sandbox::with("a.h", header), &["a.h"]).exits(1).says("packed type cannot");
-    assert_eq!((run.verdicts(), run.checks()), (vec!["tight: rejected".to_owned()], 1 + 4));
-}
-
-#[test]
-fn what_cannot_be_checked_is_listed() {
-    let header = "struct hidden; int by_value(struct hidden); static inline int local(void) { return 1; }
-        inline int inlined(void) { return 1; } struct big { char a[2000000]; }; void big(struct big);
-        int old(a) short a; { return a; } int fine(void);";
-    let run = check(&Sandbox::with("a.h", header), &["a.h"]).exits(0);
-    let expected = [
-        "old: the header gives the function no prototype to compare its parameters with",
-        "by_value: it passes `struct hidden` by value, which the header never defines",
-        "big: `struct big` is past the limit of 1 MiB for a value passed or returned",
-        "local: it is static, so it has no symbol to call",
-        "inlined: bindgen leaves it out",
-    ];
-    assert_eq!((run.skips(), run.checks()), (expected.map(String::from).to_vec(), 4));
 }
 
 #[test]

@@ -47,9 +47,10 @@ fn a_fault_at_the_end_of_a_long_chain_of_structs_is_found() {
 }
 
 #[test]
-fn a_chain_that_overflows_clangs_usual_stack_is_measured() {
+fn a_circle_that_overflows_the_usual_stack_is_measured_and_compared() {
     let chain = lines(10_000, |n| format!("struct S{} {{ struct S{n} *next; int a; }};", n + 1));
-    let sandbox = Sandbox::with("a.h", format!("struct S0 {{ int a; }};\n{chain}void f(struct S10000 *);"));
+    let end = "struct S0 { struct S10000 *first; };\n";
+    let sandbox = Sandbox::with("a.h", format!("{end}{chain}void f(struct S10000 *);"));
     let run = sandbox.json(&["check", "--opt", "0", "a.h", "--toolchain", &found("clang")]).exits(0);
     assert!(run.checks() > 0);
 }

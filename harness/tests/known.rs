@@ -19,21 +19,6 @@ fn cases(function: &str) -> Sandbox {
     )
 }
 
-#[rstest]
-#[case("n: i64", 0)]
-#[case("n: i32", 1)]
-#[case("n: f64", 1)]
-#[case("n: i64, extra: i32", 1)]
-fn the_union_rule_leaves_the_other_parameters_of_a_binding_checked(#[case] params: &str, #[case] code: i32) {
-    let sandbox = Sandbox::with(
-        "api.h",
-        "union Word { int a; unsigned b; };\nunion Word f(union Word w, long long n);",
-    );
-    let word = "#[repr(C)] pub union Word { pub a: i32, pub b: u32 }";
-    sandbox.write("ffi.rs", format!("{word} extern \"C\" {{ pub fn f(w: Word, {params}) -> Word; }}"));
-    judged(&sandbox, &["check", "api.h", "--bindings", "ffi.rs", "--opt", "0"]).exits(code);
-}
-
 /// The edit plants a second fault, in the `i64`.
 #[rstest]
 #[case::signature(

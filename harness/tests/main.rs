@@ -11,7 +11,6 @@ mod backends;
 mod bad_input;
 mod bindings;
 mod cache;
-mod callbacks;
 mod check;
 mod crates;
 mod diff;

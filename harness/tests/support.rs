@@ -32,6 +32,16 @@ impl Sandbox {
         sandbox
     }
 
+    /// A copy of one folder of `declarations/`.
+    pub fn with_declarations(topic: &str) -> Sandbox {
+        let (sandbox, package) = (Sandbox::new(), Path::new(env!("CARGO_MANIFEST_DIR")));
+        for entry in fs::read_dir(package.join("harness/tests/declarations").join(topic)).unwrap() {
+            let entry = entry.unwrap();
+            fs::copy(entry.path(), sandbox.0.path().join(entry.file_name())).unwrap();
+        }
+        sandbox
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }

@@ -31,86 +31,6 @@ fn pair(header: &str, bindings: &str) -> Sandbox {
     sandbox
 }
 
-fn warned(run: &Run) -> Vec<String> {
-    let warnings = run.report()["warnings"].as_array().unwrap().clone();
-    let mut subjects = Vec::from_iter(warnings.iter().map(|it| it["subject"].as_str().unwrap().to_owned()));
-    subjects.sort();
-    subjects.dedup();
-    subjects
-}
-
-#[rstest]
-fn a_header_gives_one_verdict_on_every_target(
-    #[values(WASIP1, WASIP2, THREADS, UNKNOWN, EMSCRIPTEN, WASM64)] target: &str,
-) {
-    let header = "#include <stdint.h>\n#include <stddef.h>
-        typedef struct { uint8_t tag; size_t len; void *data; long sum; } Buffer;
-        typedef union { unsigned id; int other; } Key;
-        Buffer grow(Buffer buffer, void (*on_move)(Buffer *));
-        int log_line(const char *format, ...);
-        void take_key(Key key);";
-    let run = check(&Sandbox::with("api.h", header), &["--target", target]).exits(1);
-    // clang passes a pointer to the union, and on wasm64 that shows in the signature.
-    let kind = if target == WASM64 { "signature" } else { "value" };
-    assert_eq!((run.verdicts(), warned(&run)), (vec![format!("take_key: {kind}")], vec![]));
-    assert_eq!(run.report()["coverage"]["checked"], 3);
-    // Whether the other WASI targets have headers of their own depends on the machine.
-    if ![WASIP2, THREADS].contains(&target) {
-        assert_eq!(run.stdout.contains("stand in"), [EMSCRIPTEN, WASM64].contains(&target));
-    }
-}
-
-#[rstest]
-#[case::unsigned_long("unsigned long", "u32", WASM64)]
-#[case::long_double("long double", "u128", EMSCRIPTEN)]
-fn a_binding_fails_on_one_target_alone(
-    #[case] c: &str,
-    #[case] rust: &str,
-    #[case] faulty: &str,
-    #[values(WASIP1, UNKNOWN, EMSCRIPTEN, WASM64)] target: &str,
-) {
-    let sandbox = pair(
-        &format!("struct S {{ char tag; {c} value; }};\nvoid put(struct S *s);"),
-        &format!(
-            "#[repr(C)] pub struct S {{ tag: std::os::raw::c_char, value: {rust} }}
-             extern \"C\" {{ pub fn put(s: *mut S); }}"
-        ),
-    );
-    let run = check(&sandbox, &["--bindings", "ffi.rs", "--target", target]).exits((target == faulty).into());
-    assert_eq!(run.verdicts(), Vec::from_iter((target == faulty).then_some("put: layout")));
-}
-
-#[rstest]
-#[case::in_c(THREADS, "defined __wasm_atomics__", "any()")]
-#[case::in_rust(WASIP2, "0", "target_env = \"p2\"")]
-fn a_binding_fails_on_one_wasi_target_alone(
-    #[case] faulty: &str,
-    #[case] c: &str,
-    #[case] rust: &str,
-    #[values(WASIP1, WASIP2, THREADS)] target: &str,
-) {
-    let sandbox = pair(
-        &format!("struct S {{\n#if {c}\nint lock;\n#endif\nint value; }};\nvoid put(struct S *s);"),
-        &format!(
-            "#[repr(C)] pub struct S {{ #[cfg({rust})] lock: i32, value: i32 }}
-             extern \"C\" {{ pub fn put(s: *mut S); }}"
-        ),
-    );
-    let run = check(&sandbox, &["--bindings", "ffi.rs", "--target", target]).exits((target == faulty).into());
-    assert_eq!(run.verdicts(), Vec::from_iter((target == faulty).then_some("put: layout")));
-}
-
-#[rstest]
-fn both_sides_see_the_same_target(
-    #[values(&[][..], &["--target", WASIP1], &["--target", UNKNOWN])] args: &[&str],
-) {
-    let sandbox = pair(
-        "#include <time.h>\n#ifdef __wasi__\nvoid f(long long x);\n#else\nvoid f(int x);\n#endif",
-        r#"extern "C" { #[cfg(target_os = "wasi")] fn f(x: i64); #[cfg(not(target_os = "wasi"))] fn f(x: i32); }"#,
-    );
-    check(&sandbox, &[&["--bindings", "ffi.rs", "--deny-warnings"], args].concat()).exits(0);
-}
-
 #[test]
 fn a_target_among_clangs_flags_is_the_target_of_the_run() {
     let sandbox = pair("void f(long x);", "extern \"C\" { fn f(x: i32); }");
@@ -133,51 +53,7 @@ fn a_header_that_is_only_for_wasi_is_checked_with_a_warning(#[case] header: &str
     check(&sandbox, &["--target", UNKNOWN]).exits(2);
 }
 
-const CLOCKS: &str = "#include <errno.h>\n#include <fcntl.h>\n#include <stdint.h>\n#include <time.h>
-    #define CREATE O_CREAT
-    #define LIMIT UINT16_MAX
-    typedef struct { char tag; clock_t start; int laps; } Timer;
-    typedef struct { uint32_t id; struct tm *when; } Event;
-    void by_value(clock_t ticks);
-    void by_pointer(struct tm *time);
-    void in_struct(Timer *timer);
-    void beside(clock_t ticks, uint32_t count);
-    void own_field(Event *event);";
-
-/// As Emscripten's own headers have them. `wide` is the type of C's `uint32_t`s.
-fn clock_bindings(wide: &str, limit: u32) -> String {
-    format!(
-        "pub const CREATE: i32 = 64;
-         pub const LIMIT: u32 = {limit};
-         #[repr(C)] pub struct tm {{ tm_sec: i32, tm_min: i32, tm_hour: i32, tm_mday: i32, tm_mon: i32, tm_year: i32,
-             tm_wday: i32, tm_yday: i32, tm_isdst: i32, tm_gmtoff: i32, tm_zone: *const i8 }}
-         #[repr(C)] pub struct Timer {{ tag: i8, start: i32, laps: i32 }}
-         #[repr(C)] pub struct Event {{ id: {wide}, when: *mut tm }}
-         extern \"C\" {{
-             fn by_value(ticks: i32);
-             fn by_pointer(time: *mut tm);
-             fn in_struct(timer: *mut Timer);
-             fn beside(ticks: i32, count: {wide});
-             fn own_field(event: *mut Event);
-         }}"
-    )
-}
-
 const ON_EMSCRIPTEN: [&str; 4] = ["--bindings", "ffi.rs", "--target", EMSCRIPTEN];
-
-#[test]
-fn a_difference_in_a_libc_that_stands_in_is_a_warning_and_any_other_an_error() {
-    let sandbox = pair(CLOCKS, &clock_bindings("u32", 65535));
-    let run =
-        check(&sandbox, &ON_EMSCRIPTEN).exits(0).says("stand in for those of wasm32-unknown-emscripten");
-    assert_eq!(warned(&run), ["CREATE", "beside", "by_pointer", "by_value", "in_struct", "own_field"]);
-    assert_eq!(run.report()["coverage"]["checked"], 3);
-    assert_eq!(check(&sandbox, &["--bindings", "ffi.rs", "--target", UNKNOWN]).exits(1).verdicts().len(), 6);
-
-    sandbox.write("ffi.rs", clock_bindings("u64", 255));
-    let run = check(&sandbox, &ON_EMSCRIPTEN).exits(1);
-    assert_eq!(run.verdicts(), ["LIMIT: value", "beside: layout", "own_field: layout"]);
-}
 
 #[rstest]
 #[case(WASM64, "own.h")]
@@ -270,15 +146,6 @@ fn the_installed_libc_stands_in_with_what_wasi_lacks(#[values(UNKNOWN, EMSCRIPTE
 }
 
 #[test]
-fn limits_have_64_bits_on_wasm64() {
-    let sandbox = pair("#include <stdint.h>\n#define NONE SIZE_MAX", "pub const NONE: usize = usize::MAX;");
-    let args = ["--bindings", "ffi.rs", "--target", WASM64, "--deny-warnings"];
-    check(&sandbox, &args).exits(0);
-    sandbox.write("ffi.rs", "pub const NONE: usize = 0xffff_ffff;");
-    assert_eq!(check(&sandbox, &args).exits(1).verdicts(), ["NONE: value"]);
-}
-
-#[test]
 fn an_installed_emscripten_supplies_its_headers() {
     let sandbox = pair("#include <time.h>\nvoid f(clock_t x);", "extern \"C\" { fn f(x: i64); }");
     let home = emscripten(&sandbox);
@@ -296,7 +163,9 @@ fn bindings_that_need_more_of_std_are_told_why_it_is_missing() {
 #[test]
 #[ignore = "needs Emscripten"]
 fn the_real_emscripten_agrees_with_bindings_for_it() {
-    let sandbox = pair(&format!("#include <emscripten.h>\n{CLOCKS}"), &clock_bindings("u32", 65535));
+    let sandbox = Sandbox::with_declarations("libc_stand_in");
+    let header = std::fs::read_to_string(sandbox.path("api.h")).unwrap();
+    sandbox.write("api.h", format!("#include <emscripten.h>\n{header}"));
     let (bin, rustc) = ([PathBuf::from(extra("emscripten/bin"))], found("rustc"));
     let emcc = ["--toolchain", "emcc", "--toolchain", &rustc];
     for args in [&ON_EMSCRIPTEN[..], &emcc, &[&emcc[..], &["--bindings", "ffi.rs"]].concat()] {

@@ -20,8 +20,6 @@ mod pointers;
 mod reach;
 mod records;
 mod stand_ins;
-#[cfg(test)]
-mod tests;
 mod values;
 mod variables;
 

@@ -56,9 +56,9 @@ extern "C" {
     fn bad_variadic(format: *const c_char, first: c_int) -> c_int;
     fn bad_variant() -> TwoColours;
 
-    fn only_in_rust();
+    fn odd_only_in_rust();
     #[cfg(windows)]
-    fn only_on_windows(handle: std::os::windows::raw::HANDLE);
+    fn skipped_only_on_windows(handle: std::os::windows::raw::HANDLE);
 }
 
 mod sys {
@@ -113,7 +113,7 @@ mod sys {
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn describe() -> usize {
+pub extern "C" fn skipped_export() -> usize {
     let text: String = std::format!("{}", unsafe { bad_long(1) });
     text.len()
 }

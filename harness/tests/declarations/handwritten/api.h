@@ -31,5 +31,5 @@ int ok_linked(void (*each)(void *, long), void *context);
 int ok_variadic(const char *format, ...);
 void ok_never(int code);
 
-int only_in_c(void);
-int only_on_windows(void);
+int skipped_only_in_c(void);
+int skipped_only_on_windows(void);

@@ -1,0 +1,1 @@
+../../dotnet/Native.cs

@@ -1,0 +1,1 @@
+../probes_of_cases/ffi.rs
