@@ -129,5 +129,5 @@ fn a_libc_header_that_refuses_other_targets_changes_no_verdict(#[case] flags: &[
     let (header, assembly) = (fixture("native.h"), fixture("Native.dll"));
     let sysroot = format!("--sysroot={}", sandbox.path("sysroot").display());
     let run = check(&header, &assembly, &[flags, &["--", &sysroot, "-include", "picky.h"]].concat()).exits(1);
-    assert_eq!(run.subjects("findings"), named("native.h", &["bad_"]));
+    assert_eq!(run.subjects("findings"), check(&header, &assembly, &[]).subjects("findings"));
 }

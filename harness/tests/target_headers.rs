@@ -125,13 +125,13 @@ fn a_wasi_target_has_its_own_headers_or_else_wasip1s_stand_in(
         let args = ["check", "api.h", "--opt", "0", "--bindings", "ffi.rs", "--target", target];
         Run::of(command(&sandbox, &args).env("WASI_SYSROOT", sandbox.path("sys root")))
     };
-    assert_eq!(warned(&check().exits(0).says(&format!("stand in for those of {target}"))), ["f"]);
+    assert_eq!(check().exits(0).says(&format!("stand in for those of {target}")).subjects("warnings"), ["f"]);
 
     sandbox.write("api.h", "#include <port.h>\nvoid f(port_t port);");
     let own = format!("sys root/include/{folder}/port.h");
     sandbox.write(&own, "typedef long long port_t;");
     let run = check().exits(0);
-    assert_eq!((warned(&run), run.stdout.contains("stand in")), (vec![], false));
+    assert_eq!((run.subjects("warnings"), run.stdout.contains("stand in")), (vec![], false));
     sandbox.write(&own, "typedef int port_t;");
     assert_eq!(check().exits(1).verdicts(), ["f: signature"]);
 }
