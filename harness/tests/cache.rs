@@ -10,10 +10,9 @@ use rstest::rstest;
 
 use crate::support::{Run, Sandbox, extra, found};
 
-const CASE: &str = "#[repr(C)] struct Pair(u8, u64);\nextern \"C\" { fn pass(pair: Pair) -> Pair; }";
-const HEADER: &str = "struct Pair { char a; long long b; };\nvoid pass(struct Pair *pair);";
-const BINDINGS: &str =
-    "#[repr(C)] pub struct Pair { a: i8, b: i64 }\nextern \"C\" { fn pass(pair: *mut Pair); }";
+const CASE: &str = include_str!("inputs/pair/ffi.rs");
+const HEADER: &str = include_str!("inputs/pair/api.h");
+const BINDINGS: &str = include_str!("inputs/pair/api.rs");
 
 const ON_CASES: &[&str] = &["ffi.rs"];
 const ON_HEADER: &[&str] = &["api.h", "--bindings", "api.rs"];

@@ -8,10 +8,8 @@ use rstest::rstest;
 
 use crate::support::{Run, Sandbox, extra, found};
 
-const WORD: &str =
-    "#[repr(C)]\nunion Word { signed: i32, unsigned: u32 }\nextern \"C\" { fn take(word: Word); }\n";
-const POINT: &str =
-    "#[repr(C)] struct Point { x: i32, y: i32 }\nextern \"C\" { fn shift(p: Point) -> Point; }\n";
+const WORD: &str = include_str!("inputs/word.rs");
+const POINT: &str = include_str!("inputs/point.rs");
 
 /// Passed as a path, a case file is a user's, so the known divergences must be named.
 #[rstest]

@@ -7,43 +7,18 @@ use rstest::rstest;
 
 use crate::support::{Run, Sandbox};
 
-const HEADER: &str = "#ifdef WIDE\ntypedef long long count;\n#else\ntypedef int count;\n#endif
-    struct codec;\ncount total(struct codec *codec);\n";
-/// It could not be compiled for wasm.
-const SOURCE: &str =
-    "#include <linux/futex.h>\n#include \"codec.h\"\nstruct codec { futex_t lock; double a, b; };
-    count total(struct codec *codec) { return futex(codec->lock); }\n";
+const HEADER: &str = include_str!("inputs/codec/include/codec.h");
+const BINDINGS: &str = include_str!("inputs/codec/src/ffi.rs");
 
 fn manifest(name: &str, rest: &str) -> String {
     format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2021\"\n{rest}\n")
 }
 
-/// It compiles each file with its flags, as the `cc` crate would.
-fn build_script(files: &[(&str, &str)]) -> String {
-    format!(
-        r#"fn main() {{
-            let (target, out) = (std::env::var("TARGET").unwrap(), std::env::var("OUT_DIR").unwrap());
-            for (file, flags) in {files:?} {{
-                let mut cc = std::process::Command::new(std::env::var(format!("CC_{{target}}")).unwrap());
-                cc.args(flags.split_whitespace()).args(["-o", &format!("{{out}}/{{}}.o", file.replace('/', "_")), "-c", file]);
-                assert!(cc.status().unwrap().success());
-            }}
-        }}"#
-    )
-}
-
 /// Puts a crate `codec-sys` into `folder`, whose `total` returns `result`. C's returns 64 bits.
 fn add_codec(sandbox: &Sandbox, folder: &str, more_manifest: &str, result: &str) {
-    let write = |name: &str, text: &str| sandbox.write(&format!("{folder}/{name}"), text);
-    write("Cargo.toml", &manifest("codec-sys", more_manifest));
-    write("build.rs", &build_script(&[("c/codec.c", "-I include -DWIDE")]));
-    write("include/codec.h", HEADER);
-    write("c/codec.c", SOURCE);
-    write("src/lib.rs", "#[repr(C)] pub struct codec { dummy: i32 }\nmod ffi;\n");
-    write(
-        "src/ffi.rs",
-        &format!("extern \"C\" {{\n    fn total(codec: *mut crate::codec) -> {result};\n}}\n"),
-    );
+    sandbox.copy("inputs/codec", folder);
+    sandbox.write(&format!("{folder}/Cargo.toml"), manifest("codec-sys", more_manifest));
+    sandbox.write(&format!("{folder}/src/ffi.rs"), BINDINGS.replace("i64", result));
 }
 
 fn codec(more_manifest: &str, result: &str) -> Sandbox {
@@ -72,19 +47,8 @@ fn a_crate_is_checked_with_its_build_flags_and_left_as_it_was() {
     run.says("the C side is my códec/include/codec.h").says("read as empty: linux/futex.h");
     assert_eq!(contents(sandbox.path("my códec")), before);
 
-    sandbox
-        .write("my códec/src/ffi.rs", "extern \"C\" {\n    fn total(codec: *mut crate::codec) -> i32;\n}\n");
+    sandbox.write("my códec/src/ffi.rs", BINDINGS.replace("i64", "i32"));
     sandbox.run(&["check", CODEC]).exits(1).says("error[signature]: `total`").says("my códec/src/ffi.rs:2:8");
-}
-
-#[test]
-fn derived_impls_of_the_2015_edition_are_kept() {
-    let sandbox = codec("", "i32");
-    sandbox.write(CODEC, manifest("codec-sys", "").replace("2021", "2015"));
-    let union =
-        "#[repr(C)] #[derive(Clone, Copy)] pub struct Part(i32); #[repr(C)] pub union codec { part: Part }";
-    sandbox.write("my códec/src/lib.rs", format!("{union}\nmod ffi;\n"));
-    assert_eq!(check(&sandbox, &[CODEC]).exits(1).subjects("findings"), ["total"]);
 }
 
 #[test]
@@ -131,37 +95,11 @@ fn a_build_script_does_not_find_unstable_features_working() {
 }
 
 #[test]
-fn a_struct_that_a_private_header_defines_stays_opaque() {
-    let sandbox = codec("", "i64");
-    sandbox.write("my códec/c/inner.h", "struct codec { double a, b; };\nint inner(struct codec *);");
-    sandbox.write("my códec/c/codec.c", "#include \"codec.h\"\n#include \"inner.h\"");
-    let functions = "fn total(it: *mut crate::codec) -> i64; fn inner(it: *mut crate::codec) -> i32;";
-    sandbox.write("my códec/src/ffi.rs", format!("extern \"C\" {{ {functions} }}"));
-    assert_eq!(check(&sandbox, &[CODEC]).exits(0).coverage(), (2, 2));
-}
-
-#[test]
-fn a_function_that_the_build_leaves_out_is_checked_unless_it_needs_a_libc_that_is_not_there() {
-    let sandbox = Sandbox::with("Cargo.toml", manifest("solo", ""));
-    sandbox.write("build.rs", build_script(&[("a.c", "-I. -DSOLO")]));
-    let hidden = "#ifndef SOLO\n#include <sys/types.h>\noff_t tell(void);\nlong long size(void);\n#endif";
-    sandbox.write("api.h", format!("int a(void);\n{hidden}"));
-    sandbox.write("a.c", "#include \"api.h\"\nint a(void) { return 0; }");
-    sandbox.write("src/lib.rs", "extern \"C\" { fn a() -> i32; fn tell() -> i32; fn size() -> i32; }");
-    let run = check(&sandbox, &["Cargo.toml", "--target", "wasm32-unknown-unknown"]).exits(1).says("-DSOLO");
-    assert_eq!((run.subjects("findings"), run.coverage()), (vec!["size".to_owned()], (2, 3)));
-}
-
-#[test]
 fn cargo_decides_features_dependencies_and_generated_code() {
     let rest = "[features]\ndefault = [\"wide\"]\nwide = [\"types/wide\"]\n[dependencies]\ntypes = { path = \"../types\" }";
     let sandbox = codec(rest, "types::Count");
     sandbox.write("types/Cargo.toml", manifest("types", "[features]\nwide = []"));
-    let types = |wide: &str| {
-        format!(
-            "#[cfg(feature = \"wide\")] pub type Count = {wide};\n#[cfg(not(feature = \"wide\"))] pub type Count = i32;"
-        )
-    };
+    let types = |wide| include_str!("inputs/count.rs").replace("i64", wide);
     sandbox.write("types/src/lib.rs", types("i64"));
     check(&sandbox, &[CODEC]).exits(0);
     check(&sandbox, &[CODEC, "--no-default-features"]).exits(1);
@@ -190,23 +128,6 @@ fn a_dependency_or_a_member_is_chosen_by_name() {
         .exits(2)
         .says("choose one of its packages with --package: app, codec-sys");
     check(&sandbox, &["Cargo.toml", "--package", "codec-sys"]).exits(1);
-}
-
-#[test]
-fn each_function_is_read_with_the_flags_and_macros_of_the_file_that_defines_it() {
-    let sandbox = Sandbox::with("Cargo.toml", manifest("two", ""));
-    sandbox.write("build.rs", build_script(&[("a.c", ""), ("b.c", "-DWIDE"), ("c.c", ""), ("d.cpp", "")]));
-    sandbox.write("api.h", format!("{HEADER}count a(void), b(void), c(void);"));
-    sandbox.write("a.c", "#include \"api.h\"\ncount a(void) { return 0; }");
-    sandbox.write("b.c", "#include \"api.h\"\ncount b(void) { return 0; }");
-    sandbox.write("c.c", "#define WIDE\n#include \"api.h\"\ncount c(void) { return 0; }");
-    sandbox.write("wrapper.h", "float d(void);");
-    sandbox
-        .write("d.cpp", "extern \"C\" {\n#include \"wrapper.h\"\n}\nnamespace n {}\nfloat d() { return 0; }");
-    sandbox
-        .write("src/lib.rs", "extern \"C\" { fn a() -> i32; fn b() -> i64; fn c() -> i64; fn d() -> f64; }");
-    let run = check(&sandbox, &["Cargo.toml"]).exits(1);
-    assert_eq!((run.subjects("findings"), run.coverage()), (vec!["d".to_owned()], (4, 4)));
 }
 
 #[test]
@@ -289,7 +210,7 @@ fn the_manifest_may_name_any_wasi_target(
 ) {
     for (result, code) in [(right, 0), (wrong, 1)] {
         let sandbox = codec(&format!("[package.metadata.wasm-abi]\ntarget = \"{target}\""), result);
-        sandbox.write("my códec/build.rs", build_script(&[("c/codec.c", &format!("-I include {flag}"))]));
+        sandbox.write("my códec/build.txt", format!("c/codec.c -I include {flag}"));
         sandbox.write("my códec/include/codec.h", HEADER.replace("WIDE", "_REENTRANT"));
         let run = crate::targets::run(&sandbox, &["check", "--opt", "0", CODEC]).exits(code);
         assert_eq!(run.report()["target"], target);

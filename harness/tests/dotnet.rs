@@ -116,18 +116,3 @@ fn every_reproducer_of_the_sample_shows_its_fault() {
         Run::of(Command::new("sh").arg(script)).exits(1);
     }
 }
-
-#[rstest]
-#[case::by_default(&[])]
-#[case(&["--target", "wasm32-wasip2"])]
-#[case(&["--target", "wasm32-wasip1-threads"])]
-fn a_libc_header_that_refuses_other_targets_changes_no_verdict(#[case] flags: &[&str]) {
-    let sandbox = Sandbox::with(
-        "sysroot/include/wasm32-wasip1/picky.h",
-        "#ifndef __wasi__\n#error WASI only\n#endif\n",
-    );
-    let (header, assembly) = (fixture("native.h"), fixture("Native.dll"));
-    let sysroot = format!("--sysroot={}", sandbox.path("sysroot").display());
-    let run = check(&header, &assembly, &[flags, &["--", &sysroot, "-include", "picky.h"]].concat()).exits(1);
-    assert_eq!(run.subjects("findings"), check(&header, &assembly, &[]).subjects("findings"));
-}

@@ -4,7 +4,7 @@ use std::fs;
 
 use rstest::rstest;
 
-use crate::support::{Run, Sandbox, extra};
+use crate::support::{Run, Sandbox, extra, with_time_limit};
 
 /// A stand-in engine, `mock 1.2.3`. It sees through the trivial file's wrong assertion, and then does `fault`.
 fn mock(sandbox: &Sandbox, fault: &str) -> String {
@@ -102,9 +102,12 @@ fn a_runner_that_corrupts_every_vector_does_not_pass_for_one_without_simd() {
 #[test]
 fn a_hang_is_a_finding() {
     let sandbox = Sandbox::new();
+    let (_, limit) = with_time_limit(|| {
+        sandbox.run(&["engines", "--count", "1", "--runner", &mock(&sandbox, "")]).exits(0)
+    });
     let runner = mock(&sandbox, r#"grep -q call_indirect "$1" && exec sleep 600"#);
     let mut command = sandbox.command();
-    command.args(["engines", "--count", "1", "--runner", &runner]).env("WASM_ABI_TIMEOUT", "1");
+    command.args(["engines", "--count", "1", "--runner", &runner]).env("WASM_ABI_TIMEOUT", limit);
     Run::of(&mut command).exits(1).says(&format!("`{TABLE_FAULT}`")).says("did not finish");
 }
 

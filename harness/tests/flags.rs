@@ -5,22 +5,9 @@ use rstest::rstest;
 use crate::support::{Run, Sandbox, found};
 use crate::targets::{WASM64, run};
 
-const CASE: &str =
-    "#[repr(C)] struct Pair(u8, u64, [u8; 32]);\nextern \"C\" { fn pass(pair: Pair) -> Pair; fn done(); }";
-const HEADER: &str = "struct Pair { char a; long long b; char text[32]; };
-    struct Pair pass(struct Pair pair);
-    void done(void);";
-const BINDINGS: &str = "#[repr(C)] pub struct Pair { a: i8, b: i64, text: [i8; 32] }
-    extern \"C\" { fn pass(pair: Pair) -> Pair; fn done(); }";
-
 fn project() -> Sandbox {
-    let sandbox = Sandbox::with("api.h", HEADER);
-    sandbox.write("api.rs", BINDINGS);
-    sandbox.write("ffi.rs", CASE);
+    let sandbox = Sandbox::with_inputs("flags");
     sandbox.write("packed.txt", "-DUNUSED\r\n@inner.txt");
-    sandbox.write("inner.txt", "'-fpack-struct'");
-    sandbox.write("etc/packed.cfg", "# It's a comment.\n@inner.cfg");
-    sandbox.write("etc/inner.cfg", "-fpack-struct");
     sandbox
 }
 
@@ -122,7 +109,7 @@ fn a_fault_shows_on_the_engine_that_has_tail_calls_and_a_named_engine_is_kept() 
 #[case("-Wp,-include,first.h")]
 fn a_forced_include_is_read_once(#[case] flags: &str) {
     let sandbox = project();
-    let (pair, functions) = HEADER.split_once('\n').unwrap();
+    let (pair, functions) = include_str!("inputs/flags/api.h").split_once('\n').unwrap();
     sandbox.write("first.h", pair);
     sandbox.write("api.h", functions);
     assert_eq!(with_bindings(&sandbox, flags).exits(0).coverage(), (2, 2));

@@ -20,15 +20,6 @@ fn places(run: &Run) -> BTreeSet<String> {
 }
 
 #[test]
-fn flags_reach_clang_and_findings_point_into_includes() {
-    let sandbox = Sandbox::with("api.h", "#include <stdio.h>\n#include <key.h>\nint fine(FILE *);\n");
-    sandbox.write("include/key.h", format!("{KEY}#ifdef KEYS\nKey give(void);\n#endif\n"));
-    let run = check(&sandbox, &["api.h", "--", "-I", "include", "-DKEYS"]).exits(1);
-    assert_eq!((places(&run), run.checks()), (["include/key.h:3:5".to_owned()].into(), 8));
-    assert_eq!(check(&sandbox, &["api.h", "--", "-isystem", "include", "-DKEYS"]).exits(0).checks(), 4);
-}
-
-#[test]
 fn a_folder_may_mix_headers_and_case_files_and_each_function_counts_once() {
     let sandbox = Sandbox::with("lib/a.h", "#include \"lib/b.h\"\nint a(void);");
     sandbox.write("lib/b.h", "int b(void);");

@@ -9,13 +9,13 @@ use rstest::rstest;
 
 use crate::support::{Run, Sandbox, found};
 
-const CASE: &str = "#[repr(C)] struct Pair(u8, u64);\nextern \"C\" { fn pass(pair: Pair) -> Pair; }";
+const CASE: &str = include_str!("inputs/pair/ffi.rs");
 const CHECK: &[&str] = &["check", "ffi.rs", "--opt", "0", "--no-cache"];
 const ENGINES: &[&str] = &["engines", "--count", "2"];
 
 fn limited(limit: &str, args: &[&str]) -> Run {
     let sandbox = Sandbox::with("ffi.rs", CASE);
-    sandbox.write("api.h", "struct Pair { char a; long long b; };\nvoid pass(struct Pair);");
+    sandbox.write("api.h", include_str!("inputs/pair/api.h"));
     let main = "(func (export \"main\") (call $setup))";
     let module = format!("(module {main} (memory 1) {})", include_str!("roots/collector.wat"));
     sandbox.write("gc.wasm", wat::parse_str(module).unwrap());

@@ -8,7 +8,7 @@ use std::process::{Command, Stdio};
 use rstest::rstest;
 use serde_json::Value;
 
-use crate::support::{Run, Sandbox, extra, found};
+use crate::support::{Run, Sandbox, extra, found, with_time_limit};
 
 /// Lowers the alignment of every struct that holds a 64-bit value.
 const PACKING: &str = "-fpack-struct=4";
@@ -54,21 +54,26 @@ fn planted_fault_is_shrunk_merged_and_saved() {
     Run::of(Command::new("sh").arg(folder.join("run.sh"))).exits(1);
 }
 
-/// A search of clang against a clang with `flags`, which hangs on each source for which `condition` holds.
-/// `$state` names a file that the condition may keep.
-fn hanging(condition: &str, flags: &str, count: &str) -> Run {
-    let (sandbox, clang) = (Sandbox::new(), found("clang"));
-    let state = sandbox.path("state");
-    let body = format!(
-        "state={state:?}\nif [ -f probe.c ] && {{ {condition}; }}; then echo >>\"$state.hung\"; exec sleep 600; fi\n\
-         exec {clang} {flags} \"$@\""
-    );
-    let mut command = sandbox.command();
-    command.args(["search", "--count", count, "--opt", "0", "--format", "json", "--toolchain", &clang]);
-    command.args(["--toolchain", &sandbox.script("wrapper", &body)]).env("WASM_ABI_TIMEOUT", "3");
-    let run = Run::of(&mut command);
-    assert_eq!(sandbox.path("state.hung").exists(), condition != "false", "{run:?}");
-    run
+/// A search of clang against a clang with `flags`, which hangs on each source for which `condition` holds, and the
+/// number of checks without a hang. `$state` names a file that the condition may keep.
+fn hanging(condition: &str, flags: &str, count: &str) -> (Run, u64) {
+    let search = |condition: &str, limit: &str| {
+        let (sandbox, clang) = (Sandbox::new(), found("clang"));
+        let state = sandbox.path("state");
+        let hang = r#"echo >>"$state.hung"; exec sleep 600"#;
+        let body = format!(
+            "state={state:?}\nif [ -f probe.c ] && {{ {condition}; }}; then {hang}; fi\nexec {clang} {flags} \"$@\""
+        );
+        let mut command = sandbox.command();
+        command.args(["search", "--count", count, "--opt", "0", "--format", "json", "--toolchain", &clang]);
+        command.args(["--toolchain", &sandbox.script("wrapper", &body)]).env("WASM_ABI_TIMEOUT", limit);
+        // A condition counts the builds, so they must come one at a time.
+        let run = Run::of(command.env("RAYON_NUM_THREADS", "1"));
+        assert_eq!(sandbox.path("state.hung").exists(), condition != "false", "{run:?}");
+        run
+    };
+    let (sound, limit) = with_time_limit(|| search("false", ""));
+    (search(condition, &limit), sound.checks())
 }
 
 #[rstest]
@@ -76,26 +81,25 @@ fn hanging(condition: &str, flags: &str, count: &str) -> Run {
 #[case::once_on_a_lone_shape(r#"mkdir "$state" 2>/dev/null"#, "1")]
 #[case::on_shapes_together("[ $(grep -o 'shape_[0-9a-f]*' probe.c | sort -u | wc -l) = 2 ]", "2")]
 fn a_time_out_that_no_shape_causes_costs_no_check(#[case] condition: &str, #[case] count: &str) {
-    assert_eq!(hanging(condition, "", count).exits(0).checks(), hanging("false", "", count).checks());
+    let (run, checks) = hanging(condition, "", count);
+    assert_eq!(run.exits(0).checks(), checks);
 }
 
 #[test]
 fn a_shape_that_hangs_is_a_finding_and_the_others_are_checked() {
     let first_shape =
         r#"[ -f "$state" ] || grep -o -m1 'shape_[0-9a-f]*' probe.c >"$state"; grep -q -f "$state" probe.c"#;
-    let run = hanging(first_shape, "", "2").exits(1).says("did not finish in time");
+    let (run, checks) = hanging(first_shape, "", "2");
+    let run = run.exits(1).says("did not finish in time");
     let [finding] = &new_findings(&run)[..] else { panic!("{run:?}") };
     assert_eq!(finding["kind"], "rejected");
-    assert_eq!(
-        run.says("shape 0 of seed 0: a hang is not shrunk").checks(),
-        hanging("false", "", "2").checks()
-    );
+    assert_eq!(run.says("shape 0 of seed 0: a hang is not shrunk").checks(), checks);
 }
 
 #[test]
 fn a_time_out_while_shrinking_loses_no_finding() {
     let third_build = r#"echo >>"$state"; [ $(wc -l <"$state") = 3 ]"#;
-    let run = hanging(third_build, PACKING, "4").exits(1);
+    let run = hanging(third_build, PACKING, "4").0.exits(1);
     let [finding] = &new_findings(&run)[..] else { panic!("{run:?}") };
     assert_eq!(case(finding), r#"#[repr(C)] struct Struct(i64); extern "C" { fn f(a0: Struct); }"#);
 }

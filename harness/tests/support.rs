@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
+use std::time::Instant;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -34,12 +34,23 @@ impl Sandbox {
 
     /// A copy of one folder of `declarations/`.
     pub fn with_declarations(topic: &str) -> Sandbox {
-        let (sandbox, package) = (Sandbox::new(), Path::new(env!("CARGO_MANIFEST_DIR")));
-        for entry in fs::read_dir(package.join("harness/tests/declarations").join(topic)).unwrap() {
-            let entry = entry.unwrap();
-            fs::copy(entry.path(), sandbox.0.path().join(entry.file_name())).unwrap();
-        }
+        let sandbox = Sandbox::new();
+        sandbox.copy(&format!("declarations/{topic}"), "");
         sandbox
+    }
+
+    /// A copy of one folder of `inputs/`.
+    pub fn with_inputs(name: &str) -> Sandbox {
+        let sandbox = Sandbox::new();
+        sandbox.copy(&format!("inputs/{name}"), "");
+        sandbox
+    }
+
+    /// Copies the contents of a folder of `harness/tests/`.
+    pub fn copy(&self, from: &str, to: &str) {
+        let from = Path::new(env!("CARGO_MANIFEST_DIR")).join("harness/tests").join(from).join(".");
+        fs::create_dir_all(self.path(to)).unwrap();
+        Run::of(Command::new("cp").arg("-RL").arg(from).arg(self.path(to))).exits(0);
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -55,8 +66,11 @@ impl Sandbox {
 
     /// A shell script, and the command that runs it.
     pub fn script(&self, name: &str, body: &str) -> String {
-        let path = self.write(name, format!("#!/bin/sh\n{body}\n"));
-        fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+        let path = self.path(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        // Were it open for writing here while another test forks, running it would fail as busy.
+        let write = r#"printf '#!/bin/sh\n%s\n' "$1" >"$0" && chmod +x "$0""#;
+        Run::of(Command::new("sh").args(["-c", write]).arg(&path).arg(body)).exits(0);
         format!("sh {}", path.display())
     }
 
@@ -142,6 +156,13 @@ impl Run {
             |it: &Value| format!("{}: {}", it["subject"].as_str().unwrap(), it["kind"].as_str().unwrap());
         self.findings().iter().map(verdict).collect::<BTreeSet<_>>().into_iter().collect()
     }
+}
+
+/// The result of a run in which nothing hangs, and a value for `WASM_ABI_TIMEOUT`. A fixed limit would stop sound
+/// tools on a busy machine, and this one is well above what all of that run's tools took together.
+pub fn with_time_limit(sound: impl FnOnce() -> Run) -> (Run, String) {
+    let start = Instant::now();
+    (sound(), (1.0 + 3.0 * start.elapsed().as_secs_f64()).to_string())
 }
 
 /// The path of a tool that `doctor` finds.

@@ -16,7 +16,7 @@ pub const EMSCRIPTEN: &str = "wasm32-unknown-emscripten";
 pub const WASM64: &str = "wasm64-unknown-unknown";
 
 const KNOWN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/cases/known.toml");
-const POINT: &str = "#[repr(C)] struct Point(i32, usize);\nextern \"C\" { fn shift(p: Point) -> Point; }\n";
+const POINT: &str = include_str!("inputs/point_of_usize.rs");
 
 /// A library takes long to build, so the tests share them.
 fn shared_cache() -> PathBuf {

@@ -9,8 +9,7 @@ use serde_json::Value;
 use crate::support::{Run, Sandbox, extra, found};
 use crate::targets::{EMSCRIPTEN, UNKNOWN, WASM64};
 
-const POINT: &str =
-    "#[repr(C)] struct Point { x: i32, y: i32 }\nextern \"C\" { fn shift(p: Point) -> Point; }\n";
+const POINT: &str = include_str!("inputs/point.rs");
 const KNOWN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/cases/known.toml");
 
 fn zig(version: &str, flags: &str) -> String {

@@ -31,8 +31,13 @@ fn a_grandchild_that_holds_the_streams_is_not_waited_for() {
 fn a_hang_is_stopped_with_its_descendants() {
     let record = tempfile::NamedTempFile::new().unwrap();
     let script = format!("sleep 600 & echo $! >'{}'; wait", record.path().display());
-    assert!(matches!(shell(&script, Duration::from_secs(1)), Err(RunError::TimedOut { .. })));
-    let grandchild = std::fs::read_to_string(record.path()).unwrap();
+    // On a busy machine the shell may be stopped before it has started the grandchild.
+    let mut attempts = (0..10).map(|doublings| {
+        let limit = Duration::from_millis(100 << doublings);
+        assert!(matches!(shell(&script, limit), Err(RunError::TimedOut { .. })));
+        std::fs::read_to_string(record.path()).unwrap()
+    });
+    let grandchild = attempts.find(|id| id.ends_with('\n')).unwrap();
     // A process that has died is gone, or has no command line left.
     let await_death = format!("while grep -q sleep /proc/{}/cmdline; do :; done", grandchild.trim());
     assert!(shell(&await_death, AMPLE).is_ok());

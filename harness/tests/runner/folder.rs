@@ -9,10 +9,11 @@ use crate::intent::{Intent, Intents};
 pub const EXTRAS: &str = "{extras}";
 
 const HEADERS: [&str; 2] = ["h", "hpp"];
+const SOURCES: [&str; 6] = ["h", "hpp", "c", "cpp", "rs", "cs"];
+const MANIFEST: &str = "Cargo.toml";
 
 pub struct Folder {
     pub path: PathBuf,
-    pub files: Vec<String>,
     /// The stem of a C# file that has no assembly beside it.
     pub unbuilt: Option<String>,
     pub runs: Vec<Run>,
@@ -25,6 +26,8 @@ pub struct Run {
     pub intents: Intents,
     /// The tools whose generated source is kept as a golden file.
     pub golden: Vec<String>,
+    /// If there are any, the run must end with exit 2 and an error that has them all.
+    pub refusal: Vec<String>,
 }
 
 impl Folder {
@@ -39,13 +42,16 @@ impl Folder {
 
         let (headers, mut others) = (with(&HEADERS), with(&["rs", "cs"]));
         let mut intents = Intents::new();
-        for name in headers.iter().chain(&others) {
-            let text = fs::read(path.join(name)).map_err(|error| format!("{name}: {error}"))?;
-            intents.extend(Intent::of_names_in(&String::from_utf8_lossy(&text)));
+        for entry in walkdir::WalkDir::new(path).follow_links(true) {
+            let file = entry.map_err(|error| error.to_string())?.into_path();
+            if file.extension().is_some_and(|it| SOURCES.iter().any(|source| it == *source)) {
+                intents.extend(Intent::of_names_in(&String::from_utf8_lossy(&fs::read(file).unwrap())));
+            }
         }
         let assembly = others.iter().find_map(|name| name.strip_suffix(".cs")).map(str::to_owned);
         others.iter_mut().for_each(|name| *name = name.replace(".cs", ".dll"));
         let args = match (&headers[..], &others[..]) {
+            _ if files.iter().any(|name| name == MANIFEST) => vec![MANIFEST.to_owned()],
             ([], []) => return Err("the folder has no header and no case file".to_owned()),
             ([], inputs) | (inputs, []) => inputs.to_vec(),
             (_, [bindings]) => [headers, vec!["--bindings".to_owned(), bindings.clone()]].concat(),
@@ -54,9 +60,9 @@ impl Folder {
 
         let has_args = files.iter().any(|name| name == "args");
         let text = if has_args { fs::read_to_string(path.join("args")).unwrap() } else { String::new() };
-        let runs = runs(&text, Run { args, intents, golden: Vec::new() })?;
+        let runs = runs(&text, Run { args, intents, golden: Vec::new(), refusal: Vec::new() })?;
         let unbuilt = assembly.filter(|stem| !files.contains(&format!("{stem}.dll")));
-        Ok(Folder { path: path.to_owned(), files, unbuilt, runs })
+        Ok(Folder { path: path.to_owned(), unbuilt, runs })
     }
 
     /// Why it runs only with `--ignored`.
@@ -82,6 +88,7 @@ fn runs(text: &str, mut common: Run) -> Result<Vec<Run>, String> {
         let run = runs.last_mut().unwrap_or(&mut common);
         match first.strip_suffix(':').map(|key| (key, Intent::named(key))) {
             Some(("golden", _)) => run.golden.extend_from_slice(rest),
+            Some(("refused", _)) if !rest.is_empty() => run.refusal.extend_from_slice(rest),
             Some((_, Some(intent))) => run.intents.extend(rest.iter().map(|name| (name.clone(), intent))),
             _ => return Err(format!("args: `{line}` starts with neither an option nor a known key")),
         }

@@ -11,6 +11,7 @@ pub enum Intent {
     Works,
     Ok,
     Skipped,
+    Absent,
 }
 
 pub type Intents = BTreeMap<String, Intent>;
@@ -23,6 +24,7 @@ impl Intent {
             "works" => Some(Intent::Works),
             "ok" => Some(Intent::Ok),
             "skipped" => Some(Intent::Skipped),
+            "absent" => Some(Intent::Absent),
             _ => None,
         }
     }
@@ -50,6 +52,7 @@ pub fn faults(intents: &Intents, report: &Report) -> Vec<String> {
             Intent::Works => (!is_error && (is_checked || is_skipped), "must be reached, with no error"),
             Intent::Ok => (is_quiet && is_checked && !is_skipped, "must be checked, with nothing to report"),
             Intent::Skipped => (is_quiet && is_skipped, "must be listed as skipped, with no finding"),
+            Intent::Absent => (is_quiet && !is_checked && !is_skipped, "must not be in the report"),
         };
         let fate = match () {
             () if is_error => "is an error",

@@ -54,7 +54,14 @@ fn test(folder: &Folder, rule: Option<&str>, cache: &Path) -> Result<(), Failed>
     let (mut expected, mut faults, mut probes) = (String::new(), Vec::new(), Vec::new());
     let (mut previous, mut shows_rule) = (String::new(), false);
     for run in &folder.runs {
-        let (command, report) = (format!("check {}", run.args.join(" ")), workspace.check(run)?);
+        let command = format!("check {}", run.args.join(" "));
+        // An error quotes the compiler, so its text is not expected output.
+        if !run.refusal.is_empty() {
+            workspace.refuse(run)?;
+            expected += &format!("$ wasm-abi {command}\nexit 2\n\n");
+            continue;
+        }
+        let report = workspace.check(run)?;
         faults.extend(intent::faults(&run.intents, &report).iter().map(|it| format!("{command}: {it}")));
         shows_rule |= report.findings().any(|finding| finding.rule.as_deref() == rule);
         for tool in &run.golden {

@@ -93,6 +93,8 @@ fn a_folder_that_cannot_be_checked_fails() {
     package.fails_with("always", "no header and no case file");
     package.write("api.h", "void ok_planted(no_such_type x);");
     package.fails_with("always", "unknown type name");
+    package.write("args", "refused: 'other words'");
+    package.fails_with("always", "must refuse with");
     package.write("args", "fine: f");
     package.fails_with("always", "neither an option nor a known key");
 }

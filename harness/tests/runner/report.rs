@@ -129,7 +129,9 @@ impl Report {
         }
         let skips = self.json.skipped.iter().map(|it| format!("{}: skipped, {}", it.subject, it.reason));
         lines.extend(BTreeSet::from_iter(skips));
-        lines.extend(self.json.remarks.iter().map(|remark| format!("remark: {remark}")));
+        // Whether the other WASI targets have headers of their own depends on the machine.
+        let remarks = self.json.remarks.iter().filter(|it| !it.contains("stand in for those of wasm32-wasi"));
+        lines.extend(remarks.map(|remark| format!("remark: {remark}")));
         lines.iter().map(|line| format!("{}\n", line.trim_end())).collect()
     }
 }

@@ -31,12 +31,9 @@ pub fn new_cache() -> TempDir {
 impl<'a> Workspace<'a> {
     pub fn new(folder: &Folder, cache: &'a Path) -> Result<Workspace<'a>, Failed> {
         let copy = tempfile::tempdir()?;
-        for name in &folder.files {
-            let original = std::path::absolute(folder.path.join(name))?;
-            match original.is_dir() {
-                true => symlink(original, copy.path().join(name))?,
-                false => drop(fs::copy(original, copy.path().join(name))?),
-            }
+        let output = Command::new("cp").arg("-RL").arg(folder.path.join(".")).arg(copy.path()).output()?;
+        if !output.status.success() {
+            return Err(failure("cp", &output));
         }
         if let Some(stem) = &folder.unbuilt {
             let mut csc = Command::new(format!("{PACKAGE}/harness/tests/dotnet/csc"));
@@ -64,6 +61,15 @@ impl<'a> Workspace<'a> {
             json: serde_json::from_slice(&output.stdout)?,
             checked: checked_in_junit(str::from_utf8(&junit.stdout)?),
         })
+    }
+
+    pub fn refuse(&self, run: &Run) -> Result<(), Failed> {
+        let output = self.command(&[], run).output()?;
+        let said = String::from_utf8_lossy(&[&output.stdout[..], &output.stderr].concat()).into_owned();
+        if output.status.code() == Some(2) && run.refusal.iter().all(|words| said.contains(words)) {
+            return Ok(());
+        }
+        Err(failure(&format!("wasm-abi must refuse with {:?}, but", run.refusal), &output))
     }
 
     /// The source of the one build that `--keep` saved for the tool.

@@ -1,6 +1,7 @@
 //! Compilers that refuse, crash, hang or lay types out in their own way.
 
 use std::process::Command;
+use std::time::Instant;
 
 use rstest::rstest;
 
@@ -36,12 +37,17 @@ fn a_refusal_costs_one_function(#[case] failure: &str, #[case] words: &str) {
 #[test]
 fn a_hang_costs_one_function() {
     // The limit holds for the whole process, so the test runs again in one of its own.
-    const LIMIT: (&str, &str) = ("WASM_ABI_TIMEOUT", "5");
-    if std::env::var(LIMIT.0).as_deref() == Ok(LIMIT.1) {
+    const RERUN: &str = "WASM_ABI_TEST_RERUN";
+    if std::env::var_os(RERUN).is_some() {
         return assert_costs_one_function("exec sleep 600", "did not finish in time");
     }
+    // A fixed limit would stop sound builds on a busy machine. This is more than all of them take together.
+    let start = Instant::now();
+    assert_costs_one_function("kill -KILL $$", "crashed");
+    let limit = 1.0 + 2.0 * start.elapsed().as_secs_f64();
     let mut rerun = Command::new(std::env::current_exe().unwrap());
-    rerun.args(["--exact", std::thread::current().name().unwrap()]).env(LIMIT.0, LIMIT.1);
+    rerun.args(["--exact", std::thread::current().name().unwrap()]);
+    rerun.env(RERUN, "1").env("WASM_ABI_TIMEOUT", limit.to_string());
     let report = String::from_utf8(rerun.output().unwrap().stdout).unwrap();
     assert!(report.contains("ok. 1 passed"), "{report}");
 }

@@ -158,9 +158,13 @@ fn a_crash_is_a_refusal() {
 
 #[test]
 fn a_hang_ends_at_the_time_limit() {
-    if is_rerun_with(&[("WASM_ABI_TIMEOUT", "3")]) {
+    // The limit also holds for the questions that identify the compiler, which a busy machine slows.
+    let start = std::time::Instant::now();
+    with_flags(Language::C, "");
+    let limit = 1.0 + 3.0 * start.elapsed().as_secs_f64();
+    if is_rerun_with(&[("WASM_ABI_TIMEOUT", &limit.to_string())]) {
         let folder = tempdir().unwrap();
-        let program = wrapper(folder.path(), "cc", Language::C, "case $* in *probe.c*) sleep 30; esac");
+        let program = wrapper(folder.path(), "cc", Language::C, "case $* in *probe.c*) exec sleep 600; esac");
         let toolchain = Toolchain::from_command(&as_command(&program)).unwrap();
         assert!(matches!(build(&toolchain, &job(Language::C, 0)), Err(BuildError::TimedOut)));
     }

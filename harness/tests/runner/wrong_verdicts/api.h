@@ -1,4 +1,5 @@
 /* Every prefix here is wrong. faults.txt has what the runner must say. */
+void absent_passes(int n);
 void bad_passes(int n);
 void bad_warns(int width, int height);
 void odd_passes(int n);

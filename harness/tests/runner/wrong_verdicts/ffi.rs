@@ -1,4 +1,5 @@
 extern "C" {
+    fn absent_passes(n: i32);
     fn bad_passes(n: i32);
     fn bad_warns(height: i32, width: i32);
     fn odd_passes(n: i32);

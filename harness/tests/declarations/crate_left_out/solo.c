@@ -1,0 +1,2 @@
+#include "api.h"
+int ok_built(void) { return 0; }

@@ -1,0 +1,3 @@
+#define WIDE
+#include "api.h"
+count ok_by_macro(void) { return 0; }

@@ -1,0 +1,2 @@
+#include "api.h"
+count ok_plain(void) { return 0; }

@@ -1,0 +1,2 @@
+#include "public.h"
+#include "inner.h"

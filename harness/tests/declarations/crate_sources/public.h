@@ -1,0 +1,2 @@
+struct codec;
+int ok_public(struct codec *);

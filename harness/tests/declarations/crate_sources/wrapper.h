@@ -1,0 +1,1 @@
+float bad_in_cpp(void);

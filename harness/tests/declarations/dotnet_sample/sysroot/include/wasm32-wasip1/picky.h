@@ -1,0 +1,3 @@
+#ifndef __wasi__
+#error WASI only
+#endif

@@ -1,0 +1,3 @@
+extern "C" {
+    fn bad_clock(x: i64);
+}

@@ -1,0 +1,4 @@
+#if !defined(__wasm32__)
+#error
+#endif
+_Static_assert(sizeof(void *) == 4, "");

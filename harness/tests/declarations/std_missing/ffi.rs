@@ -1,0 +1,5 @@
+use std::fs::File;
+
+extern "C" {
+    fn close_all();
+}

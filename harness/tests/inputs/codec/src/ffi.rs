@@ -1,0 +1,3 @@
+extern "C" {
+    fn total(codec: *mut crate::codec) -> i64;
+}

@@ -1,0 +1,2 @@
+#[repr(C)] pub struct codec { dummy: i32 }
+mod ffi;

@@ -1,0 +1,2 @@
+#[cfg(feature = "wide")] pub type Count = i64;
+#[cfg(not(feature = "wide"))] pub type Count = i32;

@@ -1,0 +1,2 @@
+struct Pair { char a; long long b; };
+void pass(struct Pair *pair);

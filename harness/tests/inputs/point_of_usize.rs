@@ -1,0 +1,2 @@
+#[repr(C)] struct Point(i32, usize);
+extern "C" { fn shift(p: Point) -> Point; }
