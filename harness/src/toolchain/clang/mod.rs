@@ -5,6 +5,7 @@ mod flags;
 mod link;
 mod plan;
 
+use std::path::Path;
 use std::sync::Arc;
 
 use semver::Version;
@@ -63,7 +64,7 @@ fn inspect(command: &CommandLine, inquiry: Inquiry) -> Result<Setup, ToolError> 
     let has_target_flag = own_flags.iter().any(|flag| flag.starts_with("--target") || flag == "-target");
     // Our flag must not undo a wrapper's or a configuration's choice, unless that is one of our own defaults.
     let is_named_for_target =
-        command.program().file_name().is_some_and(|it| it.to_string_lossy().starts_with("wasm"));
+        Path::new(command.program()).file_name().is_some_and(|it| it.to_string_lossy().starts_with("wasm"));
     let may_have_default = plan.may_configure_target() || plan.is_behind_wrapper() || is_named_for_target;
     if asked.is_none() && !has_target_flag && may_have_default {
         let has_other_target = |plan: &Plan| {
