@@ -73,7 +73,11 @@ impl Finding {
         heading.extend(self.rule.iter().map(|rule| format!(" [{rule}]")));
         for position in [&self.position].into_iter().chain(&self.related) {
             if let Position { file: Some(file), line: Some(line), column: Some(column) } = position {
-                heading += &format!(", {file}:{line}:{column}");
+                // A system header's folder and lines depend on the machine.
+                heading += &match file.rsplit_once('/').filter(|_| file.starts_with('/')) {
+                    Some((_, name)) => format!(", <{name}>"),
+                    None => format!(", {file}:{line}:{column}"),
+                };
             }
         }
         heading
@@ -131,9 +135,15 @@ impl Report {
         lines.extend(BTreeSet::from_iter(skips));
         // Whether the other WASI targets have headers of their own depends on the machine.
         let remarks = self.json.remarks.iter().filter(|it| !it.contains("stand in for those of wasm32-wasi"));
-        lines.extend(remarks.map(|remark| format!("remark: {remark}")));
+        lines.extend(remarks.map(|remark| format!("remark: {}", without_folders(remark))));
         lines.iter().map(|line| format!("{}\n", line.trim_end())).collect()
     }
+}
+
+/// Where a libc is installed depends on the machine.
+fn without_folders(remark: &str) -> String {
+    Vec::from_iter(remark.split(' ').map(|word| if word.starts_with('/') { "{folder}" } else { word }))
+        .join(" ")
 }
 
 /// A corrupted value is often an address or a leftover of the stack, which changes with the compiler.
