@@ -1,9 +1,9 @@
 //! Where each runtime puts the fields of a struct, given their sizes.
 
-use std::cmp::Reverse;
 use std::sync::Arc;
 
 use super::{Arrangement, Definition, Layout, Pointee, Runtime, Shape};
+use crate::model::{FieldKind, auto_layout};
 
 /// Mono's collector aligns no object more, and neither does CoreCLR's on a 32-bit target.
 const OBJECT_ALIGN: u64 = 8;
@@ -70,29 +70,18 @@ impl Placer<'_> {
         }
     }
 
-    /// CoreCLR's automatic layout: scalars by falling size, references first among theirs, and then structs.
     fn reordered(&self) -> Placement {
-        let mut order = Vec::from_iter(0..self.fields.len());
-        order.sort_by_key(|&index| match &*self.fields[index] {
-            Layout { shape: Shape::Struct(_) | Shape::Array { .. }, .. } => (Reverse(0), true),
-            Layout { shape, size, .. } => (Reverse(*size), !matches!(shape, Shape::Pointer(Pointee::Object))),
-        });
-        let (mut offsets, mut end) = (vec![0; self.fields.len()], 0_u64);
-        for index in order {
-            offsets[index] = end.next_multiple_of(self.fields[index].align);
-            end = offsets[index] + self.fields[index].size;
-        }
-        let wanted = self.fields.iter().map(|field| match field.shape {
-            Shape::Struct(_) => field.align,
-            _ => field.align.max(self.pointer_size),
-        });
-        let align = match wanted.max().unwrap_or(1) {
-            _ if end <= self.pointer_size => end.next_power_of_two(),
-            wanted if self.pointer_size == 4 && wanted > 4 => OBJECT_ALIGN,
-            _ if self.holds_references() => self.pointer_size,
-            wanted => wanted,
+        let kind = |field: &Layout| match field.shape {
+            Shape::Struct(_) | Shape::Array { .. } => FieldKind::Struct,
+            Shape::Pointer(Pointee::Object) => FieldKind::Reference,
+            Shape::Pointer(_) | Shape::Scalar(_) => FieldKind::Primitive,
         };
-        Placement { offsets, size: end.max(1).next_multiple_of(align), align }
+        let fields = Vec::from_iter(self.fields.iter().map(|field| (kind(field), field.size, field.align)));
+        let most = if self.pointer_size == 4 || self.holds_references() { OBJECT_ALIGN } else { u64::MAX };
+        let (offsets, align) = auto_layout(&fields, self.pointer_size, most);
+        let end =
+            offsets.iter().zip(self.fields).map(|(offset, field)| offset + field.size).fold(1, u64::max);
+        Placement { offsets, size: end.next_multiple_of(align), align }
     }
 
     /// CoreCLR aligns these as C does, whatever their fields.

@@ -15,6 +15,29 @@ use super::{Attributes, Body, Decl, DotnetLayout, Field, Layout, Parts, Placed, 
 /// The most that .NET aligns a struct whose layout it does not owe to native code.
 const MANAGED_ALIGN: u64 = 8;
 
+/// What auto layout orders fields by, beside their size.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum FieldKind {
+    Reference,
+    /// A number, a pointer or an enum
+    Primitive,
+    Struct,
+}
+
+/// CoreCLR's auto layout: references and primitives by falling size, and then structs as they were declared.
+/// Takes each field's kind, size and alignment. Returns their offsets, and the alignment of the whole.
+pub fn auto_layout(fields: &[(FieldKind, u64, u64)], pointer_size: u64, max_align: u64) -> (Vec<u64>, u64) {
+    let mut order = Vec::from_iter(fields.iter().enumerate());
+    order.sort_by_key(|&(_, &(kind, size, _))| (Reverse((kind != FieldKind::Struct).then_some(size)), kind));
+    let (mut offsets, mut end, mut strictest) = (vec![0; fields.len()], 0_u64, 1);
+    for (index, &(kind, size, align)) in order {
+        offsets[index] = end.next_multiple_of(align);
+        end = offsets[index] + size;
+        strictest = strictest.max(if kind == FieldKind::Struct { align } else { pointer_size.max(align) });
+    }
+    (offsets, if end <= pointer_size { end.next_power_of_two() } else { strictest.min(max_align) })
+}
+
 impl Layout {
     /// `layouts` are those of the fields.
     pub(super) fn by_dotnet_rules(
@@ -23,32 +46,23 @@ impl Layout {
         layouts: Vec<Arc<Layout>>,
         target: Target,
     ) -> Layout {
-        let placed = |(field, layout): (&Field, _)| Placed {
-            name: field.name.clone(),
-            offset: field.offset.unwrap_or(0),
-            layout,
-        };
-        let mut fields: Vec<_> = decl.fields().zip(layouts).map(placed).collect();
-        match kind {
-            DotnetLayout::Sequential => place_in_turn(decl, fields.iter_mut()),
-            DotnetLayout::Explicit { .. } => {}
-            DotnetLayout::Auto => {
-                // Primitives come first, the largest first. Structs keep their order.
-                let mut order: Vec<_> = fields.iter_mut().collect();
-                order.sort_by_key(|field| Reverse(field.layout.is_primitive().then_some(field.layout.size)));
-                place_in_turn(decl, order);
+        let (mut offsets, mut align) = (Vec::new(), 1);
+        if kind == DotnetLayout::Auto {
+            let fields = Vec::from_iter(layouts.iter().map(|it| (it.field_kind(), it.size, it.align)));
+            (offsets, align) = auto_layout(&fields, target.pointer_size, MANAGED_ALIGN);
+        } else {
+            let mut end = 0_u64;
+            for (field, layout) in decl.fields().zip(&layouts) {
+                let next = end.next_multiple_of(layout.align_within(decl));
+                let offset = if kind == DotnetLayout::Sequential { next } else { field.offset.unwrap_or(0) };
+                offsets.push(offset);
+                (end, align) = (offset + layout.size, align.max(layout.align_within(decl)));
             }
         }
+        let placed =
+            |((field, offset), layout): ((&Field, _), _)| Placed { name: field.name.clone(), offset, layout };
+        let fields = Vec::from_iter(decl.fields().zip(offsets).zip(layouts).map(placed));
         let end = fields.iter().map(|field| field.offset + field.layout.size).fold(1, u64::max);
-        let strictest = fields.iter().map(|field| field.layout.align_within(decl)).fold(1, u64::max);
-        let align = match kind {
-            DotnetLayout::Auto if end <= target.pointer_size => end.next_power_of_two(),
-            DotnetLayout::Auto if fields.iter().any(|field| field.layout.is_primitive()) => {
-                strictest.clamp(target.pointer_size, MANAGED_ALIGN)
-            }
-            DotnetLayout::Auto => strictest.min(MANAGED_ALIGN),
-            _ => strictest,
-        };
         let size = decl.attributes.size.map_or(end.next_multiple_of(align), |size| size.max(end));
         Layout { ty: Type::Named(decl.clone()), size, align, parts: Parts::Struct(fields) }
     }
@@ -116,21 +130,14 @@ impl Layout {
         }
     }
 
-    /// Whether .NET has it as a built-in number, a pointer or an enum, and not as a struct.
-    fn is_primitive(&self) -> bool {
+    fn field_kind(&self) -> FieldKind {
         match (&self.ty, &self.parts) {
-            (Type::Scalar(_) | Type::Pointer(_), _) => self.size <= size_of::<u64>() as u64,
-            (_, Parts::Enum { tag, .. }) => self.integer().is_some() && tag.is_primitive(),
-            _ => false,
+            (Type::Scalar(_) | Type::Pointer(_), _) if self.size <= size_of::<u64>() as u64 => {
+                FieldKind::Primitive
+            }
+            (_, Parts::Enum { tag, .. }) if self.integer().is_some() => tag.field_kind(),
+            _ => FieldKind::Struct,
         }
-    }
-}
-
-fn place_in_turn<'a>(owner: &Decl, fields: impl IntoIterator<Item = &'a mut Placed>) {
-    let mut end = 0u64;
-    for field in fields {
-        field.offset = end.next_multiple_of(field.layout.align_within(owner));
-        end = field.offset + field.layout.size;
     }
 }
 

@@ -15,6 +15,7 @@ mod types;
 mod wasm_type;
 
 pub use case::{Callback, Cases, Shape, Skipped, Subject};
+pub use dotnet::{FieldKind, auto_layout};
 pub use error::{Error, Result};
 pub(crate) use error::{bail, format_err};
 pub use generate::Generator;
