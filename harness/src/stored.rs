@@ -8,15 +8,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use toml::Spanned;
 
-use crate::model::{Location, Source};
-
-#[derive(Debug, thiserror::Error)]
-pub enum StoredError {
-    #[error("{message}")]
-    Toml { message: String, location: Location },
-    #[error("this file is in format {found}, but this release reads up to format {newest}; upgrade wasm-abi")]
-    LaterFormat { found: u64, newest: u64, location: Location },
-}
+use crate::model::{Location, Result, Source, format_err};
 
 /// Read first and alone, since a later format may have keys that this one refuses.
 #[derive(Deserialize)]
@@ -25,26 +17,16 @@ struct Header {
 }
 
 /// `newest` is the last format that `T` describes.
-pub fn parse<T: DeserializeOwned>(source: &Arc<Source>, newest: u64) -> Result<T, StoredError> {
+pub fn parse<T: DeserializeOwned>(source: &Arc<Source>, newest: u64) -> Result<T> {
     let at = |span: Range<usize>| Location { source: source.clone(), span };
-    let malformed = |error: toml::de::Error| StoredError::Toml {
-        message: error.message().to_owned(),
-        location: at(error.span().unwrap_or_default()),
-    };
+    let malformed =
+        |error: toml::de::Error| format_err!("{}", error.message()).at(at(error.span().unwrap_or_default()));
     let header: Header = toml::from_str(&source.text).map_err(malformed)?;
     if let Some(format) = header.format.filter(|format| format.get_ref().get() > newest) {
-        return Err(StoredError::LaterFormat {
-            found: format.get_ref().get(),
-            newest,
-            location: at(format.span()),
-        });
+        let found = format.get_ref();
+        let error =
+            format_err!("this file is in format {found}, but this release reads up to format {newest}");
+        return Err(error.with_remedy("upgrade wasm-abi").at(at(format.span())));
     }
     toml::from_str(&source.text).map_err(malformed)
-}
-
-impl StoredError {
-    pub fn location(&self) -> &Location {
-        let (StoredError::Toml { location, .. } | StoredError::LaterFormat { location, .. }) = self;
-        location
-    }
 }

@@ -1,51 +1,9 @@
-//! Why a file cannot be read, and why a type cannot be laid out.
+//! Why a type cannot be laid out.
 
 use std::sync::Arc;
 
-use super::{MAX_FILE, Type};
+use super::Type;
 use crate::model::limits::Limit;
-
-#[derive(Debug, thiserror::Error)]
-pub enum AssemblyError {
-    #[error("cannot read {name}: {error}")]
-    Unreadable { name: String, error: std::io::Error },
-    #[error("cannot read {name} as a .NET assembly: {cause}")]
-    Malformed { name: String, cause: Malformed },
-    #[error("{0} has no `DllImport` or `LibraryImport` method; pass the assembly that declares them")]
-    NoImports(String),
-}
-
-/// What is wrong with a file's bytes.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Malformed {
-    #[error("it is empty")]
-    Empty,
-    #[error("it is past the limit of {} MiB", MAX_FILE >> 20)]
-    TooLarge,
-    #[error("it does not start with `MZ`, as a DLL does")]
-    NotPe,
-    #[error(
-        "it is a wasm module; if it is one of Blazor's Webcil files, pass the DLL from the project's bin folder"
-    )]
-    Wasm,
-    #[error("it is native code, with no .NET metadata")]
-    Native,
-    #[error(
-        "it is a reference assembly, which leaves out private methods and fields; pass the one that is run"
-    )]
-    Reference,
-    #[error("it is truncated: it has {actual} bytes, and its sections need {needed}")]
-    Truncated { actual: usize, needed: u64 },
-    /// Names the part that ends too soon.
-    #[error("it is truncated or damaged: {0} is cut short")]
-    CutShort(&'static str),
-    #[error("it is damaged: {0}")]
-    Damaged(String),
-    #[error("it has {0}, which is not supported")]
-    Unsupported(&'static str),
-    #[error("it has {0}, which is past the limit")]
-    PastLimit(String),
-}
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum LayoutError {

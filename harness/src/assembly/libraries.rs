@@ -6,8 +6,8 @@
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use super::{Assembly, AssemblyError, Method};
-use crate::model::Skipped;
+use super::{Assembly, Method};
+use crate::model::{Result, Skipped, bail};
 
 /// The entry points of another library that are named.
 const MAX_NAMED: usize = 3;
@@ -30,13 +30,12 @@ pub struct Selection {
 
 impl Assembly {
     /// `absence` starts the reason to skip a library, as "no header declares" does.
-    pub fn select(
-        &self,
-        presence: impl Fn(&str) -> Presence,
-        absence: &str,
-    ) -> Result<Selection, AssemblyError> {
+    pub fn select(&self, presence: impl Fn(&str) -> Presence, absence: &str) -> Result<Selection> {
         if self.imports().next().is_none() {
-            return Err(AssemblyError::NoImports(self.path.display().to_string()));
+            bail!(
+                "{} has no `DllImport` or `LibraryImport` method; pass the assembly that declares them",
+                self.path.display()
+            );
         }
         let present = self.imports().filter(|(_, it)| presence(&it.entry_point) == Presence::Present);
         let checked: HashSet<&str> = present.map(|(_, import)| import.library.as_str()).collect();

@@ -4,11 +4,10 @@
 //! copy may be a desktop's, where `NFloat` has another size.
 
 use std::collections::HashMap;
-use std::io::ErrorKind;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Assembly, AssemblyError, Definition, LayoutError, Named, Type, framework};
+use super::{Assembly, Definition, LayoutError, Named, Type, framework};
 
 /// `netstandard` forwards to `System.Runtime`, which forwards to `System.Private.CoreLib`.
 const MAX_FORWARDS: usize = 8;
@@ -71,11 +70,10 @@ impl Neighbour {
         let Some(folder) = input.parent().filter(|_| !name.contains(['/', '\\', ':', '\0'])) else {
             return Neighbour::Missing;
         };
-        match Assembly::open(&folder.join(format!("{name}.dll"))) {
+        let path = folder.join(format!("{name}.dll"));
+        match Assembly::open(&path) {
             Ok(assembly) => Neighbour::Read(assembly),
-            Err(AssemblyError::Unreadable { error, .. }) if error.kind() == ErrorKind::NotFound => {
-                Neighbour::Missing
-            }
+            Err(_) if matches!(path.try_exists(), Ok(false)) => Neighbour::Missing,
             Err(error) => Neighbour::Unreadable(error.to_string().into()),
         }
     }

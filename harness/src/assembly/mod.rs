@@ -6,7 +6,7 @@
 //!     framework.txt, Other.dll --> loader
 //! ```
 //!
-//! [`Assembly::open`] decodes the whole file at once, so every sign of damage is an [`AssemblyError`] there.
+//! [`Assembly::open`] decodes the whole file at once, so every sign of damage is an error there.
 //! It gives each [`Method`] with its token and [`Signature`], whose [`Type`]s are only names.
 //!
 //! [`Layouts`] finds what a name stands for, and lays it out as one [`Runtime`] would. A [`LayoutError`] is
@@ -52,7 +52,7 @@ use std::sync::Arc;
 
 pub use csharp::{Declaration, Spelled, identifier};
 pub use definition::{Arrangement, Category, Definition, Field};
-pub use error::{AssemblyError, LayoutError, Malformed};
+pub use error::LayoutError;
 #[cfg(any(test, fuzzing))]
 pub use exercise::exercise;
 pub use layout::{Layout, Layouts, Placed, Pointee, Runtime, Shape, View};
@@ -60,6 +60,8 @@ pub use libraries::{Presence, Selection};
 pub use marshal::NativeCall;
 pub use method::{CharSet, Import, MarshalAs, Method, NativeType, Parameter};
 pub use types::{Convention, Named, Primitive, Signature, Type, TypeName};
+
+use crate::model::{Error, Result, bail};
 
 /// Bytes in one file. `System.Private.CoreLib.dll` has 15 MiB.
 const MAX_FILE: u64 = 256 << 20;
@@ -81,22 +83,20 @@ pub struct Assembly {
 }
 
 impl Assembly {
-    pub fn open(path: &Path) -> Result<Assembly, AssemblyError> {
-        let (name, mut bytes) = (path.display().to_string(), Vec::new());
-        if let Err(error) = File::open(path).and_then(|file| file.take(MAX_FILE + 1).read_to_end(&mut bytes))
-        {
-            return Err(AssemblyError::Unreadable { name, error });
-        }
+    pub fn open(path: &Path) -> Result<Assembly> {
+        let mut bytes = Vec::new();
+        let read = File::open(path).and_then(|file| file.take(MAX_FILE + 1).read_to_end(&mut bytes));
+        read.map_err(|error| Error::unreadable(path, error))?;
         match Assembly::parse(&bytes) {
             Ok(assembly) => Ok(Assembly { path: path.to_owned(), ..assembly }),
-            Err(cause) => Err(AssemblyError::Malformed { name, cause }),
+            Err(cause) => bail!("cannot read {} as a .NET assembly: {cause}", path.display()),
         }
     }
 
     /// With no path, it finds no other assemblies.
-    pub fn parse(bytes: &[u8]) -> Result<Assembly, Malformed> {
+    pub fn parse(bytes: &[u8]) -> Result<Assembly> {
         if bytes.len() as u64 > MAX_FILE {
-            return Err(Malformed::TooLarge);
+            bail!("it is past the limit of {} MiB", MAX_FILE >> 20);
         }
         read::assembly(bytes)
     }

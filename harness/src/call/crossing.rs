@@ -4,13 +4,13 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::arena::{Arena, GUARD, RED_ZONE, STACK_ALIGN, Stacks};
-use super::error::{CallError, InternalError, OutOfBounds, Trap};
+use super::error::{CallError, OutOfBounds, Trap};
 use super::exercise::Exercise;
 use super::fault::Effect;
 use super::machine::{Guest, Host, Raw};
 use super::poison::{first_change, first_unpoisoned};
 use super::travel::{How, Travel};
-use crate::model::ValueType;
+use crate::model::{Result, ValueType};
 use crate::probe::{Function, PEER, Place};
 use crate::wasm::Import;
 
@@ -141,7 +141,7 @@ impl Crossing {
         guest: &Guest,
         mut expected: Vec<u8>,
         arguments: &[(&Place, u64)],
-    ) -> Result<(), InternalError> {
+    ) -> Result<()> {
         let start = self.stacks.caller.start;
         for &(place, address) in arguments.iter().filter(|(_, address)| *address >= start) {
             let copy = expected.get_mut((address - start) as usize..).unwrap_or_default();
@@ -172,12 +172,7 @@ impl Crossing {
     }
 }
 
-pub fn unrestored(
-    guest: &mut Guest,
-    module: usize,
-    side: &'static str,
-    top: u64,
-) -> Result<Option<Effect>, InternalError> {
+pub fn unrestored(guest: &mut Guest, module: usize, side: &'static str, top: u64) -> Result<Option<Effect>> {
     let moved = guest.stack_pointer(module)?.map_or(0, |now| now as i64 - top as i64);
     Ok((moved != 0).then_some(Effect::StackNotRestored { side, moved }))
 }

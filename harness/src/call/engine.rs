@@ -9,7 +9,7 @@ use wasmtime::{Module, OptLevel};
 use super::adapter::{Numbering, adapt};
 use super::backend::Backend;
 use crate::cache_store::{Store, stamp};
-use crate::model::{ValueType, WasmType};
+use crate::model::{Error, Result, ValueType, WasmType, format_err};
 use crate::wasm::{Import, Interface};
 
 const MAX_CACHED_BYTES: u64 = 256 << 20;
@@ -36,19 +36,15 @@ struct Source {
     address: ValueType,
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("the engine cannot load a module: {0}")]
-pub struct LoadError(String);
-
 impl Engine {
-    pub fn of(backend: Backend) -> Result<Engine, LoadError> {
-        let mut config = backend.config()?;
+    pub fn of(backend: Backend) -> Result<Engine> {
+        let mut config = backend.config().map_err(unloadable)?;
         config.cranelift_opt_level(OptLevel::None).consume_fuel(true).wasm_backtrace_max_frames(None);
-        Ok(Engine { first: wasmtime::Engine::new(&config)?, fallback: None, cache: None })
+        Ok(Engine { first: wasmtime::Engine::new(&config).map_err(unloadable)?, fallback: None, cache: None })
     }
 
     /// Winch lacks some features that a flag can turn on, such as tail calls.
-    pub fn quickest_able() -> Result<Engine, LoadError> {
+    pub fn quickest_able() -> Result<Engine> {
         let fallback = Some(Engine::of(Backend::Cranelift)?.first);
         Ok(Engine { fallback, ..Engine::of(Backend::quickest())? })
     }
@@ -59,17 +55,17 @@ impl Engine {
         Engine { cache: folder.map(store), ..self }
     }
 
-    pub fn load(&self, wasm: &[u8], interface: Arc<Interface>) -> Result<Runnable, LoadError> {
+    pub fn load(&self, wasm: &[u8], interface: Arc<Interface>) -> Result<Runnable> {
         let source = Source {
             wasm: wasm.to_vec(),
             numbering: Numbering::of(&interface),
             address: interface.address_type(),
         };
         let module = match (self.compile(&self.first, &source), &self.fallback) {
-            (Err(_), Some(fallback)) => self.compile(fallback, &source)?,
-            (module, _) => module?,
+            (Err(_), Some(fallback)) => self.compile(fallback, &source),
+            (module, _) => module,
         };
-        Ok(Runnable { interface, module, source })
+        Ok(Runnable { interface, module: module.map_err(unloadable)?, source })
     }
 
     pub(super) fn for_all(&self, modules: &[Option<Arc<Runnable>>]) -> &wasmtime::Engine {
@@ -126,8 +122,6 @@ impl Runnable {
     }
 }
 
-impl From<wasmtime::Error> for LoadError {
-    fn from(error: wasmtime::Error) -> LoadError {
-        LoadError(format!("{error:#}"))
-    }
+fn unloadable(error: wasmtime::Error) -> Error {
+    format_err!("the engine cannot load a module: {error:#}")
 }

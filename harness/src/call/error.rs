@@ -1,5 +1,7 @@
 //! Why a call did not return: a fault of the code under test, or a failure of the harness.
 
+use crate::model::{Error, Result};
+
 const BAD_POINTER: &str = "it passes a bad pointer";
 
 /// A fault of the code under test, which becomes a finding.
@@ -12,24 +14,7 @@ pub enum Trap {
     Other(String),
 }
 
-/// A failure of the harness. It says nothing about the code under test, so it ends the run.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum InternalError {
-    #[error("internal error: {0}")]
-    OutOfBounds(#[from] OutOfBounds),
-    #[error("internal error: a value of {sent} bytes was compared with {received} bytes")]
-    Length { sent: usize, received: usize },
-    #[error("internal error: {size} bytes at offset {offset} lie outside a value of {len} bytes")]
-    OutsideValue { offset: u64, size: u64, len: usize },
-    #[error("internal error: {given} wasm values were given where {expected} are expected")]
-    Arity { given: usize, expected: usize },
-    #[error("internal error: {0} is missing")]
-    Missing(String),
-    #[error("internal error: the engine failed: {0}")]
-    Engine(String),
-}
-
-/// An access by the host. `?` makes it an [`InternalError`].
+/// An access by the host. `?` makes it an internal error.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the {len} bytes at {address:#x} lie outside the memory")]
 pub struct OutOfBounds {
@@ -42,7 +27,7 @@ pub enum CallError {
     #[error(transparent)]
     Trap(#[from] Trap),
     #[error(transparent)]
-    Internal(#[from] InternalError),
+    Internal(#[from] Error),
 }
 
 impl Trap {
@@ -64,11 +49,17 @@ impl Trap {
 
 impl CallError {
     /// The trap to report, or the error that ends the run.
-    pub fn into_trap(self) -> Result<Trap, InternalError> {
+    pub fn into_trap(self) -> Result<Trap> {
         match self {
             CallError::Trap(trap) => Ok(trap),
             CallError::Internal(error) => Err(error),
         }
+    }
+}
+
+impl From<OutOfBounds> for Error {
+    fn from(access: OutOfBounds) -> Error {
+        Error::internal(access)
     }
 }
 
@@ -78,9 +69,9 @@ impl From<OutOfBounds> for CallError {
     }
 }
 
-impl From<wasmtime::Error> for InternalError {
-    fn from(error: wasmtime::Error) -> InternalError {
-        InternalError::Engine(format!("{error:#}"))
+impl From<wasmtime::Error> for Error {
+    fn from(error: wasmtime::Error) -> Error {
+        Error::internal(format_args!("the engine failed: {error:#}"))
     }
 }
 
@@ -90,7 +81,7 @@ impl From<wasmtime::Error> for CallError {
             (Some(from_host), _) => from_host.clone(),
             (_, Some(wasmtime::Trap::OutOfFuel)) => Trap::OutOfTime.into(),
             (_, Some(trap)) => Trap::Other(trap.to_string()).into(),
-            _ => InternalError::from(error).into(),
+            _ => Error::from(error).into(),
         }
     }
 }

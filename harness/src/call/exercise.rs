@@ -7,13 +7,14 @@ use std::sync::Arc;
 
 use super::arena::Arena;
 use super::crossing::{Crossing, Observed, beyond_red_zone, unrestored};
-use super::engine::{Engine, LoadError, Runnable};
-use super::error::{CallError, InternalError, Trap};
+use super::engine::{Engine, Runnable};
+use super::error::{CallError, Trap};
 use super::fault::{Effect, Fault, Mismatch};
 use super::machine::{Guest, Machine};
 use super::poison::{Snapshot, first_unpoisoned};
 use super::travel::Travel;
 use super::values::{Value, rounds};
+use crate::model::{Error, Result};
 use crate::probe::{Function, Place, Role, callee_name, caller_name};
 
 /// Instructions for one call: thousands of times what any probe needs.
@@ -38,30 +39,26 @@ pub struct PairRunner {
 
 impl Exercise {
     /// `index` is the function's position in its batch.
-    pub fn new(index: usize, function: Function) -> Result<Rc<Exercise>, InternalError> {
+    pub fn new(index: usize, function: Function) -> Result<Rc<Exercise>> {
         let rounds = rounds(&function.places().map(|place| &*place.layout).collect::<Vec<_>>())?;
         Ok(Rc::new(Exercise { function, caller: caller_name(index), callee: callee_name(index), rounds }))
     }
 
     /// In the order of [`Function::places`].
-    pub fn values(&self, round: usize) -> Result<&[Value], InternalError> {
-        Ok(self
-            .rounds
+    pub fn values(&self, round: usize) -> Result<&[Value]> {
+        self.rounds
             .get(round)
-            .ok_or_else(|| InternalError::Missing(format!("round {round} of values")))?)
+            .map(Vec::as_slice)
+            .ok_or_else(|| Error::missing(format!("round {round} of values")))
     }
 
-    fn placed(&self, round: usize) -> Result<impl Iterator<Item = (&Place, &Value)>, InternalError> {
+    fn placed(&self, round: usize) -> Result<impl Iterator<Item = (&Place, &Value)>> {
         Ok(self.function.places().zip(self.values(round)?))
     }
 }
 
 impl PairRunner {
-    pub fn new(
-        engine: &Engine,
-        arena: Arena,
-        modules: &[Option<Arc<Runnable>>],
-    ) -> Result<PairRunner, LoadError> {
+    pub fn new(engine: &Engine, arena: Arena, modules: &[Option<Arc<Runnable>>]) -> Result<PairRunner> {
         let mut machine = Machine::new(engine, arena.pages, modules)?;
         let pristine = Snapshot::of(machine.guest().memory());
         Ok(PairRunner { machine, arena, pristine, harmed: BTreeSet::new() })
@@ -77,12 +74,7 @@ impl PairRunner {
     }
 
     /// The fault that says most. A wrong value explains a trap or a stray write, so it goes first.
-    pub fn check(
-        &mut self,
-        exercise: &Rc<Exercise>,
-        caller: usize,
-        callee: usize,
-    ) -> Result<Option<Fault>, InternalError> {
+    pub fn check(&mut self, exercise: &Rc<Exercise>, caller: usize, callee: usize) -> Result<Option<Fault>> {
         let (mut wrong, mut trapped, mut broken) = (None, None, None);
         self.harmed.clear();
         for round in 0..exercise.rounds.len() {
@@ -107,7 +99,7 @@ impl PairRunner {
     }
 
     /// How a caller passes its values, with no callee behind it.
-    pub fn watch(&mut self, exercise: &Rc<Exercise>, caller: usize) -> Result<Option<Travel>, InternalError> {
+    pub fn watch(&mut self, exercise: &Rc<Exercise>, caller: usize) -> Result<Option<Travel>> {
         let (_, seen) = self.call(exercise, 0, caller, None)?;
         self.restore();
         Ok(seen.travel)
@@ -120,7 +112,7 @@ impl PairRunner {
         round: usize,
         caller: usize,
         callee: usize,
-    ) -> Result<Option<Fault>, InternalError> {
+    ) -> Result<Option<Fault>> {
         let (trap, seen) = self.call(exercise, round, caller, Some(callee))?;
         if let Some(trap) = trap {
             return Ok(Some(Fault::Trap(trap)));
@@ -175,7 +167,7 @@ impl PairRunner {
         round: usize,
         caller: usize,
         callee: Option<usize>,
-    ) -> Result<(Option<Trap>, Observed), InternalError> {
+    ) -> Result<(Option<Trap>, Observed)> {
         let (arena, stacks) = (self.arena, self.arena.stacks(&exercise.function, round));
         let mut guest = self.machine.guest();
         exercise.placed(round)?.try_for_each(|(place, value)| guest.write(place.sent, &value.bytes))?;

@@ -10,10 +10,10 @@ use wasmtime::{Store, StoreContextMut, TypedFunc, Val};
 
 use super::adapter::{DISPATCH, LOWEST_STACK_POINTER, STACK_POINTER};
 use super::arena::{WIRE, WIRE_CELL};
-use super::engine::{Engine, LoadError, Runnable};
-use super::error::{CallError, InternalError, OutOfBounds, Trap};
+use super::engine::{Engine, Runnable};
+use super::error::{CallError, OutOfBounds, Trap};
 use super::poison::POISON;
-use crate::model::ValueType;
+use crate::model::{Error, Result, ValueType, bail};
 use crate::wasm::Import;
 
 /// The bits of one wasm value, extended with zeros.
@@ -60,7 +60,7 @@ struct Loaded {
 
 impl Machine {
     /// The memory cannot grow, and is poisoned before the modules put their data in it.
-    pub fn new(engine: &Engine, pages: u64, modules: &[Option<Arc<Runnable>>]) -> Result<Machine, LoadError> {
+    pub fn new(engine: &Engine, pages: u64, modules: &[Option<Arc<Runnable>>]) -> Result<Machine> {
         let is_64_bit = modules.iter().flatten().any(|it| it.interface.address_type() == ValueType::I64);
         let mut store = Store::new(engine.for_all(modules), State { is_64_bit, ..State::default() });
         store.set_fuel(START_FUEL)?;
@@ -81,7 +81,7 @@ impl Machine {
 }
 
 impl Loaded {
-    fn new(store: &mut Store<State>, memory: Memory, runnable: &Arc<Runnable>) -> Result<Loaded, LoadError> {
+    fn new(store: &mut Store<State>, memory: Memory, runnable: &Arc<Runnable>) -> Result<Loaded> {
         let relayed = runnable.clone();
         let relay =
             Func::wrap(&mut *store, move |mut caller: Caller<State>, stub: u32| -> wasmtime::Result<()> {
@@ -118,7 +118,7 @@ impl Guest<'_> {
     }
 
     fn relay(&mut self, import: Option<&Import>) -> Result<(), CallError> {
-        let import = import.ok_or_else(|| InternalError::Missing("the import of a stub".to_owned()))?;
+        let import = import.ok_or_else(|| Error::missing("the import of a stub"))?;
         let unexpected = || Trap::undefined(&import.name);
         let host = self.store.data().host.clone().ok_or_else(unexpected)?;
         let args = self.take_from_wire(&import.ty.params)?;
@@ -126,9 +126,13 @@ impl Guest<'_> {
         Ok(self.put_on_wire(&results, &import.ty.results)?)
     }
 
-    fn put_on_wire(&mut self, values: &[Raw], types: &[ValueType]) -> Result<(), InternalError> {
+    fn put_on_wire(&mut self, values: &[Raw], types: &[ValueType]) -> Result<()> {
         if values.len() != types.len() {
-            return Err(InternalError::Arity { given: values.len(), expected: types.len() });
+            bail!(
+                "internal error: {} wasm values were given where {} are expected",
+                values.len(),
+                types.len()
+            );
         }
         let (cells, _) = self.bytes_mut(WIRE, values.len() as u64 * WIRE_CELL)?.as_chunks_mut();
         cells.iter_mut().zip(values).for_each(|(cell, value)| *cell = value.to_le_bytes());
@@ -148,22 +152,22 @@ impl Guest<'_> {
     }
 
     /// Allows that many more instructions.
-    pub fn refuel(&mut self, fuel: u64) -> Result<(), InternalError> {
+    pub fn refuel(&mut self, fuel: u64) -> Result<()> {
         Ok(self.store.set_fuel(fuel)?)
     }
 
     /// `None` for a module that uses no stack.
-    pub fn stack_pointer(&mut self, module: usize) -> Result<Option<u64>, InternalError> {
+    pub fn stack_pointer(&mut self, module: usize) -> Result<Option<u64>> {
         Ok(self.loaded(module)?.stack_pointer.and_then(|global| address(global.get(&mut self.store))))
     }
 
     /// The lowest value that the stack pointer has had since the host last set it.
-    pub fn lowest_stack_pointer(&mut self, module: usize) -> Result<Option<u64>, InternalError> {
+    pub fn lowest_stack_pointer(&mut self, module: usize) -> Result<Option<u64>> {
         Ok(self.loaded(module)?.lowest_stack_pointer.and_then(|global| address(global.get(&mut self.store))))
     }
 
     /// Does nothing for a module that uses no stack.
-    pub fn set_stack_pointer(&mut self, module: usize, address: u64) -> Result<(), InternalError> {
+    pub fn set_stack_pointer(&mut self, module: usize, address: u64) -> Result<()> {
         let loaded = self.loaded(module)?;
         let value = match self.address_type() {
             ValueType::I64 => Val::I64(address.cast_signed()),
@@ -181,7 +185,7 @@ impl Guest<'_> {
 
     /// The address of an exported variable, if there is one. Where a linker exports no data, a function
     /// returns the address.
-    pub fn address_of(&mut self, module: usize, name: &str) -> Result<Option<u64>, InternalError> {
+    pub fn address_of(&mut self, module: usize, name: &str) -> Result<Option<u64>> {
         if let Some(global) = self.loaded(module)?.instance.get_global(&mut self.store, name) {
             return Ok(address(global.get(&mut self.store)));
         }
@@ -192,9 +196,9 @@ impl Guest<'_> {
         }
     }
 
-    fn loaded(&self, module: usize) -> Result<Rc<Loaded>, InternalError> {
+    fn loaded(&self, module: usize) -> Result<Rc<Loaded>> {
         let loaded = self.store.data().modules.get(module).cloned().flatten();
-        loaded.ok_or_else(|| InternalError::Missing(format!("module {module}")))
+        loaded.ok_or_else(|| Error::missing(format!("module {module}")))
     }
 
     pub fn memory(&self) -> &[u8] {

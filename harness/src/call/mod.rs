@@ -24,8 +24,8 @@ mod values;
 
 pub use arena::{Arena, Stacks};
 pub use backend::{Backend, has_ample_address_space};
-pub use engine::{Engine, LoadError, Runnable};
-pub use error::{CallError, InternalError, Trap};
+pub use engine::{Engine, Runnable};
+pub use error::{CallError, Trap};
 pub use exercise::{Exercise, PairRunner};
 pub use fault::{Effect, Fault, Mismatch};
 pub use machine::{Guest, Host, Raw, SharedHost, number};

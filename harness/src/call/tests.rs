@@ -5,9 +5,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use super::error::OutOfBounds;
-use super::{Arena, Backend, CallError, Engine, Exercise, Fault, Guest, Host, InternalError};
+use super::{Arena, Backend, CallError, Engine, Exercise, Fault, Guest, Host};
 use super::{PairRunner, Raw, Trap};
-use crate::model::{Scalar, Signature, Target, Type};
+use crate::model::{Error, Scalar, Signature, Target, Type, format_err};
 use crate::probe::{Function, Lowering, PEER, callee_name, caller_name, import_name};
 use crate::wasm::{Import, Interface};
 
@@ -66,7 +66,7 @@ fn a_value_whose_place_is_outside_the_memory_does_not_pass() {
     let mut check = |function: &Function| runner.check(&Exercise::new(0, function.clone()).unwrap(), 0, 0);
     assert!(matches!(check(&function), Ok(None)));
     function.params[0].room = 1 << 30;
-    assert!(matches!(check(&function), Err(InternalError::OutOfBounds(_))));
+    assert!(check(&function).unwrap_err().to_string().ends_with("lie outside the memory"));
 }
 
 #[test]
@@ -75,7 +75,7 @@ fn a_missing_module_is_not_blamed_on_the_code() {
     // A missing callee is noticed within the call, so the error has to pass through the engine.
     for (caller, callee) in [(1, 0), (0, 1)] {
         let checked = sound_runner().check(&exercise, caller, callee);
-        assert_eq!(checked.err(), Some(InternalError::Missing("module 1".to_owned())));
+        assert_eq!(checked.err(), Some(Error::missing("module 1")));
     }
     assert!(sound_runner().watch(&exercise, 1).is_err());
 }
@@ -96,7 +96,10 @@ fn a_wrong_number_of_wasm_values_is_an_error() {
         }
     }
     let mut runner = sound_runner();
-    let arity = |given, expected| Err(InternalError::Arity { given, expected }.into());
+    let arity = |given, expected| {
+        Err(format_err!("internal error: {given} wasm values were given where {expected} are expected")
+            .into())
+    };
     assert_eq!(runner.guest().call(0, &callee_name(0), &[], None), arity(0, 1));
     let host = Rc::new(RefCell::new(ReturnsOne));
     assert_eq!(runner.guest().call(0, &caller_name(0), &[], Some(host)), arity(1, 0));

@@ -3,9 +3,8 @@
 use std::collections::HashMap;
 
 use super::arena::WIRE;
-use super::error::InternalError;
 use super::poison::POISON;
-use crate::model::{Layout, Parts, Placed, Pointer, Scalar, Type};
+use crate::model::{Error, Layout, Parts, Placed, Pointer, Result, Scalar, Type, bail};
 use crate::probe::TypeKey;
 
 /// With more union members and enum variants than this to try, an even sample is taken.
@@ -42,7 +41,7 @@ const PATTERNS: [Pattern; 6] =
     [Pattern::Counting, Pattern::Negative, Pattern::Largest, Pattern::Smallest, Pattern::Ones, Pattern::Zero];
 
 /// For each round, one value for each of `layouts`.
-pub fn rounds(layouts: &[&Layout]) -> Result<Vec<Vec<Value>>, InternalError> {
+pub fn rounds(layouts: &[&Layout]) -> Result<Vec<Vec<Value>>> {
     let mut filler = Filler { pattern: Pattern::Counting, count: 0, choices: HashMap::new() };
     let choices = layouts.iter().map(|layout| filler.choices(layout)).max().unwrap_or(1);
     let bytes: u64 = layouts.iter().map(|layout| layout.size).sum();
@@ -63,12 +62,16 @@ pub fn rounds(layouts: &[&Layout]) -> Result<Vec<Vec<Value>>, InternalError> {
 
 impl Value {
     /// The offset of the first byte of `received` that is wrong.
-    pub fn first_difference(&self, received: &[u8]) -> Result<Option<usize>, InternalError> {
+    pub fn first_difference(&self, received: &[u8]) -> Result<Option<usize>> {
         if received == self.bytes {
             return Ok(None);
         }
         if received.len() != self.bytes.len() {
-            return Err(InternalError::Length { sent: self.bytes.len(), received: received.len() });
+            bail!(
+                "internal error: a value of {} bytes was compared with {} bytes",
+                self.bytes.len(),
+                received.len()
+            );
         }
         let mut bytes = self.bytes.iter().zip(&self.mask).zip(received);
         Ok(bytes.position(|((sent, mask), received)| (sent ^ received) & mask != 0))
@@ -81,7 +84,7 @@ impl Value {
     fn put_masked(&mut self, offset: u64, size: u64, bits: u128, significant: u128) -> Filled {
         let (range, len) = (offset as usize..(offset + size) as usize, self.bytes.len());
         let (Some(bytes), Some(mask)) = (self.bytes.get_mut(range.clone()), self.mask.get_mut(range)) else {
-            return Err(InternalError::OutsideValue { offset, size, len });
+            bail!("internal error: {size} bytes at offset {offset} lie outside a value of {len} bytes");
         };
         for ((byte, mask), new) in
             bytes.iter_mut().zip(mask).zip(bits.to_le_bytes().into_iter().zip(significant.to_le_bytes()))
@@ -92,7 +95,7 @@ impl Value {
     }
 }
 
-type Filled = Result<(), InternalError>;
+type Filled = Result<()>;
 
 struct Filler {
     pattern: Pattern,
@@ -123,7 +126,7 @@ impl Filler {
         fields.iter().map(|field| self.choices(&field.layout)).max().unwrap_or(1)
     }
 
-    fn value(&mut self, layout: &Layout, choice: u64) -> Result<Value, InternalError> {
+    fn value(&mut self, layout: &Layout, choice: u64) -> Result<Value> {
         let size = layout.size as usize;
         let mut value = Value { bytes: vec![POISON; size], mask: vec![0; size] };
         self.fill(&mut value, 0, layout, choice)?;
@@ -176,7 +179,7 @@ impl Filler {
                 .iter()
                 .try_for_each(|field| self.fill(value, offset + field.offset, &field.layout, choice));
         }
-        Err(InternalError::Missing(format!("a value of `{}`", layout.ty)))
+        Err(Error::missing(format!("a value of `{}`", layout.ty)))
     }
 
     fn scalar(&mut self, scalar: Scalar, size: u64) -> u128 {

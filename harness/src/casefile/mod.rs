@@ -5,5 +5,5 @@ mod paths;
 mod read;
 
 pub use builtin::built_in_sources;
-pub use paths::{InputError, files_in, is_header, read_paths};
+pub use paths::{files_in, is_header, read_paths};
 pub use read::{CaseError, read_cases, read_cases_in, read_type};

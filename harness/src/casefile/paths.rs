@@ -5,27 +5,13 @@ use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
-use super::{CaseError, built_in_sources, read_cases_in};
-use crate::model::{Cases, Source, SourceError, Target, View};
-
-#[derive(Debug, thiserror::Error)]
-pub enum InputError {
-    #[error(transparent)]
-    Case(#[from] CaseError),
-    #[error(transparent)]
-    Source(#[from] SourceError),
-    #[error("cannot read a folder: {0}")]
-    Unreadable(#[from] walkdir::Error),
-    #[error("{} is a C header, which only `check` reads; this command takes case files", .0.display())]
-    Header(PathBuf),
-    #[error("the folder {} holds no file that ends in {}", path.display(), extensions.join(" or "))]
-    EmptyFolder { path: PathBuf, extensions: Vec<String> },
-}
+use super::{built_in_sources, read_cases_in};
+use crate::model::{Cases, Result, Source, Target, View, bail, format_err};
 
 /// The cases of these files and folders. With no paths, the built-in ones.
-pub fn read_paths(paths: &[PathBuf], target: Target, view: View) -> Result<Cases, InputError> {
+pub fn read_paths(paths: &[PathBuf], target: Target, view: View) -> Result<Cases> {
     if let Some(header) = paths.iter().find(|path| is_header(path) && path.is_file()) {
-        return Err(InputError::Header(header.clone()));
+        bail!("{} is a C header, which only `check` reads; this command takes case files", header.display());
     }
     let sources = match paths {
         [] => built_in_sources(),
@@ -50,7 +36,7 @@ fn has_extension(path: &Path, wanted: &str) -> bool {
 }
 
 /// Each file once, in order. A folder stands for the files under it that have one of the extensions.
-pub fn files_in(paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<PathBuf>, InputError> {
+pub fn files_in(paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for path in paths {
         let before = files.len();
@@ -60,8 +46,7 @@ pub fn files_in(paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<PathBuf>, 
         }
         walk(path, extensions, &mut files)?;
         if files.len() == before {
-            let extensions = extensions.iter().map(|extension| format!(".{extension}")).collect();
-            return Err(InputError::EmptyFolder { path: path.clone(), extensions });
+            bail!("the folder {} holds no file that ends in .{}", path.display(), extensions.join(" or ."));
         }
     }
     let mut seen = HashSet::new();
@@ -70,11 +55,11 @@ pub fn files_in(paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<PathBuf>, 
 }
 
 /// Leaves out hidden entries, and links to folders, which may form a cycle.
-fn walk(folder: &Path, extensions: &[&str], files: &mut Vec<PathBuf>) -> Result<(), InputError> {
+fn walk(folder: &Path, extensions: &[&str], files: &mut Vec<PathBuf>) -> Result<()> {
     let is_visible =
         |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".");
     for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_visible) {
-        let entry = entry?;
+        let entry = entry.map_err(|error| format_err!("cannot read a folder: {error}"))?;
         let is_file = entry.depth() > 0 && !entry.file_type().is_dir();
         if is_file && extensions.iter().any(|wanted| has_extension(entry.path(), wanted)) {
             files.push(entry.into_path());

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::output::{Judging, progress_bar};
-use super::{Caching, Compilers, Error, Output};
+use super::{Caching, Compilers, Output};
 use crate::assembly::Runtime;
 use crate::call::Backend;
+use crate::model::Result;
 use crate::package::Selection;
 use crate::pair::Options;
 use crate::render::Format;
@@ -58,7 +59,7 @@ pub struct Args {
     clang_args: Vec<String>,
 }
 
-pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
+pub fn run(args: &Args, output: &Output) -> Result<ExitCode> {
     let selection = Selection {
         package: args.package.clone(),
         features: args.features.clone(),

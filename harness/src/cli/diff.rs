@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use super::Output;
 use super::output::Judging;
-use super::{Error, Output};
 use crate::assembly::Runtime;
+use crate::model::Result;
 use crate::suites::diff::diff;
 
 #[derive(clap::Args)]
@@ -20,6 +21,6 @@ pub struct Args {
     judging: Judging,
 }
 
-pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
+pub fn run(args: &Args, output: &Output) -> Result<ExitCode> {
     output.report(&args.judging, || Ok(diff(&args.binaries, args.runtime)?))
 }

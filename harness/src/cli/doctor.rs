@@ -3,12 +3,12 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use super::{Error, Output};
-use crate::model::Target;
+use super::Output;
+use crate::model::{Result, Target};
 use crate::render::{Format, write_answer};
 use crate::toolchain::{self, Readiness, Requirement, Status, TargetStatus, survey, targets};
 
-pub fn run(output: &Output) -> Result<ExitCode, Error> {
+pub fn run(output: &Output) -> Result<ExitCode> {
     if let Ok(clang) = toolchain::reference(None) {
         toolchain::choose_libclang(&[clang], &[]);
     }

@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use super::Output;
 use super::output::Judging;
-use super::{Error, Output};
 use crate::encoding::{Dialect, ENCODERS};
+use crate::model::Result;
 use crate::suites::encode::{self, ExternalEncoder, Input, Options};
 use crate::toolset::{Need, Settings, Toolset};
 
@@ -32,7 +33,7 @@ pub struct Args {
     judging: Judging,
 }
 
-pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
+pub fn run(args: &Args, output: &Output) -> Result<ExitCode> {
     output.report(&args.judging, || {
         let toolset = &Toolset::new(&Settings {
             commands: args.toolchain.as_slice(),

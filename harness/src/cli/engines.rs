@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use super::Output;
 use super::output::{Judging, progress_bar};
-use super::{Error, Output};
 use crate::call::Backend;
+use crate::model::Result;
 use crate::suites::engines::{self, Options};
 
 #[derive(clap::Args)]
@@ -43,7 +44,7 @@ pub fn replay(args: &Args) -> Option<ExitCode> {
     )
 }
 
-pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
+pub fn run(args: &Args, output: &Output) -> Result<ExitCode> {
     output.report_with(&args.judging, |known| {
         Ok(engines::run(&Options {
             seed: args.seed,

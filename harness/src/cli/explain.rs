@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::{Error, Output};
+use super::Output;
 use crate::casefile::{built_in_sources, read_type};
-use crate::model::{Source, Target};
+use crate::model::{Result, Source, Target};
 use crate::render::{Format, write_answer, write_heading};
 use crate::suites::explain::{ParsedString, explain, write_explanation, write_parsed_string};
 use crate::toolset::{Settings, Toolset};
@@ -28,7 +28,7 @@ pub struct Args {
     target: super::Targeting,
 }
 
-pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
+pub fn run(args: &Args, output: &Output) -> Result<ExitCode> {
     match &args.signature {
         Some(string) => of_string(string, args.target.triple.unwrap_or(Target::WASM32), output)?,
         None => of_type(args.ty.as_deref().unwrap_or_default(), args, output)?,
@@ -36,7 +36,7 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn of_string(string: &str, target: Target, output: &Output) -> Result<(), Error> {
+fn of_string(string: &str, target: Target, output: &Output) -> Result<()> {
     let parsed = ParsedString::of(string, target)?;
     output.print(|out| match output.format {
         Format::Json => write_answer(&parsed, &[parsed.row()], target, out),
@@ -44,7 +44,7 @@ fn of_string(string: &str, target: Target, output: &Output) -> Result<(), Error>
     })
 }
 
-fn of_type(ty: &str, args: &Args, output: &Output) -> Result<(), Error> {
+fn of_type(ty: &str, args: &Args, output: &Output) -> Result<()> {
     let toolset = Toolset::new(&Settings {
         commands: &args.toolchains,
         target: args.target.triple,

@@ -5,7 +5,6 @@ mod diff;
 mod doctor;
 mod encode;
 mod engines;
-mod error;
 mod explain;
 mod help;
 mod output;
@@ -18,9 +17,8 @@ use std::process::ExitCode;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::model::Target;
+use crate::model::{Target, format_err};
 use crate::render::Format;
-use error::Error;
 use output::Output;
 
 /// Finds the WebAssembly calls that break because bindings or compilers disagree
@@ -97,11 +95,13 @@ pub fn main() -> ExitCode {
     };
     let _scratch = match resources::prepare(starts_programs) {
         Ok(scratch) => scratch,
-        Err(error) => return output.fail(&error.into()),
+        Err(error) => return output.fail(&error),
     };
     let ended = match cli.command {
         Command::Explain(_) | Command::Doctor if matches!(cli.format, Format::Junit | Format::Html) => {
-            return Output { format: Format::Human }.fail(&Error::Format);
+            let error =
+                format_err!("this command reports no findings, so `--format` must be `human` or `json`");
+            return Output { format: Format::Human }.fail(&error);
         }
         Command::Check(args) => check::run(&args, &output),
         Command::Encode(args) => encode::run(&args, &output),

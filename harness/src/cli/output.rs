@@ -6,9 +6,9 @@ use std::process::ExitCode;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::Error;
 use crate::finding::Outcome;
 use crate::known::{Known, Report};
+use crate::model::{Error, Result, bail};
 use crate::render::{Format, write_error};
 
 pub const CANNOT_RUN: u8 = 2;
@@ -42,11 +42,7 @@ impl Judging {
 
 impl Output {
     /// Runs a suite and reports its outcome. A bad `--known` file is refused before the work starts.
-    pub fn report(
-        &self,
-        judging: &Judging,
-        suite: impl FnOnce() -> Result<Outcome, Error>,
-    ) -> Result<ExitCode, Error> {
+    pub fn report(&self, judging: &Judging, suite: impl FnOnce() -> Result<Outcome>) -> Result<ExitCode> {
         self.report_with(judging, |_| suite())
     }
 
@@ -54,8 +50,8 @@ impl Output {
     pub fn report_with(
         &self,
         judging: &Judging,
-        suite: impl FnOnce(&Known) -> Result<Outcome, Error>,
-    ) -> Result<ExitCode, Error> {
+        suite: impl FnOnce(&Known) -> Result<Outcome>,
+    ) -> Result<ExitCode> {
         let known = Known::load(&judging.known)?;
         let report = Report {
             denies_warnings: judging.deny_warnings,
@@ -66,9 +62,11 @@ impl Output {
     }
 
     /// A reader that stops early, as `head` does, is no error.
-    pub fn print(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Error> {
+    pub fn print(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
         match write(&mut io::stdout().lock()) {
-            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(Error::Output(error)),
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+                bail!("cannot write the report: {error}")
+            }
             _ => Ok(()),
         }
     }
@@ -77,14 +75,7 @@ impl Output {
         let (mut out, mut err) = (io::stdout(), io::stderr());
         let colour = has_colour(&err);
         // There is nowhere left to report a failure to write.
-        let _ = write_error(
-            &error.to_string(),
-            error.location().as_ref(),
-            self.format,
-            &mut out,
-            &mut err,
-            colour,
-        );
+        let _ = write_error(&error.to_string(), error.location(), self.format, &mut out, &mut err, colour);
         CANNOT_RUN.into()
     }
 }

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::{env, io, thread};
 
 use crate::call::has_ample_address_space;
+use crate::model::{Result, bail, format_err};
 use crate::process::{self, Scratch};
 
 /// The streams of one child, with room for the files that a thread opens beside them.
@@ -12,16 +13,8 @@ const FILES_PER_THREAD: usize = 12;
 /// A thread's heap and the stack of its parser take over 300 MiB of address space.
 const THREADS_IN_LITTLE_SPACE: usize = 4;
 
-#[derive(Debug, thiserror::Error)]
-pub enum ResourceError {
-    #[error("too few file descriptors: {0} are free, and a run needs {FILES_PER_THREAD}; raise `ulimit -n`")]
-    Files(usize),
-    #[error("this machine cannot start a thread (see `ulimit -a`): {0}")]
-    Threads(String),
-}
-
 /// Starts as many threads as there is room for. Dropping the result removes the temporary files.
-pub fn prepare(starts_programs: bool) -> Result<Option<Scratch>, ResourceError> {
+pub fn prepare(starts_programs: bool) -> Result<Option<Scratch>> {
     let asked = env::var("RAYON_NUM_THREADS").ok().and_then(|count| count.parse().ok());
     let mut threads = asked.or(thread::available_parallelism().ok()).map_or(1, usize::from);
     if !has_ample_address_space() {
@@ -33,13 +26,17 @@ pub fn prepare(starts_programs: bool) -> Result<Option<Scratch>, ResourceError> 
     if starts_programs && let Ok(free) = free_files(threads.saturating_mul(FILES_PER_THREAD)) {
         threads = free / FILES_PER_THREAD;
         if threads == 0 {
-            return Err(ResourceError::Files(free));
+            bail!(
+                "too few file descriptors: {free} are free, and a run needs {FILES_PER_THREAD}; raise `ulimit -n`"
+            );
         }
     }
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global();
-    pool.map_err(|error| ResourceError::Threads(error.to_string()))?;
-    let scratch = starts_programs.then(process::clean_up_on_signals).transpose();
-    Ok(scratch.map_err(|error| ResourceError::Threads(error.to_string()))?.flatten())
+    let scratch = pool.map_err(io::Error::other).and_then(|()| match starts_programs {
+        true => process::clean_up_on_signals(),
+        false => Ok(None),
+    });
+    scratch.map_err(|error| format_err!("this machine cannot start a thread (see `ulimit -a`): {error}"))
 }
 
 /// clang recurses once for each struct in a chain of pointers, and overflows the usual 8 MiB on 10,000.

@@ -7,10 +7,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
+use super::Output;
 use super::output::Judging;
-use super::{Error, Output};
 use crate::call::Backend;
-use crate::suites::roots::{self, Checker, Options, Profile, RootsError};
+use crate::model::{Result, format_err};
+use crate::suites::roots::{self, Checker, Options, Profile};
 use crate::wasm;
 
 #[derive(clap::Args)]
@@ -39,7 +40,7 @@ pub struct Args {
     judging: Judging,
 }
 
-pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
+pub fn run(args: &Args, output: &Output) -> Result<ExitCode> {
     output.report(&args.judging, || {
         let profile = Profile::load(&args.profile)?;
         let (wasm, producers) = wasm::read_module(&args.module)?;
@@ -59,7 +60,7 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
     })
 }
 
-fn write_new(path: &Path, bytes: &[u8]) -> Result<(), RootsError> {
+fn write_new(path: &Path, bytes: &[u8]) -> Result<()> {
     let written = File::create_new(path).and_then(|mut file| file.write_all(bytes));
-    written.map_err(|cause| RootsError::Unwritable { path: path.display().to_string(), cause })
+    written.map_err(|cause| format_err!("cannot write `{}`: {cause}", path.display()))
 }

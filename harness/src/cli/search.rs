@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use super::Output;
 use super::output::{Judging, Progress};
-use super::{Error, Output};
 use crate::finding::Outcome;
+use crate::model::Result;
 use crate::suites::encode::ExternalEncoder;
 use crate::suites::search::{self, Found, MAX_LEAVES, Options, Shapes, Shard};
 use crate::toolset::{Settings, Toolset};
@@ -40,7 +41,7 @@ pub struct Args {
     judging: Judging,
 }
 
-pub fn run(args: &Args, output: &Output) -> Result<ExitCode, Error> {
+pub fn run(args: &Args, output: &Output) -> Result<ExitCode> {
     output.report_with(&args.judging, |known| {
         let encoders = &ExternalEncoder::commands(&args.encoders);
         let seeded =

@@ -66,7 +66,7 @@ impl Checker<'_> {
             package.build(pair, self.toolset.cache_folder.as_deref(), mode)?;
         let read = |run| Bindings::of_crate(package.name(), &run, pair[1]);
         match rustc_run.map_err(DeclaredError::from).and_then(read) {
-            Err(DeclaredError::Package(_) | DeclaredError::Refused { .. })
+            Err(DeclaredError::Other(_) | DeclaredError::Refused { .. })
                 if uses_libc && !pair[1].target().has_libc() && !mode.has_wasi_libc =>
             {
                 self.build(package, pair, Mode { has_wasi_libc: true, ..mode })

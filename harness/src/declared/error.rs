@@ -4,11 +4,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::dwarf::DwarfError;
-use crate::assembly::AssemblyError;
 use crate::casefile::CaseError;
 use crate::finding::Tool;
-use crate::model::{Location, Source, SourceError};
-use crate::package::PackageError;
+use crate::model::{Error, Location, Source};
 use crate::pair::CheckError;
 use crate::toolchain::{ToolError, Toolchain};
 
@@ -19,11 +17,7 @@ pub enum DeclaredError {
     #[error(transparent)]
     Check(#[from] CheckError),
     #[error(transparent)]
-    Source(#[from] SourceError),
-    #[error(transparent)]
-    Package(#[from] PackageError),
-    #[error(transparent)]
-    Assembly(#[from] AssemblyError),
+    Other(#[from] Error),
     #[error("cannot read {}: {error}", path.display())]
     Unreadable { path: PathBuf, error: std::io::Error },
     #[error("{} is past the limit of {} MiB for a header, with all that it includes", path.display(), limit >> 20)]
@@ -87,4 +81,13 @@ pub fn location_in(message: &str) -> Option<Location> {
     let line_start: usize = source.text.split_inclusive('\n').take(line).map(str::len).sum();
     let start = source.text.floor_char_boundary(line_start.saturating_add(column));
     Some(Location { span: start..source.text.ceil_char_boundary(start + 1), source })
+}
+
+impl From<DeclaredError> for Error {
+    fn from(error: DeclaredError) -> Error {
+        match error {
+            DeclaredError::Other(error) => error,
+            _ => Error::new(&error).at(error.location()),
+        }
+    }
 }

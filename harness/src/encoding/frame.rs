@@ -9,7 +9,7 @@
 //! to 8. Structs lie inline. The result buffer, and what `p` adds, take no room.
 
 use super::{Role, Token};
-use crate::model::{LayoutError, Layouts, Signature, Target, View};
+use crate::model::{Layouts, Result, Signature, Target, View};
 
 /// The alignment of the area itself, and so the most that an entry can have.
 pub const AREA_ALIGN: u64 = 16;
@@ -36,7 +36,7 @@ pub struct FrameEntry {
 
 impl Frame {
     /// The area that the real types need. No string has a part in it.
-    pub fn of(signature: &Signature, target: Target) -> Result<Frame, LayoutError> {
+    pub fn of(signature: &Signature, target: Target) -> Result<Frame> {
         let mut frame = Frame::default();
         let hidden = signature.hidden;
         for (present, role) in [

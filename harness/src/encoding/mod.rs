@@ -20,7 +20,7 @@ mod tests;
 
 pub use dialect::{Dialect, Refusal};
 pub use frame::{AREA_ALIGN, Frame};
-pub use metadata::{InteropError, check_interop};
+pub use metadata::check_interop;
 pub use raise::{Lexeme, RaiseError, Raised, Role, StandIns, Token};
 
 use crate::model::{Signature, Target};

@@ -13,47 +13,11 @@ use toml::Spanned;
 use super::{Divergence, Scope, ToolPattern};
 use crate::finding::Kind;
 use crate::known::rules::Rule;
-use crate::model::{Location, Source, SourceError};
-use crate::stored::{self, StoredError};
+use crate::model::{Location, Result, Source, bail};
+use crate::stored;
 
 /// The newest format that this release reads.
 const FORMAT: u64 = 1;
-
-/// Why a file of known divergences cannot be used.
-#[derive(Debug, thiserror::Error)]
-pub enum KnownError {
-    #[error(transparent)]
-    Unreadable(#[from] SourceError),
-    #[error(transparent)]
-    Stored(#[from] StoredError),
-    #[error("{problem}")]
-    Invalid { problem: EntryProblem, location: Location },
-}
-
-/// What is wrong at one place in the file.
-#[derive(Debug, thiserror::Error)]
-pub enum EntryProblem {
-    #[error("a divergence needs either `covers` or `subject`, and not both")]
-    Scope,
-    #[error(
-        "a divergence with `covers` needs a `toolchain`, unless its only kinds are `encoder` and `collision`"
-    )]
-    NoToolchain,
-    #[error("`versions` and `variant` need a `toolchain` to apply to")]
-    NothingToNarrow,
-    #[error("a divergence needs a `reason` that is not empty")]
-    NoReason,
-}
-
-impl KnownError {
-    pub fn location(&self) -> Option<&Location> {
-        match self {
-            KnownError::Invalid { location, .. } => Some(location),
-            KnownError::Stored(error) => Some(error.location()),
-            KnownError::Unreadable(_) => None,
-        }
-    }
-}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -76,18 +40,18 @@ struct StoredDivergence {
     reason: String,
 }
 
-pub fn parse(source: &Arc<Source>) -> Result<Vec<Arc<Divergence>>, KnownError> {
+pub fn parse(source: &Arc<Source>) -> Result<Vec<Arc<Divergence>>> {
     let document: KnownFile = stored::parse(source, FORMAT)?;
     let entry = |divergence: Spanned<StoredDivergence>| {
         let location = Location { source: source.clone(), span: divergence.span() };
         let entry = divergence.into_inner().into_entry(location.clone());
-        entry.map(Arc::new).map_err(|problem| KnownError::Invalid { problem, location })
+        entry.map(Arc::new).map_err(|problem| problem.at(location))
     };
     document.divergence.into_iter().map(entry).collect()
 }
 
 impl StoredDivergence {
-    fn into_entry(self, location: Location) -> Result<Divergence, EntryProblem> {
+    fn into_entry(self, location: Location) -> Result<Divergence> {
         let StoredDivergence {
             kind: OneOrMore(kinds),
             toolchain,
@@ -100,20 +64,24 @@ impl StoredDivergence {
         let scope = match (covers, subject) {
             (Some(OneOrMore(rules)), None) => Scope::Rules(rules),
             (None, Some(OneOrMore(subjects))) => Scope::Subjects(subjects),
-            _ => return Err(EntryProblem::Scope),
+            _ => bail!("a divergence needs either `covers` or `subject`, and not both"),
         };
         let tool_pattern = match toolchain {
             Some(name) => Some(ToolPattern { name, versions, variant }),
             None if matches!(scope, Scope::Rules(_))
                 && kinds.iter().any(|kind| !matches!(kind, Kind::Encoder | Kind::Collision)) =>
             {
-                return Err(EntryProblem::NoToolchain);
+                bail!(
+                    "a divergence with `covers` needs a `toolchain`, unless its only kinds are `encoder` and `collision`"
+                );
             }
-            None if versions.is_some() || variant.is_some() => return Err(EntryProblem::NothingToNarrow),
+            None if versions.is_some() || variant.is_some() => {
+                bail!("`versions` and `variant` need a `toolchain` to apply to")
+            }
             None => None,
         };
         if reason.trim().is_empty() {
-            return Err(EntryProblem::NoReason);
+            bail!("a divergence needs a `reason` that is not empty");
         }
         Ok(Divergence { kinds, tool_pattern, scope, reason: reason.trim().to_owned(), location })
     }

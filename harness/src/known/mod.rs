@@ -11,11 +11,10 @@ use std::sync::Arc;
 
 use semver::{Version, VersionReq};
 
-pub use file::KnownError;
 pub use verdict::{EntryId, Judged, NOTHING_CHECKED, Report, Summary};
 
 use crate::finding::{Kind, Tool};
-use crate::model::{Location, Origin, Source};
+use crate::model::{Location, Origin, Result, Source};
 use rules::Rule;
 
 /// The built-in entries, then those of each `--known` file.
@@ -56,7 +55,7 @@ impl Known {
         Known { entries: file::parse(&Arc::new(source)).expect("cases/known.toml is valid") }
     }
 
-    pub fn load(paths: &[PathBuf]) -> Result<Known, KnownError> {
+    pub fn load(paths: &[PathBuf]) -> Result<Known> {
         let mut known = Known::built_in();
         for path in paths {
             known.entries.extend(file::parse(&Source::load(path)?)?);

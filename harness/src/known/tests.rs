@@ -1,11 +1,12 @@
 use rstest::rstest;
 
-use super::{Known, KnownError};
+use super::Known;
 use crate::finding::Tool;
+use crate::model::Result;
 
 const ENTRY: &str = "[[divergence]]\nkind = 'value'\ntoolchain = 'rustc'\nsubject = 'f'\nreason = 'é'\n";
 
-pub fn load(text: &str) -> Result<Known, KnownError> {
+pub fn load(text: &str) -> Result<Known> {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("my known.toml");
     std::fs::write(&path, text).unwrap();

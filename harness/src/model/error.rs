@@ -1,7 +1,8 @@
 //! The one error type, for all that ends in exit code 2. A failure has a type of its own only where code
 //! matches on it.
 
-use std::fmt;
+use std::path::Path;
+use std::{fmt, io};
 
 use super::Location;
 
@@ -30,6 +31,24 @@ pub(crate) use {bail, format_err};
 impl Error {
     pub fn new(message: impl fmt::Display) -> Error {
         Error { message: message.to_string(), remedy: None, location: None }
+    }
+
+    pub fn unreadable(path: &Path, error: io::Error) -> Error {
+        format_err!("cannot read {}: {error}", path.display())
+    }
+
+    pub fn unwritable(path: &Path, error: io::Error) -> Error {
+        format_err!("cannot write to {}: {error}", path.display())
+    }
+
+    /// A failure of wasm-abi itself, which says nothing about the code under test.
+    pub fn internal(problem: impl fmt::Display) -> Error {
+        format_err!("internal error: {problem}")
+    }
+
+    /// An internal error: something that an earlier stage should have made is not there.
+    pub fn missing(what: impl fmt::Display) -> Error {
+        Error::internal(format_args!("{what} is missing"))
     }
 
     pub fn at(self, location: impl Into<Option<Location>>) -> Error {

@@ -8,7 +8,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Attributes, Body, Decl, Enum, EnumRepr, Field, Scalar, Target, Type, Variant};
+use super::{
+    Attributes, Body, Decl, Enum, EnumRepr, Field, Result, Scalar, Target, Type, Variant, bail, format_err,
+};
 
 /// A node of the laid-out type graph.
 #[derive(Debug)]
@@ -59,21 +61,6 @@ pub enum View {
     Compiled,
 }
 
-/// Why a type has no layout.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum LayoutError {
-    #[error("field `{field}` of `{owner}` is at offset {offset}, but the field before it ends at {end}")]
-    Overlap { owner: String, field: String, offset: u64, end: u64 },
-    #[error("field `{field}` of `{owner}` is at offset {offset}, but needs an alignment of {align}")]
-    Misaligned { owner: String, field: String, offset: u64, align: u64 },
-    #[error("`{owner}` declares a size of {size}, but needs at least {needed} bytes")]
-    SizeTooSmall { owner: String, size: u64, needed: u64 },
-    #[error("`{owner}` declares a size of {size}, which is not a multiple of its alignment, {align}")]
-    SizeMisaligned { owner: String, size: u64, align: u64 },
-    #[error("the type is too large for a wasm memory, and far past the limit of 1 MiB for a value")]
-    TooLarge,
-}
-
 /// Lays types out, each declaration once.
 #[derive(Debug)]
 pub struct Layouts {
@@ -100,7 +87,7 @@ impl Layouts {
         Layouts { target, view, done: HashMap::new(), declared: None }
     }
 
-    pub fn of(&mut self, ty: &Type) -> Result<Arc<Layout>, LayoutError> {
+    pub fn of(&mut self, ty: &Type) -> Result<Arc<Layout>> {
         let leaf = |size: u64| (size, size, Parts::Leaf);
         let (size, align, parts) = match ty {
             Type::Scalar(scalar @ Scalar::BitInt { .. }) => {
@@ -121,7 +108,7 @@ impl Layouts {
         Ok(Arc::new(Layout { ty: ty.clone(), size, align, parts }))
     }
 
-    fn named(&mut self, decl: &Arc<Decl>) -> Result<Arc<Layout>, LayoutError> {
+    fn named(&mut self, decl: &Arc<Decl>) -> Result<Arc<Layout>> {
         let address = Arc::as_ptr(decl).addr();
         if let Some((_, layout)) = self.done.get(&address) {
             return Ok(layout.clone());
@@ -144,12 +131,12 @@ impl Layouts {
         Ok(layout)
     }
 
-    fn of_fields(&mut self, decl: &Decl) -> Result<Vec<Arc<Layout>>, LayoutError> {
+    fn of_fields(&mut self, decl: &Decl) -> Result<Vec<Arc<Layout>>> {
         decl.fields().map(|field| self.of(&field.ty)).collect()
     }
 
     /// C has the same bytes, except that a struct with nothing in it is empty there.
-    fn restated_in_c(&mut self, decl: &Arc<Decl>) -> Result<Arc<Layout>, LayoutError> {
+    fn restated_in_c(&mut self, decl: &Arc<Decl>) -> Result<Arc<Layout>> {
         // The C# compiler gives a struct without fields a declared size of 1.
         if decl.attributes.size <= Some(1) && self.of_fields(decl)?.iter().all(|field| field.size == 0) {
             return self.of(&Type::tuple(&decl.name, []));
@@ -160,7 +147,7 @@ impl Layouts {
         self.of(&Type::Named(Arc::new(layout.as_c_declaration(layout.align))))
     }
 
-    fn declared(&mut self, decl: &Arc<Decl>) -> Result<Layout, LayoutError> {
+    fn declared(&mut self, decl: &Arc<Decl>) -> Result<Layout> {
         let (end, align, parts) = match &decl.body {
             Body::Struct(fields) => {
                 let extent = self.in_sequence(decl, fields, 0)?;
@@ -176,26 +163,33 @@ impl Layouts {
         let needed = end.next_multiple_of(align);
         let size = bounded(decl.attributes.size.unwrap_or(needed))?;
         if size < end {
-            return Err(LayoutError::SizeTooSmall { owner: decl.name.clone(), size, needed });
+            bail!("`{}` declares a size of {size}, but needs at least {needed} bytes", decl.name);
         }
         if !size.is_multiple_of(align) {
-            return Err(LayoutError::SizeMisaligned { owner: decl.name.clone(), size, align });
+            bail!(
+                "`{}` declares a size of {size}, which is not a multiple of its alignment, {align}",
+                decl.name
+            );
         }
         Ok(Layout { ty: Type::Named(decl.clone()), size, align, parts })
     }
 
-    fn in_sequence(&mut self, owner: &Decl, fields: &[Field], start: u64) -> Result<Extent, LayoutError> {
+    fn in_sequence(&mut self, owner: &Decl, fields: &[Field], start: u64) -> Result<Extent> {
         let mut extent = Extent { fields: Vec::new(), end: start, align: 1 };
         for field in fields {
             let layout = self.of(&field.ty)?;
             let (end, align) = (extent.end, layout.align_within(owner));
             let offset = bounded(field.offset.unwrap_or(end.next_multiple_of(align)))?;
             if offset < end || !offset.is_multiple_of(align) {
-                let (owner, field) = (owner.name.clone(), field.name.clone());
+                let (owner, field) = (&owner.name, &field.name);
                 return Err(if offset < end {
-                    LayoutError::Overlap { owner, field, offset, end }
+                    format_err!(
+                        "field `{field}` of `{owner}` is at offset {offset}, but the field before it ends at {end}"
+                    )
                 } else {
-                    LayoutError::Misaligned { owner, field, offset, align }
+                    format_err!(
+                        "field `{field}` of `{owner}` is at offset {offset}, but needs an alignment of {align}"
+                    )
                 });
             }
             extent.end = offset + layout.size;
@@ -205,7 +199,7 @@ impl Layouts {
         Ok(extent)
     }
 
-    fn overlaid(&mut self, owner: &Decl, members: &[Field]) -> Result<Extent, LayoutError> {
+    fn overlaid(&mut self, owner: &Decl, members: &[Field]) -> Result<Extent> {
         let mut extent = Extent { fields: Vec::new(), end: 0, align: 1 };
         for member in members {
             let layout = self.of(&member.ty)?;
@@ -216,7 +210,7 @@ impl Layouts {
         Ok(extent)
     }
 
-    fn tagged(&mut self, owner: &Decl, body: &Enum) -> Result<(u64, u64, Parts), LayoutError> {
+    fn tagged(&mut self, owner: &Decl, body: &Enum) -> Result<(u64, u64, Parts)> {
         let tag = self.of(&tag_type(owner, body))?;
         let mut align = tag.align;
         for field in owner.fields() {
@@ -317,6 +311,12 @@ pub fn scalar_size(scalar: Scalar, target: Target) -> u64 {
     }
 }
 
-fn bounded(size: u64) -> Result<u64, LayoutError> {
-    if size > MAX_SIZE { Err(LayoutError::TooLarge) } else { Ok(size) }
+fn bounded(size: u64) -> Result<u64> {
+    if size > MAX_SIZE {
+        Err(format_err!(
+            "the type is too large for a wasm memory, and far past the limit of 1 MiB for a value"
+        ))
+    } else {
+        Ok(size)
+    }
 }

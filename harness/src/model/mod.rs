@@ -19,11 +19,11 @@ pub use dotnet::{FieldKind, auto_layout};
 pub use error::{Error, Result};
 pub(crate) use error::{bail, format_err};
 pub use generate::Generator;
-pub use layout::{Layout, LayoutError, Layouts, Parts, Placed, PlacedVariant, View, scalar_size};
+pub use layout::{Layout, Layouts, Parts, Placed, PlacedVariant, View, scalar_size};
 pub use library::LibraryType;
 pub use measures::{Measures, Member, members};
 pub use print::case_text;
-pub use source::{Location, Origin, Source, SourceError};
+pub use source::{Location, Origin, Source};
 pub use target::Target;
 pub use types::{
     Attributes, Body, Decl, DotnetLayout, Enum, EnumRepr, Field, Hidden, Pointer, Scalar, Signature, Type,

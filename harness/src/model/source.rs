@@ -7,19 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::limits::{Limit, MAX_TEXT};
-
-/// Why a file cannot be read as text.
-#[derive(Debug, thiserror::Error)]
-pub enum SourceError {
-    #[error("cannot read {name}: {error}")]
-    Unreadable { name: String, error: std::io::Error },
-    #[error("{name} is not UTF-8: line {line} holds the byte {byte:#04x}; save the file as UTF-8")]
-    NotUtf8 { name: String, line: usize, byte: u8 },
-    #[error("{name} is UTF-16; save the file as UTF-8")]
-    Utf16 { name: String },
-    #[error("{name} is past the limit of {}", Limit::Text)]
-    TooLong { name: String },
-}
+use super::{Error, Result, bail, format_err};
 
 /// A text that findings and errors point into.
 #[derive(Debug, PartialEq, Eq)]
@@ -46,27 +34,24 @@ pub struct Location {
 
 impl Source {
     /// Reads a user's file, without its byte-order mark.
-    pub fn load(path: &Path) -> Result<Arc<Source>, SourceError> {
+    pub fn load(path: &Path) -> Result<Arc<Source>> {
         let name = path.display().to_string();
         let mut bytes = Vec::new();
-        if let Err(error) = File::open(path).and_then(|file| file.take(MAX_TEXT + 1).read_to_end(&mut bytes))
-        {
-            return Err(SourceError::Unreadable { name, error });
-        }
-        Source::check_length(&name, bytes.len())?;
-        let cause = match std::str::from_utf8(&bytes) {
+        let read = File::open(path).and_then(|file| file.take(MAX_TEXT + 1).read_to_end(&mut bytes));
+        Source::check_length(&name, read.map_err(|error| Error::unreadable(path, error))?)?;
+        let problem = match std::str::from_utf8(&bytes) {
             Ok(text) => {
                 let text = text.trim_start_matches('\u{feff}').to_owned();
                 return Ok(Arc::new(Source { name, text, origin: Origin::User }));
             }
-            Err(_) if matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) => SourceError::Utf16 { name },
+            Err(_) if matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) => "UTF-16".to_owned(),
             Err(error) => {
                 let (valid, rest) = bytes.split_at(error.valid_up_to());
                 let line = valid.split(|&byte| byte == b'\n').count();
-                SourceError::NotUtf8 { name, line, byte: rest.first().copied().unwrap_or_default() }
+                format!("not UTF-8: line {line} holds the byte {:#04x}", rest.first().unwrap_or(&0))
             }
         };
-        Err(cause)
+        Err(format_err!("{name} is {problem}").with_remedy("save the file as UTF-8"))
     }
 
     /// The real path of a file that a build named, from the current folder if it lies within.
@@ -76,9 +61,9 @@ impl Source {
         here.and_then(|here| real.strip_prefix(here).ok().map(Path::to_owned)).unwrap_or(real)
     }
 
-    pub fn check_length(name: &str, length: usize) -> Result<(), SourceError> {
+    pub fn check_length(name: &str, length: usize) -> Result<()> {
         if length as u64 > MAX_TEXT {
-            return Err(SourceError::TooLong { name: name.to_owned() });
+            bail!("{name} is past the limit of {}", Limit::Text);
         }
         Ok(())
     }

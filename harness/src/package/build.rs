@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, io};
 
-use super::error::complaint;
+use super::error::{cargo_failed, complaint};
 use super::manifest::default_cargo;
 use super::mirror::{self, LOCK_FILE};
-use super::{CFile, Package, PackageError, RustcRun, SEPARATOR, published};
+use super::{CFile, Package, RustcRun, SEPARATOR, published};
+use crate::model::{Error, Result, bail, format_err};
 use crate::process::{self, Output};
 use crate::toolchain::{Toolchain, time_limit};
 
@@ -37,7 +38,7 @@ pub struct Mode {
 /// What Cargo and the build script would have compiled.
 pub struct Build {
     /// An error if Cargo did not get as far as the crate.
-    pub rustc_run: Result<RustcRun, PackageError>,
+    pub rustc_run: Result<RustcRun>,
     pub c_files: Vec<CFile>,
     pub uses_libc: bool,
     pub lease: Lease,
@@ -62,27 +63,22 @@ struct Cargo<'a> {
 
 impl Package {
     /// It builds in `cache`, or else in a temporary folder.
-    pub fn build(
-        &self,
-        [clang, rustc]: [&Toolchain; 2],
-        cache: Option<&Path>,
-        mode: Mode,
-    ) -> Result<Build, PackageError> {
-        let scratch = tempfile::tempdir().map_err(PackageError::unwritable(&env::temp_dir()))?;
+    pub fn build(&self, [clang, rustc]: [&Toolchain; 2], cache: Option<&Path>, mode: Mode) -> Result<Build> {
+        let scratch = tempfile::tempdir().map_err(|error| Error::unwritable(&env::temp_dir(), error))?;
         let (notes, cache) = (scratch.path(), cache.unwrap_or(scratch.path()));
         let identity = format!("{:?}", (&self.workspace, &rustc.tool, rustc.dependency_flags(), mode, SHIM));
         let folder = cache.join("wasm-abi-crates").join(&blake3::hash(identity.as_bytes()).to_hex()[..16]);
-        let unwritable = PackageError::unwritable(&folder);
+        let unwritable = |error| Error::unwritable(&folder, error);
         let lock = fs::create_dir_all(&folder)
             .and_then(|()| File::create(folder.join("lock")))
-            .map_err(&unwritable)?;
-        lock.lock().map_err(&unwritable)?;
+            .map_err(unwritable)?;
+        lock.lock().map_err(unwritable)?;
         let cargo = Cargo { package: self, rustc, clang, folder: &folder, notes, mode };
         cargo.install_shim()?;
 
         let output = cargo.check_without_writing_the_lock()?;
         let (package, triple) = (self.spec.clone(), rustc.target().triple);
-        let failed = || PackageError::Build { package, triple, message: complaint(&output) };
+        let failed = || format_err!("Cargo cannot build `{package}` for {triple}\n{}", complaint(&output));
         let rustc_run = RustcRun::read(notes).ok_or_else(failed);
         let out_dir = rustc_run.as_ref().ok().and_then(|run| run.variable("OUT_DIR"));
         let c_files = out_dir.map(|out| CFile::all_noted(Path::new(out))).unwrap_or_default();
@@ -96,7 +92,7 @@ impl Cargo<'_> {
         self.folder.join(format!("{name}{EXE_SUFFIX}"))
     }
 
-    fn install_shim(&self) -> Result<(), PackageError> {
+    fn install_shim(&self) -> Result<()> {
         if self.shim(RUSTC_WRAPPER).exists() {
             return Ok(());
         }
@@ -104,10 +100,13 @@ impl Cargo<'_> {
         rustc
             .args(["-", "--edition=2021", "--cap-lints=allow", "-Cstrip=symbols", "-o"])
             .arg(self.shim("shim"));
-        let output = process::run_with_input(&mut rustc, SHIM.as_bytes(), time_limit()?)
-            .map_err(PackageError::of_cargo)?;
+        let output =
+            process::run_with_input(&mut rustc, SHIM.as_bytes(), time_limit()?).map_err(cargo_failed)?;
         if !output.status.success() {
-            return Err(PackageError::Host(complaint(&output)));
+            bail!(
+                "rustc cannot build a program for this machine, as build scripts need; install a C linker\n{}",
+                complaint(&output)
+            );
         }
         // The wrapper comes last, since it marks the others as done.
         let mut names = C_TOOLS.into_iter().map(|(_, name)| name).chain([RUSTC_WRAPPER]);
@@ -115,12 +114,12 @@ impl Cargo<'_> {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
             linked => linked,
         });
-        linked.map_err(PackageError::unwritable(self.folder))
+        linked.map_err(|error| Error::unwritable(self.folder, error))
     }
 
-    fn check_without_writing_the_lock(&self) -> Result<Output, PackageError> {
+    fn check_without_writing_the_lock(&self) -> Result<Output> {
         let Package { published, selection, workspace, manifest, .. } = self.package;
-        let unwritable = PackageError::unwritable(self.folder);
+        let unwritable = |error| Error::unwritable(self.folder, error);
         if let Some(member) = published {
             let dependent = published::write_dependent(member, selection, &self.folder.join("dependent"));
             return self.check(&dependent.map_err(unwritable)?, false);
@@ -133,7 +132,7 @@ impl Cargo<'_> {
         self.check(&mirrored.join(manifest.strip_prefix(workspace).unwrap_or(Path::new("Cargo.toml"))), false)
     }
 
-    fn check(&self, manifest: &Path, is_locked: bool) -> Result<Output, PackageError> {
+    fn check(&self, manifest: &Path, is_locked: bool) -> Result<Output> {
         let (rustc, triple, target) =
             (self.rustc.program(), self.rustc.target().triple, self.folder.join("target"));
         // A Cargo that is newer than its rustc may pass flags that rustc does not know.
@@ -174,8 +173,7 @@ impl Cargo<'_> {
             self.mode.has_headers.then(|| ("PKG_CONFIG_ALLOW_CROSS", "1".to_owned())),
         ];
         cargo.envs(defaults.into_iter().flatten().filter(|(name, _)| env::var_os(name).is_none()));
-        process::run(&mut cargo, time_limit()?.saturating_mul(TIME_LIMIT_FACTOR))
-            .map_err(PackageError::of_cargo)
+        process::run(&mut cargo, time_limit()?.saturating_mul(TIME_LIMIT_FACTOR)).map_err(cargo_failed)
     }
 
     fn selection_flags(&self) -> Vec<String> {

@@ -5,9 +5,9 @@ use std::process::Command;
 
 use serde::{Deserialize, Deserializer};
 
-use super::error::complaint;
-use super::{PackageError, published, with_absolute_paths};
-use crate::model::{Source, Target};
+use super::error::{cargo_failed, complaint};
+use super::{published, with_absolute_paths};
+use crate::model::{Result, Source, Target, format_err};
 use crate::toolchain::time_limit;
 use crate::{process, stored};
 
@@ -81,16 +81,21 @@ impl Selection {
 }
 
 impl Package {
-    pub fn of(named: &Path, selection: &Selection) -> Result<Package, PackageError> {
+    pub fn of(named: &Path, selection: &Selection) -> Result<Package> {
         let is_published = Source::load(named)?.text.starts_with(published::BANNER);
         let manifest = named.canonicalize().unwrap_or_else(|_| named.to_owned());
         let Workspace { workspace_root: workspace, packages: members } = Workspace::of(&manifest)?;
         let own = members.iter().find(|member| member.manifest_path == manifest);
         let own = own.or(members.first().filter(|_| members.len() == 1));
         let spec = selection.package.clone().or(own.map(|member| member.name.clone()));
-        let names = || members.iter().map(|member| member.name.clone()).collect();
-        let spec =
-            spec.ok_or_else(|| PackageError::Workspace { manifest: named.to_owned(), members: names() })?;
+        let names = || Vec::from_iter(members.iter().map(|member| member.name.as_str()));
+        let spec = spec.ok_or_else(|| {
+            format_err!(
+                "{} is a workspace; choose one of its packages with --package: {}",
+                named.display(),
+                names().join(", ")
+            )
+        })?;
 
         let member = members.iter().find(|member| spec.split('@').next() == Some(&member.name));
         let mut settings = member.or(own).map(Member::settings).transpose()?.unwrap_or_default();
@@ -117,13 +122,13 @@ impl Package {
 }
 
 impl Workspace {
-    fn of(manifest: &Path) -> Result<Workspace, PackageError> {
+    fn of(manifest: &Path) -> Result<Workspace> {
         let mut cargo = Command::new(default_cargo());
         cargo
             .args(["metadata", "--no-deps", "--format-version=1", "--color=never", "--manifest-path"])
             .arg(manifest);
-        let output = process::run(&mut cargo, time_limit()?).map_err(PackageError::of_cargo)?;
-        let unreadable = |message| PackageError::Manifest { manifest: manifest.to_owned(), message };
+        let output = process::run(&mut cargo, time_limit()?).map_err(cargo_failed)?;
+        let unreadable = |message| format_err!("Cargo cannot read {}\n{message}", manifest.display());
         if !output.status.success() {
             return Err(unreadable(complaint(&output)));
         }
@@ -136,17 +141,20 @@ pub(super) fn default_cargo() -> PathBuf {
 }
 
 impl Member {
-    fn is_binary(&self) -> Result<bool, PackageError> {
+    fn is_binary(&self) -> Result<bool> {
         let kinds = || self.targets.iter().flat_map(|target| &target.kind);
         match kinds().any(|kind| kind.ends_with("lib")) {
             true => Ok(false),
             false if kinds().filter(|kind| *kind == "bin").count() == 1 => Ok(true),
-            false => Err(PackageError::NoCrate(self.name.clone())),
+            false => Err(format_err!(
+                "`{}` has no library, and not exactly one binary, so there is no one crate to check",
+                self.name
+            )),
         }
     }
 
     /// From the file rather than from Cargo, so that a mistake has a line.
-    fn settings(&self) -> Result<Settings, PackageError> {
+    fn settings(&self) -> Result<Settings> {
         #[derive(Default, Deserialize)]
         #[serde(default)]
         struct Manifest {

@@ -17,7 +17,6 @@ mod rustc_run;
 
 pub use build::{Build, Lease, Mode};
 pub use c_file::{CFile, with_absolute_paths};
-pub use error::PackageError;
 pub use manifest::{Package, Selection, is_manifest};
 pub use rustc_run::RustcRun;
 

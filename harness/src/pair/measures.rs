@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::Conflict;
-use crate::call::{Guest, InternalError, number};
+use crate::call::{Guest, number};
 use crate::finding::{ByteMap, Tool};
-use crate::model::{Layout, Measures, Parts, Placed, PlacedVariant, Scalar, Target};
+use crate::model::{Layout, Measures, Parts, Placed, PlacedVariant, Result, Scalar, Target};
 use crate::probe::{Function, LAYOUTS, Place, TypeKey, TypeTable};
 
 /// Holds only what differs from our prediction, which is nearly always nothing.
@@ -46,7 +46,7 @@ impl Reported {
         module: usize,
         types: &TypeTable,
         target: Target,
-    ) -> Result<Option<Reported>, InternalError> {
+    ) -> Result<Option<Reported>> {
         let mut reported = Reported::default();
         if types.report_len() == 0 {
             return Ok(Some(reported));

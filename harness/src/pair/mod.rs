@@ -26,9 +26,8 @@ pub use build::{Builds, Built, build};
 pub use generated::Batch;
 pub use probe_set::{Agreement, Conflict, Entry, Included, Participant, ProbeSet, Status};
 
-use crate::call::{InternalError, LoadError};
 use crate::finding::{CheckKind, Outcome, Tool, Trial};
-use crate::model::{Cases, Skipped};
+use crate::model::{Cases, Error, Skipped};
 use crate::probe::{Lowering, Probe};
 use crate::toolchain::{TIMED_OUT, ToolError};
 use crate::toolset::Toolset;
@@ -57,9 +56,7 @@ pub enum CheckError {
     #[error("the source for {tool} lacks `{function}`; this is a bug in wasm-abi")]
     LostFunction { tool: Arc<Tool>, function: String },
     #[error(transparent)]
-    Load(#[from] LoadError),
-    #[error(transparent)]
-    Internal(#[from] InternalError),
+    Other(#[from] Error),
     #[error("cannot write to {}: {error}", path.display())]
     Io { path: std::path::PathBuf, error: std::io::Error },
 }
@@ -107,4 +104,10 @@ pub fn check(sets: &[impl ProbeSet], toolset: &Toolset, options: &Options) -> Re
 fn list_once(skipped: &mut Vec<Skipped>) {
     let mut listed = HashSet::new();
     skipped.retain(|skipped| listed.insert(skipped.clone()));
+}
+
+impl From<CheckError> for Error {
+    fn from(error: CheckError) -> Error {
+        Error::new(&error)
+    }
 }

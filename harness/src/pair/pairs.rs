@@ -11,9 +11,9 @@ use super::reproduce::Reproducers;
 use super::{
     Agreement, Builds, Built, CheckError, Entry, Included, Participant, ProbeSet, Status, blame, build,
 };
-use crate::call::{Exercise, Fault, InternalError, PairRunner};
+use crate::call::{Exercise, Fault, PairRunner};
 use crate::finding::{Blame, Finding, Outcome, Reproducer, SeenIn, Tool};
-use crate::model::Skipped;
+use crate::model::{Result, Skipped};
 use crate::probe::Function;
 use crate::reproducer::{CAPTION, Pair, SoloProbe, Symptom};
 use crate::toolset::Toolset;
@@ -78,7 +78,7 @@ fn alone<'a>(
 }
 
 impl Pairing<'_> {
-    fn between_all(&mut self, sides: &[Participant]) -> Result<(), InternalError> {
+    fn between_all(&mut self, sides: &[Participant]) -> Result<()> {
         let split_notes: Vec<Option<String>> =
             sides.iter().map(|side| self.check_split_vectors(&sides[0], side)).collect::<Result<_, _>>()?;
         let able: Vec<&Participant> = sides.iter().filter(|side| self.can_express(side, sides)).collect();
@@ -131,11 +131,7 @@ impl Pairing<'_> {
     }
 
     /// Checks a function whose wide vectors were split, with the reference as caller and as callee. Returns a note on the result.
-    fn check_split_vectors(
-        &mut self,
-        reference: &Participant,
-        side: &Participant,
-    ) -> Result<Option<String>, InternalError> {
+    fn check_split_vectors(&mut self, reference: &Participant, side: &Participant) -> Result<Option<String>> {
         let Some(Status::Respelled(_)) = side.built.statuses.get(self.index) else { return Ok(None) };
         if reference.built.rejection(self.index).is_some() {
             return Ok(None);
@@ -153,11 +149,7 @@ impl Pairing<'_> {
     }
 
     /// One check. Returns whether it passed.
-    fn between(
-        &mut self,
-        [caller, callee]: [&Participant; 2],
-        tools: [&Arc<Tool>; 2],
-    ) -> Result<bool, InternalError> {
+    fn between(&mut self, [caller, callee]: [&Participant; 2], tools: [&Arc<Tool>; 2]) -> Result<bool> {
         let builder = self.builder(tools);
         let (import, export) = (caller.built.import_type(self.index), callee.built.export_type(self.index));
         let agreement = self.set.agree(self.index, [caller, callee]);
@@ -219,7 +211,7 @@ impl Pairing<'_> {
         sides: [&Participant; 2],
         ran: Option<&Rc<Exercise>>,
         symptom: Symptom,
-    ) -> Result<bool, InternalError> {
+    ) -> Result<bool> {
         let ([caller, callee], entry, exercise) = (sides, self.entry, ran.unwrap_or(&self.exercise));
         let import = caller.built.import_type(self.index);
         let types = [(SeenIn::Import, import), (SeenIn::Export, callee.built.export_type(self.index))];
@@ -242,7 +234,7 @@ impl Pairing<'_> {
         &mut self,
         sides: [&'s Participant; 2],
         tools: [&Arc<Tool>; 2],
-    ) -> Result<[ObservedPassing<'s>; 2], InternalError> {
+    ) -> Result<[ObservedPassing<'s>; 2]> {
         let mut of = |n: usize| {
             self.runner.watch(&self.exercise, sides[n].module).map(|travel| ObservedPassing {
                 tool: tools[n].clone(),

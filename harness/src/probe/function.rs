@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use super::{TypeTable, abi};
 use crate::model::limits::MAX_VALUE;
-use crate::model::{Layout, LayoutError, Layouts, Parts, Pointer, Scalar, Signature, Target, Type, View};
+use crate::model::{Layout, Layouts, Parts, Pointer, Result, Scalar, Signature, Target, Type, View, bail};
 
 /// Above every 16-bit value, so that no narrow integer looks like an address in use. The margin is for
 /// a write that starts at 0xffff.
@@ -62,17 +62,6 @@ pub enum Role {
     Result,
 }
 
-/// Why a signature cannot be tried.
-#[derive(Debug, thiserror::Error)]
-pub enum LoweringError {
-    #[error(transparent)]
-    Layout(#[from] LayoutError),
-    #[error("its values together take more than 16 MiB")]
-    TooLarge,
-    #[error("it passes a type aligned to more than 1 MiB")]
-    TooAligned,
-}
-
 /// Lowers signatures, laying each declaration out once.
 #[derive(Debug)]
 pub struct Lowering {
@@ -90,7 +79,7 @@ impl Lowering {
         }
     }
 
-    pub fn lower(&mut self, signature: &Signature) -> Result<Function, LoweringError> {
+    pub fn lower(&mut self, signature: &Signature) -> Result<Function> {
         let pointer = Type::Pointer(Pointer::Raw);
         let hidden = |present: bool, role: Role| present.then_some((role, &pointer));
         let before_buffer =
@@ -154,7 +143,7 @@ impl Function {
     };
 
     /// One function for each list of values. Whatever its type in each, a role has one place in all.
-    pub fn at_shared_places(lists: &[Vec<(Role, Arc<Layout>)>; 2]) -> Result<[Function; 2], LoweringError> {
+    pub fn at_shared_places(lists: &[Vec<(Role, Arc<Layout>)>; 2]) -> Result<[Function; 2]> {
         let (mut shared, mut places) = (Function::EMPTY, HashMap::new());
         let mut by_role = BTreeMap::<_, Vec<_>>::new();
         lists.iter().flatten().for_each(|(role, layout)| by_role.entry(*role).or_default().push(layout));
@@ -175,16 +164,16 @@ impl Function {
         Ok(lists.each_ref().map(function))
     }
 
-    fn reserve(&mut self, role: Role, layout: Arc<Layout>) -> Result<Place, LoweringError> {
+    fn reserve(&mut self, role: Role, layout: Arc<Layout>) -> Result<Place> {
         if layout.align > MAX_VALUE {
-            return Err(LoweringError::TooAligned);
+            bail!("it passes a type aligned to more than 1 MiB");
         }
         let align = layout.align.max(16);
         let room = (layout.size + layout.size.min(1024) + 16).next_multiple_of(align);
         let sent = self.end.next_multiple_of(align);
         self.end = sent + 3 * room;
         if self.bytes() > MAX_CALL_BYTES {
-            return Err(LoweringError::TooLarge);
+            bail!("its values together take more than 16 MiB");
         }
         let is_named = role != Role::Result && self.fixed.is_none_or(|fixed| self.params.len() < fixed);
         let tests_copy = is_named && layout.size > 0 && is_aggregate(&layout);

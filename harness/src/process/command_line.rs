@@ -5,6 +5,8 @@ use std::fmt;
 use std::path::{self, Path, PathBuf};
 use std::process::Command;
 
+use crate::model::{Result, format_err};
+
 /// A program and its arguments. It prints as text that a shell runs.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CommandLine {
@@ -12,29 +14,22 @@ pub struct CommandLine {
     arguments: Vec<String>,
 }
 
-/// Why a text is not a command.
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum CommandLineError {
-    /// It names no program.
-    #[error("the command is empty")]
-    Empty,
-    /// It cannot be split into words.
-    #[error("the command `{0}` has an unclosed quote or ends in a backslash")]
-    Unbalanced(String),
-}
-
 impl CommandLine {
     /// Splits `text` as a shell would, but expands nothing.
-    pub fn parse(text: &str) -> Result<CommandLine, CommandLineError> {
-        let words =
-            split(text, cfg!(windows)).ok_or_else(|| CommandLineError::Unbalanced(text.to_owned()))?;
+    pub fn parse(text: &str) -> Result<CommandLine> {
+        let words = split(text, cfg!(windows)).ok_or_else(|| {
+            format_err!("the command `{text}` has an unclosed quote or ends in a backslash")
+        })?;
         CommandLine::from_words(words)
     }
 
     /// A relative path to the program is resolved now, so that it can be run from any folder.
-    pub fn from_words(words: impl IntoIterator<Item = String>) -> Result<CommandLine, CommandLineError> {
+    pub fn from_words(words: impl IntoIterator<Item = String>) -> Result<CommandLine> {
         let mut words = words.into_iter();
-        let program = words.next().filter(|program| !program.is_empty()).ok_or(CommandLineError::Empty)?;
+        let program = words
+            .next()
+            .filter(|program| !program.is_empty())
+            .ok_or_else(|| format_err!("the command is empty"))?;
         let program = if program.contains(path::is_separator) { absolute(&program) } else { program };
         Ok(CommandLine { program, arguments: words.collect() })
     }

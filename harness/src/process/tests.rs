@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use rstest::rstest;
 
-use super::{CommandLine, CommandLineError, Output, RunError, run, run_with_input};
+use super::{CommandLine, Output, RunError, run, run_with_input};
 
 const AMPLE: Duration = Duration::from_secs(120);
 
@@ -56,11 +56,11 @@ fn a_missing_program_is_named_without_its_environment() {
 }
 
 #[rstest]
-#[case("", CommandLineError::Empty)]
-#[case(" '' -x", CommandLineError::Empty)]
-#[case("cc 'x", CommandLineError::Unbalanced("cc 'x".into()))]
-fn malformed_commands_are_refused(#[case] text: &str, #[case] error: CommandLineError) {
-    assert_eq!(CommandLine::parse(text), Err(error));
+#[case("", "the command is empty")]
+#[case(" '' -x", "the command is empty")]
+#[case("cc 'x", "the command `cc 'x` has an unclosed quote or ends in a backslash")]
+fn malformed_commands_are_refused(#[case] text: &str, #[case] error: &str) {
+    assert_eq!(CommandLine::parse(text).unwrap_err().to_string(), error);
 }
 
 #[test]

@@ -2,9 +2,8 @@
 
 use std::{fmt, io};
 
-use crate::known;
-use crate::model::Location;
 use crate::render::{Format, write_error};
+use crate::{known, model};
 
 /// The verdict of a [`Check`](crate::Check) or a [`Gate`](crate::Gate). It displays as the command's report does.
 #[derive(Debug)]
@@ -35,8 +34,8 @@ impl fmt::Display for Report {
 }
 
 impl Error {
-    pub(super) fn new(error: &dyn fmt::Display, location: Option<&Location>) -> Error {
-        let message = error.to_string();
+    pub(super) fn new(error: model::Error) -> Error {
+        let (message, location) = (error.to_string(), error.location());
         let text = written(|out| write_error(&message, location, Format::Human, &mut io::sink(), out, false));
         Error(text.trim_start_matches("error: ").trim_end().to_owned())
     }

@@ -3,15 +3,14 @@
 use std::io;
 use std::path::PathBuf;
 
-use crate::model::Target;
-use crate::process::{CommandLineError, RunError};
+use crate::model::{Error, Target};
+use crate::process::RunError;
 
 /// A tool is missing or does not work. Where installing something helps, the message says what.
 #[derive(Debug, thiserror::Error)]
 pub enum ToolError {
-    /// The text is not a command.
     #[error(transparent)]
-    CommandLine(#[from] CommandLineError),
+    Other(#[from] Error),
     /// The command did not start, or did not end.
     #[error("{error}{}", if error.is_of_machine() { String::new() } else { format!("; {remedy}") })]
     Run { error: RunError, remedy: &'static str },
@@ -71,4 +70,10 @@ impl ToolError {
 
 fn rejected(unfit: &[String]) -> String {
     if unfit.is_empty() { String::new() } else { format!(" (rejected {})", unfit.join(", ")) }
+}
+
+impl From<ToolError> for Error {
+    fn from(error: ToolError) -> Error {
+        Error::new(&error)
+    }
 }

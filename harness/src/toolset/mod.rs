@@ -11,9 +11,9 @@ use std::sync::Arc;
 use keep::Keep;
 use memo::Memo;
 
-use crate::call::{Backend, Engine, LoadError};
+use crate::call::{Backend, Engine};
 use crate::finding::{Finding, Kind, Outcome, Tool};
-use crate::model::Target;
+use crate::model::{Result, Target};
 use crate::toolchain::{self, BuildError, Job, Language, Selection, ToolError, Toolchain};
 
 #[derive(Clone)]
@@ -60,16 +60,8 @@ pub enum Need {
     Reference,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum ToolsetError {
-    #[error(transparent)]
-    Tool(#[from] ToolError),
-    #[error(transparent)]
-    Engine(#[from] LoadError),
-}
-
 impl Toolset {
-    pub fn new(settings: &Settings) -> Result<Toolset, ToolsetError> {
+    pub fn new(settings: &Settings) -> Result<Toolset> {
         let Settings { commands, need, target, clang_flags, uses_cache, .. } = *settings;
         let is_clang_enough = need == Need::Clang;
         let needs_clang = is_clang_enough || need == Need::PairsWithClang;

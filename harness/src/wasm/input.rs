@@ -2,62 +2,23 @@
 
 use std::path::Path;
 use std::sync::Arc;
-use std::{fs, io};
+use std::{fmt, fs};
 
 use object::archive::{MAGIC, THIN_MAGIC};
 use object::read::archive::ArchiveFile;
 use wasmparser::Parser;
 
-use super::sections::ModuleError;
 use super::unit::{Container, Unit};
 use crate::finding::Tool;
-use crate::model::Skipped;
+use crate::model::{Error, Result, Skipped, bail, format_err};
 
 /// The limit of the WebAssembly JavaScript interface, which engines share.
 const MAX_BINARY: u64 = 1 << 30;
 const WASM_HEADER: &[u8] = b"\0asm\x01\0\0\0";
 
-#[derive(Debug, thiserror::Error)]
-#[error("{file}: {problem}")]
-pub struct BinaryError {
-    /// A path, or `lib.a(member.o)`.
-    file: String,
-    problem: Problem,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum Problem {
-    #[error("cannot be read: {0}")]
-    Unreadable(#[from] io::Error),
-    #[error("it is a folder; name the binaries in it")]
-    Folder,
-    #[error("it is not a regular file")]
-    Special,
-    #[error("it is over the limit of {} GiB for a binary", MAX_BINARY >> 30)]
-    TooLarge,
-    #[error("it is empty")]
-    Empty,
-    #[error("it is truncated within its header")]
-    NoHeader,
-    #[error("it is {0}, not a WebAssembly binary")]
-    Foreign(&'static str),
-    #[error(
-        "it is LLVM bitcode, which has no wasm signatures yet; build without LTO, or pass the linked module"
-    )]
-    Bitcode,
-    #[error("it is a component; pass its core modules, which `wasm-tools component unbundle` extracts")]
-    Component,
-    #[error("it is a thin archive, which only names its members; pass those object files")]
-    Thin,
-    #[error("truncated or malformed WebAssembly: {0}")]
-    Wasm(#[from] ModuleError),
-    #[error("invalid WebAssembly{place}, which no engine will load: {error}")]
-    Invalid { place: String, error: wasmparser::BinaryReaderError },
-    #[error("truncated or malformed archive: {0}")]
-    Archive(#[from] object::Error),
-    #[error("truncated archive: its index lists members past its end")]
-    MissingMembers,
-}
+const NO_HEADER: &str = "it is truncated within its header";
+const BITCODE: &str =
+    "it is LLVM bitcode, which has no wasm signatures yet; build without LTO, or pass the linked module";
 
 /// One file, read.
 pub struct Input<'p> {
@@ -73,22 +34,26 @@ pub struct Contents<'a> {
 }
 
 impl<'p> Input<'p> {
-    pub fn read(path: &'p Path) -> Result<Input<'p>, BinaryError> {
-        let read = || match fs::metadata(path)? {
-            file if file.is_dir() => Err(Problem::Folder),
-            file if !file.is_file() => Err(Problem::Special),
-            file if file.len() > MAX_BINARY => Err(Problem::TooLarge),
-            _ => Ok(fs::read(path)?),
+    pub fn read(path: &'p Path) -> Result<Input<'p>> {
+        let unreadable = |error| format_err!("cannot be read: {error}");
+        let read = |file: fs::Metadata| match file {
+            _ if file.is_dir() => bail!("it is a folder; name the binaries in it"),
+            _ if !file.is_file() => bail!("it is not a regular file"),
+            _ if file.len() > MAX_BINARY => {
+                bail!("it is over the limit of {} GiB for a binary", MAX_BINARY >> 30)
+            }
+            _ => fs::read(path).map_err(unreadable),
         };
-        Ok(Input { path, bytes: read().map_err(|problem| problem.of(&label(path)))? })
+        let bytes = fs::metadata(path).map_err(unreadable).and_then(read);
+        Ok(Input { path, bytes: bytes.map_err(|problem| format_err!("{}: {problem}", label(path)))? })
     }
 }
 
 /// The bytes of a file that must be one core module, and the tools that produced it.
-pub fn read_module(path: &Path) -> Result<(Vec<u8>, Vec<Arc<Tool>>), BinaryError> {
+pub fn read_module(path: &Path) -> Result<(Vec<u8>, Vec<Arc<Tool>>)> {
     let input = Input::read(path)?;
     if input.bytes.starts_with(&MAGIC) {
-        return Err(Problem::Foreign("an archive").of(&label(path)));
+        bail!("{}: it is an archive, not a WebAssembly binary", label(path));
     }
     let units = Contents::of(std::slice::from_ref(&input))?.units;
     let producers = units.into_iter().flat_map(|unit| unit.producers).collect();
@@ -96,29 +61,30 @@ pub fn read_module(path: &Path) -> Result<(Vec<u8>, Vec<Arc<Tool>>), BinaryError
 }
 
 impl<'a> Contents<'a> {
-    pub fn of(inputs: &'a [Input<'_>]) -> Result<Contents<'a>, BinaryError> {
+    pub fn of(inputs: &'a [Input<'_>]) -> Result<Contents<'a>> {
         let mut contents = Contents::default();
         for Input { path, bytes } in inputs {
             let file = label(path);
             if bytes.starts_with(&MAGIC) {
                 contents.add_archive(&file, bytes)?;
+            } else if let Some(problem) = why_not_wasm(bytes) {
+                bail!("{file}: {problem}");
             } else {
                 let stem = path.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default();
-                expect_wasm(bytes).map_err(|problem| problem.of(&file))?;
                 contents.add_unit(&file, bytes, Container::File { stem })?;
             }
         }
         Ok(contents)
     }
 
-    fn add_unit(&mut self, file: &str, wasm: &'a [u8], container: Container<'a>) -> Result<(), BinaryError> {
-        self.units.push(Unit::read(file, wasm, container).map_err(|error| Problem::Wasm(error).of(file))?);
+    fn add_unit(&mut self, file: &str, wasm: &'a [u8], container: Container<'a>) -> Result<()> {
+        self.units.push(Unit::read(file, wasm, container).map_err(|error| malformed(file, error))?);
         Ok(())
     }
 
     /// Like wasm-ld, it passes over a stray member. Strays alone make an archive for another target.
-    fn add_archive(&mut self, file: &str, bytes: &'a [u8]) -> Result<(), BinaryError> {
-        let members = members(bytes).map_err(|problem| problem.of(file))?;
+    fn add_archive(&mut self, file: &str, bytes: &'a [u8]) -> Result<()> {
+        let members = members(bytes).map_err(|problem| format_err!("{file}: {problem}"))?;
         if members.is_empty() {
             self.skipped
                 .push(Skipped { subject: file.to_owned(), reason: "it contains no object files".to_owned() });
@@ -126,16 +92,16 @@ impl<'a> Contents<'a> {
         let (mut is_for_wasm, mut first_stray) = (false, None);
         for Member { name, data } in members {
             let member = format!("{file}({})", one_line(&String::from_utf8_lossy(name)));
-            let Err(problem) = expect_wasm(data) else {
+            let Some(problem) = why_not_wasm(data) else {
                 is_for_wasm = true;
                 self.add_unit(&member, data, Container::Archive)?;
                 continue;
             };
             self.skipped.push(Skipped { subject: member.clone(), reason: problem.to_string() });
             match problem {
-                Problem::Bitcode => is_for_wasm = true,
-                Problem::NoHeader => return Err(problem.of(&member)),
-                _ => first_stray = first_stray.or(Some(problem.of(&member))),
+                BITCODE => is_for_wasm = true,
+                NO_HEADER => bail!("{member}: {problem}"),
+                _ => first_stray = first_stray.or(Some(format_err!("{member}: {problem}"))),
             }
         }
         first_stray.filter(|_| !is_for_wasm).map_or(Ok(()), Err)
@@ -148,12 +114,12 @@ struct Member<'a> {
 }
 
 /// All but rustc's metadata.
-fn members(bytes: &[u8]) -> Result<Vec<Member<'_>>, Problem> {
+fn members(bytes: &[u8]) -> Result<Vec<Member<'_>>> {
     let archive = ArchiveFile::parse(bytes)?;
     // Only the index can show that an archive was cut between two members.
     for symbol in archive.symbols()?.into_iter().flatten() {
         if symbol?.offset().0 >= bytes.len() as u64 {
-            return Err(Problem::MissingMembers);
+            bail!("truncated archive: its index lists members past its end");
         }
     }
     let mut members = Vec::new();
@@ -168,25 +134,33 @@ fn members(bytes: &[u8]) -> Result<Vec<Member<'_>>, Problem> {
 }
 
 /// Says what the bytes are, unless they start as a core module does.
-fn expect_wasm(bytes: &[u8]) -> Result<(), Problem> {
-    Err(match bytes {
-        [] => Problem::Empty,
-        _ if Parser::is_component(bytes) => Problem::Component,
-        _ if bytes.starts_with(&THIN_MAGIC) => Problem::Thin,
-        _ if bytes.starts_with(&MAGIC) => Problem::Foreign("an archive within an archive"),
-        [0, b'a', b's', b'm', _, _, _, _, ..] => return Ok(()),
-        _ if WASM_HEADER.starts_with(bytes) || MAGIC.starts_with(bytes) => Problem::NoHeader,
-        [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => Problem::Bitcode,
-        [0x7f, b'E', b'L', b'F', ..] => Problem::Foreign("an ELF file"),
-        [0xce | 0xcf, 0xfa, 0xed, 0xfe, ..] => Problem::Foreign("a Mach-O file"),
-        _ if !bytes.contains(&0) => Problem::Foreign("text"),
-        _ => Problem::Foreign("of an unknown format"),
+fn why_not_wasm(bytes: &[u8]) -> Option<&'static str> {
+    Some(match bytes {
+        [] => "it is empty",
+        _ if Parser::is_component(bytes) => {
+            "it is a component; pass its core modules, which `wasm-tools component unbundle` extracts"
+        }
+        _ if bytes.starts_with(&THIN_MAGIC) => {
+            "it is a thin archive, which only names its members; pass those object files"
+        }
+        _ if bytes.starts_with(&MAGIC) => "it is an archive within an archive, not a WebAssembly binary",
+        [0, b'a', b's', b'm', _, _, _, _, ..] => return None,
+        _ if WASM_HEADER.starts_with(bytes) || MAGIC.starts_with(bytes) => NO_HEADER,
+        [b'B', b'C', 0xc0, 0xde, ..] | [0xde, 0xc0, 0x17, 0x0b, ..] => BITCODE,
+        [0x7f, b'E', b'L', b'F', ..] => "it is an ELF file, not a WebAssembly binary",
+        [0xce | 0xcf, 0xfa, 0xed, 0xfe, ..] => "it is a Mach-O file, not a WebAssembly binary",
+        _ if !bytes.contains(&0) => "it is text, not a WebAssembly binary",
+        _ => "it is of an unknown format, not a WebAssembly binary",
     })
 }
 
-impl Problem {
-    pub fn of(self, file: &str) -> BinaryError {
-        BinaryError { file: file.to_owned(), problem: self }
+pub(super) fn malformed(file: &str, error: impl fmt::Display) -> Error {
+    format_err!("{file}: truncated or malformed WebAssembly: {error}")
+}
+
+impl From<object::Error> for Error {
+    fn from(error: object::Error) -> Error {
+        format_err!("truncated or malformed archive: {error}")
     }
 }
 

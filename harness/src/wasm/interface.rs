@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use wasmparser::{FuncType, ValType};
 
-use super::sections::{ModuleError, Sections};
-use crate::model::{ValueType, WasmType};
+use super::sections::Sections;
+use crate::model::{Result, ValueType, WasmType, format_err};
 
 #[derive(Clone, Debug, Default)]
 pub struct Interface {
@@ -27,10 +27,11 @@ pub struct Import {
 }
 
 impl Interface {
-    pub fn read(wasm: &[u8]) -> Result<Interface, ModuleError> {
+    pub fn read(wasm: &[u8]) -> Result<Interface> {
         let sections = Sections::read(wasm)?;
         let type_of = |function: u32, name: &str| {
-            wasm_type(sections.type_of(function)?).ok_or_else(|| ModuleError::Untyped(name.to_owned()))
+            wasm_type(sections.type_of(function)?)
+                .ok_or_else(|| format_err!("`{name}` takes or returns a reference type"))
         };
         let Sections { data_end, has_memory64, .. } = sections;
         let mut interface = Interface { data_end, has_memory64, ..Interface::default() };

@@ -9,7 +9,7 @@ mod typed;
 mod unit;
 mod validate;
 
-pub use input::{BinaryError, Contents, Input, one_line, read_module};
+pub use input::{Contents, Input, one_line, read_module};
 pub use interface::{Import, Interface};
 pub use typed::{address_add, address_const, encoded, load, memory_type, store};
 pub use unit::{Container, Item, Symbol, Unit};

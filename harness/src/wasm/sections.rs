@@ -5,6 +5,8 @@ use wasmparser::{
     Operator, Parser, Payload, TypeRef,
 };
 
+use crate::model::{Error, Result, format_err};
+
 #[derive(Default)]
 pub struct Sections<'a> {
     /// Of functions only, in the order of their indices.
@@ -30,22 +32,8 @@ pub struct Sections<'a> {
     functions: Vec<u32>,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum ModuleError {
-    #[error("{0}")]
-    Malformed(#[from] wasmparser::BinaryReaderError),
-    #[error("function {0} does not exist, or has no function type")]
-    NoFunction(u32),
-    #[error("a symbol stands for import {0}, which does not exist")]
-    NoImport(u32),
-    #[error("`{0}` takes or returns a reference type")]
-    Untyped(String),
-    #[error("it ends before its {0}")]
-    EndsEarly(&'static str),
-}
-
 impl<'a> Sections<'a> {
-    pub fn read(wasm: &'a [u8]) -> Result<Sections<'a>, ModuleError> {
+    pub fn read(wasm: &'a [u8]) -> Result<Sections<'a>> {
         let mut sections = Sections::default();
         for payload in Parser::new(0).parse_all(wasm) {
             sections.add(payload?)?;
@@ -53,7 +41,7 @@ impl<'a> Sections<'a> {
         Ok(sections)
     }
 
-    fn add(&mut self, payload: Payload<'a>) -> Result<(), ModuleError> {
+    fn add(&mut self, payload: Payload<'a>) -> Result<()> {
         self.has_content |=
             !matches!(payload, Payload::Version { .. } | Payload::TypeSection(_) | Payload::End(_));
         match payload {
@@ -120,13 +108,19 @@ impl<'a> Sections<'a> {
         Ok(())
     }
 
-    pub fn type_of(&self, function: u32) -> Result<&FuncType, ModuleError> {
+    pub fn type_of(&self, function: u32) -> Result<&FuncType> {
         let ty = self.functions.get(function as usize).and_then(|&ty| self.types.get(ty as usize)?.as_ref());
-        ty.ok_or(ModuleError::NoFunction(function))
+        ty.ok_or_else(|| format_err!("function {function} does not exist, or has no function type"))
     }
 
     /// An import has none.
     pub fn body_of(&self, function: u32) -> Option<&FunctionBody<'a>> {
         self.bodies.get((function as usize).checked_sub(self.imports.len())?)
+    }
+}
+
+impl From<wasmparser::BinaryReaderError> for Error {
+    fn from(error: wasmparser::BinaryReaderError) -> Error {
+        Error::new(error)
     }
 }

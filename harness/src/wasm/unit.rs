@@ -12,8 +12,9 @@ use wasmparser::{
     RelocSectionReader, RelocationType, SymbolFlags, SymbolInfo,
 };
 
-use super::sections::{ModuleError, Sections};
+use super::sections::Sections;
 use crate::finding::Tool;
+use crate::model::{Result, bail, format_err};
 
 /// A linked module lists every tool that built a part of it, and each finding carries the list.
 const MAX_PRODUCERS: usize = 8;
@@ -61,7 +62,7 @@ pub enum Item {
 }
 
 impl<'a> Unit<'a> {
-    pub fn read(file: &str, wasm: &'a [u8], container: Container<'a>) -> Result<Unit<'a>, ModuleError> {
+    pub fn read(file: &str, wasm: &'a [u8], container: Container<'a>) -> Result<Unit<'a>> {
         let sections = Sections::read(wasm)?;
         let linking = sections.custom.iter().find(|section| section.name() == "linking");
         let linking = linking.map(|section| LinkingSectionReader::new(reader(section))).transpose()?;
@@ -93,7 +94,7 @@ impl<'a> Unit<'a> {
         Ok(unit)
     }
 
-    fn read_object(&mut self, linking: LinkingSectionReader<'a>) -> Result<(), ModuleError> {
+    fn read_object(&mut self, linking: LinkingSectionReader<'a>) -> Result<()> {
         let called = called_symbols(&self.sections)?;
         for subsection in linking {
             let Linking::SymbolTable(symbols) = subsection? else { continue };
@@ -104,11 +105,12 @@ impl<'a> Unit<'a> {
         Ok(())
     }
 
-    fn add_symbol(&mut self, symbol: SymbolInfo<'a>, is_called: bool) -> Result<(), ModuleError> {
+    fn add_symbol(&mut self, symbol: SymbolInfo<'a>, is_called: bool) -> Result<()> {
         let Sections { imports, imported_globals, imported_tables, imported_tags, .. } = &self.sections;
         // An undefined symbol with no name of its own has that of its import.
         let named = |name: Option<&'a str>, imports: &[Import<'a>], index: u32| {
-            name.or_else(|| Some(imports.get(index as usize)?.name)).ok_or(ModuleError::NoImport(index))
+            name.or_else(|| Some(imports.get(index as usize)?.name))
+                .ok_or_else(|| format_err!("a symbol stands for import {index}, which does not exist"))
         };
         let (flags, item, name) = match symbol {
             SymbolInfo::Func { flags, index, name } => {
@@ -137,12 +139,12 @@ impl<'a> Unit<'a> {
         Ok(())
     }
 
-    fn read_module(&mut self) -> Result<(), ModuleError> {
+    fn read_module(&mut self) -> Result<()> {
         // A file that is cut between two sections is still well-formed.
         if !self.sections.has_content {
-            return Err(ModuleError::EndsEarly("imports and functions"));
+            bail!("it ends before its imports and functions");
         } else if self.sections.imports_linear_memory {
-            return Err(ModuleError::EndsEarly("symbol table"));
+            bail!("it ends before its symbol table");
         }
         let symbol = |name, function, is_defined: bool| Symbol {
             name,
@@ -193,13 +195,13 @@ fn reader<'a>(section: &CustomSectionReader<'a>) -> BinaryReader<'a> {
 }
 
 /// The indices of the symbols that are called directly, which is wasm-ld's test for a type that counts.
-fn called_symbols(sections: &Sections<'_>) -> Result<HashSet<u32>, ModuleError> {
+fn called_symbols(sections: &Sections<'_>) -> Result<HashSet<u32>> {
     let mut called = HashSet::new();
     let Some(section) = sections.custom.iter().find(|section| section.name() == "reloc.CODE") else {
         for body in &sections.bodies {
             for operator in body.get_operators_reader()? {
                 if matches!(operator?, Operator::Call { .. } | Operator::ReturnCall { .. }) {
-                    return Err(ModuleError::EndsEarly("relocations"));
+                    bail!("it ends before its relocations");
                 }
             }
         }

@@ -4,8 +4,9 @@ use wasmparser::{
     BinaryReaderError, FuncValidatorAllocations, Operator, Parser, ValidPayload, Validator, WasmFeatures,
 };
 
-use super::input::{BinaryError, Problem, one_line};
+use super::input::{malformed, one_line};
 use super::unit::Unit;
+use crate::model::{Error, Result, format_err};
 
 /// A direct call whose arguments do not have the types that its callee takes.
 pub struct BadCall {
@@ -16,8 +17,10 @@ pub struct BadCall {
 
 impl Unit<'_> {
     /// Returns the bad calls, at most one for each function. Any other flaw is an error.
-    pub fn validate(&self) -> Result<Vec<BadCall>, BinaryError> {
-        let invalid = |place: String, error| Problem::Invalid { place, error }.of(&self.file);
+    pub fn validate(&self) -> Result<Vec<BadCall>> {
+        let invalid = |place: String, error| {
+            format_err!("{}: invalid WebAssembly{place}, which no engine will load: {error}", self.file)
+        };
         let mut validator = Validator::new_with_features(WasmFeatures::all());
         let (mut bad_calls, mut allocations) = (Vec::new(), FuncValidatorAllocations::default());
         for payload in Parser::new(0).parse_all(self.wasm) {
@@ -38,8 +41,8 @@ impl Unit<'_> {
         Ok(bad_calls)
     }
 
-    pub fn malformed(&self, error: BinaryReaderError) -> BinaryError {
-        Problem::Wasm(error.into()).of(&self.file)
+    pub fn malformed(&self, error: BinaryReaderError) -> Error {
+        malformed(&self.file, error)
     }
 
     fn callee_at(&self, offset: usize) -> Option<u32> {

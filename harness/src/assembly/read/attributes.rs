@@ -6,7 +6,8 @@ use super::cursor::Cursor;
 use super::names::Names;
 use super::schema::Table;
 use super::tables::{Metadata, Token};
-use crate::assembly::{CharSet, Malformed, MarshalAs, NativeType};
+use crate::assembly::{CharSet, MarshalAs, NativeType};
+use crate::model::Result;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Attribute {
@@ -22,7 +23,7 @@ pub enum Attribute {
 pub struct Attributes<'a>(HashMap<(Token, Attribute), Cursor<'a>>);
 
 impl<'a> Attributes<'a> {
-    pub fn new(metadata: &'a Metadata<'a>, names: &mut Names<'a>) -> Result<Attributes<'a>, Malformed> {
+    pub fn new(metadata: &'a Metadata<'a>, names: &mut Names<'a>) -> Result<Attributes<'a>> {
         let mut owners = HashMap::new();
         for owner in metadata.rows(Table::TypeDef) {
             owners.extend(owner.children(5)?.map(|method| (method.token, owner.token)));
@@ -48,12 +49,12 @@ impl<'a> Attributes<'a> {
         self.0.contains_key(&(target, attribute))
     }
 
-    pub fn inline_len(&self, target: Token) -> Result<Option<u64>, Malformed> {
+    pub fn inline_len(&self, target: Token) -> Result<Option<u64>> {
         let arguments = self.0.get(&(target, Attribute::InlineArray)).copied();
         arguments.map(|mut it| it.u32().map(u64::from)).transpose()
     }
 
-    pub fn delegate_char_set(&self, target: Token) -> Result<CharSet, Malformed> {
+    pub fn delegate_char_set(&self, target: Token) -> Result<CharSet> {
         const BOOLEAN: u8 = 0x02;
         const UNICODE: u32 = 3;
         let Some(mut arguments) = self.0.get(&(target, Attribute::UnmanagedFunctionPointer)).copied() else {
@@ -88,12 +89,12 @@ impl Attribute {
     }
 }
 
-fn skip_string(arguments: &mut Cursor) -> Result<(), Malformed> {
+fn skip_string(arguments: &mut Cursor) -> Result<()> {
     let length = arguments.compressed()?;
     arguments.take(length.into()).map(drop)
 }
 
-pub fn marshal_as(mut blob: Cursor) -> Result<MarshalAs, Malformed> {
+pub fn marshal_as(mut blob: Cursor) -> Result<MarshalAs> {
     const UNSPECIFIED: u32 = 0x50;
     let native = native_type(blob.compressed()?);
     let mut next = || (!blob.rest.is_empty()).then(|| blob.compressed()).transpose();

@@ -16,9 +16,10 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::{
-    Arrangement, Assembly, Category, CharSet, Definition, Field, Import, Malformed, MarshalAs, Method,
-    Parameter, Type, TypeName,
+    Arrangement, Assembly, Category, CharSet, Definition, Field, Import, MarshalAs, Method, Parameter, Type,
+    TypeName,
 };
+use crate::model::{Result, bail};
 use attributes::{Attribute, Attributes};
 use names::Names;
 use schema::Table;
@@ -46,12 +47,14 @@ struct Reader<'a> {
     generics: HashSet<Token>,
 }
 
-pub fn assembly(file: &[u8]) -> Result<Assembly, Malformed> {
+pub fn assembly(file: &[u8]) -> Result<Assembly> {
     let metadata = Metadata::new(image::metadata(file)?)?;
     let mut reader = Reader::new(&metadata)?;
     let has = |attribute| reader.attributes.has(Token(Table::Assembly, 1), attribute);
     if has(Attribute::ReferenceAssembly) {
-        return Err(Malformed::Reference);
+        bail!(
+            "it is a reference assembly, which leaves out private methods and fields; pass the one that is run"
+        );
     }
     let mut assembly = Assembly {
         name: reader.names.assembly.clone(),
@@ -69,13 +72,13 @@ pub fn assembly(file: &[u8]) -> Result<Assembly, Malformed> {
     }
     // Otherwise damage could hide a P/Invoke from every check.
     if assembly.imports().count() != metadata.count(Table::ImplMap) as usize {
-        return Err(Malformed::Damaged("a P/Invoke belongs to no method".to_owned()));
+        bail!("it is damaged: a P/Invoke belongs to no method");
     }
     Ok(assembly)
 }
 
 impl<'a> Reader<'a> {
-    fn new(metadata: &'a Metadata<'a>) -> Result<Reader<'a>, Malformed> {
+    fn new(metadata: &'a Metadata<'a>) -> Result<Reader<'a>> {
         let mut names = Names::new(metadata)?;
         let attributes = Attributes::new(metadata, &mut names)?;
         let mut details = HashMap::new();
@@ -99,7 +102,7 @@ impl<'a> Reader<'a> {
         row: Row<'a>,
         name: Arc<TypeName>,
         methods: &[Arc<Method>],
-    ) -> Result<Definition, Malformed> {
+    ) -> Result<Definition> {
         let (flags, base) = (row.number(0), self.base(row)?);
         let invoke = methods.iter().find(|method| method.name == "Invoke");
         let category = match (base.as_ref().and_then(Type::full_name), invoke) {
@@ -135,7 +138,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn base(&mut self, row: Row<'a>) -> Result<Option<Type>, Malformed> {
+    fn base(&mut self, row: Row<'a>) -> Result<Option<Type>> {
         Ok(match row.link(3)? {
             Token(_, 0) => None,
             generic @ Token(Table::TypeSpec, _) => Some(self.decoder(self.metadata.row(generic)?, 0)?.ty(0)?),
@@ -143,7 +146,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn enumerators(&self, row: Row<'a>) -> Result<Vec<(String, i128)>, Malformed> {
+    fn enumerators(&self, row: Row<'a>) -> Result<Vec<(String, i128)>> {
         let mut enumerators = Vec::new();
         for field in row.children(4)? {
             let Some(constant) = self.detail(Table::Constant, field) else { continue };
@@ -164,7 +167,7 @@ impl<'a> Reader<'a> {
         Ok(enumerators)
     }
 
-    fn field(&mut self, row: Row<'a>) -> Result<Field, Malformed> {
+    fn field(&mut self, row: Row<'a>) -> Result<Field> {
         Ok(Field {
             name: row.text(1)?.to_owned(),
             ty: self.decoder(row, 2)?.field()?,
@@ -173,12 +176,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn method(
-        &mut self,
-        row: Row<'a>,
-        owner: Token,
-        owner_name: &Arc<TypeName>,
-    ) -> Result<Method, Malformed> {
+    fn method(&mut self, row: Row<'a>, owner: Token, owner_name: &Arc<TypeName>) -> Result<Method> {
         let signature = self.decoder(row, 4)?.signature(0)?;
         let (mut params, mut result) = (vec![Parameter::default(); signature.params.len()], None);
         for param in row.children(5)? {
@@ -207,7 +205,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn import(&self, method: Row<'a>, map: Row<'a>) -> Result<Import, Malformed> {
+    fn import(&self, method: Row<'a>, map: Row<'a>) -> Result<Import> {
         let entry_point = match map.text(2)? {
             "" => method.text(3)?,
             name => name,
@@ -220,7 +218,7 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn marshal_as(&self, row: Row<'a>) -> Result<Option<MarshalAs>, Malformed> {
+    fn marshal_as(&self, row: Row<'a>) -> Result<Option<MarshalAs>> {
         let detail = self.detail(Table::FieldMarshal, row);
         detail.map(|it| attributes::marshal_as(it.blob(1, "a `MarshalAs`")?)).transpose()
     }
@@ -229,7 +227,7 @@ impl<'a> Reader<'a> {
         self.details.get(&(table, of.token)).copied()
     }
 
-    fn decoder(&mut self, row: Row<'a>, column: usize) -> Result<Decoder<'a, '_>, Malformed> {
+    fn decoder(&mut self, row: Row<'a>, column: usize) -> Result<Decoder<'a, '_>> {
         Ok(Decoder { names: &mut self.names, blob: row.blob(column, "a signature")? })
     }
 }

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::schema::Table;
 use super::tables::{Metadata, Row, Token};
-use crate::assembly::{Malformed, TypeName};
+use crate::assembly::TypeName;
 use crate::model::limits::{Limit, MAX_NESTING};
+use crate::model::{Result, bail, format_err};
 
 pub struct Names<'a> {
     metadata: &'a Metadata<'a>,
@@ -16,10 +17,12 @@ pub struct Names<'a> {
 }
 
 impl<'a> Names<'a> {
-    pub fn new(metadata: &'a Metadata<'a>) -> Result<Names<'a>, Malformed> {
+    pub fn new(metadata: &'a Metadata<'a>) -> Result<Names<'a>> {
         let assembly = metadata.rows(Table::Assembly).next();
-        let assembly =
-            assembly.ok_or(Malformed::Unsupported("a module without an assembly"))?.text(7)?.into();
+        let assembly = assembly
+            .ok_or_else(|| format_err!("it has a module without an assembly, which is not supported"))?
+            .text(7)?
+            .into();
         let enclosing = metadata.rows(Table::NestedClass).map(|row| Ok((row.link(0)?, row.link(1)?)));
         Ok(Names {
             metadata,
@@ -30,12 +33,12 @@ impl<'a> Names<'a> {
     }
 
     /// Of a `TypeDef` or a `TypeRef`.
-    pub fn of(&mut self, token: Token) -> Result<Arc<TypeName>, Malformed> {
+    pub fn of(&mut self, token: Token) -> Result<Arc<TypeName>> {
         self.nested(token, 0)
     }
 
     /// The assembly to which each type is forwarded.
-    pub fn forwards(&self) -> Result<HashMap<String, Arc<str>>, Malformed> {
+    pub fn forwards(&self) -> Result<HashMap<String, Arc<str>>> {
         let mut forwards = HashMap::new();
         for row in self.metadata.rows(Table::ExportedType) {
             if let target @ Token(Table::AssemblyRef, _) = row.link(4)? {
@@ -45,18 +48,18 @@ impl<'a> Names<'a> {
         Ok(forwards)
     }
 
-    fn nested(&mut self, token: Token, depth: usize) -> Result<Arc<TypeName>, Malformed> {
+    fn nested(&mut self, token: Token, depth: usize) -> Result<Arc<TypeName>> {
         if let Some(known) = self.known.get(&token) {
             return Ok(known.clone());
         }
         if depth > MAX_NESTING {
-            return Err(Malformed::PastLimit(format!("a type with more than {}", Limit::Nesting)));
+            bail!("it has a type with more than {}, which is past the limit", Limit::Nesting);
         }
         let row = self.metadata.row(token)?;
         let scope = match token.0 {
             Table::TypeDef => self.enclosing.get(&token).copied(),
             Table::TypeRef => Some(row.link(0)?),
-            _ => return Err(Malformed::Damaged("a signature has a type with no name".to_owned())),
+            _ => bail!("it is damaged: a signature has a type with no name"),
         };
         let own = qualified(row, 1)?;
         let name = match scope {
@@ -75,7 +78,7 @@ impl<'a> Names<'a> {
 }
 
 /// A name, and the namespace in the next column.
-fn qualified(row: Row, column: usize) -> Result<String, Malformed> {
+fn qualified(row: Row, column: usize) -> Result<String> {
     let (name, namespace) = (row.text(column)?, row.text(column + 1)?);
     Ok(if namespace.is_empty() { name.to_owned() } else { format!("{namespace}.{name}") })
 }

@@ -6,8 +6,9 @@ use super::cursor::Cursor;
 use super::names::Names;
 use super::schema::TYPE_DEF_OR_REF;
 use super::tables::Token;
-use crate::assembly::{Convention, Malformed, Primitive, Signature, Type, TypeName, framework};
+use crate::assembly::{Convention, Primitive, Signature, Type, TypeName, framework};
 use crate::model::limits::{Limit, MAX_NESTING};
+use crate::model::{Result, bail};
 
 const FIELD: u8 = 0x06;
 const GENERIC: u8 = 0x10;
@@ -23,20 +24,20 @@ pub struct Decoder<'a, 'b> {
 }
 
 impl Decoder<'_, '_> {
-    pub fn field(mut self) -> Result<Type, Malformed> {
+    pub fn field(mut self) -> Result<Type> {
         if self.blob.u8()? != FIELD {
-            return Err(Malformed::Damaged("a field has the signature of something else".to_owned()));
+            bail!("it is damaged: a field has the signature of something else");
         }
         self.ty(0)
     }
 
-    pub fn signature(&mut self, depth: usize) -> Result<Signature, Malformed> {
+    pub fn signature(&mut self, depth: usize) -> Result<Signature> {
         let flags = self.blob.u8()?;
         let convention = match flags & 0x0f {
             0 => Convention::Managed,
             5 => Convention::Variadic,
             1..=4 | 9 => Convention::Unmanaged,
-            _ => return Err(Malformed::Damaged("a method has the signature of something else".to_owned())),
+            _ => bail!("it is damaged: a method has the signature of something else"),
         };
         if flags & GENERIC != 0 {
             self.blob.compressed()?;
@@ -50,9 +51,9 @@ impl Decoder<'_, '_> {
         })
     }
 
-    pub fn ty(&mut self, depth: usize) -> Result<Type, Malformed> {
+    pub fn ty(&mut self, depth: usize) -> Result<Type> {
         if depth > MAX_NESTING {
-            return Err(Malformed::PastLimit(format!("a signature with more than {}", Limit::Nesting)));
+            bail!("it has a signature with more than {}, which is past the limit", Limit::Nesting);
         }
         let mut code = self.blob.u8()?;
         // Modifiers, such as `volatile`, change no layout.
@@ -80,19 +81,19 @@ impl Decoder<'_, '_> {
             0x1c => Type::Object,
             0x1d => Type::Array(Arc::new(self.ty(depth + 1)?)),
             0x1e => Type::MethodParameter(self.blob.compressed()?),
-            _ => return Err(Malformed::Damaged(format!("a signature has the unknown type {code:#04x}"))),
+            _ => bail!("it is damaged: a signature has the unknown type {code:#04x}"),
         })
     }
 
-    fn types(&mut self, count: u32, depth: usize) -> Result<Vec<Type>, Malformed> {
+    fn types(&mut self, count: u32, depth: usize) -> Result<Vec<Type>> {
         (0..count).map(|_| self.ty(depth)).collect()
     }
 
-    fn name(&mut self) -> Result<Arc<TypeName>, Malformed> {
+    fn name(&mut self) -> Result<Arc<TypeName>> {
         self.names.of(Token::decode(TYPE_DEF_OR_REF, self.blob.compressed()?)?)
     }
 
-    fn array_of_dimensions(&mut self, depth: usize) -> Result<Type, Malformed> {
+    fn array_of_dimensions(&mut self, depth: usize) -> Result<Type> {
         let (element, _rank) = (self.ty(depth)?, self.blob.compressed()?);
         for _sizes_then_bounds in 0..2 {
             for _ in 0..self.blob.compressed()? {

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::cursor::Cursor;
 use super::schema::{Column, SCHEMA, Table, tag_bits};
-use crate::assembly::Malformed;
+use crate::model::{Result, bail, format_err};
 
 /// Any number of rows may share one name or blob, so a small file could fill the memory. All that is decoded may
 /// be this many times the size of the metadata. No assembly of .NET 10's SDK needs more than a quarter of that.
@@ -39,10 +39,10 @@ pub struct Row<'a> {
 }
 
 impl<'a> Metadata<'a> {
-    pub fn new(root: &'a [u8]) -> Result<Metadata<'a>, Malformed> {
+    pub fn new(root: &'a [u8]) -> Result<Metadata<'a>> {
         let mut header = Cursor::new(root, "the header of the metadata");
         if !header.take(12)?.starts_with(b"BSJB") {
-            return Err(Malformed::Damaged("its metadata does not start with `BSJB`".to_owned()));
+            bail!("it is damaged: its metadata does not start with `BSJB`");
         }
         let version_length = header.u32()?;
         header.take(u64::from(version_length) + 2)?;
@@ -58,7 +58,7 @@ impl<'a> Metadata<'a> {
                 _ => {}
             }
         }
-        let tables = tables.ok_or_else(|| Malformed::Damaged("its metadata has no tables".to_owned()))?;
+        let tables = tables.ok_or_else(|| format_err!("it is damaged: its metadata has no tables"))?;
         let allowance = Cell::new(root.len().saturating_mul(MAX_EXPANSION));
         Ok(Metadata { strings, blobs, tables: split(tables)?, allowance })
     }
@@ -67,11 +67,11 @@ impl<'a> Metadata<'a> {
         self.tables[table as usize].count
     }
 
-    pub fn row(&'a self, token @ Token(table, number): Token) -> Result<Row<'a>, Malformed> {
+    pub fn row(&'a self, token @ Token(table, number): Token) -> Result<Row<'a>> {
         let rows = &self.tables[table as usize];
         let bytes = number.checked_sub(1).and_then(|index| rows.each().nth(index as usize));
         let missing =
-            || Malformed::Damaged(format!("it refers to row {number} of {} in {table:?}", rows.count));
+            || format_err!("it is damaged: it refers to row {number} of {} in {table:?}", rows.count);
         Ok(Row { token, metadata: self, bytes: bytes.ok_or_else(missing)? })
     }
 
@@ -81,9 +81,12 @@ impl<'a> Metadata<'a> {
     }
 
     /// Counts bytes that were decoded.
-    pub fn charge(&self, bytes: usize) -> Result<(), Malformed> {
-        let past =
-            || Malformed::PastLimit(format!("names and signatures of over {MAX_EXPANSION} times its size"));
+    pub fn charge(&self, bytes: usize) -> Result<()> {
+        let past = || {
+            format_err!(
+                "it has names and signatures of over {MAX_EXPANSION} times its size, which is past the limit"
+            )
+        };
         self.allowance.set(self.allowance.get().checked_sub(bytes).ok_or_else(past)?);
         Ok(())
     }
@@ -102,14 +105,14 @@ impl<'a> Row<'a> {
         cell.iter().rev().fold(0, |number, &byte| number << 8 | u32::from(byte))
     }
 
-    pub fn text(self, column: usize) -> Result<&'a str, Malformed> {
+    pub fn text(self, column: usize) -> Result<&'a str> {
         let bytes = Cursor::at(self.metadata.strings, self.number(column), "a name")?.terminated()?;
         self.metadata.charge(bytes.len())?;
         str::from_utf8(bytes)
-            .map_err(|_| Malformed::Damaged(format!("a name in {:?} is not UTF-8", self.token.0)))
+            .map_err(|_| format_err!("it is damaged: a name in {:?} is not UTF-8", self.token.0))
     }
 
-    pub fn blob(self, column: usize, what: &'static str) -> Result<Cursor<'a>, Malformed> {
+    pub fn blob(self, column: usize, what: &'static str) -> Result<Cursor<'a>> {
         let mut heap = Cursor::at(self.metadata.blobs, self.number(column), what)?;
         let length = heap.compressed()?;
         let bytes = heap.take(length.into())?;
@@ -118,16 +121,16 @@ impl<'a> Row<'a> {
     }
 
     /// The row that a column refers to.
-    pub fn link(self, column: usize) -> Result<Token, Malformed> {
+    pub fn link(self, column: usize) -> Result<Token> {
         match SCHEMA[self.token.0 as usize].1[column] {
             Column::Index(table) => Ok(Token(table, self.number(column))),
             Column::Coded(tables) => Token::decode(tables, self.number(column)),
-            _ => Err(Malformed::Unsupported("a column that refers to no table")),
+            _ => Err(format_err!("it has a column that refers to no table, which is not supported")),
         }
     }
 
     /// The rows that it owns, which end where those of the next row start.
-    pub fn children(self, column: usize) -> Result<impl Iterator<Item = Row<'a>>, Malformed> {
+    pub fn children(self, column: usize) -> Result<impl Iterator<Item = Row<'a>>> {
         let (Token(table, start), metadata) = (self.link(column)?, self.metadata);
         let last = metadata.count(table) + 1;
         let is_last = self.token.1 == metadata.count(self.token.0);
@@ -135,33 +138,31 @@ impl<'a> Row<'a> {
             if is_last { last } else { metadata.row(Token(self.token.0, self.token.1 + 1))?.number(column) };
         let owned: Range<u32> = start..end;
         if start > end || end > last || (start == 0 && !owned.is_empty()) {
-            return Err(Malformed::Damaged(format!(
-                "the rows of {table:?} are not in the order of their owners"
-            )));
+            bail!("it is damaged: the rows of {table:?} are not in the order of their owners");
         }
         Ok(owned.filter_map(move |number| metadata.row(Token(table, number)).ok()))
     }
 }
 
 impl Token {
-    pub fn decode(tables: &[Table], coded: u32) -> Result<Token, Malformed> {
+    pub fn decode(tables: &[Table], coded: u32) -> Result<Token> {
         let bits = tag_bits(tables);
         let table = tables.get((coded & ((1 << bits) - 1)) as usize);
-        let table = table.ok_or_else(|| Malformed::Damaged("an index names no table".to_owned()))?;
+        let table = table.ok_or_else(|| format_err!("it is damaged: an index names no table"))?;
         Ok(Token(*table, coded >> bits))
     }
 }
 
-fn split(stream: &[u8]) -> Result<Vec<Rows<'_>>, Malformed> {
+fn split(stream: &[u8]) -> Result<Vec<Rows<'_>>> {
     let mut stream = Cursor::at(stream, 6, "the stream of tables")?;
     let (flags, _, present, _sorted) = (stream.u8()?, stream.u8()?, stream.u64()?, stream.u64()?);
     if present >> SCHEMA.len() != 0 {
-        return Err(Malformed::Unsupported("a table that ECMA-335 does not define"));
+        bail!("it has a table that ECMA-335 does not define, which is not supported");
     }
     let counts = (0..SCHEMA.len()).map(|table| if present >> table & 1 == 1 { stream.u32() } else { Ok(0) });
     let counts = counts.collect::<Result<Vec<_>, _>>()?;
     if [Table::FieldPtr, Table::MethodPtr, Table::ParamPtr].iter().any(|&it| counts[it as usize] > 0) {
-        return Err(Malformed::Unsupported("metadata laid out for Edit and Continue"));
+        bail!("it has metadata laid out for Edit and Continue, which is not supported");
     }
     if flags & 0x40 != 0 {
         stream.u32()?;

@@ -5,7 +5,7 @@ use rand_chacha::rand_core::{Rng, SeedableRng};
 use rstest::rstest;
 
 use super::{fixture, method, types};
-use crate::assembly::{Assembly, CharSet, Malformed, Type, exercise};
+use crate::assembly::{Assembly, CharSet, Type, exercise};
 
 #[test]
 fn a_method_has_its_name_token_and_signature() {
@@ -31,13 +31,13 @@ fn an_import_is_read(#[case] name: &str, #[case] library: &str, #[case] entry: &
 }
 
 #[rstest]
-#[case(b"", Malformed::Empty)]
-#[case(b"using System;", Malformed::NotPe)]
-#[case(b"\x7fELF\x02", Malformed::Native)]
-#[case(b"\0asm\x01\0\0\0", Malformed::Wasm)]
-#[case(b"MZ", Malformed::CutShort("the DOS header"))]
-fn another_kind_of_file_is_named(#[case] bytes: &[u8], #[case] cause: Malformed) {
-    assert_eq!(Assembly::parse(bytes).unwrap_err(), cause);
+#[case(b"", "it is empty")]
+#[case(b"using System;", "it does not start with `MZ`")]
+#[case(b"\x7fELF\x02", "it is native code")]
+#[case(b"\0asm\x01\0\0\0", "it is a wasm module")]
+#[case(b"MZ", "the DOS header is cut short")]
+fn another_kind_of_file_is_named(#[case] bytes: &[u8], #[case] cause: &str) {
+    assert!(Assembly::parse(bytes).unwrap_err().to_string().contains(cause));
 }
 
 #[test]
@@ -45,7 +45,7 @@ fn a_dll_without_a_cli_header_is_native() {
     let mut bytes = fs::read(fixture("Native.dll")).unwrap();
     let directory = usize::from(bytes[0x3c]) + 24 + 96 + 14 * 8;
     bytes[directory..directory + 8].fill(0);
-    assert_eq!(Assembly::parse(&bytes).unwrap_err(), Malformed::Native);
+    assert_eq!(Assembly::parse(&bytes).unwrap_err().to_string(), "it is native code, with no .NET metadata");
 }
 
 #[test]

@@ -2,9 +2,9 @@ use std::collections::BTreeSet;
 
 use super::{MAX_CHOICES, Value, rounds};
 use crate::call::arena::WIRE;
-use crate::call::{InternalError, number};
+use crate::call::number;
 use crate::casefile::read_type;
-use crate::model::{Layout, Layouts, Parts, Placed, Scalar, Shape, Target, Type, View};
+use crate::model::{Layout, Layouts, Parts, Placed, Scalar, Shape, Target, Type, View, format_err};
 
 /// The values of the last type that `text` declares.
 fn values_of(text: &str) -> Vec<Value> {
@@ -85,7 +85,10 @@ fn bytes_of_another_length_are_not_compared() {
     let value = values_of("u32").remove(0);
     for received in [0, 3, 5] {
         let bytes: Vec<u8> = value.bytes.iter().copied().cycle().take(received).collect();
-        assert_eq!(value.first_difference(&bytes), Err(InternalError::Length { sent: 4, received }));
+        assert_eq!(
+            value.first_difference(&bytes),
+            Err(format_err!("internal error: a value of 4 bytes was compared with {received} bytes"))
+        );
     }
 }
 
@@ -94,5 +97,8 @@ fn a_field_outside_its_struct_is_an_error() {
     let layout = Layouts::new(Target::WASM32, View::Compiled).of(&Scalar::U32.into()).unwrap();
     let parts = Parts::Struct(vec![Placed { name: "f".to_owned(), offset: 2, layout }]);
     let too_small = Layout { ty: Type::tuple("S", [Scalar::U32.into()]), size: 4, align: 2, parts };
-    assert_eq!(rounds(&[&too_small]), Err(InternalError::OutsideValue { offset: 2, size: 4, len: 4 }));
+    assert_eq!(
+        rounds(&[&too_small]),
+        Err(format_err!("internal error: 4 bytes at offset 2 lie outside a value of 4 bytes"))
+    );
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use proc_macro2::Span;
 
 use crate::model::limits::Limit;
-use crate::model::{LayoutError, Location, Source, SourceError};
+use crate::model::{Error, Location, Source};
 
 /// Bad input. It displays as its cause, without the location.
 #[derive(Debug, thiserror::Error)]
@@ -18,7 +18,7 @@ pub struct CaseError {
 #[derive(Debug, thiserror::Error)]
 pub enum CaseProblem {
     #[error(transparent)]
-    Source(#[from] SourceError),
+    Other(#[from] Error),
     #[error("{name} is empty of cases: it declares no type and no function")]
     Empty { name: String },
     #[error("syntax error: {0}")]
@@ -37,8 +37,6 @@ pub enum CaseProblem {
     /// It parses, but breaks a rule of the language.
     #[error("{0}")]
     Invalid(String),
-    #[error(transparent)]
-    Layout(#[from] LayoutError),
     #[error("{what} is past the limit of {limit}")]
     Limit { what: String, limit: Limit },
     /// A type that a file would list as skipped was asked for by itself.
@@ -58,8 +56,8 @@ impl From<CaseProblem> for CaseError {
     }
 }
 
-impl From<SourceError> for CaseError {
-    fn from(error: SourceError) -> CaseError {
+impl From<Error> for CaseError {
+    fn from(error: Error) -> CaseError {
         CaseProblem::from(error).into()
     }
 }
@@ -126,4 +124,10 @@ pub(super) fn gather<T>(results: impl IntoIterator<Item = Result<T, Stop>>) -> R
         }
     }
     stop.map_or(Ok(values), Err)
+}
+
+impl From<CaseError> for Error {
+    fn from(error: CaseError) -> Error {
+        Error::new(&error).at(error.location)
+    }
 }

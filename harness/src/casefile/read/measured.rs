@@ -4,7 +4,7 @@ use proc_macro2::Span;
 
 use super::error::{CaseProblem, SpannedError, Stop, skip};
 use crate::model::limits::{Limit, MAX_FIELDS, MAX_NESTING, MAX_VALUE, MAX_WASM_PARAMS};
-use crate::model::{Body, LayoutError, Layouts, Signature, Target, Type, View};
+use crate::model::{Body, Layouts, Signature, Target, Type, View, format_err};
 
 /// A type that has a layout in both views, and is nested no deeper than the limit.
 #[derive(Clone)]
@@ -42,12 +42,14 @@ impl Measurer {
         if depth > MAX_NESTING {
             return Err(SpannedError::limit(span, "this type", Limit::Nesting));
         }
-        let impossible = |error| CaseProblem::Layout(error).at(span);
+        let impossible = |error| CaseProblem::Other(error).at(span);
         let declared = self.declared.of(&ty).map_err(impossible)?;
         // .NET allows this, but a case's type may lie in a C struct or array, which cannot hold such a thing.
         if !declared.size.is_multiple_of(declared.align) {
             let (owner, size, align) = (ty.to_string(), declared.size, declared.align);
-            return Err(impossible(LayoutError::SizeMisaligned { owner, size, align }));
+            return Err(impossible(format_err!(
+                "`{owner}` declares a size of {size}, which is not a multiple of its alignment, {align}"
+            )));
         }
         let compiled = self.compiled.of(&ty).map_err(impossible)?;
         let (size, align) = (compiled.size, compiled.align);

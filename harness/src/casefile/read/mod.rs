@@ -36,7 +36,7 @@ use items::{ItemId, ItemKind, Items, Namespace};
 use names::Meaning;
 use resolver::{Resolver, Value};
 
-use crate::model::{Cases, Location, Origin, Shape, Skipped, Source, SourceError, Subject, Target, View};
+use crate::model::{Cases, Location, Origin, Shape, Skipped, Source, Subject, Target, View, format_err};
 
 /// Enough for an unoptimised syn on the longest chain allowed. Only what is touched takes memory.
 const PARSER_STACK: usize = 256 << 20;
@@ -186,7 +186,7 @@ fn on_parser_thread<T: Send>(
 ) -> Result<T, CaseError> {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(PARSER_STACK).spawn_scoped(scope, read);
-        let thread = thread.map_err(|error| SourceError::Unreadable { name: source.name.clone(), error })?;
+        let thread = thread.map_err(|error| format_err!("cannot read {}: {error}", source.name))?;
         thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     })
 }

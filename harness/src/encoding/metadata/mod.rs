@@ -10,7 +10,7 @@ mod passing;
 #[cfg(test)]
 mod tests;
 
-pub use interop::{InteropError, check_interop};
+pub use interop::check_interop;
 
 use self::measure::{Extent, Measurer};
 use self::passing::{Passing, Slot, classify};

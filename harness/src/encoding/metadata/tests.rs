@@ -1,6 +1,6 @@
 use rstest::rstest;
 
-use super::{InteropError, check_interop, encode};
+use super::{check_interop, encode};
 use crate::encoding::{Dialect, Refusal};
 use crate::model::Scalar::{self, F32, F64, F128, I8, I16, I32, I64, I128, U8, U16, U32, U64, U128};
 use crate::model::{
@@ -278,10 +278,11 @@ fn a_shared_declaration_is_measured_once() {
 #[case::packed(with(packed(1), types![I128]), 2)]
 #[case::too_many_slots(simd(I64, 32), 16)]
 fn interop_refuses_multi_slot_types(#[case] ty: Type, #[case] slots: u64) {
+    let refusal = |signature| check_interop(signature, Target::WASM32).unwrap_err().to_string();
     let everywhere = Signature::native(types![I32, ty.clone(), ty.clone()], Some(ty.clone()));
-    assert_eq!(check_interop(&everywhere, Target::WASM32), Err(InteropError::Parameter { index: 1, slots }));
+    assert!(refusal(&everywhere).starts_with(&format!("WASM0068: parameter 1 has a type of {slots} slots")));
     let returned = Signature::native(types![I32], Some(ty));
-    assert_eq!(check_interop(&returned, Target::WASM32), Err(InteropError::Result { slots }));
+    assert!(refusal(&returned).starts_with(&format!("WASM0068: the result has a type of {slots} slots")));
 }
 
 #[rstest]

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::{Inputs, Request};
 use crate::known::{self, Known};
-use crate::model::Target;
+use crate::model::{self, Target};
 use crate::package::Selection;
 use crate::pair::Options;
 use crate::suites::api::{Error, Report};
@@ -97,9 +97,12 @@ impl Check {
 
     /// Runs every check. A mismatch is no error: see [`Report::passed`].
     pub fn run(&self) -> Result<Report, Error> {
-        let failed = |error: super::Error| Error::new(&error, error.location().as_ref());
-        let target = self.target.as_deref().map(str::parse::<Target>).transpose();
-        let target = target.map_err(|error| Error::new(&error, None))?;
+        self.report().map(Report).map_err(Error::new)
+    }
+
+    fn report(&self) -> model::Result<known::Report> {
+        let target =
+            self.target.as_deref().map(str::parse::<Target>).transpose().map_err(model::Error::new)?;
         let request = Request {
             paths: &self.paths,
             bindings: self.bindings.as_deref(),
@@ -107,17 +110,16 @@ impl Check {
             runtime: None,
             clang_flags: &self.clang_flags,
         };
-        let inputs = Inputs::of(request).map_err(failed)?;
-        let known = Known::load(&[&self.known, inputs.known()].concat());
-        let known = known.map_err(|error| Error::new(&error, error.location()))?;
+        let inputs = Inputs::of(request)?;
+        let known = Known::load(&[&self.known, inputs.known()].concat())?;
         let settings =
             Settings { commands: &self.toolchains, target, uses_cache: true, ..Settings::default() };
-        let toolset = Toolset::new(&inputs.complete(settings)).map_err(|error| Error::new(&error, None))?;
+        let toolset = Toolset::new(&inputs.complete(settings))?;
         let options = Options { opts: &OPTIMISATION_LEVELS, reproducers: false, progress: &|_, _| {} };
-        let outcome = toolset.named_in(inputs.check(&toolset, &options).map_err(failed)?);
-        Ok(Report(known::Report {
+        let outcome = toolset.named_in(inputs.check(&toolset, &options)?);
+        Ok(known::Report {
             denies_warnings: self.deny_warnings,
             ..known::Report::new(outcome, &known, false)
-        }))
+        })
     }
 }

@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 
 pub use api::Check;
 
-use crate::assembly::{Assembly, AssemblyError, Runtime};
-use crate::casefile::{InputError, files_in, is_header, read_paths};
+use crate::assembly::{Assembly, Runtime};
+use crate::casefile::{files_in, is_header, read_paths};
 use crate::declared::{self, DeclaredError, Headers};
 use crate::finding::Outcome;
-use crate::model::{Target, View};
-use crate::package::{Package, PackageError, Selection, is_manifest};
-use crate::pair::{self, CheckError};
+use crate::model::{Error, Result, Target, View, bail};
+use crate::package::{Package, Selection, is_manifest};
+use crate::pair;
 use crate::toolchain::{HeaderFlags, Language, ToolError};
 use crate::toolset::{Need, Settings, Toolset};
 
@@ -40,44 +40,15 @@ pub struct Inputs<'a> {
     case_files: Vec<PathBuf>,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Input(#[from] InputError),
-    #[error(transparent)]
-    Declared(#[from] DeclaredError),
-    #[error(transparent)]
-    Check(#[from] CheckError),
-    #[error(transparent)]
-    Tool(#[from] ToolError),
-    #[error("{0} needs a C header among the paths, as in `wasm-abi check api.h`")]
-    NoHeader(&'static str),
-    #[error(transparent)]
-    Package(#[from] PackageError),
-    #[error("--package and the flags for features need a Cargo.toml, as in `wasm-abi check Cargo.toml`")]
-    NoManifest,
-    #[error(transparent)]
-    Assembly(#[from] AssemblyError),
-    #[error("--runtime needs a .NET assembly, as in `wasm-abi check api.h --bindings App.dll`")]
-    NoAssembly,
-    #[error(
-        "a .NET assembly needs a C header to be compared with, as in `wasm-abi check api.h --bindings {0}`\n\
-         with only a built library, use `wasm-abi diff {0} libfoo.a`"
-    )]
-    AssemblyAlone(String),
-    #[error("{} and {} are both bindings; check them one at a time", .0.display(), .1.display())]
-    TwoBindings(PathBuf, PathBuf),
-}
-
 impl<'a> Inputs<'a> {
-    pub fn of(request: Request<'a>) -> Result<Inputs<'a>, Error> {
+    pub fn of(request: Request<'a>) -> Result<Inputs<'a>> {
         let Request { paths, selection, .. } = request;
         let is_bindings = |path: &Path| is_manifest(path) || Assembly::is_named_by(path);
         let among_paths = paths.iter().map(PathBuf::as_path).filter(|path| is_bindings(path));
         let mut all_bindings = among_paths.chain(request.bindings);
         let bindings = all_bindings.next();
         if let Some((first, second)) = bindings.zip(all_bindings.find(|other| Some(*other) != bindings)) {
-            return Err(Error::TwoBindings(first.to_owned(), second.to_owned()));
+            bail!("{} and {} are both bindings; check them one at a time", first.display(), second.display());
         }
         let files = files_in(paths, &["rs", "h"])?.into_iter().filter(|file| !is_bindings(file));
         let (mut headers, mut case_files): (Vec<_>, Vec<_>) = files.partition(|file| is_header(file));
@@ -94,7 +65,9 @@ impl<'a> Inputs<'a> {
                 }
             }
             None if selection.package.is_some() || selection.names_features() => {
-                return Err(Error::NoManifest);
+                bail!(
+                    "--package and the flags for features need a Cargo.toml, as in `wasm-abi check Cargo.toml`"
+                );
             }
             None => {}
         }
@@ -103,17 +76,23 @@ impl<'a> Inputs<'a> {
         let has_c_side = !headers.is_empty() || package.is_some();
         let assembly = match bindings.filter(|path| Assembly::is_named_by(path)) {
             Some(path) => Some((Assembly::open(path)?, request.runtime.unwrap_or_default())),
-            None if request.runtime.is_some() => return Err(Error::NoAssembly),
+            None if request.runtime.is_some() => {
+                bail!("--runtime needs a .NET assembly, as in `wasm-abi check api.h --bindings App.dll`")
+            }
             None => None,
         };
         if let Some((assembly, _)) = assembly.as_ref().filter(|_| !has_c_side) {
-            return Err(Error::AssemblyAlone(assembly.path.display().to_string()));
+            let dll = assembly.path.display();
+            bail!(
+                "a .NET assembly needs a C header to be compared with, as in `wasm-abi check api.h --bindings {dll}`\n\
+                 with only a built library, use `wasm-abi diff {dll} libfoo.a`"
+            );
         }
         if !has_c_side && bindings.is_some() {
-            return Err(Error::NoHeader("--bindings"));
+            bail!("--bindings needs a C header among the paths, as in `wasm-abi check api.h`");
         }
         if !has_c_side && !request.clang_flags.is_empty() {
-            return Err(Error::NoHeader("`--` with flags for clang"));
+            bail!("`--` with flags for clang needs a C header among the paths, as in `wasm-abi check api.h`");
         }
         // The bindings are no case file, though a folder may hold them.
         if let Some(Ok(bindings)) = bindings.map(Path::canonicalize) {
@@ -145,7 +124,7 @@ impl<'a> Inputs<'a> {
         }
     }
 
-    pub fn check(&self, toolset: &Toolset, options: &pair::Options) -> Result<Outcome, Error> {
+    pub fn check(&self, toolset: &Toolset, options: &pair::Options) -> Result<Outcome> {
         let Inputs { paths, bindings, package, assembly, clang_flags, headers, case_files } = self;
         let has_cases = !self.has_c_side() || !case_files.is_empty();
         let cases =
@@ -186,10 +165,10 @@ impl<'a> Inputs<'a> {
 }
 
 /// Each in a folder of its own under `out`.
-pub fn save_reproducers(outcome: &mut Outcome, out: &Path) -> Result<(), CheckError> {
+pub fn save_reproducers(outcome: &mut Outcome, out: &Path) -> Result<()> {
     let reproducers = outcome.findings.iter().filter_map(|finding| finding.reproducer.as_ref());
     let folders = reproducers.map(|reproducer| reproducer.save(out)).collect::<Result<HashSet<_>, _>>();
-    let count = folders.map_err(|error| CheckError::Io { path: out.to_owned(), error })?.len();
+    let count = folders.map_err(|error| Error::unwritable(out, error))?.len();
     outcome.remarks.extend((count > 0).then(|| format!("reproducers in {}: {count}", out.display())));
     Ok(())
 }
@@ -207,15 +186,4 @@ fn refuse_cpp(paths: &[PathBuf], flags: &[String]) -> Result<(), DeclaredError> 
     let flag =
         (0..flags.len()).find(asks_for_cpp).map(|index| format!("a header that needs `{}`", flags[index]));
     file.or(flag).map_or(Ok(()), |what| Err(DeclaredError::Cpp(what)))
-}
-
-impl Error {
-    pub fn location(&self) -> Option<crate::model::Location> {
-        match self {
-            Error::Input(InputError::Case(error)) => error.location().cloned(),
-            Error::Declared(error) => error.location(),
-            Error::Package(error) => error.location(),
-            _ => None,
-        }
-    }
 }

@@ -14,9 +14,10 @@ mod wasi;
 
 use std::path::PathBuf;
 
-use crate::assembly::{Assembly, AssemblyError, Runtime};
+use crate::assembly::{Assembly, Runtime};
 use crate::finding::Outcome;
-use crate::wasm::{BinaryError, Contents, Input};
+use crate::model::{Result, bail};
+use crate::wasm::{Contents, Input};
 use recorder::Recorder;
 use resolve::Resolver;
 
@@ -25,33 +26,21 @@ const CAVEAT: &str = "equal signatures prove nothing about meaning: one side's i
 /// The one name that wasm-ld asks for by default.
 const ENTRY_POINT: &str = "_start";
 
-#[derive(Debug, thiserror::Error)]
-pub enum Error {
-    #[error(transparent)]
-    Binary(#[from] BinaryError),
-    #[error(transparent)]
-    Assembly(#[from] AssemblyError),
-    #[error("--runtime needs a .NET assembly, as in `wasm-abi diff App.dll libfoo.a`")]
-    NoAssembly,
-    #[error("a .NET assembly needs a wasm binary to be compared with, as in `wasm-abi diff {0} libfoo.a`")]
-    AssemblyAlone(String),
-    #[error(
-        "nothing was checked in {assembly}{reasons}\n\
-         a linked module offers only its exports, which a minifier may have renamed; an archive offers every symbol"
-    )]
-    NoPInvokeChecked { assembly: String, reasons: String },
-}
-
 /// `runtime` is for the .NET assemblies among the paths.
-pub fn diff(paths: &[PathBuf], runtime: Option<Runtime>) -> Result<Outcome, Error> {
+pub fn diff(paths: &[PathBuf], runtime: Option<Runtime>) -> Result<Outcome> {
     let (assemblies, binaries): (Vec<_>, Vec<_>) = paths.iter().partition(|path| Assembly::is_named_by(path));
     let assemblies =
         assemblies.into_iter().map(|path| Assembly::open(path)).collect::<Result<Vec<_>, _>>()?;
     match assemblies.first() {
         Some(first) if binaries.is_empty() => {
-            return Err(Error::AssemblyAlone(first.path.display().to_string()));
+            bail!(
+                "a .NET assembly needs a wasm binary to be compared with, as in `wasm-abi diff {} libfoo.a`",
+                first.path.display()
+            );
         }
-        None if runtime.is_some() => return Err(Error::NoAssembly),
+        None if runtime.is_some() => {
+            bail!("--runtime needs a .NET assembly, as in `wasm-abi diff App.dll libfoo.a`")
+        }
         _ => {}
     }
     let inputs = binaries.into_iter().map(|path| Input::read(path)).collect::<Result<Vec<_>, _>>()?;

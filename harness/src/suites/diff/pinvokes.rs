@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use wasmparser::{FuncType, ValType};
 
-use super::Error;
 use super::cause::{Comparison, compare, compare_across_modules, type_text};
 use super::resolve::Resolver;
 use super::site::Site;
@@ -13,7 +12,7 @@ use crate::assembly::{
 };
 use crate::declared::runtime_tool;
 use crate::finding::{CheckKind, Coverage, Finding, Kind, Outcome, Tool, Trial};
-use crate::model::{Skipped, ValueType};
+use crate::model::{Result, Skipped, ValueType, bail};
 use crate::wasm::one_line;
 
 /// The reasons that are given when nothing was checked.
@@ -28,7 +27,7 @@ struct Checker<'a> {
     outcome: Outcome,
 }
 
-pub fn check(assembly: &Assembly, runtime: Runtime, resolver: &Resolver<'_>) -> Result<Outcome, Error> {
+pub fn check(assembly: &Assembly, runtime: Runtime, resolver: &Resolver<'_>) -> Result<Outcome> {
     let presence = |name: &str| resolver.definition(name).map_or(Presence::Absent, |_| Presence::Present);
     let Selection { methods, skipped } = assembly.select(presence, "no input defines")?;
     let mut checker = Checker {
@@ -49,8 +48,12 @@ pub fn check(assembly: &Assembly, runtime: Runtime, resolver: &Resolver<'_>) -> 
     // The binaries' checks of each other must not pass for checks of the assembly.
     if outcome.checks == 0 {
         let line = |it: &Skipped| format!("\n{}: {}", one_line(&it.subject), one_line(&it.reason));
-        let reasons = outcome.skipped.iter().take(MAX_REASONS).map(line).collect();
-        return Err(Error::NoPInvokeChecked { assembly: checker.file, reasons });
+        let reasons: String = outcome.skipped.iter().take(MAX_REASONS).map(line).collect();
+        bail!(
+            "nothing was checked in {}{reasons}\n\
+             a linked module offers only its exports, which a minifier may have renamed; an archive offers every symbol",
+            checker.file
+        );
     }
     let coverage = Coverage { declared: assembly.imports().count(), checked: outcome.checks as usize };
     Ok(Outcome { coverage: Some(coverage), ..outcome })

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use super::cause::{Comparison, compare, type_text};
 use super::recorder::Recorder;
 use crate::finding::Kind;
-use crate::wasm::{BadCall, BinaryError, Unit, one_line};
+use crate::model::Result;
+use crate::wasm::{BadCall, Unit, one_line};
 
 /// Returns whether the unit is valid.
-pub fn check_validity(unit: &Unit<'_>, recorder: &mut Recorder) -> Result<bool, BinaryError> {
+pub fn check_validity(unit: &Unit<'_>, recorder: &mut Recorder) -> Result<bool> {
     let bad_calls = unit.validate()?;
     for &BadCall { caller, callee, ref error } in &bad_calls {
         let name = unit.name_of(callee);

@@ -6,6 +6,7 @@ use super::request::{Reply, Request};
 use super::{ExternalEncoder, Input, Options};
 use crate::encoding::{Dialect, ENCODERS};
 use crate::known::{self, Known};
+use crate::model;
 use crate::suites::api::{Error, Report};
 use crate::toolset::{Need, Settings, Toolset};
 
@@ -102,16 +103,18 @@ impl Gate {
 
     /// Runs every check. A disagreement is no error: see [`Report::passed`].
     pub fn run(&self) -> Result<Report, Error> {
-        let known = Known::load(&self.known).map_err(|error| Error::new(&error, error.location()))?;
+        self.report().map(Report).map_err(Error::new)
+    }
+
+    fn report(&self) -> model::Result<known::Report> {
+        let known = Known::load(&self.known)?;
         let settings =
             Settings { commands: self.toolchain.as_slice(), need: Need::Reference, ..Settings::default() };
-        let toolset = Toolset::new(&settings).map_err(|error| Error::new(&error, None))?;
-        let input = Input::read(&self.paths, toolset.target())
-            .map_err(|error| Error::new(&error, error.location()))?;
+        let toolset = Toolset::new(&settings)?;
+        let input = Input::read(&self.paths, toolset.target())?;
         let options =
             Options { dialect: self.dialect, interop: self.interop, toolset: &toolset, encoders: &ENCODERS };
-        let outcome = super::run_with(&input, &options, &self.external_encoders)
-            .map_err(|error| Error::new(&error, None))?;
-        Ok(Report(known::Report::new(outcome, &known, self.strict)))
+        let outcome = super::run_with(&input, &options, &self.external_encoders)?;
+        Ok(known::Report::new(outcome, &known, self.strict))
     }
 }

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use super::methods::Methods;
-use crate::assembly::{Assembly, AssemblyError};
-use crate::casefile::{InputError, files_in, read_paths};
-use crate::model::{Cases, Location, Target, View};
+use crate::assembly::Assembly;
+use crate::casefile::{files_in, read_paths};
+use crate::model::{Cases, Result, Target, View};
 
 #[derive(Default)]
 pub struct Input {
@@ -14,17 +14,9 @@ pub struct Input {
     pub methods: Methods,
 }
 
-#[derive(Debug, thiserror::Error)]
-pub enum ReadError {
-    #[error(transparent)]
-    Cases(#[from] InputError),
-    #[error(transparent)]
-    Assembly(#[from] AssemblyError),
-}
-
 impl Input {
     /// With no paths, the built-in cases.
-    pub fn read(paths: &[PathBuf], target: Target) -> Result<Input, ReadError> {
+    pub fn read(paths: &[PathBuf], target: Target) -> Result<Input> {
         let (assemblies, others): (Vec<_>, Vec<_>) =
             paths.iter().cloned().partition(|path| Assembly::is_named_by(path) && !path.is_dir());
         let mut input = Input::default();
@@ -41,11 +33,5 @@ impl Input {
 impl From<Cases> for Input {
     fn from(cases: Cases) -> Input {
         Input { cases, methods: Methods::default() }
-    }
-}
-
-impl ReadError {
-    pub fn location(&self) -> Option<&Location> {
-        if let ReadError::Cases(InputError::Case(error)) = self { error.location() } else { None }
     }
 }

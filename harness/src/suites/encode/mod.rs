@@ -26,16 +26,16 @@ mod thunks;
 use std::ptr;
 use std::sync::Arc;
 
-use crate::encoding::{Dialect, ENCODERS, Encode, Frame, InteropError, Raised, check_interop};
+use crate::encoding::{Dialect, ENCODERS, Encode, Frame, Raised, check_interop};
 use crate::finding::{CheckKind, Finding, Kind, Outcome, SignatureRow, Trial};
-use crate::model::{Cases, Skipped, Subject};
+use crate::model::{Cases, Error, Skipped, Subject};
 use crate::pair::CheckError;
 use crate::probe::{Lowering, Probe};
 use crate::toolset::Toolset;
 use agreement::Encoders;
 pub use api::Gate;
 pub use external::{Breakdown, Comparison, ExternalEncoder};
-pub use input::{Input, ReadError};
+pub use input::Input;
 use methods::Methods;
 use reference::Compiled;
 pub use reference::OPT;
@@ -215,7 +215,7 @@ fn finding(probe: &Probe, kind: Kind, message: String, cause: impl Into<String>)
     }
 }
 
-fn refused_in_interop(probe: &Probe, error: &InteropError) -> Finding {
+fn refused_in_interop(probe: &Probe, error: &Error) -> Finding {
     let message = format!("`{}` is refused with {error}", probe.subject.name);
     finding(probe, Kind::Rejected, message, "pass it by pointer, or in a struct that it does not fill")
 }

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
 use super::{Encoded, finding, record};
-use crate::call::{Arena, InternalError};
+use crate::call::Arena;
 use crate::finding::{Blame, Finding, Kind, Outcome, Reproducer, SeenIn, Tool};
-use crate::model::WasmType;
+use crate::model::{Error, Result, WasmType};
 use crate::pair::{Batch, Builds, Built, CheckError, build};
 use crate::probe::{Lowering, Probe};
 use crate::reproducer::SoloProbe;
@@ -61,13 +61,12 @@ impl<'a> Compiled<'a> {
         built.rejection(index).map(Err).or_else(|| built.export_type(index).map(Ok))
     }
 
-    pub fn check(&self, call: &Encoded, outcome: &mut Outcome) -> Result<(), InternalError> {
+    pub fn check(&self, call: &Encoded, outcome: &mut Outcome) -> Result<()> {
         // A call that was too large to build is listed as skipped already.
         if self.place(call).is_none() {
             return Ok(());
         }
-        let missing =
-            || InternalError::Missing(format!("the compiled probe of `{}`", call.probe.subject.name));
+        let missing = || Error::missing(format!("the compiled probe of `{}`", call.probe.subject.name));
         let emitted = self.emitted(call).ok_or_else(missing)?;
         let (name, tool, implied) = (&call.probe.subject.name, &self.tool, call.raised.wasm_type());
         let finding = match emitted {

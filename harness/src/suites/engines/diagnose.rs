@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
 
-use super::EngineError;
 use super::case::Case;
 use super::runner::{Failure, Runner};
+use crate::model::Result;
 use crate::shrink::{Budget, shrink};
 
 /// Enough to try every smaller form of the largest case several times over.
@@ -26,7 +26,7 @@ pub struct Isolated {
 }
 
 /// Runs cases as one file, and halves a file that fails. It looks no further than the first hang.
-pub fn isolate(runner: &Runner, cases: &[Case]) -> Result<Isolated, EngineError> {
+pub fn isolate(runner: &Runner, cases: &[Case]) -> Result<Isolated> {
     if cases.is_empty() {
         return Ok(Isolated::default());
     }
@@ -58,14 +58,14 @@ impl<'a> Shrinker<'a> {
         Shrinker { runner, fails: HashMap::new() }
     }
 
-    pub fn shrink(&mut self, failures: Vec<Case>) -> Result<Vec<Case>, EngineError> {
+    pub fn shrink(&mut self, failures: Vec<Case>) -> Result<Vec<Case>> {
         // Each candidate has a process to itself, so a wider question would only ask in vain.
         let budget = Budget { width: 1, questions: MAX_QUESTIONS };
         shrink(failures, budget, |candidates| {
             let new: HashSet<_> = candidates.iter().filter(|case| !self.fails.contains_key(case)).collect();
             let answer =
                 |case: &Case| Ok((case.clone(), self.runner.run(std::slice::from_ref(case))?.is_some()));
-            let answers: Vec<_> = new.into_par_iter().map(answer).collect::<Result<_, EngineError>>()?;
+            let answers: Vec<_> = new.into_par_iter().map(answer).collect::<Result<_>>()?;
             self.fails.extend(answers);
             Ok(candidates.iter().map(|case| self.fails.get(case) == Some(&true)).collect())
         })

@@ -25,8 +25,7 @@ mod suite;
 mod tests;
 mod value;
 
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use clap::ValueEnum;
 
@@ -35,9 +34,7 @@ pub use replay::replay_file;
 use crate::call::Backend;
 use crate::finding::Outcome;
 use crate::known::Known;
-use crate::model::Skipped;
-use crate::process::RunError;
-use crate::toolchain::ToolError;
+use crate::model::{Result, Skipped};
 use case::Case;
 use runner::Runner;
 
@@ -55,26 +52,7 @@ pub struct Options<'a> {
     pub progress: &'a (dyn Fn(u64, u64) + Sync),
 }
 
-/// Why the engines cannot be tested.
-#[derive(Debug, thiserror::Error)]
-pub enum EngineError {
-    #[error(transparent)]
-    Tool(#[from] ToolError),
-    #[error(transparent)]
-    Run(RunError),
-    #[error("`{command}` cannot pass a trivial file, given as its last argument: {evidence}")]
-    FailsTrivialFile { command: String, evidence: String },
-    #[error(
-        "`{command}` passes a file with a wrong assertion; a runner must then exit with a code other than 0"
-    )]
-    PassesWrongFile { command: String },
-    #[error("cannot prepare a run of an engine: {0}")]
-    Scratch(io::Error),
-    #[error("cannot write into {}: {error}", folder.display())]
-    Out { folder: PathBuf, error: io::Error },
-}
-
-pub fn run(options: &Options<'_>) -> Result<Outcome, EngineError> {
+pub fn run(options: &Options<'_>) -> Result<Outcome> {
     let mut outcome = Outcome::default();
     let mut runners: Vec<_> =
         options.runners.iter().map(|text| Runner::outside(text)).collect::<Result<_, _>>()?;
@@ -106,7 +84,7 @@ impl Options<'_> {
 
 fn embedded(
     try_on_this_host: impl Fn(Backend) -> wasmtime::Result<()>,
-) -> Result<(Vec<Runner>, Vec<Skipped>), EngineError> {
+) -> Result<(Vec<Runner>, Vec<Skipped>)> {
     let (mut runners, mut skipped) = (Vec::new(), Vec::new());
     for &backend in Backend::value_variants() {
         match try_on_this_host(backend) {

@@ -4,10 +4,10 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::EngineError;
+use crate::model::{Result, format_err};
 
 /// Writes `NAME.wast`. If that holds something else, the new file gets a number.
-pub fn save(folder: &Path, name: &str, wast: &str) -> Result<PathBuf, EngineError> {
+pub fn save(folder: &Path, name: &str, wast: &str) -> Result<PathBuf> {
     let save = || {
         fs::create_dir_all(folder)?;
         let (mut path, mut number) = (folder.join(format!("{name}.wast")), 1);
@@ -21,5 +21,5 @@ pub fn save(folder: &Path, name: &str, wast: &str) -> Result<PathBuf, EngineErro
             path = folder.join(format!("{name}.{number}.wast"));
         }
     };
-    save().map_err(|error| EngineError::Out { folder: folder.to_owned(), error })
+    save().map_err(|error| format_err!("cannot write into {}: {error}", folder.display()))
 }

@@ -12,14 +12,14 @@ use semver::Version;
 use wasmtime::ModuleVersionStrategy;
 
 use super::case::Case;
+use super::emit;
 use super::script::{Home, Script, spaced};
 use super::value::Value;
-use super::{EngineError, emit};
 use crate::call::Backend;
 use crate::finding::Tool;
-use crate::model::{ValueType, WasmType};
+use crate::model::{Error, Result, ValueType, WasmType, bail, format_err};
 use crate::process::{self, CommandLine, RunError};
-use crate::toolchain::{ToolError, time_limit};
+use crate::toolchain::time_limit;
 
 /// Isolating and shrinking a hang meets it many times over, so after the first the time limit is this at most.
 const LIMIT_AFTER_A_HANG: Duration = Duration::from_secs(5);
@@ -49,17 +49,17 @@ pub struct Failure {
 }
 
 impl Runner {
-    pub fn embedded(backend: Backend) -> Result<Runner, EngineError> {
-        let program = env::current_exe().map_err(EngineError::Scratch)?.display().to_string();
+    pub fn embedded(backend: Backend) -> Result<Runner> {
+        let program = env::current_exe().map_err(unprepared)?.display().to_string();
         let words = [program, "engines".to_owned(), "--replay".to_owned(), backend.to_string()];
-        let command = CommandLine::from_words(words).map_err(ToolError::from)?;
+        let command = CommandLine::from_words(words)?;
         let version = version_in(ModuleVersionStrategy::WasmtimeVersion.as_str());
         let tool = Tool::new("wasmtime", version, Some(backend.to_string()));
         Runner::new(tool, command, Form::Json)
     }
 
-    pub fn outside(text: &str) -> Result<Runner, EngineError> {
-        let command = CommandLine::parse(text).map_err(ToolError::from)?;
+    pub fn outside(text: &str) -> Result<Runner> {
+        let command = CommandLine::parse(text)?;
         let asked =
             process::run(&mut command.with_arguments(vec!["--version".to_owned()]).command(), time_limit()?);
         let answer = asked.ok().filter(|output| output.status.success());
@@ -72,7 +72,7 @@ impl Runner {
     }
 
     /// Refuses a command whose exit code says nothing about the file.
-    fn new(tool: Tool, command: CommandLine, reads: Form) -> Result<Runner, EngineError> {
+    fn new(tool: Tool, command: CommandLine, reads: Form) -> Result<Runner> {
         let (tool, limit) = (Arc::new(tool), time_limit()?);
         let mut runner =
             Runner { tool, lacks_simd: None, command, reads, limit, has_hung: AtomicBool::new(false) };
@@ -80,13 +80,15 @@ impl Runner {
         let mut trivial = emit::script(&[Case { signature, ..Case::default() }]);
         let command = runner.command.to_string();
         if let Some(Failure { evidence, .. }) = runner.run_script(&trivial)? {
-            return Err(EngineError::FailsTrivialFile { command, evidence });
+            bail!("`{command}` cannot pass a trivial file, given as its last argument: {evidence}");
         }
         runner.lacks_simd = runner.run_script(&with_unused_vector(&trivial))?;
         trivial.checks.iter_mut().for_each(|check| check.results = vec![Value::I32(0)]);
         match runner.run_script(&trivial)? {
             Some(_) => Ok(runner),
-            None => Err(EngineError::PassesWrongFile { command }),
+            None => Err(format_err!(
+                "`{command}` passes a file with a wrong assertion; a runner must then exit with a code other than 0"
+            )),
         }
     }
 
@@ -99,19 +101,18 @@ impl Runner {
         }
     }
 
-    pub fn run(&self, cases: &[Case]) -> Result<Option<Failure>, EngineError> {
+    pub fn run(&self, cases: &[Case]) -> Result<Option<Failure>> {
         self.run_script(&emit::script(cases))
     }
 
-    fn run_script(&self, script: &Script) -> Result<Option<Failure>, EngineError> {
-        let folder =
-            tempfile::tempdir().map_err(|error| EngineError::Run(RunError::in_temporary_folder(error)))?;
+    fn run_script(&self, script: &Script) -> Result<Option<Failure>> {
+        let folder = tempfile::tempdir().map_err(|error| Error::new(RunError::in_temporary_folder(error)))?;
         let (name, text) = match self.reads {
             Form::Wast => ("cases.wast", Ok(script.to_string())),
             Form::Json => ("cases.json", serde_json::to_string(script).map_err(io::Error::from)),
         };
         let path = folder.path().join(name);
-        text.and_then(|text| fs::write(&path, text)).map_err(EngineError::Scratch)?;
+        text.and_then(|text| fs::write(&path, text)).map_err(unprepared)?;
 
         let has_hung = self.has_hung.load(Ordering::Relaxed);
         let limit = if has_hung { self.limit.min(LIMIT_AFTER_A_HANG) } else { self.limit };
@@ -127,9 +128,13 @@ impl Runner {
                 self.has_hung.store(true, Ordering::Relaxed);
                 Ok(Some(Failure { hung: true, evidence: error.to_string() }))
             }
-            Err(error) => Err(EngineError::Run(error)),
+            Err(error) => Err(Error::new(error)),
         }
     }
+}
+
+fn unprepared(error: io::Error) -> Error {
+    format_err!("cannot prepare a run of an engine: {error}")
 }
 
 /// No vector is passed or returned, so that an engine which corrupts them is not taken for one that lacks them.

@@ -11,9 +11,9 @@ use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 use super::case::Case;
 use super::diagnose::{Fault, Isolated, Shrinker, isolate};
 use super::runner::Runner;
-use super::{EngineError, Options, emit, out};
+use super::{Options, emit, out};
 use crate::finding::{CheckKind, Finding, Kind, Outcome, Trial};
-use crate::model::{Skipped, Target, ValueType};
+use crate::model::{Result, Skipped, Target, ValueType};
 
 /// Rounds start small and double, up to this many files.
 const LARGEST_ROUND: usize = 32;
@@ -41,7 +41,7 @@ pub fn run(
     files: &[u32],
     options: &Options<'_>,
     file_is_done: &(dyn Fn() + Sync),
-) -> Result<Outcome, EngineError> {
+) -> Result<Outcome> {
     let (shrinker, outcome) = (Shrinker::new(runner), Outcome::default());
     let mut suite = Suite { runner, options, shrinker, causes: Vec::new(), outcome };
     let (mut rest, mut left_out) = (files, 0);
@@ -97,7 +97,7 @@ impl Suite<'_> {
         self.outcome.skipped.push(Skipped { subject: self.runner.tool.to_string(), reason });
     }
 
-    fn diagnose(&mut self, files: Vec<Isolated>) -> Result<(), EngineError> {
+    fn diagnose(&mut self, files: Vec<Isolated>) -> Result<()> {
         self.outcome.checks += files.iter().map(|file| file.checks as u64).sum::<u64>();
         let faults = files.into_iter().flat_map(|file| file.faults);
         let (alone, together): (Vec<_>, Vec<_>) = faults.partition(|fault| fault.cases.len() == 1);
@@ -117,7 +117,7 @@ impl Suite<'_> {
     }
 
     /// Runs the very case that each entry names, which tells a mended fault from one that the seed missed.
-    fn try_known_divergences(&mut self) -> Result<(), EngineError> {
+    fn try_known_divergences(&mut self) -> Result<()> {
         let tools: Arc<[_]> = Arc::new([self.runner.tool.clone()]);
         for case in self.options.known.subjects(Kind::Engine, &tools).filter_map(Case::named) {
             if self.runner.supported(case.clone()) != case {
@@ -160,7 +160,7 @@ impl Suite<'_> {
         self.causes.push(Cause { fault, finding, is_known, count: 1 });
     }
 
-    fn finish(mut self) -> Result<Outcome, EngineError> {
+    fn finish(mut self) -> Result<Outcome> {
         for Cause { fault, mut finding, count, .. } in self.causes {
             let wast = emit::script(&fault.cases).to_string();
             if count > 1 {

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-pub use string::{MalformedString, ParsedString};
+pub use string::ParsedString;
 pub use text::{write_explanation, write_parsed_string};
 
 use crate::encoding::{Dialect, compiler};

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::encoding::{Lexeme, RaiseError, Raised, Role, Token};
 use crate::finding::SignatureRow;
-use crate::model::{Location, Origin, Source, Target, ValueType};
+use crate::model::{Error, Location, Origin, Result, Source, Target, ValueType};
 
 /// The letters that the runtime puts before a string, to make the key of one of its thunks.
 const PREFIXES: [(&str, &str); 2] = [
@@ -38,15 +38,8 @@ pub struct TokenRow<'a> {
     offset: Option<u64>,
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("{error}")]
-pub struct MalformedString {
-    error: RaiseError,
-    pub location: Location,
-}
-
 impl<'a> ParsedString<'a> {
-    pub fn of(key: &'a str, target: Target) -> Result<ParsedString<'a>, MalformedString> {
+    pub fn of(key: &'a str, target: Target) -> Result<ParsedString<'a>> {
         let prefix = PREFIXES.into_iter().find(|(letter, _)| key.starts_with(letter));
         let start = prefix.map_or(0, |(letter, _)| letter.len());
         let string = &key[start..];
@@ -56,7 +49,7 @@ impl<'a> ParsedString<'a> {
                 Source { name: "<signature>".to_owned(), text: key.to_owned(), origin: Origin::User };
             let span = position..key.ceil_char_boundary(position + 1);
             let location = Location { source: Arc::new(source), span };
-            MalformedString { error: RaiseError { position, ..error }, location }
+            Error::new(RaiseError { position, ..error }).at(location)
         };
         let raised = Raised::parse(string, target).map_err(located)?;
 

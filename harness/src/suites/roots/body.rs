@@ -12,11 +12,12 @@ use wasm_encoder::reencode::Reencode;
 use wasm_encoder::{BlockType, Encode, Function, InstructionSink, MemArg, ValType};
 use wasmparser::{FuncValidator, Operator, ValidatorResources, WasmFeatures};
 
-use super::error::RootsError;
+use super::error::diverged;
 use super::heap::Extent;
 use super::program::Body;
 use super::rewrite::ProgramIndices;
 use super::{atomics, instruction};
+use crate::model::Result;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
@@ -64,7 +65,7 @@ pub fn instrument(
     indices: &mut ProgramIndices,
     helpers: &Helpers,
     mode: Mode,
-) -> Result<Function, RootsError> {
+) -> Result<Function> {
     let mut validator = body.validator(WasmFeatures::empty());
     let mut locals = Vec::new();
     for group in body.code.get_locals_reader()? {
@@ -91,13 +92,13 @@ pub fn instrument(
 }
 
 impl Instrumenter<'_> {
-    fn translate(&mut self, operator: &Operator, offset: usize, mode: Mode) -> Result<(), RootsError> {
+    fn translate(&mut self, operator: &Operator, offset: usize, mode: Mode) -> Result<()> {
         // A binary is at most 1 GiB.
         let site = offset as i32;
         let is_reachable = self.is_reachable();
         let (pops, pushes) = match operator.operator_arity(&self.validator.visitor(offset)) {
             Some(arity) => arity,
-            None if is_reachable => return Err(RootsError::Diverged),
+            None if is_reachable => return Err(diverged()),
             None => (0, 0),
         };
         let is_replay = matches!(mode, Mode::Replay(_));
@@ -154,10 +155,10 @@ impl Instrumenter<'_> {
     }
 
     /// Moves the top of the stack into locals, and returns those from the bottom up.
-    fn put_aside(&mut self, count: u32) -> Result<Vec<u32>, RootsError> {
+    fn put_aside(&mut self, count: u32) -> Result<Vec<u32>> {
         let mut locals = Vec::new();
         for depth in 0..count {
-            let ty = self.validator.get_operand_type(depth as usize).flatten().ok_or(RootsError::Diverged)?;
+            let ty = self.validator.get_operand_type(depth as usize).flatten().ok_or_else(diverged)?;
             let ty = self.indices.val_type(ty)?;
             let local = self.local(Role::Operand(depth), ty);
             self.sink().local_set(local);
@@ -173,7 +174,7 @@ impl Instrumenter<'_> {
         }
     }
 
-    fn check(&mut self, operator: &Operator, pops: u32, site: i32) -> Result<(), RootsError> {
+    fn check(&mut self, operator: &Operator, pops: u32, site: i32) -> Result<()> {
         let memarg = instruction::memarg(operator).filter(|memarg| memarg.memory == 0);
         // The operands at which a range starts. The source is read first.
         let starts: &[usize] = match *operator {
@@ -220,7 +221,7 @@ impl Instrumenter<'_> {
         self.validator.get_operand_type(depth as usize) == Some(Some(wasmparser::ValType::I32))
     }
 
-    fn copy_pushed(&mut self, pushes: u32) -> Result<(), RootsError> {
+    fn copy_pushed(&mut self, pushes: u32) -> Result<()> {
         let height = self.validator.operand_stack_height();
         let Some(deepest) = (0..pushes.min(height)).rfind(|&depth| self.is_i32(depth)) else { return Ok(()) };
         let operands = self.put_aside(deepest + 1)?;

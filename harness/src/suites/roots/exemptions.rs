@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::error::RootsError;
 use super::profile::Profile;
 use super::program::Program;
 use super::verdict::Functions;
+use crate::model::{Result, format_err};
 
 pub struct Exemptions<'a> {
     program: &'a Program<'a>,
@@ -25,19 +25,20 @@ impl<'a> Exemptions<'a> {
     }
 
     /// Refuses to run an export whose own accesses would go unchecked.
-    pub fn expect_checked(&self, export: &str) -> Result<(), RootsError> {
+    pub fn expect_checked(&self, export: &str) -> Result<()> {
         let Some(&exported) = self.program.exports.get(export) else { return Ok(()) };
         // wasm-ld may export a wrapper, and leave the name with the function inside it.
         let named = self.program.function(export).map(|(function, _)| function);
         match [exported].into_iter().chain(named).find(|&function| self.covers(function)) {
             None => Ok(()),
-            Some(function) if self.hooked.contains(&function) => {
-                Err(RootsError::HookedEntry(export.to_owned()))
-            }
-            Some(function) => Err(RootsError::ExemptEntry {
-                export: export.to_owned(),
-                function: self.program.name(function),
-            }),
+            Some(function) if self.hooked.contains(&function) => Err(format_err!(
+                "`{export}` cannot be checked, because the profile hooks it, which makes it exempt; invoke a function that calls it"
+            )),
+            Some(function) => Err(format_err!(
+                "`{export}` cannot be checked, because the profile's `exempt` matches its function `{}`; rename \
+                 that function, or narrow the pattern",
+                self.program.name(function)
+            )),
         }
     }
 

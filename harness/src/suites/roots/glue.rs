@@ -7,10 +7,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use wasmparser::{FuncType, ValType, Validator};
 
-use super::error::{ProfileProblem, RootsError};
+use super::error::{diverged, quoted};
 use super::heap::Extent;
 use super::profile::{Profile, Text};
 use super::program::Program;
+use crate::model::{Result, format_err};
 
 /// The module name under which the host's functions are imported.
 pub const HOST: &str = "wasm-abi";
@@ -66,7 +67,7 @@ struct Builder<'a> {
 }
 
 impl Glue {
-    pub fn new(program: &Program, profile: &Profile, watched: Extent) -> Result<Glue, RootsError> {
+    pub fn new(program: &Program, profile: &Profile, watched: Extent) -> Result<Glue> {
         let glue = Glue { wasm: Vec::new(), functions: Vec::new(), globals: Vec::new() };
         let mut builder = Builder {
             program,
@@ -84,7 +85,7 @@ impl Glue {
 
 impl<'a> Builder<'a> {
     /// Imports what the snippets mention, and reports all that is missing at once.
-    fn link(&mut self) -> Result<(), RootsError> {
+    fn link(&mut self) -> Result<()> {
         let (program, runtime) = (self.program, &self.profile.runtime);
         let mut missing: Vec<(&str, &Text)> = Vec::new();
         let hooked = runtime.hooked().map(|name| (name.get_ref().as_str(), name));
@@ -108,7 +109,12 @@ impl<'a> Builder<'a> {
         }
         let Some(&(_, first)) = missing.first() else { return Ok(()) };
         let names: BTreeSet<_> = missing.iter().map(|&(name, _)| name.to_owned()).collect();
-        Err(RootsError::MissingHooks { names: Vec::from_iter(names), location: self.profile.locate(first) })
+        Err(format_err!(
+            "the module lacks what the profile hooks: {}. Build it with its names kept (`--debug` for \
+             AssemblyScript, no stripping for C), and with the hooks not inlined",
+            quoted(&Vec::from_iter(names))
+        )
+        .at(self.profile.locate(first)))
     }
 
     fn import(&mut self, id: &str, ty: &FuncType, link: Link) {
@@ -116,7 +122,7 @@ impl<'a> Builder<'a> {
         self.glue.functions.push(link);
     }
 
-    fn hook(&mut self) -> Result<(), RootsError> {
+    fn hook(&mut self) -> Result<()> {
         let runtime = &self.profile.runtime;
         let collect = runtime.collect.get_ref();
         let mut collection = String::new();
@@ -173,23 +179,23 @@ impl<'a> Builder<'a> {
         name: &Text,
         needed: &str,
         fits: impl Fn(&FuncType) -> bool,
-    ) -> Result<(u32, &'a FuncType), RootsError> {
-        let (index, ty) = self.program.function(name.get_ref()).ok_or(RootsError::Diverged)?;
+    ) -> Result<(u32, &'a FuncType)> {
+        let (index, ty) = self.program.function(name.get_ref()).ok_or_else(diverged)?;
         if fits(ty) {
             return Ok((index, ty));
         }
-        let problem = ProfileProblem::Signature { found: ty.to_string(), needed: needed.to_owned() };
-        Err(RootsError::Profile { problem, location: self.profile.locate(name) })
+        let problem = format_err!("this function is `{ty}`, but the profile needs it to {needed}");
+        Err(problem.at(self.profile.locate(name)))
     }
 
     /// The code that reads an argument.
-    fn argument(&self, function: &Text, index: u32) -> Result<String, RootsError> {
+    fn argument(&self, function: &Text, index: u32) -> Result<String> {
         let needed = format!("take an i32 as argument {index}, counting from 0");
         self.expect(function, &needed, |ty| ty.params().get(index as usize) == Some(&ValType::I32))?;
         Ok(format!("(local.get {index})"))
     }
 
-    fn wrapper(&mut self, name: &Text) -> Result<&mut Wrapper<'a>, RootsError> {
+    fn wrapper(&mut self, name: &Text) -> Result<&mut Wrapper<'a>> {
         let is_plain =
             |ty: &FuncType| !ty.params().iter().chain(ty.results()).any(ValType::is_reference_type);
         let (index, ty) = self.expect(name, "take and return only numbers", is_plain)?;
@@ -207,7 +213,7 @@ impl<'a> Builder<'a> {
         forward(&id, params) + "call $roots:grown\n"
     }
 
-    fn finish(mut self, watched: Extent) -> Result<Glue, RootsError> {
+    fn finish(mut self, watched: Extent) -> Result<Glue> {
         let error = match self.assemble(watched, |_| true) {
             Ok(wasm) => {
                 self.glue.wasm = wasm;
@@ -221,7 +227,7 @@ impl<'a> Builder<'a> {
         };
         let culprit = self.snippets.iter().enumerate().find_map(alone);
         let (code, error) = culprit.unwrap_or((&self.profile.runtime.alloc.function, error));
-        Err(RootsError::Profile { problem: ProfileProblem::Code(error), location: self.profile.locate(code) })
+        Err(format_err!("this code does not assemble: {error}").at(self.profile.locate(code)))
     }
 
     fn assemble(&self, watched: Extent, has_snippet: impl Fn(usize) -> bool) -> Result<Vec<u8>, String> {

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroU64;
 
-use super::error::RootsError;
 use super::profile::Fields;
 use super::verdict::{Figures, Object};
+use crate::model::{Result, bail, format_err};
 
 /// A range of the program's memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -75,12 +75,15 @@ impl HeapState {
         self.collecting == 0 && self.figures.allocations % self.every == 0
     }
 
-    pub fn returned(&mut self, pointer: u32, size: u32) -> Result<(), RootsError> {
+    pub fn returned(&mut self, pointer: u32, size: u32) -> Result<()> {
         if pointer == 0 {
             return Ok(());
         }
         if self.freed_within(Extent { start: pointer, len: size.max(1) }).is_some() {
-            return Err(RootsError::Reused(pointer));
+            bail!(
+                "the runtime allocated at {pointer:#x}, over an object that it had freed; the profile must keep freed memory \
+                 from being reused"
+            );
         }
         self.allocations.insert(pointer, Allocation { number: self.figures.allocations, size });
         Ok(())
@@ -99,19 +102,27 @@ impl HeapState {
         self.allocations.contains_key(&pointer)
     }
 
-    pub fn size(&self, pointer: u32, memory: &[u8]) -> Result<u32, RootsError> {
-        let allocation = self.allocations.get(&pointer).ok_or(RootsError::NeverAllocated(pointer))?;
+    pub fn size(&self, pointer: u32, memory: &[u8]) -> Result<u32> {
+        let Some(allocation) = self.allocations.get(&pointer) else {
+            let error = format_err!("the runtime freed {pointer:#x}, which no allocation returned");
+            return Err(
+                error.with_remedy("check `alloc.function`, `free.pointer` and `free.offset` in the profile")
+            );
+        };
         match self.fields.size_at {
             None => Ok(allocation.size),
-            size_at => field(memory, pointer, size_at).ok_or(RootsError::UnreadableSize(pointer)),
+            size_at => field(memory, pointer, size_at).ok_or_else(|| {
+                format_err!("the size of the object at {pointer:#x} lies outside the memory")
+                    .with_remedy("check `object.size_at` in the profile")
+            }),
         }
     }
 
     /// A sweep may meet a quarantined object again, and the first time counts.
-    pub fn free(&mut self, extent: Extent, memory: &[u8]) -> Result<(), RootsError> {
+    pub fn free(&mut self, extent: Extent, memory: &[u8]) -> Result<()> {
         let Extent { start, len } = extent;
         if extent.end() > memory.len() as u64 {
-            return Err(RootsError::PastMemory { start, len });
+            bail!("the profile quarantines {len} bytes at {start:#x}, which is past the end of memory");
         }
         if len == 0 || self.freed.get(&start).is_some_and(|object| object.extent.len >= len) {
             return Ok(());
@@ -155,7 +166,7 @@ pub fn field(memory: &[u8], pointer: u32, offset: Option<i32>) -> Option<u32> {
 
 #[cfg(test)]
 mod tests {
-    use super::{Fields, HeapState, NonZeroU64, RootsError};
+    use super::{Fields, HeapState, NonZeroU64};
 
     /// With a size of 0 instead, nothing would be quarantined and every access would pass.
     #[test]
@@ -166,6 +177,8 @@ mod tests {
             heap.size(4, &[7, 0, 0, 0, 0, 0, 0, 0])
         };
         assert_eq!(size(-4).unwrap(), 7);
-        assert!([-8, 1].into_iter().all(|at| matches!(size(at), Err(RootsError::UnreadableSize(4)))));
+        assert!(
+            [-8, 1].into_iter().all(|at| size(at).unwrap_err().to_string().contains("at 0x4 lies outside"))
+        );
     }
 }

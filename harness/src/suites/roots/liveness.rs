@@ -2,12 +2,13 @@
 
 use wasmparser::Operator;
 
-use super::error::RootsError;
+use super::error::diverged;
 use super::program::Program;
+use crate::model::Result;
 
 /// Whether some path from the call at `site` reads `local` before it writes it.
-pub fn is_read_after(program: &Program, site: u32, local: u32) -> Result<bool, RootsError> {
-    let body = program.body_at(site).ok_or(RootsError::Diverged)?;
+pub fn is_read_after(program: &Program, site: u32, local: u32) -> Result<bool> {
+    let body = program.body_at(site).ok_or_else(diverged)?;
     let code = body.code.get_operators_reader()?.into_iter_with_offsets().collect::<Result<Vec<_>, _>>()?;
     let successors = successors(code.iter().map(|(operator, _)| operator))?;
     let mut seen = vec![false; code.len()];
@@ -37,7 +38,7 @@ struct Open {
 }
 
 /// For each instruction, the ones that can run next.
-fn successors<'a>(code: impl Iterator<Item = &'a Operator<'a>>) -> Result<Vec<Vec<usize>>, RootsError> {
+fn successors<'a>(code: impl Iterator<Item = &'a Operator<'a>>) -> Result<Vec<Vec<usize>>> {
     let mut successors: Vec<Vec<usize>> = Vec::new();
     let mut open = vec![Open::default()];
     for (at, operator) in code.enumerate() {

@@ -34,12 +34,13 @@ use std::collections::HashSet;
 use std::num::NonZeroU64;
 use std::time::Duration;
 
-pub use error::RootsError;
 pub use profile::Profile;
 pub use verdict::{Access, Ending, Holder, Judgement, LostRoot, Object, Storage, Verdict};
 
 use crate::call::Backend;
+use crate::model::{Result, bail};
 use body::Mode;
+use error::diverged;
 use exemptions::Exemptions;
 use heap::{Fault, Held};
 use program::Program;
@@ -77,11 +78,11 @@ impl Options {
 pub struct Checker(Runner);
 
 impl Checker {
-    pub fn new(backend: Backend) -> Result<Checker, RootsError> {
+    pub fn new(backend: Backend) -> Result<Checker> {
         Runner::new(backend).map(Checker)
     }
 
-    pub fn check(&self, wasm: &[u8], profile: &Profile, options: &Options) -> Result<Verdict, RootsError> {
+    pub fn check(&self, wasm: &[u8], profile: &Profile, options: &Options) -> Result<Verdict> {
         let trial = Trial { runner: &self.0, program: Program::read(wasm)?, profile, options };
         let exemptions = Exemptions::new(&trial.program, profile);
         exemptions.expect_checked(&options.invoke)?;
@@ -90,10 +91,12 @@ impl Checker {
         let judgement = match stop {
             Stop::Fault(fault) => Judgement::Lost(Box::new(trial.explain(fault, stack)?)),
             Stop::Ended(Ending::Returned(_)) if figures.collections == 0 => {
-                return Err(RootsError::NoCollection {
-                    allocations: figures.allocations,
-                    every: options.every,
-                });
+                bail!(
+                    "no collection ran, so nothing was checked: the program made {} allocations, and `--every` \
+                     is {}",
+                    figures.allocations,
+                    options.every
+                );
             }
             Stop::Ended(stressed) => {
                 let unstressed;
@@ -101,14 +104,14 @@ impl Checker {
                     options.compare.then(|| trial.unstressed()).transpose()?.unzip();
                 Judgement::of(stressed, unstressed)
             }
-            Stop::HoldersFound(_) => return Err(RootsError::Diverged),
+            Stop::HoldersFound(_) => return Err(diverged()),
         };
         Ok(Verdict { judgement, functions: exemptions.functions(), figures, time, unstressed_time })
     }
 }
 
 /// The module as [`Checker::check`] runs it.
-pub fn rewritten(wasm: &[u8], profile: &Profile) -> Result<Vec<u8>, RootsError> {
+pub fn rewritten(wasm: &[u8], profile: &Profile) -> Result<Vec<u8>> {
     rewrite::rewrite(&Program::read(wasm)?, profile, Mode::Checked)
 }
 
@@ -120,20 +123,20 @@ struct Trial<'a> {
 }
 
 impl Trial<'_> {
-    fn run(&self, mode: Mode) -> Result<Run, RootsError> {
+    fn run(&self, mode: Mode) -> Result<Run> {
         self.runner.run(&self.program, self.profile, self.options, mode)
     }
 
-    fn unstressed(&self) -> Result<(Ending, Duration), RootsError> {
+    fn unstressed(&self) -> Result<(Ending, Duration)> {
         match self.run(Mode::Plain)? {
             Run { stop: Stop::Ended(ending), time, .. } => Ok((ending, time)),
-            _ => Err(RootsError::Diverged),
+            _ => Err(diverged()),
         }
     }
 
-    fn explain(&self, fault: Fault, stack: Vec<String>) -> Result<LostRoot, RootsError> {
+    fn explain(&self, fault: Fault, stack: Vec<String>) -> Result<LostRoot> {
         let Fault { site, address, width, object } = fault;
-        let function = self.program.function_at(site).ok_or(RootsError::Diverged)?;
+        let function = self.program.function_at(site).ok_or_else(diverged)?;
         let instruction = instruction::name(&self.program.operator_at(site)?);
         let callers = stack.into_iter().skip(1).collect();
         let access = Access {
@@ -156,11 +159,11 @@ impl Trial<'_> {
     }
 
     /// The innermost frame comes first. Recursion repeats a holder, which is named once.
-    fn live_holders(&self, held: &[Held]) -> Result<Vec<Holder>, RootsError> {
+    fn live_holders(&self, held: &[Held]) -> Result<Vec<Holder>> {
         let mut seen = HashSet::new();
         let mut holders = Vec::new();
         for &Held { site, slot } in held.iter().rev().filter(|held| seen.insert(**held)) {
-            let function = self.program.function_at(site).ok_or(RootsError::Diverged)?;
+            let function = self.program.function_at(site).ok_or_else(diverged)?;
             let storage = match u32::try_from(slot) {
                 Ok(index) if !liveness::is_read_after(&self.program, site, index)? => continue,
                 Ok(index) => Storage::Local { index, name: self.program.local_name(function, index) },

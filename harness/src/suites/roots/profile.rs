@@ -7,8 +7,7 @@ use std::sync::Arc;
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::error::{ProfileProblem, RootsError};
-use crate::model::{Location, Origin, Source};
+use crate::model::{Error, Location, Origin, Result, Source, format_err};
 use crate::stored;
 
 /// The newest format that this release reads.
@@ -119,15 +118,18 @@ impl Patterns {
 
 impl Profile {
     /// A built-in profile by its name, or else a file.
-    pub fn load(name: &Path) -> Result<Profile, RootsError> {
+    pub fn load(name: &Path) -> Result<Profile> {
         if name == Path::new("assemblyscript") {
             return Profile::parse("profiles/assemblyscript.toml", ASSEMBLYSCRIPT);
         }
-        Profile::read(Source::load(name).map_err(RootsError::UnreadableProfile)?)
+        Profile::read(
+            Source::load(name)
+                .map_err(|error| format_err!("{error}; the built-in profile is `assemblyscript`"))?,
+        )
     }
 
     /// `name` is what errors call the text.
-    pub fn parse(name: &str, text: &str) -> Result<Profile, RootsError> {
+    pub fn parse(name: &str, text: &str) -> Result<Profile> {
         Profile::read(Arc::new(Source {
             name: name.to_owned(),
             text: text.to_owned(),
@@ -135,12 +137,10 @@ impl Profile {
         }))
     }
 
-    fn read(source: Arc<Source>) -> Result<Profile, RootsError> {
+    fn read(source: Arc<Source>) -> Result<Profile> {
         let runtime: Runtime = stored::parse(&source, FORMAT)?;
         match runtime.flaw() {
-            Some((problem, span)) => {
-                Err(RootsError::Profile { problem, location: Location { source, span } })
-            }
+            Some((problem, span)) => Err(problem.at(Location { source, span })),
             None => Ok(Profile { source, runtime }),
         }
     }
@@ -151,24 +151,31 @@ impl Profile {
 }
 
 impl Runtime {
-    fn flaw(&self) -> Option<(ProfileProblem, Range<usize>)> {
+    fn flaw(&self) -> Option<(Error, Range<usize>)> {
         let Collect { function, code } = self.collect.get_ref();
         if function.is_some() == code.is_some() {
-            return Some((ProfileProblem::OneOf("function", "code"), self.collect.span()));
+            return Some((
+                format_err!("this needs either `function` or `code`, and not both"),
+                self.collect.span(),
+            ));
         }
         let is_misplaced = |hook: &Hook| hook.before.is_some() == hook.after.is_some();
         if let Some(hook) = self.hooks.iter().find(|hook| is_misplaced(hook.get_ref())) {
-            return Some((ProfileProblem::OneOf("before", "after"), hook.span()));
+            return Some((format_err!("this needs either `before` or `after`, and not both"), hook.span()));
         }
         match (&self.free, &self.imports.message) {
-            (Some(free), _) if self.alloc.size.is_none() && self.object.size_at.is_none() => {
-                Some((ProfileProblem::NoSize, free.function.span()))
-            }
-            (None, _) if !self.snippets().any(|code| code.get_ref().contains("$quarantine")) => {
-                Some((ProfileProblem::NothingFreed, self.collect.span()))
-            }
+            (Some(free), _) if self.alloc.size.is_none() && self.object.size_at.is_none() => Some((
+                format_err!("`[free]` needs the object's size: give `alloc.size` or `object.size_at`"),
+                free.function.span(),
+            )),
+            (None, _) if !self.snippets().any(|code| code.get_ref().contains("$quarantine")) => Some((
+                format_err!(
+                    "nothing is ever quarantined: add `[free]`, or a `[[hook]]` that calls `$quarantine`"
+                ),
+                self.collect.span(),
+            )),
             (_, Some(message)) if *message.get_ref() == Message::Utf16 && self.object.size_at.is_none() => {
-                Some((ProfileProblem::NoMessageSize, message.span()))
+                Some((format_err!("a UTF-16 message needs its size: give `object.size_at`"), message.span()))
             }
             _ => None,
         }

@@ -9,7 +9,7 @@ use wasmparser::{
     Parser, Payload, ValidPayload, Validator, ValidatorResources, WasmFeatures,
 };
 
-use super::error::RootsError;
+use crate::model::{Result, bail, format_err};
 use crate::wasm::one_line;
 
 pub struct Program<'a> {
@@ -41,18 +41,21 @@ impl Body<'_> {
 }
 
 impl<'a> Program<'a> {
-    pub fn read(wasm: &'a [u8]) -> Result<Program<'a>, RootsError> {
+    pub fn read(wasm: &'a [u8]) -> Result<Program<'a>> {
+        let malformed = |error| format_err!("truncated, malformed or invalid WebAssembly: {error}");
         let mut validator = Validator::new();
         let (mut bodies, mut exports, mut names, mut types) = (Vec::new(), Vec::new(), None, None);
         for payload in Parser::new(0).parse_all(wasm) {
-            let payload = payload?;
-            match validator.payload(&payload)? {
+            let payload = payload.map_err(malformed)?;
+            match validator.payload(&payload).map_err(malformed)? {
                 ValidPayload::Func(function, code) => bodies.push(Body { code, function }),
                 ValidPayload::End(all) => types = Some(all),
                 _ => {}
             }
             match payload {
-                Payload::ExportSection(section) => exports = section.into_iter().collect::<Result<_, _>>()?,
+                Payload::ExportSection(section) => {
+                    exports = section.into_iter().collect::<Result<_, _>>().map_err(malformed)?
+                }
                 Payload::CustomSection(section) => {
                     if let KnownCustom::Name(section) = section.as_known() {
                         names = Some(section);
@@ -61,13 +64,13 @@ impl<'a> Program<'a> {
                 _ => {}
             }
         }
-        let types = types.ok_or(RootsError::Unsupported("no end"))?;
+        let types = types.ok_or_else(|| format_err!("the module has no end"))?;
         if types.as_ref().memory_count() == 0 {
-            return Err(RootsError::Unsupported("no memory, so it has no collector to check"));
+            bail!("the module has no memory, so it has no collector to check");
         }
         let memory = types.as_ref().memory_at(0);
         if memory.memory64 {
-            return Err(RootsError::Unsupported("a 64-bit memory, which `roots` does not support"));
+            bail!("the module has a 64-bit memory, which `roots` does not support");
         }
         let mut program = Program {
             wasm,
@@ -80,7 +83,7 @@ impl<'a> Program<'a> {
             globals: HashMap::new(),
             locals: HashMap::new(),
         };
-        program.validate_bodies()?;
+        program.validate_bodies().map_err(malformed)?;
         // As in engines, a damaged name section costs only names.
         let _ = names.map(|section| program.read_names(section));
         for export in exports {
@@ -175,7 +178,7 @@ impl<'a> Program<'a> {
         self.body_at(site).map(|body| body.function.index)
     }
 
-    pub fn operator_at(&self, site: u32) -> Result<Operator<'a>, RootsError> {
+    pub fn operator_at(&self, site: u32) -> Result<Operator<'a>> {
         let rest = self.wasm.get(site as usize..).unwrap_or_default();
         Ok(wasmparser::OperatorsReader::new(wasmparser::BinaryReader::new(rest, site as usize)).read()?)
     }

@@ -18,12 +18,13 @@ use wasm_encoder::{
 use wasmparser::{ExternalKind, Parser, Payload};
 
 use super::body::{self, Helpers, Mode};
-use super::error::RootsError;
+use super::error::diverged;
 use super::exemptions::Exemptions;
 use super::glue::{Glue, HOST, HOST_FUNCTIONS, Link};
 use super::heap::Extent;
 use super::profile::Profile;
 use super::program::Program;
+use crate::model::{Error, Result, bail};
 
 /// The export through which the host reads the program's memory.
 pub const MEMORY: &str = "roots:memory";
@@ -31,22 +32,18 @@ pub const MEMORY: &str = "roots:memory";
 type Mapped<T> = Result<T, reencode::Error>;
 
 /// The module that runs in this mode. Unstressed, that is the original, unless the engine cannot run it.
-pub fn runnable<'a>(
-    program: &Program<'a>,
-    profile: &Profile,
-    mode: Mode,
-) -> Result<Cow<'a, [u8]>, RootsError> {
+pub fn runnable<'a>(program: &Program<'a>, profile: &Profile, mode: Mode) -> Result<Cow<'a, [u8]>> {
     match mode {
         Mode::Plain if !program.uses_threads => Ok(program.wasm.into()),
         _ => rewrite(program, profile, mode).map(Cow::Owned),
     }
 }
 
-pub fn rewrite(program: &Program, profile: &Profile, mode: Mode) -> Result<Vec<u8>, RootsError> {
+pub fn rewrite(program: &Program, profile: &Profile, mode: Mode) -> Result<Vec<u8>> {
     let watched = if let Mode::Replay(extent) = mode { extent } else { Extent::default() };
     let glue = Glue::new(program, profile, watched)?;
     let (mut added, exports) = GlueIndices::new(program, &glue)?;
-    let export = |name: &str| exports.get(name).copied().ok_or(RootsError::Diverged);
+    let export = |name: &str| exports.get(name).copied().ok_or_else(diverged);
     let helpers = Helpers {
         shadow: added.shadow,
         held: export("held")?,
@@ -118,10 +115,7 @@ struct GlueIndices {
 
 impl GlueIndices {
     /// Also returns the new index of each export. The links to the program's functions are left to fill in.
-    fn new<'g>(
-        program: &Program,
-        glue: &'g Glue,
-    ) -> Result<(GlueIndices, HashMap<&'g str, u32>), RootsError> {
+    fn new<'g>(program: &Program, glue: &'g Glue) -> Result<(GlueIndices, HashMap<&'g str, u32>)> {
         let types = program.types.as_ref();
         let mut indices = GlueIndices {
             functions: (0..).take(HOST_FUNCTIONS.len() + glue.functions.len()).collect(),
@@ -187,7 +181,7 @@ struct Sections {
 }
 
 impl Sections {
-    fn import_host(&mut self, indices: &mut GlueIndices, glue: &[u8]) -> Result<(), RootsError> {
+    fn import_host(&mut self, indices: &mut GlueIndices, glue: &[u8]) -> Result<()> {
         for payload in Parser::new(0).parse_all(glue) {
             let Payload::ImportSection(section) = payload? else { continue };
             for import in section.into_imports().take(HOST_FUNCTIONS.len()) {
@@ -199,7 +193,7 @@ impl Sections {
     }
 
     /// All but the code. Custom sections are dropped, since their offsets no longer hold.
-    fn add_program(&mut self, indices: &mut ProgramIndices, wasm: &[u8]) -> Result<(), RootsError> {
+    fn add_program(&mut self, indices: &mut ProgramIndices, wasm: &[u8]) -> Result<()> {
         for payload in Parser::new(0).parse_all(wasm) {
             match payload? {
                 Payload::ImportSection(it) => indices.parse_import_section(&mut self.imports, it)?,
@@ -211,7 +205,7 @@ impl Sections {
                     self.start = Some(StartSection { function_index: indices.function_index(func)? });
                 }
                 Payload::TagSection(_) => {
-                    return Err(RootsError::Unsupported("wasm exceptions, which `roots` does not support"));
+                    bail!("the module has wasm exceptions, which `roots` does not support");
                 }
                 other => self.add_definitions(indices, other)?,
             }
@@ -219,7 +213,7 @@ impl Sections {
         Ok(())
     }
 
-    fn add_glue(&mut self, indices: &mut GlueIndices, wasm: &[u8]) -> Result<(), RootsError> {
+    fn add_glue(&mut self, indices: &mut GlueIndices, wasm: &[u8]) -> Result<()> {
         for payload in Parser::new(0).parse_all(wasm) {
             match payload? {
                 Payload::CodeSectionEntry(body) => indices.parse_function_body(&mut self.code, body)?,

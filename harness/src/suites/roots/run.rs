@@ -9,7 +9,7 @@ use wasmtime::{Store, Trap, Val, ValType, WasmBacktrace};
 
 use super::Options;
 use super::body::Mode;
-use super::error::RootsError;
+use super::error::{diverged, quoted};
 use super::glue::HOST;
 use super::heap::{Extent, Fault, HeapState, Held, field};
 use super::profile::{Message, Profile};
@@ -17,6 +17,7 @@ use super::program::Program;
 use super::rewrite::{self, MEMORY};
 use super::verdict::{Ending, Figures};
 use crate::call::Backend;
+use crate::model::{Error, Result, bail, format_err};
 use crate::wasm::one_line;
 
 const TICK: Duration = Duration::from_millis(50);
@@ -50,28 +51,22 @@ struct Abort(String);
 type Host<'a> = Caller<'a, HeapState>;
 
 impl Runner {
-    pub fn new(backend: Backend) -> Result<Runner, RootsError> {
+    pub fn new(backend: Backend) -> Result<Runner> {
         let engine = backend.config().and_then(|mut config| Engine::new(config.epoch_interruption(true)));
-        let engine = engine.map_err(RootsError::Engine)?;
+        let engine = engine.map_err(unloadable)?;
         let clock = engine.weak();
         let tick = move || {
             while clock.upgrade().map(|engine| engine.increment_epoch()).is_some() {
                 thread::sleep(TICK);
             }
         };
-        thread::Builder::new().spawn(tick).map_err(|error| RootsError::Engine(error.into()))?;
+        thread::Builder::new().spawn(tick).map_err(|error| unloadable(error.into()))?;
         Ok(Runner(engine))
     }
 
-    pub fn run(
-        &self,
-        program: &Program,
-        profile: &Profile,
-        options: &Options,
-        mode: Mode,
-    ) -> Result<Run, RootsError> {
+    pub fn run(&self, program: &Program, profile: &Profile, options: &Options, mode: Mode) -> Result<Run> {
         let wasm = rewrite::runnable(program, profile, mode)?;
-        let module = Module::from_binary(&self.0, &wasm).map_err(RootsError::Engine)?;
+        let module = Module::from_binary(&self.0, &wasm).map_err(unloadable)?;
         let (arguments, mut results) = prepare_call(&module, options)?;
         let mut store = Store::new(&self.0, HeapState::new(profile.runtime.object, options.every));
         let imports = supply(&mut store, &module, profile, mode)?;
@@ -85,17 +80,19 @@ impl Runner {
                     start.call(&mut store, &[], &mut [])?;
                 }
             }
-            let export = instance.get_func(&mut store, &options.invoke).ok_or(RootsError::Diverged)?;
+            let export = instance.get_func(&mut store, &options.invoke).ok_or_else(diverged)?;
             export.call(&mut store, &arguments, &mut results)
         });
         let (time, figures) = (started.elapsed(), store.data().figures);
         let (stop, stack) = match called {
             Ok(()) => (Stop::Ended(Ending::Returned(results.iter().map(show).collect())), Vec::new()),
             Err(error) if error.downcast_ref() == Some(&Trap::Interrupt) => {
-                return Err(RootsError::TimedOut {
-                    limit: options.timeout,
-                    collections: figures.collections,
-                });
+                bail!(
+                    "the program timed out after {} s and {} collections; raise `--timeout`, or collect less \
+                     often with `--every`",
+                    options.timeout.as_secs_f64(),
+                    figures.collections
+                );
             }
             Err(error) => {
                 let stack = stack(&error, program, matches!(wasm, Cow::Owned(_)));
@@ -104,6 +101,10 @@ impl Runner {
         };
         Ok(Run { stop, stack, figures, time })
     }
+}
+
+fn unloadable(error: wasmtime::Error) -> Error {
+    format_err!("the engine cannot load the module: {error:#}")
 }
 
 fn stack(error: &wasmtime::Error, program: &Program, is_rewritten: bool) -> Vec<String> {
@@ -115,24 +116,24 @@ fn stack(error: &wasmtime::Error, program: &Program, is_rewritten: bool) -> Vec<
         .collect()
 }
 
-fn stop(error: wasmtime::Error, function: Option<String>) -> Result<Stop, RootsError> {
+fn stop(error: wasmtime::Error, function: Option<String>) -> Result<Stop> {
     let cause = match (error.downcast_ref::<Trap>(), error.downcast_ref::<Abort>()) {
         (Some(trap), _) => format!("traps ({})", trap.to_string().trim_start_matches("wasm trap: ")),
         (_, Some(abort)) => abort.to_string(),
-        _ => return error.downcast().map_err(|other| other.downcast().unwrap_or_else(RootsError::Engine)),
+        _ => return error.downcast().map_err(|other| other.downcast().unwrap_or_else(unloadable)),
     };
     Ok(Stop::Ended(Ending::Trapped { cause, function }))
 }
 
 /// The arguments, and room for the results.
-fn prepare_call(module: &Module, options: &Options) -> Result<(Vec<Val>, Vec<Val>), RootsError> {
+fn prepare_call(module: &Module, options: &Options) -> Result<(Vec<Val>, Vec<Val>)> {
     let name = options.invoke.clone();
     let Some(ExternType::Func(ty)) = module.get_export(&name) else {
         let functions = module.exports().filter(|export| export.ty().func().is_some());
-        return Err(RootsError::UnknownExport {
-            name,
-            exported: functions.map(|it| it.name().into()).collect(),
-        });
+        bail!(
+            "the module exports no function `{name}`; it exports {}",
+            quoted(&Vec::from_iter(functions.map(|it| it.name().to_owned())))
+        );
     };
     let argument = |(ty, &value): (ValType, &i64)| match ty {
         ValType::I32 => {
@@ -147,7 +148,10 @@ fn prepare_call(module: &Module, options: &Options) -> Result<(Vec<Val>, Vec<Val
         }
         _ => {
             let parameters = ty.params().map(|ty| ty.to_string()).collect::<Vec<_>>().join(", ");
-            Err(RootsError::Arguments { name, parameters, given: options.arguments.clone() })
+            Err(format_err!(
+                "`{name}` takes ({parameters}), which the arguments {:?} do not fit; give each with `--arg`",
+                options.arguments
+            ))
         }
     }
 }
@@ -169,7 +173,7 @@ fn supply(
     module: &Module,
     profile: &Profile,
     mode: Mode,
-) -> Result<Vec<Extern>, RootsError> {
+) -> Result<Vec<Extern>> {
     let (mut supplied, mut missing) = (Vec::new(), Vec::new());
     let imports = &profile.runtime.imports;
     let full_name = |import: &ImportType| format!("{}.{}", import.module(), import.name());
@@ -185,7 +189,7 @@ fn supply(
             ExternType::Func(ty) if imports.ignore.matches(&name) => {
                 ty.default_value(&mut *store).ok().map(Extern::from)
             }
-            ExternType::Memory(ty) => Some(Memory::new(&mut *store, ty).map_err(RootsError::Engine)?.into()),
+            ExternType::Memory(ty) => Some(Memory::new(&mut *store, ty).map_err(unloadable)?.into()),
             _ => None,
         };
         match value {
@@ -193,7 +197,14 @@ fn supply(
             None => missing.push(name),
         }
     }
-    if missing.is_empty() { Ok(supplied) } else { Err(RootsError::Imports(missing)) }
+    if missing.is_empty() {
+        Ok(supplied)
+    } else {
+        Err(format_err!(
+            "cannot supply the imports {}; a profile can list functions under `imports.ignore` or `imports.abort`",
+            quoted(&missing)
+        ))
+    }
 }
 
 /// One of the functions that `glue` imports.
@@ -229,7 +240,7 @@ fn hook(store: &mut Store<HeapState>, name: &str, mode: Mode) -> Option<Func> {
         "roots:touched" => {
             Func::wrap(store, |host: Host, address: u32, width: u32, site: u32| -> wasmtime::Result<()> {
                 let object = host.data().touched(Extent { start: address, len: width });
-                let object = *object.ok_or(RootsError::Diverged)?;
+                let object = *object.ok_or_else(diverged)?;
                 Err(Stop::Fault(Fault { site, address, width, object }).into())
             })
         }

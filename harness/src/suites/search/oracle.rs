@@ -6,11 +6,10 @@ use std::sync::Arc;
 use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
 use super::external;
-use crate::call::InternalError;
 use crate::casefile::read_cases;
 use crate::finding::{Blame, Call, Finding, Kind, Outcome, Tool};
 use crate::known::{EntryId, Known};
-use crate::model::{Cases, Origin, Shape, Signature, Source, Subject, case_text};
+use crate::model::{Cases, Error, Origin, Result, Shape, Signature, Source, Subject, case_text};
 use crate::pair::{self, CheckError};
 use crate::suites::encode::{self, Building, ExternalEncoder};
 use crate::toolchain::TIMED_OUT;
@@ -89,15 +88,10 @@ impl Oracle<'_> {
     }
 
     /// The same for generated shapes. They are all counted as searched, so each must be valid.
-    pub fn generated_subjects(
-        &self,
-        signatures: &[Signature],
-    ) -> Result<Vec<Option<Subject>>, InternalError> {
+    pub fn generated_subjects(&self, signatures: &[Signature]) -> Result<Vec<Option<Subject>>> {
         let subjects = self.subjects(&Vec::from_iter(signatures));
         match subjects.iter().position(Option::is_none) {
-            Some(at) => {
-                Err(InternalError::Missing(format!("a valid case for the shape `{}`", signatures[at])))
-            }
+            Some(at) => Err(Error::missing(format!("a valid case for the shape `{}`", signatures[at]))),
             None => Ok(subjects),
         }
     }

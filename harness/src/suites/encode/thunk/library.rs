@@ -10,9 +10,9 @@ use wasm_encoder::{
 
 use super::plan::{Payload, Plan};
 use super::{Thunk, code};
-use crate::call::{Engine, How, LoadError, Runnable, Travel};
+use crate::call::{Engine, How, Runnable, Travel};
 use crate::encoding::Raised;
-use crate::model::ValueType;
+use crate::model::{Result, ValueType};
 use crate::probe::PEER;
 use crate::wasm::{Interface, encoded, memory_type};
 
@@ -49,9 +49,9 @@ impl Library {
         planned.symmetric_difference(&pointers.chain(travel.buffer).collect()).copied().collect()
     }
 
-    pub(super) fn load(&self, engine: &Engine) -> Result<Runnable, LoadError> {
+    pub(super) fn load(&self, engine: &Engine) -> Result<Runnable> {
         let wasm = self.module().finish();
-        let interface = Interface::read(&wasm).map_err(wasmtime::Error::new)?;
+        let interface = Interface::read(&wasm)?;
         engine.load(&wasm, Arc::new(interface))
     }
 

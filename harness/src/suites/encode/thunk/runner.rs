@@ -8,10 +8,10 @@ use super::hosts::{COMPILED, Round, show, widened};
 use super::library::export_name;
 use super::{Library, Thunk};
 use crate::call::{
-    Arena, CallError, Engine, Exercise, InternalError, LoadError, Mismatch, PairRunner, Trap, Travel, Value,
-    number, rounds,
+    Arena, CallError, Engine, Exercise, Mismatch, PairRunner, Trap, Travel, Value, number, rounds,
 };
 use crate::encoding::{AREA_ALIGN, Frame};
+use crate::model::{Error, Result};
 use crate::pair::Built;
 use crate::probe::{Function, Place, Role, callee_name, caller_name};
 
@@ -40,12 +40,7 @@ pub enum Symptom {
 
 impl ThunkRunner {
     /// `built` has the data of module 0 in `arena`.
-    pub fn new(
-        engine: &Engine,
-        arena: Arena,
-        built: &Built,
-        library: &Library,
-    ) -> Result<ThunkRunner, LoadError> {
+    pub fn new(engine: &Engine, arena: Arena, built: &Built, library: &Library) -> Result<ThunkRunner> {
         let (compiled, thunks) = rayon::join(
             || built.wasm.as_ref().map(|wasm| engine.load(wasm, built.interface.clone())).transpose(),
             || library.load(engine),
@@ -64,7 +59,7 @@ impl ThunkRunner {
         function: &Function,
         frame: &Frame,
         thunks: usize,
-    ) -> Result<Option<Failure>, InternalError> {
+    ) -> Result<Option<Failure>> {
         let layouts: Vec<_> = function.places().map(|place| &*place.layout).collect();
         let (function, frame) = (Rc::new(function.clone()), Rc::new(frame.clone()));
         for (nth, mut values) in rounds(&layouts)?.into_iter().enumerate() {
@@ -77,7 +72,7 @@ impl ThunkRunner {
             let (function, frame, callee) = (function.clone(), frame.clone(), callee_name(index));
             let round = Rc::new(Round { function, frame, values, stacks, callee });
             if round.in_area().count() != round.area_values().count() {
-                return Err(InternalError::Missing("the frame offset of an argument".to_owned()));
+                return Err(Error::missing("the frame offset of an argument"));
             }
             for thunk in Thunk::ALL {
                 let symptom = match self.run(&round, thunk, index, export_name(thunk, thunks)) {
@@ -94,7 +89,7 @@ impl ThunkRunner {
     }
 
     /// How the compiler's caller passes its values.
-    pub fn watch(&mut self, index: usize, function: &Function) -> Result<Option<Travel>, InternalError> {
+    pub fn watch(&mut self, index: usize, function: &Function) -> Result<Option<Travel>> {
         self.modules.watch(&Exercise::new(index, function.clone())?, COMPILED)
     }
 
@@ -129,7 +124,7 @@ impl ThunkRunner {
         Ok(())
     }
 
-    fn compare(&mut self, round: &Round, thunk: Thunk) -> Result<Option<Mismatch>, InternalError> {
+    fn compare(&mut self, round: &Round, thunk: Thunk) -> Result<Option<Mismatch>> {
         let guest = self.modules.guest();
         for (place, value) in round.placed() {
             let Some(sent) = expected(thunk, &round.function, place, value) else { continue };

@@ -9,10 +9,10 @@ use rstest::rstest;
 
 use super::plan::{Move, Payload, Plan};
 use super::{Failure, Library, Symptom, Thunk, ThunkRunner};
-use crate::call::{InternalError, Mismatch};
+use crate::call::Mismatch;
 use crate::casefile::read_cases;
 use crate::encoding::{Dialect, Frame, Raised, compiler};
-use crate::model::{Cases, Origin, Source, Target};
+use crate::model::{Cases, Error, Origin, Result, Source, Target};
 use crate::pair::{Batch, Builds, build};
 use crate::probe::{Lowering, Probe, Role};
 use crate::toolchain::{self, Toolchain};
@@ -45,7 +45,7 @@ fn try_run(
     dialect: Dialect,
     plant: impl FnOnce(&mut Plan),
     plant_in_frame: impl FnOnce(&mut Frame),
-) -> Result<Option<Failure>, InternalError> {
+) -> Result<Option<Failure>> {
     let (cases, mut lowering) = (cases(text), Lowering::new(TARGET));
     let (batches, _) = Batch::plan(Probe::all_of(&cases.subjects[0], &mut lowering), &mut lowering);
     let (batch, toolset) = (&batches[0], Toolset::of(std::slice::from_ref(&CLANG)));
@@ -159,5 +159,5 @@ fn a_struct_pointer_that_is_not_restored_traps() {
 fn a_frame_that_leaves_an_argument_out_is_an_internal_error() {
     let text = r#"extern "C" { fn f(a: i32, b: i64); }"#;
     let checked = try_run(text, Dialect::Aligned, |_| {}, |frame| frame.entries.truncate(1));
-    assert!(matches!(checked, Err(InternalError::Missing(_))), "{checked:?}");
+    assert_eq!(checked.err(), Some(Error::missing("the frame offset of an argument")));
 }
