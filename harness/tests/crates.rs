@@ -39,6 +39,37 @@ fn contents(folder: PathBuf) -> BTreeMap<PathBuf, Vec<u8>> {
 }
 
 #[test]
+fn a_crate_is_checked_where_the_cache_cannot_be_written() {
+    let sandbox = codec("", "i32");
+    let mut check = sandbox.command();
+    check.args(["check", CODEC, "--opt", "0", "--format", "json"]).env("WASM_ABI_CACHE", sandbox.path(CODEC));
+    assert_eq!(Run::of(&mut check).exits(1).subjects("findings"), ["total"]);
+}
+
+#[test]
+fn cargos_target_folders_count_towards_the_limit_of_the_cache() {
+    let sandbox = codec("", "i64");
+    let folders = || {
+        let entries = sandbox.path(".cache/wasm-abi-crates").read_dir().unwrap();
+        Vec::from_iter(entries.map(|it| it.unwrap().path()).filter(|it| it.is_dir()))
+    };
+    // The file is sparse, so it takes no room.
+    let grow =
+        |folder: &PathBuf| std::fs::File::create(folder.join("target/large")).unwrap().set_len(3 << 30);
+    check(&sandbox, &[CODEC]).exits(0);
+    let [older] = &folders()[..] else { panic!("there is not one folder") };
+    grow(older).unwrap();
+    add_codec(&sandbox, "other", "", "i64");
+    check(&sandbox, &["other/Cargo.toml"]).exits(0);
+    assert!(older.exists());
+
+    let newer = folders().into_iter().find(|it| it != older).unwrap();
+    grow(&newer).unwrap();
+    check(&sandbox, &["other/Cargo.toml"]).exits(0);
+    assert_eq!(folders(), [newer]);
+}
+
+#[test]
 fn a_crate_is_checked_with_its_build_flags_and_left_as_it_was() {
     let sandbox = codec("", "i64");
     let before = contents(sandbox.path("my códec"));

@@ -297,11 +297,24 @@ fn a_library_that_was_interrupted_or_damaged_is_built_again() {
     let args = ["check", "ffi.rs", "--no-cache", "--opt", "0", "--target", WASM64, "--toolchain", &rustc];
     assert_eq!(sandbox.command().args(args).output().unwrap().status.code(), None);
     sandbox.run(&args).exits(0);
-    let [library] = &library_folders(&sandbox)[..] else { panic!("the draft is left") };
+    let [library] = &library_folders(&sandbox)[..] else { panic!("there is not one library") };
+    assert!(!library.join("drafts").exists());
 
     fs::write(library.join("libcore.rmeta"), "").unwrap();
     sandbox.run(&args).exits(0);
     assert_eq!(fs::read_to_string(sandbox.path("log")).unwrap().matches("core").count(), 3);
+}
+
+#[test]
+fn without_a_cache_that_can_be_written_each_run_builds_the_library() {
+    let sandbox = Sandbox::with("ffi.rs", POINT);
+    let rustc = copying_rustc(&sandbox, "");
+    let mut check = sandbox.command();
+    check.args(["check", "ffi.rs", "--opt", "0", "--target", WASM64, "--toolchain", &rustc]);
+    for _ in 0..2 {
+        Run::of(check.env("WASM_ABI_CACHE", sandbox.path("ffi.rs"))).exits(0);
+    }
+    assert_eq!(fs::read_to_string(sandbox.path("log")).unwrap().matches("core").count(), 2);
 }
 
 #[test]

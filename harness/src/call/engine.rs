@@ -1,18 +1,15 @@
 //! Compiling modules to machine code, which is kept for later runs.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-use std::path::Path;
 use std::sync::Arc;
 
 use wasmtime::{Module, OptLevel};
 
 use super::adapter::{Numbering, adapt};
 use super::backend::Backend;
-use crate::cache_store::{Store, stamp};
+use crate::cache_store::{Section, Store, stamp};
 use crate::model::{Error, Result, ValueType, WasmType, format_err};
 use crate::wasm::{Import, Interface};
-
-const MAX_CACHED_BYTES: u64 = 256 << 20;
 
 #[derive(Clone)]
 pub struct Engine {
@@ -50,9 +47,8 @@ impl Engine {
     }
 
     /// The same engine, with its machine code kept in the user's cache folder.
-    pub fn cached_in(self, folder: Option<&Path>) -> Engine {
-        let store = |root: &Path| Store { folder: root.join("wasm-abi-code"), max_bytes: MAX_CACHED_BYTES };
-        Engine { cache: folder.map(store), ..self }
+    pub fn cached_in(self, cache: Option<Store>) -> Engine {
+        Engine { cache, ..self }
     }
 
     pub fn load(&self, wasm: &[u8], interface: Arc<Interface>) -> Result<Runnable> {
@@ -86,11 +82,13 @@ impl Engine {
         let key = blake3::Hasher::new().update(compiled_by.as_bytes()).update(&source.wasm).finalize();
         // SAFETY: the entry is what `serialize` gave below, since the store checks its checksum. The folder
         // is the user's own, and is trusted as Cargo's target folder is.
-        if let Some(Ok(module)) = cache.get(&key).map(|code| unsafe { Module::deserialize(engine, code) }) {
+        if let Some(Ok(module)) =
+            cache.get(Section::Code, &key).map(|code| unsafe { Module::deserialize(engine, code) })
+        {
             return Ok(module);
         }
         let module = source.compile(engine)?;
-        cache.put(&key, &module.serialize()?);
+        cache.put(Section::Code, &key, &module.serialize()?);
         Ok(module)
     }
 }

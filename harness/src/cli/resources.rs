@@ -41,17 +41,13 @@ pub fn prepare(starts_programs: bool) -> Result<Option<Scratch>> {
 
 /// clang recurses once for each struct in a chain of pointers, and overflows the usual 8 MiB on 10,000.
 #[cfg(unix)]
-#[expect(unsafe_code, reason = "the standard library cannot set a resource limit")]
 fn widen_childrens_stacks() {
-    const WANTED: libc::rlim_t = 64 << 20;
-    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-    // SAFETY: both calls get a pointer to a live `rlimit`. If they fail, the limit stays as it was.
-    unsafe {
-        if libc::getrlimit(libc::RLIMIT_STACK, &raw mut limit) == 0 {
-            limit.rlim_cur = limit.rlim_cur.max(WANTED.min(limit.rlim_max));
-            libc::setrlimit(libc::RLIMIT_STACK, &raw const limit);
-        }
-    }
+    use rustix::process::{Resource, getrlimit, setrlimit};
+    const WANTED: u64 = 64 << 20;
+    let mut limit = getrlimit(Resource::Stack);
+    // `None` is no limit.
+    limit.current = limit.current.map(|current| current.max(WANTED.min(limit.maximum.unwrap_or(WANTED))));
+    let _ = setrlimit(Resource::Stack, limit);
 }
 
 /// How many files can be opened, up to `wanted`.

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::c::Library;
 use super::rust::Bindings;
 use super::{Checker, DeclaredError, Headers, reading};
+use crate::cache_store::Lease;
 use crate::finding::Outcome;
-use crate::package::{Build, CFile, Lease, Mode, Package};
+use crate::package::{Build, CFile, Mode, Package};
 use crate::toolchain::Toolchain;
 
 struct Crate {
@@ -63,7 +64,7 @@ impl Checker<'_> {
     /// stands in, as wasi-libc's headers do on the C side.
     fn build(self, package: &Package, pair: [&Toolchain; 2], mode: Mode) -> Result<Crate, DeclaredError> {
         let Build { rustc_run, c_files, uses_libc, lease } =
-            package.build(pair, self.toolset.cache_folder.as_deref(), mode)?;
+            package.build(pair, self.toolset.cache.as_ref(), mode)?;
         let read = |run| Bindings::of_crate(package.name(), &run, pair[1]);
         match rustc_run.map_err(DeclaredError::from).and_then(read) {
             Err(DeclaredError::Other(_) | DeclaredError::Refused { .. })

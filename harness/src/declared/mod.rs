@@ -166,12 +166,7 @@ impl Checker<'_> {
         for header in headers {
             let extract = header.extract();
             let bindings = Bindings::of_generated(
-                &rust::generate(
-                    header.name(),
-                    &extract.text,
-                    &extract.flags,
-                    self.toolset.cache_folder.as_deref(),
-                )?,
+                &rust::generate(header.name(), &extract.text, &extract.flags, self.toolset.cache.as_ref())?,
                 rustc,
             )?;
             let matches = matcher.matches(header, &bindings);

@@ -1,15 +1,15 @@
 //! Runs `cargo check` as far as the package's own crate.
 
 use std::env::consts::EXE_SUFFIX;
-use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, io};
+use std::{env, fs, io};
 
 use super::error::{cargo_failed, complaint};
 use super::manifest::default_cargo;
 use super::mirror::{self, LOCK_FILE};
 use super::{CFile, Package, RustcRun, SEPARATOR, published};
+use crate::cache_store::{Lease, Section, Store};
 use crate::model::{Error, Result, bail, format_err};
 use crate::process::{self, Output};
 use crate::toolchain::{Toolchain, time_limit};
@@ -41,13 +41,8 @@ pub struct Build {
     pub rustc_run: Result<RustcRun>,
     pub c_files: Vec<CFile>,
     pub uses_libc: bool,
+    /// The crate's dependencies lie in the build folder, so it must stay, and no other run may change it.
     pub lease: Lease,
-}
-
-/// The crate's dependencies lie in the build folder, so it must stay, and no other run may change it.
-pub struct Lease {
-    _lock: File,
-    _scratch: tempfile::TempDir,
 }
 
 struct Cargo<'a> {
@@ -63,17 +58,13 @@ struct Cargo<'a> {
 
 impl Package {
     /// It builds in `cache`, or else in a temporary folder.
-    pub fn build(&self, [clang, rustc]: [&Toolchain; 2], cache: Option<&Path>, mode: Mode) -> Result<Build> {
+    pub fn build(&self, [clang, rustc]: [&Toolchain; 2], cache: Option<&Store>, mode: Mode) -> Result<Build> {
         let scratch = tempfile::tempdir().map_err(|error| Error::unwritable(&env::temp_dir(), error))?;
-        let (notes, cache) = (scratch.path(), cache.unwrap_or(scratch.path()));
         let identity = format!("{:?}", (&self.workspace, &rustc.tool, rustc.dependency_flags(), mode, SHIM));
-        let folder = cache.join("wasm-abi-crates").join(&blake3::hash(identity.as_bytes()).to_hex()[..16]);
-        let unwritable = |error| Error::unwritable(&folder, error);
-        let lock = fs::create_dir_all(&folder)
-            .and_then(|()| File::create(folder.join("lock")))
-            .map_err(unwritable)?;
-        lock.lock().map_err(unwritable)?;
-        let cargo = Cargo { package: self, rustc, clang, folder: &folder, notes, mode };
+        let lease =
+            Lease::exclusive(cache, Section::Crates, &blake3::hash(identity.as_bytes()).to_hex()[..16])?;
+        let (folder, notes) = (lease.folder(), scratch.path());
+        let cargo = Cargo { package: self, rustc, clang, folder, notes, mode };
         cargo.install_shim()?;
 
         let output = cargo.check_without_writing_the_lock()?;
@@ -83,7 +74,7 @@ impl Package {
         let out_dir = rustc_run.as_ref().ok().and_then(|run| run.variable("OUT_DIR"));
         let c_files = out_dir.map(|out| CFile::all_noted(Path::new(out))).unwrap_or_default();
         let uses_libc = folder.join(USES_LIBC).exists();
-        Ok(Build { rustc_run, c_files, uses_libc, lease: Lease { _lock: lock, _scratch: scratch } })
+        Ok(Build { rustc_run, c_files, uses_libc, lease })
     }
 }
 

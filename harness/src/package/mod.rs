@@ -15,7 +15,7 @@ mod mirror;
 mod published;
 mod rustc_run;
 
-pub use build::{Build, Lease, Mode};
+pub use build::{Build, Mode};
 pub use c_file::{CFile, with_absolute_paths};
 pub use manifest::{Package, Selection, is_manifest};
 pub use rustc_run::RustcRun;

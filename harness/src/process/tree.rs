@@ -15,9 +15,11 @@ pub fn stop(child: &mut Child) -> io::Result<()> {
         return Ok(());
     }
     if cfg!(windows) {
-        quietly(Command::new("taskkill").args(["/T", "/F", "/PID", &child.id().to_string()]));
+        let mut taskkill = Command::new("taskkill");
+        taskkill.args(["/T", "/F", "/PID", &child.id().to_string()]);
+        let _ = taskkill.stdout(Stdio::null()).stderr(Stdio::null()).status();
     } else {
-        signal("STOP", &[child.id()]);
+        signal(Action::Suspend, &[child.id()]);
         stop_descendants(child.id());
     }
     child.kill()?;
@@ -27,15 +29,8 @@ pub fn stop(child: &mut Child) -> io::Result<()> {
 /// Makes a process whose parent has died a child of this one, so that it can still be found. Ctrl-C ends
 /// a wrapper script, but not what that has put in the background.
 #[cfg(target_os = "linux")]
-#[expect(unsafe_code, reason = "the standard library has no `prctl`")]
 pub fn adopt_orphans() {
-    use std::ffi::{c_int, c_ulong};
-    const PR_SET_CHILD_SUBREAPER: c_int = 36;
-    unsafe extern "C" {
-        fn prctl(option: c_int, ...) -> c_int;
-    }
-    // SAFETY: this option takes one number, and touches no memory.
-    unsafe { prctl(PR_SET_CHILD_SUBREAPER, 1 as c_ulong) };
+    let _ = rustix::process::set_child_subreaper(Some(rustix::process::getpid()));
 }
 
 /// They are suspended first, because the children of a dead process can no longer be found.
@@ -47,25 +42,30 @@ pub fn stop_descendants(process: u32) {
         if new.is_empty() {
             break;
         }
-        signal("STOP", &new);
+        signal(Action::Suspend, &new);
         suspended.extend(new);
     }
-    signal("KILL", &suspended);
+    signal(Action::Kill, &suspended);
 }
 
-fn signal(name: &str, processes: &[u32]) {
-    if !processes.is_empty() {
-        let script = format!(r#"kill -{name} "$@""#);
-        quietly(
-            Command::new("/bin/sh").args(["-c", &script, "sh"]).args(processes.iter().map(u32::to_string)),
-        );
+#[derive(Clone, Copy, PartialEq)]
+enum Action {
+    Suspend,
+    Kill,
+}
+
+/// A process may have ended by itself meanwhile, so a failure is ignored.
+#[cfg(unix)]
+fn signal(action: Action, processes: &[u32]) {
+    use rustix::process::{Pid, Signal, kill_process};
+    let signal = if action == Action::Kill { Signal::KILL } else { Signal::STOP };
+    for process in processes.iter().filter_map(|&id| Pid::from_raw(id.try_into().ok()?)) {
+        let _ = kill_process(process, signal);
     }
 }
 
-/// A process may have ended by itself meanwhile, so a failure means nothing.
-fn quietly(command: &mut Command) {
-    let _ = command.stdout(Stdio::null()).stderr(Stdio::null()).status();
-}
+#[cfg(not(unix))]
+fn signal(_: Action, _: &[u32]) {}
 
 fn descendants(process: u32) -> Vec<u32> {
     if Path::new("/proc/thread-self/children").exists() {

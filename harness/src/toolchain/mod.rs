@@ -39,7 +39,7 @@ use semver::Version;
 use crate::process::CommandLine;
 pub use build::{BuildError, Diagnostic, Job, TIMED_OUT};
 use cache::Cache;
-pub use cache::folder as cache_folder;
+pub use cache::store as cache_store;
 pub use clang::HeaderFlags;
 pub use compiler::time_limit;
 use compiler::{Compiler, Inquiry, Setup};

@@ -5,12 +5,13 @@
 mod keep;
 mod memo;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use keep::Keep;
 use memo::Memo;
 
+use crate::cache_store::Store;
 use crate::call::{Backend, Engine};
 use crate::finding::{Finding, Kind, Outcome, Tool};
 use crate::model::{Result, Target};
@@ -24,7 +25,7 @@ pub struct Toolset {
     pub is_target_fixed: bool,
     pub engine: Engine,
     /// `None` if nothing is to be kept between runs.
-    pub cache_folder: Option<PathBuf>,
+    pub cache: Option<Store>,
     keep: Option<Keep>,
     memo: Option<Arc<Memo>>,
 }
@@ -79,13 +80,13 @@ impl Toolset {
                 uses_cache,
             })?,
         };
-        let cache_folder = toolchain::cache_folder().filter(|_| uses_cache);
+        let cache = toolchain::cache_store().filter(|_| uses_cache);
         let engine = settings.engine.map_or_else(Engine::quickest_able, Engine::of)?;
         Ok(Toolset {
             toolchains,
             is_target_fixed: target.is_some(),
-            engine: engine.cached_in(cache_folder.as_deref()),
-            cache_folder,
+            engine: engine.cached_in(cache.clone()),
+            cache,
             keep: settings.keep.map(Keep::new).transpose()?,
             memo: None,
         })
@@ -177,7 +178,7 @@ impl Toolset {
             toolchains: toolchains.to_vec(),
             is_target_fixed: false,
             engine,
-            cache_folder: None,
+            cache: None,
             keep: None,
             memo: None,
         }

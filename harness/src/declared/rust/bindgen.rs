@@ -1,17 +1,14 @@
 //! The bindings that bindgen makes of a header.
 
 use std::env;
-use std::path::Path;
 
 use ::bindgen::{CodegenConfig, Formatter};
 use blake3::Hash;
 
 use super::STACK_BYTES;
-use crate::cache_store::{Store, stamp};
+use crate::cache_store::{Section, Store, stamp};
 use crate::declared::DeclaredError;
 use crate::toolchain;
-
-const MAX_CACHED_BYTES: u64 = 64 << 20;
 
 /// With bindgen's defaults, but for its layout assertions: the comparison takes their place, and says
 /// which functions a difference reaches. `flags` must name the target.
@@ -19,15 +16,16 @@ pub fn generate(
     name: &str,
     preprocessed: &str,
     flags: &[String],
-    cache_folder: Option<&Path>,
+    cache: Option<&Store>,
 ) -> Result<String, DeclaredError> {
-    let Some((root, key)) = cache_folder.and_then(|root| Some((root, key(preprocessed, flags)?))) else {
+    let Some((store, key)) = cache.and_then(|store| Some((store, key(preprocessed, flags)?))) else {
         return run(name, preprocessed, flags);
     };
-    let store = Store { folder: root.join("wasm-abi-bindings"), max_bytes: MAX_CACHED_BYTES };
-    match store.get(&key).map(String::from_utf8) {
+    match store.get(Section::Bindings, &key).map(String::from_utf8) {
         Some(Ok(text)) => Ok(text),
-        _ => run(name, preprocessed, flags).inspect(|text| store.put(&key, text.as_bytes())),
+        _ => {
+            run(name, preprocessed, flags).inspect(|text| store.put(Section::Bindings, &key, text.as_bytes()))
+        }
     }
 }
 

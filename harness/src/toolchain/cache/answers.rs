@@ -5,10 +5,7 @@ use std::path::{Path, PathBuf};
 use blake3::Hash;
 
 use super::identity::RealCommand;
-use crate::cache_store::Store;
-
-/// Room for 256 answers.
-const MAX_BYTES: u64 = 16 << 20;
+use crate::cache_store::{Section, Store};
 
 /// The answers of one binary, with one set of arguments and variables.
 pub struct Answers {
@@ -25,17 +22,16 @@ impl Answers {
             arguments: [&[program.display().to_string()], arguments].concat(),
             library: folder,
         };
-        let store = Store { folder: super::folder()?.join("wasm-abi-answers"), max_bytes: MAX_BYTES };
-        Some(Answers { store, identity: command.identity()? })
+        Some(Answers { store: super::store()?, identity: command.identity()? })
     }
 
     pub fn get(&self, question: &str) -> Option<String> {
-        String::from_utf8(self.store.get(&self.key(question))?).ok()
+        String::from_utf8(self.store.get(Section::Answers, &self.key(question))?).ok()
     }
 
     /// Only for an answer that the program gave itself. A wrapper may give another next time.
     pub fn put(&self, question: &str, answer: &str) {
-        self.store.put(&self.key(question), answer.as_bytes());
+        self.store.put(Section::Answers, &self.key(question), answer.as_bytes());
     }
 
     fn key(&self, question: &str) -> Hash {

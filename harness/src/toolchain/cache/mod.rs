@@ -10,18 +10,15 @@ mod answers;
 mod identity;
 
 use std::collections::HashMap;
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use blake3::{Hash, Hasher};
 
 use super::discover::{Environment, setting};
 use super::{BuildError, Diagnostic, Job, Toolchain};
-use crate::cache_store::Store;
+use crate::cache_store::{MAX_BYTES, Section, Store};
 pub use answers::Answers;
 pub use identity::{Moment, RealCommand, entries, has_any, is_binary, is_same_program};
-
-const MAX_BYTES: u64 = 256 << 20;
 
 const WASM_MAGIC: &[u8] = b"\0asm";
 
@@ -38,9 +35,13 @@ pub struct Cache {
     identities: Arc<Mutex<HashMap<String, Identity>>>,
 }
 
-/// The user's cache folder.
-pub fn folder() -> Option<PathBuf> {
-    std::path::absolute(setting("WASM_ABI_CACHE").or_else(|| Environment::of_process().cache)?).ok()
+/// The store in the user's cache folder.
+pub fn store() -> Option<Store> {
+    static STORE: LazyLock<Option<Store>> = LazyLock::new(|| {
+        let root = setting("WASM_ABI_CACHE").or_else(|| Environment::of_process().cache)?;
+        Some(Store::new(std::path::absolute(root).ok()?, MAX_BYTES))
+    });
+    STORE.clone()
 }
 
 impl Toolchain {
@@ -50,11 +51,7 @@ impl Toolchain {
 
     /// The same toolchain, with its builds kept in the user's cache folder.
     pub fn cached(self) -> Toolchain {
-        let cache = folder().map(|root| Cache {
-            store: Store { folder: root.join("wasm-abi-builds"), max_bytes: MAX_BYTES },
-            identities: Arc::default(),
-        });
-        Toolchain { cache, ..self }
+        Toolchain { cache: store().map(|store| Cache { store, identities: Arc::default() }), ..self }
     }
 }
 
@@ -75,7 +72,7 @@ impl Cache {
         let command = format!("{} {}", toolchain.version, toolchain.command_text(job));
         let mut hasher = Hasher::new_keyed(identity.as_bytes());
         let key = hasher.update(command.as_bytes()).update(b"\0").update(job.source.as_bytes()).finalize();
-        match self.store.get(&key) {
+        match self.store.get(Section::Builds, &key) {
             Some(wasm) if wasm.starts_with(WASM_MAGIC) => return Ok(wasm),
             Some(json) if let Ok(diagnostics) = serde_json::from_slice(&json) => {
                 return Err(BuildError::Refused { diagnostics });
@@ -86,7 +83,7 @@ impl Cache {
         // The compiler may have been rebuilt or configured anew while the run went on.
         let keep = |entry: &[u8]| {
             if toolchain.identity(Moment::AfterABuild) == Some(identity) {
-                self.store.put(&key, entry);
+                self.store.put(Section::Builds, &key, entry);
             }
         };
         // A crash or a time-out may be the machine's doing, but an error in a line will come again.
@@ -116,10 +113,8 @@ mod tests {
         let clang =
             Toolchain::from_command(&format!("{clang} --config-user-dir={}", settings.path().display()))
                 .unwrap();
-        let cache = Cache {
-            store: Store { folder: folder.path().to_owned(), max_bytes: 1 << 20 },
-            identities: Default::default(),
-        };
+        let cache =
+            Cache { store: Store::new(folder.path().to_owned(), 1 << 20), identities: Default::default() };
         let (builds, configuration) = (Cell::new(0), settings.path().join("clang.cfg"));
         let builds_after = |meanwhile: &dyn Fn()| {
             let build = || {

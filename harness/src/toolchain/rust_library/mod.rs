@@ -5,12 +5,14 @@
 //! and `alloc`.
 
 use std::fs::{self, File};
+use std::iter;
 use std::path::{Path, PathBuf};
-use std::{io, iter};
+use std::sync::{Arc, OnceLock};
 
 use super::ToolError;
 use super::compiler::{Setup, first_line, time_limit};
 use super::rustc::RUSTC;
+use crate::cache_store::{Lease, Section, stamp};
 use crate::process::{self, CommandLine, program_file, quote};
 
 /// Each depends on those before it.
@@ -50,8 +52,10 @@ pub struct Library {
     triple: Option<String>,
     sources: PathBuf,
     edition: String,
-    /// Its name tells compilers and targets apart.
-    folder: PathBuf,
+    /// Of its folder in the cache. It tells compilers and targets apart.
+    name: String,
+    /// Taken by `build_once`, so that no other run removes the library while this one uses it.
+    lease: Arc<OnceLock<Lease>>,
 }
 
 impl Library {
@@ -61,11 +65,6 @@ impl Library {
         let edition = edition_of(&sources.join("core/Cargo.toml")).ok_or_else(|| {
             RUSTC.unfit(command, format!("has no library for {triple}, and no rust-src to build one from"))
         })?;
-        let cache = super::cache_folder().ok_or(ToolError::Missing {
-            tool: "cache folder for Rust's library",
-            unfit: Vec::new(),
-            remedy: "set WASM_ABI_CACHE",
-        })?;
         let (launcher, own_flags) = RUSTC.split(command);
         let is_set_by_wrapper =
             setup.sets_target && !own_flags.iter().any(|flag| flag.starts_with("--target"));
@@ -73,50 +72,56 @@ impl Library {
             rustc: command.with_arguments(launcher.to_vec()),
             environment: setup.environment.clone(),
             triple: (!is_set_by_wrapper).then(|| triple.clone()),
-            folder: cache.join("wasm-abi-libraries").join(format!("{triple}-{}", identity(sysroot))),
+            name: format!("{triple}-{}", identity(sysroot)),
+            lease: Arc::default(),
             sources,
             edition,
         })
     }
 
+    fn folder(&self) -> PathBuf {
+        let cached = || super::cache_store().map(|store| store.folder(Section::Libraries).join(&self.name));
+        self.lease.get().map(|lease| lease.folder().to_owned()).or_else(cached).unwrap_or_default()
+    }
+
     /// The flag with which rustc finds it.
     pub fn search_flag(&self) -> String {
-        format!("-L{}", self.folder.display())
+        format!("-L{}", self.folder().display())
     }
 
     pub fn is_built(&self) -> bool {
-        fs::read_to_string(self.folder.join(STAMP)).is_ok_and(|stamp| stamp == sizes(&self.folder))
+        let folder = self.folder();
+        fs::read_to_string(folder.join(STAMP)).is_ok_and(|stamp| stamp == sizes(&folder))
     }
 
-    /// Runs that need it at once take turns, and the later ones find it built. It appears by a rename, so
-    /// a run that is killed leaves only a draft, which the next run removes.
+    /// Runs that need it at once take turns, and the later ones find it built. A run that is killed leaves
+    /// no stamp, so the next one starts again.
     pub fn build_once(&self) -> Result<(), ToolError> {
+        let lease = Lease::shared(super::cache_store().as_ref(), Section::Libraries, &self.name)?;
+        // A cache that cannot be written may have the library already.
+        if matches!(lease, Lease::Temporary(_)) && self.is_built() {
+            return Ok(());
+        }
+        let folder = self.lease.get_or_init(|| lease).folder();
+        let unusable = |error| ToolError::Io { path: folder.to_owned(), error };
+        let turn = File::create(folder.join("turn")).map_err(unusable)?;
+        turn.lock().map_err(unusable)?;
         if self.is_built() {
             return Ok(());
         }
-        let drafts = self.folder.with_added_extension("drafts");
-        let unusable = |error| ToolError::Io { path: self.folder.clone(), error };
-        let _lock = self.lock().map_err(unusable)?;
-        if self.is_built() {
-            return Ok(());
-        }
-        // Whatever cannot be removed makes a later step fail.
-        let _ = (fs::remove_dir_all(&self.folder), fs::remove_dir_all(&drafts));
+        let drafts = folder.join("drafts");
+        let _ = (fs::remove_file(folder.join(STAMP)), fs::remove_dir_all(&drafts));
         // A killed run's rustc may still be writing, so each draft has a name of its own.
         let draft =
             fs::create_dir_all(&drafts).and_then(|()| tempfile::tempdir_in(&drafts)).map_err(unusable)?;
-        CRATES.iter().try_for_each(|(name, source)| self.compile(name, source, draft.path()))?;
-        fs::write(draft.path().join(STAMP), sizes(draft.path())).map_err(unusable)?;
-        fs::rename(draft.path(), &self.folder).map_err(unusable)?;
-        let _ = fs::remove_dir(drafts);
-        Ok(())
-    }
-
-    /// The system releases it when the process ends, however it ends.
-    fn lock(&self) -> io::Result<File> {
-        self.folder.parent().map(fs::create_dir_all).transpose()?;
-        let file = File::create(self.folder.with_added_extension("lock"))?;
-        file.lock().map(|()| file)
+        for (name, source) in &CRATES {
+            self.compile(name, source, draft.path())?;
+        }
+        for file in CRATES.map(|(name, _)| metadata_file(name)) {
+            fs::rename(draft.path().join(&file), folder.join(file)).map_err(unusable)?;
+        }
+        let _ = fs::remove_dir_all(drafts);
+        fs::write(folder.join(STAMP), sizes(folder)).map_err(unusable)
     }
 
     fn compile(&self, name: &str, source: &Source, folder: &Path) -> Result<(), ToolError> {
@@ -174,8 +179,7 @@ fn identity(sysroot: &Path) -> String {
     files.sort();
     let mut hasher = blake3::Hasher::new();
     for file in files {
-        let stamp = fs::metadata(&file).ok().map(|it| (it.len(), it.modified().ok()));
-        hasher.update(format!("{} {stamp:?}", file.display()).as_bytes());
+        hasher.update(stamp(&file).as_bytes());
     }
     hasher.update(FLAGS.as_bytes());
     for (_, source) in CRATES {
@@ -186,7 +190,11 @@ fn identity(sysroot: &Path) -> String {
     hasher.finalize().to_hex()[..16].to_owned()
 }
 
+fn metadata_file(name: &str) -> String {
+    format!("lib{name}.rmeta")
+}
+
 fn sizes(folder: &Path) -> String {
-    let size = |name| fs::metadata(folder.join(format!("lib{name}.rmeta"))).map_or(0, |file| file.len());
+    let size = |name| fs::metadata(folder.join(metadata_file(name))).map_or(0, |file| file.len());
     CRATES.iter().map(|(name, _)| format!("{name} {}\n", size(name))).collect()
 }
