@@ -6,4 +6,4 @@ mod read;
 
 pub use builtin::built_in_sources;
 pub use paths::{files_in, is_header, read_paths};
-pub use read::{CaseError, read_cases, read_cases_in, read_type};
+pub use read::{read_cases, read_cases_in, read_type};

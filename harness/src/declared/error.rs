@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::dwarf::DwarfError;
-use crate::casefile::CaseError;
 use crate::finding::Tool;
 use crate::model::{Error, Location, Source};
 use crate::pair::CheckError;
@@ -30,7 +29,7 @@ pub enum DeclaredError {
     #[error("{tool} does not compile {name}\n{message}")]
     Refused { tool: Arc<Tool>, name: String, message: String },
     #[error("cannot read what rustc makes of {name}: {error}")]
-    Expansion { name: String, error: CaseError },
+    Expansion { name: String, error: Error },
     #[error("{tool} fails when it is asked to measure the declared types: {message}")]
     Survey { tool: Arc<Tool>, message: String },
     #[error("cannot read the types in an object file from {tool}: {error}")]

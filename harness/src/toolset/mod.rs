@@ -15,7 +15,7 @@ use crate::cache_store::Store;
 use crate::call::{Backend, Engine};
 use crate::finding::{Finding, Kind, Outcome, Tool};
 use crate::model::{Result, Target};
-use crate::toolchain::{self, BuildError, Job, Language, Selection, ToolError, Toolchain};
+use crate::toolchain::{self, BuildError, Job, Language, Selection, Toolchain};
 
 #[derive(Clone)]
 pub struct Toolset {

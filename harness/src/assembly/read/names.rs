@@ -24,12 +24,7 @@ impl<'a> Names<'a> {
             .text(7)?
             .into();
         let enclosing = metadata.rows(Table::NestedClass).map(|row| Ok((row.link(0)?, row.link(1)?)));
-        Ok(Names {
-            metadata,
-            assembly,
-            enclosing: enclosing.collect::<Result<_, _>>()?,
-            known: HashMap::new(),
-        })
+        Ok(Names { metadata, assembly, enclosing: enclosing.collect::<Result<_>>()?, known: HashMap::new() })
     }
 
     /// Of a `TypeDef` or a `TypeRef`.

@@ -6,7 +6,7 @@ use syn::spanned::Spanned;
 use syn::{Attribute, LitInt, LitStr, Meta, Token};
 
 use super::cfg::{self, Holds};
-use super::error::{CaseProblem, SpannedError};
+use super::error::SpannedError;
 use crate::model::{DotnetLayout, Hidden, Scalar, Target};
 
 const OURS: [&str; 5] = ["repr", "layout", "intrinsic", "hidden", "variadic"];
@@ -56,7 +56,7 @@ impl Marks {
         let mut marks = Marks::default();
         for attribute in attributes {
             let result = marks.add(&attribute.meta, place, target);
-            result.map_err(|error| CaseProblem::Attribute(error.to_string()).at(error.span()))?;
+            result.map_err(|error| SpannedError::invalid(error.span(), format!("bad attribute: {error}")))?;
         }
         Ok(marks)
     }

@@ -7,7 +7,7 @@ use syn::spanned::Spanned;
 
 use super::cfg;
 use super::declarations::is_managed;
-use super::error::{CaseError, Stop, gather, skip};
+use super::error::{Stop, gather, skip};
 use super::items::{ItemId, ItemKind, Items, Namespace, name_of};
 use super::library::Library;
 use super::measured;
@@ -15,7 +15,7 @@ use super::mentions;
 use super::names::{Meaning, Names};
 use super::resolver::Resolver;
 use crate::model::limits::{Limit, MAX_WASM_PARAMS};
-use crate::model::{Callback, Cases, LibraryType, Location, Signature, Skipped};
+use crate::model::{Callback, Cases, LibraryType, Location, Result, Signature, Skipped};
 
 /// What one item's own syntax holds.
 struct Contents<'a> {
@@ -33,7 +33,7 @@ pub fn add(
     visible: &[ItemId],
     is_root: &[bool],
     names: &[String],
-) -> Result<(), CaseError> {
+) -> Result<()> {
     let items = resolver.items;
     let contents: Vec<_> = visible.iter().map(|&id| Contents::of(id, items, &resolver.names)).collect();
     let mut holders = vec![Vec::new(); items.all.len()];

@@ -4,7 +4,7 @@ use proc_macro2::Span;
 use syn::spanned::Spanned;
 use syn::{BinOp, Expr, Lit, UnOp};
 
-use super::error::{CaseProblem, SpannedError, Stop, gather, skip};
+use super::error::{SpannedError, Stop, gather, skip};
 use super::items::{Namespace, path_text, segments};
 use super::names::Meaning;
 use super::resolver::{Resolver, Value};
@@ -110,10 +110,12 @@ impl Resolver<'_> {
                     "MIN" => Ok(Integer { value: min, ty: Some(ty) }),
                     "MAX" => Ok(Integer { value: wrap(!min, ty, target), ty: Some(ty) }),
                     "BITS" => Ok(Integer { value: bits.into(), ty: Some(Scalar::U32) }),
-                    _ => Err(CaseProblem::UnknownConstant(path_text(path)).at(path.span()).into()),
+                    _ => Err(SpannedError::unknown(path.span(), "constant", &path_text(path)).into()),
                 }
             }
-            Meaning::Outside(_) => Err(CaseProblem::UnknownConstant(path_text(path)).at(path.span()).into()),
+            Meaning::Outside(_) => {
+                Err(SpannedError::unknown(path.span(), "constant", &path_text(path)).into())
+            }
             Meaning::Library(_) | Meaning::Associated => skip(TOO_HARD),
         }
     }

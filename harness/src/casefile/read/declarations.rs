@@ -7,7 +7,7 @@ use syn::spanned::Spanned;
 use super::attributes::{AttributeSite, Marks};
 use super::cfg::{self, Holds};
 use super::constants::wrap;
-use super::error::{CaseProblem, SpannedError, Stop, gather, skip};
+use super::error::{SpannedError, Stop, gather, skip};
 use super::items::{Item, name_of};
 use super::measured::{self, Measured};
 use super::resolver::Resolver;
@@ -77,7 +77,7 @@ impl Resolver<'_> {
             let discriminant =
                 given.or(next).ok_or_else(|| refuse(format!("does not fit in `{}`", tag.name())))?;
             if !names.insert(name.clone()) {
-                return Err(CaseProblem::Duplicate(name).at(ident.span()).into());
+                return Err(SpannedError::duplicate(ident.span(), &name).into());
             }
             if !taken.insert(discriminant) {
                 return Err(refuse(format!("is {discriminant}, like that of an earlier variant")).into());
@@ -140,7 +140,7 @@ impl Resolver<'_> {
             let offset = self.member_marks(&field.attrs, place)?.offset;
             let name = field.ident.as_ref().map_or_else(|| index.to_string(), name_of);
             if !names.insert(name.clone()) {
-                return Err(CaseProblem::Duplicate(name).at(field.ident.span()).into());
+                return Err(SpannedError::duplicate(field.ident.span(), &name).into());
             }
             let measured = self.ty(&field.ty)?;
             Ok((Field { name, ty: measured.ty.clone(), offset }, measured))

@@ -1,5 +1,6 @@
 //! Why a file is bad input, and why a valid item is skipped.
 
+use std::fmt::Display;
 use std::sync::Arc;
 
 use proc_macro2::Span;
@@ -7,91 +8,43 @@ use proc_macro2::Span;
 use crate::model::limits::Limit;
 use crate::model::{Error, Location, Source};
 
-/// Bad input. It displays as its cause, without the location.
-#[derive(Debug, thiserror::Error)]
-#[error("{cause}")]
-pub struct CaseError {
-    cause: Box<CaseProblem>,
-    location: Option<Location>,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum CaseProblem {
-    #[error(transparent)]
-    Other(#[from] Error),
-    #[error("{name} is empty of cases: it declares no type and no function")]
-    Empty { name: String },
-    #[error("syntax error: {0}")]
-    Syntax(String),
-    #[error("unknown type `{0}`")]
-    UnknownType(String),
-    #[error("unknown constant `{0}`")]
-    UnknownConstant(String),
-    #[error("`{0}` is declared more than once")]
-    Duplicate(String),
-    #[error("`{0}` is recursive: it contains itself")]
-    Recursive(String),
-    /// An attribute that is misspelt, misplaced or malformed.
-    #[error("bad attribute: {0}")]
-    Attribute(String),
-    /// It parses, but breaks a rule of the language.
-    #[error("{0}")]
-    Invalid(String),
-    #[error("{what} is past the limit of {limit}")]
-    Limit { what: String, limit: Limit },
-    /// A type that a file would list as skipped was asked for by itself.
-    #[error("`{name}` cannot be checked: {reason}")]
-    Unchecked { name: String, reason: Arc<str> },
-}
-
-impl CaseError {
-    pub fn location(&self) -> Option<&Location> {
-        self.location.as_ref()
-    }
-}
-
-impl From<CaseProblem> for CaseError {
-    fn from(cause: CaseProblem) -> CaseError {
-        CaseError { cause: Box::new(cause), location: None }
-    }
-}
-
-impl From<Error> for CaseError {
-    fn from(error: Error) -> CaseError {
-        CaseProblem::from(error).into()
-    }
-}
-
-impl CaseProblem {
-    pub(super) fn at(self, span: Span) -> SpannedError {
-        SpannedError { cause: Box::new(self), span }
-    }
-}
-
-/// A cause at a span. Turning a span into bytes takes a scan, so that waits until the fault is final.
+/// An error at a span. Turning a span into bytes takes a scan, so that waits until the error is reported.
 #[derive(Debug)]
 pub(super) struct SpannedError {
-    cause: Box<CaseProblem>,
-    span: Span,
+    pub error: Error,
+    pub span: Span,
 }
 
 impl SpannedError {
     pub fn invalid(span: Span, message: impl Into<String>) -> SpannedError {
-        CaseProblem::Invalid(message.into()).at(span)
+        SpannedError { error: Error::new(message.into()), span }
     }
 
     pub fn limit(span: Span, what: impl Into<String>, limit: Limit) -> SpannedError {
-        CaseProblem::Limit { what: what.into(), limit }.at(span)
+        SpannedError::invalid(span, format!("{} is past the limit of {limit}", what.into()))
     }
 
-    pub fn within(self, source: &Arc<Source>) -> CaseError {
+    pub fn syntax(span: Span, problem: impl Display) -> SpannedError {
+        SpannedError::invalid(span, format!("syntax error: {problem}"))
+    }
+
+    /// `kind` is "type" or "constant".
+    pub fn unknown(span: Span, kind: &str, name: &str) -> SpannedError {
+        SpannedError::invalid(span, format!("unknown {kind} `{name}`"))
+    }
+
+    pub fn duplicate(span: Span, name: &str) -> SpannedError {
+        SpannedError::invalid(span, format!("`{name}` is declared more than once"))
+    }
+
+    pub fn within(self, source: &Arc<Source>) -> Error {
         let mut span = self.span.byte_range();
         if self.span.source_text().is_none() {
             // syn has no span for the end of the input.
             let end = source.text.trim_end().len();
             span = end..end;
         }
-        CaseError { cause: self.cause, location: Some(Location { source: source.clone(), span }) }
+        self.error.at(Location { source: source.clone(), span })
     }
 }
 
@@ -124,10 +77,4 @@ pub(super) fn gather<T>(results: impl IntoIterator<Item = Result<T, Stop>>) -> R
         }
     }
     stop.map_or(Ok(values), Err)
-}
-
-impl From<CaseError> for Error {
-    fn from(error: CaseError) -> Error {
-        Error::new(&error).at(error.location)
-    }
 }

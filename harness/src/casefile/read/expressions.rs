@@ -4,7 +4,7 @@ use proc_macro2::Span;
 use syn::GenericArgument;
 use syn::spanned::Spanned;
 
-use super::error::{CaseProblem, SpannedError, Stop, skip};
+use super::error::{SpannedError, Stop, skip};
 use super::items::{Namespace, path_text};
 use super::library::Library;
 use super::measured::Measured;
@@ -84,7 +84,7 @@ impl Resolver<'_> {
             Meaning::Library(library) => self.library(library, path),
             Meaning::Associated => skip("associated types are not resolved"),
             Meaning::Item(_) | Meaning::Outside(_) => {
-                Err(CaseProblem::UnknownType(path_text(path)).at(path.span()).into())
+                Err(SpannedError::unknown(path.span(), "type", &path_text(path)).into())
             }
         }
     }

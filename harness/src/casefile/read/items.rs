@@ -9,8 +9,8 @@ use syn::{Attribute, ForeignItem, Ident, ImplItem, UseTree};
 
 use super::attributes::{AttributeSite, Marks};
 use super::cfg::{self, Holds};
-use super::error::{CaseError, CaseProblem, SpannedError};
-use crate::model::{Location, Source, Target};
+use super::error::SpannedError;
+use crate::model::{Location, Result, Source, Target};
 
 /// An index into `Items::all`.
 pub type ItemId = usize;
@@ -92,7 +92,7 @@ pub fn path_text(path: &syn::Path) -> String {
 }
 
 impl<'a> Items<'a> {
-    pub fn collect(files: &'a [(Arc<Source>, syn::File)], target: Target) -> Result<Items<'a>, CaseError> {
+    pub fn collect(files: &'a [(Arc<Source>, syn::File)], target: Target) -> Result<Items<'a>> {
         let mut items =
             Items { all: Vec::new(), modules: Vec::new(), files: Vec::new(), macros: Vec::new(), target };
         for (source, file) in files {
@@ -283,7 +283,7 @@ fn exports(attribute: &Attribute) -> bool {
 /// syn hands over as bare tokens what rustc would refuse, such as a function with no body.
 fn malformed(tokens: &proc_macro2::TokenStream) -> SpannedError {
     let message = "this item is malformed; a function has a body outside an `extern` block, and none inside";
-    CaseProblem::Syntax(message.to_owned()).at(syn::spanned::Spanned::span(tokens))
+    SpannedError::syntax(syn::spanned::Spanned::span(tokens), message)
 }
 
 impl Module<'_> {
@@ -298,7 +298,7 @@ impl Module<'_> {
         let key = (namespace, name_of(ident));
         match self.declared.get(&key) {
             Some((_, Holds::Yes)) if holds == Holds::Yes => {
-                return Err(CaseProblem::Duplicate(key.1).at(ident.span()));
+                return Err(SpannedError::duplicate(ident.span(), &key.1));
             }
             Some((_, earlier)) if *earlier >= holds => {}
             _ => drop(self.declared.insert(key, (binding, holds))),

@@ -2,7 +2,7 @@
 
 use proc_macro2::Span;
 
-use super::error::{CaseProblem, SpannedError, Stop, skip};
+use super::error::{SpannedError, Stop, skip};
 use crate::model::limits::{Limit, MAX_FIELDS, MAX_NESTING, MAX_VALUE, MAX_WASM_PARAMS};
 use crate::model::{Body, Layouts, Signature, Target, Type, View, format_err};
 
@@ -42,7 +42,7 @@ impl Measurer {
         if depth > MAX_NESTING {
             return Err(SpannedError::limit(span, "this type", Limit::Nesting));
         }
-        let impossible = |error| CaseProblem::Other(error).at(span);
+        let impossible = |error| SpannedError { error, span };
         let declared = self.declared.of(&ty).map_err(impossible)?;
         // .NET allows this, but a case's type may lie in a C struct or array, which cannot hold such a thing.
         if !declared.size.is_multiple_of(declared.align) {

@@ -7,7 +7,7 @@ use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 
 use super::cfg;
-use super::error::{CaseProblem, SpannedError};
+use super::error::SpannedError;
 use super::items::{ItemId, ItemKind, Items, Namespace, path_text};
 use super::library::Library;
 use super::names::{Meaning, Names};
@@ -49,7 +49,7 @@ impl MentionVisitor<'_> {
                 // A constant in `Simd<i32, LANES>` parses as a type.
                 let constant = matches!(self.names.find(self.id, path, Namespace::Values), Meaning::Item(_));
                 if !(constant && self.depth > 0 || self.items.all[self.id].is_generic()) {
-                    self.fault = Some(CaseProblem::UnknownType(path_text(path)).at(path.span()));
+                    self.fault = Some(SpannedError::unknown(path.span(), "type", &path_text(path)));
                 }
             }
             _ => {}

@@ -30,30 +30,31 @@ mod text;
 
 use std::sync::Arc;
 
-pub use error::CaseError;
-use error::{CaseProblem, Stop};
+use error::Stop;
 use items::{ItemId, ItemKind, Items, Namespace};
 use names::Meaning;
 use resolver::{Resolver, Value};
 
-use crate::model::{Cases, Location, Origin, Shape, Skipped, Source, Subject, Target, View, format_err};
+use crate::model::{
+    Cases, Error, Location, Origin, Result, Shape, Skipped, Source, Subject, Target, View, format_err,
+};
 
 /// Enough for an unoptimised syn on the longest chain allowed. Only what is touched takes memory.
 const PARSER_STACK: usize = 256 << 20;
 
 /// The subjects of a file, in file order, as the encoders see them.
-pub fn read_cases(source: &Arc<Source>, target: Target) -> Result<Cases, CaseError> {
+pub fn read_cases(source: &Arc<Source>, target: Target) -> Result<Cases> {
     read_cases_in(View::Declared, source, target)
 }
 
 /// Compilers see a wrapper such as `MaybeUninit`, and the encoders only what it holds.
-pub fn read_cases_in(view: View, source: &Arc<Source>, target: Target) -> Result<Cases, CaseError> {
+pub fn read_cases_in(view: View, source: &Arc<Source>, target: Target) -> Result<Cases> {
     on_parser_thread(source, || {
         let files = [(source.clone(), text::parse(source)?)];
         let items = Items::collect(&files, target)?;
         let cases = cases(&items, view)?;
         if cases.subjects.is_empty() && cases.callbacks.is_empty() && cases.skipped.is_empty() {
-            return Err(CaseProblem::Empty { name: source.name.clone() }.into());
+            return Err(no_cases(source));
         }
         Ok(cases)
     })
@@ -61,7 +62,7 @@ pub fn read_cases_in(view: View, source: &Arc<Source>, target: Target) -> Result
 
 /// Reads a type expression, or declarations of which the last type is meant and `repr(C)` is implied.
 /// Other names come from the first file of `scope` that has them.
-pub fn read_type(text: &str, scope: &[Arc<Source>], target: Target) -> Result<Subject, CaseError> {
+pub fn read_type(text: &str, scope: &[Arc<Source>], target: Target) -> Result<Subject> {
     let source = Arc::new(Source { name: "<type>".to_owned(), text: text.to_owned(), origin: Origin::User });
     on_parser_thread(&source, || {
         let (file, expression) = inline(&source)?;
@@ -76,7 +77,7 @@ pub fn read_type(text: &str, scope: &[Arc<Source>], target: Target) -> Result<Su
         }
         let mut resolver = Resolver::new(&items, View::Declared);
         let types: Vec<_> = (0..own).filter(|&id| items.all[id].is_type()).collect();
-        let mut meant = *types.last().ok_or(CaseProblem::Empty { name: source.name.clone() })?;
+        let mut meant = *types.last().ok_or_else(|| no_cases(&source))?;
         if let Some(syn::Type::Path(ty)) = &expression
             && mentions::arguments(&ty.path).next().is_none()
             && let Meaning::Item(declared) = resolver.names.find(meant, &ty.path, Namespace::Types)
@@ -96,14 +97,18 @@ pub fn read_type(text: &str, scope: &[Arc<Source>], target: Target) -> Result<Su
         };
         match shape(&items, meant, &name, outcome)? {
             Ok(shape) => Ok(Subject { name, location, shape }),
-            Err(reason) => Err(CaseProblem::Unchecked { name, reason }.into()),
+            Err(reason) => Err(format_err!("`{name}` cannot be checked: {reason}")),
         }
     })
 }
 
+fn no_cases(source: &Source) -> Error {
+    format_err!("{} is empty of cases: it declares no type and no function", source.name)
+}
+
 /// Parses the text of `read_type`. An expression becomes a file of one alias.
-fn inline(source: &Arc<Source>) -> Result<(syn::File, Option<syn::Type>), CaseError> {
-    let start = |error: &CaseError| error.location().map(|location: &Location| location.span.start);
+fn inline(source: &Arc<Source>) -> Result<(syn::File, Option<syn::Type>)> {
+    let start = |error: &Error| error.location().map(|location: &Location| location.span.start);
     match text::parse::<syn::Type>(source) {
         Ok(ty) => {
             // No one can write this name by accident, since it is reserved for the implementation.
@@ -118,7 +123,7 @@ fn inline(source: &Arc<Source>) -> Result<(syn::File, Option<syn::Type>), CaseEr
     }
 }
 
-fn cases(items: &Items, view: View) -> Result<Cases, CaseError> {
+fn cases(items: &Items, view: View) -> Result<Cases> {
     let mut resolver = Resolver::new(items, view);
     let mut outcomes = Vec::new();
     let (mut visible, mut is_root) = (Vec::new(), vec![false; items.all.len()]);
@@ -166,7 +171,7 @@ fn shape(
     id: ItemId,
     name: &str,
     outcome: Result<Value, Arc<str>>,
-) -> Result<Result<Shape, Arc<str>>, CaseError> {
+) -> Result<Result<Shape, Arc<str>>> {
     Ok(match outcome {
         Ok(Value::Function(signature)) => Ok(Shape::Function(signature)),
         Ok(Value::Type(it)) => match it.check_passable(&format!("`{name}`"), || items.all[id].ident.span()) {
@@ -180,10 +185,7 @@ fn shape(
 }
 
 /// A thread of its own gives syn a known stack, and frees the copy of the text that spans refer to.
-fn on_parser_thread<T: Send>(
-    source: &Source,
-    read: impl FnOnce() -> Result<T, CaseError> + Send,
-) -> Result<T, CaseError> {
+fn on_parser_thread<T: Send>(source: &Source, read: impl FnOnce() -> Result<T> + Send) -> Result<T> {
     std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(PARSER_STACK).spawn_scoped(scope, read);
         let thread = thread.map_err(|error| format_err!("cannot read {}: {error}", source.name))?;

@@ -7,12 +7,12 @@
 use std::sync::Arc;
 
 use super::constants::Integer;
-use super::error::{CaseError, CaseProblem, Stop, skip};
+use super::error::{SpannedError, Stop, skip};
 use super::items::{ItemId, ItemKind, Items};
 use super::measured::{Measured, Measurer};
 use super::mentions;
 use super::names::Names;
-use crate::model::{Signature, View};
+use crate::model::{Result, Signature, View};
 
 #[derive(Clone)]
 pub enum Value {
@@ -61,7 +61,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// The item's value, or the reason to skip it.
-    pub fn resolve(&mut self, root: ItemId) -> Result<Result<Value, Arc<str>>, CaseError> {
+    pub fn resolve(&mut self, root: ItemId) -> Result<Result<Value, Arc<str>>> {
         let items = self.items;
         let mut stack = Vec::new();
         loop {
@@ -83,9 +83,11 @@ impl<'a> Resolver<'a> {
                 self.wanted.iter().find(|&&it| matches!(self.states[it], ResolveState::Waiting))
             {
                 let item = &items.all[cycle];
-                return Err(CaseProblem::Recursive(item.name.clone())
-                    .at(item.ident.span())
-                    .within(items.source(cycle)));
+                return Err(SpannedError::invalid(
+                    item.ident.span(),
+                    format!("`{}` is recursive: it contains itself", item.name),
+                )
+                .within(items.source(cycle)));
             }
             match attempt {
                 _ if !self.wanted.is_empty() => {
@@ -104,7 +106,7 @@ impl<'a> Resolver<'a> {
         &mut self,
         id: ItemId,
         read: impl Fn(&mut Self) -> Result<T, Stop>,
-    ) -> Result<Result<T, Arc<str>>, CaseError> {
+    ) -> Result<Result<T, Arc<str>>> {
         loop {
             self.current = id;
             let attempt = read(self);

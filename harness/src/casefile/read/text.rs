@@ -7,19 +7,18 @@ use std::sync::Arc;
 
 use proc_macro2::{Delimiter, Spacing, TokenStream, TokenTree};
 
-use super::error::{CaseError, CaseProblem, SpannedError};
-use crate::model::Source;
+use super::error::SpannedError;
 use crate::model::limits::{Limit, MAX_BRACKETS, MAX_CHAIN};
+use crate::model::{Result, Source};
 
-pub fn parse<T: syn::parse::Parse>(source: &Arc<Source>) -> Result<T, CaseError> {
+pub fn parse<T: syn::parse::Parse>(source: &Arc<Source>) -> Result<T> {
     Source::check_length(&source.name, source.text.len())?;
     let tokens = source.text.parse::<TokenStream>().map_err(|error| {
         let message = "an unmatched bracket, an unclosed quote or comment, or a stray character";
-        CaseProblem::Syntax(message.to_owned()).at(error.span()).within(source)
+        SpannedError::syntax(error.span(), message).within(source)
     })?;
     height(tokens.clone(), 0).map_err(|fault| fault.within(source))?;
-    syn::parse2(tokens)
-        .map_err(|error| CaseProblem::Syntax(error.to_string()).at(error.span()).within(source))
+    syn::parse2(tokens).map_err(|error| SpannedError::syntax(error.span(), &error).within(source))
 }
 
 /// Bounds the height of the tree that `tokens` parse to: any token of a chain may add a level.

@@ -14,7 +14,7 @@ use crate::finding::Outcome;
 use crate::model::{Error, Result, Target, View, bail};
 use crate::package::{Package, Selection, is_manifest};
 use crate::pair;
-use crate::toolchain::{HeaderFlags, Language, ToolError};
+use crate::toolchain::{HeaderFlags, Language};
 use crate::toolset::{Need, Settings, Toolset};
 
 const CPP_EXTENSIONS: [&str; 8] = ["hpp", "hh", "hxx", "h++", "cpp", "cc", "cxx", "c++"];

@@ -24,7 +24,7 @@ use super::glue::{Glue, HOST, HOST_FUNCTIONS, Link};
 use super::heap::Extent;
 use super::profile::Profile;
 use super::program::Program;
-use crate::model::{Error, Result, bail};
+use crate::model::{Result, bail};
 
 /// The export through which the host reads the program's memory.
 pub const MEMORY: &str = "roots:memory";

@@ -7,14 +7,14 @@ mod released;
 
 use std::sync::Arc;
 
-use crate::casefile::{CaseError, read_cases};
-use crate::model::{Cases, Origin, Shape, Source, Target};
+use crate::casefile::read_cases;
+use crate::model::{Cases, Origin, Result, Shape, Source, Target};
 
 fn source(text: &str) -> Arc<Source> {
     Arc::new(Source { name: "ffi.rs".to_owned(), text: text.to_owned(), origin: Origin::User })
 }
 
-fn read(text: &str) -> Result<Cases, CaseError> {
+fn read(text: &str) -> Result<Cases> {
     read_cases(&source(text), Target::WASM32)
 }
 
