@@ -119,11 +119,8 @@ fn flags(request: &Request) -> Vec<String> {
             _ => flags.push(flag.to_owned()),
         }
     }
-    let output: &[&str] = if request.setup.target.links_plain_module() {
-        &["-o", MODULE_FILE]
-    } else {
-        &["-c", "-o", OBJECT_FILE]
-    };
+    let output: &[&str] =
+        if link::is_separate(request) { &["-c", "-o", OBJECT_FILE] } else { &["-o", MODULE_FILE] };
     flags.extend([CLANG.source_file].iter().chain(output).map(|word| (*word).to_owned()));
     flags
 }

@@ -12,7 +12,7 @@ struct Locked {
     int value;
 };
 void ok_by_atomics(struct Locked *s);
-struct Handle { int value; };
+struct Handle { int kind, value; };
 void ok_by_environment(struct Handle *s);
 #define ok_NARROW_LIMIT SIZE_MAX
 

@@ -3,7 +3,7 @@ use std::os::raw::c_char;
 #[repr(C)] pub struct Long { tag: c_char, value: u32 }
 #[repr(C)] pub struct Quad { tag: c_char, value: u128 }
 #[repr(C)] pub struct Locked { value: i32 }
-#[repr(C)] pub struct Handle { #[cfg(target_env = "p2")] resource: i32, value: i32 }
+#[repr(C)] pub struct Handle { #[cfg(target_env = "p2")] resource: i32, kind: i32, value: i32 }
 pub const ok_NARROW_LIMIT: usize = 0xffff_ffff;
 pub const ok_LIMIT: usize = usize::MAX;
 
