@@ -51,6 +51,8 @@ mod toolchain;
 mod toolset;
 #[cfg(feature = "run")]
 mod wasm;
+#[cfg(feature = "run")]
+mod wording;
 
 #[cfg(fuzzing)]
 #[doc(hidden)]

@@ -2,80 +2,75 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::c::Library;
+use super::DeclaredError;
+use super::c::{Header, Library};
+use super::front_end::FrontEnd;
 use super::rust::Bindings;
-use super::{Checker, DeclaredError, Headers, reading};
 use crate::cache_store::Lease;
-use crate::finding::Outcome;
+use crate::finding::Sides;
 use crate::package::{Build, CFile, Mode, Package};
 use crate::toolchain::Toolchain;
+use crate::toolset::Toolset;
 
-struct Crate {
-    bindings: Bindings,
-    c_files: Vec<CFile>,
-    has_wasi_libc: bool,
-    _lease: Lease,
+pub struct Crate {
+    pub bindings: Bindings,
+    pub c_files: Vec<CFile>,
+    /// What the report must say of how it was built.
+    pub remark: Option<String>,
+    pub lease: Lease,
 }
 
-impl Checker<'_> {
-    pub(super) fn against_package(
-        self,
-        headers: &Headers,
-        package: &Package,
-        [clang, rustc]: [&Toolchain; 2],
-    ) -> Result<Outcome, DeclaredError> {
-        let has_headers = !headers.files.is_empty();
-        let Crate { bindings, c_files, has_wasi_libc, _lease } =
-            self.build(package, [clang, rustc], Mode { has_headers, has_wasi_libc: false })?;
-
-        let (readings, remarks) = if has_headers {
-            let built = headers.files.iter().filter(|path| !CFile::flags_for(path, &c_files).is_empty());
-            let remarks =
-                built.map(|path| format!("{} is read with the build script's flags", path.display()));
-            (reading::read(headers, &c_files, clang, self.toolset)?, remarks.collect())
-        } else {
-            let library = Library::find(&c_files, &bindings, clang, headers.clang_flags)?;
-            if library.used.is_empty() {
-                let (name, target) = (package.name(), rustc.target());
-                let cause = match c_files.len() {
-                    0 => format!("the build of `{name}` for {target} compiles no C"),
-                    _ => format!(
-                        "the C that `{name}` compiles for {target} declares none of the crate's functions"
-                    ),
-                };
-                return Err(DeclaredError::NoCSide { cause });
-            }
-            let remarks = describe(&library);
-            (library.headers, remarks)
-        };
-        let mut outcome = Outcome { remarks, ..Outcome::default() };
-        outcome.remarks.extend(has_wasi_libc.then(|| {
-            let (name, target) = (package.name(), rustc.target());
-            format!("`{name}` does not build for {target}, where the `libc` crate is empty, so that was built as for WASI")
-        }));
-        outcome.merge(reading::caveats(std::slice::from_ref(&readings), &[clang]));
-        let compared = self.against_bindings(&readings, &bindings)?;
-        outcome.findings.extend(bindings.warnings);
-        outcome.merge(compared);
-        Ok(outcome)
-    }
-
+impl Crate {
     /// Many crates take only C's types from the `libc` crate. Where that is empty and they fail, WASI's
     /// stands in, as wasi-libc's headers do on the C side.
-    fn build(self, package: &Package, pair: [&Toolchain; 2], mode: Mode) -> Result<Crate, DeclaredError> {
-        let Build { rustc_run, c_files, uses_libc, lease } =
-            package.build(pair, self.toolset.cache.as_ref(), mode)?;
-        let read = |run| Bindings::of_crate(package.name(), &run, pair[1]);
-        match rustc_run.map_err(DeclaredError::from).and_then(read) {
-            Err(DeclaredError::Other(_) | DeclaredError::Refused { .. })
-                if uses_libc && !pair[1].target().has_libc() && !mode.has_wasi_libc =>
+    pub fn build(
+        package: &Package,
+        toolchains: Sides<&Toolchain>,
+        toolset: &Toolset,
+        has_headers: bool,
+    ) -> Result<Crate, DeclaredError> {
+        let ((clang, rustc), name) = (toolchains.split(), package.name());
+        let (target, mut mode) = (rustc.target(), Mode { has_headers, has_wasi_libc: false });
+        loop {
+            let Build { rustc_run, c_files, uses_libc, lease } =
+                package.build([clang, rustc], toolset.cache.as_ref(), mode)?;
+            match rustc_run.map_err(DeclaredError::from).and_then(|run| Bindings::of_crate(name, &run, rustc))
             {
-                self.build(package, pair, Mode { has_wasi_libc: true, ..mode })
-            }
-            bindings => {
-                Ok(Crate { bindings: bindings?, c_files, has_wasi_libc: mode.has_wasi_libc, _lease: lease })
+                Err(DeclaredError::Other(_) | DeclaredError::Refused { .. })
+                    if uses_libc && !target.has_libc() && !mode.has_wasi_libc =>
+                {
+                    mode.has_wasi_libc = true
+                }
+                bindings => {
+                    let remark = mode.has_wasi_libc.then(|| {
+                        format!("`{name}` does not build for {target}, where the `libc` crate is empty, so that was built as for WASI")
+                    });
+                    return Ok(Crate { bindings: bindings?, c_files, remark, lease });
+                }
             }
         }
+    }
+
+    /// The headers that its build compiles, and that declare its functions.
+    pub fn own_headers(
+        &self,
+        clang: &Toolchain,
+        flags: &[String],
+        remarks: &mut Vec<String>,
+    ) -> Result<Vec<Header>, DeclaredError> {
+        let library = Library::find(&self.c_files, &self.bindings, clang, flags)?;
+        if library.used.is_empty() {
+            let (name, target) = (self.bindings.name(), self.bindings.toolchain().target());
+            let cause = match self.c_files.len() {
+                0 => format!("the build of `{name}` for {target} compiles no C"),
+                _ => format!(
+                    "the C that `{name}` compiles for {target} declares none of the crate's functions"
+                ),
+            };
+            return Err(DeclaredError::NoCSide { cause });
+        }
+        remarks.extend(describe(&library));
+        Ok(library.headers)
     }
 }
 

@@ -1,130 +1,194 @@
-//! Writes the findings on one declaration.
+//! Gives each declaration the differences, obstacles and failed calls that it reaches.
 
-use std::sync::Arc;
+use std::collections::{HashMap, HashSet};
 
-use super::compare::{Difference, Link, Severity};
-use super::front_end::{Item, Quantity};
-use super::matching::Match;
-use super::sides::Sides;
-use crate::finding::{Byte, ByteMap, Finding, Kind, Reproducer};
-use crate::probe::Role;
-use crate::reproducer::Excerpt;
+use super::compare::{Comparer, Found, Link, OwnerId, Reached};
+use super::runs::{Run, RunKind, Runs};
+use super::sides::Matched;
+use crate::call::{Failure, Symptom};
+use crate::finding::{CheckKind, Finding, Kind, Outcome, Trial};
+use crate::model::Parts;
+use crate::pair::Failed;
+use crate::reproducer::Reproducers;
+use crate::wording::{self, Topic};
 
-#[derive(Clone, Copy)]
-pub struct Declaration<'a> {
-    pub sides: Sides<'a>,
-    pub matched: Match,
+/// All that comparing and running have shown, by the owners that reach it.
+pub struct Results<'a> {
+    comparer: &'a Comparer<'a>,
+    runs: &'a Runs<'a>,
+    errors: Reached<'a>,
+    warnings: Reached<'a>,
+    obstacles: Reached<'a>,
+    /// The runs that failed or were skipped.
+    troubled_runs: Reached<'a>,
+    function_runs: HashMap<OwnerId, &'a Run<'a>>,
+    reproducers: Reproducers<Shown>,
 }
 
-impl<'a> Declaration<'a> {
-    pub fn items(self) -> [&'a Item; 2] {
-        self.sides.items(&self.matched)
-    }
+/// What one reproducer shows.
+#[derive(PartialEq, Eq, Hash)]
+enum Shown {
+    Difference(usize),
+    Failure { run: usize, kind: Kind, cause: String },
+}
 
-    pub fn name(self) -> &'a str {
-        &self.items()[0].name
-    }
-
-    /// `way` is the place through which it reaches the difference, if that lies elsewhere.
-    pub fn differs(self, difference: &Difference, way: Option<&Link>) -> Finding {
-        let (name, [first, second]) = (self.name(), self.sides.tools());
-        let (kind, verb) = match difference.severity {
-            Severity::Error if self.items()[0].is_constant() => (Kind::Value, "has different values"),
-            Severity::Error => (Kind::Layout, "is declared differently"),
-            _ => (Kind::Warning, "probably means different things"),
-        };
-        self.located(Finding {
-            cause: difference.text.clone(),
-            notes: Vec::from_iter(way.map(reached_through)),
-            tools: vec![first.clone(), second.clone()],
-            ..Finding::new(name, kind, format!("`{name}` {verb} in {first} and {second}"))
-        })
-    }
-
-    /// For a binding that has the name of C's function, where C gives that another symbol.
-    pub fn mislabelled(self) -> Option<Finding> {
-        let [ours, theirs] = self.items().map(|item| &item.symbols);
-        let (ours, theirs) = ours.first().zip(theirs.first()).filter(|(_, theirs)| !ours.contains(theirs))?;
-        let [c, other] = self.sides.labels();
-        let text = format!("its symbol is `{ours}` in {c} and `{theirs}` in {other}");
-        Some(self.differs(&Difference::warning(text), None))
-    }
-
-    pub fn rejected(self, side: usize, error: &str) -> Finding {
-        let (name, tool) = (self.name(), self.sides.tools()[side]);
-        self.located(Finding {
-            cause: error.to_owned(),
-            tools: vec![tool.clone()],
-            ..Finding::new(name, Kind::Rejected, format!("{tool} cannot compile `{name}`"))
-        })
-    }
-
-    /// A finding on a callback or a bitfield, which `noun` says, as one on a declaration that reaches that.
-    pub fn reaches(self, finding: &Finding, noun: &str, way: &Link) -> Finding {
-        let (old, new) =
-            (format!("`{}`", finding.subject), format!("`{}` reaches a {noun} that", self.name()));
-        let mut finding = self.located(Finding {
-            subject: self.name().to_owned(),
-            message: finding.message.replacen(&old, &new, 1),
-            ..finding.clone()
-        });
-        finding.notes.insert(0, reached_through(way));
-        finding
-    }
-
-    /// With both declarations to show.
-    pub fn located(self, finding: Finding) -> Finding {
-        let ([ours, theirs], [c, other]) = (self.items(), self.sides.0.map(|side| side.front_end.language()));
-        let related = theirs.location.clone().filter(|_| c != other);
-        Finding {
-            location: ours.location.clone(),
-            related: related.map(|at| (at, format!("as {other} declares it"))),
-            ..finding
+impl<'a> Results<'a> {
+    /// `by_value` has the errors in each owner's own bytes.
+    pub fn new(
+        comparer: &'a Comparer,
+        by_value: &Reached<'a>,
+        runs: &'a Runs,
+        wants_reproducers: bool,
+    ) -> Results<'a> {
+        let conflicted =
+            runs.all.iter().filter(|run| run.tried.failures.iter().any(|failed| run.explains(failed)));
+        let is_troubled = |run: &Run| !run.tried.failures.is_empty() || !run.tried.skipped.is_empty();
+        let troubled = runs.all.iter().enumerate().filter(|(_, run)| is_troubled(run));
+        let functions = runs.all.iter().filter(|run| run.kind == RunKind::Function);
+        Results {
+            comparer,
+            runs,
+            errors: comparer.errors_beside(by_value, &conflicted.map(|run| run.link.owner).collect()),
+            warnings: comparer.everywhere(comparer.causes(|difference| !difference.is_error())),
+            obstacles: comparer.everywhere(comparer.obstacles.iter().map(|(_, link)| link).enumerate()),
+            troubled_runs: comparer.everywhere(troubled.map(|(index, run)| (index, run.link))),
+            function_runs: functions.map(|run| (run.link.owner, run)).collect(),
+            reproducers: Reproducers::new(wants_reproducers),
         }
     }
 
-    /// The two declarations, and a script if one number shows how they differ.
-    pub fn reproducer(self, finding: &Finding, evidence: Option<&[Quantity; 2]>) -> Option<Arc<Reproducer>> {
-        let excerpt = |side: usize, quantity: Option<&Quantity>| {
-            let (front_end, measured) = (self.sides.0[side].front_end, self.sides.0[side].measured);
-            let insertion = front_end.excerpt(&measured.types, self.matched.items[side], quantity)?;
-            Some(Excerpt { toolchain: front_end.toolchain(), text: measured.outline.text_with(&insertion) })
-        };
-        let numbered = evidence.and_then(|[ours, theirs]| {
-            Some(([excerpt(0, Some(ours))?, excerpt(1, Some(theirs))?], Some(self.describe(ours))))
-        });
-        let (excerpts, number) = numbered.or_else(|| Some(([excerpt(0, None)?, excerpt(1, None)?], None)))?;
-        let finding = Finding { call: None, ..finding.clone() };
-        Some(Arc::new(Reproducer::of_declarations(&finding, excerpts, number.as_deref())))
+    /// Whether the declaration itself was checked, whatever became of the types that it points to.
+    pub fn is_checked(&self, owner: OwnerId) -> bool {
+        let mut links =
+            self.obstacles.from(owner).iter().map(|&(index, _)| &self.comparer.obstacles[index].1);
+        !links.any(|link| link.owner == owner && link.role.is_none())
+            && self.function_runs.get(&owner).is_none_or(|run| run.tried.skipped.is_empty())
     }
 
-    fn describe(self, quantity: &Quantity) -> String {
-        let label = |id: &_| self.sides.0[0].measured.types.get(*id).label();
-        match quantity {
-            Quantity::Size(ty) => format!("the size of {}", label(ty)),
-            Quantity::Align(ty) => format!("the alignment of {}", label(ty)),
-            Quantity::Offset(ty, field) => format!("the offset of `{field}` in {}", label(ty)),
-            Quantity::Value => format!("the value of `{}`", self.name()),
+    pub fn outcome(&mut self, owner: OwnerId, matched: Matched) -> Outcome {
+        let (mut outcome, context, name) = (Outcome::default(), matched.sides.context(), matched.name());
+        if let Some(difference) = matched.mislabelled().filter(|_| !matched.items().reference.is_constant()) {
+            outcome.record(context.of_difference(&matched.topic(), &difference));
+        }
+        self.add_differences(&mut outcome, owner, matched);
+        self.add_runs(&mut outcome, owner, matched);
+        for &(index, _) in self.obstacles.from(owner) {
+            let (obstacle, link) = &self.comparer.obstacles[index];
+            outcome.skip(name, context.of_obstacle(&link.path, obstacle));
+        }
+
+        let trial = matched.trial();
+        match self.function_runs.get(&owner) {
+            Some(Run { plan: Some(plan), tried, .. }) => {
+                let (call, tools) = (Some(plan.call.clone()), self.runs.toolset.tools());
+                outcome.trials.push(Trial { call, tools, check: CheckKind::Pairs, ..trial });
+                outcome.untried.extend(tried.untried.iter().map(|pair| (name.to_owned(), pair.clone())));
+            }
+            _ if trial.check == CheckKind::Constant && !self.is_checked(owner) => {}
+            _ => {
+                // Comparing a variable or a constant is a check even when it finds no error.
+                outcome.checks = outcome.checks.max((trial.check != CheckKind::Declarations).into());
+                outcome.trials.push(trial);
+            }
+        }
+        outcome
+    }
+
+    fn add_differences(&mut self, outcome: &mut Outcome, owner: OwnerId, matched: Matched) {
+        let mut seen = HashSet::new();
+        for &(index, way) in self.errors.from(owner).iter().chain(self.warnings.from(owner)) {
+            let Found { difference, link, evidence } = &self.comparer.differences[index];
+            if seen.insert(difference) {
+                let topic = Topic { way: (link.owner != owner).then_some(&way.path), ..matched.topic() };
+                let mut finding = matched.sides.context().of_difference(&topic, difference);
+                let make = |finding: &Finding| matched.reproducer(finding, evidence.as_ref());
+                self.reproducers.attach(Shown::Difference(index), &mut finding, make);
+                outcome.record(finding);
+            }
+        }
+    }
+
+    fn add_runs(&mut self, outcome: &mut Outcome, owner: OwnerId, matched: Matched) {
+        let mut seen = HashSet::new();
+        for &(index, way) in self.troubled_runs.from(owner) {
+            let run = &self.runs.all[index];
+            let topic = topic_of(run, way, matched);
+            for reason in &run.tried.skipped {
+                match run.kind {
+                    RunKind::Function => outcome.skip(topic.name, reason),
+                    _ => outcome.skip(
+                        topic.name,
+                        format!("{} was not run: {reason}", wording::place(&run.link.path)),
+                    ),
+                }
+            }
+            for failed in &run.tried.failures {
+                for (mut finding, difference) in findings_of(self.comparer, run, &topic, failed) {
+                    if !seen.insert((
+                        &run.link.path,
+                        finding.message.clone(),
+                        finding.cause.clone(),
+                        finding.opt,
+                    )) {
+                        continue;
+                    }
+                    // Where the wasm signatures match, no call was made, and only the declarations show the fault.
+                    if let Some(difference) = difference.filter(|_| finding.kind == Kind::Layout) {
+                        let evidence = self.comparer.differences[difference].evidence.as_ref();
+                        let make = |finding: &Finding| matched.reproducer(finding, evidence);
+                        self.reproducers.attach(Shown::Difference(difference), &mut finding, make);
+                    } else {
+                        let shown =
+                            Shown::Failure { run: index, kind: finding.kind, cause: finding.cause.clone() };
+                        self.reproducers
+                            .attach(shown, &mut finding, |it| self.runs.reproducer(run, failed, it));
+                    }
+                    outcome.record(finding);
+                }
+            }
         }
     }
 }
 
-/// Puts a wrong value in a probe of a bitfield into the terms of that bitfield.
-pub fn explain_bitfield(finding: &mut Finding, what: &str) {
-    let Some(ByteMap::Value(transfer)) = finding.byte_map.as_deref() else { return };
-    if transfer.role != Role::Argument(0).to_string() {
-        finding.cause = "setting a bitfield changes bits outside it".to_owned();
-        return finding.notes = vec![format!("the bitfield is {what}")];
-    }
-    let number = |part: fn(&Byte) -> u8| {
-        transfer.bytes.iter().rev().fold(0i64, |sum, byte| sum << 8 | i64::from(part(byte)))
+fn topic_of<'t>(run: &'t Run, way: &'t Link, matched: Matched<'t>) -> Topic<'t> {
+    let reaches = match run.kind {
+        RunKind::Function => return matched.topic(),
+        RunKind::Callback => wording::Reached::Callback(&run.link.path),
+        RunKind::Bitfield => wording::Reached::Bitfield(&run.link.path),
     };
-    finding.notes =
-        vec![format!("{what}: set to {}, read as {}", number(|it| it.sent), number(|it| it.received))];
-    finding.cause = "the two sides read different numbers from a bitfield".to_owned();
-    finding.byte_map = None;
+    Topic { reaches: Some(reaches), way: Some(&way.path), ..matched.topic() }
 }
 
-fn reached_through(way: &Link) -> String {
-    format!("it is reached through {}", way.what)
+/// One finding for each difference that explains the failure, with its index, and one for what none explains.
+fn findings_of(
+    comparer: &Comparer,
+    run: &Run,
+    topic: &Topic,
+    failed: &Failed,
+) -> Vec<(Finding, Option<usize>)> {
+    let failure = &failed.failure;
+    if !run.explains(failed) {
+        return vec![(wording::of_failure(topic, failure), None)];
+    }
+    let explained = |&(index, way): &(usize, &Link)| {
+        let Found { difference, link, .. } = &comparer.differences[index];
+        let way = (link.owner != run.link.owner).then_some(&way.path);
+        (run.matched.sides.context().of_explained(topic, failure, way, difference), Some(index))
+    };
+    let mut findings = Vec::from_iter(run.conflicts.iter().map(explained));
+    // A difference in no one value, such as in the number of parameters, explains them all.
+    let is_explained = |role| run.conflicts.iter().any(|(_, way)| way.role.is_none_or(|it| it == role));
+    // Compilers pass scalars alike, so one seems to differ only because another value has shifted it.
+    let aggregates = run
+        .plan
+        .iter()
+        .flat_map(|plan| plan.shared.places())
+        .filter(|it| !matches!(it.layout.parts, Parts::Leaf | Parts::Enum { .. }));
+    let roles = Vec::from_iter(
+        aggregates.map(|it| it.role).filter(|role| failure.roles.contains(role) && !is_explained(*role)),
+    );
+    if matches!(failure.symptom, Symptom::Signature(_)) && !roles.is_empty() {
+        findings.push((wording::of_failure(topic, &Failure { roles, ..failure.clone() }), None));
+    }
+    findings
 }

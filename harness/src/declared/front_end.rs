@@ -9,10 +9,11 @@ use std::ops::Range;
 use super::DeclaredError;
 use super::graph::{Ty, TypeId, Types};
 use super::outline::{Insertion, Outline};
-use crate::finding::Finding;
+use crate::finding::{Rule, Sides};
 use crate::model::Location;
 use crate::probe::{Function, Place, Role};
 use crate::toolchain::Toolchain;
+use crate::wording::Advice;
 
 pub trait FrontEnd: Sync {
     /// What messages call its text, such as the name of a file.
@@ -31,6 +32,27 @@ pub trait FrontEnd: Sync {
         HashMap::new()
     }
 
+    /// Why a tool's text lacks one of C's declarations.
+    fn omission(&self, _name: &str) -> String {
+        format!("it is not declared for {}", self.toolchain().tool)
+    }
+
+    /// How many functions it declares or exports, for the coverage.
+    fn function_count(&self) -> usize {
+        let is_linked = |item: &&Item| !matches!(item.scope, Scope::Private | Scope::Internal);
+        self.items().iter().filter(is_linked).filter(|item| item.is_function()).count()
+    }
+
+    /// What its author calls an item, if that is not the item's name.
+    fn alias(&self, _item: usize) -> Option<String> {
+        None
+    }
+
+    /// The label of an item's declaration in a finding.
+    fn caption(&self, _item: usize) -> String {
+        format!("as {} declares it", self.language())
+    }
+
     fn idioms(&self) -> Idioms {
         Idioms::default()
     }
@@ -44,8 +66,10 @@ pub trait FrontEnd: Sync {
     /// For a reproducer: what mentions an item, and exports a quantity as a table of layouts.
     fn excerpt(&self, types: &Types, item: usize, quantity: Option<&Quantity>) -> Option<Insertion>;
 
-    /// Once its declarations are checked, it may add what only it knows, such as how to mend them.
-    fn review(&self, _: &[Counterpart], _: &mut Vec<Finding>) {}
+    /// What only it knows of each of its items that was compared. The result is in their order, or empty.
+    fn review(&self, _: &[Counterpart]) -> Vec<Review> {
+        Vec::new()
+    }
 }
 
 /// What the language of some bindings lets them do.
@@ -66,12 +90,20 @@ pub struct Counterpart<'a> {
     pub item: usize,
     /// As C declares it.
     pub declared: &'a Item,
-    /// C's, then its own.
-    pub types: [Ty<'a>; 2],
+    pub types: Sides<Ty<'a>>,
+    /// Whether it has a finding.
+    pub is_at_fault: bool,
     /// The arguments, and the result, through which it reaches an error or a warning.
     pub faulty: Vec<Role>,
     /// The types of C's that lead to no fault, each with the name of a type that it agrees with.
     pub agreeing: &'a HashSet<(TypeId, &'a str)>,
+}
+
+pub struct Review {
+    /// Added to each of its findings.
+    pub advice: Option<Advice>,
+    /// Those that the comparison cannot see, each with its cause.
+    pub faults: Vec<(Rule, String)>,
 }
 
 /// A place that names a symbol without declaring it.
@@ -152,8 +184,8 @@ pub enum Value {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Unmeasured {
-    /// The declaration is at fault: this is the compiler's message.
-    Rejected(String),
+    /// The declaration is at fault, for this cause, such as a compiler's message.
+    Faulty(Rule, String),
     /// The declaration may be sound, but cannot be checked for this reason.
     Skipped(String),
 }

@@ -1,18 +1,16 @@
-//! Which declaration of C's each of the other side's stands for.
+//! Which declaration of C's each binding stands for.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::front_end::{FrontEnd, Item, ItemKind, Scope};
+use crate::finding::{Side, Sides};
 use crate::model::Skipped;
 
-#[derive(Clone, Copy, Debug)]
-pub struct Match {
-    /// C's, then the other side's.
-    pub items: [usize; 2],
-}
+/// The positions of two items that stand for each other.
+pub type Match = Sides<usize>;
 
-/// Who wrote the other side.
+/// Who wrote the bindings.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Author {
     /// One text serves all the headers, and may name what system headers declare.
@@ -36,31 +34,36 @@ impl Matcher {
         Matcher { author, done: HashSet::new(), real_paths: HashMap::new() }
     }
 
-    pub fn matches(&mut self, header: &dyn FrontEnd, other: &dyn FrontEnd) -> Vec<Match> {
+    pub fn matches(&mut self, header: &dyn FrontEnd, bindings: &dyn FrontEnd) -> Vec<Match> {
         let index = Index::new(header.items(), self.author);
         let mut matches = Vec::new();
-        for (theirs, item) in other.items().iter().enumerate() {
-            let Some(ours) = index.counterpart(item) else { continue };
-            let key = (self.identity(&header.items()[ours]), (self.author == Author::User).then_some(theirs));
-            matches.extend(self.done.insert(key).then_some(Match { items: [ours, theirs] }));
+        for (bound, item) in bindings.items().iter().enumerate() {
+            let Some(declared) = index.counterpart(item) else { continue };
+            let key =
+                (self.identity(&header.items()[declared]), (self.author == Author::User).then_some(bound));
+            if self.done.insert(key) {
+                matches.push(Sides::new(declared, bound));
+            }
         }
-        matches.sort_by_key(|it| it.items);
+        matches.sort();
         matches
     }
 
     /// The header's functions and variables that a tool's text lacks.
-    pub fn left_out(&mut self, header: &dyn FrontEnd, reason: impl Fn(&String) -> String) -> Vec<Skipped> {
+    pub fn left_out(&mut self, header: &dyn FrontEnd, bindings: &dyn FrontEnd) -> Vec<Skipped> {
         let mut skipped = Vec::new();
         for item in header.items().iter().filter(|item| !item.is_constant()) {
             let reason = match item.scope {
-                Scope::Declared => reason(&item.name),
+                Scope::Declared => bindings.omission(&item.name),
                 Scope::Private if item.is_function() => {
                     "it is static, so it has no symbol to call".to_owned()
                 }
                 _ => continue,
             };
             let key = (self.identity(item), None);
-            skipped.extend(self.done.insert(key).then(|| Skipped { subject: item.name.clone(), reason }));
+            if self.done.insert(key) {
+                skipped.push(Skipped { subject: item.name.clone(), reason });
+            }
         }
         skipped
     }
@@ -76,8 +79,8 @@ impl Matcher {
 }
 
 /// The items of one side that take part, each once.
-pub fn items_of<'a>(matches: impl IntoIterator<Item = &'a Match>, side: usize) -> Vec<usize> {
-    Vec::from_iter(BTreeSet::from_iter(matches.into_iter().map(|it| it.items[side])))
+pub fn items_of<'a>(matches: impl IntoIterator<Item = &'a Match>, side: Side) -> Vec<usize> {
+    Vec::from_iter(BTreeSet::from_iter(matches.into_iter().map(|it| it[side])))
 }
 
 struct Index<'a> {

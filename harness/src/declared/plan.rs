@@ -6,74 +6,93 @@ use super::compare::{Bitfield, Call, Caller};
 use super::front_end::{ProbeRequest, Probed, Written};
 use super::graph::{Arity, Kind, Ty};
 use super::layouts::Layouts;
-use super::matching::Match;
-use super::sides::Sides;
+use super::sides::{Matched, Surveyed};
+use crate::finding::{self, Side, Sides};
 use crate::model::limits::{Limit, MAX_VALUE};
-use crate::model::{Layout, Scalar, Signature, Type};
+use crate::model::{Layout, Location, Origin, Parts, Scalar, Shape, Signature, Source, Subject, Type};
 use crate::probe::{Function, Place, Role};
 
-pub struct Plan {
+pub struct Plan<'a> {
     /// A declaration that has it or reaches it.
-    pub matched: Match,
-    probed: [Probed; 2],
+    matched: Matched<'a>,
+    probed: Sides<Probed>,
     /// As each side declares it.
-    pub functions: [Function; 2],
+    pub functions: Sides<Function>,
     /// With the values that both sides allow.
     pub shared: Function,
     /// Set where an integer widens on its way, so that only the real caller can make the call.
-    pub only_caller: Option<usize>,
+    pub only_caller: Option<Side>,
+    /// Whether its values have an error, which makes a call between the two sides pointless.
+    pub has_conflict: bool,
+    /// As C declares it.
+    pub subject: Subject,
+    pub call: finding::Call,
 }
 
-pub struct Planner<'a> {
-    sides: Sides<'a>,
-    layouts: [Layouts; 2],
+pub enum NoProbe {
+    /// One side declares nothing to probe, as when bindings offer no way to read a bitfield.
+    Nothing,
+    /// The reason to skip it.
+    Because(String),
+}
+
+pub struct Planner {
+    layouts: Sides<Layouts>,
 }
 
 /// The values of a call, by their roles.
 type Values = Vec<(Role, Arc<Layout>)>;
 
-impl<'a> Planner<'a> {
-    pub fn new(sides: Sides<'a>) -> Planner<'a> {
-        Planner { sides, layouts: sides.0.map(|side| Layouts::new(side.front_end.toolchain().target())) }
+impl Planner {
+    pub fn new(sides: Sides<Surveyed>) -> Planner {
+        Planner { layouts: sides.map(|side| Layouts::new(side.front_end.toolchain().target())) }
     }
 
-    /// `narrower` has the roles in which one side has fewer valid values. The error is the reason to skip it.
-    pub fn call(&mut self, matched: Match, call: &Call, narrower: &[Role]) -> Result<Option<Plan>, String> {
-        let types = self.sides.types(call.types);
-        let mut values = [self.values(0, types[0], call)?, self.values(1, types[1], call)?];
+    /// `narrower` has the roles in which one side has fewer valid values.
+    pub fn call<'a>(
+        &mut self,
+        matched: Matched<'a>,
+        call: &Call,
+        narrower: &[Role],
+        has_conflict: bool,
+    ) -> Result<Plan<'a>, NoProbe> {
+        let types = matched.sides.types(call.types);
+        let mut values =
+            Sides::new(self.values(Side::Reference, types, call)?, self.values(Side::Bindings, types, call)?);
         for &position in &call.omitted {
-            let empty = values[0][position].clone();
-            values[1].insert(position, empty);
-            let params = values[1].iter_mut().enumerate().filter(|(_, (role, _))| *role != Role::Result);
+            values.bindings.insert(position, values.reference[position].clone());
+            let params =
+                values.bindings.iter_mut().enumerate().filter(|(_, (role, _))| *role != Role::Result);
             params.for_each(|(n, (role, _))| *role = Role::Argument(n));
         }
         if let Some(side) = call.buffered {
-            let result = values[1 - side].last().cloned();
+            let result = values[side.other()].last().cloned();
             values[side].extend(result);
         }
-        let mut functions = at_shared_places(&values)?;
-        for (side, function) in functions.iter_mut().enumerate() {
+        let mut functions = at_shared_places(values)?;
+        for side in Side::BOTH {
             let is_buffered = call.buffered == Some(side);
             let variadic = types[side].prototype().filter(|it| it.arity == Arity::Variadic);
-            function.fixed = variadic.map(|it| it.params.len() - usize::from(is_buffered));
-            function.buffer = is_buffered.then_some(0);
+            functions[side].fixed = variadic.map(|it| it.params.len() - usize::from(is_buffered));
+            functions[side].buffer = is_buffered.then_some(0);
         }
 
-        let (mut shared, mut only_caller) = (functions[0].clone(), None);
-        for ours in
+        let (mut shared, mut only_caller) = (functions.reference.clone(), None);
+        for place in
             shared.params.iter_mut().chain(&mut shared.result).filter(|it| narrower.contains(&it.role))
         {
-            let Some(theirs) = functions[1].places().find(|it| it.role == ours.role) else { continue };
-            ours.layout = match self.widened([ours, theirs]) {
+            let Some(bound) = functions.bindings.places().find(|it| it.role == place.role) else { continue };
+            place.layout = match self.widened([place, bound]) {
                 Some(layout) => {
-                    only_caller = Some(usize::from(call.caller == Caller::Bindings));
+                    only_caller =
+                        Some(if call.caller == Caller::Bindings { Side::Bindings } else { Side::Reference });
                     layout
                 }
-                None => theirs.layout.clone(),
+                None => bound.layout.clone(),
             };
         }
-        if self.sides.0[1].front_end.idioms().converts_bool {
-            let Function { params, result, .. } = &mut functions[1];
+        if matched.sides.bindings.front_end.idioms().converts_bool {
+            let Function { params, result, .. } = &mut functions.bindings;
             for place in
                 params.iter_mut().chain(result).filter(|it| it.layout.ty == Type::Scalar(Scalar::Bool))
             {
@@ -82,22 +101,23 @@ impl<'a> Planner<'a> {
             }
         }
         let probed = call.types.map(if call.is_callback { Probed::Callback } else { Probed::Function });
-        self.writable(Plan { matched, probed, functions, shared, only_caller })
+        Ok(Plan { shared, only_caller, has_conflict, ..Plan::new(matched, probed, functions)? })
     }
 
-    pub fn bitfield(
+    pub fn bitfield<'a>(
         &self,
-        matched: Match,
+        matched: Matched<'a>,
         Bitfield { records, member, .. }: &Bitfield,
-    ) -> Result<Option<Plan>, String> {
-        let (record, layouts) = (self.sides.types(*records)[0], &self.layouts[0]);
+    ) -> Result<Plan<'a>, NoProbe> {
+        let (record, layouts) = (matched.sides.types(*records).reference, &self.layouts.reference);
         let (ty, bits) = (record.to(member.ty), member.bits(record));
         let width = bits.end - bits.start;
         if width > 64 || record.size() > MAX_VALUE {
             return Err(format!(
                 "it is wider than 64 bits, or in a type that is past the limit of {}",
                 Limit::Value
-            ));
+            )
+            .into());
         }
         let is_signed = ty.scalar().is_some_and(Scalar::is_signed);
         let fits = |(_, value): &&(String, i128)| (0..1 << (width - u64::from(is_signed))).contains(value);
@@ -111,30 +131,20 @@ impl<'a> Planner<'a> {
         };
         let whole = layouts.bytes(record.size(), record.node().align.unwrap_or(1));
         let values = vec![(Role::Argument(0), number), (Role::Argument(1), whole)];
-        let [mut shared, _] = at_shared_places(&[values.clone(), values])?;
-        shared.params.iter_mut().for_each(|place| place.tests_copy = false);
+        let mut function = at_shared_places(Sides::new(values.clone(), values))?.reference;
+        function.params.iter_mut().for_each(|place| place.tests_copy = false);
         let probed =
             records.map(|record| Probed::Bitfield { record, name: member.name.clone(), bits: bits.clone() });
-        self.writable(Plan {
-            matched,
-            probed,
-            functions: [shared.clone(), shared.clone()],
-            shared,
-            only_caller: None,
-        })
-    }
-
-    fn writable(&self, plan: Plan) -> Result<Option<Plan>, String> {
-        let is_written = plan.write(self.sides, 1, 0)?.is_some() && plan.write(self.sides, 0, 0)?.is_some();
-        Ok(is_written.then_some(plan))
+        Plan::new(matched, probed, Sides::new(function.clone(), function))
     }
 
     /// The arguments, variadic ones included, and the result unless the side writes out a pointer to it.
-    fn values(&mut self, side: usize, function: Ty, call: &Call) -> Result<Values, String> {
+    fn values(&mut self, side: Side, functions: Sides<Ty>, call: &Call) -> Result<Values, String> {
+        let function = functions[side];
         let (layouts, prototype) =
             (&mut self.layouts[side], function.prototype().ok_or("it is not a function")?);
         let mut layout = |&id| match function.to(id) {
-            ty if side == 0 && matches!(ty.kind(), Kind::Incomplete) => {
+            ty if side == Side::Reference && matches!(ty.kind(), Kind::Incomplete) => {
                 Err(format!("it passes {} by value, which the header never defines", ty.label()))
             }
             ty => layouts.of(ty).map_err(|limit| format!("{} is past the limit of {limit}", ty.label())),
@@ -154,11 +164,11 @@ impl<'a> Planner<'a> {
         let [narrow, wide] = places.map(|place| place.layout.unwrapped());
         let (sent, received) = narrow.integer().zip(wide.integer()).filter(|_| narrow.size < wide.size)?;
         Some(match &narrow.parts {
-            crate::model::Parts::Enum { variants, .. } => {
+            Parts::Enum { variants, .. } => {
                 let named = variants.iter().enumerate().map(|(n, it)| (format!("V{n}"), it.discriminant));
-                self.layouts[0].one_of("Widened", received, &Vec::from_iter(named))
+                self.layouts.reference.one_of("Widened", received, &Vec::from_iter(named))
             }
-            _ => self.layouts[0].narrowed(
+            _ => self.layouts.reference.narrowed(
                 received,
                 if sent == Scalar::Bool { 1 } else { 8 * narrow.size },
                 sent.is_signed(),
@@ -167,23 +177,62 @@ impl<'a> Planner<'a> {
     }
 }
 
-impl Plan {
-    pub fn write(&self, sides: Sides, side: usize, number: usize) -> Result<Option<Written>, String> {
-        let (item, probed, function) = (self.matched.items[side], &self.probed[side], &self.functions[side]);
-        sides.0[side]
-            .front_end
-            .write(sides.0[side].measured, &ProbeRequest { number, item, probed, function })
+impl<'a> Plan<'a> {
+    /// Fails unless both sides can write its probe.
+    fn new(
+        matched: Matched<'a>,
+        probed: Sides<Probed>,
+        functions: Sides<Function>,
+    ) -> Result<Plan<'a>, NoProbe> {
+        let shared = functions.reference.clone();
+        let params = shared.params.iter().map(|place| place.layout.ty.clone());
+        let result = shared.result.as_ref().map(|place| place.layout.ty.clone());
+        let signature = Signature { fixed: shared.fixed, ..Signature::native(params, result) };
+        let name = match probed.reference {
+            Probed::Function(_) => matched.name(),
+            Probed::Callback(_) => "a callback",
+            Probed::Bitfield { .. } => "a bitfield",
+        };
+        let location = matched.items().reference.location.clone().unwrap_or_else(command_line);
+        let subject = Subject { name: name.to_owned(), location, shape: Shape::Function(signature.clone()) };
+        let call = finding::Call { arrangement: None, signature: Arc::new(signature) };
+        let plan = Plan {
+            matched,
+            probed,
+            functions,
+            shared,
+            only_caller: None,
+            has_conflict: false,
+            subject,
+            call,
+        };
+        plan.write(Side::Bindings, 0)?;
+        plan.write(Side::Reference, 0)?;
+        Ok(plan)
     }
 
-    /// As C declares it.
-    pub fn signature(&self) -> Signature {
-        let function = &self.functions[0];
-        let params = function.params.iter().map(|place| place.layout.ty.clone());
-        let result = function.result.as_ref().map(|place| place.layout.ty.clone());
-        Signature { fixed: function.fixed, ..Signature::native(params, result) }
+    pub fn write(&self, side: Side, number: usize) -> Result<Written, NoProbe> {
+        let (item, probed, function) =
+            (self.matched.positions[side], &self.probed[side], &self.functions[side]);
+        let Surveyed { front_end, measured } = self.matched.sides[side];
+        front_end.write(measured, &ProbeRequest { number, item, probed, function })?.ok_or(NoProbe::Nothing)
     }
 }
 
-fn at_shared_places(values: &[Values; 2]) -> Result<[Function; 2], String> {
-    Function::at_shared_places(values).map_err(|error| error.to_string())
+impl From<String> for NoProbe {
+    fn from(reason: String) -> NoProbe {
+        NoProbe::Because(reason)
+    }
+}
+
+fn at_shared_places(values: Sides<Values>) -> Result<Sides<Function>, String> {
+    let [reference, bindings] =
+        Function::at_shared_places(&values.split().into()).map_err(|error| error.to_string())?;
+    Ok(Sides { reference, bindings })
+}
+
+/// The place of a declaration that no file has.
+fn command_line() -> Location {
+    let source = Source { name: "<command line>".to_owned(), text: String::new(), origin: Origin::User };
+    Location { source: Arc::new(source), span: 0..0 }
 }

@@ -4,21 +4,39 @@ use std::collections::HashMap;
 
 use super::outline::Origin;
 use super::plan::Plan;
-use super::sides::Sides;
+use super::sides::Surveyed;
+use crate::finding::{Side, Sides};
 use crate::model::Target;
-use crate::pair::{Agreement, Conflict, Entry, Included, Participant, ProbeSet, Status};
-use crate::probe::{Defined, Function, Piece, ProbeSource};
+use crate::pair::{Agreement, Entry, Included, Participant, ProbeSet, Status};
+use crate::probe::{Defined, Function, Piece, Probe, ProbeSource};
 use crate::toolchain::Toolchain;
 
 /// Only a guess: compilers keep a few constants, and at `-O0` rustc keeps the texts of its panics.
 const DATA_BYTES: u64 = 32 << 10;
 
+/// The reference builds the first module, and the bindings the second.
 pub struct Plans<'a> {
-    pub number: usize,
-    pub sides: Sides<'a>,
-    /// Each with the differences in its values, which make a run pointless.
-    pub plans: Vec<(&'a Plan, &'a [String])>,
-    pub entries: Vec<Entry<'a>>,
+    number: usize,
+    sides: Sides<Surveyed<'a>>,
+    plans: Vec<&'a Plan<'a>>,
+    entries: Vec<Entry<'a>>,
+}
+
+impl<'a> Plans<'a> {
+    pub fn new(
+        number: usize,
+        sides: Sides<Surveyed<'a>>,
+        plans: impl IntoIterator<Item = &'a Plan<'a>>,
+    ) -> Plans<'a> {
+        let entry = |plan: &&'a Plan| Entry {
+            probe: Probe { subject: &plan.subject, call: plan.call.clone() },
+            function: plan.functions.reference.clone(),
+            slots: None,
+            caption: plan.subject.name.clone(),
+        };
+        let plans = Vec::from_iter(plans);
+        Plans { number, sides, entries: plans.iter().map(entry).collect(), plans }
+    }
 }
 
 impl ProbeSet for Plans<'_> {
@@ -42,18 +60,14 @@ impl ProbeSet for Plans<'_> {
         Status::Built
     }
 
-    fn source(&self, toolchain: &Toolchain, functions: &[Included]) -> ProbeSource {
-        let side = self.sides.position(&toolchain.tool);
+    fn source(&self, module: usize, _: &Toolchain, functions: &[Included]) -> ProbeSource {
+        let side = Side::BOTH[module];
         // One that is lost here is missed by the pair check, which counts them.
-        let write = |it: &Included| {
-            Some((it.number, self.plans[it.index].0.write(self.sides, side, it.number).ok()??))
-        };
+        let write = |it: &Included| Some((it.number, self.plans[it.index].write(side, it.number).ok()?));
         let written: HashMap<_, _> = functions.iter().filter_map(write).collect();
         let in_order = || functions.iter().filter_map(|it| Some((it.number, written.get(&it.number)?)));
-        let pieces = self.sides.0[side]
-            .measured
-            .outline
-            .render(in_order().map(|(number, it)| (number, &it.insertion)));
+        let pieces =
+            self.sides[side].measured.outline.render(in_order().map(|(number, it)| (number, &it.insertion)));
         let piece = |(origin, text)| match origin {
             Origin::Insertion(number) => (Some(Piece::Function(number)), text),
             Origin::Part(_) => (None, text),
@@ -63,18 +77,15 @@ impl ProbeSet for Plans<'_> {
     }
 
     fn agree(&self, index: usize, pair: [&Participant; 2]) -> Agreement {
-        let (plan, differences) = self.plans[index];
-        let [caller, callee] = pair.map(|it| self.sides.position(&it.toolchain.tool));
-        match differences.split_first() {
-            _ if caller == callee => Agreement::Otherwise(plan.functions[caller].clone()),
-            Some((cause, others)) => {
-                Agreement::Conflict(Conflict { cause: cause.clone(), notes: others.to_vec(), byte_map: None })
-            }
-            None if plan.only_caller == Some(callee) => Agreement::Moot,
-            None => {
-                let Function { buffer, .. } = plan.functions[caller];
-                Agreement::Otherwise(Function { buffer, ..plan.shared.clone() })
-            }
+        let (plan, [caller, callee]) = (self.plans[index], pair.map(|it| Side::BOTH[it.module]));
+        if caller == callee {
+            Agreement::Otherwise(plan.functions[caller].clone())
+        } else if plan.has_conflict {
+            Agreement::Conflict(None)
+        } else if plan.only_caller == Some(callee) {
+            Agreement::Moot
+        } else {
+            Agreement::Otherwise(Function { buffer: plan.functions[caller].buffer, ..plan.shared.clone() })
         }
     }
 }

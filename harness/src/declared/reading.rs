@@ -1,28 +1,93 @@
-//! Reads the headers of a run with one clang.
+//! Reads what the user named into a comparison, for one pair of toolchains.
 
 use std::path::PathBuf;
 
 use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
 use super::c::Header;
+use super::comparison::Comparison;
+use super::crates::Crate;
+use super::dotnet::PInvokes;
 use super::front_end::FrontEnd;
-use super::{DeclaredError, Headers};
-use crate::finding::{Finding, Kind, Outcome};
+use super::rust::{self, Bindings};
+use super::{Against, DeclaredError, Request};
+use crate::finding::{Finding, Outcome, Rule, Sides};
 use crate::model::Target;
 use crate::package::CFile;
-use crate::toolchain::Toolchain;
+use crate::toolchain::{Language, Toolchain};
 use crate::toolset::Toolset;
+
+/// With it comes what the report must say of how the two sides were read.
+pub fn comparison<'a>(
+    request: &Request<'a>,
+    toolchains: Sides<&Toolchain>,
+    toolset: &Toolset,
+) -> Result<(Comparison<'a>, Outcome), DeclaredError> {
+    let ((clang, other), mut caveats) = (toolchains.split(), Outcome::default());
+    let read = |clang| headers(request, &[], clang, toolset);
+    let comparison = match request.against {
+        Against::Assembly(assembly, runtime) => {
+            let headers = read(clang)?;
+            let mut pinvokes = PInvokes::new(assembly, *runtime, &headers, other)?;
+            caveats.skipped.append(&mut pinvokes.other_libraries);
+            Comparison::with_users(headers, pinvokes)
+        }
+        _ if other.language == Language::C => {
+            let (first, second) = rayon::join(|| read(clang), || read(other));
+            let (first, second) = (first?, second?);
+            add_caveats(&mut caveats, &second, other);
+            Comparison::with_tools(first.into_iter().zip(second))
+        }
+        Against::Bindgen => {
+            let generate = |header: Header| {
+                let extract = header.extract();
+                let text =
+                    rust::generate(header.name(), &extract.text, &extract.flags, toolset.cache.as_ref())?;
+                Ok((header, Bindings::of_generated(&text, extract.withheld, other)?))
+            };
+            Comparison::with_tools(
+                read(clang)?.into_iter().map(generate).collect::<Result<Vec<_>, DeclaredError>>()?,
+            )
+        }
+        Against::File(path) => {
+            let (headers, bindings) = rayon::join(|| read(clang), || Bindings::of_file(path, other));
+            let (headers, mut bindings) = (headers?, bindings?);
+            caveats.findings.append(&mut bindings.warnings);
+            Comparison::with_users(headers, bindings)
+        }
+        Against::Package(package) => {
+            let mut built = Crate::build(package, toolchains, toolset, !request.headers.is_empty())?;
+            let headers = match request.headers {
+                [] => built.own_headers(clang, request.clang_flags, &mut caveats.remarks)?,
+                named => {
+                    let configured =
+                        named.iter().filter(|path| !CFile::flags_for(path, &built.c_files).is_empty());
+                    caveats.remarks.extend(
+                        configured
+                            .map(|it| format!("{} is read with the build script's flags", it.display())),
+                    );
+                    headers(request, &built.c_files, clang, toolset)?
+                }
+            };
+            caveats.remarks.extend(built.remark);
+            caveats.findings.append(&mut built.bindings.warnings);
+            Comparison { _lease: Some(built.lease), ..Comparison::with_users(headers, built.bindings) }
+        }
+    };
+    comparison.groups.iter().for_each(|(headers, _)| add_caveats(&mut caveats, headers, clang));
+    Ok((comparison, caveats))
+}
 
 /// Unless `--target` was given, a header that is only for WASI is read for that target, which has the same ABI.
 /// `build` has the C files whose flags the headers may need.
-pub fn read(
-    headers: &Headers,
+fn headers(
+    request: &Request,
     build: &[CFile],
     clang: &Toolchain,
     toolset: &Toolset,
 ) -> Result<Vec<Header>, DeclaredError> {
     let may_move = !toolset.is_target_fixed && clang.target() == Target::UNKNOWN;
-    let flags = |path: &PathBuf| [CFile::flags_for(path, build), headers.clang_flags].concat();
+    let flags = |path: &PathBuf| [CFile::flags_for(path, build), request.clang_flags].concat();
     let for_wasi = |path: &PathBuf| {
         let clang = clang.for_target(Target::WASIP1).ok().filter(|it| it.target() == Target::WASIP1)?;
         Header::read(path, &clang, &flags(path)).ok()
@@ -35,33 +100,29 @@ pub fn read(
             Err(error @ DeclaredError::Refused { .. }) if may_move => for_wasi(path).ok_or(error)?,
             header => header?,
         };
-        match header.has_functions() || headers.bindings.is_some() || !headers.named.contains(path) {
+        match header.has_functions()
+            || !matches!(request.against, Against::Bindgen)
+            || !request.named.contains(path)
+        {
             true => Ok(header),
             false => Err(DeclaredError::NoFunctions(path.clone())),
         }
     };
-    headers.files.par_iter().map(read).collect::<Vec<_>>().into_iter().collect()
+    request.headers.par_iter().map(read).collect::<Vec<_>>().into_iter().collect()
 }
 
-/// What the report must say of how they were read.
-pub fn caveats(readings: &[Vec<Header>], clangs: &[&Toolchain]) -> Outcome {
-    let mut outcome = Outcome::default();
-    for (headers, clang) in readings.iter().zip(clangs) {
-        outcome.remarks.extend(headers.iter().filter_map(Header::remark));
-        let moved = headers.iter().filter(|header| header.toolchain().target() != clang.target());
-        outcome.findings.extend(moved.map(|header| {
-            let (name, own, asked) = (header.name(), header.toolchain().target(), clang.target());
-            let message =
-                format!("{name} is only for {own}, so it is read for that target, and the rest for {asked}");
-            Finding {
-                cause: format!(
-                    "the two have one ABI, but code that tests for the target may differ; pass --target {own}"
-                ),
-                tools: vec![clang.tool.clone()],
-                ..Finding::new(name, Kind::Warning, message)
-            }
-        }));
+fn add_caveats(caveats: &mut Outcome, headers: &[Header], clang: &Toolchain) {
+    caveats.remarks.extend(headers.iter().filter_map(Header::remark));
+    for header in headers.iter().filter(|header| header.toolchain().target() != clang.target()) {
+        let (name, own, asked) = (header.name(), header.toolchain().target(), clang.target());
+        let message =
+            format!("{name} is only for {own}, so it is read for that target, and the rest for {asked}");
+        caveats.record(Finding {
+            cause: format!(
+                "the two have one ABI, but code that tests for the target may differ; pass --target {own}"
+            ),
+            tools: vec![clang.tool.clone()],
+            ..Finding::new(name, Rule::WasiOnlyHeader, message)
+        });
     }
-    outcome.remarks.dedup();
-    outcome
 }

@@ -1,187 +1,131 @@
 //! Runs the functions, callbacks and bitfields that a comparison found, each once.
 
-use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
+use std::collections::HashMap;
 
-use super::compare::{Comparison, Link, NodeId, Reached, Severity};
-use super::findings::Declaration;
-use super::plan::{Plan, Planner};
+use super::compare::{Cause, Comparer, Link, OwnerId, Reached};
+use super::plan::{NoProbe, Plan, Planner};
 use super::probe_set::Plans;
-use super::sides::Sides;
-use crate::finding::{Call, Finding, Kind, Outcome};
-use crate::model::{Location, Origin, Shape, Source, Subject};
-use crate::pair::{self, CheckError, Entry, Options};
-use crate::probe::Probe;
+use super::sides::{Matched, Surveyed};
+use crate::call::Symptom;
+use crate::finding::{Finding, Reproducer, Sides};
+use crate::pair::{self, CheckError, Failed, Options, Tried};
 use crate::toolset::Toolset;
 
 pub struct Runs<'a> {
     pub all: Vec<Run<'a>>,
-    /// The count of checks, and the trials of the functions.
-    pub outcome: Outcome,
+    /// The reference's toolchain, and then the bindings' unless it is the same.
+    pub toolset: Toolset,
 }
 
 pub struct Run<'a> {
-    pub role: Role,
+    pub kind: RunKind,
     pub link: &'a Link,
-    /// The first error in the values that it passes, by its index among the differences.
-    pub conflict: Option<usize>,
-    pub was_tried: bool,
-    pub findings: Vec<Finding>,
-    pub skipped: Option<String>,
+    /// A declaration that has it or reaches it.
+    pub matched: Matched<'a>,
+    /// The errors in the values that it passes.
+    pub conflicts: &'a [Cause<'a>],
+    pub plan: Option<Plan<'a>>,
+    pub tried: Tried,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub enum RunKind {
     Function,
     Callback,
     Bitfield,
 }
 
-/// A run that has a plan.
-struct Planned {
-    /// Its position among all the runs.
-    run: usize,
-    plan: Plan,
-    differences: Vec<String>,
-    subject: Subject,
-    call: Call,
-}
-
 impl<'a> Runs<'a> {
     /// `errors` are those in the values of each call.
     pub fn of(
-        sides: Sides,
-        comparison: &'a Comparison,
-        errors: &Reached,
-        declarations: &[(NodeId, Declaration)],
+        sides: Sides<Surveyed<'a>>,
+        comparer: &'a Comparer,
+        errors: &'a Reached,
+        declarations: &HashMap<OwnerId, Matched<'a>>,
         toolset: &Toolset,
         options: &Options,
     ) -> Result<Runs<'a>, CheckError> {
-        let declarations: HashMap<NodeId, Declaration> = declarations.iter().copied().collect();
-        let owner = |link: &Link| declarations.get(&comparison.entrance(link.node)).copied();
-        let (mut planner, narrower) = (Planner::new(sides), comparison.by_value(Severity::Narrower));
-        let stand_ins = comparison.by_value(Severity::StandIn);
-        let (mut runs, mut planned) = (Runs { all: Vec::new(), outcome: Outcome::default() }, Vec::new());
-        for (call, declaration) in comparison.calls.iter().filter_map(|it| Some((it, owner(&it.link)?))) {
-            let roles =
-                Vec::from_iter(narrower.from(call.link.node).iter().filter_map(|(_, link)| link.role));
-            let plan =
-                match stand_ins.from(call.link.node) {
-                    [] => planner.call(declaration.matched, call, &roles),
-                    _ => Err("it passes a libc type on which the bindings and wasi-libc's headers differ"
-                        .to_owned()),
-                };
-            let role = if call.is_callback { Role::Callback } else { Role::Function };
-            let causes = Vec::from_iter(errors.from(call.link.node).iter().map(|(cause, _)| *cause));
-            let mut differences =
-                Vec::from_iter(causes.iter().map(|&it| comparison.differences[it].0.text.clone()));
-            differences.dedup();
-            planned.extend(runs.add(
-                (role, &call.link, causes.first().copied()),
-                declaration,
-                plan,
-                differences,
+        let declaration = |link: &Link| declarations.get(&comparer.entrance(link.owner)).copied();
+        let narrower = comparer.by_value(comparer.narrower.iter().enumerate());
+        let excused = comparer.by_value(comparer.causes(|difference| difference.lowered_to.is_some()));
+        let (mut planner, mut all) = (Planner::new(sides), Vec::new());
+        for call in &comparer.calls {
+            let (Some(matched), owner) = (declaration(&call.link), call.link.owner) else { continue };
+            let narrower = Vec::from_iter(narrower.from(owner).iter().filter_map(|(_, link)| link.role));
+            let plan = match excused.from(owner) {
+                [] => planner.call(matched, call, &narrower, !errors.from(owner).is_empty()),
+                _ => Err("it passes a libc type on which the bindings and wasi-libc's headers differ"
+                    .to_owned()
+                    .into()),
+            };
+            let kind = if call.is_callback { RunKind::Callback } else { RunKind::Function };
+            all.push(Run::new(kind, &call.link, matched, errors.from(owner), plan));
+        }
+        for bitfield in &comparer.bitfields {
+            let Some(matched) = declaration(&bitfield.link) else { continue };
+            all.push(Run::new(
+                RunKind::Bitfield,
+                &bitfield.link,
+                matched,
+                &[],
+                planner.bitfield(matched, bitfield),
             ));
         }
-        for (bitfield, declaration) in
-            comparison.bitfields.iter().filter_map(|it| Some((it, owner(&it.link)?)))
-        {
-            let plan = planner.bitfield(declaration.matched, bitfield);
-            planned.extend(runs.add((Role::Bitfield, &bitfield.link, None), declaration, plan, Vec::new()));
+
+        let (reference, bindings) = sides.map(|side| side.front_end.toolchain()).split();
+        let toolset = toolset
+            .with_toolchains(reference.clone(), (reference.tool != bindings.tool).then(|| bindings.clone()));
+        let planned =
+            all.iter().enumerate().filter_map(|(position, run)| Some((position, run.plan.as_ref()?)));
+        let batches = pair::batches(planned, |(_, plan)| &plan.shared);
+        let sets = batches
+            .iter()
+            .enumerate()
+            .map(|(n, batch)| Plans::new(n, sides, batch.iter().map(|(_, plan)| *plan)));
+        let results = pair::check(&Vec::from_iter(sets), &toolset, options)?;
+        let positions = Vec::from_iter(batches.into_iter().flatten().map(|(position, _)| position));
+        for (position, tried) in positions.into_iter().zip(results.into_iter().flatten()) {
+            all[position].take(tried);
         }
-
-        let [first, second] = sides.0.map(|side| side.front_end.toolchain());
-        let toolset =
-            toolset.with_toolchains(first.clone(), (first.tool != second.tool).then(|| second.clone()));
-        let outcome = pair::check(&sets(sides, &planned), &toolset, options)?;
-        runs.absorb(sides, &planned, outcome);
-        Ok(runs)
+        Ok(Runs { all, toolset })
     }
 
-    fn add(
-        &mut self,
-        (role, link, conflict): (Role, &'a Link, Option<usize>),
-        declaration: Declaration,
-        plan: Result<Option<Plan>, String>,
-        differences: Vec<String>,
-    ) -> Option<Planned> {
-        let (was_tried, skipped) = (matches!(plan, Ok(Some(_))), plan.as_ref().err().cloned());
-        self.all.push(Run { role, link, conflict, was_tried, findings: Vec::new(), skipped });
-        let plan = plan.ok()??;
-        // No name in C has a space, so these meet no other.
-        let name =
-            if role == Role::Function { declaration.name().to_owned() } else { format!("a {}", role.noun()) };
-        let location = declaration.items()[0].location.clone().unwrap_or_else(nowhere);
-        let call = Call { arrangement: None, signature: Arc::new(plan.signature()) };
-        let subject = Subject { name, location, shape: Shape::Function(plan.signature()) };
-        Some(Planned { run: self.all.len() - 1, plan, differences, subject, call })
+    pub fn reproducer(&self, run: &Run, failed: &Failed, finding: &Finding) -> Option<Reproducer> {
+        let alone = Plans::new(0, run.matched.sides, [run.plan.as_ref()?]);
+        failed.reproducer(finding, &alone, 0, &self.toolset)
+    }
+}
+
+impl<'a> Run<'a> {
+    fn new(
+        kind: RunKind,
+        link: &'a Link,
+        matched: Matched<'a>,
+        conflicts: &'a [Cause],
+        plan: Result<Plan<'a>, NoProbe>,
+    ) -> Run<'a> {
+        let mut tried = Tried::default();
+        if let Err(NoProbe::Because(reason)) = &plan {
+            tried.skipped.push(reason.clone());
+        }
+        Run { kind, link, matched, conflicts, plan: plan.ok(), tried }
     }
 
-    /// Hands each finding to its run.
-    fn absorb(&mut self, sides: Sides, planned: &[Planned], mut outcome: Outcome) {
-        let positions: HashMap<_, _> =
-            planned.iter().map(|it| (Arc::as_ptr(&it.call.signature), it.run)).collect();
-        let position = |call: &Option<Call>| positions.get(&Arc::as_ptr(&call.as_ref()?.signature)).copied();
-        for finding in std::mem::take(&mut outcome.findings) {
-            let Some(run) = position(&finding.call).map(|position| &mut self.all[position]) else {
-                outcome.findings.push(finding);
-                continue;
-            };
-            // Only a function of the bindings is probed in its author's own words.
-            let is_own_words = run.role == Role::Function && finding.tools.first() != Some(sides.tools()[0]);
-            if finding.kind == Kind::Rejected && !is_own_words {
-                let message = finding.notes.first().unwrap_or(&finding.cause);
-                run.skipped = Some(format!("its probe does not compile with {message}"));
-                outcome.checks -= 1;
-            } else {
-                run.findings.push(finding);
+    /// A function's probe uses the user's binding, so its rejection is a finding. Other probes are ours.
+    fn take(&mut self, mut tried: Tried) {
+        tried.failures.retain(|Failed { failure, modules: [module, _], .. }| match &failure.symptom {
+            Symptom::Rejected { tool, error, .. } if self.kind != RunKind::Function || *module == 0 => {
+                tried.skipped.push(format!("its probe does not compile with {}: {error}", tool.name));
+                false
             }
-        }
-        outcome
-            .trials
-            .retain(|it| position(&it.call).is_none_or(|position| self.all[position].role == Role::Function));
-        let functions: HashSet<&String> = outcome.trials.iter().map(|trial| &trial.subject).collect();
-        outcome.untried.retain(|(subject, _)| functions.contains(subject));
-        self.outcome = outcome;
+            _ => true,
+        });
+        self.tried = tried;
     }
-}
 
-impl Run<'_> {
-    /// Whether its findings include every error in the values that it passes.
-    pub fn is_decisive(&self) -> bool {
-        self.role != Role::Bitfield
-            && self.findings.iter().any(|it| matches!(it.kind, Kind::Layout | Kind::Signature))
+    /// Whether its conflicts are why it failed.
+    pub fn explains(&self, Failed { failure, modules: [caller, callee], .. }: &Failed) -> bool {
+        let is_conflict = matches!(failure.symptom, Symptom::Signature(_) | Symptom::Layout(_));
+        is_conflict && caller != callee && !self.conflicts.is_empty()
     }
-}
-
-impl Role {
-    pub fn noun(self) -> &'static str {
-        match self {
-            Role::Function => "function",
-            Role::Callback => "callback",
-            Role::Bitfield => "bitfield",
-        }
-    }
-}
-
-fn sets<'a>(sides: Sides<'a>, planned: &'a [Planned]) -> Vec<Plans<'a>> {
-    let entry = |it: &&'a Planned| Entry {
-        probe: Probe { subject: &it.subject, call: it.call.clone() },
-        function: it.plan.functions[0].clone(),
-        slots: None,
-        caption: it.subject.name.clone(),
-    };
-    let set = |(number, batch): (usize, Vec<&'a Planned>)| Plans {
-        number,
-        sides,
-        plans: batch.iter().map(|it| (&it.plan, it.differences.as_slice())).collect(),
-        entries: batch.iter().map(entry).collect(),
-    };
-    pair::batches(planned, |it| &it.plan.shared).into_iter().enumerate().map(set).collect()
-}
-
-/// For a declaration that comes from the command line.
-fn nowhere() -> Location {
-    let source = Source { name: "<command line>".to_owned(), text: String::new(), origin: Origin::User };
-    Location { source: Arc::new(source), span: 0..0 }
 }

@@ -1,44 +1,132 @@
-//! The two sets of declarations that are compared. C's comes first.
+//! The two sets of declarations that are compared, and a pair of declarations among them.
 
-use std::sync::Arc;
-
-use super::front_end::{FrontEnd, Item, Measured};
+use super::front_end::{FrontEnd, Item, ItemKind, Measured, Measurement, Quantity, Unmeasured};
 use super::graph::{Ty, TypeId};
 use super::matching::Match;
-use crate::finding::Tool;
+use crate::finding::{CheckKind, Difference, Fact, Finding, Path, Reproducer, Rule, Side, Sides, Trial};
+use crate::reproducer::Excerpt;
+use crate::wording::{Context, Topic};
 
+/// A front end, with what its compiler made of the matched items.
 #[derive(Clone, Copy)]
-pub struct Sides<'a>(pub [Side<'a>; 2]);
-
-#[derive(Clone, Copy)]
-pub struct Side<'a> {
+pub struct Surveyed<'a> {
     pub front_end: &'a dyn FrontEnd,
     pub measured: &'a Measured,
 }
 
-impl<'a> Sides<'a> {
-    pub fn items(self, matched: &Match) -> [&'a Item; 2] {
-        [0, 1].map(|side| &self.0[side].front_end.items()[matched.items[side]])
+/// One of C's declarations, with the binding that stands for it.
+#[derive(Clone, Copy)]
+pub struct Matched<'a> {
+    pub sides: Sides<Surveyed<'a>>,
+    pub positions: Match,
+}
+
+impl<'a> Sides<Surveyed<'a>> {
+    pub fn types(self, ids: Sides<TypeId>) -> Sides<Ty<'a>> {
+        Sides::from_fn(|side| self[side].measured.types.get(ids[side]))
     }
 
-    pub fn types(self, ids: [TypeId; 2]) -> [Ty<'a>; 2] {
-        [0, 1].map(|side| self.0[side].measured.types.get(ids[side]))
+    pub fn context(self) -> Context<'a> {
+        Context::between(self.map(|side| side.front_end))
+    }
+}
+
+impl<'a> Context<'a> {
+    pub(super) fn between(sides: Sides<&'a dyn FrontEnd>) -> Context<'a> {
+        Context { languages: sides.map(FrontEnd::language), tools: sides.map(|it| &it.toolchain().tool) }
+    }
+}
+
+impl<'a> Matched<'a> {
+    pub fn items(self) -> Sides<&'a Item> {
+        Sides::from_fn(|side| &self.sides[side].front_end.items()[self.positions[side]])
     }
 
-    pub fn tools(self) -> [&'a Arc<Tool>; 2] {
-        self.0.map(|side| &side.front_end.toolchain().tool)
+    pub fn name(self) -> &'a str {
+        &self.items().reference.name
     }
 
-    /// What messages call them: their languages, or their compilers if they have one language.
-    pub fn labels(self) -> [String; 2] {
-        match self.0.map(|side| side.front_end.language()) {
-            [first, second] if first == second => self.tools().map(ToString::to_string),
-            languages => languages.map(str::to_owned),
+    pub fn measurements(self) -> Result<Sides<&'a Measurement>, (Side, Unmeasured)> {
+        let of = |side: Side| match self.sides[side].measured.items.get(&self.positions[side]) {
+            Some(measurement) => measurement.as_ref().map_err(|why| (side, why.clone())),
+            None => Err((side, Unmeasured::Skipped("it was not measured; this is a bug in wasm-abi".into()))),
+        };
+        Ok(Sides::new(of(Side::Reference)?, of(Side::Bindings)?))
+    }
+
+    /// Findings show C's declaration, and the binding too if it is in another language.
+    pub fn topic(self) -> Topic<'a> {
+        let (items, bindings, position) =
+            (self.items(), self.sides.bindings.front_end, self.positions.bindings);
+        let related = items.bindings.location.as_ref().filter(|_| self.sides.context().languages.differ());
+        Topic {
+            name: self.name(),
+            alias: bindings.alias(position),
+            location: items.reference.location.as_ref(),
+            related: related.map(|location| (location, bindings.caption(position))),
+            ..Topic::default()
         }
     }
 
-    /// The side that this tool builds.
-    pub fn position(self, tool: &Arc<Tool>) -> usize {
-        usize::from(self.tools()[0] != tool)
+    /// For a fault that one side has, whatever the other says.
+    pub fn fault(self, side: Side, rule: Rule, cause: String) -> Finding {
+        let difference = Difference::of_side(side, rule, Path::default(), Fact::Text(cause));
+        self.sides.context().of_difference(&self.topic(), &difference)
+    }
+
+    /// For a binding that has the name of C's function, where C gives that another symbol.
+    pub fn mislabelled(self) -> Option<Difference> {
+        let symbols = self.items().map(|item| &item.symbols);
+        let first = symbols.map(|it| it.first().cloned()).both()?;
+        let is_wrong = !symbols.reference.contains(&first.bindings);
+        is_wrong.then(|| Difference::new(Rule::SymbolName, Path::default(), first.map(Fact::Code)))
+    }
+
+    /// The two declarations, and a script if one number shows how they differ.
+    pub fn reproducer(self, finding: &Finding, evidence: Option<&Sides<Quantity>>) -> Option<Reproducer> {
+        let excerpts = |evidence: Option<&Sides<Quantity>>| {
+            let excerpt = |side: Side| {
+                let Surveyed { front_end, measured } = self.sides[side];
+                let insertion =
+                    front_end.excerpt(&measured.types, self.positions[side], evidence.map(|it| &it[side]))?;
+                Some(Excerpt {
+                    toolchain: front_end.toolchain(),
+                    text: measured.outline.text_with(&insertion),
+                })
+            };
+            Some((Sides::from_fn(excerpt).both()?, evidence.map(|it| self.describe(&it.reference))))
+        };
+        let (excerpts, number) = excerpts(evidence).or_else(|| excerpts(None))?;
+        Some(Reproducer::of_declarations(
+            &Finding { call: None, ..finding.clone() },
+            excerpts,
+            number.as_deref(),
+        ))
+    }
+
+    /// For a declaration of which no call was run.
+    pub fn trial(self) -> Trial {
+        let (item, tools) = (self.items().reference, self.sides.context().tools);
+        Trial {
+            subject: item.name.clone(),
+            location: item.location.clone(),
+            call: None,
+            tools: [tools.reference.clone(), tools.bindings.clone()].into(),
+            check: match item.kind {
+                ItemKind::Function { .. } => CheckKind::Declarations,
+                ItemKind::Variable => CheckKind::Variable,
+                ItemKind::Constant | ItemKind::Enumerator => CheckKind::Constant,
+            },
+        }
+    }
+
+    fn describe(self, quantity: &Quantity) -> String {
+        let label = |id: &TypeId| self.sides.reference.measured.types.get(*id).label();
+        match quantity {
+            Quantity::Size(ty) => format!("the size of {}", label(ty)),
+            Quantity::Align(ty) => format!("the alignment of {}", label(ty)),
+            Quantity::Offset(ty, field) => format!("the offset of `{field}` in {}", label(ty)),
+            Quantity::Value => format!("the value of `{}`", self.name()),
+        }
     }
 }

@@ -1,12 +1,11 @@
-//! The declarations of a user's bindings that have no counterpart, and the coverage that results.
+//! The declarations of a user's bindings that have no counterpart.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 
 use super::front_end::{Absence, FrontEnd, Item, Scope};
 use super::matching::Match;
-use crate::finding::{Coverage, Finding, Kind, Outcome, Tool};
-use crate::model::Skipped;
+use crate::finding::{Difference, Fact, Finding, Outcome, Path, Rule, Sides};
+use crate::wording::{Context, Topic};
 
 /// The unused functions of a header that are named.
 const MAX_NAMED: usize = 8;
@@ -22,26 +21,21 @@ struct Leftovers<'a> {
     by_name: HashMap<&'a str, &'a Item>,
     constants: HashMap<&'a str, &'a Item>,
     absences: HashMap<String, Absence>,
-    tools: Vec<Arc<Tool>>,
+    context: Context<'a>,
     outcome: Outcome,
 }
 
-/// `checked` has the positions of the bindings' functions that were checked.
-pub fn of_bindings(
-    headers: &[(&dyn FrontEnd, Vec<Match>)],
-    bindings: &dyn FrontEnd,
-    checked: &HashSet<usize>,
-) -> Outcome {
+pub fn of_bindings(headers: &[(&dyn FrontEnd, Vec<Match>)], bindings: &dyn FrontEnd) -> Outcome {
     let matched: HashSet<usize> =
-        headers.iter().flat_map(|(_, matches)| matches).map(|it| it.items[1]).collect();
+        headers.iter().flat_map(|(_, matches)| matches).map(|it| it.bindings).collect();
     let used = headers
         .iter()
-        .flat_map(|(header, matches)| matches.iter().map(|it| &header.items()[it.items[0]].name));
+        .flat_map(|(header, matches)| matches.iter().map(|it| &header.items()[it.reference].name));
     let mut listed: HashSet<&String> = used.collect();
     let all = headers.iter().flat_map(|(header, _)| header.items());
     let unused: Vec<&Item> =
         all.clone().filter(|item| !item.is_constant() && listed.insert(&item.name)).collect();
-    let tools = headers.iter().take(1).map(|(header, _)| *header).chain([bindings]);
+    let reference = headers.first().map_or(bindings, |(header, _)| *header);
     let items = bindings.items().iter().enumerate();
     let unmatched = items.filter(|(position, item)| !item.is_constant() && !matched.contains(position));
     let imported = unmatched.clone().filter(|(_, item)| item.scope == Scope::Declared);
@@ -52,82 +46,68 @@ pub fn of_bindings(
         by_name: unused.iter().map(|item| (item.name.as_str(), *item)).collect(),
         constants: all.filter(|item| item.is_constant()).map(|item| (item.name.as_str(), item)).collect(),
         unused,
-        tools: tools.map(|it| it.toolchain().tool.clone()).collect(),
+        context: Context::between(Sides { reference, bindings }),
         outcome: Outcome::default(),
     };
 
     let has = |scope: Scope| bindings.items().iter().any(|item| item.is_function() && item.scope == scope);
     // Beside imports, a plain function with a name of C's is more likely a wrapper than a definition.
     let defines_for_c = has(Scope::Exported) || !has(Scope::Declared);
-    for (_, item) in unmatched {
+    for (position, item) in unmatched {
         match item.scope {
             Scope::Internal if !defines_for_c => {}
-            Scope::Private | Scope::Internal => leftovers.not_exported(item),
-            _ => leftovers.not_declared(item),
+            Scope::Private | Scope::Internal => leftovers.not_exported(position),
+            _ => leftovers.not_declared(position),
         }
     }
     leftovers.list_unused(headers);
-
-    let is_counted =
-        |item: &&Item| item.is_function() && !matches!(item.scope, Scope::Private | Scope::Internal);
-    let declared = bindings.items().iter().filter(is_counted).count();
-    Outcome { coverage: Some(Coverage { declared, checked: checked.len() }), ..leftovers.outcome }
+    leftovers.outcome
 }
 
 impl Leftovers<'_> {
-    fn not_exported(&mut self, item: &Item) {
+    fn not_exported(&mut self, position: usize) {
+        let item = &self.bindings.items()[position];
         // A plain function with other parameters only happens to have the name.
         let is_alike = |it: &Item| item.scope != Scope::Internal || it.params().len() == item.params().len();
         let is_wanted = |it: &&Item| it.is_function() && it.scope == Scope::Declared && is_alike(it);
-        let Some(ours) = self.by_name.get(item.name.as_str()).copied().filter(is_wanted) else { return };
+        let Some(declared) = self.by_name.get(item.name.as_str()).copied().filter(is_wanted) else { return };
         self.by_name.remove(item.name.as_str());
-        let lack = if item.scope == Scope::Internal {
-            "`#[unsafe(no_mangle)]` and `extern \"C\"`"
-        } else {
-            "`#[unsafe(no_mangle)]`"
+        let lack = match item.scope {
+            Scope::Internal => "`#[unsafe(no_mangle)]` and `extern \"C\"`",
+            _ => "`#[unsafe(no_mangle)]`",
         };
-        let message = format!("`{}` is declared in C and defined in Rust, but not exported", item.name);
-        self.warn(item, Some(ours), message, format!("C cannot link to a definition that lacks {lack}"));
+        self.outcome.record(self.finding(position, Some(declared), Rule::NotExported, lack));
     }
 
-    fn not_declared(&mut self, item: &Item) {
-        let symbol = item.symbols.first().unwrap_or(&item.name);
-        let language = self.bindings.language();
-        if let Some(ours) =
-            self.by_name.remove(symbol.as_str()).or(self.constants.get(symbol.as_str()).copied())
-        {
-            let message = format!("`{symbol}` is declared in {language}, but C gives it no symbol");
-            let kind =
-                if ours.is_constant() { "a `static` constant, an enumerator or a macro" } else { "`static`" };
-            return self.warn(
-                item,
-                Some(ours),
-                message,
-                format!("in C it is {kind}, so a use of it does not link"),
-            );
+    fn not_declared(&mut self, position: usize) {
+        let item = &self.bindings.items()[position];
+        let symbol = item.symbols.first().unwrap_or(&item.name).as_str();
+        if let Some(declared) = self.by_name.remove(symbol).or(self.constants.get(symbol).copied()) {
+            let kind = if declared.is_constant() {
+                "a `static` constant, an enumerator or a macro"
+            } else {
+                "`static`"
+            };
+            return self.outcome.record(self.finding(position, Some(declared), Rule::NoSymbol, kind));
         }
-        let nearest = self.nearest(symbol);
-        let mut skip =
-            |reason: String| self.outcome.skipped.push(Skipped { subject: symbol.clone(), reason });
-        match (&item.scope, nearest) {
+        match (&item.scope, self.nearest(symbol)) {
             (Scope::Imported(module), _) => {
-                skip(format!("it is imported from `{module}`, and no header declares it"))
+                self.outcome
+                    .skip(symbol, format!("it is imported from `{module}`, and no header declares it"));
             }
-            (Scope::Exported, None) => skip("the bindings export it, and no header declares it".to_owned()),
+            (Scope::Exported, None) => {
+                self.outcome.skip(symbol, "the bindings export it, and no header declares it")
+            }
+            _ if let Some(Absence { location, cause }) = self.absences.remove(symbol) => {
+                let related = Some((location, "as C has it".to_owned()));
+                self.outcome
+                    .record(Finding { related, ..self.finding(position, None, Rule::NotInHeader, &cause) });
+            }
             (_, nearest) => {
-                let message = format!("`{symbol}` is declared in {language}, but in no header");
-                let mut warning =
-                    self.warning(item, None, message, "there is nothing to compare it with".into());
-                match self.absences.remove(symbol) {
-                    Some(Absence { location, cause }) => {
-                        (warning.cause, warning.related) =
-                            (cause, Some((location, "as C has it".to_owned())));
-                    }
-                    None => {
-                        warning.notes.extend(nearest.map(|name| format!("the nearest name in C is `{name}`")))
-                    }
-                }
-                self.outcome.findings.push(warning);
+                let notes = Vec::from_iter(nearest.map(|name| format!("the nearest name in C is `{name}`")));
+                let cause = "there is nothing to compare it with";
+                self.outcome
+                    .record(Finding { notes, ..self.finding(position, None, Rule::NotInHeader, cause) });
             }
         }
     }
@@ -145,19 +125,22 @@ impl Leftovers<'_> {
         distances.filter(|(distance, _)| *distance <= limit).min().map(|(_, name)| name.clone())
     }
 
-    fn warn(&mut self, theirs: &Item, ours: Option<&Item>, message: String, cause: String) {
-        self.outcome.findings.push(self.warning(theirs, ours, message, cause));
-    }
-
-    fn warning(&self, theirs: &Item, ours: Option<&Item>, message: String, cause: String) -> Finding {
-        let subject = ours.map_or(&theirs.name, |it| &it.name);
-        Finding {
-            cause,
-            location: theirs.location.clone(),
-            related: ours.and_then(|it| Some((it.location.clone()?, "as C declares it".to_owned()))),
-            tools: self.tools.clone(),
-            ..Finding::new(subject, Kind::Warning, message)
-        }
+    /// `declared` is what C has of that name.
+    fn finding(&self, position: usize, declared: Option<&Item>, rule: Rule, fact: &str) -> Finding {
+        let item = &self.bindings.items()[position];
+        let topic = Topic {
+            name: &declared.unwrap_or(item).name,
+            alias: self.bindings.alias(position).or(item
+                .symbols
+                .first()
+                .filter(|it| declared.is_none() && **it != item.name)
+                .cloned()),
+            location: item.location.as_ref(),
+            related: declared.and_then(|it| Some((it.location.as_ref()?, "as C declares it".to_owned()))),
+            ..Topic::default()
+        };
+        let facts = Sides::new(Fact::text(fact), Fact::Nothing);
+        self.context.of_difference(&topic, &Difference::new(rule, Path::default(), facts))
     }
 
     fn list_unused(&mut self, headers: &[(&dyn FrontEnd, Vec<Match>)]) {
@@ -174,6 +157,8 @@ impl Leftovers<'_> {
             [] => return,
         };
         let reason = format!("{} does not use {}{more}", self.bindings.name(), named.join(", "));
-        self.outcome.skipped.extend((!names.is_empty()).then_some(Skipped { subject, reason }));
+        if !names.is_empty() {
+            self.outcome.skip(&subject, reason);
+        }
     }
 }

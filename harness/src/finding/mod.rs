@@ -3,8 +3,11 @@
 mod arrangement;
 mod blame;
 mod byte_map;
+mod difference;
 mod outcome;
 mod reproducer;
+mod rule;
+mod sides;
 mod tool;
 
 use std::fmt;
@@ -16,8 +19,11 @@ use crate::model::{Location, Signature, WasmType};
 pub use arrangement::Arrangement;
 pub use blame::Blame;
 pub use byte_map::{Byte, ByteMap, LayoutMap, Span, Transfer};
+pub use difference::{Difference, Fact, Obstacle, Path, Step};
 pub use outcome::{CheckKind, Coverage, Outcome, SignatureRow, Trial};
 pub use reproducer::{File, Reproducer};
+pub use rule::Rule;
+pub use sides::{Side, Sides};
 pub use tool::Tool;
 
 /// One mismatch, or one warning.
@@ -25,6 +31,9 @@ pub use tool::Tool;
 pub struct Finding {
     /// The declared function's name, or the type's name for standard arrangements.
     pub subject: String,
+    pub rule: Rule,
+    /// Where in the subject the fault lies, such as "argument 1, target, struct S, field x". It may be empty.
+    pub path: String,
     pub kind: Kind,
     /// One line, such as "`Word` is corrupted in a call from rustc 1.96.0 to clang 22.1.8".
     pub message: String,
@@ -106,10 +115,12 @@ pub enum SeenIn {
 
 impl Finding {
     /// A finding with no evidence yet, which is its own cause.
-    pub fn new(subject: impl Into<String>, kind: Kind, message: impl Into<String>) -> Finding {
+    pub fn new(subject: impl Into<String>, rule: Rule, message: impl Into<String>) -> Finding {
         Finding {
             subject: subject.into(),
-            kind,
+            rule,
+            path: String::new(),
+            kind: rule.definition().kind,
             message: message.into(),
             cause: String::new(),
             notes: Vec::new(),

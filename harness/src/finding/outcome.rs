@@ -1,5 +1,6 @@
 //! What every suite returns.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use serde::Serialize;
@@ -19,7 +20,7 @@ pub struct Outcome {
     pub generated: Option<u64>,
     /// How many shapes a search tried.
     pub shapes: Option<u64>,
-    /// At most one for each failing check, and any number of warnings.
+    /// Each that is no warning counts as a check.
     pub findings: Vec<Finding>,
     pub skipped: Vec<Skipped>,
     pub signatures: Vec<SignatureRow>,
@@ -140,6 +141,22 @@ impl SignatureRow {
 }
 
 impl Outcome {
+    pub fn record(&mut self, finding: Finding) {
+        self.checks += u64::from(finding.kind != Kind::Warning);
+        self.findings.push(finding);
+    }
+
+    pub fn skip(&mut self, subject: &str, reason: impl Into<String>) {
+        self.skipped.push(Skipped { subject: subject.to_owned(), reason: reason.into() });
+    }
+
+    /// Leaves each skip and each remark once.
+    pub fn dedup(&mut self) {
+        let (mut skips, mut remarks) = (HashSet::new(), HashSet::new());
+        self.skipped.retain(|skipped| skips.insert(skipped.clone()));
+        self.remarks.retain(|remark| remarks.insert(remark.clone()));
+    }
+
     pub fn merge(&mut self, other: Outcome) {
         let Outcome {
             target,

@@ -6,8 +6,6 @@ pub struct Reproducer {
     pub name: String,
     /// The README comes first.
     pub files: Vec<File>,
-    /// How the README ends.
-    pub usage: String,
 }
 
 #[derive(Debug)]

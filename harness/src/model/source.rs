@@ -69,9 +69,14 @@ impl Source {
     }
 }
 
-#[cfg(test)]
 impl Location {
+    /// Tells places apart without comparing whole texts.
+    pub fn key(&self) -> (&str, Range<usize>) {
+        (&self.source.name, self.span.clone())
+    }
+
     /// The line and the column in characters, both from 1.
+    #[cfg(test)]
     pub fn line_and_column(&self) -> (usize, usize) {
         let before = self.source.text.get(..self.span.start).unwrap_or_default();
         let line = before.rsplit('\n').next().unwrap_or_default();

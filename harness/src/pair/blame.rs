@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Entry, Participant, Status};
+use super::{Entry, Status};
 use crate::call::{Effect, Fault};
 use crate::finding::Blame;
 use crate::probe::Role;
@@ -22,12 +22,13 @@ pub fn of_fault(entry: &Entry, fault: &Fault, harmed: &BTreeSet<Role>) -> Vec<Bl
         .collect()
 }
 
-/// The values that the two compilers lay out differently. If there is none, the declarations differ.
-pub fn of_conflict(entry: &Entry, [caller, callee]: [&Participant; 2]) -> Vec<Blame> {
-    let places =
-        entry.function.places().filter(|it| caller.reported.differs_within(&callee.reported, &it.layout));
-    let blame: Vec<_> = places.map(|place| value(entry, place.role)).collect();
-    if blame.is_empty() { vec![Blame::ELSEWHERE] } else { blame }
+/// `roles` are the values that the two compilers lay out differently. If there is none, the declarations differ.
+pub fn of_conflict(entry: &Entry, roles: &[Role]) -> Vec<Blame> {
+    if roles.is_empty() {
+        vec![Blame::ELSEWHERE]
+    } else {
+        roles.iter().map(|&role| value(entry, role)).collect()
+    }
 }
 
 /// A function that is refused even with its wide vectors split has a fault in another value.

@@ -42,6 +42,8 @@ struct ModuleBuilder<'a> {
     set: &'a dyn ProbeSet,
     toolset: &'a Toolset,
     toolchain: &'a Toolchain,
+    /// The position of the toolchain.
+    module: usize,
     opt: u8,
     data_base: u64,
     /// Whether to use [`ProbeSet::quick_source`].
@@ -66,7 +68,7 @@ pub fn build(set: &dyn ProbeSet, toolset: &Toolset, opt: u8) -> Result<Builds, C
         let arena = Arena::new(set.entries().iter().map(|entry| &entry.function), toolchains.len(), data_len);
         let build = |(module, toolchain)| {
             let data_base = arena.data_base(module);
-            ModuleBuilder { set, toolset, toolchain, opt, data_base, tries_quick_form: true }.run()
+            ModuleBuilder { set, toolset, toolchain, module, opt, data_base, tries_quick_form: true }.run()
         };
         let modules = toolchains.par_iter().enumerate().map(build).collect::<Result<Vec<_>, _>>()?;
         let used = |(module, built): (usize, &Built)| {
@@ -223,7 +225,7 @@ impl ModuleBuilder<'_> {
         let quick =
             self.tries_quick_form.then(|| self.set.quick_source(self.toolchain, &functions)).flatten();
         let is_quick = quick.is_some();
-        let source = quick.unwrap_or_else(|| self.set.source(self.toolchain, &functions));
+        let source = quick.unwrap_or_else(|| self.set.source(self.module, self.toolchain, &functions));
         let defined: HashSet<usize> = source.defined.iter().map(|it| it.number).collect();
         if let Some(lost) = functions.iter().find(|it| !defined.contains(&it.number)) {
             let (tool, function) = (self.toolchain.tool.clone(), lost.caption.to_owned());

@@ -67,7 +67,7 @@ impl ProbeSet for Batch<'_> {
         lack.map_or(Status::Built, |lack| Status::Unspellable(lack.to_owned()))
     }
 
-    fn source(&self, toolchain: &Toolchain, functions: &[Included]) -> ProbeSource {
+    fn source(&self, _: usize, toolchain: &Toolchain, functions: &[Included]) -> ProbeSource {
         written_by(toolchain.emitter(), functions)
     }
 
@@ -81,18 +81,16 @@ impl ProbeSet for Batch<'_> {
     fn agree(&self, index: usize, pair: [&Participant; 2]) -> Agreement {
         let entry = &self.entries[index];
         let [callers, callees] = pair.map(|side| side.reported.within(side.spelling(index, entry)));
-        let tools = pair.map(|side| &*side.toolchain.tool);
-        if let Some(disagreement) = callers.against(&callees, &entry.function) {
-            return Agreement::Conflict(disagreement.between(tools));
+        let [caller, _] = pair.map(|side| &side.toolchain.tool);
+        if let disagreement @ Some(_) = callers.against(&callees, &entry.function) {
+            return Agreement::Conflict(disagreement);
         }
         match callers.relaid(&entry.function) {
             None => Agreement::AsPlanned,
             Some(relaid) if relaid.places().all(|place| place.layout.size <= place.room) => {
                 Agreement::Otherwise(relaid)
             }
-            Some(_) => {
-                Agreement::Unchecked(format!("{} makes its types far larger than C's rules do", tools[0]))
-            }
+            Some(_) => Agreement::Unchecked(format!("{caller} makes its types far larger than C's rules do")),
         }
     }
 }

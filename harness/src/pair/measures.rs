@@ -3,41 +3,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::Conflict;
-use crate::call::{Guest, number};
-use crate::finding::{ByteMap, Tool};
+use crate::call::{Disagreement, Guest, number};
 use crate::model::{Layout, Measures, Parts, Placed, PlacedVariant, Result, Scalar, Target};
 use crate::probe::{Function, LAYOUTS, Place, TypeKey, TypeTable};
 
 /// Holds only what differs from our prediction, which is nearly always nothing.
 #[derive(Default)]
 pub struct Reported(HashMap<TypeKey, Measures>);
-
-/// The innermost type on which two compilers disagree.
-pub struct Disagreement {
-    pub layout: Arc<Layout>,
-    pub measures: [Measures; 2],
-}
-
-impl Disagreement {
-    /// The tools are in the order of the measures.
-    pub fn between(&self, [caller, callee]: [&Tool; 2]) -> Conflict {
-        let Disagreement { layout, measures: measures @ [first, second] } = self;
-        let offsets = Measures::fields(layout).zip(first.offsets.iter().zip(&second.offsets));
-        let whole = [("size", (&first.size, &second.size)), ("alignment", (&first.align, &second.align))];
-        let notes = (whole.into_iter().map(|(what, numbers)| (what.to_owned(), numbers)))
-            .chain(offsets.map(|(field, numbers)| (format!("offset of `{}`", field.name), numbers)))
-            .filter(|(_, (first, second))| first != second)
-            .map(|(what, (first, second))| {
-                format!("`{}`, {what}: {first} in {caller}, {second} in {callee}", layout.ty)
-            });
-        Conflict {
-            cause: "a size, alignment or offset differs".to_owned(),
-            notes: notes.take(4).collect(),
-            byte_map: Some(Arc::new(ByteMap::of_layouts(layout, measures))),
-        }
-    }
-}
 
 impl Reported {
     /// `None` if the module has no report.

@@ -6,29 +6,29 @@
 mod batches;
 mod blame;
 mod build;
-mod callbacks;
-mod findings;
+mod cases;
 mod generated;
 mod measures;
 mod pairs;
 mod probe_set;
-mod reproduce;
 #[cfg(test)]
 mod tests;
+mod tried;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
 pub use batches::batches;
 pub use build::{Builds, Built, build};
+pub use cases::check_cases;
 pub use generated::Batch;
-pub use probe_set::{Agreement, Conflict, Entry, Included, Participant, ProbeSet, Status};
+pub use probe_set::{Agreement, Entry, Included, Participant, ProbeSet, Status};
+pub use tried::{Failed, Tried};
 
-use crate::finding::{CheckKind, Outcome, Tool, Trial};
-use crate::model::{Cases, Error, Skipped};
-use crate::probe::{Lowering, Probe};
+use crate::finding::Tool;
+use crate::model::{Error, Skipped};
 use crate::toolchain::{TIMED_OUT, ToolError};
 use crate::toolset::Toolset;
 
@@ -61,49 +61,27 @@ pub enum CheckError {
     Io { path: std::path::PathBuf, error: std::io::Error },
 }
 
-/// Checks the functions, types and callbacks of case files.
-pub fn check_cases(cases: &Cases, toolset: &Toolset, options: &Options) -> Result<Outcome, CheckError> {
-    let mut lowering = Lowering::new(toolset.target());
-    let callbacks = callbacks::subjects(&cases.callbacks);
-    let subjects = cases.subjects.iter().chain(&callbacks);
-    let probes = subjects.flat_map(|subject| Probe::all_of(subject, &mut lowering)).collect();
-    let (batches, skipped) = Batch::plan(probes, &mut lowering);
-    let mut outcome = check(&batches, toolset, options)?;
-    callbacks::attribute(&cases.callbacks, &mut outcome);
-    outcome.skipped.splice(..0, cases.skipped.iter().cloned().chain(skipped));
-    list_once(&mut outcome.skipped);
-    Ok(outcome)
-}
-
-pub fn check(sets: &[impl ProbeSet], toolset: &Toolset, options: &Options) -> Result<Outcome, CheckError> {
+/// What became of each entry of each set, in their order.
+pub fn check<S: ProbeSet>(
+    sets: &[S],
+    toolset: &Toolset,
+    options: &Options,
+) -> Result<Vec<Vec<Tried>>, CheckError> {
     let opts = BTreeSet::from_iter(options.opts);
     let total = sets.iter().map(|set| (set.entries().len() * opts.len()) as u64).sum();
     (options.progress)(0, total);
-    let jobs = sets.par_iter().flat_map(|set| opts.par_iter().map(move |&&opt| (set, opt)));
-    let outcomes = jobs.map(|(set, opt)| {
-        let outcome = pairs::check(set, toolset, opt, options.reproducers);
-        (options.progress)(set.entries().len() as u64, total);
-        outcome
-    });
-
-    let mut outcome = Outcome::default();
-    outcomes.collect::<Result<Vec<_>, _>>()?.into_iter().for_each(|part| outcome.merge(part));
-    list_once(&mut outcome.skipped);
-    crate::reproducer::share(&mut outcome.findings);
-    let tools = toolset.tools();
-    outcome.trials.extend(sets.iter().flat_map(ProbeSet::entries).map(|Entry { probe, .. }| Trial {
-        subject: probe.subject.name.clone(),
-        location: Some(probe.subject.location.clone()),
-        call: Some(probe.call.clone()),
-        tools: tools.clone(),
-        check: CheckKind::Pairs,
-    }));
-    Ok(outcome)
-}
-
-fn list_once(skipped: &mut Vec<Skipped>) {
-    let mut listed = HashSet::new();
-    skipped.retain(|skipped| listed.insert(skipped.clone()));
+    let at_every_level = |set: &S| {
+        let at = |&&opt: &&u8| {
+            let tried = pairs::check(set, toolset, opt);
+            (options.progress)(set.entries().len() as u64, total);
+            tried
+        };
+        let mut levels = opts.par_iter().map(at).collect::<Result<Vec<_>, _>>()?.into_iter();
+        let mut all = levels.next().unwrap_or_default();
+        levels.for_each(|level| all.iter_mut().zip(level).for_each(|(all, tried)| all.merge(tried)));
+        Ok(all)
+    };
+    sets.par_iter().map(at_every_level).collect()
 }
 
 impl From<CheckError> for Error {

@@ -1,21 +1,19 @@
 //! One set of probes at one optimisation level: build it with every toolchain, then check every pair.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
-use super::findings::{FindingBuilder, ObservedPassing};
 use super::measures::Reported;
-use super::reproduce::Reproducers;
 use super::{
-    Agreement, Builds, Built, CheckError, Entry, Included, Participant, ProbeSet, Status, blame, build,
+    Agreement, Builds, Built, CheckError, Entry, Failed, Participant, ProbeSet, Status, Tried, blame, build,
 };
-use crate::call::{Exercise, Fault, PairRunner};
-use crate::finding::{Blame, Finding, Outcome, Reproducer, SeenIn, Tool};
-use crate::model::{Result, Skipped};
-use crate::probe::Function;
-use crate::reproducer::{CAPTION, Pair, SoloProbe, Symptom};
+use crate::call::{Exercise, Failure, Fault, PairRunner, Passing, SplitVectors, Symptom};
+use crate::finding::{Blame, Tool};
+use crate::model::Result;
+use crate::probe::Role;
 use crate::toolset::Toolset;
 
 /// One function, ready for any pair.
@@ -26,16 +24,17 @@ struct Pairing<'a> {
     exercise: Rc<Exercise>,
     opt: u8,
     runner: &'a mut PairRunner,
-    outcome: &'a mut Outcome,
-    reproducers: &'a mut Reproducers,
+    tried: Tried,
 }
 
-pub fn check(
-    set: &dyn ProbeSet,
-    toolset: &Toolset,
-    opt: u8,
-    reproducers: bool,
-) -> Result<Outcome, CheckError> {
+/// A caller and a callee, with the names that a report gives them.
+#[derive(Clone, Copy)]
+struct Peers<'a> {
+    sides: [&'a Participant<'a>; 2],
+    tools: [&'a Arc<Tool>; 2],
+}
+
+pub fn check(set: &dyn ProbeSet, toolset: &Toolset, opt: u8) -> Result<Vec<Tried>, CheckError> {
     let Builds { arena, modules } = build(set, toolset, opt)?;
     let load = |built: &Built| {
         let load = |wasm| toolset.engine.load(wasm, built.interface.clone()).map(Arc::new);
@@ -56,56 +55,30 @@ pub fn check(
         sides.push(Participant { module, toolchain, built, reported });
     }
 
-    let mut outcome = Outcome::default();
-    let reproducers = &mut Reproducers::new(reproducers);
+    let mut results = Vec::new();
     for (index, entry) in set.entries().iter().enumerate() {
         let exercise = Exercise::new(index, entry.function.clone())?;
-        Pairing { set, index, entry, exercise, opt, runner, outcome: &mut outcome, reproducers }
-            .between_all(&sides)?;
+        let mut pairing = Pairing { set, index, entry, exercise, opt, runner, tried: Tried::default() };
+        pairing.between_all(&sides)?;
+        results.push(pairing.tried);
     }
-    Ok(outcome)
-}
-
-/// One function alone, as a reproducer has it.
-fn alone<'a>(
-    set: &dyn ProbeSet,
-    index: usize,
-    side: &Participant<'a>,
-    function: &'a Function,
-) -> SoloProbe<'a> {
-    let included = Included { index, number: 0, caption: CAPTION, function };
-    SoloProbe { toolchain: side.toolchain, function, source: set.source(side.toolchain, &[included]) }
+    Ok(results)
 }
 
 impl Pairing<'_> {
     fn between_all(&mut self, sides: &[Participant]) -> Result<()> {
-        let split_notes: Vec<Option<String>> =
+        let splits: Vec<Option<SplitVectors>> =
             sides.iter().map(|side| self.check_split_vectors(&sides[0], side)).collect::<Result<_, _>>()?;
         let able: Vec<&Participant> = sides.iter().filter(|side| self.can_express(side, sides)).collect();
-        for (&caller, &callee) in
-            able.iter().flat_map(|caller| able.iter().map(move |callee| (caller, callee)))
+        for sides @ [caller, callee] in
+            able.iter().flat_map(|&caller| able.iter().map(move |&callee| [caller, callee]))
         {
-            let rejection =
-                [caller, callee].into_iter().find_map(|side| Some((side, side.built.rejection(self.index)?)));
-            match rejection {
-                Some((side, message)) => {
-                    let builder = self.builder([&caller.toolchain.tool, &callee.toolchain.tool]);
-                    let mut finding = builder.rejected(&side.toolchain.tool, message);
-                    finding.blame = blame::of_rejection(self.entry, side.built.statuses.get(self.index));
-                    finding.notes.extend(split_notes.get(side.module).cloned().flatten());
-                    self.reproducers.attach(&mut finding, |finding| {
-                        Reproducer::of_refusal(
-                            finding,
-                            &alone(self.set, self.index, side, &self.entry.function),
-                        )
-                    });
-                    self.record(Some(finding));
-                }
+            let peers = Peers { sides, tools: sides.map(|side| &side.toolchain.tool) };
+            match sides.into_iter().find_map(|side| Some((side, side.built.rejection(self.index)?))) {
+                Some((side, error)) => self.reject(peers, side, error, splits[side.module].clone()),
                 // This side cannot define a variadic function, and acts as caller only.
                 None if callee.built.export_type(self.index).is_none() => self.leave_out(caller, callee),
-                None => {
-                    self.between([caller, callee], [&caller.toolchain.tool, &callee.toolchain.tool])?;
-                }
+                None => _ = self.between(peers)?,
             }
         }
         Ok(())
@@ -117,68 +90,59 @@ impl Pairing<'_> {
             self.leave_out(side, other);
             self.leave_out(other, side);
         }
-        self.skip(format!("not checked with {}: {lack}", side.toolchain.tool));
+        self.tried.skipped.push(format!("not checked with {}: {lack}", side.toolchain.tool));
         false
     }
 
     fn leave_out(&mut self, caller: &Participant, callee: &Participant) {
-        let pair = [caller.toolchain.tool.clone(), callee.toolchain.tool.clone()];
-        self.outcome.untried.push((self.entry.probe.subject.name.clone(), pair));
+        self.tried.untried.push([caller.toolchain.tool.clone(), callee.toolchain.tool.clone()]);
     }
 
-    fn skip(&mut self, reason: String) {
-        self.outcome.skipped.push(Skipped { subject: self.entry.probe.subject.name.clone(), reason });
-    }
-
-    /// Checks a function whose wide vectors were split, with the reference as caller and as callee. Returns a note on the result.
-    fn check_split_vectors(&mut self, reference: &Participant, side: &Participant) -> Result<Option<String>> {
+    /// Checks a function whose wide vectors were split, with the reference as caller and as callee.
+    fn check_split_vectors(
+        &mut self,
+        reference: &Participant,
+        side: &Participant,
+    ) -> Result<Option<SplitVectors>> {
         let Some(Status::Respelled(_)) = side.built.statuses.get(self.index) else { return Ok(None) };
         if reference.built.rejection(self.index).is_some() {
             return Ok(None);
         }
-        let peer = Arc::new(Tool { splits_vectors: true, ..Tool::clone(&side.toolchain.tool) });
-        let agrees = self.between([reference, side], [&reference.toolchain.tool, &peer])?
-            & self.between([side, reference], [&peer, &reference.toolchain.tool])?;
-        let Some(ty) = side.built.export_type(self.index) else { return Ok(None) };
-        Ok(Some(format!(
-            "with each wide vector split into `v128` parameters ({peer}), the signature is {}, which {} with {} in both directions",
-            ty,
-            if agrees { "agrees" } else { "does not agree" },
-            reference.toolchain.tool,
-        )))
+        let (plain, tool) = (
+            &reference.toolchain.tool,
+            Arc::new(Tool { splits_vectors: true, ..Tool::clone(&side.toolchain.tool) }),
+        );
+        let agrees = self.between(Peers { sides: [reference, side], tools: [plain, &tool] })?
+            & self.between(Peers { sides: [side, reference], tools: [&tool, plain] })?;
+        let wasm_type = side.built.export_type(self.index).cloned();
+        Ok(wasm_type.map(|wasm_type| SplitVectors { tool, wasm_type, reference: plain.clone(), agrees }))
     }
 
     /// One check. Returns whether it passed.
-    fn between(&mut self, [caller, callee]: [&Participant; 2], tools: [&Arc<Tool>; 2]) -> Result<bool> {
-        let builder = self.builder(tools);
+    fn between(&mut self, peers: Peers) -> Result<bool> {
+        let [caller, callee] = peers.sides;
         let (import, export) = (caller.built.import_type(self.index), callee.built.export_type(self.index));
-        let agreement = self.set.agree(self.index, [caller, callee]);
-        if import != export {
-            let passing = self.passing([caller, callee], tools)?;
-            let mut finding = builder.signature(&passing, import, export);
-            let types = import.zip(export).map(|(import, export)| [import.clone(), export.clone()]);
-            finding.blame.push(types.map_or(Blame::ELSEWHERE, Blame::Difference));
-            if let Agreement::Conflict(conflict) = agreement {
-                finding.blame.extend(blame::of_conflict(self.entry, [caller, callee]));
-                finding.cause = conflict.cause;
-                finding.notes.extend(conflict.notes);
+        let exercise = match self.set.agree(self.index, peers.sides) {
+            agreement if import != export => {
+                let types = import.zip(export).map(|(import, export)| [import.clone(), export.clone()]);
+                let (mut blame, roles) =
+                    (vec![types.map_or(Blame::ELSEWHERE, Blame::Difference)], self.misfits(peers));
+                let mut layouts = None;
+                if let Agreement::Conflict(found) = agreement {
+                    blame.extend(blame::of_conflict(self.entry, &roles));
+                    layouts = found;
+                }
+                return self.fail(peers, None, Symptom::Signature(layouts), roles, blame);
             }
-            return self.fail(finding, [caller, callee], None, Symptom::Signature);
-        }
-        let exercise = match agreement {
             Agreement::AsPlanned => self.exercise.clone(),
             Agreement::Otherwise(function) => Exercise::new(self.index, function)?,
-            Agreement::Conflict(conflict) => {
-                let blame = blame::of_conflict(self.entry, [caller, callee]);
-                return self.fail(
-                    Finding { blame, ..builder.conflict(conflict) },
-                    [caller, callee],
-                    None,
-                    Symptom::Layout,
-                );
+            Agreement::Conflict(layouts) => {
+                let roles = self.misfits(peers);
+                let blame = blame::of_conflict(self.entry, &roles);
+                return self.fail(peers, None, Symptom::Layout(layouts), roles, blame);
             }
             Agreement::Unchecked(reason) => {
-                self.skip(reason);
+                self.tried.skipped.push(reason);
                 self.leave_out(caller, callee);
                 return Ok(false);
             }
@@ -188,80 +152,104 @@ impl Pairing<'_> {
             }
         };
         let Some(fault) = self.runner.check(&exercise, caller.module, callee.module)? else {
-            return Ok(self.record(None));
+            self.tried.passed += 1;
+            return Ok(true);
         };
-        let blame = blame::of_fault(self.entry, &fault, self.runner.harmed());
-        let finding = match &fault {
-            Fault::Effect(effect) => builder.effect(effect),
-            Fault::Trap(trap) => builder.trap(&self.passing([caller, callee], tools)?, trap),
-            Fault::Value(mismatch, trap) => builder.value(
-                &self.passing([caller, callee], tools)?,
-                &exercise.function,
-                mismatch,
-                trap.clone(),
-            ),
+        let harmed = self.runner.harmed();
+        let (blame, roles) = (blame::of_fault(self.entry, &fault, harmed), harmed.iter().copied().collect());
+        let symptom = match fault {
+            Fault::Effect(effect) => Symptom::Effect(effect),
+            Fault::Trap(trap) => Symptom::Trap(trap),
+            Fault::Value(mismatch, trap) => {
+                let place = exercise.function.places().find(|place| place.role == mismatch.role);
+                Symptom::Value { layout: place.map(|it| it.layout.clone()), mismatch, trap }
+            }
         };
-        self.fail(Finding { blame, ..finding }, [caller, callee], Some(&exercise), Symptom::Fault(&fault))
+        self.fail(peers, Some(&exercise), symptom, roles, blame)
     }
 
-    /// Records a finding, with what it takes to show it and to reproduce it.
+    /// The values that the two compilers lay out differently.
+    fn misfits(&self, Peers { sides: [caller, callee], .. }: Peers) -> Vec<Role> {
+        let places = self.entry.function.places();
+        places
+            .filter(|it| caller.reported.differs_within(&callee.reported, &it.layout))
+            .map(|it| it.role)
+            .collect()
+    }
+
+    /// `ran` is the call that was made, if one was.
     fn fail(
         &mut self,
-        mut finding: Finding,
-        sides: [&Participant; 2],
+        peers: Peers,
         ran: Option<&Rc<Exercise>>,
         symptom: Symptom,
+        roles: Vec<Role>,
+        blame: Vec<Blame>,
     ) -> Result<bool> {
-        let ([caller, callee], entry, exercise) = (sides, self.entry, ran.unwrap_or(&self.exercise));
-        let import = caller.built.import_type(self.index);
-        let types = [(SeenIn::Import, import), (SeenIn::Export, callee.built.export_type(self.index))];
-        finding.wasm_types =
-            types.into_iter().filter_map(|(seen_in, ty)| Some((seen_in, ty?.clone()))).collect();
-        let passing = import.zip(self.runner.watch(exercise, caller.module)?);
-        self.reproducers.attach(&mut finding, |finding| {
-            let sides = sides.map(|side| alone(self.set, self.index, side, side.spelling(self.index, entry)));
+        let [caller, callee] = peers.sides;
+        let shows_passing =
+            matches!(symptom, Symptom::Signature(_) | Symptom::Value { .. } | Symptom::Trap(_));
+        let passing = if shows_passing { self.passing(peers)? } else { None };
+        let mut roles = BTreeSet::from_iter(roles);
+        if let (Symptom::Signature(_), Some(passing)) = (&symptom, &passing) {
+            roles.extend(Passing::differences(passing).map(|(role, _)| role));
+        }
+        let wasm_types = [caller.built.import_type(self.index), callee.built.export_type(self.index)]
+            .map(|it| it.cloned());
+        let exercise = ran.unwrap_or(&self.exercise);
+        let failed = Failed {
+            failure: Failure {
+                wasm_types,
+                passing,
+                roles: Vec::from_iter(roles),
+                ..self.failure(peers, symptom, blame)
+            },
+            modules: peers.sides.map(|side| side.module),
+            are_split: peers.sides.map(|side| side.built.rejection(self.index).is_some()),
+            function: exercise.function.clone(),
+            travel: self.runner.watch(exercise, caller.module)?,
+        };
+        self.tried.failures.push(failed);
+        Ok(false)
+    }
 
-            Reproducer::of_pair(
-                finding,
-                &Pair { sides, function: &exercise.function, rounds: &exercise.rounds, passing, symptom },
-            )
+    fn reject(&mut self, peers: Peers, side: &Participant, error: &str, split: Option<SplitVectors>) {
+        let symptom = Symptom::Rejected { tool: side.toolchain.tool.clone(), error: error.to_owned(), split };
+        let blame = blame::of_rejection(self.entry, side.built.statuses.get(self.index));
+        self.tried.failures.push(Failed {
+            failure: self.failure(peers, symptom, blame),
+            modules: [side.module; 2],
+            are_split: [false; 2],
+            function: self.entry.function.clone(),
+            travel: None,
         });
-        Ok(self.record(Some(finding)))
+    }
+
+    fn failure(&self, peers: Peers, symptom: Symptom, blame: Vec<Blame>) -> Failure {
+        let (call, tools, opt) = (self.entry.probe.call.clone(), peers.tools.map(Arc::clone), self.opt);
+        Failure {
+            symptom,
+            call,
+            tools,
+            opt,
+            blame,
+            wasm_types: [None, None],
+            passing: None,
+            roles: Vec::new(),
+        }
     }
 
     /// How each side passes the values when it is the caller, in the order of the toolchains.
-    fn passing<'s>(
-        &mut self,
-        sides: [&'s Participant; 2],
-        tools: [&Arc<Tool>; 2],
-    ) -> Result<[ObservedPassing<'s>; 2]> {
-        let mut of = |n: usize| {
-            self.runner.watch(&self.exercise, sides[n].module).map(|travel| ObservedPassing {
-                tool: tools[n].clone(),
-                ty: sides[n].built.import_type(self.index),
-                travel,
-            })
+    fn passing(&mut self, Peers { sides, tools }: Peers) -> Result<Option<[Passing; 2]>> {
+        let mut of = |n: usize| -> Result<_> {
+            let roles = self.entry.function.params.iter().map(|place| place.role);
+            let seen = sides[n]
+                .built
+                .import_type(self.index)
+                .zip(self.runner.watch(&self.exercise, sides[n].module)?);
+            Ok(seen.map(|(ty, travel)| Passing::new(tools[n], roles, ty, &travel)))
         };
-        let mut passing = [of(0)?, of(1)?];
-        if sides[0].module > sides[1].module {
-            passing.reverse();
-        }
-        Ok(passing)
-    }
-
-    fn record(&mut self, finding: Option<Finding>) -> bool {
-        self.outcome.checks += 1;
-        let passed = finding.is_none();
-        self.outcome.findings.extend(finding);
-        passed
-    }
-}
-
-impl<'a> Pairing<'a> {
-    fn builder<'p>(&self, tools: [&'p Arc<Tool>; 2]) -> FindingBuilder<'p>
-    where
-        'a: 'p,
-    {
-        FindingBuilder { probe: &self.entry.probe, tools, opt: self.opt }
+        let first = usize::from(sides[0].module > sides[1].module);
+        Ok(of(first)?.zip(of(1 - first)?).map(<[_; 2]>::from))
     }
 }

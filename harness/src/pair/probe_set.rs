@@ -1,10 +1,8 @@
 //! What the pair check needs from a set of functions, whether generated or declared by a user.
 
-use std::sync::Arc;
-
 use super::Built;
 use super::measures::Reported;
-use crate::finding::ByteMap;
+use crate::call::Disagreement;
 use crate::model::Target;
 use crate::probe::{Function, Probe, ProbeSource};
 use crate::toolchain::Toolchain;
@@ -25,8 +23,8 @@ pub trait ProbeSet: Sync {
     /// What is known of a function before it is built.
     fn status(&self, index: usize, toolchain: &Toolchain) -> Status;
 
-    /// With no functions, a source that any working toolchain builds.
-    fn source(&self, toolchain: &Toolchain, functions: &[Included]) -> ProbeSource;
+    /// With no functions, a source that any working toolchain builds. `module` is that toolchain's position.
+    fn source(&self, module: usize, toolchain: &Toolchain, functions: &[Included]) -> ProbeSource;
 
     /// The same probes in a form that compiles sooner. It is tried first, and its refusal is never a finding.
     fn quick_source(&self, _toolchain: &Toolchain, _functions: &[Included]) -> Option<ProbeSource> {
@@ -81,19 +79,12 @@ pub enum Agreement {
     AsPlanned,
     /// Both lay it out like this.
     Otherwise(Function),
-    Conflict(Conflict),
+    /// They do not describe the same bytes. Users' declarations come with no layouts, as their types are compared.
+    Conflict(Option<Disagreement>),
     /// It cannot be run between these two, for this reason.
     Unchecked(String),
     /// No real call goes this way round, and the two agree only in the other.
     Moot,
-}
-
-/// Two views of a function that do not describe the same bytes.
-#[derive(Default)]
-pub struct Conflict {
-    pub cause: String,
-    pub notes: Vec<String>,
-    pub byte_map: Option<Arc<ByteMap>>,
 }
 
 impl Participant<'_> {

@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 
-use super::pair::{Pair, Symptom};
-use crate::call::{Arena, Effect, Fault, How, Value};
+use super::pair::Pair;
+use crate::call::{Arena, Effect, How, Symptom, Value};
 use crate::model::{Measures, Target, ValueType};
 use crate::probe::{Place, Role, TypeTable};
 
@@ -65,20 +65,18 @@ pub fn describe(pair: &Pair, arena: &Arena, types: &TypeTable) -> CallFile {
     let mut all: Vec<_> = pair.rounds.iter().cloned().enumerate().collect();
     let (mut layouts, mut watch) = (Vec::new(), None);
     match pair.symptom {
-        Symptom::Layout => {
+        Symptom::Layout(_) => {
             all.clear();
             layouts = layout_names(types);
         }
-        Symptom::Signature => all.truncate(2),
-        Symptom::Fault(Fault::Value(mismatch, _)) => {
+        Symptom::Signature(_) | Symptom::Rejected { .. } => all.truncate(2),
+        Symptom::Value { mismatch, .. } => {
             let position = function.places().position(|place| place.role == mismatch.role).unwrap_or(0);
             all.retain(|(_, values)| values.get(position) == Some(&mismatch.sent));
         }
-        Symptom::Fault(Fault::Effect(Effect::NotCopied { .. })) => all.truncate(1),
-        Symptom::Fault(Fault::Effect(Effect::StackNotRestored { .. }) | Fault::Trap(_)) => {}
-        Symptom::Fault(Fault::Effect(effect)) => {
-            watch = Some(Watch::of(effect, pair).unwrap_or(Watch::Unseen))
-        }
+        Symptom::Effect(Effect::NotCopied { .. }) => all.truncate(1),
+        Symptom::Effect(Effect::StackNotRestored { .. }) | Symptom::Trap(_) => {}
+        Symptom::Effect(effect) => watch = Some(Watch::of(effect, pair).unwrap_or(Watch::Unseen)),
     }
     all.truncate(MIN_ROUNDS.max((MAX_LISTED_BYTES / function.bytes().max(1)) as usize));
 

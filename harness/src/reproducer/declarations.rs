@@ -4,7 +4,7 @@ use super::SoloProbe;
 use super::call::CallFile;
 use super::script::{EXIT_CODES, Script, Unit};
 use crate::call::Arena;
-use crate::finding::{Finding, Reproducer};
+use crate::finding::{Finding, Reproducer, Sides};
 use crate::probe::{Function, ProbeSource};
 use crate::toolchain::Toolchain;
 
@@ -22,14 +22,14 @@ pub struct Excerpt<'a> {
 
 impl Reproducer {
     /// If `number` names one, each excerpt exports it as its table of layouts.
-    pub fn of_declarations(finding: &Finding, excerpts: [Excerpt; 2], number: Option<&str>) -> Reproducer {
+    pub fn of_declarations(finding: &Finding, excerpts: Sides<Excerpt>, number: Option<&str>) -> Reproducer {
         let function = &Function::EMPTY;
         let arena = Arena::new([function].into_iter(), 2, DATA_BYTES);
         let unit = |Excerpt { toolchain, text }, output, module| {
             let source = ProbeSource::of_pieces([(None, text)], Vec::new());
             Unit::new(&SoloProbe { toolchain, function, source }, output, 0, arena.data_base(module))
         };
-        let [first, second] = excerpts;
+        let (first, second) = excerpts.split();
         let target = first.toolchain.target();
         let units = [unit(first, "caller.wasm", 0), unit(second, "callee.wasm", 1)];
         let Some(number) = number else {

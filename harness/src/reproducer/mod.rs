@@ -15,21 +15,20 @@ mod script;
 mod tests;
 
 use std::collections::HashMap;
+use std::hash::Hash;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
 
 pub use declarations::Excerpt;
-pub use pair::{CAPTION, Pair, SoloProbe, Symptom};
+pub use pair::{CAPTION, Pair, SoloProbe};
 
 use crate::finding::{File, Finding, Reproducer};
-use crate::model::case_text;
+use crate::model::{Location, case_text};
 use crate::process::Scratch;
 
 /// Characters of a subject or a tool in a folder's name.
 const MAX_NAME: usize = 40;
-
-const CASE_FILE: &str = "case.rs";
 
 /// Leaves a finding's reproducer in `out`, or else its case file and a README. Returns the folder.
 pub fn save(finding: &Finding, out: &Path) -> io::Result<PathBuf> {
@@ -39,11 +38,34 @@ pub fn save(finding: &Finding, out: &Path) -> io::Result<PathBuf> {
     }
 }
 
+/// Makes one reproducer for all the findings that have the same key.
+pub struct Reproducers<K> {
+    are_wanted: bool,
+    made: HashMap<K, Option<Arc<Reproducer>>>,
+}
+
+impl<K: Eq + Hash> Reproducers<K> {
+    pub fn new(are_wanted: bool) -> Reproducers<K> {
+        Reproducers { are_wanted, made: HashMap::new() }
+    }
+
+    pub fn attach(
+        &mut self,
+        key: K,
+        finding: &mut Finding,
+        make: impl FnOnce(&Finding) -> Option<Reproducer>,
+    ) {
+        if self.are_wanted {
+            finding.reproducer = self.made.entry(key).or_insert_with(|| make(finding).map(Arc::new)).clone();
+        }
+    }
+}
+
 /// Gives all the findings of one subject, kind and cause the first reproducer among them.
 pub fn share(findings: &mut [Finding]) {
     let mut first = HashMap::new();
     for Finding { subject, location, kind, cause, reproducer, .. } in findings {
-        let place = location.as_ref().map(|it| (Arc::as_ptr(&it.source), it.span.start));
+        let place = location.as_ref().map(Location::key);
         let shared = first.entry((&*subject, place, *kind, &*cause)).or_insert(None);
         *shared = shared.take().or(reproducer.take());
         reproducer.clone_from(shared);
@@ -63,16 +85,9 @@ impl Reproducer {
         words.push(blake3::hash(identity.as_bytes()).to_hex().chars().take(6).collect());
 
         let mut files = vec![File::new("README.md", readme(finding, case.as_deref(), usage))];
-        files.extend(case.map(|text| File::new(CASE_FILE, text)));
+        files.extend(case.map(|text| File::new("case.rs", text)));
         files.extend(others);
-        Reproducer { name: words.join("-"), files, usage: usage.to_owned() }
-    }
-
-    /// The same files, for a finding on a user's declarations. No case file says the same as those.
-    pub fn restated(&self, finding: &Finding) -> Reproducer {
-        let kept = self.files.iter().skip(1).filter(|file| file.name != CASE_FILE);
-        let others = kept.map(|file| File::new(&file.name, &file.text)).collect();
-        Reproducer::new(&Finding { call: None, ..finding.clone() }, &self.usage, others)
+        Reproducer { name: words.join("-"), files }
     }
 
     /// The folder appears whole or not at all, and one that is already there is left as it is.

@@ -2,7 +2,7 @@
 
 use super::call::describe;
 use super::script::{EXIT_CODES, Script, Unit};
-use crate::call::{Arena, Fault, Travel, Value};
+use crate::call::{Arena, Symptom, Travel, Value};
 use crate::finding::{Finding, Reproducer};
 use crate::model::{ValueType, WasmType};
 use crate::probe::{Function, ProbeSource, TypeTable, callee_name};
@@ -15,8 +15,8 @@ pub struct Pair<'a> {
     pub function: &'a Function,
     pub rounds: &'a [Vec<Value>],
     /// The wasm type that the caller imports, and how it passes the values.
-    pub passing: Option<(&'a WasmType, Travel)>,
-    pub symptom: Symptom<'a>,
+    pub passing: Option<(&'a WasmType, &'a Travel)>,
+    pub symptom: &'a Symptom,
 }
 
 pub struct SoloProbe<'a> {
@@ -35,13 +35,6 @@ impl<'a> SoloProbe<'a> {
         let source = ProbeSource::generated(toolchain.emitter(), &[(0, CAPTION, function)]);
         SoloProbe { toolchain, function, source }
     }
-}
-
-#[derive(Clone, Copy)]
-pub enum Symptom<'a> {
-    Signature,
-    Layout,
-    Fault(&'a Fault),
 }
 
 const UNSEEN: &str = "Node cannot observe this fault, which needs a host that guards the call. The script builds \

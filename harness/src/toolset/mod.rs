@@ -13,7 +13,7 @@ use memo::Memo;
 
 use crate::cache_store::Store;
 use crate::call::{Backend, Engine};
-use crate::finding::{Finding, Kind, Outcome, Tool};
+use crate::finding::{Finding, Outcome, Rule, Tool};
 use crate::model::{Result, Target};
 use crate::toolchain::{self, BuildError, Job, Language, Selection, Toolchain};
 
@@ -141,7 +141,7 @@ impl Toolset {
             cause: "--toolchain replaces both default compilers; add a second, such as `--toolchain rustc`"
                 .to_owned(),
             tools: vec![first.tool.clone()],
-            ..Finding::new("toolchains", Kind::Warning, message)
+            ..Finding::new("toolchains", Rule::LoneCompiler, message)
         })
     }
 
@@ -165,7 +165,7 @@ fn two_targets(reference: &Toolchain, other: &Toolchain) -> Option<Finding> {
         cause: "the two targets have one ABI, but code that tests for the target may differ; --target sets one for all"
             .to_owned(),
         tools: vec![reference.tool.clone(), other.tool.clone()],
-        ..Finding::new("target", Kind::Warning, message)
+        ..Finding::new("target", Rule::TwoTargets, message)
     })
 }
 

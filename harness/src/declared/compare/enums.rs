@@ -3,51 +3,52 @@
 use std::collections::{HashMap, HashSet};
 
 use super::names::{loosely, without_common_prefix};
-use super::{At, Comparison, Difference, Flow};
+use super::{At, Comparer, Flow};
 use crate::declared::graph::{Enum, Kind, Ty};
+use crate::finding::{Fact, Rule, Sides, Step};
 
-impl<'a> Comparison<'a> {
-    pub(super) fn enums(&mut self, at: &At, types: [Ty<'a>; 2]) {
-        let [Kind::Enum(ours), Kind::Enum(theirs)] = types.map(Ty::kind) else { return };
-        let bits = |value: i128| value.cast_unsigned() << (128 - 8 * types[0].size().clamp(1, 16));
-        let error = |text| Difference { enumeration: Some(types[0].id), ..Difference::error(text) };
+impl<'a> Comparer<'a> {
+    pub(super) fn enums(&mut self, at: &At, types: Sides<Ty<'a>>) {
+        let (Kind::Enum(c), Kind::Enum(bound)) = types.map(Ty::kind).split() else { return };
+        let bits = |value: i128| value.cast_unsigned() << (128 - 8 * types.reference.size().clamp(1, 16));
+        let report = |this: &mut Self, name: &String, rule, value: i128, other| {
+            this.report(
+                &at.part(Step::Enumerator(name.clone())),
+                rule,
+                Sides::new(Fact::Number(value), other),
+            );
+            this.faulty_enumerators.extend(c.variants.iter().map(|(name, _)| name.as_str()));
+        };
 
         // Case and underscores are ignored, unless they tell two variants apart.
-        let our_names: HashSet<&String> = ours.variants.iter().map(|(name, _)| name).collect();
+        let c_names: HashSet<&String> = c.variants.iter().map(|(name, _)| name).collect();
         let mut by_name = HashMap::<Spelling, Vec<i128>>::new();
-        for ((name, value), short) in theirs.variants.iter().zip(short_names(theirs)) {
-            let usable = if our_names.contains(name) { 1 } else { 3 };
+        for ((name, value), short) in bound.variants.iter().zip(short_names(bound)) {
+            let usable = if c_names.contains(name) { 1 } else { 3 };
             for spelling in spellings(name, short).into_iter().take(usable) {
                 by_name.entry(spelling).or_default().push(*value);
             }
         }
-        for ((name, value), short) in ours.variants.iter().zip(short_names(ours)) {
+        for ((name, value), short) in c.variants.iter().zip(short_names(c)) {
             let namesakes =
                 spellings(name, short).iter().find_map(|it| by_name.get(it)).map_or(&[][..], Vec::as_slice);
             if let Some(other) =
                 namesakes.first().filter(|_| namesakes.iter().all(|it| bits(*it) != bits(*value)))
             {
-                let what = format!("`{name}` of {}", at.link.what);
-                return self.report(at, error(self.contrast(&what, [value, other])));
+                return report(self, name, Rule::EnumeratorValue, *value, Fact::Number(*other));
             }
         }
 
-        let allowed: HashSet<u128> = theirs.variants.iter().map(|(_, value)| bits(*value)).collect();
-        let mut missing =
-            ours.variants.iter().filter(|(_, value)| !allowed.contains(&bits(*value))).peekable();
-        if !theirs.is_closed || missing.peek().is_none() {
+        let allowed: HashSet<u128> = bound.variants.iter().map(|(_, value)| bits(*value)).collect();
+        let mut missing = c.variants.iter().filter(|(_, value)| !allowed.contains(&bits(*value))).peekable();
+        if !bound.is_closed || missing.peek().is_none() {
             return;
         }
-        self.report(at, Difference::narrower());
+        self.narrow(at);
         if let Some((name, value)) =
             missing.find(|(name, value)| at.flow != Flow::ToC && !is_sentinel(name, *value))
         {
-            let [c, other] = self.labels;
-            let text = format!(
-                "{c} may give `{name}` ({value}), for which {} in {other} has no variant",
-                types[1].label()
-            );
-            self.report(at, error(text));
+            report(self, name, Rule::MissingVariant, *value, types.bindings.fact());
         }
     }
 }
@@ -58,7 +59,7 @@ enum Spelling<'a> {
     Loose(String),
 }
 
-/// The best comes first.
+/// In order of preference: exact, case-insensitive, without the common prefix.
 fn spellings(name: &str, short: String) -> [Spelling<'_>; 3] {
     [Spelling::Exact(name), Spelling::Loose(loosely(name)), Spelling::Loose(short)]
 }

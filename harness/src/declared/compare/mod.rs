@@ -6,10 +6,10 @@
 //! | Warning | The bytes arrive, and their meaning probably differs. |
 //! | Nothing | An idiom that works, such as an opaque pointer or a struct viewed as an array. |
 //!
-//! Each file has the rules for one kind of type. In every pair, C's comes first.
+//! Each file has the rules for one kind of type. `c` is the reference's type, and `bound` the bindings'.
 //!
-//! Records, enums and function types are compared once, as [`Node`]s of a graph, however many
-//! declarations use them. `reach` then finds the declarations that lead to each difference.
+//! A pair of records, enums or function types is compared once, however many declarations use it, and is the
+//! [`Owner`] of the differences in it. `reach` then finds the declarations that lead to each difference.
 
 mod calls;
 mod constants;
@@ -23,84 +23,70 @@ mod stand_ins;
 mod values;
 mod variables;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 pub use calls::{Call, Caller};
-pub use constants::constants;
 pub use names::base_name;
-pub use reach::Reached;
+pub use reach::{Cause, Reached};
 
-use super::front_end::{Idioms, Param, Quantity};
+use super::front_end::{Idioms, Param, Quantity, Value};
 use super::graph::{Member, Ty, TypeId, Types};
+use crate::finding::{Difference, Fact, Obstacle, Path, Rule, Sides, Step};
 use crate::probe::Role;
 
-/// The comparison of two graphs of types.
-pub struct Comparison<'a> {
-    graphs: [&'a Types; 2],
-    /// What messages call the two sides.
-    labels: [&'a str; 2],
-    /// Those of the second side.
-    pub idioms: Idioms,
-    nodes: Vec<Node>,
-    known: HashMap<(Rule, [TypeId; 2], Flow), NodeId>,
-    pending: Vec<(Rule, [TypeId; 2], At)>,
+/// Walks two graphs of types side by side.
+pub struct Comparer<'a> {
+    graphs: Sides<&'a Types>,
+    /// Those of the bindings.
+    idioms: Idioms,
+    owners: Vec<Owner>,
+    known: HashMap<(Shared, Sides<TypeId>, Flow), OwnerId>,
+    pending: Vec<(Shared, Sides<TypeId>, At)>,
     /// The names of each side's records, to tell a wrong type from a wrong layout.
-    record_names: [std::collections::HashSet<String>; 2],
+    record_names: Sides<HashSet<String>>,
     /// C's types that hold a type of a libc that stands in.
-    holders: std::collections::HashSet<TypeId>,
-    pub differences: Vec<(Difference, Link)>,
+    holders: HashSet<TypeId>,
+    /// The enumerators of C's enums in which a difference was found.
+    pub faulty_enumerators: HashSet<&'a str>,
+    pub differences: Vec<Found>,
+    pub obstacles: Vec<(Obstacle, Link)>,
+    /// Where the bindings have fewer valid values than C. That is no fault, but a call must keep to them.
+    pub narrower: Vec<Link>,
     /// The functions and callbacks that can be run.
     pub calls: Vec<Call>,
     pub bitfields: Vec<Bitfield>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct NodeId(usize);
+pub struct OwnerId(usize);
 
 /// A declaration, or a pair of types that declarations share.
-struct Node {
+struct Owner {
     users: Vec<Link>,
     /// The way in from the first declaration that reached it. A declaration has none.
     entrance: Option<Link>,
 }
 
-/// A place within a node, such as one of a function's arguments.
+/// A place within an owner, such as one of a function's arguments.
 #[derive(Clone, Debug)]
 pub struct Link {
-    pub node: NodeId,
-    /// Such as "the target of argument 0", or "`next` of `struct List`".
-    pub what: String,
+    pub owner: OwnerId,
+    pub path: Path,
     pub role: Option<Role>,
-    /// If not, it is part of the node's own bytes.
+    /// If not, it is part of the owner's own bytes.
     pub is_behind_pointer: bool,
 }
 
-#[derive(Clone, Debug)]
-pub struct Difference {
-    pub severity: Severity,
-    /// One sentence, without a full stop.
-    pub text: String,
-    /// A number on each side that shows it.
-    pub evidence: Option<[Quantity; 2]>,
-    /// C's enum, if it is about the values of one.
-    pub enumeration: Option<TypeId>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Severity {
-    Error,
-    Warning,
-    /// It would be an error, but lies in a type of a libc that stands in. It is reported as a warning.
-    StandIn,
-    /// The two could not be compared in full.
-    Unchecked,
-    /// No fault, but one side has fewer valid values, and a run must keep to those.
-    Narrower,
+pub struct Found {
+    pub difference: Difference,
+    pub link: Link,
+    /// A number on each side that shows it, for a reproducer.
+    pub evidence: Option<Sides<Quantity>>,
 }
 
 /// A bitfield of C's, in a record whose layout both sides agree on.
 pub struct Bitfield {
-    pub records: [TypeId; 2],
+    pub records: Sides<TypeId>,
     pub member: Member,
     pub link: Link,
 }
@@ -113,9 +99,9 @@ enum Flow {
     Both,
 }
 
-/// The rule by which a node's types are compared.
+/// What a pair of types that declarations share is compared as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Rule {
+enum Shared {
     Values,
     Records,
     Enums,
@@ -127,137 +113,140 @@ enum Rule {
 struct At {
     link: Link,
     flow: Flow,
-    /// Steps since the node began.
+    /// Steps since the owner began.
     depth: usize,
     is_in_stand_in: bool,
 }
 
-impl<'a> Comparison<'a> {
-    pub fn new(graphs: [&'a Types; 2], labels: [&'a str; 2]) -> Comparison<'a> {
+impl<'a> Comparer<'a> {
+    pub fn new(graphs: Sides<&'a Types>, idioms: Idioms) -> Comparer<'a> {
         let names = |types: &Types| types.ids().filter_map(|id| names::record_name(types.get(id))).collect();
-        Comparison {
+        Comparer {
             graphs,
-            labels,
-            idioms: Idioms::default(),
-            nodes: Vec::new(),
+            idioms,
+            owners: Vec::new(),
             known: HashMap::new(),
             pending: Vec::new(),
             record_names: graphs.map(names),
-            holders: stand_ins::holders(graphs[0]),
+            holders: stand_ins::holders(graphs.reference),
+            faulty_enumerators: HashSet::new(),
             differences: Vec::new(),
+            obstacles: Vec::new(),
+            narrower: Vec::new(),
             calls: Vec::new(),
             bitfields: Vec::new(),
         }
     }
 
-    pub fn function(&mut self, types: [TypeId; 2], params: [&[Param]; 2], caller: Caller) -> NodeId {
-        self.declaration("the function", |this, at| this.functions(at, this.types(types), params, caller))
+    pub fn function(&mut self, types: Sides<Ty<'a>>, params: Sides<&[Param]>, caller: Caller) -> OwnerId {
+        self.declaration(Step::Function, |this, at| this.functions(at, types, params, caller))
     }
 
-    pub fn variable(&mut self, types: [TypeId; 2]) -> NodeId {
-        self.declaration("the variable", |this, at| this.variables(at, this.types(types)))
+    pub fn variable(&mut self, types: Sides<Ty<'a>>) -> OwnerId {
+        self.declaration(Step::Variable, |this, at| this.variables(at, types))
     }
 
-    /// A declaration that reaches the node, or is it.
-    pub fn entrance(&self, node: NodeId) -> NodeId {
-        self.nodes[node.0].entrance.as_ref().map_or(node, |link| link.node)
+    pub fn constant(&mut self, types: Sides<Ty<'a>>, values: Sides<Option<&Value>>) -> OwnerId {
+        self.declaration(Step::Constant, |this, at| this.constants(at, types, values))
     }
 
-    fn declaration(&mut self, what: &str, compare: impl FnOnce(&mut Self, &At)) -> NodeId {
-        let start = self.start(what.to_owned(), Flow::Both, None);
+    /// A declaration that reaches the owner, or is it.
+    pub fn entrance(&self, owner: OwnerId) -> OwnerId {
+        self.owners[owner.0].entrance.as_ref().map_or(owner, |link| link.owner)
+    }
+
+    fn declaration(&mut self, step: Step, compare: impl FnOnce(&mut Self, &At)) -> OwnerId {
+        let start = self.start(step, Flow::Both, None);
         compare(self, &start);
-        while let Some((rule, ids, at)) = self.pending.pop() {
-            let types = self.types(ids);
-            match rule {
-                Rule::Values => self.values(&at, types),
-                Rule::Records => self.records(&at, types),
-                Rule::Enums => self.enums(&at, types),
-                Rule::Callbacks => self.callbacks(&at, types),
+        while let Some((shared, ids, at)) = self.pending.pop() {
+            let types = Sides::from_fn(|side| self.graphs[side].get(ids[side]));
+            match shared {
+                Shared::Values => self.values(&at, types),
+                Shared::Records => self.records(&at, types),
+                Shared::Enums => self.enums(&at, types),
+                Shared::Callbacks => self.callbacks(&at, types),
             }
         }
-        start.link.node
+        start.link.owner
     }
 
-    /// Has the types compared by this rule, unless they have been. `what` names them if they have no name.
-    fn follow(&mut self, rule: Rule, at: &At, types: [Ty; 2], what: String) {
-        let key = (rule, types.map(|ty| ty.id), at.flow);
-        let node = self.known.get(&key).copied().unwrap_or_else(|| {
-            let entrance = self.nodes[at.link.node.0].entrance.as_ref().unwrap_or(&at.link).clone();
-            let start = At { is_in_stand_in: at.is_in_stand_in, ..self.start(what, at.flow, Some(entrance)) };
-            let node = start.link.node;
-            self.known.insert(key, node);
-            self.pending.push((rule, key.1, start));
-            node
+    /// Has the types compared, unless they have been. Paths within them start with `step`.
+    fn follow(&mut self, shared: Shared, at: &At, types: Sides<Ty>, step: Step) {
+        let ids = types.map(|ty| ty.id);
+        let owner = self.known.get(&(shared, ids, at.flow)).copied().unwrap_or_else(|| {
+            let entrance = self.owners[at.link.owner.0].entrance.as_ref().unwrap_or(&at.link).clone();
+            let start = At { is_in_stand_in: at.is_in_stand_in, ..self.start(step, at.flow, Some(entrance)) };
+            let owner = start.link.owner;
+            self.known.insert((shared, ids, at.flow), owner);
+            self.pending.push((shared, ids, start));
+            owner
         });
-        self.nodes[node.0].users.push(at.link.clone());
+        self.owners[owner.0].users.push(at.link.clone());
     }
 
-    fn start(&mut self, what: String, flow: Flow, entrance: Option<Link>) -> At {
-        let link = Link { node: NodeId(self.nodes.len()), what, role: None, is_behind_pointer: false };
-        self.nodes.push(Node { users: Vec::new(), entrance });
+    fn start(&mut self, step: Step, flow: Flow, entrance: Option<Link>) -> At {
+        let link = Link {
+            owner: OwnerId(self.owners.len()),
+            path: step.into(),
+            role: None,
+            is_behind_pointer: false,
+        };
+        self.owners.push(Owner { users: Vec::new(), entrance });
         At { link, flow, depth: 0, is_in_stand_in: false }
     }
 
-    fn types(&self, [first, second]: [TypeId; 2]) -> [Ty<'a>; 2] {
-        [self.graphs[0].get(first), self.graphs[1].get(second)]
+    fn report(&mut self, at: &At, rule: Rule, facts: Sides<Fact>) -> &mut Found {
+        let mut difference = Difference::new(rule, at.link.path.clone(), facts);
+        if at.is_in_stand_in && difference.is_error() {
+            difference.lowered_to = Some(Rule::StandInLibc);
+        }
+        self.differences.push_mut(Found { difference, link: at.link.clone(), evidence: None })
     }
 
-    fn report(&mut self, at: &At, difference: Difference) {
-        self.differences.push((difference.in_stand_in_if(at.is_in_stand_in), at.link.clone()));
-    }
-
-    /// "WHAT is FIRST in C and SECOND in Rust"
-    fn contrast(&self, what: &str, [first, second]: [impl std::fmt::Display; 2]) -> String {
-        format!("{what} is {first} in {} and {second} in {}", self.labels[0], self.labels[1])
-    }
-
-    /// The types by name, with their sizes if those differ.
-    fn contrast_types(&self, at: &At, types: [Ty; 2]) -> String {
-        let describe = |ty: Ty| match ty.size() {
-            size if size == 0 || types[0].size() == types[1].size() => ty.label(),
-            1 => format!("{} (1 byte)", ty.label()),
-            size => format!("{} ({size} bytes)", ty.label()),
-        };
-        self.contrast(&at.link.what, types.map(describe))
+    fn report_types(&mut self, at: &At, rule: Rule, types: Sides<Ty>) {
+        let sizes = types.map(Ty::size).differ().then(|| types.map(|ty| Quantity::Size(ty.id)));
+        self.report(at, rule, types.map(Ty::fact)).evidence = sizes;
     }
 
     /// The error for types that do not fit each other.
-    fn mismatch(&mut self, at: &At, types: [Ty; 2]) {
-        let sizes = (types[0].size() != types[1].size()).then(|| types.map(|ty| Quantity::Size(ty.id)));
-        let mut text = self.contrast_types(at, types);
-        let is_plain_record = |ty: &Ty| names::record_name(*ty).is_some() && !ty.node().name.contains('<');
-        if !self.idioms.has_own_names && types.iter().all(is_plain_record) && !names::are_related(types) {
-            text = format!("{} names the wrong type: {text}", self.labels[1]);
-        }
-        self.report(at, Difference { evidence: sizes, ..Difference::error(text) });
+    fn mismatch(&mut self, at: &At, types: Sides<Ty>) {
+        let is_plain_record = |ty: Ty| names::record_name(ty).is_some() && !ty.node().name.contains('<');
+        let rule = match types.map(Ty::size).differ() {
+            _ if !self.idioms.has_own_names && types.all(is_plain_record) && !names::are_related(types) => {
+                Rule::WrongType
+            }
+            true => Rule::TypeSize,
+            false => Rule::TypeKind,
+        };
+        self.report_types(at, rule, types);
+    }
+
+    fn give_up(&mut self, at: &At, obstacle: Obstacle) {
+        self.obstacles.push((obstacle, at.link.clone()));
+    }
+
+    fn narrow(&mut self, at: &At) {
+        self.narrower.push(at.link.clone());
     }
 }
 
-impl Difference {
-    fn new(severity: Severity, text: impl Into<String>) -> Difference {
-        Difference { severity, text: text.into(), evidence: None, enumeration: None }
-    }
-
-    fn error(text: String) -> Difference {
-        Difference::new(Severity::Error, text)
-    }
-
-    pub fn warning(text: String) -> Difference {
-        Difference::new(Severity::Warning, text)
-    }
-
-    fn narrower() -> Difference {
-        Difference::new(Severity::Narrower, "")
+impl Ty<'_> {
+    fn fact(self) -> Fact {
+        Fact::Type { label: self.label(), size: self.size() }
     }
 }
 
 impl At {
-    fn part(&self, what: String) -> At {
-        At { link: Link { what, ..self.link.clone() }, depth: self.depth + 1, ..*self }
+    fn part(&self, step: Step) -> At {
+        At { link: Link { path: self.link.path.join(step), ..self.link }, depth: self.depth + 1, ..*self }
+    }
+
+    fn field(&self, member: &Member) -> At {
+        self.part(Step::Field(member.name.clone()))
     }
 
     fn element(&self) -> At {
-        self.part(format!("an element of {}", self.link.what))
+        self.part(Step::Element)
     }
 
     fn behind_pointer(mut self) -> At {

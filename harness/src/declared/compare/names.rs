@@ -1,6 +1,7 @@
 //! Names that two languages spell a little differently.
 
 use crate::declared::graph::{Kind, Ty};
+use crate::finding::Sides;
 
 /// So that `itemCount` meets `item_count`, and `type` meets `type_`.
 pub fn loosely(name: &str) -> String {
@@ -20,8 +21,8 @@ pub fn record_name(ty: Ty) -> Option<String> {
 }
 
 /// Whether one name may be the other with a prefix or a suffix, as `z_stream_s` is `z_stream`.
-pub fn are_related(types: [Ty; 2]) -> bool {
-    matches!(types.map(record_name), [Some(one), Some(other)] if one.contains(&other) || other.contains(&one))
+pub fn are_related(types: Sides<Ty>) -> bool {
+    matches!(types.map(record_name).split(), (Some(one), Some(other)) if one.contains(&other) || other.contains(&one))
 }
 
 /// The loose names without the words that all of them start with, so that `COLOUR_RED` meets `Red`.

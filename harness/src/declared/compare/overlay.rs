@@ -6,8 +6,9 @@ use std::ops::Range;
 
 use super::names::is_padding;
 use super::values::is_byte;
-use super::{At, Comparison, Difference, Severity};
+use super::{At, Comparer};
 use crate::declared::graph::{Kind, Ty};
+use crate::finding::{Fact, Obstacle, Rule, Sides};
 
 /// Elements of an array that are looked at, beside its last. Both sides repeat, so more would add nothing.
 const MAX_ELEMENTS: u64 = 16;
@@ -15,7 +16,7 @@ const MAX_ELEMENTS: u64 = 16;
 const MAX_PARTS: usize = 1 << 16;
 
 /// What a type has in some of its bytes.
-enum Found<'a> {
+enum Occupant<'a> {
     /// One part, of exactly that extent.
     Twin(Ty<'a>),
     /// They lie within storage, which may hold anything.
@@ -25,39 +26,47 @@ enum Found<'a> {
     Padding,
 }
 
-impl<'a> Comparison<'a> {
+impl<'a> Comparer<'a> {
     /// Compares C's `part`, which lies at `offset`, with those bytes of `whole`.
     pub(super) fn overlay(&mut self, at: &At, part: Ty<'a>, offset: u64, whole: Ty<'a>) {
         let at = &*at.in_stand_in_if(self.holders.contains(&part.id));
-        let mut pending = vec![(at.part(at.link.what.clone()), part, offset, false)];
+        let mut pending = vec![(At { depth: at.depth + 1, ..at.clone() }, part, offset, false)];
         for _ in 0..MAX_PARTS {
             let Some((at, part, offset, is_unused)) = pending.pop() else { return };
             let (inner, found) = (part.unwrapped(), find(whole, offset..offset + part.size()));
             let is_divisible = matches!(inner.kind(), Kind::Record(_) | Kind::Array { .. });
             match found {
                 _ if part.size() == 0 => {}
-                Found::Twin(twin) if !is_divisible || twin.size() < whole.size() => {
-                    self.values(&at, [part, twin]);
+                Occupant::Twin(twin) if !is_divisible || twin.size() < whole.size() => {
+                    self.values(&at, Sides::new(part, twin));
                 }
-                Found::Storage => {}
-                Found::Padding if is_unused => {}
-                Found::Padding => {
-                    let text = self.contrast(&at.link.what, [part.label(), "missing".to_owned()]);
-                    return self.report(&at, Difference::error(text));
+                Occupant::Storage => {}
+                Occupant::Padding if is_unused => {}
+                Occupant::Padding => {
+                    self.report(&at, Rule::MissingField, Sides::new(part.fact(), Fact::Missing));
+                    return;
                 }
                 _ if inner.is_union() || inner.element().is_some_and(is_byte) => {}
-                Found::Other(other) if !is_divisible && other.size() == part.size() => {
-                    let places = [format!("at offset {offset}"), "at another".to_owned()];
-                    return self.report(&at, Difference::error(self.contrast(&at.link.what, places)));
+                Occupant::Other(other) if !is_divisible && other.size() == part.size() => {
+                    self.report(
+                        &at,
+                        Rule::FieldOffset,
+                        Sides::new(Fact::Number(offset.into()), Fact::text("another")),
+                    );
+                    return;
                 }
-                Found::Twin(other) | Found::Other(other) if !is_divisible => {
-                    return self.mismatch(&at, [part, other]);
+                Occupant::Twin(other) | Occupant::Other(other) if !is_divisible => {
+                    return self.mismatch(&at, Sides::new(part, other));
                 }
                 _ => {
                     for member in inner.fields().into_iter().rev().filter(|it| it.width.is_none()) {
-                        let field = at.part(format!("`{}` of {}", member.name, at.link.what));
                         let is_unused = is_padding(&member.name);
-                        pending.push((field, inner.to(member.ty), offset + member.offset(), is_unused));
+                        pending.push((
+                            at.field(&member),
+                            inner.to(member.ty),
+                            offset + member.offset(),
+                            is_unused,
+                        ));
                     }
                     if let Kind::Array { element, len, .. } = *inner.kind() {
                         let element = inner.to(element);
@@ -70,30 +79,29 @@ impl<'a> Comparison<'a> {
                 }
             }
         }
-        let text = format!("{} has too many parts that the two sides divide differently", at.link.what);
-        self.report(at, Difference::new(Severity::Unchecked, text));
+        self.give_up(at, Obstacle::TooManyParts);
     }
 }
 
 /// Whether some of these bytes of a type are padding.
 pub fn has_padding(whole: Ty, bytes: Range<u64>) -> bool {
-    bytes.into_iter().any(|byte| matches!(find(whole, byte..byte + 1), Found::Padding))
+    bytes.into_iter().any(|byte| matches!(find(whole, byte..byte + 1), Occupant::Padding))
 }
 
 /// The part with which a type starts, if there is one of this size.
 pub fn first_part(whole: Ty<'_>, size: u64) -> Option<Ty<'_>> {
-    if let Found::Twin(part) = find(whole, 0..size) { Some(part) } else { None }
+    if let Occupant::Twin(part) = find(whole, 0..size) { Some(part) } else { None }
 }
 
-fn find(mut ty: Ty<'_>, mut bytes: Range<u64>) -> Found<'_> {
+fn find(mut ty: Ty<'_>, mut bytes: Range<u64>) -> Occupant<'_> {
     loop {
         let inner = ty.unwrapped();
         if is_storage(inner) && bytes.end <= ty.size() {
-            return Found::Storage;
+            return Occupant::Storage;
         }
         let (part, start) = match *inner.kind() {
-            _ if bytes == (0..ty.size()) => return Found::Twin(ty),
-            _ if bytes.start >= ty.size() => return Found::Padding,
+            _ if bytes == (0..ty.size()) => return Occupant::Twin(ty),
+            _ if bytes.start >= ty.size() => return Occupant::Padding,
             Kind::Array { element, .. } => {
                 let element = inner.to(element);
                 (element, bytes.start - bytes.start % element.size().max(1))
@@ -104,15 +112,15 @@ fn find(mut ty: Ty<'_>, mut bytes: Range<u64>) -> Found<'_> {
                 // Those that take room do not overlap, so the search can end at the first that lies before.
                 let taking_room = before.iter().rev().filter(|it| !it.bytes(inner).is_empty());
                 match taking_room.take_while(|it| it.bytes(inner).end > bytes.start).last() {
-                    None => return Found::Padding,
-                    Some(member) if member.width.is_some() => return Found::Storage,
+                    None => return Occupant::Padding,
+                    Some(member) if member.width.is_some() => return Occupant::Storage,
                     Some(member) => (inner.to(member.ty), member.offset()),
                 }
             }
-            _ => return Found::Other(ty),
+            _ => return Occupant::Other(ty),
         };
         if bytes.start < start || bytes.end > start + part.size() {
-            return Found::Other(part);
+            return Occupant::Other(part);
         }
         (ty, bytes) = (part, bytes.start - start..bytes.end - start);
     }

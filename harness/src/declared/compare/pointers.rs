@@ -7,168 +7,160 @@ use std::collections::HashSet;
 use super::names::are_related;
 use super::overlay::first_part;
 use super::values::{is_byte, is_integer};
-use super::{At, Comparison, Difference, Flow, Rule, Severity};
+use super::{At, Comparer, Flow, Shared};
 use crate::declared::front_end::Quantity;
 use crate::declared::graph::{Kind, Ty};
+use crate::finding::{Fact, Obstacle, Path, Rule, Sides, Step};
 use crate::model::Scalar;
 
 /// Levels of pointers that are counted. A wrapped pointer may point to itself.
 const MAX_LEVELS: usize = 8;
 
-impl<'a> Comparison<'a> {
+impl<'a> Comparer<'a> {
     /// `len` is the length with which C declares an array parameter.
-    pub(super) fn pointers(&mut self, at: &At, pointers: [Ty<'a>; 2], len: Option<u64>) {
-        let [Kind::Pointer(ours), Kind::Pointer(theirs)] = pointers.map(Ty::kind) else { return };
-        let targets = [pointers[0].to(ours.target), pointers[1].to(theirs.target)];
-        let [first, second] = targets.map(Ty::unwrapped);
-        let whole = at.clone().behind_pointer();
-        let mut inner = at.part(format!("the target of {}", at.link.what)).behind_pointer();
-        inner.is_in_stand_in |= targets[0].is_stand_in();
-        if !(ours.is_const && at.flow == Flow::ToC) {
+    pub(super) fn pointers(&mut self, at: &At, pointers: Sides<Ty<'a>>, len: Option<u64>) {
+        let (Kind::Pointer(c_pointer), Kind::Pointer(pointer)) = pointers.map(Ty::kind).split() else {
+            return;
+        };
+        let targets =
+            Sides::new(pointers.reference.to(c_pointer.target), pointers.bindings.to(pointer.target));
+        let bare = targets.map(Ty::unwrapped);
+        let (c, bound) = bare.split();
+        let whole = &at.clone().behind_pointer();
+        let mut inner = whole.part(Step::Target);
+        inner.is_in_stand_in |= targets.reference.is_stand_in();
+        if !(c_pointer.is_const && at.flow == Flow::ToC) {
             inner.flow = Flow::Both;
         }
-        let contrast = || self.contrast_types(at, pointers);
 
-        match (first.kind(), second.kind()) {
+        match (c.kind(), bound.kind()) {
             (Kind::Void | Kind::Incomplete, Kind::Unknown(_)) => {}
-            (_, Kind::Unknown(reason)) => {
-                let text = format!("{} was not compared: {reason}", inner.link.what);
-                self.report(&whole, Difference::new(Severity::Unchecked, text));
-            }
+            (_, Kind::Unknown(reason)) => self.give_up(whole, Obstacle::Unmeasured(reason.clone())),
             (Kind::Function(_), Kind::Function(_)) => {
-                let name = match pointers[0].node().name.as_str() {
-                    "" if at.link.role.is_some() => "the callback".to_owned(),
-                    "" => format!("the callback {}", at.link.what),
-                    name => format!("the callback `{name}`"),
+                let name = pointers.reference.node().name.clone();
+                let met_at = if name.is_empty() && at.link.role.is_none() {
+                    at.link.path.clone()
+                } else {
+                    Path::default()
                 };
-                self.follow(Rule::Callbacks, &At { flow: Flow::Both, ..whole }, [first, second], name);
+                self.follow(
+                    Shared::Callbacks,
+                    &At { flow: Flow::Both, ..whole.clone() },
+                    bare,
+                    Step::Callback { name, met_at },
+                );
             }
             (Kind::Function(_), Kind::Void) | (Kind::Void, Kind::Function(_)) => {}
             (Kind::Function(_), _) | (_, Kind::Function(_)) => {
-                let text = format!("{}: one points to a function, and the other to data", contrast());
-                self.report(&whole, Difference::error(text));
+                self.report_types(whole, Rule::FunctionAsData, pointers)
             }
             (kind, Kind::Collection)
-                if theirs.is_reference || !matches!(kind, Kind::Void | Kind::Incomplete) =>
+                if pointer.is_reference || !matches!(kind, Kind::Void | Kind::Incomplete) =>
             {
-                let text = format!("{}, which points to the collection and not to its contents", contrast());
-                self.report(&whole, Difference::warning(text));
+                self.report_types(whole, Rule::CollectionPointer, pointers);
             }
-            (Kind::Scalar(_), _) if theirs.is_text && is_integer(first) && first.size() != second.size() => {
-                let what = format!("a character of {}", at.link.what);
-                let text = self.contrast(&what, targets.map(|ty| format!("{} bits wide", 8 * ty.size())));
+            (Kind::Scalar(_), _) if pointer.is_text && is_integer(c) && c.size() != bound.size() => {
                 // C may read UTF-16 as bytes, but would look past the end of a narrower string.
-                let overruns = first.size() > second.size();
-                self.report(
-                    &whole,
-                    if overruns { Difference::error(text) } else { Difference::warning(text) },
-                );
+                let rule = if c.size() > bound.size() { Rule::NarrowString } else { Rule::WideString };
+                self.report(whole, rule, targets.map(|ty| Fact::Number((8 * ty.size()).into())));
             }
             _ if differ_in_levels(targets) => {
-                let text = format!("{}: one has a level of pointer more than the other", contrast());
-                let overruns = first.size() > second.size() && !stands_for_anything(second);
-                self.report(
-                    &whole,
-                    if overruns { Difference::error(text) } else { Difference::warning(text) },
+                let overruns = c.size() > bound.size() && !stands_for_anything(bound);
+                self.report_types(
+                    whole,
+                    if overruns { Rule::PointerDepthOverrun } else { Rule::PointerDepth },
+                    pointers,
                 );
             }
-            _ if stands_for_anything(second) => {}
+            _ if stands_for_anything(bound) => {}
             _ if let Some(len) = len.filter(|len| is_too_short(targets, *len)) => {
-                let declared = format!("an array of {len} {}", targets[0].label());
-                let text = self.contrast(&inner.link.what, [declared, targets[1].label()]);
-                self.report(&inner, Difference::error(text));
+                let declared = Fact::Array { len, element: targets.reference.label() };
+                self.report(&inner, Rule::ShortArray, Sides::new(declared, targets.bindings.fact()));
             }
-            _ if stands_for_anything(first) => {}
+            _ if stands_for_anything(c) => {}
             _ => {
                 // Where the language provides no memory, its alignment is up to the program.
                 if self.targets(&inner, targets)
-                    && (theirs.is_reference || self.idioms.provided_align.is_none())
+                    && (pointer.is_reference || self.idioms.provided_align.is_none())
                 {
-                    self.alignments(&inner, targets, ours.target_align, at.flow);
+                    self.alignments(&inner, targets, c_pointer.target_align, at.flow);
                 }
             }
         }
     }
 
     /// Either pointer may be to the first of several values. Returns whether there is room for C's.
-    pub(super) fn targets(&mut self, at: &At, targets: [Ty<'a>; 2]) -> bool {
-        let [first, second] = targets.map(Ty::unwrapped);
+    fn targets(&mut self, at: &At, targets: Sides<Ty<'a>>) -> bool {
+        let (c, bound) = targets.map(Ty::unwrapped).split();
         let is_open = |ty: Ty| matches!(ty.kind(), Kind::Array { len: 0, .. });
-        let (at, pair) = match [first, second].map(Ty::element) {
-            [Some(one), Some(other)] if is_open(first) || is_open(second) => {
+        let bound_as = |part: Ty<'a>| (at.clone(), Sides { bindings: part, ..targets });
+        let (at, pair) = match (c.element(), bound.element()) {
+            (Some(one), Some(other)) if is_open(c) || is_open(bound) => {
                 if is_byte(one) || is_byte(other) {
                     return true;
                 }
-                (at.element(), [one, other])
+                (at.element(), Sides::new(one, other))
             }
-            [_, Some(other)] if is_byte(other) && second.size() >= first.size() => return true,
-            [Some(one), Some(other)] if one.size() == other.size() && second.size() > first.size() => {
-                (at.element(), [one, other])
+            (_, Some(other)) if is_byte(other) && bound.size() >= c.size() => return true,
+            (Some(one), Some(other)) if one.size() == other.size() && bound.size() > c.size() => {
+                (at.element(), Sides::new(one, other))
             }
-            [Some(_), None] if second.size() != first.size() || !second.is_record() => {
-                let innermost = std::iter::successors(Some(first), |ty| ty.element()).last().unwrap_or(first);
-                if is_byte(innermost) && !second.is_record() {
+            (Some(_), None) if bound.size() != c.size() || !bound.is_record() => {
+                let innermost = std::iter::successors(Some(c), |ty| ty.element()).last().unwrap_or(c);
+                if is_byte(innermost) && !bound.is_record() {
                     return true;
                 }
-                (
-                    at.clone(),
-                    if second.is_record() && !innermost.is_record() {
-                        targets
-                    } else {
-                        [innermost, targets[1]]
-                    },
-                )
+                let is_whole = bound.is_record() && !innermost.is_record();
+                (at.clone(), if is_whole { targets } else { Sides { reference: innermost, ..targets } })
             }
-            [None, Some(other)] if is_open(second) && first.is_record() && is_made_of(first, other) => {
-                return true;
-            }
-            [None, Some(other)] if is_open(second) || (second.size() > first.size() && !is_byte(other)) => {
-                let part = first_part(second, first.size()).unwrap_or(other);
-                (
-                    at.clone(),
-                    [targets[0], if first.is_record() && !part.is_record() { targets[1] } else { part }],
-                )
+            (None, Some(other)) if is_open(bound) && c.is_record() && is_made_of(c, other) => return true,
+            (None, Some(other)) if is_open(bound) || (bound.size() > c.size() && !is_byte(other)) => {
+                let part = first_part(bound, c.size()).unwrap_or(other);
+                bound_as(if c.is_record() && !part.is_record() { targets.bindings } else { part })
             }
             // As `float *` is bound to a pointer to a struct of three, or a base struct to one that starts with it.
-            [None, None] if second.is_record() && second.size() > first.size() => {
-                let part = first_part(second, first.size());
-                let part = part.filter(|part| {
-                    !first.is_record() || (are_related([first, *part]) && !are_related([first, second]))
-                });
-                (at.clone(), [targets[0], part.unwrap_or(targets[1])])
+            (None, None) if bound.is_record() && bound.size() > c.size() => {
+                let is_base =
+                    |part: &Ty| are_related(Sides::new(c, *part)) && !are_related(Sides::new(c, bound));
+                bound_as(
+                    first_part(bound, c.size())
+                        .filter(|it| !c.is_record() || is_base(it))
+                        .unwrap_or(targets.bindings),
+                )
             }
             _ => (at.clone(), targets),
         };
         self.values(&at, pair);
-        pair[0].size() == pair[1].size()
+        !pair.map(Ty::size).differ()
     }
 
     /// The side that provides the memory must align it at least as the other side expects.
     pub(super) fn alignments(
         &mut self,
         at: &At,
-        types: [Ty<'a>; 2],
+        types: Sides<Ty<'a>>,
         of_typedef: Option<u64>,
         provider: Flow,
     ) {
-        let (Some(ours), Some(theirs)) = (of_typedef.or(alignment(types[0])), alignment(types[1])) else {
+        let natural = types.map(alignment);
+        let Some(bytes) = Sides { reference: of_typedef.or(natural.reference), ..natural }.both() else {
             return;
         };
-        let at = &*at.in_stand_in_if(self.holders.contains(&types[0].id));
+        let (c, bound) = bytes.split();
         let is_short = match provider {
             _ if let Some(least) = self.idioms.provided_align => {
-                provider != Flow::FromC && theirs.max(least) < ours
+                provider != Flow::FromC && bound.max(least) < c
             }
-            Flow::ToC => theirs < ours,
-            Flow::FromC => ours < theirs,
-            Flow::Both => ours != theirs,
+            Flow::ToC => bound < c,
+            Flow::FromC => c < bound,
+            Flow::Both => c != bound,
         };
-        if is_short && !types.iter().any(|ty| ty.element().is_some_and(is_byte)) {
-            let [c, other] = [0, 1].map(|side| format!("{} ({})", [ours, theirs][side], types[side].label()));
-            let text = self.contrast(&format!("the alignment of {}", at.link.what), [c, other]);
-            let evidence =
-                (alignment(types[0]) == Some(ours)).then(|| types.map(|ty| Quantity::Align(ty.id)));
-            self.report(at, Difference { evidence, ..Difference::error(text) });
+        if is_short && !types.any(|ty| ty.element().is_some_and(is_byte)) {
+            let at = at.in_stand_in_if(self.holders.contains(&types.reference.id));
+            let facts =
+                Sides::from_fn(|side| Fact::Alignment { bytes: bytes[side], label: types[side].label() });
+            let evidence = (natural.reference == Some(c)).then(|| types.map(|ty| Quantity::Align(ty.id)));
+            self.report(&at, Rule::Alignment, facts).evidence = evidence;
         }
     }
 }
@@ -200,33 +192,29 @@ fn alignment(ty: Ty) -> Option<u64> {
 }
 
 /// Whether the bindings give an array or a struct that is smaller than C's array of `len`.
-fn is_too_short([first, second]: [Ty; 2], len: u64) -> bool {
-    let is_several = second.unwrapped().is_record() || second.unwrapped().element().is_some();
-    is_several
-        && second.size() != first.size()
-        && (1..first.size().saturating_mul(len)).contains(&second.size())
+fn is_too_short(targets: Sides<Ty>, len: u64) -> bool {
+    let (c, bound) = targets.split();
+    let is_several = bound.unwrapped().is_record() || bound.unwrapped().element().is_some();
+    is_several && bound.size() != c.size() && (1..c.size().saturating_mul(len)).contains(&bound.size())
 }
 
 /// Whether the two lead to the same thing, through different numbers of pointers.
-pub fn differ_in_levels(types: [Ty; 2]) -> bool {
-    let [(levels, first), (other_levels, second)] = types.map(|ty| {
+pub fn differ_in_levels(types: Sides<Ty>) -> bool {
+    let ends = types.map(|ty| {
         let chain = std::iter::successors(Some(ty), |ty| ty.unwrapped().pointee());
         chain.take(MAX_LEVELS).enumerate().last().unwrap_or((0, ty))
     });
-    let is_void = |ty: Ty| matches!(ty.kind(), Kind::Void);
-    match (is_void(first), is_void(second)) {
-        _ if levels == other_levels => false,
+    let (levels, ends) = (ends.map(|(levels, _)| levels), ends.map(|(_, ty)| ty));
+    let (c_has_more, (c, bound)) = (levels.reference > levels.bindings, ends.split());
+    match ends.map(|ty| matches!(ty.kind(), Kind::Void)).split() {
+        _ if !levels.differ() => false,
         // An integer that is declared as pointer-sized may hold any pointer.
-        _ if levels > other_levels
-            && matches!(second.unwrapped().scalar(), Some(Scalar::Isize | Scalar::Usize)) =>
-        {
-            false
-        }
+        _ if c_has_more && matches!(bound.unwrapped().scalar(), Some(Scalar::Isize | Scalar::Usize)) => false,
         // C's `void *` is meant to take anything, pointers included.
-        (true, true) => levels > other_levels,
+        (true, true) => c_has_more,
         (true, false) | (false, true) => false,
-        _ if is_opaque(first) && is_opaque(second) => are_related([first, second]) || levels > other_levels,
-        _ if is_integer(first) && is_integer(second) => first.size() == second.size(),
-        _ => are_related([first, second]) || (first.scalar().is_some() && first.scalar() == second.scalar()),
+        _ if ends.all(is_opaque) => are_related(ends) || c_has_more,
+        _ if ends.all(is_integer) => c.size() == bound.size(),
+        _ => are_related(ends) || (c.scalar().is_some() && c.scalar() == bound.scalar()),
     }
 }

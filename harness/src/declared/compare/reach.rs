@@ -1,84 +1,101 @@
-//! From a difference back to the declarations that lead to it.
+//! From something that was found in an owner back to the declarations that lead to it.
 
 use std::collections::{HashSet, VecDeque};
 
-use super::{Comparison, Link, NodeId, Severity};
+use super::{Comparer, Link, OwnerId};
 use crate::declared::graph::TypeId;
+use crate::finding::Difference;
 
-/// How many causes of one severity a declaration is told of. Without a limit, a graph in which everything
-/// reaches everything would take quadratic time. Every cause is still told to at least one.
+/// How many causes are carried to one owner. Without a limit, a graph in which everything reaches everything
+/// would take quadratic time. Every cause still comes to at least one declaration.
 const MAX_CAUSES: usize = 8;
 
-/// For each node, the causes that it reaches, each with the place through which it does.
-pub struct Reached<'c>(Vec<Vec<(usize, &'c Link)>>);
+/// The index of a difference, an obstacle or a run, with a place that has it or leads to it.
+pub type Cause<'c> = (usize, &'c Link);
+
+/// For each owner, the causes that it reaches, each with the place through which it does.
+pub struct Reached<'c>(Vec<Vec<Cause<'c>>>);
 
 impl<'c> Reached<'c> {
-    pub fn from(&self, node: NodeId) -> &[(usize, &'c Link)] {
-        &self.0[node.0]
+    pub fn from(&self, owner: OwnerId) -> &[Cause<'c>] {
+        &self.0[owner.0]
     }
 }
 
-impl Comparison<'_> {
-    /// The differences that lie in each node's own bytes, by their index.
-    pub fn by_value(&self, severity: Severity) -> Reached<'_> {
-        let causes = self.causes(severity).filter(|(_, link)| !link.is_behind_pointer);
-        self.spread(causes.collect(), |link| !link.is_behind_pointer)
+impl<'c> Comparer<'_> {
+    pub fn causes(&self, is_wanted: fn(&Difference) -> bool) -> impl Iterator<Item = Cause<'_>> {
+        let wanted =
+            self.differences.iter().enumerate().filter(move |(_, found)| is_wanted(&found.difference));
+        wanted.map(|(index, found)| (index, &found.link))
     }
 
-    /// The errors that running a call would not show: all but those in the values of the nodes that `is_run`.
-    pub fn unrun_errors<'c>(
-        &'c self,
-        by_value: &Reached<'c>,
-        is_run: impl Fn(NodeId) -> bool,
-    ) -> Reached<'c> {
-        let mut causes: Vec<_> =
-            self.causes(Severity::Error).filter(|(_, link)| link.is_behind_pointer).collect();
-        for (index, node) in self.nodes.iter().enumerate().filter(|(index, _)| !is_run(NodeId(*index))) {
-            for &(cause, link) in by_value.from(NodeId(index)) {
-                causes.extend(
-                    node.users.iter().filter(|user| user.is_behind_pointer).map(|user| (cause, user)),
-                );
-                causes.extend(node.entrance.is_none().then_some((cause, link)));
+    /// Carries causes to every owner that holds them in its own bytes.
+    pub fn by_value(&'c self, causes: impl Iterator<Item = Cause<'c>>) -> Reached<'c> {
+        self.spread(causes.filter(|(_, link)| !link.is_behind_pointer).collect(), |link| {
+            !link.is_behind_pointer
+        })
+    }
+
+    /// Carries causes to every owner that reaches them, through pointers too.
+    pub fn everywhere(&'c self, causes: impl Iterator<Item = Cause<'c>>) -> Reached<'c> {
+        let causes = Vec::from_iter(causes);
+        self.with_rest(self.spread(causes.iter().copied().collect(), |_| true), causes, HashSet::new())
+    }
+
+    /// The errors, except where they lie in the values of a call that has failed on them.
+    pub fn errors_beside(&'c self, by_value: &Reached<'c>, failed: &HashSet<OwnerId>) -> Reached<'c> {
+        let errors = Vec::from_iter(self.causes(Difference::is_error));
+        let mut causes =
+            VecDeque::from_iter(errors.iter().copied().filter(|(_, link)| link.is_behind_pointer));
+        let mut shown = HashSet::new();
+        for (index, owner) in self.owners.iter().enumerate() {
+            for &(cause, link) in by_value.from(OwnerId(index)) {
+                if failed.contains(&OwnerId(index)) {
+                    shown.insert(cause);
+                } else if owner.entrance.is_none() {
+                    causes.push_back((cause, link));
+                } else {
+                    causes.extend(
+                        owner.users.iter().filter(|user| user.is_behind_pointer).map(|user| (cause, user)),
+                    );
+                }
             }
         }
-        self.everywhere(causes)
+        self.with_rest(self.spread(causes, |_| true), errors, shown)
     }
 
-    /// The pairs of types that reach none of these causes, as C's type and the other's name.
+    /// The pairs of types that reach none of these causes, as C's type and the name of the bindings'.
     pub fn agreeing(&self, reached: &Reached) -> HashSet<(TypeId, &str)> {
-        let sound = self.known.iter().filter(|(_, node)| reached.from(**node).is_empty());
-        sound.map(|((_, ids, _), _)| (ids[0], self.types(*ids)[1].node().name.as_str())).collect()
+        let sound = self.known.iter().filter(|(_, owner)| reached.from(**owner).is_empty());
+        let name = |id: TypeId| self.graphs.bindings.get(id).node().name.as_str();
+        sound.map(|((_, ids, _), _)| (ids.reference, name(ids.bindings))).collect()
     }
 
-    /// The differences of a severity, by their index.
-    pub fn causes(&self, severity: Severity) -> impl Iterator<Item = (usize, &Link)> {
-        let all = self.differences.iter().enumerate();
-        all.filter(move |(_, (difference, _))| difference.severity == severity)
-            .map(|(index, (_, link))| (index, link))
-    }
-
-    /// Carries causes to every node that reaches them, through pointers too.
-    pub fn everywhere<'c>(&'c self, causes: Vec<(usize, &'c Link)>) -> Reached<'c> {
-        let mut reached = self.spread(causes.clone(), |_| true);
-        let declarations = reached.0.iter().zip(&self.nodes).filter(|(_, node)| node.entrance.is_none());
-        let mut told: HashSet<usize> =
-            declarations.flat_map(|(causes, _)| causes.iter().map(|(cause, _)| *cause)).collect();
-        for (cause, link) in causes.into_iter().filter(|(cause, _)| told.insert(*cause)) {
-            let entrance = self.nodes[link.node.0].entrance.as_ref().unwrap_or(link);
-            reached.0[entrance.node.0].push((cause, entrance));
+    /// Gives each cause that is not `shown`, and came to no declaration, to the first that reaches it.
+    fn with_rest(
+        &'c self,
+        mut reached: Reached<'c>,
+        causes: Vec<Cause<'c>>,
+        mut shown: HashSet<usize>,
+    ) -> Reached<'c> {
+        let declarations = reached.0.iter().zip(&self.owners).filter(|(_, owner)| owner.entrance.is_none());
+        shown.extend(declarations.flat_map(|(causes, _)| causes.iter().map(|(cause, _)| *cause)));
+        for (cause, link) in causes.into_iter().filter(|(cause, _)| shown.insert(*cause)) {
+            let entrance = self.owners[link.owner.0].entrance.as_ref().unwrap_or(link);
+            reached.0[entrance.owner.0].push((cause, entrance));
         }
         reached
     }
 
-    fn spread<'c>(&'c self, causes: Vec<(usize, &'c Link)>, passes: fn(&Link) -> bool) -> Reached<'c> {
-        let (mut reached, mut pending) = (vec![Vec::new(); self.nodes.len()], VecDeque::from(causes));
+    fn spread(&'c self, mut pending: VecDeque<Cause<'c>>, passes: fn(&Link) -> bool) -> Reached<'c> {
+        let mut reached = vec![Vec::<Cause>::new(); self.owners.len()];
         while let Some((cause, link)) = pending.pop_front() {
-            let known: &mut Vec<(usize, &Link)> = &mut reached[link.node.0];
+            let known = &mut reached[link.owner.0];
             if known.len() < MAX_CAUSES
                 && !known.iter().any(|(other, way)| *other == cause && way.role == link.role)
             {
                 known.push((cause, link));
-                let users = self.nodes[link.node.0].users.iter().filter(|user| passes(user));
+                let users = self.owners[link.owner.0].users.iter().filter(|user| passes(user));
                 pending.extend(users.map(|user| (cause, user)));
             }
         }

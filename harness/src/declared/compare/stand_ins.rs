@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use super::{At, Difference, Severity};
+use super::At;
 use crate::declared::graph::{TypeId, Types};
 
 /// The types that are stand-ins, or have one among their own bytes.
@@ -26,16 +26,5 @@ pub fn holders(types: &Types) -> HashSet<TypeId> {
 impl At {
     pub(super) fn in_stand_in_if(&self, condition: bool) -> Cow<'_, At> {
         if condition { Cow::Owned(At { is_in_stand_in: true, ..self.clone() }) } else { Cow::Borrowed(self) }
-    }
-}
-
-impl Difference {
-    pub fn in_stand_in_if(self, condition: bool) -> Difference {
-        if !condition || self.severity != Severity::Error {
-            return self;
-        }
-        let text =
-            format!("{}, but C's is from wasip1's libc, and the target's own libc may differ", self.text);
-        Difference { severity: Severity::StandIn, text, ..self }
     }
 }

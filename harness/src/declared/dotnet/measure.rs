@@ -12,6 +12,7 @@ use crate::assembly::{
 use crate::declared::front_end::{Measured, Measurement, Unmeasured};
 use crate::declared::graph::{Enum, Kind, Member, Node, Pointer, Prototype, Record, TypeId, Types};
 use crate::declared::outline::{Outline, Part};
+use crate::finding::Rule;
 use crate::model::Scalar;
 
 struct Measurer<'a> {
@@ -29,7 +30,7 @@ pub fn run<'m>(layouts: Layouts, methods: impl Iterator<Item = (usize, &'m Metho
     let measure = |(item, method)| {
         let measurement = match measurer.layouts.native_call(method) {
             Ok(call) => Ok(Measurement { ty: measurer.function(String::new(), &call), value: None }),
-            Err(error) if error.is_fault() => Err(Unmeasured::Rejected(error.to_string())),
+            Err(error) if error.is_fault() => Err(Unmeasured::Faulty(Rule::Marshalling, error.to_string())),
             Err(error) => Err(Unmeasured::Skipped(error.to_string())),
         };
         (item, measurement)

@@ -9,7 +9,6 @@
 
 mod measure;
 mod probes;
-mod review;
 mod suggest;
 
 use std::collections::HashMap;
@@ -20,13 +19,14 @@ use semver::Version;
 use super::DeclaredError;
 use super::c::Header;
 use super::front_end::{
-    Counterpart, FrontEnd, Idioms, Item, ItemKind, Measured, Param, ProbeRequest, Quantity, Scope, Written,
+    Counterpart, FrontEnd, Idioms, Item, ItemKind, Measured, Param, ProbeRequest, Quantity, Review, Scope,
+    Written,
 };
 use super::graph::Types;
 use super::outline::Insertion;
 use crate::assembly::{Assembly, Layouts, Method, Presence, Runtime, Selection};
-use crate::finding::{Coverage, Finding, Outcome, Tool};
-use crate::model::{Location, Skipped};
+use crate::finding::{Rule, Tool};
+use crate::model::Skipped;
 use crate::toolchain::Toolchain;
 
 /// The P/Invokes into the library that the headers describe.
@@ -38,9 +38,7 @@ pub struct PInvokes<'a> {
     items: Vec<Item>,
     /// One for each item.
     methods: Vec<Arc<Method>>,
-    /// Each item has a source of its own. This has the item by the address of that.
-    by_source: HashMap<usize, usize>,
-    other_libraries: Vec<Skipped>,
+    pub other_libraries: Vec<Skipped>,
 }
 
 impl<'a> PInvokes<'a> {
@@ -62,10 +60,7 @@ impl<'a> PInvokes<'a> {
         let Selection { methods, skipped } = assembly.select(presence, "no header declares")?;
         let name = assembly.path.display().to_string();
         let items = Vec::from_iter(methods.iter().map(|method| item(&name, method)));
-        let addresses =
-            items.iter().enumerate().filter_map(|(n, it)| Some((address(it.location.as_ref()?), n)));
         Ok(PInvokes {
-            by_source: addresses.collect(),
             toolchain: clang.standing_for(tool(runtime)),
             other_libraries: skipped,
             name,
@@ -76,23 +71,8 @@ impl<'a> PInvokes<'a> {
         })
     }
 
-    /// Adds the other libraries, and names the method in each finding.
-    pub fn complete(self, mut outcome: Outcome) -> Outcome {
-        outcome.findings.iter_mut().for_each(|finding| self.name_method(finding));
-        let declared = self.assembly.imports().count();
-        outcome.coverage = outcome.coverage.map(|it| Coverage { declared, ..it });
-        outcome.skipped.extend(self.other_libraries);
-        outcome
-    }
-
     fn layouts(&self) -> Layouts<'a> {
         Layouts::new(self.assembly, self.runtime, self.toolchain.target().pointer_size)
-    }
-
-    /// The item that a finding shows.
-    fn item_of(&self, finding: &Finding) -> Option<usize> {
-        let mut shown = finding.related.iter().map(|(location, _)| location).chain(&finding.location);
-        shown.find_map(|location| self.by_source.get(&address(location)).copied())
     }
 }
 
@@ -113,6 +93,20 @@ impl FrontEnd for PInvokes<'_> {
         &self.items
     }
 
+    fn function_count(&self) -> usize {
+        self.assembly.imports().count()
+    }
+
+    fn alias(&self, item: usize) -> Option<String> {
+        Some(self.methods[item].to_string())
+    }
+
+    fn caption(&self, item: usize) -> String {
+        let method = &self.methods[item];
+        if method.source_name() == method.name { "as C# declares it" } else { "as `LibraryImport` passes it" }
+            .to_owned()
+    }
+
     fn idioms(&self) -> Idioms {
         // Both runtimes align their stacks and the marshaller's buffers to 8, whatever `Pack` says.
         Idioms { has_own_names: true, converts_bool: true, omits_empty_params: true, provided_align: Some(8) }
@@ -130,9 +124,21 @@ impl FrontEnd for PInvokes<'_> {
         probes::excerpt(&self.methods[item], types, quantity)
     }
 
-    fn review(&self, counterparts: &[Counterpart], findings: &mut Vec<Finding>) {
-        self.suggest_fixes(counterparts, findings);
-        findings.extend(self.runtime_faults(counterparts));
+    fn review(&self, counterparts: &[Counterpart]) -> Vec<Review> {
+        let mut layouts = self.layouts();
+        let review = |counterpart: &Counterpart| {
+            let (method, is_marshalled) =
+                (&self.methods[counterpart.item], !self.assembly.disables_marshalling);
+            let advice = counterpart
+                .is_at_fault
+                .then(|| suggest::fix(&mut layouts, method, counterpart, is_marshalled));
+            let bug = layouts.native_call(method).ok().and_then(|call| call.runtime_fault(self.runtime));
+            Review {
+                advice: advice.flatten(),
+                faults: Vec::from_iter(bug.map(|cause| (Rule::RuntimeBug, cause))),
+            }
+        };
+        counterparts.iter().map(review).collect()
     }
 }
 
@@ -155,8 +161,4 @@ fn item(file: &str, method: &Method) -> Item {
         kind: ItemKind::Function { params: params.collect() },
         scope: Scope::Declared,
     }
-}
-
-fn address(location: &Location) -> usize {
-    Arc::as_ptr(&location.source).addr()
 }

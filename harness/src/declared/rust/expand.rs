@@ -8,7 +8,7 @@ use super::probes::LIBC;
 use super::{Dialect, Expansion};
 use crate::declared::DeclaredError;
 use crate::declared::error::location_in;
-use crate::finding::{Finding, Kind};
+use crate::finding::{Finding, Rule};
 use crate::model::Source;
 use crate::package::RustcRun;
 use crate::process::Output;
@@ -98,7 +98,7 @@ fn failed_assertions(name: &str, rustc: &Toolchain, checked: &Output) -> Result<
                 notes: vec![format!("{} failed, and the first is {first}", assertions.len())],
                 location: location_in(first),
                 tools: vec![rustc.tool.clone()],
-                ..Finding::new(name, Kind::Warning, message)
+                ..Finding::new(name, Rule::LayoutAssertion, message)
             }])
         }
         (_, Some(error)) if rustc.has_partial_std() && error.contains("`std") => {

@@ -13,6 +13,7 @@ use crate::declared::front_end::{Measured, Measurement, Unmeasured};
 use crate::declared::graph::{Arity, Convention, Kind, Node, Pointer, Ty, TypeId, Types};
 use crate::declared::outline::Insertion;
 use crate::declared::survey::{ask, variable};
+use crate::finding::Rule;
 
 const OBJECT_WITH_TYPES: [&str; 3] = ["--emit=obj", "-Cdebuginfo=2", "-Cstrip=none"];
 
@@ -38,7 +39,9 @@ pub fn run(bindings: &Bindings, wanted: &[usize]) -> Result<Measured, DeclaredEr
             (Some(message), _) if bindings.is_accepted => Err(Unmeasured::Skipped(format!(
                 "wasm-abi cannot compile its declaration apart from the rest: {message}"
             ))),
-            (Some(message), _) => Err(Unmeasured::Rejected(format!("in the output of bindgen, {message}"))),
+            (Some(message), _) => {
+                Err(Unmeasured::Faulty(Rule::Rejected, format!("in the output of bindgen, {message}")))
+            }
             (None, Form::Constant { .. }) => {
                 let found = info.variable(key, name).map_err(&unreadable)?;
                 let value =

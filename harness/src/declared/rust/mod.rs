@@ -19,7 +19,7 @@ mod probes;
 mod syntax;
 mod text;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -49,6 +49,8 @@ pub struct Bindings {
     outline: Outline,
     /// Whether rustc has accepted the whole. If not, an item that does not compile is at fault itself.
     is_accepted: bool,
+    /// The declarations that bindgen was not given, each with the reason.
+    withheld: HashMap<String, String>,
     /// Those that concern the bindings as a whole.
     pub warnings: Vec<Finding>,
 }
@@ -79,11 +81,15 @@ impl Bindings {
     }
 
     /// `text` is bindgen's output, which rustc may refuse in part.
-    pub fn of_generated(text: &str, rustc: &Toolchain) -> Result<Bindings, DeclaredError> {
+    pub fn of_generated(
+        text: &str,
+        withheld: HashMap<String, String>,
+        rustc: &Toolchain,
+    ) -> Result<Bindings, DeclaredError> {
         let (name, text) = ("bindgen's output".to_owned(), text.to_owned());
         let expansion =
             Expansion { name, text, files: Vec::new(), dialect: Dialect::default(), warnings: Vec::new() };
-        Ok(Bindings { is_accepted: false, ..Bindings::of_expansion(expansion, rustc)? })
+        Ok(Bindings { is_accepted: false, withheld, ..Bindings::of_expansion(expansion, rustc)? })
     }
 
     fn of_expansion(expansion: Expansion, rustc: &Toolchain) -> Result<Bindings, DeclaredError> {
@@ -97,7 +103,17 @@ impl Bindings {
         locate::locate(&mut items, spellings.iter().map(|it| parts[it.part].text.as_str()), &files);
         let (toolchain, outline) =
             (rustc.clone().with_variable("RUST_MIN_STACK", STACK_BYTES), Outline::new(parts));
-        Ok(Bindings { name, toolchain, items, spellings, methods, outline, is_accepted: true, warnings })
+        Ok(Bindings {
+            name,
+            toolchain,
+            items,
+            spellings,
+            methods,
+            outline,
+            is_accepted: true,
+            withheld: HashMap::new(),
+            warnings,
+        })
     }
 }
 
@@ -116,6 +132,10 @@ impl FrontEnd for Bindings {
 
     fn items(&self) -> &[Item] {
         &self.items
+    }
+
+    fn omission(&self, name: &str) -> String {
+        self.withheld.get(name).cloned().unwrap_or("bindgen leaves it out".into())
     }
 
     fn measure(&self, wanted: &[usize]) -> Result<Measured, DeclaredError> {

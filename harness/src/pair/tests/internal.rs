@@ -33,8 +33,8 @@ impl ProbeSet for Forgetful<'_> {
         self.0.status(index, toolchain)
     }
 
-    fn source(&self, toolchain: &Toolchain, functions: &[Included]) -> ProbeSource {
-        self.0.source(toolchain, &functions[..functions.len() - 1])
+    fn source(&self, module: usize, toolchain: &Toolchain, functions: &[Included]) -> ProbeSource {
+        self.0.source(module, toolchain, &functions[..functions.len() - 1])
     }
 
     fn agree(&self, index: usize, pair: [&Participant; 2]) -> Agreement {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::position::Positions;
 use super::{Format, write_error};
-use crate::finding::{Arrangement, Call, CheckKind, Finding, Kind, Outcome, SignatureRow, Tool, Trial};
+use crate::finding::{Arrangement, Call, CheckKind, Finding, Kind, Outcome, Rule, SignatureRow, Tool, Trial};
 use crate::known::tests::load;
 use crate::known::{Known, Report};
 use crate::model::{
@@ -39,7 +39,7 @@ fn word(origin: Origin, second: Scalar) -> Finding {
         }),
         tools: vec![tool("rustc", "1.96.0"), tool("clang", "22.1.8")],
         opt: Some(2),
-        ..Finding::new("Word", Kind::Value, "`Word` is corrupted")
+        ..Finding::new("Word", Rule::Value, "`Word` is corrupted")
     }
 }
 
@@ -148,7 +148,7 @@ fn mixed_report() -> Report {
     let fault = word(Origin::User, Scalar::F32);
     let reversed = Finding { tools: fault.tools.iter().rev().cloned().collect(), ..fault.clone() };
     let others = ('A'..='G').map(|name| Finding { subject: name.into(), ..fault.clone() });
-    let rest = [reversed, word(Origin::BuiltIn, Scalar::U32), Finding::new("f", Kind::Trap, "`f` traps")];
+    let rest = [reversed, word(Origin::BuiltIn, Scalar::U32), Finding::new("f", Rule::Trap, "`f` traps")];
     let mut outcome = failing([fault.clone(), fault.clone()].into_iter().chain(others).chain(rest));
     outcome.skipped =
         ["P", "Q"].map(|name| Skipped { subject: name.into(), reason: "generic".into() }).into();

@@ -9,7 +9,7 @@ pub use api::Check;
 
 use crate::assembly::{Assembly, Runtime};
 use crate::casefile::{files_in, is_header, read_paths};
-use crate::declared::{self, DeclaredError, Headers};
+use crate::declared::{self, Against, DeclaredError};
 use crate::finding::Outcome;
 use crate::model::{Error, Result, Target, View, bail};
 use crate::package::{Package, Selection, is_manifest};
@@ -32,9 +32,7 @@ pub struct Request<'a> {
 /// A request with its folders opened, its files sorted by kind, and a package's own settings added.
 pub struct Inputs<'a> {
     paths: &'a [PathBuf],
-    bindings: Option<&'a Path>,
-    package: Option<Package>,
-    assembly: Option<(Assembly, Runtime)>,
+    against: Against,
     clang_flags: HeaderFlags,
     headers: Vec<PathBuf>,
     case_files: Vec<PathBuf>,
@@ -100,46 +98,46 @@ impl<'a> Inputs<'a> {
         }
         // Nor are the sources of a crate.
         case_files.retain(|file| package.is_none() || paths.contains(file));
-        Ok(Inputs { paths, bindings, package, assembly, clang_flags, headers, case_files })
+        let against = match (package, assembly, bindings) {
+            (Some(package), ..) => Against::Package(package.into()),
+            (_, Some((assembly, runtime)), _) => Against::Assembly(assembly.into(), runtime),
+            (.., Some(path)) => Against::File(path.to_owned()),
+            _ => Against::Bindgen,
+        };
+        Ok(Inputs { paths, against, clang_flags, headers, case_files })
     }
 
     /// The file of known divergences that the package names.
     pub fn known(&self) -> &[PathBuf] {
-        self.package.as_ref().map_or(&[], |package| package.settings.known.as_slice())
+        self.package().map_or(&[], |package| package.settings.known.as_slice())
     }
 
     /// Adds what the inputs ask of the toolset.
     pub fn complete(&'a self, settings: Settings<'a>) -> Settings<'a> {
-        let of_package = self.package.as_ref().and_then(|package| package.settings.target);
+        let of_package = self.package().and_then(|package| package.settings.target);
         Settings {
             need: match self.has_c_side() {
-                true if self.assembly.is_some() && self.case_files.is_empty() => Need::Clang,
+                true if self.has_assembly() && self.case_files.is_empty() => Need::Clang,
                 true => Need::PairsWithClang,
                 false => Need::Pairs,
             },
             // .NET links a browser's native code with Emscripten.
-            target: settings.target.or(of_package).or(self.assembly.as_ref().map(|_| Target::EMSCRIPTEN)),
+            target: settings.target.or(of_package).or(self.has_assembly().then_some(Target::EMSCRIPTEN)),
             clang_flags: self.clang_flags(),
             ..settings
         }
     }
 
     pub fn check(&self, toolset: &Toolset, options: &pair::Options) -> Result<Outcome> {
-        let Inputs { paths, bindings, package, assembly, clang_flags, headers, case_files } = self;
+        let Inputs { paths, against, clang_flags, headers, case_files } = self;
         let has_cases = !self.has_c_side() || !case_files.is_empty();
         let cases =
             has_cases.then(|| read_paths(case_files, toolset.target(), View::Compiled)).transpose()?;
         let mut outcome = Outcome::default();
         if self.has_c_side() {
-            let headers = Headers {
-                files: headers,
-                named: paths,
-                clang_flags: &clang_flags.words,
-                bindings: *bindings,
-                package: package.as_ref(),
-                assembly: assembly.as_ref().map(|(assembly, runtime)| (assembly, *runtime)),
-            };
-            outcome = declared::check(&headers, toolset, options)?;
+            let request =
+                declared::Request { headers, named: paths, clang_flags: &clang_flags.words, against };
+            outcome = declared::check(&request, toolset, options)?;
             outcome.remarks.extend_from_slice(&clang_flags.remarks);
         }
         if let Some(cases) = cases {
@@ -149,7 +147,7 @@ impl<'a> Inputs<'a> {
         }
         let takes_part = |language| !self.has_c_side() || language != Language::Zig;
         // An assembly is itself the other side.
-        if assembly.is_none() || has_cases {
+        if !self.has_assembly() || has_cases {
             outcome.findings.extend(toolset.lone_compiler(takes_part));
         }
         Ok(outcome)
@@ -160,7 +158,15 @@ impl<'a> Inputs<'a> {
     }
 
     pub fn has_c_side(&self) -> bool {
-        !self.headers.is_empty() || self.package.is_some()
+        !self.headers.is_empty() || self.package().is_some()
+    }
+
+    fn package(&self) -> Option<&Package> {
+        if let Against::Package(package) = &self.against { Some(package) } else { None }
+    }
+
+    fn has_assembly(&self) -> bool {
+        matches!(self.against, Against::Assembly(..))
     }
 }
 

@@ -11,7 +11,7 @@ use crate::assembly::{
     Assembly, Declaration, Layout, Layouts, Method, NativeCall, Presence, Runtime, Selection, Shape, Spelled,
 };
 use crate::declared::runtime_tool;
-use crate::finding::{CheckKind, Coverage, Finding, Kind, Outcome, Tool, Trial};
+use crate::finding::{CheckKind, Coverage, Finding, Outcome, Rule, Tool, Trial};
 use crate::model::{Result, Skipped, ValueType, bail};
 use crate::wasm::one_line;
 
@@ -70,7 +70,7 @@ impl Checker<'_> {
                     let cause = call.runtime_fault(self.runtime)?;
                     Some(Finding {
                         cause,
-                        ..self.finding(method, Kind::Warning, "meets a bug in the runtime")
+                        ..self.finding(method, Rule::RuntimeBug, "meets a bug in the runtime")
                     })
                 })
             }
@@ -78,7 +78,7 @@ impl Checker<'_> {
                 let words = format!("throws when it is called on {}", self.tool);
                 Some(Finding {
                     notes: vec![error.to_string()],
-                    ..self.finding(method, Kind::Rejected, &words)
+                    ..self.finding(method, Rule::Marshalling, &words)
                 })
             }
             Err(error) => {
@@ -119,22 +119,23 @@ impl Checker<'_> {
         let mut notes = vec![format!("likely cause: {cause}")];
         let suggested = definition.signature().and_then(|it| suggestion(method, call, it, val_type(address)));
         notes.extend(suggested.map(|it| format!("this would have the right wasm signature:\n    {it}")));
-        Some(Finding { notes, ..self.finding(method, Kind::Signature, &words) })
+        Some(Finding { notes, ..self.finding(method, Rule::LinkSignature, &words) })
     }
 
     fn warn_of_absence(&mut self, method: &Method) {
         let cause = "the library has other entry points of the assembly, but not this one".to_owned();
-        let finding = Finding { cause, ..self.finding(method, Kind::Warning, "is defined by no input") };
+        let finding =
+            Finding { cause, ..self.finding(method, Rule::UndefinedEntryPoint, "is defined by no input") };
         self.outcome.findings.push(finding);
     }
 
     /// `words` follow the method's name.
-    fn finding(&self, method: &Method, kind: Kind, words: &str) -> Finding {
+    fn finding(&self, method: &Method, rule: Rule, words: &str) -> Finding {
         let message = one_line(&format!("`{}` (`{method}`) {words}", method.entry_point()));
         Finding {
             location: Some(method.location(&self.file)),
             tools: vec![self.tool.clone()],
-            ..Finding::new(method.entry_point(), kind, message)
+            ..Finding::new(method.entry_point(), rule, message)
         }
     }
 }

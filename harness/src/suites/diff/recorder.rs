@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use crate::finding::{CheckKind, Finding, Kind, Outcome, Tool, Trial};
+use crate::finding::{CheckKind, Finding, Outcome, Rule, Tool, Trial};
 use crate::model::Skipped;
 use crate::wasm::one_line;
 
@@ -19,7 +19,7 @@ impl Recorder {
     pub fn report(
         &mut self,
         name: &str,
-        kind: Kind,
+        rule: Rule,
         message: String,
         notes: Vec<String>,
         tools: &[Arc<Tool>],
@@ -27,7 +27,7 @@ impl Recorder {
         self.outcome.findings.push(Finding {
             notes,
             tools: tools.to_vec(),
-            ..Finding::new(name, kind, message)
+            ..Finding::new(name, rule, message)
         });
     }
 

@@ -9,7 +9,7 @@ use super::recorder::Recorder;
 use super::resolve::{Binding, Resolver};
 use super::site::Site;
 use super::wasi;
-use crate::finding::Kind;
+use crate::finding::Rule;
 use crate::wasm::one_line;
 
 pub fn check(resolver: &Resolver<'_>, recorder: &mut Recorder) {
@@ -127,8 +127,8 @@ impl<'a> Checker<'a, '_> {
                 let is_latent = from.symbol.is_weak
                     && !is_left_out(&from)
                     && to.is_some_and(|to| to.symbol.is_defined && is_left_out(&to));
-                let kind = if is_latent { Kind::Warning } else { Kind::Signature };
-                self.recorder.report(name, kind, message, notes, &tools);
+                let rule = if is_latent { Rule::WeakSignature } else { Rule::LinkSignature };
+                self.recorder.report(name, rule, message, notes, &tools);
             }
         }
         self.recorder.checked(name, tools.into());

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::cause::{Comparison, compare, type_text};
 use super::recorder::Recorder;
-use crate::finding::Kind;
+use crate::finding::Rule;
 use crate::model::Result;
 use crate::wasm::{BadCall, Unit, one_line};
 
@@ -26,7 +26,7 @@ pub fn check_validity(unit: &Unit<'_>, recorder: &mut Recorder) -> Result<bool> 
             "likely cause: it has the name of a library function that the compiler calls by itself"
                 .to_owned(),
         ];
-        recorder.report(&name, Kind::Signature, message, notes, &unit.producers);
+        recorder.report(&name, Rule::InvalidCall, message, notes, &unit.producers);
         recorder.checked(&name, unit.producers.as_slice().into());
     }
     Ok(bad_calls.is_empty())
@@ -55,7 +55,7 @@ pub fn check_stubs(unit: &Unit<'_>, recorder: &mut Recorder) {
                 );
             }
         }
-        recorder.report(name, Kind::Signature, message, notes, &unit.producers);
+        recorder.report(name, Rule::MismatchStub, message, notes, &unit.producers);
         stubs += 1;
     }
 

@@ -4,7 +4,7 @@
 
 use super::{Encoded, Options, finding, record, skip};
 use crate::encoding::{Frame, Raised, Refusal, StandIns};
-use crate::finding::{Blame, Finding, Kind, Outcome};
+use crate::finding::{Blame, Finding, Outcome, Rule};
 use crate::model::Signature;
 use crate::probe::Probe;
 
@@ -41,7 +41,7 @@ impl<'a> Encoders<'a> {
         let answers = self.ask(signature);
         let disagreement = answers.disagreement(probe);
         let mut fail = |message, cause: &str, blame| {
-            let agreed = || Finding { blame: vec![blame], ..finding(probe, Kind::Encoder, message, cause) };
+            let agreed = || Finding { blame: vec![blame], ..finding(probe, Rule::Encoder, message, cause) };
             let finding = disagreement.clone().unwrap_or_else(agreed);
             record(outcome, Some(finding));
             None
@@ -92,7 +92,7 @@ impl<'a> Encoders<'a> {
             let message =
                 format!("the stand-ins for `{}` do not encode back to `{string}`", probe.subject.name);
             let cause = "a thunk that is compiled from the stand-ins would get another name";
-            let mut finding = finding(probe, Kind::Encoder, message, cause);
+            let mut finding = finding(probe, Rule::Encoder, message, cause);
             finding.notes.push(format!("the stand-ins: {signature}"));
             finding.notes.extend(answers.notes());
             finding.blame.push(Blame::ELSEWHERE);
@@ -117,7 +117,7 @@ impl Answers<'_> {
             _ => "no two encoders agree".to_owned(),
         };
         let message = format!("the encoders disagree on `{}`", probe.subject.name);
-        let mut finding = finding(probe, Kind::Encoder, message, cause);
+        let mut finding = finding(probe, Rule::Encoder, message, cause);
         finding.notes.extend(self.notes());
         finding.blame.push(Blame::ELSEWHERE);
         Some(finding)

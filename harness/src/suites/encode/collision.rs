@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::{Compiled, Encoded, blame, calls, finding, record};
 use crate::encoding::Frame;
-use crate::finding::{Blame, Finding, Kind, Outcome};
+use crate::finding::{Blame, Finding, Outcome, Rule};
 use crate::model::{Type, WasmType};
 
 /// How many of the structs that share a string a finding names.
@@ -115,7 +115,7 @@ fn in_frames(call: &Encoded, raised: &Frame, partner: Option<&Encoded>) -> Findi
         Some(other) => format!("`{name}` and `{other}` share the string `{string}`, but not a frame"),
         None => format!("`{name}` does not have the frame that its string `{string}` describes"),
     };
-    let mut finding = finding(call.probe, Kind::Collision, message, cause(&call.frame, raised, call));
+    let mut finding = finding(call.probe, Rule::Collision, message, cause(&call.frame, raised, call));
     finding.blame = blame::of_frames(&call.frame, raised, &call.probe.call.signature);
     finding.notes.push(format!("its frame has {}", places(&call.frame)));
     if let Some(partner) = partner {
@@ -134,7 +134,7 @@ fn in_wasm_types(both: [(&Encoded, &WasmType); 2], compiled: &Compiled) -> Findi
     );
     let compiler = &compiled.tool.name;
     let cause = format!("{compiler} passes two types differently that have the same token");
-    let mut finding = finding(call.probe, Kind::Collision, message, cause);
+    let mut finding = finding(call.probe, Rule::Collision, message, cause);
     finding.notes.extend([
         format!("{compiler} emits {own}"),
         calls::describe(partner.probe),

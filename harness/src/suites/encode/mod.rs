@@ -27,7 +27,7 @@ use std::ptr;
 use std::sync::Arc;
 
 use crate::encoding::{Dialect, ENCODERS, Encode, Frame, Raised, check_interop};
-use crate::finding::{CheckKind, Finding, Kind, Outcome, SignatureRow, Trial};
+use crate::finding::{CheckKind, Finding, Outcome, Rule, SignatureRow, Trial};
 use crate::model::{Cases, Error, Skipped, Subject};
 use crate::pair::CheckError;
 use crate::probe::{Lowering, Probe};
@@ -205,19 +205,19 @@ fn skip(outcome: &mut Outcome, subject: &Subject, reason: impl ToString) {
 }
 
 /// A finding about a call. Its first note is the call, since an arrangement is not written in any file.
-fn finding(probe: &Probe, kind: Kind, message: String, cause: impl Into<String>) -> Finding {
+fn finding(probe: &Probe, rule: Rule, message: String, cause: impl Into<String>) -> Finding {
     Finding {
         cause: cause.into(),
         notes: vec![calls::describe(probe)],
         location: Some(probe.subject.location.clone()),
         call: Some(probe.call.clone()),
-        ..Finding::new(&probe.subject.name, kind, message)
+        ..Finding::new(&probe.subject.name, rule, message)
     }
 }
 
 fn refused_in_interop(probe: &Probe, error: &Error) -> Finding {
     let message = format!("`{}` is refused with {error}", probe.subject.name);
-    finding(probe, Kind::Rejected, message, "pass it by pointer, or in a struct that it does not fill")
+    finding(probe, Rule::Rejected, message, "pass it by pointer, or in a struct that it does not fill")
 }
 
 /// One for each method that the call stands for, or else its own.

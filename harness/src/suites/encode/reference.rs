@@ -7,7 +7,7 @@ use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
 use super::{Encoded, finding, record};
 use crate::call::Arena;
-use crate::finding::{Blame, Finding, Kind, Outcome, Reproducer, SeenIn, Tool};
+use crate::finding::{Blame, Finding, Kind, Outcome, Reproducer, Rule, SeenIn, Tool};
 use crate::model::{Error, Result, WasmType};
 use crate::pair::{Batch, Builds, Built, CheckError, build};
 use crate::probe::{Lowering, Probe};
@@ -74,7 +74,7 @@ impl<'a> Compiled<'a> {
             Ok(emitted) => {
                 let message = format!("the string of `{name}` implies a wasm type that {tool} does not emit");
                 let mut finding =
-                    finding(call.probe, Kind::Encoder, message, cause(&tool.name, &implied, emitted));
+                    finding(call.probe, Rule::ImpliedType, message, cause(&tool.name, &implied, emitted));
                 finding.notes.push(format!("`{}` implies {implied}", call.string));
                 finding.notes.push(format!("{} emits {emitted}", tool.name));
                 finding.blame.push(Blame::Difference([implied.clone(), emitted.clone()]));
@@ -83,7 +83,7 @@ impl<'a> Compiled<'a> {
                 Some(finding)
             }
             Err(words) => {
-                Some(finding(call.probe, Kind::Rejected, format!("{tool} rejects `{name}`"), words))
+                Some(finding(call.probe, Rule::Rejected, format!("{tool} rejects `{name}`"), words))
             }
         };
         let finding = finding.map(|finding| Finding { tools: vec![tool.clone()], opt: Some(OPT), ..finding });

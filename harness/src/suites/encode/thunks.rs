@@ -7,7 +7,7 @@ use rayon::prelude::{IndexedParallelIterator, IntoParallelRefIterator, ParallelI
 
 use super::{Compiled, Encoded, blame, finding, record};
 use crate::call::{Arena, Engine};
-use crate::finding::{Blame, Finding, Kind, Outcome};
+use crate::finding::{Blame, Finding, Kind, Outcome, Rule};
 use crate::pair::{Batch, Built, CheckError};
 use crate::suites::encode::thunk::{Failure, Library, Symptom, ThunkRunner};
 
@@ -76,18 +76,18 @@ fn run<'a>(
 impl Run<'_> {
     fn finding(&self, compiled: &Compiled) -> Option<Finding> {
         let (failure, Encoded { probe, string, .. }) = (self.failure.as_ref()?, self.call);
-        let (kind, verb) = match failure.symptom {
-            Symptom::Value(_) => (Kind::Value, "is corrupted in"),
-            Symptom::Trap(_) => (Kind::Trap, "traps in"),
+        let (rule, verb) = match failure.symptom {
+            Symptom::Value(_) => (Rule::Value, "is corrupted in"),
+            Symptom::Trap(_) => (Rule::Trap, "traps in"),
         };
         let message = format!("`{}` {verb} the {} thunk for `{string}`", probe.subject.name, failure.thunk);
         let mut finding = if !self.misread.is_empty() {
             let compiler = &compiled.tool.name;
             let cause =
                 format!("the format and {compiler} differ on whether an i32 is a value or a pointer to it");
-            finding(probe, Kind::Encoder, message, cause)
+            finding(probe, Rule::ImpliedType, message, cause)
         } else {
-            finding(probe, kind, message, "the wasm types and the frames match, but the call goes wrong")
+            finding(probe, rule, message, "the wasm types and the frames match, but the call goes wrong")
         };
         finding.notes.push(failure.to_string());
         let (raised, signature) = (&self.call.raised, &probe.call.signature);

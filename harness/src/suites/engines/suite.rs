@@ -12,7 +12,7 @@ use super::case::Case;
 use super::diagnose::{Fault, Isolated, Shrinker, isolate};
 use super::runner::Runner;
 use super::{Options, emit, out};
-use crate::finding::{CheckKind, Finding, Kind, Outcome, Trial};
+use crate::finding::{CheckKind, Finding, Kind, Outcome, Rule, Trial};
 use crate::model::{Result, Skipped, Target, ValueType};
 
 /// Rounds start small and double, up to this many files.
@@ -147,7 +147,7 @@ impl Suite<'_> {
             cases => format!("{} cases in one file, though each half passes", cases.len()),
         };
         let tool = &self.runner.tool;
-        let mut finding = Finding::new(&subject, Kind::Engine, format!("{tool} fails on `{subject}`"));
+        let mut finding = Finding::new(&subject, Rule::Engine, format!("{tool} fails on `{subject}`"));
         finding.tools.push(tool.clone());
         finding.notes.push(fault.failure.evidence.clone());
         finding.notes.extend(caveat.map(str::to_owned));

@@ -7,7 +7,7 @@ use std::time::Duration;
 use super::error::quoted;
 use super::verdict::{Figures, Functions};
 use super::{Access, Ending, Holder, Judgement, LostRoot, Object, Storage, Verdict};
-use crate::finding::{CheckKind, Finding, Kind, Outcome, Tool, Trial};
+use crate::finding::{CheckKind, Finding, Kind, Outcome, Rule, Tool, Trial};
 
 const NEVER_REUSED: &str =
     "freed memory is never reused while collections are forced, so addresses differ and a heap can run out";
@@ -25,8 +25,8 @@ impl Verdict {
             format!("allocations: {allocations}, collections: {collections}, objects freed: {freed}"),
             format!("functions checked: {checked} of {}; exempt: {}", checked + exempt.len(), quoted(exempt)),
         ];
-        let finding = |kind, message: String, notes| {
-            Some(Finding { notes, tools: producers.to_vec(), ..Finding::new(export, kind, message) })
+        let finding = |rule, message: String, notes| {
+            Some(Finding { notes, tools: producers.to_vec(), ..Finding::new(export, rule, message) })
         };
         let finding = match &self.judgement {
             Judgement::Sound(values) => {
@@ -44,7 +44,7 @@ impl Verdict {
             Judgement::Lost(lost) => {
                 let message =
                     format!("`{}` uses an object that the collector has freed", lost.access.function);
-                finding(Kind::Root, message, lost.notes())
+                finding(Rule::LostRoot, message, lost.notes())
             }
             Judgement::Trapped { stressed, unstressed } => {
                 let mut notes = vec!["it touched no freed object before that".to_owned()];
@@ -56,14 +56,16 @@ impl Verdict {
                         .extend([format!("without forced collections, it {ending}"), NEVER_REUSED.into()]),
                     None => {}
                 }
-                finding(Kind::Trap, format!("`{export}` {stressed}"), notes)
+                finding(Rule::Trap, format!("`{export}` {stressed}"), notes)
             }
             Judgement::Differs { stressed, unstressed } => {
                 let kind =
                     if matches!(unstressed, Ending::Trapped { .. }) { Kind::Trap } else { Kind::Value };
                 let message =
                     format!("`{export}` {stressed} with forced collections, but {unstressed} without them");
-                finding(kind, message, vec!["it touched no freed object".into(), NEVER_REUSED.into()])
+                let notes = vec!["it touched no freed object".into(), NEVER_REUSED.into()];
+                finding(Rule::CollectionChangesResult, message, notes)
+                    .map(|finding| Finding { kind, ..finding })
             }
         };
         if let Some(unstressed) = self.unstressed_time.filter(|_| self.time >= SLOW) {

@@ -214,7 +214,8 @@ impl Oracle<'_> {
             ),
             call: other.or_else(|| finding.call.clone()),
             tools: finding.tools.clone(),
-            ..Finding::new("", finding.kind, "")
+            kind: finding.kind,
+            ..Finding::new("", finding.rule, "")
         };
         self.known.matching_entries(&Vec::from_iter(findings.map(nameless)), self.toolset.target())
     }

@@ -6,7 +6,7 @@ use semver::Version;
 use super::oracle::Oracle;
 use super::{Shapes, Shard, exhaustive, simplify};
 use crate::casefile::read_cases;
-use crate::finding::{Call, Finding, Kind, Tool};
+use crate::finding::{Call, Finding, Rule, Tool};
 use crate::known::Known;
 use crate::model::{
     Attributes, Body, Field, LibraryType, Origin, Scalar, Shape, Signature, Source, Target, Type, case_text,
@@ -119,7 +119,7 @@ fn unions_of_like_scalars_are_common() {
     let finding = |signature| Finding {
         call: Some(Call { arrangement: None, signature: Arc::new(signature) }),
         tools: vec![rustc.clone()],
-        ..Finding::new("f", Kind::Value, "")
+        ..Finding::new("f", Rule::Value, "")
     };
     let reaches_rustc = |it: &Signature| !it.types().any(|ty| ty.holds_bit_int());
     let findings: Vec<_> = all(seeded(3, 2000)).filter(reaches_rustc).map(finding).collect();

@@ -8,19 +8,14 @@ use std::collections::HashMap;
 use crate::assembly::{Declaration, Layouts, Method, Spelled, Type, identifier};
 use crate::declared::front_end::Counterpart;
 use crate::declared::graph::{Ty, TypeId};
+use crate::finding::Sides;
 use crate::model::Scalar;
 use crate::probe::Role;
+use crate::wording::Advice;
 use types::{fixed_prototype, is_class, is_empty_record, passable};
 
 /// The most that .NET aligns a variable to.
 const MAX_ALIGN: u64 = 8;
-
-pub struct Fix {
-    /// `None` if the suggestion would repeat the declaration.
-    pub text: Option<String>,
-    /// If not, the fault lies in a type, which other methods may share.
-    pub changes_method: bool,
-}
 
 /// Translates C's types. Its methods take as `own` what C# has in that place now.
 struct Translator<'a, 'l> {
@@ -41,30 +36,35 @@ enum Obstacle {
 
 type Translated<T = Spelled> = Result<T, Obstacle>;
 
-pub fn fix(layouts: &mut Layouts, method: &Method, counterpart: &Counterpart, is_marshalled: bool) -> Fix {
+/// `None` if the suggestion would repeat the declaration.
+pub fn fix(
+    layouts: &mut Layouts,
+    method: &Method,
+    counterpart: &Counterpart,
+    is_marshalled: bool,
+) -> Option<Advice> {
     let mut translator =
         Translator { layouts, counterpart, is_marshalled, names: HashMap::new(), declarations: Vec::new() };
     let suggested = match translator.method(method) {
         Ok(suggested) => suggested,
-        Err(Obstacle::TooManyTypes) => return Fix { text: None, changes_method: false },
+        Err(Obstacle::TooManyTypes) => return None,
         Err(Obstacle::Impassable(what)) => {
             let text = format!(".NET cannot pass {what} on wasm; call a C function that wraps this one");
-            return Fix { text: Some(text), changes_method: true };
+            return Some(Advice { text, changed: Some(method.to_string()) });
         }
     };
     let changes_method = suggested != method.declaration() || !method.preserves_signature();
     let lines = changes_method.then(|| suggested.to_string()).into_iter().chain(translator.declarations);
     let lines: String = lines.map(|text| format!("\n{text}").replace('\n', "\n    ")).collect();
     let condition = if method.preserves_signature() { "" } else { ", without `PreserveSig = false`" };
-    Fix {
-        text: (!lines.is_empty()).then(|| format!("this would be right{condition}:{lines}")),
-        changes_method,
-    }
+    let changed = changes_method.then(|| method.to_string());
+    (!lines.is_empty()).then(|| Advice { text: format!("this would be right{condition}:{lines}"), changed })
 }
 
 impl Translator<'_, '_> {
     fn method(&mut self, method: &Method) -> Translated<Declaration> {
-        let Counterpart { declared, types: [c, theirs], faulty, .. } = self.counterpart;
+        let Counterpart { declared, types: Sides { reference: c, bindings: theirs }, faulty, .. } =
+            self.counterpart;
         let (prototype, own) = (fixed_prototype(*c)?, method.declaration());
         // Unless the parameters pair up, none is kept.
         let paired = theirs.prototype().filter(|it| it.params.len() == prototype.params.len());

@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use super::cause::{Comparison, compare, type_text};
 use super::recorder::Recorder;
-use crate::finding::Kind;
+use crate::finding::Rule;
 use crate::wasm::{Unit, one_line};
 use suspects::{Suspect, Suspects};
 use table::Table;
@@ -62,6 +62,6 @@ fn warn(
     if let Comparison::Different(cause) = compare(&call.signature, defined) {
         notes.push(format!("likely cause: {cause}"));
     }
-    recorder.report(&name, Kind::Warning, message, notes, &unit.producers);
+    recorder.report(&name, Rule::IndirectCall, message, notes, &unit.producers);
     recorder.tried(&name, Arc::from(unit.producers.as_slice()));
 }

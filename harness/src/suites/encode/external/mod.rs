@@ -10,7 +10,7 @@ use super::agreement::Answer;
 use super::request::{Reply, Request};
 use super::{Encoders, Methods, Options, blame, calls, finding, record};
 use crate::encoding::Raised;
-use crate::finding::{Blame, Finding, Kind, Outcome};
+use crate::finding::{Blame, Finding, Outcome, Rule};
 use crate::model::{Skipped, Target};
 use crate::probe::Probe;
 use crate::toolchain::ToolError;
@@ -157,7 +157,7 @@ impl ExternalEncoder {
         };
         Some(Finding {
             blame,
-            ..finding(probe, Kind::Encoder, message, format!("the encoder `{encoder}` {fault}"))
+            ..finding(probe, Rule::Encoder, message, format!("the encoder `{encoder}` {fault}"))
         })
     }
 
@@ -179,7 +179,7 @@ impl ExternalEncoder {
         notes.extend(tail.map(|line| format!("stderr: {}", clipped(line))));
         let message = format!("the encoder `{}` {failure}", self.name);
         Breakdown {
-            finding: Finding { notes, ..Finding::new(command, Kind::Encoder, message) },
+            finding: Finding { notes, ..Finding::new(command, Rule::Encoder, message) },
             at: next.map(|probe| probe.subject.name.clone()),
             is_hang: matches!(failure, ProtocolFailure::Hung(_)),
         }

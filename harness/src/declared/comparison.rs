@@ -1,0 +1,91 @@
+//! The one driver: C's declarations against bindings in any language, with one toolchain on each side.
+
+use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
+
+use super::c::Header;
+use super::front_end::FrontEnd;
+use super::matching::{self, Author, Match, Matcher};
+use super::sides::Surveyed;
+use super::verdict::{self, Verdict};
+use super::{DeclaredError, unmatched};
+use crate::cache_store::Lease;
+use crate::finding::{Coverage, Outcome, Side, Sides};
+use crate::pair::Options;
+use crate::toolset::Toolset;
+
+pub struct Comparison<'a> {
+    /// Each text of bindings, with the headers that it stands for.
+    pub groups: Vec<(Vec<Header>, Box<dyn FrontEnd + 'a>)>,
+    pub author: Author,
+    /// Keeps a crate's build in place while probes use it.
+    pub _lease: Option<Lease>,
+}
+
+impl<'a> Comparison<'a> {
+    pub fn with_users(headers: Vec<Header>, bindings: impl FrontEnd + 'a) -> Comparison<'a> {
+        Comparison { groups: vec![(headers, Box::new(bindings))], author: Author::User, _lease: None }
+    }
+
+    /// Each header has bindings of its own.
+    pub fn with_tools(pairs: impl IntoIterator<Item = (Header, impl FrontEnd + 'a)>) -> Comparison<'a> {
+        let groups = pairs.into_iter().map(|(header, bindings)| (vec![header], Box::new(bindings) as _));
+        Comparison { groups: groups.collect(), author: Author::Tool, _lease: None }
+    }
+
+    pub fn check(&self, toolset: &Toolset, options: &Options) -> Result<Outcome, DeclaredError> {
+        let (mut matcher, mut outcome) = (Matcher::new(self.author), Outcome::default());
+        for (headers, bindings) in &self.groups {
+            let bindings = &**bindings;
+            let matched =
+                Vec::from_iter(headers.iter().map(|it| (it as &dyn FrontEnd, matcher.matches(it, bindings))));
+            let Verdict { outcome: mut part, checked } = check_matched(&matched, bindings, toolset, options)?;
+            let declared = match self.author {
+                Author::User => {
+                    part.merge(unmatched::of_bindings(&matched, bindings));
+                    bindings.function_count()
+                }
+                Author::Tool => {
+                    part.skipped.extend(headers.iter().flat_map(|header| matcher.left_out(header, bindings)));
+                    let items = matched
+                        .iter()
+                        .flat_map(|(_, matches)| matches)
+                        .map(|it| &bindings.items()[it.bindings]);
+                    items.filter(|item| item.is_function()).count()
+                }
+            };
+            if headers.iter().all(|header| header.language() != bindings.language()) {
+                part.coverage = Some(Coverage { declared, checked: checked.len() });
+            }
+            outcome.merge(part);
+        }
+        Ok(outcome)
+    }
+}
+
+fn check_matched(
+    headers: &[(&dyn FrontEnd, Vec<Match>)],
+    bindings: &dyn FrontEnd,
+    toolset: &Toolset,
+    options: &Options,
+) -> Result<Verdict, DeclaredError> {
+    let (headers, mut all) =
+        (Vec::from_iter(headers.iter().filter(|(_, matches)| !matches.is_empty())), Verdict::default());
+    if headers.is_empty() {
+        return Ok(all);
+    }
+    let bound = matching::items_of(headers.iter().flat_map(|(_, matches)| matches), Side::Bindings);
+    let measure = |(header, matches): &&(&dyn FrontEnd, Vec<Match>)| {
+        header.measure(&matching::items_of(matches, Side::Reference))
+    };
+    let (of_bindings, of_headers): (_, Vec<_>) =
+        rayon::join(|| bindings.measure(&bound), || headers.par_iter().map(measure).collect());
+    let bindings = Surveyed { front_end: bindings, measured: &of_bindings? };
+    for ((header, matches), measured) in headers.into_iter().zip(of_headers) {
+        let reference = Surveyed { front_end: *header, measured: &measured? };
+        let Verdict { outcome, checked } =
+            verdict::of(Sides { reference, bindings }, matches, toolset, options)?;
+        all.outcome.merge(outcome);
+        all.checked.extend(checked);
+    }
+    Ok(all)
+}
