@@ -71,3 +71,15 @@ has_rust_libraries() {
 has_wasm_linker() {
     "$1" --target=wasm32-wasip1 -### -nostdlib -x c /dev/null 2>&1 | grep '^ "/[^"]*wasm-ld' >/dev/null
 }
+
+# The exit code of ci/setup-newest when there are no tools to be had, which is no fault of this project's.
+newest_unavailable=75
+
+# use_glibc_of ROOT PROGRAM
+# Makes a program run on the glibc that is unpacked in ROOT, which that folder's libraries need.
+use_glibc_of() {
+    local libraries
+    libraries=$(dirname "$1"/usr/lib/*-linux-*/libc.so.6)
+    patchelf --set-interpreter "$libraries/$(basename "$(patchelf --print-interpreter "$2")")" \
+        --force-rpath --set-rpath "$libraries:$1/usr/lib:\$ORIGIN/../lib" "$2"
+}

@@ -2,12 +2,14 @@
 
 use std::path::Path;
 
+use rstest::rstest;
+
 use crate::casefile::read_paths;
 use crate::model::{Subject, Target, View};
 
-#[test]
-fn the_case_files_of_ab3d169_have_the_same_subjects() {
-    let release = Path::new(env!("CARGO_MANIFEST_DIR")).join("harness/tests/released/ab3d169");
+#[rstest]
+fn stored_case_files_have_the_same_subjects(#[values("ab3d169", "1349842")] release: &str) {
+    let release = Path::new(env!("CARGO_MANIFEST_DIR")).join("harness/tests/released").join(release);
     let cases = read_paths(&[release.join("cases")], Target::WASM32, View::Compiled).unwrap();
     let line = |subject: &Subject| {
         let file = Path::new(&subject.location.source.name).file_name().unwrap();

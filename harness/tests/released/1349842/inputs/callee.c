@@ -1,0 +1,1 @@
+int f(long long a) { return a; }

@@ -1,0 +1,2 @@
+int f(int);
+int run(void) { return f(1); }
