@@ -12,7 +12,7 @@ const CHECK: [&str; 6] = ["check", "--opt", "0", "api.h", "--bindings", "ffi.rs"
 #[test]
 fn bindings_as_windows_saves_them_give_the_same_report_with_both_declarations() {
     let sandbox = Sandbox::with_declarations("handwritten");
-    let clean = sandbox.run(&CHECK).exits(1).says("api.h:13:6").says("ffi.rs:46:8");
+    let clean = sandbox.run(&CHECK).exits(1).says("api.h:12:6").says("ffi.rs:46:8");
     let text = fs::read_to_string(sandbox.path("ffi.rs")).unwrap();
     sandbox.write("ffi.rs", format!("\u{feff}{}", text.replace('\n', "\r\n")));
     assert_eq!(sandbox.run(&CHECK).exits(1).stdout, clean.stdout);
