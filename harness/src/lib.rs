@@ -9,7 +9,6 @@
     allow(unused, reason = "without `run`, the type model and the encoders are built only to be tested")
 )]
 
-#[allow(dead_code, unused_imports, reason = "its users come next")]
 mod assembly;
 mod casefile;
 mod encoding;
