@@ -21,7 +21,7 @@ pub struct Declaration {
     pub params: Vec<(Spelled, String)>,
 }
 
-/// A type as a parameter, a result or a field has it.
+/// The C# spelling of the type of a parameter, a result or a field.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Spelled {
     /// With `ref` or the like.
@@ -92,7 +92,7 @@ impl Spelled {
         Spelled { ty: ty.to_string(), marshal_as: Some(format!("UnmanagedType.{native}")) }
     }
 
-    /// Empty, or with a space after it.
+    /// The `MarshalAs` attribute followed by a space, or nothing if there is none.
     pub fn attribute(&self, target: &str) -> String {
         self.marshal_as.iter().map(|argument| format!("[{target}MarshalAs({argument})] ")).collect()
     }
@@ -108,14 +108,14 @@ impl Spelled {
             Some(NativeType::Text(CharSet::Unicode)) => "LPWStr",
             Some(NativeType::FunctionPtr) => "FunctionPtr",
             Some(NativeType::LPStruct) => "LPStruct",
-            // The others may have arguments that were not kept.
+            // Other native types may have arguments, which the reader does not keep.
             Some(_) => return Spelled { ty, marshal_as: Some("...".to_owned()) },
         };
         Spelled::marshalled(ty, native)
     }
 }
 
-/// `position` names what has no name.
+/// A valid C# identifier for `name`. An empty name is replaced by one made from `position`.
 pub fn identifier(name: &str, position: usize) -> String {
     match name {
         "" => format!("a{position}"),

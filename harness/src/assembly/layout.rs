@@ -12,7 +12,8 @@ use crate::model::{Scalar, Target, scalar_size};
 
 /// Neither runtime loads a larger type.
 const MAX_SIZE: u64 = i32::MAX as u64;
-/// Fields of generic instances that are laid out for one assembly. Each instance may ask for two more.
+/// Bounds the fields of generic instances laid out for one assembly, since each instance can require two more
+/// instances.
 const MAX_INSTANCE_FIELDS: usize = 1 << 18;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -133,7 +134,8 @@ impl<'a> Layouts<'a> {
         if let Some(known) = self.known.get(&key) {
             return known.clone();
         }
-        // A marshalled struct takes two steps. This also ends a struct that holds itself.
+        // Each level of a marshalled struct recurses twice. The limit also stops a struct that contains
+        // itself.
         if self.depth > 2 * MAX_NESTING + 2 {
             return Err(LayoutError::PastLimit(Limit::Nesting));
         }
@@ -144,7 +146,8 @@ impl<'a> Layouts<'a> {
             View::MarshalledFields => self.lay_out_marshalled_fields(ty),
         };
         self.depth -= 1;
-        // A type that is too deep within another may be sound by itself.
+        // A type that exceeds the depth limit inside another may be valid alone, so that error is not
+        // remembered.
         if self.depth == 0 || !matches!(laid, Err(LayoutError::PastLimit(Limit::Nesting))) {
             self.known.insert(key, laid.clone());
         }

@@ -9,14 +9,15 @@ use std::sync::Arc;
 use super::{Assembly, Method};
 use crate::model::{Result, Skipped, bail};
 
-/// The entry points of another library that are named.
+/// How many entry points are listed when a library is skipped.
 const MAX_NAMED: usize = 3;
 
 /// What the other side knows of an entry point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Presence {
     Absent,
-    /// It is there only in passing, as what a system header declares, and says nothing of its library.
+    /// Only a system header or the like declares it, which does not show that its library is the one being
+    /// checked.
     Incidental,
     Present,
 }

@@ -38,9 +38,9 @@ pub struct Usage {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 enum Position {
-    /// Or a result, or the target of a `ref`
+    /// A parameter, a result, or the target of a `ref`
     Parameter,
-    /// Or an element
+    /// A field, or an element of an array
     Field,
 }
 

@@ -10,7 +10,7 @@ use crate::model::{Scalar, ValueType, WasmType};
 const MAX_SHORT_CUT_PARAMS: usize = 6;
 
 impl Layout {
-    /// The scalar that is passed in its place. With none, it goes by pointer.
+    /// The scalar that the type is passed as, or `None` if it is passed by pointer.
     pub fn passed_as(&self) -> Option<Scalar> {
         match &self.shape {
             Shape::Scalar(scalar) => Some(*scalar),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Arrangement, Definition, Layout, Pointee, Runtime, Shape};
 use crate::model::{FieldKind, auto_layout};
 
-/// Mono's collector aligns no object more, and neither does CoreCLR's on a 32-bit target.
+/// The largest alignment that Mono's collector gives an object, as does CoreCLR's on a 32-bit target.
 const OBJECT_ALIGN: u64 = 8;
 
 pub struct Placer<'a> {

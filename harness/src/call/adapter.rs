@@ -46,9 +46,10 @@ pub struct Numbering {
 
 struct Adapter<'a> {
     numbering: &'a Numbering,
-    /// For each of the module's own functions, the position among the kept ones of the first like it.
+    /// Identical functions are merged. For each defined function, this is the position of the copy that is
+    /// kept.
     positions: Vec<u32>,
-    /// Whether each is that first.
+    /// For each defined function, whether it is the copy that is kept.
     is_kept: Vec<bool>,
     first_added_type: u32,
     dispatch: u32,
@@ -59,7 +60,7 @@ struct Adapter<'a> {
 #[derive(Clone, Copy)]
 struct StackGlobals {
     pointer: u32,
-    /// One of our own.
+    /// The global that the adapter adds, to record the stack pointer's lowest value.
     lowest: u32,
 }
 

@@ -102,7 +102,7 @@ impl Arena {
 }
 
 impl Stacks {
-    /// What is out of bounds in this round, but may be stack in another.
+    /// The ranges beside each stack that are out of bounds in this round, but may be stack in another.
     pub fn margins(&self) -> impl Iterator<Item = Range<u64>> {
         [&self.caller, &self.callee]
             .into_iter()

@@ -73,7 +73,7 @@ impl PairRunner {
         &self.harmed
     }
 
-    /// The fault that says most. A wrong value explains a trap or a stray write, so it goes first.
+    /// The most informative fault. A wrong value comes first, since it explains a trap or a stray write.
     pub fn check(&mut self, exercise: &Rc<Exercise>, caller: usize, callee: usize) -> Result<Option<Fault>> {
         let (mut wrong, mut trapped, mut broken) = (None, None, None);
         self.harmed.clear();
@@ -105,7 +105,7 @@ impl PairRunner {
         Ok(seen.travel)
     }
 
-    /// If there is no fault, it poisons again what the call was allowed to change.
+    /// Runs one round. If it passes, the memory that the call was allowed to change is poisoned again.
     fn round(
         &mut self,
         exercise: &Rc<Exercise>,
@@ -141,7 +141,7 @@ impl PairRunner {
                 guest.poison(address..address + size)?;
             }
         }
-        // A later round would poison these bytes again, before the whole memory is compared.
+        // The margins are checked now, because a later round would poison them again and hide a stray write.
         for margin in stacks.margins() {
             let bytes = guest.read(margin.start, margin.end - margin.start)?;
             if let Some(offset) = first_unpoisoned(bytes) {

@@ -20,7 +20,7 @@ pub struct Travel {
     pub is_complete: bool,
 }
 
-/// With the indices of wasm parameters.
+/// How one argument is passed. The numbers are indices of wasm parameters.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum How {
     Nothing,

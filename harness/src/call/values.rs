@@ -9,7 +9,7 @@ use crate::probe::TypeKey;
 
 /// With more union members and enum variants than this to try, an even sample is taken.
 const MAX_CHOICES: u64 = 256;
-/// Up to this many are each tried with every pattern. More get the first pattern each.
+/// Up to this many choices are each tried with every pattern. Beyond that, each gets only the first pattern.
 const MAX_CHOICES_IN_FULL: u64 = 8;
 /// Bounds the sample further for large values.
 const MAX_TOTAL_BYTES: u64 = 32 << 20;

@@ -167,7 +167,7 @@ impl Rules {
 
     /// Whether the faults that these rules describe account for all of a finding's blame.
     pub fn explain(&mut self, rules: &[Rule], signature: &Signature, kind: Kind, blame: &[Blame]) -> bool {
-        // To the encoders, ten slots are only a call without a string. A wrong string is another fault.
+        // `TenSlots` explains an encoder's refusal to give a string, but not a wrong string.
         let is_about_values = |rule: &&Rule| kind != Kind::Encoder || **rule != Rule::TenSlots;
         let mut suspects = vec![false; signature.types().count()];
         for &rule in rules.iter().filter(is_about_values) {

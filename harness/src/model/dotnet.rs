@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use super::{Attributes, Body, Decl, DotnetLayout, Field, Layout, Parts, Placed, Target, Type};
 
-/// The most that .NET aligns a struct whose layout it does not owe to native code.
+/// The largest alignment that .NET gives a struct whose layout need not match native code.
 const MANAGED_ALIGN: u64 = 8;
 
 /// What auto layout orders fields by, beside their size.

@@ -32,11 +32,13 @@ pub struct Generator {
     target: Target,
     /// Declarations so far, which gives each a name of its own.
     declared: u64,
-    /// Of the current signature or type. A counterpart has its type's size and alignment, so one view serves.
+    /// The layouts of the current signature or type. A counterpart has its type's size and alignment, so one
+    /// view is enough.
     layouts: Layouts,
-    /// Only C has them, so they are off for most calls.
+    /// Only C has `_BitInt`, so most calls are generated without it.
     has_bit_ints: bool,
-    /// Whether an intrinsic must be one that its counterpart truly stands for.
+    /// Whether the shapes go to compilers, so that an intrinsic must be passed exactly as its C counterpart
+    /// is.
     is_for_compilers: bool,
     has_dotnet_types: bool,
 }
@@ -218,7 +220,7 @@ impl Generator {
         let count = self.pick([0, 1, 1, 1, 1, 1, 2, 2, 2, 3, 4]);
         let mut fields = Field::numbered(self.parts(count, depth));
         let attributes = self.alignment();
-        // On the last field, an offset displaces no other.
+        // Only the last field gets an offset, since that cannot make it overlap another.
         if self.one_in(8) {
             let natural = Type::named("", Body::Struct(fields.clone()), attributes.clone());
             let layout = self.layouts.of(&natural).ok();
@@ -270,7 +272,8 @@ impl Generator {
         self.perhaps_sized(Body::Union(members.into_iter().enumerate().map(member).collect()), attributes)
     }
 
-    /// Equal parts, and often an alignment of their whole size: the makings of a multi-slot type.
+    /// A struct of equal parts, often aligned to its whole size, which makes it likely to be a multi-slot
+    /// type.
     fn intrinsic(&mut self, depth: u32) -> Type {
         let part = if self.one_in(2) { self.ty(depth) } else { self.pick([Scalar::U64, Scalar::F32]).into() };
         let body = Body::Struct(Field::numbered(vec![part; self.pick([1, 2, 2, 3, 4])]));

@@ -19,12 +19,12 @@ pub enum LibraryType {
 }
 
 impl LibraryType {
-    /// For one that holds nothing. Other languages see an empty struct.
+    /// This type with no contents. Languages other than Rust see an empty struct.
     pub fn empty(self) -> Type {
         self.declare(None)
     }
 
-    /// Other languages see `held`.
+    /// This type as a wrapper of `held`. Languages other than Rust see only `held`.
     pub fn around(self, held: Type) -> Type {
         self.declare(Some(held))
     }
@@ -69,7 +69,7 @@ impl Type {
         }
     }
 
-    /// What is inside any library types that hold it.
+    /// The type without the library wrappers around it.
     pub fn held(&self) -> &Type {
         match self {
             Type::Named(decl) if self.library().is_some() => {

@@ -51,7 +51,8 @@ struct Cargo<'a> {
     clang: &'a Toolchain,
     /// For all that Cargo writes.
     folder: &'a Path,
-    /// For what the shim notes of rustc, which includes the environment, and so is not kept.
+    /// Where the shim records rustc's command and environment. It is temporary, since the environment may
+    /// hold secrets.
     notes: &'a Path,
     mode: Mode,
 }
@@ -174,7 +175,8 @@ impl Cargo<'_> {
         if self.package.published.is_some() {
             return flags;
         }
-        // Cargo takes features only for a member, so one of the dependency's is asked for through that.
+        // Cargo accepts features only for workspace members, so a dependency's feature is requested as
+        // `dependency/feature`.
         let dependent = dependent.as_ref().filter(|_| selection.names_features());
         let feature = |name: &str| match dependent {
             Some(member) if !member.features.contains_key(name) && !name.contains('/') => {

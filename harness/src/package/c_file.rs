@@ -38,7 +38,7 @@ pub struct CFile {
 }
 
 impl CFile {
-    /// Those that the shim noted for the build script that has this `OUT_DIR`.
+    /// The C files that the shim recorded for the build script with this `OUT_DIR`.
     pub(super) fn all_noted(out_dir: &Path) -> Vec<CFile> {
         let notes = fs::read_dir(out_dir.with_file_name(super::C_NOTES)).into_iter().flatten().flatten();
         let texts = notes.filter_map(|note| fs::read_to_string(note.path()).ok());

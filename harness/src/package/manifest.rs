@@ -35,7 +35,8 @@ pub struct Package {
     pub(super) is_binary: bool,
 }
 
-/// Paths are relative to the manifest in the file, and usable from here once read.
+/// `[package.metadata.wasm-abi]`. Its paths are written relative to the manifest, and are resolved when it is
+/// read.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub struct Settings {
@@ -100,7 +101,7 @@ impl Package {
         let member = members.iter().find(|member| spec.split('@').next() == Some(&member.name));
         let mut settings = member.or(own).map(Member::settings).transpose()?.unwrap_or_default();
         if member.is_none() {
-            // Those describe another package's C side.
+            // These settings describe the C side of the manifest's own package, and not that of a dependency.
             (settings.headers, settings.clang_flags) = Default::default();
         }
         let is_binary = member.map(Member::is_binary).transpose()?.unwrap_or(false);

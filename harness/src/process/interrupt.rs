@@ -21,7 +21,8 @@ const REMOVAL_ATTEMPTS: usize = 8;
 
 /// The signal that has arrived, or 0.
 static SIGNAL: LazyLock<Arc<AtomicUsize>> = LazyLock::new(Arc::default);
-/// Read while a child is started.
+/// Held for reading while a child is started, so that the cleanup can block new children by locking it for
+/// writing.
 static STARTING: RwLock<()> = RwLock::new(());
 static FOLDERS: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
@@ -62,7 +63,7 @@ pub fn clean_up_on_signals() -> io::Result<Option<Scratch>> {
     Ok(root.filter(|root| tempfile::env::override_temp_dir(root.path()).is_ok()))
 }
 
-/// The system's, by a path that holds in any folder. An empty `TMPDIR` counts as unset.
+/// The system's temporary folder, as an absolute path. An empty `TMPDIR` counts as unset.
 pub fn temporary_folder() -> PathBuf {
     path::absolute(env::temp_dir()).unwrap_or_else(|_| "/tmp".into())
 }

@@ -26,7 +26,7 @@ use tree::stop;
 /// The most that a program may write to each of its output streams.
 const OUTPUT_LIMIT: u64 = 64 << 20;
 
-/// The pause between two looks at a child is this part of its age, within these bounds.
+/// A child is polled at intervals of its age divided by this, within the bounds below.
 const PAUSE_DIVISOR: u32 = 64;
 const SHORTEST_PAUSE: Duration = Duration::from_micros(500);
 const LONGEST_PAUSE: Duration = Duration::from_millis(20);

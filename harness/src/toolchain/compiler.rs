@@ -162,7 +162,8 @@ impl Compiler {
         })
     }
 
-    /// A subcommand cannot follow flags, so it is asked without them. A file of flags is read later.
+    /// A version subcommand cannot follow flags, so they are left out for it. `@FILE` is left out too, since
+    /// it is read later.
     fn ask_version(&self, command: &CommandLine, remedy: &'static str) -> Result<String, ToolError> {
         let is_flag = self.version_argument.starts_with('-');
         let before = if is_flag { command.arguments() } else { self.split(command).0 };

@@ -69,7 +69,7 @@ fn inspect(command: &CommandLine, inquiry: Inquiry) -> Result<Setup, ToolError> 
         return Err(RUSTC.unfit(command, "does not answer `--print target-libdir` as rustc does"));
     };
 
-    // Only the answer shows that the program is rustc itself.
+    // The sysroot in the answer shows whether the command is rustc itself or a wrapper.
     let program = sysroot.join(format!("bin/rustc{EXE_SUFFIX}"));
     let is_direct = LazyCell::new(|| launcher.program().is_some_and(|it| is_same_program(it, &program)));
     let answers = answers.filter(|_| *is_direct);
@@ -100,7 +100,8 @@ fn inspect(command: &CommandLine, inquiry: Inquiry) -> Result<Setup, ToolError> 
     Ok(setup)
 }
 
-/// A link to rustc takes the `rustlib` beside the link for its own, if there is one.
+/// When rustc is run through a link, it uses the `rustlib` beside the link if there is one, so that folder is
+/// part of the key.
 fn answers_of(program: &Path, command: &CommandLine) -> Option<Answers> {
     Answers::of(program, command.arguments(), Some(program.ancestors().nth(2)?.join("lib/rustlib")))
 }
@@ -124,13 +125,14 @@ fn own_linker(rustlib: &Path) -> Option<PathBuf> {
     hosts.filter_map(|host| which::which(host.path().join("bin").join(RUST_LLD)).ok()).min()
 }
 
-/// rustc has no configuration file and no dry run, so a command that is rustc itself says it all.
+/// rustc has no configuration file, so unless there is a wrapper the command line is the whole command.
 fn real_command(rustc: &Toolchain, _: Moment) -> Option<RealCommand> {
     let program = which::which(rustc.setup.program.as_ref()?).ok()?;
     let rustlib = program.ancestors().nth(2)?.join("lib/rustlib");
     let linker = rustc.setup.linker.clone().or_else(|| own_linker(&rustlib))?;
     let library = Some(rustlib.join(&rustc.setup.triple).join("lib"));
-    // The file of an `--extern` crate holds the hash of each crate that is found this way.
+    // `-Ldependency` need not be in the identity: each `--extern` file holds the hashes of the crates found
+    // through it.
     let mut arguments = rustc.command.arguments().to_vec();
     arguments.retain(|flag| !flag.starts_with("-Ldependency="));
     let is_known = !has_any(&arguments, &READS_MORE) && rustc.setup.is_direct;

@@ -60,7 +60,7 @@ fn inspect(command: &CommandLine, inquiry: Inquiry) -> Result<Setup, ToolError> 
 /// The last of two flags wins.
 fn flags(request: &Request) -> Vec<String> {
     let mode = if request.job.opt == 0 { "Debug" } else { "ReleaseFast" };
-    // A module that has its own memory serves as well, since the host puts the shared one before it.
+    // Exporting a memory works too, since the host puts the shared memory before it, at index 0.
     let has_old_linker = request.version < &FIRST_TO_FILL_IMPORTED_MEMORY
         && request.own_flags.iter().any(|flag| flag == "-fno-llvm");
     let memory = if has_old_linker { "--export-memory" } else { "--import-memory" };

@@ -82,7 +82,8 @@ impl<'a> Contents<'a> {
         Ok(())
     }
 
-    /// Like wasm-ld, it passes over a stray member. Strays alone make an archive for another target.
+    /// Like wasm-ld, it skips a member that is not wasm. An archive with only such members is for another
+    /// target, and is an error.
     fn add_archive(&mut self, file: &str, bytes: &'a [u8]) -> Result<()> {
         let members = members(bytes).map_err(|problem| format_err!("{file}: {problem}"))?;
         if members.is_empty() {

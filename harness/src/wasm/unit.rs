@@ -81,7 +81,8 @@ impl<'a> Unit<'a> {
             None => unit.read_module()?,
         }
         unit.names.sort_by_key(|&(_, function)| function);
-        // An unreadable body must not pass for one that is no stub.
+        // Each body is checked here, so that an unreadable one is not later taken for an ordinary function
+        // rather than a stub.
         for (function, body) in (unit.sections.imports.len() as u32..).zip(&unit.sections.bodies) {
             unit.sections.type_of(function)?;
             body.get_operators_reader()?.read()?;

@@ -38,7 +38,7 @@ impl<'a> Attributes<'a> {
             let Some(&class) = owners.get(&row.link(1)?) else { continue };
             let Some(attribute) = Attribute::named(&names.of(class)?.full) else { continue };
             let mut arguments = row.blob(2, "an attribute")?;
-            // Those without arguments may have no prolog either.
+            // Skips the two-byte prolog, which an attribute without arguments may lack.
             arguments.rest = arguments.rest.get(2..).unwrap_or_default();
             found.insert((row.link(0)?, attribute), arguments);
         }

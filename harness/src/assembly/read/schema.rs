@@ -100,7 +100,7 @@ const HAS_SEMANTICS: &[Table] = &[Table::Event, Table::Property];
 const METHOD_DEF_OR_REF: &[Table] = &[Table::MethodDef, Table::MemberRef];
 const MEMBER_FORWARDED: &[Table] = &[Table::Field, Table::MethodDef];
 const IMPLEMENTATION: &[Table] = &[Table::File, Table::AssemblyRef, Table::ExportedType];
-/// `Module`, with its one row, stands in the places that are not used.
+/// `Module`, which has a single row, is a placeholder for the unused tags.
 const CUSTOM_ATTRIBUTE_TYPE: &[Table] =
     &[Table::Module, Table::Module, Table::MethodDef, Table::MemberRef, Table::Module];
 const RESOLUTION_SCOPE: &[Table] = &[Table::Module, Table::ModuleRef, Table::AssemblyRef, Table::TypeRef];

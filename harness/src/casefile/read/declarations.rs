@@ -103,7 +103,7 @@ impl Resolver<'_> {
         Ok((&variant.ident, given.transpose()?, fields))
     }
 
-    /// A missing `repr` is the reason to skip a type, whatever else its contents lack.
+    /// Skips a type that has no `repr`, and reports that reason in preference to any found in its contents.
     fn with_repr<T>(&self, item: &Item, contents: Result<T, Stop>) -> Result<T, Stop> {
         let Item { name, marks, .. } = item;
         let transparent_struct = marks.transparent && matches!(item.kind, super::items::ItemKind::Struct(_));
@@ -281,7 +281,7 @@ fn attributes(item: &Item) -> Attributes {
 fn dotnet_layout(item: &Item, fields: &[Field], parts: &[Measured]) -> Result<Option<DotnetLayout>, Stop> {
     match item.marks.dotnet_layout {
         Some(DotnetLayout::Explicit { .. }) => {
-            // Blittability is found by a walk, which only a type within the limits is sure to end.
+            // Deciding blittability walks every field, so the limit on fields is checked first.
             parts.iter().try_for_each(|part| part.check_fields("a field", || item.ident.span()))?;
             Ok(Some(DotnetLayout::explicit(fields)))
         }

@@ -323,7 +323,7 @@ impl Module<'_> {
         };
         let mut full = path.clone();
         full.extend((original != "self").then(|| name_of(original)));
-        // `use libc;` gives nothing a new name.
+        // An import such as `use libc;` adds no name, so it is ignored.
         if let Some(name) = rename.or_else(|| full.last().cloned()).filter(|name| full.first() != Some(name))
             && self.imports.get(&name).is_none_or(|(_, earlier)| *earlier < holds)
         {

@@ -10,7 +10,7 @@ use crate::model::{Body, Layouts, Signature, Target, Type, View, format_err};
 #[derive(Clone)]
 pub struct Measured {
     pub ty: Type,
-    /// What `Option` of it is, if it has a null to spare.
+    /// The type of `Option<Self>`, if the null value can represent `None`.
     pub optional: Option<Type>,
     /// As the compilers see it.
     pub size: u64,
@@ -19,7 +19,7 @@ pub struct Measured {
     is_array: bool,
     depth: usize,
     fields: u64,
-    /// The wasm values it travels as, or `None` for a pointer to it.
+    /// How many wasm values it is passed as, or `None` if it is passed by pointer.
     slots: Option<u64>,
 }
 
@@ -105,7 +105,8 @@ impl Measured {
         Ok(())
     }
 
-    /// As if a struct held it, so that an array is checked against the limits, and not rejected for being an array.
+    /// Treats an array as a field of a struct, so that it is checked against the limits and not rejected for
+    /// being an array.
     pub fn wrapped(self) -> Measured {
         Measured { is_array: false, ..self }
     }

@@ -12,7 +12,7 @@ pub enum Meaning {
     Library(Library),
     /// A member of a declared type, such as a variant or an associated constant.
     Associated,
-    /// It leads out of the file, by this path. A single name leads nowhere.
+    /// A path to something outside the file. A path of one segment is a name that was not found.
     Outside(Vec<String>),
 }
 

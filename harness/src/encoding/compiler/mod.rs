@@ -66,7 +66,7 @@ fn parameter_token(layout: &Layout, dialect: Dialect, classify: Classify) -> Res
     })
 }
 
-/// As an argument, a struct that native code never sees as it is gets a pointer's alignment.
+/// A struct with auto layout, or a non-blittable explicit one, has only a pointer's alignment as an argument.
 fn keeps_its_alignment(layout: &Layout) -> bool {
     !matches!(
         layout.dotnet_layout(),
@@ -97,7 +97,7 @@ pub fn classify(layout: &Layout) -> Passing {
     }
 }
 
-/// Scalars count, so that the 128-bit ones need no naming: the others are no wider than a slot.
+/// All scalars count as intrinsic. That affects only the 128-bit ones, since the others fit in one slot.
 fn is_intrinsic(layout: &Layout) -> bool {
     match &layout.ty {
         Type::Named(decl) => decl.attributes.intrinsic,

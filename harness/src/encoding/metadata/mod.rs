@@ -69,7 +69,7 @@ fn parameter_token(ty: &Type, measurer: &mut Measurer, dialect: Dialect) -> Resu
     }
 }
 
-/// Such a struct is aligned like any other as a field, and like a pointer as an argument.
+/// A non-blittable explicit struct has its usual alignment as a field, but a pointer's as an argument.
 fn is_marshalled_overlay(ty: &Type) -> bool {
     let overlay = Some(DotnetLayout::Explicit { is_blittable: false });
     matches!(ty, Type::Named(decl) if decl.attributes.dotnet_layout == overlay)

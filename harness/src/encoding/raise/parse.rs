@@ -9,7 +9,8 @@ use crate::model::{Target, ValueType};
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("malformed signature string at character {}: {flaw}", position + 1)]
 pub struct RaiseError {
-    /// From 0. All before it is ASCII, so it counts bytes and characters alike. It may be the string's end.
+    /// The index of the offending character, or the string's length. All before it is ASCII, so it is a byte
+    /// offset too.
     pub position: usize,
     pub flaw: Flaw,
 }

@@ -11,7 +11,7 @@ pub fn has_ten_slots(layout: &Layout) -> bool {
     layout.size >= 10 * V128 && is_vector(core(layout))
 }
 
-/// clang finds a scalar, and the format stops short of it.
+/// Whether clang unwraps the type to a scalar, while the signature format does not.
 pub fn misses_lone_scalar(compiled: &Layout, in_c: &Layout) -> bool {
     is_leaf(core(in_c)) && !peeled(compiled).is_some_and(is_scalar)
 }
@@ -22,7 +22,7 @@ pub fn is_packed_wrapper(layout: &Layout) -> bool {
     layout.align < V128 && inner.is_some_and(|inner| inner.align >= V128 && is_by_value(inner))
 }
 
-/// What the format is left with. Nothing, if the innermost wrapper is padded.
+/// The type that remains after the format has removed wrappers, or `None` if the innermost wrapper is padded.
 fn peeled(layout: &Layout) -> Option<&Layout> {
     layers(layout).find(|layer| !is_wrapper(layer))
 }

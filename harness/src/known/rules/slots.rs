@@ -11,7 +11,7 @@ use std::sync::Arc;
 use super::anatomy::{is_vector, occupants};
 use crate::model::{Layout, Signature, WasmType};
 
-/// How far each list may have been read.
+/// The possible counts of wasm parameters consumed so far from each of the two lists.
 type Positions = BTreeSet<[usize; 2]>;
 
 /// `layouts` and `suspects` have an entry for each of the signature's types.
@@ -72,7 +72,8 @@ fn any(positions: &Positions, types: &[WasmType; 2], slots: RangeInclusive<usize
     advance(&advance(positions, 0), 1)
 }
 
-/// A suspect travels as a pointer or as the scalar in it, and a vector may go lane by lane.
+/// The most wasm parameters that a suspect can take: it is passed as a pointer or as its scalar, and a vector
+/// perhaps lane by lane.
 fn most_slots(layout: &Layout) -> usize {
     let leaf = iter::successors(Some(layout), |outer| occupants(outer).next()).last().unwrap_or(layout);
     (if is_vector(leaf) { leaf.size } else { leaf.size.div_ceil(8) }).max(1) as usize

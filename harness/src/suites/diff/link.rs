@@ -11,7 +11,7 @@ use crate::wasm::Unit;
 
 pub struct Link<'a, 'base> {
     units: &'a [Unit<'a>],
-    /// The link that this one goes on from.
+    /// The link that this one extends.
     base: Option<&'base Link<'a, 'base>>,
     table: HashMap<&'a str, Entry<'a>>,
     /// The positions of the units that it linked, without those of its base.

@@ -140,7 +140,8 @@ impl Checker<'_> {
     }
 }
 
-/// The declaration with a number in place of each value that differs. There is none unless the parameters pair up.
+/// The declaration with a numeric type for each value that differs, or `None` unless the parameters
+/// correspond one to one.
 fn suggestion(
     method: &Method,
     call: &NativeCall,

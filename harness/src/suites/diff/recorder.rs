@@ -15,7 +15,8 @@ pub struct Recorder {
 }
 
 impl Recorder {
-    /// The cause is a note: a shared `cause` would fold findings together, and hide their files.
+    /// The cause goes among the notes, because findings with one `cause` are folded together, which would
+    /// hide their files.
     pub fn report(
         &mut self,
         name: &str,

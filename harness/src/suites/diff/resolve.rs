@@ -16,7 +16,7 @@ pub struct Resolver<'a> {
     modules: Modules<'a>,
 }
 
-/// A reference, or a definition that loses to another and so hands its callers over.
+/// A reference to a symbol, or a definition that another overrides, so that its callers reach the other.
 #[derive(Clone, Copy)]
 pub struct Binding<'a> {
     pub from: Site<'a>,
@@ -79,7 +79,8 @@ impl<'a> Resolver<'a> {
                 }));
             }
             visited.extend(&link.linked);
-            // Members that lead to no rival resolve alike in every link, so one visit is enough.
+            // If no rival was linked, these members resolve the same way in every link, and need no second
+            // visit.
             if !link.linked.iter().any(|position| rivals.contains(position)) {
                 settled.extend(link.linked);
             }

@@ -31,7 +31,7 @@ pub fn of_tokens(ours: &Raised, theirs: &Raised, signature: &Signature) -> Vec<B
     pairs.filter(|(ours, theirs)| ours.token != theirs.token).map(|(ours, _)| blame(ours.role)).collect()
 }
 
-/// The values that would be out of place even if all before them were in place.
+/// The values that are misplaced for a reason of their own, and not because an earlier value is.
 pub fn of_frames(real: &Frame, raised: &Frame, signature: &Signature) -> Vec<Blame> {
     let pairs = real.entries.iter().zip(&raised.entries);
     let mut blame = Vec::from_iter((real.entries.len() != raised.entries.len()).then_some(Blame::ELSEWHERE));

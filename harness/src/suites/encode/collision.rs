@@ -22,9 +22,10 @@ struct SameString<'a> {
     wasm_type: WasmType,
 }
 
-/// Enough of a string's calls to find, for any of them, one that differs in some respect.
+/// A subset of the calls that share a string, large enough to hold a differing partner for each call that has
+/// one.
 struct Partners<'a> {
-    /// One that is as the string says comes first.
+    /// A call that matches the string comes first.
     candidates: Vec<&'a Encoded<'a>>,
 }
 
@@ -59,7 +60,8 @@ pub fn check(calls: &[Encoded], compiled: &Compiled, outcome: &mut Outcome) {
     }
 }
 
-/// A note on the structs that the calls pass, the commonest first. With only one, the partner shows it.
+/// A note listing the structs that the calls pass, the commonest first. A single struct needs none, since the
+/// partner's call shows it.
 fn structs_passed<'a>(string: &str, calls: impl Iterator<Item = &'a Encoded<'a>>) -> Option<String> {
     let mut counts = BTreeMap::<&str, usize>::new();
     for ty in calls.flat_map(|call| &call.probe.call.signature.params) {

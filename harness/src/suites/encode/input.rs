@@ -10,7 +10,7 @@ use crate::model::{Cases, Result, Target, View};
 #[derive(Default)]
 pub struct Input {
     pub cases: Cases,
-    /// What those of the cases stand for that came from assemblies.
+    /// For the cases that came from assemblies, the methods that they represent.
     pub methods: Methods,
 }
 

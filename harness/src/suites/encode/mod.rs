@@ -90,7 +90,7 @@ pub fn run_building(
     let probes = probes(cases, &mut lowering, &mut outcome);
 
     if options.interop {
-        // A case may describe an interop call in any way, but an assembly says which of its methods are one.
+        // Any call of a case file may be an interop call. In an assembly, managed methods are not.
         let is_interop =
             |probe: &&Probe| !probe.call.signature.managed || methods.group(probe.subject).is_none();
         for probe in probes.iter().filter(is_interop) {
@@ -184,7 +184,7 @@ fn probes<'a>(cases: &'a Cases, lowering: &mut Lowering, outcome: &mut Outcome) 
     probes
 }
 
-/// The probes, and among them those of the subjects that have none, in the order of the subjects.
+/// `probes`, with probes added for the subjects that have none, in the order of the subjects.
 fn with_skipped<'a>(probes: &[Probe<'a>], cases: &'a Cases, lowering: &mut Lowering) -> Vec<Probe<'a>> {
     let mut groups = probes.chunk_by(|a, b| ptr::eq(a.subject, b.subject)).peekable();
     let of_subject = |subject: &'a Subject| match groups.next_if(|group| ptr::eq(group[0].subject, subject)) {

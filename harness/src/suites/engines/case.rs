@@ -3,7 +3,7 @@
 use super::exit::Exit;
 use crate::model::{ValueType, WasmType};
 
-/// Here and in each `ALL`, the simplest comes first.
+/// The simplest comes first, as in each `ALL` below.
 pub const TYPES: [ValueType; 5] =
     [ValueType::I32, ValueType::I64, ValueType::F32, ValueType::F64, ValueType::V128];
 
@@ -14,9 +14,9 @@ pub struct Case {
     pub source: Source,
     pub nesting: Nesting,
     pub exit: Exit,
-    /// They lie beneath the call, and are checked after it.
+    /// Operands that lie on the stack beneath the call, and are checked after it.
     pub live: Vec<Operand>,
-    /// They lie beneath the results until the branch drops them, so the results have to move.
+    /// Operands that lie beneath the results until the branch drops them, which forces the results to move.
     pub dropped: Vec<Operand>,
     /// Signalling NaNs, and negative integers that fit an immediate, instead of arbitrary bits.
     pub edge_values: bool,
@@ -89,7 +89,7 @@ impl Held {
 }
 
 impl Case {
-    /// Without the parts that would leave no mark on its code.
+    /// Removes the parts that would not change the generated code.
     pub fn tidied(mut self) -> Case {
         if !self.exit.drops() {
             self.dropped.clear();

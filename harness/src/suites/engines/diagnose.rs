@@ -59,7 +59,7 @@ impl<'a> Shrinker<'a> {
     }
 
     pub fn shrink(&mut self, failures: Vec<Case>) -> Result<Vec<Case>> {
-        // Each candidate has a process to itself, so a wider question would only ask in vain.
+        // Each candidate runs in its own process, so batching them would save nothing.
         let budget = Budget { width: 1, questions: MAX_QUESTIONS };
         shrink(failures, budget, |candidates| {
             let new: HashSet<_> = candidates.iter().filter(|case| !self.fails.contains_key(case)).collect();

@@ -51,7 +51,7 @@ impl Shrink for Case {
 }
 
 impl Case {
-    /// Whether it has all that a shrunk case could not do without, and so is likely to fail in the same way.
+    /// Whether it has every feature of the shrunk case, and so is likely to fail in the same way.
     pub fn contains(&self, shrunk: &Case) -> bool {
         let has_type = |ty: &ValueType, needed: &ValueType| ty == needed || *needed == ValueType::I32;
         let has_operand =

@@ -9,7 +9,7 @@ use crate::model::{ValueType, WasmType};
 
 const EDGE_VALUES: &str = "with edge values";
 
-/// Whatever is at its simplest is left out.
+/// Parts that have their default value are left out.
 impl fmt::Display for Case {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let WasmType { params, results } = &self.signature;

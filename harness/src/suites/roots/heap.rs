@@ -151,7 +151,8 @@ impl HeapState {
             .or(after.filter(|object| u64::from(object.extent.start) < extent.end()))
     }
 
-    /// The same where the shadow says that there is one, which may lie behind others that it contains.
+    /// Like `freed_within`, for a range that the shadow memory marks as freed. It also finds an enclosing
+    /// object that starts before nested ones.
     pub fn touched(&self, extent: Extent) -> Option<&Object> {
         let mut earlier = self.freed.range(..=extent.start).rev().map(|(_, object)| object);
         self.freed_within(extent).or_else(|| earlier.find(|object| object.extent.end() > extent.start.into()))

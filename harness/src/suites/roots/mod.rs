@@ -147,7 +147,7 @@ impl Trial<'_> {
             callers,
             offset: site,
         };
-        // The access stands even if the slower replay runs out of time.
+        // The access is reported even if the slower replay runs out of time.
         let replay = self.options.find_holders.then(|| self.run(Mode::Replay(object.extent)));
         let (holders, freed_in) = match replay {
             Some(Ok(Run { stop: Stop::HoldersFound(held), stack, .. })) => {

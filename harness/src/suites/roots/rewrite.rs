@@ -103,7 +103,8 @@ impl Reencode for ProgramIndices {
     }
 }
 
-/// The glue's imports are listed. What it defines follows the program's own.
+/// The glue's indices in the rewritten module. Its imports are mapped one by one, and its definitions follow
+/// the program's.
 struct GlueIndices {
     functions: Vec<u32>,
     first_function: u32,

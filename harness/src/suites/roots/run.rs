@@ -252,7 +252,7 @@ fn hook(store: &mut Store<HeapState>, name: &str, mode: Mode) -> Option<Func> {
     })
 }
 
-/// The memory is empty for an original that does not export its own.
+/// The program's memory and the heap's state. The memory is empty if an unmodified module does not export it.
 fn open<'a>(host: &'a mut Host) -> (&'a [u8], &'a mut HeapState) {
     match host.get_export(MEMORY).or_else(|| host.get_export("memory")).and_then(Extern::into_memory) {
         Some(memory) => {

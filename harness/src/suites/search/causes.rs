@@ -19,7 +19,7 @@ use crate::shrink::{Budget, Shrink, shrink};
 /// No real failure comes near this many questions.
 const BUDGET: Budget = Budget { width: 384, questions: 2000 };
 
-/// Without a compiler, there is no reason to ask about less than everything.
+/// For questions that need no compiler, and so are cheap enough to ask all at once.
 const FROM_MEMORY: Budget = Budget { width: usize::MAX, ..BUDGET };
 
 /// The first new failures are shrunk in small groups. What is learnt from them serves the rest for free.
@@ -159,12 +159,13 @@ impl Causes {
         let mut settled = None;
         for (candidate, has_left_its_rule) in candidates.iter().zip(have_left_their_rules(candidates, oracle))
         {
-            // Only a failure's first failing candidate is taken, so those after one need no answer.
+            // Shrinking takes a failure's first failing candidate, so its later candidates need not be run.
             let owner = Some(Arc::as_ptr(&candidate.first).addr());
             match self.recall(candidate) {
                 Some(true) => settled = owner,
                 None if settled != owner && !has_left_its_rule => {
-                    // One failure's crash must not leave the candidates of another unasked.
+                    // Each failure's candidates are asked separately, so that a crash on one does not leave
+                    // another's unanswered.
                     let alone = owner.filter(|_| matches!(candidate.suite, Suite::UntilCrash(_)));
                     new.entry((candidate.suite, alone)).or_default().push(&candidate.signature);
                 }
@@ -190,7 +191,7 @@ impl Causes {
     }
 }
 
-/// For each, whether it started as a known failure, and that entry does not cover it.
+/// For each candidate, whether it was shrunk from a known failure whose entry no longer covers it.
 fn have_left_their_rules(candidates: &[Failure], oracle: &Oracle) -> Vec<bool> {
     let call = |it: &Failure| Call { arrangement: None, signature: Arc::new(it.signature.clone()) };
     let entries = oracle.matching_entries(candidates.iter().map(|it| (&*it.first, Some(call(it)))));
@@ -198,8 +199,8 @@ fn have_left_their_rules(candidates: &[Failure], oracle: &Oracle) -> Vec<bool> {
     candidates.iter().zip(entries).map(has_left).collect()
 }
 
-/// The finding in the smallest form that a known failure's entry covers, if that form fails too.
-/// It nearly always does, and then no compiler is needed to get there.
+/// Shrinks a known failure by its entry's rules alone, with no compiler, and then runs the result. Returns
+/// the finding if that still fails, as it nearly always does.
 fn guessed(failure: &Failure, oracle: &Oracle) -> Result<Option<Finding>, CheckError> {
     if failure.symptom.known.is_none() {
         return Ok(None);
@@ -221,7 +222,7 @@ fn run_alone(failure: &Failure, oracle: &Oracle) -> Result<Option<Finding>, Chec
     Ok(shown.find(|(symptom, _)| *symptom == failure.symptom).map(|(_, finding)| finding))
 }
 
-/// If the failure passes when it is run alone, the finding that it started as.
+/// The finding from running the failure alone, or the original finding if it then passes.
 fn confirmed(failure: &Failure, oracle: &Oracle) -> Result<Finding, CheckError> {
     Ok(run_alone(failure, oracle)?.unwrap_or_else(|| {
         let mut first = Finding::clone(&failure.first);

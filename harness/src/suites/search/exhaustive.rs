@@ -18,7 +18,7 @@ const SOLID: [Type; 7] = [
     Type::Vector { lane: Scalar::I32, lanes: 4 },
 ];
 const SOLIDS: u64 = SOLID.len() as u64;
-/// Also an empty struct, and an empty array of `i64`.
+/// The solid leaves, an empty struct, and an empty array of `i64`.
 const LEAVES: u64 = SOLIDS + 2;
 /// Struct or union, each in three ways.
 const OUTERS: u64 = 6;

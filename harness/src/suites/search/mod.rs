@@ -181,7 +181,7 @@ fn unwritable(out: &Path) -> impl Fn(io::Error) -> CheckError {
 }
 
 fn described(Cause { mut finding, shape, shapes: count, .. }: Cause, shapes: Shapes) -> Finding {
-    // The place is in no file that a reader could open.
+    // The location is in generated text that the reader cannot open, so the text is shown instead.
     finding.listing = finding.location.take().as_ref().map(listing);
     finding.shapes = Some(count);
     let origin = match shapes {

@@ -105,7 +105,8 @@ impl Oracle<'_> {
         self.ask_building(suite, subjects, reproducers, Building::Encoded)
     }
 
-    /// Asks every suite. The encoder gate follows the pair check at its own level, and takes over the build.
+    /// Asks every suite. The encoder gate runs after the pair check of the same optimisation level, and
+    /// reuses its build.
     pub fn ask_all(
         &self,
         suites: &[Suite],
@@ -208,7 +209,7 @@ impl Oracle<'_> {
         findings: impl Iterator<Item = (&'f Finding, Option<Call>)>,
     ) -> Vec<Option<EntryId>> {
         let nameless = |(finding, other): (&Finding, Option<Call>)| Finding {
-            // Any other blame points into the finding's own call.
+            // Other kinds of blame index the finding's own call, so they do not apply to another.
             blame: Vec::from_iter(
                 finding.blame.iter().filter(|it| other.is_none() || matches!(it, Blame::NoString)).cloned(),
             ),
@@ -220,7 +221,7 @@ impl Oracle<'_> {
         self.known.matching_entries(&Vec::from_iter(findings.map(nameless)), self.toolset.target())
     }
 
-    /// The least of `suite` that can show the finding again.
+    /// The narrowest form of `suite` that can reproduce the finding.
     pub fn narrowed(&self, suite: Suite, finding: &Finding) -> Suite {
         let opt = match suite {
             Suite::Pairs { opt, .. } => opt,

@@ -22,7 +22,7 @@ pub use identity::{Moment, RealCommand, entries, has_any, is_binary, is_same_pro
 
 const WASM_MAGIC: &[u8] = b"\0asm";
 
-/// Jobs differ only in what the text of their commands shows, so this one stands for all.
+/// A compiler's identity does not depend on the job, so it is taken with this one.
 pub const ANY_JOB: Job = Job { source: "", opt: 2, data_base: 1024 };
 
 /// `None` for a command that cannot be cached.

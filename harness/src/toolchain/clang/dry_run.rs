@@ -16,12 +16,13 @@ const SEARCH_PATHS: [&str; 2] = ["COMPILER_PATH", "PATH"];
 /// With this, clang names any other folder that it searches for configuration files.
 pub const VERBOSE: &str = "-v";
 
-/// What an earlier run heard from a clang that has no flags and no configuration.
+/// The cached dry run of a clang that has no flags and no configuration file.
 struct Memory {
     answers: Answers,
-    /// All that such a clang goes by. A folder's time changes when a file appears in it.
+    /// The cache's key: everything that affects the dry run. A folder's time changes when a file appears in
+    /// it.
     question: String,
-    /// Where it is called, and where it really is.
+    /// The folder that clang is run from, and the one that it is in after links are resolved.
     homes: [PathBuf; 2],
 }
 

@@ -75,7 +75,8 @@ fn inspect(command: &CommandLine, inquiry: Inquiry) -> Result<Setup, ToolError> 
     }
 
     let triple = plan.triple().ok_or_else(|| CLANG.unfit(command, "does not answer `-###` as clang does"))?;
-    // A wrapper that insists on the default target has not asked that rustc's library be built for it.
+    // A wrapper that forces the default target does not count as choosing it, which would make us build
+    // rustc's library for it.
     let is_ours =
         Target::of_triple(triple).is_some_and(|it| it == target || it == asked.unwrap_or(Target::WASIP1));
     let setup = Setup::new(command, triple, has_target_flag || !is_ours)?;

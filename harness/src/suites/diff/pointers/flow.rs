@@ -9,14 +9,14 @@ const MAX_OPERANDS: usize = 1 << 23;
 
 #[derive(Default)]
 pub struct Flow {
-    /// Those through the first table.
+    /// The indirect calls through the first table.
     pub calls: Vec<IndirectCall>,
     pub changes_table: bool,
     /// What is written to each slot, at any time.
     pub writes: HashMap<Slot, Vec<Value>>,
     /// Every constant in the code. An object in static data is likely to start at one.
     pub constants: BTreeSet<u64>,
-    /// The operands of the values that have some.
+    /// The operands of all composite values, which refer to them by index.
     operands: Vec<Value>,
 }
 

@@ -62,7 +62,7 @@ impl Scanner<'_> {
         match *operator {
             Operator::I32Const { value } => return Some(self.constant(i64::from(value).cast_unsigned())),
             Operator::I64Const { value } => return Some(self.constant(value.cast_unsigned())),
-            // Compilers keep the stack pointer there.
+            // By convention, global 0 is the stack pointer.
             Operator::GlobalGet { global_index: 0 } => {
                 return Some(Value::Known(Address { frame: Some(function), offset: 0 }));
             }

@@ -76,7 +76,8 @@ impl<'a> Types<'a> {
     fn suspects(&self, function: u32, calls: &[WrongCall<'a>]) -> Vec<Suspect<'a>> {
         let Some(&defined) = self.entries.get(&function) else { return Vec::new() };
         let followed = calls.iter().filter(|(_, evidence)| *evidence == Evidence::Followed);
-        // What reaches calls of several wrong types is more likely a flag or a count that equals its index.
+        // A constant that reaches calls of several wrong types is probably a flag or a count that happens to
+        // equal a table index.
         let may_be_number = followed.map(|(call, _)| &call.signature).collect::<HashSet<_>>().len() > 1;
         let is_uncallable = !self.of_calls.contains(defined);
         let mut reported = HashSet::new();
@@ -99,7 +100,7 @@ impl<'a> Types<'a> {
         calls.iter().filter_map(suspect).collect()
     }
 
-    /// This needs no flow, so it also covers an index that passes through the host.
+    /// This needs no data flow, so it also covers an index that passes through the host.
     fn if_no_call_can_succeed(&self, flow: &'a Flow) -> Option<Suspect<'a>> {
         let is_hook = |call: &IndirectCall| matches!(call.index, Value::Load { base, .. } if flow.operand(base).as_constant().is_some());
         let (&function, &defined) = self.entries.first_key_value()?;

@@ -7,7 +7,7 @@ use super::table::Table;
 
 /// How many values are visited for one call, so that the time grows only with the number of calls.
 const MAX_STEPS: usize = 2000;
-/// An unoptimised function adds two to the chain of a pointer that it passes on.
+/// Bounds the chain of copies that is followed. Each unoptimised function that forwards a pointer adds two.
 const MAX_DEPTH: usize = 24;
 /// If more functions than this are stored at one offset, unrelated objects share it, and it is no evidence.
 const MAX_IN_ONE_FIELD: usize = 4;
@@ -154,7 +154,7 @@ impl Search<'_> {
     }
 
     fn sum(&mut self, left: Value, right: Value) -> Vec<Origin> {
-        // One term must be fixed, since two that vary need not take their values together.
+        // One term must be constant, since two variable terms may not take their values at the same time.
         let (varying, fixed, stride) = match (left, right) {
             (varying, Value::Multiple(stride)) | (Value::Multiple(stride), varying) => {
                 (varying, 0, Some(stride))

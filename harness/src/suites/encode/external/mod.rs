@@ -43,9 +43,10 @@ pub struct Comparison {
 
 /// A program stopped keeping to the protocol, so the calls after that went unanswered.
 pub struct Breakdown {
-    /// Its subject is the command, so that excusing a function cannot excuse all those calls.
+    /// Its subject is the command, so that a known divergence for one function cannot excuse all the
+    /// unanswered calls.
     pub finding: Finding,
-    /// The subject of the first of them.
+    /// The subject of the first unanswered call.
     pub at: Option<String>,
     pub is_hang: bool,
 }

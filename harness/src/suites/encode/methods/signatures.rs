@@ -163,7 +163,7 @@ impl<'a> Signatures<'a> {
         let fields: Vec<_> = placed.iter().map(field).collect::<Result<_, Skip>>()?;
 
         let kind = match definition.arrangement {
-            // What was marshalled is blittable by then.
+            // After marshalling, a converted struct is blittable.
             Arrangement::Explicit => DotnetLayout::Explicit {
                 is_blittable: layout.contents.is_converted || self.is_blittable(layout),
             },
@@ -173,7 +173,8 @@ impl<'a> Signatures<'a> {
         let mut attributes =
             Attributes { dotnet_name: Some(format!("{:#}", layout.ty)), ..Attributes::default() };
         if layout.is_intrinsic() && kind == DotnetLayout::Sequential && !fields.is_empty() {
-            // The runtime aligns some of them beyond their fields, as C aligns the type that they stand for.
+            // The runtime aligns some intrinsics more strictly than their fields, as C aligns the
+            // corresponding type.
             let is_raised = placed.iter().all(|field| field.layout.align < layout.align);
             attributes.intrinsic = true;
             attributes.align = is_raised.then_some(layout.align);

@@ -84,7 +84,7 @@ impl Round {
         guest.call(COMPILED, caller, &[], Some(shared(Link { round: self.clone(), thunk }))).map(drop)
     }
 
-    /// Does what a compiled callee does: shows each argument at its `seen`, and gives the result.
+    /// Behaves as a compiled callee does: copies each argument to its `seen` address, and returns the result.
     fn interpret(
         &self,
         guest: &mut Guest,

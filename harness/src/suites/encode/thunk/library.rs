@@ -30,7 +30,7 @@ pub struct Library {
 }
 
 impl Library {
-    /// The number by which the string's thunks go.
+    /// Adds the string's thunks unless they are there, and returns their number.
     pub fn add(&mut self, string: &str, raised: &Raised) -> usize {
         *self.numbers.entry(string.to_owned()).or_insert_with(|| {
             self.plans.push(Plan::of(raised));

@@ -93,10 +93,10 @@ impl ThunkRunner {
         self.modules.watch(&Exercise::new(index, function.clone())?, COMPILED)
     }
 
-    /// Leaves each value, as it was received, at its `seen`.
+    /// Runs the thunk, which leaves each value as it was received at its `seen` address.
     fn run(&mut self, round: &Rc<Round>, thunk: Thunk, index: usize, name: String) -> Result<(), CallError> {
         let guest = &mut self.modules.guest();
-        // What an earlier thunk left must not stand in for what this one loses.
+        // Otherwise data left by an earlier thunk could hide a value that this one loses.
         guest.poison(round.stacks.caller.clone())?;
         guest.poison(round.stacks.callee.clone())?;
         for (place, value) in round.placed() {
