@@ -12,7 +12,7 @@ use crate::model::{Location, Result, Source, format_err};
 
 /// Read first and alone, since a later format may have keys that this one refuses.
 #[derive(Deserialize)]
-struct Header {
+struct FormatHeader {
     format: Option<Spanned<NonZeroU64>>,
 }
 
@@ -21,7 +21,7 @@ pub fn parse<T: DeserializeOwned>(source: &Arc<Source>, newest: u64) -> Result<T
     let at = |span: Range<usize>| Location { source: source.clone(), span };
     let malformed =
         |error: toml::de::Error| format_err!("{}", error.message()).at(at(error.span().unwrap_or_default()));
-    let header: Header = toml::from_str(&source.text).map_err(malformed)?;
+    let header: FormatHeader = toml::from_str(&source.text).map_err(malformed)?;
     if let Some(format) = header.format.filter(|format| format.get_ref().get() > newest) {
         let found = format.get_ref();
         let error =

@@ -14,7 +14,7 @@ const KEYWORDS: &str = "abstract as base bool byte catch checked class decimal d
 
 /// Displayed as `static extern int Add(int a, int b);`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Declaration {
+pub struct CSharpMethod {
     pub name: String,
     pub result: Spelled,
     /// Each with its name.
@@ -31,7 +31,7 @@ pub struct Spelled {
 }
 
 impl Method {
-    pub fn declaration(&self) -> Declaration {
+    pub fn declaration(&self) -> CSharpMethod {
         let param = |(index, (ty, param)): (usize, (&Type, &Parameter))| {
             let spelled = match ty {
                 Type::ByRef(target) => format!("{} {target}", param.modifier()),
@@ -39,7 +39,7 @@ impl Method {
             };
             (Spelled::with(spelled, param.marshal_as), identifier(&param.name, index))
         };
-        Declaration {
+        CSharpMethod {
             name: self.source_name().to_owned(),
             result: Spelled::with(self.signature.result.to_string(), self.result),
             params: self.signature.params.iter().zip(&self.params).enumerate().map(param).collect(),
@@ -66,7 +66,7 @@ impl Parameter {
     }
 }
 
-impl Declaration {
+impl CSharpMethod {
     /// `keywords` come after any attribute, as `delegate` does.
     pub fn with_keywords(&self, keywords: &str) -> String {
         let param =
@@ -76,7 +76,7 @@ impl Declaration {
     }
 }
 
-impl fmt::Display for Declaration {
+impl fmt::Display for CSharpMethod {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.with_keywords("static extern"))
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::loader::Loader;
+use super::loader::AssemblyLoader;
 use super::marshal::Usage;
 use super::placement::{Placement, Placer};
 use super::{Arrangement, Assembly, Category, Definition, Field, LayoutError, Named, Signature, Type};
@@ -28,7 +28,7 @@ pub enum Runtime {
 
 /// Each type is laid out once, so the address of a struct's `Arc` serves as its identity.
 pub struct Layouts<'a> {
-    pub(super) loader: Loader<'a>,
+    pub(super) loader: AssemblyLoader<'a>,
     pub(super) runtime: Runtime,
     target: Target,
     known: HashMap<(Type, View), Laid>,
@@ -58,7 +58,7 @@ pub struct Layout {
     pub shape: Shape,
     /// For a struct, an enum, or the fields of a class.
     pub definition: Option<Arc<Definition>>,
-    pub contents: Contents,
+    pub contents: Composition,
 }
 
 #[derive(Clone, Debug)]
@@ -102,7 +102,7 @@ pub enum Pointee {
 
 /// What lies anywhere in a type's own bytes.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Contents {
+pub struct Composition {
     pub has_reference: bool,
     pub has_int128: bool,
     pub has_auto_layout: bool,
@@ -116,7 +116,7 @@ impl<'a> Layouts<'a> {
     /// A pointer has 4 or 8 bytes.
     pub fn new(assembly: &'a Assembly, runtime: Runtime, pointer_size: u64) -> Layouts<'a> {
         Layouts {
-            loader: Loader::new(assembly, pointer_size),
+            loader: AssemblyLoader::new(assembly, pointer_size),
             runtime,
             target: Target { pointer_size, ..Target::WASM32 },
             known: HashMap::new(),
@@ -188,11 +188,19 @@ impl<'a> Layouts<'a> {
 
     pub(super) fn scalar(&self, ty: &Type, scalar: Scalar) -> Layout {
         let (size, shape) = (scalar_size(scalar, self.target), Shape::Scalar(scalar));
-        Layout { ty: ty.clone(), size, align: size, shape, definition: None, contents: Contents::default() }
+        Layout {
+            ty: ty.clone(),
+            size,
+            align: size,
+            shape,
+            definition: None,
+            contents: Composition::default(),
+        }
     }
 
     pub(super) fn pointer(&self, ty: &Type, pointee: Pointee) -> Layout {
-        let contents = Contents { has_reference: matches!(pointee, Pointee::Object), ..Contents::default() };
+        let contents =
+            Composition { has_reference: matches!(pointee, Pointee::Object), ..Composition::default() };
         Layout { shape: Shape::Pointer(pointee), contents, ..self.scalar(ty, Scalar::Usize) }
     }
 
@@ -244,7 +252,7 @@ impl<'a> Layouts<'a> {
         let placed = Vec::from_iter(
             inherited.into_iter().chain(definition.fields.iter().zip(offsets).zip(fields).map(place)),
         );
-        let mut contents = Contents::around(placed.iter().map(|it| &*it.layout));
+        let mut contents = Composition::around(placed.iter().map(|it| &*it.layout));
         contents.has_int128 |= matches!(ty.full_name(), Some("System.Int128" | "System.UInt128"));
         contents.has_auto_layout |= definition.arrangement == Arrangement::Auto;
         let layout =
@@ -285,9 +293,9 @@ impl Layout {
     }
 }
 
-impl Contents {
-    fn around<'a>(parts: impl Iterator<Item = &'a Layout>) -> Contents {
-        parts.map(|part| part.contents).fold(Contents::default(), |all, part| Contents {
+impl Composition {
+    fn around<'a>(parts: impl Iterator<Item = &'a Layout>) -> Composition {
+        parts.map(|part| part.contents).fold(Composition::default(), |all, part| Composition {
             has_reference: all.has_reference || part.has_reference,
             has_int128: all.has_int128 || part.has_int128,
             has_auto_layout: all.has_auto_layout || part.has_auto_layout,
@@ -300,7 +308,7 @@ impl Contents {
 
 pub(super) fn array(ty: Type, element: Arc<Layout>, len: u64) -> Result<Layout, LayoutError> {
     let (size, align) = (element.size.saturating_mul(len), element.align);
-    let contents = Contents::around([&*element].into_iter());
+    let contents = Composition::around([&*element].into_iter());
     bounded(Layout { ty, size, align, shape: Shape::Array { element, len }, definition: None, contents })
 }
 
@@ -309,8 +317,8 @@ fn bounded(layout: Layout) -> Result<Layout, LayoutError> {
         _ if layout.size > MAX_SIZE => {
             Err(LayoutError::Invalid { ty: layout.ty, why: "it has 2 GiB or more" })
         }
-        Contents { depth, .. } if depth > MAX_NESTING => Err(LayoutError::PastLimit(Limit::Nesting)),
-        Contents { fields, .. } if fields > MAX_FIELDS => Err(LayoutError::PastLimit(Limit::Fields)),
+        Composition { depth, .. } if depth > MAX_NESTING => Err(LayoutError::PastLimit(Limit::Nesting)),
+        Composition { fields, .. } if fields > MAX_FIELDS => Err(LayoutError::PastLimit(Limit::Fields)),
         _ => Ok(layout),
     }
 }

@@ -22,7 +22,7 @@ pub enum Presence {
     Present,
 }
 
-pub struct Selection {
+pub struct SelectedImports {
     /// The P/Invokes to check, in the order of their tokens.
     pub methods: Vec<Arc<Method>>,
     /// One for each other library.
@@ -31,7 +31,7 @@ pub struct Selection {
 
 impl Assembly {
     /// `absence` starts the reason to skip a library, as "no header declares" does.
-    pub fn select(&self, presence: impl Fn(&str) -> Presence, absence: &str) -> Result<Selection> {
+    pub fn select(&self, presence: impl Fn(&str) -> Presence, absence: &str) -> Result<SelectedImports> {
         if self.imports().next().is_none() {
             bail!(
                 "{} has no `DllImport` or `LibraryImport` method; pass the assembly that declares them",
@@ -56,6 +56,6 @@ impl Assembly {
             let more = more.map(|more| format!(" and {more} more")).unwrap_or_default();
             Skipped { subject: library.clone(), reason: format!("{absence} this library's {named}{more}") }
         };
-        Ok(Selection { methods, skipped: others.into_iter().map(skipped).collect() })
+        Ok(SelectedImports { methods, skipped: others.into_iter().map(skipped).collect() })
     }
 }

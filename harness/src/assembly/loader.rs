@@ -12,7 +12,7 @@ use super::{Assembly, Definition, LayoutError, Named, Type, framework};
 /// `netstandard` forwards to `System.Runtime`, which forwards to `System.Private.CoreLib`.
 const MAX_FORWARDS: usize = 8;
 
-pub struct Loader<'a> {
+pub struct AssemblyLoader<'a> {
     pub input: &'a Assembly,
     framework: HashMap<String, Arc<Definition>>,
     /// By their simple names.
@@ -25,10 +25,10 @@ enum Neighbour {
     Unreadable(Arc<str>),
 }
 
-impl<'a> Loader<'a> {
-    pub fn new(input: &'a Assembly, pointer_size: u64) -> Loader<'a> {
+impl<'a> AssemblyLoader<'a> {
+    pub fn new(input: &'a Assembly, pointer_size: u64) -> AssemblyLoader<'a> {
         let framework = framework::definitions(pointer_size).map(|it| (it.name.full.clone(), Arc::new(it)));
-        Loader { input, framework: framework.collect(), neighbours: HashMap::new() }
+        AssemblyLoader { input, framework: framework.collect(), neighbours: HashMap::new() }
     }
 
     pub fn definition(&mut self, named: &Arc<Named>) -> Result<Arc<Definition>, LayoutError> {

@@ -31,13 +31,13 @@ pub struct NativeCall {
 /// All that decides how a type is marshalled, beside the type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Usage {
-    position: Position,
+    position: UsageSite,
     marshal_as: Option<MarshalAs>,
     char_set: CharSet,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Position {
+enum UsageSite {
     /// A parameter, a result, or the target of a `ref`
     Parameter,
     /// A field, or an element of an array
@@ -45,7 +45,7 @@ enum Position {
 }
 
 /// What the marshaller makes of a class.
-enum Class {
+enum MarshalledClass {
     Handle,
     Text,
     /// `Delegate` itself, which may be any function
@@ -104,7 +104,7 @@ impl Layouts<'_> {
 
     fn passed(&mut self, ty: &Type, marshal_as: Option<MarshalAs>, char_set: Option<CharSet>) -> Laid {
         let usage =
-            |char_set| View::Marshalled(Usage { position: Position::Parameter, marshal_as, char_set });
+            |char_set| View::Marshalled(Usage { position: UsageSite::Parameter, marshal_as, char_set });
         let layout = self.of(ty, char_set.map_or(View::Managed, usage))?;
         let is_core = self.runtime == Runtime::CoreClr;
         let why = match layout.contents {
@@ -122,7 +122,7 @@ impl Layouts<'_> {
     }
 
     pub(super) fn lay_out_marshalled(&mut self, ty: &Type, usage: Usage) -> Laid {
-        let (native, is_field) = (usage.marshal_as.map(|it| it.native), usage.position == Position::Field);
+        let (native, is_field) = (usage.marshal_as.map(|it| it.native), usage.position == UsageSite::Field);
         let pointee = match (ty, native) {
             (Type::ByRef(_), _) if is_field => return Err(refused(ty, "it is a `ref` field")),
             (Type::ByRef(target), _) => {
@@ -152,13 +152,13 @@ impl Layouts<'_> {
             (Type::Object, _) => return Err(refused(ty, "it needs COM")),
             (Type::Named(named), _) if named.is_value_type => return self.marshalled_value(ty, named, usage),
             (Type::Named(named), _) => match self.class(named) {
-                Ok(Class::Handle | Class::AnyDelegate) => Pointee::Anything,
-                Ok(Class::Text) => text(usage),
-                Ok(Class::Delegate(definition)) => Pointee::Delegate(definition),
-                Ok(Class::Fields) if is_field => {
+                Ok(MarshalledClass::Handle | MarshalledClass::AnyDelegate) => Pointee::Anything,
+                Ok(MarshalledClass::Text) => text(usage),
+                Ok(MarshalledClass::Delegate(definition)) => Pointee::Delegate(definition),
+                Ok(MarshalledClass::Fields) if is_field => {
                     return Ok(converted((*self.of(ty, View::MarshalledFields)?).clone()));
                 }
-                Ok(Class::Fields) => Pointee::Value(ty.clone(), View::MarshalledFields),
+                Ok(MarshalledClass::Fields) => Pointee::Value(ty.clone(), View::MarshalledFields),
                 Err(error) if is_field || matches!(error, LayoutError::Unmarshallable { .. }) => {
                     return Err(error);
                 }
@@ -183,7 +183,7 @@ impl Layouts<'_> {
         let base = base.transpose()?.filter(|base| !base.fields().is_empty());
         let fields = definition.fields.iter().map(|field| {
             let usage = Usage {
-                position: Position::Field,
+                position: UsageSite::Field,
                 marshal_as: field.marshal_as,
                 char_set: definition.char_set,
             };
@@ -217,7 +217,7 @@ impl Layouts<'_> {
     }
 
     fn marshalled_value(&mut self, ty: &Type, named: &Arc<Named>, usage: Usage) -> Laid {
-        let is_parameter = usage.position == Position::Parameter;
+        let is_parameter = usage.position == UsageSite::Parameter;
         match (named.name.full.as_str(), usage.marshal_as.map(|it| it.native)) {
             ("System.Runtime.InteropServices.HandleRef", _) => {
                 Ok(converted(self.pointer(ty, Pointee::Anything)))
@@ -245,16 +245,16 @@ impl Layouts<'_> {
     /// `ByValArray` or `ByValTStr`.
     fn inline(&mut self, ty: &Type, element: &Type, usage: Usage) -> Laid {
         let len =
-            usage.marshal_as.map(|it| it.len).filter(|&len| len > 0 && usage.position == Position::Field);
+            usage.marshal_as.map(|it| it.len).filter(|&len| len > 0 && usage.position == UsageSite::Field);
         let len = len.ok_or_else(|| refused(ty, "only a field with a `SizeConst` can be held inline"))?;
         Ok(converted(array(ty.clone(), self.of(element, usage.of_elements())?, len.into())?))
     }
 
-    fn class(&mut self, named: &Arc<Named>) -> Result<Class, LayoutError> {
+    fn class(&mut self, named: &Arc<Named>) -> Result<MarshalledClass, LayoutError> {
         let (ty, mut ancestor) = (Type::Named(named.clone()), named.clone());
         match named.name.full.as_str() {
-            "System.Text.StringBuilder" => return Ok(Class::Text),
-            "System.Delegate" | "System.MulticastDelegate" => return Ok(Class::AnyDelegate),
+            "System.Text.StringBuilder" => return Ok(MarshalledClass::Text),
+            "System.Delegate" | "System.MulticastDelegate" => return Ok(MarshalledClass::AnyDelegate),
             name if name.starts_with("System.Action`") || name.starts_with("System.Func`") => {
                 return Err(refused(&ty, "it is a generic delegate"));
             }
@@ -264,15 +264,15 @@ impl Layouts<'_> {
             if let "System.Runtime.InteropServices.SafeHandle"
             | "System.Runtime.InteropServices.CriticalHandle" = ancestor.name.full.as_str()
             {
-                return Ok(Class::Handle);
+                return Ok(MarshalledClass::Handle);
             }
             let definition = self.loader.definition(&ancestor)?;
             match (&definition.category, &definition.base) {
                 (Category::Delegate(_), _) if named.arguments.is_empty() => {
-                    return Ok(Class::Delegate(definition));
+                    return Ok(MarshalledClass::Delegate(definition));
                 }
                 (Category::Delegate(_), _) => return Err(refused(&ty, "it is a generic delegate")),
-                _ if definition.arrangement != Arrangement::Auto => return Ok(Class::Fields),
+                _ if definition.arrangement != Arrangement::Auto => return Ok(MarshalledClass::Fields),
                 (_, Some(Type::Named(base))) => ancestor = base.clone(),
                 _ => return Err(refused(&ty, "it is a class without a `StructLayout`, or an interface")),
             }
@@ -284,7 +284,7 @@ impl Layouts<'_> {
 impl Usage {
     fn of_elements(self) -> View {
         let marshal_as = self.marshal_as.and_then(|it| it.element).map(MarshalAs::from);
-        View::Marshalled(Usage { position: Position::Field, marshal_as, ..self })
+        View::Marshalled(Usage { position: UsageSite::Field, marshal_as, ..self })
     }
 }
 

@@ -50,13 +50,13 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use csharp::{Declaration, Spelled, identifier};
+pub use csharp::{CSharpMethod, Spelled, identifier};
 pub use definition::{Arrangement, Category, Definition, Field};
 pub use error::LayoutError;
 #[cfg(any(test, fuzzing))]
 pub use exercise::exercise;
 pub use layout::{Layout, Layouts, Placed, Pointee, Runtime, Shape, View};
-pub use libraries::{Presence, Selection};
+pub use libraries::{Presence, SelectedImports};
 pub use marshal::NativeCall;
 pub use method::{CharSet, Import, MarshalAs, Method, NativeType, Parameter};
 pub use types::{Convention, Named, Primitive, Signature, Type, TypeName};

@@ -23,11 +23,11 @@ pub struct Engine {
 pub struct Runnable {
     pub interface: Arc<Interface>,
     module: Module,
-    source: Source,
+    source: OriginalModule,
 }
 
 /// A module as its compiler wrote it, with what rewriting it takes.
-struct Source {
+struct OriginalModule {
     wasm: Vec<u8>,
     numbering: Numbering,
     address: ValueType,
@@ -52,7 +52,7 @@ impl Engine {
     }
 
     pub fn load(&self, wasm: &[u8], interface: Arc<Interface>) -> Result<Runnable> {
-        let source = Source {
+        let source = OriginalModule {
             wasm: wasm.to_vec(),
             numbering: Numbering::of(&interface),
             address: interface.address_type(),
@@ -70,7 +70,7 @@ impl Engine {
     }
 
     #[expect(unsafe_code, reason = "wasmtime cannot check machine code, so it leaves that to its caller")]
-    fn compile(&self, engine: &wasmtime::Engine, source: &Source) -> wasmtime::Result<Module> {
+    fn compile(&self, engine: &wasmtime::Engine, source: &OriginalModule) -> wasmtime::Result<Module> {
         let (Some(cache), Ok(program)) = (&self.cache, std::env::current_exe()) else {
             return source.compile(engine);
         };
@@ -93,7 +93,7 @@ impl Engine {
     }
 }
 
-impl Source {
+impl OriginalModule {
     fn compile(&self, engine: &wasmtime::Engine) -> wasmtime::Result<Module> {
         Module::new(engine, adapt(&self.wasm, &self.numbering, self.address)?)
     }

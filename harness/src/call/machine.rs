@@ -43,14 +43,14 @@ pub struct Guest<'a> {
 
 #[derive(Default)]
 struct State {
-    modules: Vec<Option<Rc<Loaded>>>,
+    modules: Vec<Option<Rc<Instantiated>>>,
     host: Option<SharedHost>,
     is_64_bit: bool,
     /// How much of the wire the host last wrote.
     cells_written: usize,
 }
 
-struct Loaded {
+struct Instantiated {
     runnable: Arc<Runnable>,
     instance: Instance,
     dispatch: TypedFunc<u32, ()>,
@@ -68,8 +68,10 @@ impl Machine {
         let memory = Memory::new(&mut store, ty)?;
         memory.data_mut(&mut store).fill(POISON);
         for runnable in modules {
-            let loaded =
-                runnable.as_ref().map(|runnable| Loaded::new(&mut store, memory, runnable)).transpose()?;
+            let loaded = runnable
+                .as_ref()
+                .map(|runnable| Instantiated::new(&mut store, memory, runnable))
+                .transpose()?;
             store.data_mut().modules.push(loaded.map(Rc::new));
         }
         Ok(Machine { store, memory })
@@ -80,8 +82,8 @@ impl Machine {
     }
 }
 
-impl Loaded {
-    fn new(store: &mut Store<State>, memory: Memory, runnable: &Arc<Runnable>) -> Result<Loaded> {
+impl Instantiated {
+    fn new(store: &mut Store<State>, memory: Memory, runnable: &Arc<Runnable>) -> Result<Instantiated> {
         let relayed = runnable.clone();
         let relay =
             Func::wrap(&mut *store, move |mut caller: Caller<State>, stub: u32| -> wasmtime::Result<()> {
@@ -93,7 +95,13 @@ impl Loaded {
         let dispatch = instance.get_typed_func(&mut *store, DISPATCH)?;
         let stack_pointer = instance.get_global(&mut *store, STACK_POINTER);
         let lowest_stack_pointer = instance.get_global(&mut *store, LOWEST_STACK_POINTER);
-        Ok(Loaded { runnable: runnable.clone(), instance, dispatch, stack_pointer, lowest_stack_pointer })
+        Ok(Instantiated {
+            runnable: runnable.clone(),
+            instance,
+            dispatch,
+            stack_pointer,
+            lowest_stack_pointer,
+        })
     }
 }
 
@@ -196,7 +204,7 @@ impl Guest<'_> {
         }
     }
 
-    fn loaded(&self, module: usize) -> Result<Rc<Loaded>> {
+    fn loaded(&self, module: usize) -> Result<Rc<Instantiated>> {
         let loaded = self.store.data().modules.get(module).cloned().flatten();
         loaded.ok_or_else(|| Error::missing(format!("module {module}")))
     }

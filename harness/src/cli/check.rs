@@ -11,7 +11,7 @@ use crate::model::Result;
 use crate::package::Selection;
 use crate::pair::Options;
 use crate::render::Format;
-use crate::suites::check::{Inputs, Request, save_reproducers};
+use crate::suites::check::{CheckRequest, Inputs, save_reproducers};
 use crate::toolset::{Settings, Toolset};
 
 #[derive(clap::Args)]
@@ -66,7 +66,7 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode> {
         no_default_features: args.no_default_features,
         all_features: args.all_features,
     };
-    let inputs = Inputs::of(Request {
+    let inputs = Inputs::of(CheckRequest {
         paths: &args.paths,
         bindings: args.bindings.as_deref(),
         selection: &selection,

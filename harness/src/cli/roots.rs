@@ -11,7 +11,7 @@ use super::Output;
 use super::output::Judging;
 use crate::call::Backend;
 use crate::model::{Result, format_err};
-use crate::suites::roots::{self, Checker, Options, Profile};
+use crate::suites::roots::{self, Options, Profile, RootChecker};
 use crate::wasm;
 
 #[derive(clap::Args)]
@@ -53,7 +53,7 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode> {
             timeout: Duration::from_secs(args.timeout.get()),
             ..Options::invoking(&args.invoke)
         };
-        let checked = Checker::new(Backend::Cranelift)?.check(&wasm, &profile, &options)?;
+        let checked = RootChecker::new(Backend::Cranelift)?.check(&wasm, &profile, &options)?;
         let mut outcome = checked.outcome(&args.invoke, &producers);
         outcome.tools.push(format!("wasmtime ({})", Backend::Cranelift));
         Ok(outcome)

@@ -8,7 +8,7 @@ use super::output::{Judging, Progress};
 use crate::finding::Outcome;
 use crate::model::Result;
 use crate::suites::encode::ExternalEncoder;
-use crate::suites::search::{self, Found, MAX_LEAVES, Options, Shapes, Shard};
+use crate::suites::search::{self, MAX_LEAVES, NewCause, Options, Shapes, Shard};
 use crate::toolset::{Settings, Toolset};
 
 #[derive(clap::Args)]
@@ -60,7 +60,7 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode> {
             encoders,
             out: args.out.as_deref(),
             progress: &|done, total| progress.advance(done, total),
-            found: &|Found { finding, is_known, folder }| {
+            found: &|NewCause { finding, is_known, folder }| {
                 let folder = folder.map(|folder| format!(" (in {})", folder.display())).unwrap_or_default();
                 progress.say(&format!(
                     "{}: {}{folder}",

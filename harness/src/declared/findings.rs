@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::compare::{Comparer, Found, Link, OwnerId, Reached};
+use super::compare::{CausesByOwner, Comparer, Found, Link, OwnerId};
 use super::runs::{Run, RunKind, Runs};
 use super::sides::Matched;
 use crate::call::{Failure, Symptom};
@@ -16,11 +16,11 @@ use crate::wording::{self, Topic};
 pub struct Results<'a> {
     comparer: &'a Comparer<'a>,
     runs: &'a Runs<'a>,
-    errors: Reached<'a>,
-    warnings: Reached<'a>,
-    obstacles: Reached<'a>,
+    errors: CausesByOwner<'a>,
+    warnings: CausesByOwner<'a>,
+    obstacles: CausesByOwner<'a>,
     /// The runs that failed or were skipped.
-    troubled_runs: Reached<'a>,
+    troubled_runs: CausesByOwner<'a>,
     function_runs: HashMap<OwnerId, &'a Run<'a>>,
     reproducers: Reproducers<Shown>,
 }
@@ -36,7 +36,7 @@ impl<'a> Results<'a> {
     /// `by_value` has the errors in each owner's own bytes.
     pub fn new(
         comparer: &'a Comparer,
-        by_value: &Reached<'a>,
+        by_value: &CausesByOwner<'a>,
         runs: &'a Runs,
         wants_reproducers: bool,
     ) -> Results<'a> {

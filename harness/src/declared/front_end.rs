@@ -170,11 +170,11 @@ pub struct Measured {
 pub struct Measurement {
     pub ty: TypeId,
     /// For a constant that is a number or a string.
-    pub value: Option<Value>,
+    pub value: Option<ConstantValue>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Value {
+pub enum ConstantValue {
     /// An unsigned one above `i128::MAX` is held as its bits.
     Integer(i128),
     Float(f64),

@@ -12,7 +12,7 @@ use crate::model::{
 };
 
 /// Converts the types of one side, each once.
-pub struct Layouts {
+pub struct LayoutConverter {
     target: Target,
     done: HashMap<TypeId, Converted>,
 }
@@ -25,9 +25,9 @@ struct Converted {
     height: usize,
 }
 
-impl Layouts {
-    pub fn new(target: Target) -> Layouts {
-        Layouts { target, done: HashMap::new() }
+impl LayoutConverter {
+    pub fn new(target: Target) -> LayoutConverter {
+        LayoutConverter { target, done: HashMap::new() }
     }
 
     pub fn of(&mut self, ty: Ty) -> Result<Arc<Layout>, Limit> {
@@ -83,7 +83,7 @@ impl Layouts {
             return Err(Limit::Nesting);
         }
         let (mut fields, mut height) = (1u64, 0);
-        let mut inner = |layouts: &mut Layouts, id| {
+        let mut inner = |layouts: &mut LayoutConverter, id| {
             let inner = layouts.convert(ty.to(id), depth + 1)?;
             (fields, height) = (fields.saturating_add(inner.fields), height.max(inner.height + 1));
             Ok(inner.layout)

@@ -45,7 +45,7 @@ use crate::pair::Options;
 use crate::toolchain::{Language, Toolchain};
 use crate::toolset::Toolset;
 
-pub struct Request<'a> {
+pub struct ComparisonRequest<'a> {
     pub headers: &'a [PathBuf],
     /// The paths as the user gave them. A header that only a folder brought in may be without functions.
     pub named: &'a [PathBuf],
@@ -64,7 +64,11 @@ pub enum Against {
     Assembly(Box<Assembly>, Runtime),
 }
 
-pub fn check(request: &Request, toolset: &Toolset, options: &Options) -> Result<Outcome, DeclaredError> {
+pub fn check(
+    request: &ComparisonRequest,
+    toolset: &Toolset,
+    options: &Options,
+) -> Result<Outcome, DeclaredError> {
     let (mut outcome, mut coverages, mut caveats) = (Outcome::default(), Vec::new(), HashSet::new());
     for toolchains in toolchain_pairs(request, toolset)? {
         let (comparison, mut own_caveats) = reading::comparison(request, toolchains, toolset)?;
@@ -93,7 +97,7 @@ pub fn check(request: &Request, toolset: &Toolset, options: &Options) -> Result<
 
 /// Each clang with each rustc, and on headers the first clang with the others.
 fn toolchain_pairs<'t>(
-    request: &Request,
+    request: &ComparisonRequest,
     toolset: &'t Toolset,
 ) -> Result<Vec<Sides<&'t Toolchain>>, DeclaredError> {
     let of = |language| Vec::from_iter(toolset.toolchains().iter().filter(|it| it.language == language));

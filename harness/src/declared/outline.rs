@@ -46,7 +46,7 @@ pub struct Insertion {
 
 /// Where some lines of a rendered text came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
+pub enum LineOrigin {
     Part(usize),
     Insertion(usize),
 }
@@ -78,20 +78,20 @@ impl Outline {
     pub fn render<'a>(
         &self,
         insertions: impl IntoIterator<Item = (usize, &'a Insertion)>,
-    ) -> Vec<(Origin, String)> {
+    ) -> Vec<(LineOrigin, String)> {
         let (mut following, mut mentions) = (BTreeMap::<_, Vec<_>>::new(), Vec::new());
         for (key, insertion) in insertions {
             following
                 .entry(insertion.after)
                 .or_default()
-                .push((Origin::Insertion(key), insertion.text.clone()));
+                .push((LineOrigin::Insertion(key), insertion.text.clone()));
             mentions.extend(&insertion.mentions);
         }
         let needed = self.needed(mentions);
         let mut pieces = Vec::new();
         for index in BTreeSet::from_iter(needed.iter().chain(following.keys()).copied()) {
             let text = self.text(index).filter(|_| needed.contains(&index));
-            pieces.extend(text.map(|text| (Origin::Part(index), text.to_owned())));
+            pieces.extend(text.map(|text| (LineOrigin::Part(index), text.to_owned())));
             pieces.extend(following.remove(&index).unwrap_or_default());
         }
         pieces

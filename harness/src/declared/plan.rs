@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::compare::{Bitfield, Call, Caller};
+use super::compare::{Bitfield, Caller, RunnableCall};
 use super::front_end::{ProbeRequest, Probed, Written};
 use super::graph::{Arity, Kind, Ty};
-use super::layouts::Layouts;
+use super::layouts::LayoutConverter;
 use super::sides::{Matched, Surveyed};
 use crate::finding::{self, Side, Sides};
 use crate::model::limits::{Limit, MAX_VALUE};
@@ -37,7 +37,7 @@ pub enum NoProbe {
 }
 
 pub struct Planner {
-    layouts: Sides<Layouts>,
+    layouts: Sides<LayoutConverter>,
 }
 
 /// The values of a call, by their roles.
@@ -45,14 +45,14 @@ type Values = Vec<(Role, Arc<Layout>)>;
 
 impl Planner {
     pub fn new(sides: Sides<Surveyed>) -> Planner {
-        Planner { layouts: sides.map(|side| Layouts::new(side.front_end.toolchain().target())) }
+        Planner { layouts: sides.map(|side| LayoutConverter::new(side.front_end.toolchain().target())) }
     }
 
     /// `narrower` has the roles in which one side has fewer valid values.
     pub fn call<'a>(
         &mut self,
         matched: Matched<'a>,
-        call: &Call,
+        call: &RunnableCall,
         narrower: &[Role],
         has_conflict: bool,
     ) -> Result<Plan<'a>, NoProbe> {
@@ -139,7 +139,7 @@ impl Planner {
     }
 
     /// The arguments, variadic ones included, and the result unless the side writes out a pointer to it.
-    fn values(&mut self, side: Side, functions: Sides<Ty>, call: &Call) -> Result<Values, String> {
+    fn values(&mut self, side: Side, functions: Sides<Ty>, call: &RunnableCall) -> Result<Values, String> {
         let function = functions[side];
         let (layouts, prototype) =
             (&mut self.layouts[side], function.prototype().ok_or("it is not a function")?);

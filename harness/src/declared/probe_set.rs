@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::outline::Origin;
+use super::outline::LineOrigin;
 use super::plan::Plan;
 use super::sides::Surveyed;
 use crate::finding::{Side, Sides};
@@ -69,8 +69,8 @@ impl ProbeSet for Plans<'_> {
         let pieces =
             self.sides[side].measured.outline.render(in_order().map(|(number, it)| (number, &it.insertion)));
         let piece = |(origin, text)| match origin {
-            Origin::Insertion(number) => (Some(Piece::Function(number)), text),
-            Origin::Part(_) => (None, text),
+            LineOrigin::Insertion(number) => (Some(Piece::Function(number)), text),
+            LineOrigin::Part(_) => (None, text),
         };
         let defined = in_order().map(|(number, it)| Defined { number, has_callee: it.has_callee });
         ProbeSource::of_pieces(pieces.into_iter().map(piece), defined.collect())

@@ -10,7 +10,7 @@ use super::crates::Crate;
 use super::dotnet::PInvokes;
 use super::front_end::FrontEnd;
 use super::rust::{self, Bindings};
-use super::{Against, DeclaredError, Request};
+use super::{Against, ComparisonRequest, DeclaredError};
 use crate::finding::{Finding, Outcome, Rule, Sides};
 use crate::model::Target;
 use crate::package::CFile;
@@ -19,7 +19,7 @@ use crate::toolset::Toolset;
 
 /// With it comes what the report must say of how the two sides were read.
 pub fn comparison<'a>(
-    request: &Request<'a>,
+    request: &ComparisonRequest<'a>,
     toolchains: Sides<&Toolchain>,
     toolset: &Toolset,
 ) -> Result<(Comparison<'a>, Outcome), DeclaredError> {
@@ -81,7 +81,7 @@ pub fn comparison<'a>(
 /// Unless `--target` was given, a header that is only for WASI is read for that target, which has the same ABI.
 /// `build` has the C files whose flags the headers may need.
 fn headers(
-    request: &Request,
+    request: &ComparisonRequest,
     build: &[CFile],
     clang: &Toolchain,
     toolset: &Toolset,

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::compare::{Cause, Comparer, Link, OwnerId, Reached};
+use super::compare::{CausesByOwner, Comparer, Link, OwnerId, ReachedCause};
 use super::plan::{NoProbe, Plan, Planner};
 use super::probe_set::Plans;
 use super::sides::{Matched, Surveyed};
@@ -23,7 +23,7 @@ pub struct Run<'a> {
     /// A declaration that has it or reaches it.
     pub matched: Matched<'a>,
     /// The errors in the values that it passes.
-    pub conflicts: &'a [Cause<'a>],
+    pub conflicts: &'a [ReachedCause<'a>],
     pub plan: Option<Plan<'a>>,
     pub tried: Tried,
 }
@@ -40,7 +40,7 @@ impl<'a> Runs<'a> {
     pub fn of(
         sides: Sides<Surveyed<'a>>,
         comparer: &'a Comparer,
-        errors: &'a Reached,
+        errors: &'a CausesByOwner,
         declarations: &HashMap<OwnerId, Matched<'a>>,
         toolset: &Toolset,
         options: &Options,
@@ -101,7 +101,7 @@ impl<'a> Run<'a> {
         kind: RunKind,
         link: &'a Link,
         matched: Matched<'a>,
-        conflicts: &'a [Cause],
+        conflicts: &'a [ReachedCause],
         plan: Result<Plan<'a>, NoProbe>,
     ) -> Run<'a> {
         let mut tried = Tried::default();

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::DeclaredError;
-use super::outline::{Insertion, Origin, Outline};
+use super::outline::{Insertion, LineOrigin, Outline};
 use crate::toolchain::{BuildError, Job, Toolchain};
 
 pub const VARIABLE_PREFIX: &str = "wasm_abi_survey_";
@@ -45,8 +45,8 @@ pub fn ask(
         let (mut parts, mut asked) = (BTreeMap::new(), BTreeMap::new());
         for error in errors.iter().rev() {
             match error.line.and_then(|line| lines.get(line.checked_sub(1)?)) {
-                Some(Origin::Part(index)) => parts.insert(*index, error.message.clone()),
-                Some(Origin::Insertion(key)) => asked.insert(*key, error.message.clone()),
+                Some(LineOrigin::Part(index)) => parts.insert(*index, error.message.clone()),
+                Some(LineOrigin::Insertion(key)) => asked.insert(*key, error.message.clone()),
                 None => None,
             };
         }

@@ -10,9 +10,9 @@ use serde::de::value::{SeqAccessDeserializer, StrDeserializer};
 use serde::de::{self, Deserializer};
 use toml::Spanned;
 
-use super::{Divergence, Scope, ToolPattern};
+use super::{Covered, Divergence, ToolPattern};
 use crate::finding::Kind;
-use crate::known::rules::Rule;
+use crate::known::rules::ShapeRule;
 use crate::model::{Location, Result, Source, bail};
 use crate::stored;
 
@@ -35,7 +35,7 @@ struct StoredDivergence {
     toolchain: Option<String>,
     versions: Option<VersionReq>,
     variant: Option<String>,
-    covers: Option<OneOrMore<Rule>>,
+    covers: Option<OneOrMore<ShapeRule>>,
     subject: Option<OneOrMore<String>>,
     reason: String,
 }
@@ -62,13 +62,13 @@ impl StoredDivergence {
             reason,
         } = self;
         let scope = match (covers, subject) {
-            (Some(OneOrMore(rules)), None) => Scope::Rules(rules),
-            (None, Some(OneOrMore(subjects))) => Scope::Subjects(subjects),
+            (Some(OneOrMore(rules)), None) => Covered::Rules(rules),
+            (None, Some(OneOrMore(subjects))) => Covered::Subjects(subjects),
             _ => bail!("a divergence needs either `covers` or `subject`, and not both"),
         };
         let tool_pattern = match toolchain {
             Some(name) => Some(ToolPattern { name, versions, variant }),
-            None if matches!(scope, Scope::Rules(_))
+            None if matches!(scope, Covered::Rules(_))
                 && kinds.iter().any(|kind| !matches!(kind, Kind::Encoder | Kind::Collision)) =>
             {
                 bail!(

@@ -15,7 +15,7 @@ pub use verdict::{EntryId, Judged, NOTHING_CHECKED, Report, Summary};
 
 use crate::finding::{Kind, Tool};
 use crate::model::{Location, Origin, Result, Source};
-use rules::Rule;
+use rules::ShapeRule;
 
 /// The built-in entries, then those of each `--known` file.
 #[derive(Clone, Debug)]
@@ -28,7 +28,7 @@ pub struct Known {
 pub struct Divergence {
     pub kinds: Vec<Kind>,
     pub tool_pattern: Option<ToolPattern>,
-    pub scope: Scope,
+    pub scope: Covered,
     pub reason: String,
     pub location: Location,
 }
@@ -42,8 +42,8 @@ pub struct ToolPattern {
 }
 
 #[derive(Debug)]
-pub enum Scope {
-    Rules(Vec<Rule>),
+pub enum Covered {
+    Rules(Vec<ShapeRule>),
     Subjects(Vec<String>),
 }
 
@@ -68,8 +68,8 @@ impl Known {
         let entries =
             self.entries.iter().filter(move |entry| entry.kinds.contains(&kind) && entry.involves(tools));
         let names = entries.flat_map(|entry| match &entry.scope {
-            Scope::Subjects(names) => names.as_slice(),
-            Scope::Rules(_) => &[],
+            Covered::Subjects(names) => names.as_slice(),
+            Covered::Rules(_) => &[],
         });
         names.map(String::as_str)
     }
@@ -89,8 +89,8 @@ impl Divergence {
     /// The names of its rules or subjects.
     pub fn names(&self) -> Vec<String> {
         match &self.scope {
-            Scope::Rules(rules) => rules.iter().map(Rule::to_string).collect(),
-            Scope::Subjects(subjects) => subjects.clone(),
+            Covered::Rules(rules) => rules.iter().map(ShapeRule::to_string).collect(),
+            Covered::Subjects(subjects) => subjects.clone(),
         }
     }
 }

@@ -27,7 +27,7 @@ use c_form::CForms;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Rule {
+pub enum ShapeRule {
     /// A union of several members that are all one wasm scalar, bare or wrapped.
     UnionOfOneScalar,
     /// A vector of 256 bits or more, bare, wrapped, or overlaid with others of its size.
@@ -82,30 +82,30 @@ struct TypeViews {
     in_c: Arc<Layout>,
 }
 
-impl Rule {
+impl ShapeRule {
     fn holds(self, TypeViews { declared, compiled, in_c }: &TypeViews) -> bool {
         match self {
-            Rule::UnionOfOneScalar => rustc::overlays_one_scalar(in_c) && !rustc::wraps_enum(compiled),
-            Rule::EnumOfEmptyFields => rustc::overlays_one_scalar(in_c) && rustc::wraps_enum(compiled),
-            Rule::WideVector => rustc::is_wide_vector(in_c),
-            Rule::OneWideLane => rustc::has_one_wide_lane(in_c),
-            Rule::ShortVector => format::is_short_vector(in_c),
-            Rule::LookedThroughWrapper => format::misses_lone_scalar(compiled, in_c),
-            Rule::OneByteEmptyStruct => in_c.size == 0 && declared.size > 0,
-            Rule::PackedWrapper => format::is_packed_wrapper(declared),
-            Rule::TenSlots => format::has_ten_slots(in_c),
-            Rule::VariadicInt128 => variadic::is_int128(in_c),
-            Rule::VariadicWideBitInt => variadic::is_wide_bit_int(in_c),
-            Rule::VariadicOddVector => variadic::is_odd_vector(in_c),
-            Rule::VariadicAlignedEmpty => variadic::is_aligned_empty(in_c),
-            Rule::VariadicPackedScalar => variadic::is_packed_scalar(in_c),
-            Rule::VariadicRealignedFloat => variadic::is_realigned_float(in_c),
-            Rule::VariadicAggregate => variadic::is_aggregate(in_c),
-            Rule::UnionWithGaps => multi_value::spreads_union_with_gaps(in_c),
-            Rule::PaddedLoneScalar => zig::has_overlooked_padding(in_c),
-            Rule::HiddenLoneScalar => zig::hides_its_scalar(in_c),
-            Rule::BareVector => anatomy::is_vector(in_c),
-            Rule::VectorField => zig::has_vector_field(in_c),
+            ShapeRule::UnionOfOneScalar => rustc::overlays_one_scalar(in_c) && !rustc::wraps_enum(compiled),
+            ShapeRule::EnumOfEmptyFields => rustc::overlays_one_scalar(in_c) && rustc::wraps_enum(compiled),
+            ShapeRule::WideVector => rustc::is_wide_vector(in_c),
+            ShapeRule::OneWideLane => rustc::has_one_wide_lane(in_c),
+            ShapeRule::ShortVector => format::is_short_vector(in_c),
+            ShapeRule::LookedThroughWrapper => format::misses_lone_scalar(compiled, in_c),
+            ShapeRule::OneByteEmptyStruct => in_c.size == 0 && declared.size > 0,
+            ShapeRule::PackedWrapper => format::is_packed_wrapper(declared),
+            ShapeRule::TenSlots => format::has_ten_slots(in_c),
+            ShapeRule::VariadicInt128 => variadic::is_int128(in_c),
+            ShapeRule::VariadicWideBitInt => variadic::is_wide_bit_int(in_c),
+            ShapeRule::VariadicOddVector => variadic::is_odd_vector(in_c),
+            ShapeRule::VariadicAlignedEmpty => variadic::is_aligned_empty(in_c),
+            ShapeRule::VariadicPackedScalar => variadic::is_packed_scalar(in_c),
+            ShapeRule::VariadicRealignedFloat => variadic::is_realigned_float(in_c),
+            ShapeRule::VariadicAggregate => variadic::is_aggregate(in_c),
+            ShapeRule::UnionWithGaps => multi_value::spreads_union_with_gaps(in_c),
+            ShapeRule::PaddedLoneScalar => zig::has_overlooked_padding(in_c),
+            ShapeRule::HiddenLoneScalar => zig::hides_its_scalar(in_c),
+            ShapeRule::BareVector => anatomy::is_vector(in_c),
+            ShapeRule::VectorField => zig::has_vector_field(in_c),
         }
     }
 
@@ -115,7 +115,7 @@ impl Rule {
         let fixed = signature.fixed.unwrap_or(count);
         match self {
             // It harms only the arguments after it.
-            Rule::VariadicAlignedEmpty => fixed..count.saturating_sub(1),
+            ShapeRule::VariadicAlignedEmpty => fixed..count.saturating_sub(1),
             _ if self.is_variadic() => fixed..count,
             _ => 0..signature.types().count(),
         }
@@ -124,18 +124,18 @@ impl Rule {
     fn is_variadic(self) -> bool {
         matches!(
             self,
-            Rule::VariadicInt128
-                | Rule::VariadicWideBitInt
-                | Rule::VariadicOddVector
-                | Rule::VariadicAlignedEmpty
-                | Rule::VariadicPackedScalar
-                | Rule::VariadicRealignedFloat
-                | Rule::VariadicAggregate
+            ShapeRule::VariadicInt128
+                | ShapeRule::VariadicWideBitInt
+                | ShapeRule::VariadicOddVector
+                | ShapeRule::VariadicAlignedEmpty
+                | ShapeRule::VariadicPackedScalar
+                | ShapeRule::VariadicRealignedFloat
+                | ShapeRule::VariadicAggregate
         )
     }
 }
 
-impl fmt::Display for Rule {
+impl fmt::Display for ShapeRule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
     }
@@ -147,7 +147,7 @@ pub struct Rules {
     declared: Layouts,
     c_forms: CForms,
     /// Keyed by the address of a named type's layout, which `Layouts` keeps alive.
-    done: HashMap<(Rule, usize), bool>,
+    done: HashMap<(ShapeRule, usize), bool>,
 }
 
 impl Rules {
@@ -161,14 +161,20 @@ impl Rules {
     }
 
     /// Whether a parameter or the result has the rule's shape.
-    pub fn covers(&mut self, rule: Rule, signature: &Signature) -> bool {
+    pub fn covers(&mut self, rule: ShapeRule, signature: &Signature) -> bool {
         !self.reach(rule, signature).is_empty()
     }
 
     /// Whether the faults that these rules describe account for all of a finding's blame.
-    pub fn explain(&mut self, rules: &[Rule], signature: &Signature, kind: Kind, blame: &[Blame]) -> bool {
+    pub fn explain(
+        &mut self,
+        rules: &[ShapeRule],
+        signature: &Signature,
+        kind: Kind,
+        blame: &[Blame],
+    ) -> bool {
         // `TenSlots` explains an encoder's refusal to give a string, but not a wrong string.
-        let is_about_values = |rule: &&Rule| kind != Kind::Encoder || **rule != Rule::TenSlots;
+        let is_about_values = |rule: &&ShapeRule| kind != Kind::Encoder || **rule != ShapeRule::TenSlots;
         let mut suspects = vec![false; signature.types().count()];
         for &rule in rules.iter().filter(is_about_values) {
             self.reach(rule, signature).into_iter().for_each(|index| suspects[index] = true);
@@ -185,7 +191,7 @@ impl Rules {
     }
 
     /// The positions of the values that the rule's fault can harm.
-    fn reach(&mut self, rule: Rule, signature: &Signature) -> Vec<usize> {
+    fn reach(&mut self, rule: ShapeRule, signature: &Signature) -> Vec<usize> {
         let positions = rule.positions(signature);
         let candidates = signature.types().enumerate().filter(|(index, _)| positions.contains(index));
         let mut reached: Vec<_> =
@@ -198,7 +204,7 @@ impl Rules {
         reached
     }
 
-    fn covers_type(&mut self, rule: Rule, ty: &Type) -> bool {
+    fn covers_type(&mut self, rule: ShapeRule, ty: &Type) -> bool {
         let Some(views) = self.read(ty) else { return false };
         if !matches!(ty, Type::Named(_)) {
             return rule.holds(&views);

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::rules::Rules;
-use super::{Divergence, Known, Scope};
+use super::{Covered, Divergence, Known};
 use crate::finding::{Blame, Call, Coverage, Finding, Kind, Outcome, SignatureRow, Tool, Trial};
 use crate::model::{Skipped, Target};
 
@@ -84,7 +84,7 @@ impl Report {
             untried,
             remarks,
         } = outcome;
-        let mut matcher = Matcher::new(known, target.unwrap_or(Target::WASM32));
+        let mut matcher = KnownMatcher::new(known, target.unwrap_or(Target::WASM32));
         let findings: Vec<Judged> = findings.into_iter().map(|finding| matcher.judge(finding)).collect();
         let stale = matcher.stale(&trials);
         let (known, failed): (Vec<_>, Vec<_>) =
@@ -144,13 +144,13 @@ impl Report {
 impl Known {
     /// For each finding, the entry that excuses it, or else the first that matches.
     pub fn matching_entries(&self, findings: &[Finding], target: Target) -> Vec<Option<EntryId>> {
-        let mut matcher = Matcher::new(self, target);
+        let mut matcher = KnownMatcher::new(self, target);
         findings.iter().map(|finding| matcher.best_match(finding)).collect()
     }
 }
 
 /// Entries are named by their index in `entries`.
-struct Matcher<'a> {
+struct KnownMatcher<'a> {
     entries: &'a [Arc<Divergence>],
     by_subject: HashMap<&'a str, Vec<usize>>,
     structural: Vec<usize>,
@@ -158,20 +158,20 @@ struct Matcher<'a> {
     rules: Rules,
 }
 
-impl<'a> Matcher<'a> {
-    fn new(known: &'a Known, target: Target) -> Matcher<'a> {
+impl<'a> KnownMatcher<'a> {
+    fn new(known: &'a Known, target: Target) -> KnownMatcher<'a> {
         let entries = known.entries.as_slice();
         let (mut by_subject, mut structural) = (HashMap::<_, Vec<_>>::new(), Vec::new());
         for (index, entry) in entries.iter().enumerate() {
             match &entry.scope {
-                Scope::Rules(_) => structural.push(index),
-                Scope::Subjects(names) => {
+                Covered::Rules(_) => structural.push(index),
+                Covered::Subjects(names) => {
                     names.iter().for_each(|name| by_subject.entry(name.as_str()).or_default().push(index));
                 }
             }
         }
         let matched = vec![false; entries.len()];
-        Matcher { entries, by_subject, structural, matched, rules: Rules::new(target) }
+        KnownMatcher { entries, by_subject, structural, matched, rules: Rules::new(target) }
     }
 
     fn judge(&mut self, finding: Finding) -> Judged {
@@ -226,8 +226,8 @@ impl<'a> Matcher<'a> {
             let mut rules = Vec::new();
             for &index in indices {
                 match &self.entries[index].scope {
-                    Scope::Subjects(_) => return true,
-                    Scope::Rules(its) => rules.extend(its),
+                    Covered::Subjects(_) => return true,
+                    Covered::Rules(its) => rules.extend(its),
                 }
             }
             let call = finding.call.as_ref();
@@ -258,8 +258,8 @@ impl<'a> Matcher<'a> {
         applies: impl Fn(&Divergence) -> bool,
     ) -> Vec<usize> {
         let mut covers = |entry: &Divergence| match &entry.scope {
-            Scope::Subjects(_) => true,
-            Scope::Rules(rules) => {
+            Covered::Subjects(_) => true,
+            Covered::Rules(rules) => {
                 call.is_some_and(|call| rules.iter().any(|&rule| self.rules.covers(rule, &call.signature)))
             }
         };
@@ -273,7 +273,7 @@ impl<'a> Matcher<'a> {
 
 fn would_have_excused(entry: &Divergence, trial: &Trial) -> bool {
     // A compiler that passes a shape its own way still agrees with itself.
-    let lacks_peer = matches!(entry.scope, Scope::Rules(_))
+    let lacks_peer = matches!(entry.scope, Covered::Rules(_))
         && entry
             .tool_pattern
             .as_ref()

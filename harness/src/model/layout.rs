@@ -76,7 +76,7 @@ pub struct Layouts {
 const MAX_SIZE: u64 = 1 << 40;
 
 /// Fields with the room they take.
-struct Extent {
+struct PlacedFields {
     fields: Vec<Placed>,
     end: u64,
     align: u64,
@@ -174,8 +174,8 @@ impl Layouts {
         Ok(Layout { ty: Type::Named(decl.clone()), size, align, parts })
     }
 
-    fn in_sequence(&mut self, owner: &Decl, fields: &[Field], start: u64) -> Result<Extent> {
-        let mut extent = Extent { fields: Vec::new(), end: start, align: 1 };
+    fn in_sequence(&mut self, owner: &Decl, fields: &[Field], start: u64) -> Result<PlacedFields> {
+        let mut extent = PlacedFields { fields: Vec::new(), end: start, align: 1 };
         for field in fields {
             let layout = self.of(&field.ty)?;
             let (end, align) = (extent.end, layout.align_within(owner));
@@ -199,8 +199,8 @@ impl Layouts {
         Ok(extent)
     }
 
-    fn overlaid(&mut self, owner: &Decl, members: &[Field]) -> Result<Extent> {
-        let mut extent = Extent { fields: Vec::new(), end: 0, align: 1 };
+    fn overlaid(&mut self, owner: &Decl, members: &[Field]) -> Result<PlacedFields> {
+        let mut extent = PlacedFields { fields: Vec::new(), end: 0, align: 1 };
         for member in members {
             let layout = self.of(&member.ty)?;
             extent.end = extent.end.max(layout.size);

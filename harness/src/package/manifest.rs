@@ -24,14 +24,14 @@ pub struct Selection {
 pub struct Package {
     /// As for `cargo --package`.
     pub spec: String,
-    pub settings: Settings,
+    pub settings: PackageSettings,
     pub(super) selection: Selection,
     pub(super) manifest: PathBuf,
     pub(super) workspace: PathBuf,
     /// For a dependency: the member that `manifest` describes, if it describes one.
-    pub(super) dependent: Option<Member>,
+    pub(super) dependent: Option<WorkspaceMember>,
     /// Set if the package is an unpacked library from a registry.
-    pub(super) published: Option<Member>,
+    pub(super) published: Option<WorkspaceMember>,
     pub(super) is_binary: bool,
 }
 
@@ -39,7 +39,7 @@ pub struct Package {
 /// read.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct Settings {
+pub struct PackageSettings {
     pub headers: Vec<PathBuf>,
     pub clang_flags: Vec<String>,
     #[serde(deserialize_with = "target")]
@@ -51,11 +51,11 @@ pub struct Settings {
 #[derive(Deserialize)]
 struct Workspace {
     workspace_root: PathBuf,
-    packages: Vec<Member>,
+    packages: Vec<WorkspaceMember>,
 }
 
 #[derive(Clone, Deserialize)]
-pub(super) struct Member {
+pub(super) struct WorkspaceMember {
     pub name: String,
     pub features: serde_json::Map<String, serde_json::Value>,
     pub manifest_path: PathBuf,
@@ -99,12 +99,12 @@ impl Package {
         })?;
 
         let member = members.iter().find(|member| spec.split('@').next() == Some(&member.name));
-        let mut settings = member.or(own).map(Member::settings).transpose()?.unwrap_or_default();
+        let mut settings = member.or(own).map(WorkspaceMember::settings).transpose()?.unwrap_or_default();
         if member.is_none() {
             // These settings describe the C side of the manifest's own package, and not that of a dependency.
             (settings.headers, settings.clang_flags) = Default::default();
         }
-        let is_binary = member.map(Member::is_binary).transpose()?.unwrap_or(false);
+        let is_binary = member.map(WorkspaceMember::is_binary).transpose()?.unwrap_or(false);
         Ok(Package {
             is_binary,
             published: member.filter(|_| is_published && !is_binary).cloned(),
@@ -141,7 +141,7 @@ pub(super) fn default_cargo() -> PathBuf {
     std::env::var_os("CARGO").map_or("cargo".into(), PathBuf::from)
 }
 
-impl Member {
+impl WorkspaceMember {
     fn is_binary(&self) -> Result<bool> {
         let kinds = || self.targets.iter().flat_map(|target| &target.kind);
         match kinds().any(|kind| kind.ends_with("lib")) {
@@ -155,7 +155,7 @@ impl Member {
     }
 
     /// From the file rather than from Cargo, so that a mistake has a line.
-    fn settings(&self) -> Result<Settings> {
+    fn settings(&self) -> Result<PackageSettings> {
         #[derive(Default, Deserialize)]
         #[serde(default)]
         struct Manifest {
@@ -169,14 +169,14 @@ impl Member {
         #[derive(Default, Deserialize)]
         #[serde(default, rename_all = "kebab-case")]
         struct Metadata {
-            wasm_abi: Settings,
+            wasm_abi: PackageSettings,
         }
 
         let path = Source::short_path(&self.manifest_path);
         let manifest: Manifest = stored::parse(&Source::load(&path)?, u64::MAX)?;
-        let Settings { headers, clang_flags, target, known } = manifest.package.metadata.wasm_abi;
+        let PackageSettings { headers, clang_flags, target, known } = manifest.package.metadata.wasm_abi;
         let folder = path.parent().unwrap_or(&path);
-        Ok(Settings {
+        Ok(PackageSettings {
             headers: headers.iter().map(|header| folder.join(header)).collect(),
             clang_flags: with_absolute_paths(&clang_flags, self.manifest_path.parent().unwrap_or(folder)),
             known: known.map(|known| folder.join(known)),

@@ -91,7 +91,7 @@ impl RunError {
     }
 }
 
-enum Ending {
+enum ChildEnd {
     Exited(Output),
     TimedOut,
     TooMuchOutput,
@@ -117,14 +117,14 @@ pub fn run_with_input(command: &mut Command, input: &[u8], limit: Duration) -> R
         shortage => shortage,
     })?;
     match supervise(command, streams, limit) {
-        Ok(Ending::Exited(output)) => match output.status.success() {
+        Ok(ChildEnd::Exited(output)) => match output.status.success() {
             false if let Some(said) = shortage_in(&output.stderr) => {
                 Err(RunError::Shortage { program, said })
             }
             _ => Ok(output),
         },
-        Ok(Ending::TimedOut) => Err(RunError::TimedOut { program, limit }),
-        Ok(Ending::TooMuchOutput) => Err(RunError::TooMuchOutput { program }),
+        Ok(ChildEnd::TimedOut) => Err(RunError::TimedOut { program, limit }),
+        Ok(ChildEnd::TooMuchOutput) => Err(RunError::TooMuchOutput { program }),
         Err(error) => Err(RunError::of(program, error)),
     }
 }
@@ -145,16 +145,16 @@ fn supervise(
     command: &mut Command,
     [stdin, stdout, stderr]: [File; 3],
     limit: Duration,
-) -> io::Result<Ending> {
+) -> io::Result<ChildEnd> {
     let mut child = spawn(command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?))?;
     let is_flooding =
         || [&stdout, &stderr].iter().any(|it| it.metadata().is_ok_and(|it| it.len() > OUTPUT_LIMIT));
     let status = wait(&mut child, limit, is_flooding)?;
     stop(&mut child)?;
     Ok(match status {
-        _ if is_flooding() => Ending::TooMuchOutput,
-        Some(status) => Ending::Exited(Output { status, stdout: read(stdout)?, stderr: read(stderr)? }),
-        None => Ending::TimedOut,
+        _ if is_flooding() => ChildEnd::TooMuchOutput,
+        Some(status) => ChildEnd::Exited(Output { status, stdout: read(stdout)?, stderr: read(stderr)? }),
+        None => ChildEnd::TimedOut,
     })
 }
 

@@ -9,7 +9,7 @@ use crate::finding::{CheckKind, Tool};
 use crate::known::{Judged, Report};
 use crate::model::Location;
 
-pub type Pair<'a> = [&'a Arc<Tool>; 2];
+pub type ToolPair<'a> = [&'a Arc<Tool>; 2];
 
 /// In order of severity: a cell or a row takes the worst that applies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -24,7 +24,7 @@ pub enum RowState {
 #[derive(Default)]
 pub struct Matrix<'a> {
     /// Each caller and callee. There are none if the suite tried no pairs.
-    pub columns: Vec<Pair<'a>>,
+    pub columns: Vec<ToolPair<'a>>,
     pub rows: Vec<Row<'a>>,
     indices: HashMap<(Option<&'a str>, &'a str), usize>,
 }
@@ -138,7 +138,7 @@ impl<'a> Matrix<'a> {
         }
     }
 
-    fn column(&mut self, pair: Pair<'a>) -> usize {
+    fn column(&mut self, pair: ToolPair<'a>) -> usize {
         self.columns.iter().position(|column| *column == pair).unwrap_or_else(|| {
             self.columns.push(pair);
             self.columns.len() - 1

@@ -20,7 +20,7 @@ pub struct CallFile {
     layouts: Vec<String>,
     places: Vec<Addresses>,
     watch: Option<Watch>,
-    rounds: Vec<Round>,
+    rounds: Vec<ReplayedRound>,
 }
 
 #[derive(Serialize)]
@@ -32,7 +32,7 @@ struct Addresses {
 }
 
 #[derive(Serialize)]
-struct Round {
+struct ReplayedRound {
     /// The tops of the caller's and the callee's stacks.
     stacks: [u64; 2],
     /// In hex, with `..` for padding.
@@ -82,7 +82,10 @@ pub fn describe(pair: &Pair, arena: &Arena, types: &TypeTable) -> CallFile {
 
     let round = |(number, values): (usize, Vec<Value>)| {
         let stacks = arena.stacks(function, number);
-        Round { stacks: [stacks.caller.end, stacks.callee.end], values: values.iter().map(hex).collect() }
+        ReplayedRound {
+            stacks: [stacks.caller.end, stacks.callee.end],
+            values: values.iter().map(hex).collect(),
+        }
     };
     let addresses = |place: &Place| Addresses {
         name: place.role.to_string(),

@@ -2,7 +2,7 @@
 
 use super::SoloProbe;
 use super::call::CallFile;
-use super::script::{EXIT_CODES, Script, Unit};
+use super::script::{CompileUnit, EXIT_CODES, ShellScript};
 use crate::call::Arena;
 use crate::finding::{Finding, Reproducer, Sides};
 use crate::probe::{Function, ProbeSource};
@@ -27,7 +27,7 @@ impl Reproducer {
         let arena = Arena::new([function].into_iter(), 2, DATA_BYTES);
         let unit = |Excerpt { toolchain, text }, output, module| {
             let source = ProbeSource::of_pieces([(None, text)], Vec::new());
-            Unit::new(&SoloProbe { toolchain, function, source }, output, 0, arena.data_base(module))
+            CompileUnit::new(&SoloProbe { toolchain, function, source }, output, 0, arena.data_base(module))
         };
         let (first, second) = excerpts.split();
         let target = first.toolchain.target();
@@ -37,7 +37,7 @@ impl Reproducer {
         };
         let verdict =
             format!("{EXIT_CODES}\n\nEach compiler works out {number}, and `run.mjs` compares the two.");
-        Script::joining(units, CallFile::of_number(&arena, number, target).to_json(), verdict)
+        ShellScript::joining(units, CallFile::of_number(&arena, number, target).to_json(), verdict)
             .into_reproducer(finding)
     }
 }

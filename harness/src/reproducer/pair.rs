@@ -1,7 +1,7 @@
 //! What to build and run for each kind of finding.
 
 use super::call::describe;
-use super::script::{EXIT_CODES, Script, Unit};
+use super::script::{CompileUnit, EXIT_CODES, ShellScript};
 use crate::call::{Arena, Symptom, Travel, Value};
 use crate::finding::{Finding, Reproducer};
 use crate::model::{ValueType, WasmType};
@@ -49,7 +49,7 @@ impl Reproducer {
         let types = &caller.source.types;
         let arena = arena(caller, types);
         let unit = |side: &SoloProbe, output, module| {
-            Unit::new(side, output, finding.opt.unwrap_or(0), arena.data_base(module))
+            CompileUnit::new(side, output, finding.opt.unwrap_or(0), arena.data_base(module))
         };
         let units = [unit(caller, "caller.wasm", 0), unit(callee, "callee.wasm", 1)];
         let call = describe(pair, &arena, types);
@@ -59,16 +59,16 @@ impl Reproducer {
              over one memory, with the values in `call.json`.",
             if call.is_unseen() { UNSEEN } else { EXIT_CODES },
         );
-        Script::joining(units, call.to_json(), verdict).into_reproducer(finding)
+        ShellScript::joining(units, call.to_json(), verdict).into_reproducer(finding)
     }
 
     /// For a compiler that refuses a function.
     pub fn of_refusal(finding: &Finding, side: &SoloProbe) -> Reproducer {
         let data_base = arena(side, &TypeTable::default()).data_base(0);
-        let unit = Unit::new(side, "compiler.wasm", finding.opt.unwrap_or(0), data_base);
+        let unit = CompileUnit::new(side, "compiler.wasm", finding.opt.unwrap_or(0), data_base);
         let empty = Function::EMPTY;
         let node_check = if side.toolchain.target().pointer_size == 8 { NEEDS_MEMORY64 } else { "" };
-        let control = Unit::control(&SoloProbe::generated(side.toolchain, &empty), data_base);
+        let control = CompileUnit::control(&SoloProbe::generated(side.toolchain, &empty), data_base);
         let commands = format!(
             r#"# A compiler that cannot build an empty function says nothing about this one.
 {} || exit 2
@@ -83,14 +83,19 @@ assert(WebAssembly.Module.imports(wasm).some((it) => it.module == "peer"), "the 
             control.command, unit.command
         );
         let verdict = format!("{EXIT_CODES} If the compiler hangs, so does the script.");
-        Script { sources: vec![unit.source, control.source], commands, verdict, variables: &["COMPILER"] }
-            .into_reproducer(finding)
+        ShellScript {
+            sources: vec![unit.source, control.source],
+            commands,
+            verdict,
+            variables: &["COMPILER"],
+        }
+        .into_reproducer(finding)
     }
 
     /// For a signature string that implies another wasm type than clang emits.
     pub fn of_string(finding: &Finding, clang: &SoloProbe, implied: &WasmType) -> Reproducer {
         let data_base = arena(clang, &TypeTable::default()).data_base(0);
-        let unit = Unit::new(clang, "compiler.s", 0, data_base);
+        let unit = CompileUnit::new(clang, "compiler.s", 0, data_base);
         let list =
             |types: &[ValueType]| types.iter().map(ValueType::to_string).collect::<Vec<_>>().join(", ");
         let commands = format!(
@@ -109,8 +114,13 @@ echo "the compiler emits $emitted"
         );
         let verdict =
             "It exits with 1 while the compiler's `.functype` differs from the type that the string implies.";
-        Script { sources: vec![unit.source], commands, verdict: verdict.to_owned(), variables: &["COMPILER"] }
-            .into_reproducer(finding)
+        ShellScript {
+            sources: vec![unit.source],
+            commands,
+            verdict: verdict.to_owned(),
+            variables: &["COMPILER"],
+        }
+        .into_reproducer(finding)
     }
 }
 

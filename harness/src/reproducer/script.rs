@@ -5,12 +5,12 @@ use crate::finding::{File, Finding, Reproducer};
 use crate::toolchain::{Job, Recipe};
 
 /// One source file and the command that compiles it.
-pub struct Unit {
+pub struct CompileUnit {
     pub source: File,
     pub command: String,
 }
 
-pub struct Script {
+pub struct ShellScript {
     pub sources: Vec<File>,
     pub commands: String,
     /// What the exit code means, in a paragraph.
@@ -22,43 +22,43 @@ pub struct Script {
 pub const EXIT_CODES: &str =
     "It exits with 1 while the fault is there, 0 once it is gone, and 2 if it cannot tell.";
 
-impl Unit {
+impl CompileUnit {
     /// `output` is a file name, whose stem also names the source and the variable.
-    pub fn new(side: &SoloProbe, output: &str, opt: u8, data_base: u64) -> Unit {
+    pub fn new(side: &SoloProbe, output: &str, opt: u8, data_base: u64) -> CompileUnit {
         let variable = output.split('.').next().unwrap_or_default().to_uppercase();
-        Unit::with_variable(side, output, &variable, opt, data_base)
+        CompileUnit::with_variable(side, output, &variable, opt, data_base)
     }
 
     /// A second source for `COMPILER`.
-    pub fn control(side: &SoloProbe, data_base: u64) -> Unit {
-        Unit::with_variable(side, "control.wasm", "COMPILER", 0, data_base)
+    pub fn control(side: &SoloProbe, data_base: u64) -> CompileUnit {
+        CompileUnit::with_variable(side, "control.wasm", "COMPILER", 0, data_base)
     }
 
-    fn with_variable(side: &SoloProbe, output: &str, variable: &str, opt: u8, data_base: u64) -> Unit {
+    fn with_variable(side: &SoloProbe, output: &str, variable: &str, opt: u8, data_base: u64) -> CompileUnit {
         let SoloProbe { toolchain, source, .. } = side;
         let stem = output.split('.').next().unwrap_or_default();
         let extension = toolchain.source_file().rsplit('.').next().unwrap_or_default();
         let name = format!("{stem}.{extension}");
         let recipe = Recipe { variable, source: &name, output };
         let command = toolchain.recipe(&Job { source: &source.text, opt, data_base }, &recipe);
-        Unit { source: File::new(name, &source.text), command }
+        CompileUnit { source: File::new(name, &source.text), command }
     }
 }
 
-impl Script {
+impl ShellScript {
     /// Builds a caller and a callee, and has Node do with them what `call` says.
-    pub fn joining(units: [Unit; 2], call: String, verdict: String) -> Script {
+    pub fn joining(units: [CompileUnit; 2], call: String, verdict: String) -> ShellScript {
         let builds: String = units.iter().map(|unit| format!("{} || exit 2\n\n", unit.command)).collect();
         let commands = format!(
             "{builds}command -v node >/dev/null || {{ echo 'needs Node' >&2; exit 2; }}\nnode run.mjs\n"
         );
         let mut sources = Vec::from(units.map(|unit| unit.source));
         sources.extend([File::new("run.mjs", include_str!("run.mjs")), File::new("call.json", call)]);
-        Script { sources, commands, verdict, variables: &["CALLER", "CALLEE"] }
+        ShellScript { sources, commands, verdict, variables: &["CALLER", "CALLEE"] }
     }
 
     pub fn into_reproducer(self, finding: &Finding) -> Reproducer {
-        let Script { mut sources, commands, verdict, variables } = self;
+        let ShellScript { mut sources, commands, verdict, variables } = self;
         let variables: Vec<_> = variables.iter().map(|name| format!("`{name}`")).collect();
         let usage = format!(
             "\n## Reproducing it\n\nRun `sh run.sh`. {verdict}\n\n\

@@ -41,7 +41,8 @@ fn wrapper(name: &str, edit: &str) -> (TempDir, String) {
 }
 
 fn findings(case: &str, commands: &[String]) -> Vec<Finding> {
-    let toolchains = &toolchain::select(&toolchain::Selection { commands, ..Default::default() }).unwrap();
+    let toolchains =
+        &toolchain::select(&toolchain::ToolchainChoice { commands, ..Default::default() }).unwrap();
     let options = Options { opts: &[0], reproducers: true, progress: &|_, _| {} };
     pair::check_cases(&cases(case), &Toolset::of(toolchains), &options).unwrap().findings
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::rust_library::Library;
+use super::rust_library::RustLibrary;
 use super::{ToolError, Toolchain, rustc};
 
 impl Toolchain {
@@ -27,7 +27,7 @@ impl Toolchain {
             }
         }
         flags.push("-Zalways-encode-mir".to_owned());
-        flags.extend(self.setup.library.iter().map(Library::search_flag));
+        flags.extend(self.setup.library.iter().map(RustLibrary::search_flag));
         flags
     }
 

@@ -7,10 +7,10 @@ use std::time::Duration;
 use semver::Version;
 
 use super::cache::{Moment, RealCommand, is_binary};
-use super::clang::Plan;
+use super::clang::DriverPlan;
 use super::flag_files::Syntax;
 use super::libc::SearchPaths;
-use super::rust_library::Library;
+use super::rust_library::RustLibrary;
 use super::{Diagnostic, Job, Language, ToolError, Toolchain, clang, rustc, zig};
 use crate::model::Target;
 use crate::probe::{Emitter, LAYOUTS};
@@ -87,13 +87,13 @@ pub struct Setup {
     /// Whether the command runs `program` with no wrapper on the way.
     pub is_direct: bool,
     /// What clang would run for a probe.
-    pub plan: Option<Arc<Plan>>,
+    pub plan: Option<Arc<DriverPlan>>,
     /// Where clang has said that it looks for headers.
     pub search_paths: SearchPaths,
     /// The linker, if it is a separate install.
     pub linker: Option<PathBuf>,
     /// Rust's library, where it has to be built from source.
-    pub library: Option<Library>,
+    pub library: Option<RustLibrary>,
     /// Variables that keep the command the same compiler in any folder.
     pub environment: Vec<(&'static str, String)>,
 }

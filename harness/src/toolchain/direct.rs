@@ -1,7 +1,7 @@
 //! Using a compiler on text that is not a probe.
 
 use super::compiler::time_limit;
-use super::rust_library::Library;
+use super::rust_library::RustLibrary;
 use super::{Language, ToolError, Toolchain};
 use crate::process::{self, Output};
 
@@ -42,7 +42,7 @@ impl Toolchain {
         // rustc refuses a long option that is given twice.
         let is_unset =
             |flag: &&&str| !own_flags.iter().any(|own| own.split('=').next() == flag.split('=').next());
-        command.args(self.setup.library.iter().map(Library::search_flag));
+        command.args(self.setup.library.iter().map(RustLibrary::search_flag));
         command.args(ours.iter().filter(is_unset)).args(own_flags).args(flags);
         command.envs(variables.iter().cloned());
         command.envs(self.environment()).env_remove("CPATH").env_remove("C_INCLUDE_PATH");

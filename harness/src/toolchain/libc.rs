@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use tempfile::TempDir;
 
-use super::clang::Plan;
+use super::clang::DriverPlan;
 use super::discover::setting;
 use super::{ToolError, Toolchain, emscripten, sdk, time_limit};
 use crate::model::Target;
@@ -85,7 +85,7 @@ impl Toolchain {
         // A bad flag is reported when the header is read.
         let plan = process::run(command.args(["-###", "-E", "-x", "c", "-"]), time_limit()?)
             .map_err(|error| ToolError::Run { error, remedy: self.compiler.remedy })?;
-        let plan = Plan::read(&self.command, plan.stderr);
+        let plan = DriverPlan::read(&self.command, plan.stderr);
         let values = |option| plan.values(option).map(PathBuf::from);
         let Some(sysroot) = values("-isysroot").next_back() else { return Ok((None, Vec::new())) };
         let folders = values("-internal-isystem").filter(|it| it.starts_with(&sysroot) && has_headers(it));

@@ -48,7 +48,7 @@ pub use libc::Libc;
 pub use libclang::{choose_libclang, libclang, libclang_candidates};
 pub use readiness::{Readiness, TargetStatus, targets};
 pub use recipe::Recipe;
-pub use select::{Selection, reference, select};
+pub use select::{ToolchainChoice, reference, select};
 pub use survey::{Requirement, Status, survey};
 
 use crate::finding::Tool;

@@ -13,7 +13,7 @@ use super::compiler::{
 };
 use super::discover::Environment;
 use super::flag_files::Syntax;
-use super::rust_library::Library;
+use super::rust_library::RustLibrary;
 use super::rustup::Launcher;
 use super::{Diagnostic, Language, ToolError, Toolchain};
 use crate::model::Target;
@@ -90,7 +90,7 @@ fn inspect(command: &CommandLine, inquiry: Inquiry) -> Result<Setup, ToolError> 
     (setup.program, setup.is_direct) = (Some(program.clone()), *is_direct);
     setup.environment.extend(launcher.pin(sysroot));
     if !is_installed(&triple) {
-        setup.library = Some(Library::of(command, sysroot, &setup)?);
+        setup.library = Some(RustLibrary::of(command, sysroot, &setup)?);
     }
     // rustc cannot link a library that is only metadata. For Emscripten it would link with emcc, which
     // is slow and which a probe does not need.
@@ -168,7 +168,7 @@ fn flags(request: &Request) -> Vec<String> {
         "codegen-units=1",
     ];
     flags.extend(codegen.map(|option| format!("-C{option}")));
-    flags.extend(request.setup.library.iter().map(Library::search_flag));
+    flags.extend(request.setup.library.iter().map(RustLibrary::search_flag));
     let output = if stops_at_object(request) {
         // The object must not need the `memcpy` of a library, or an Emscripten loader to place it.
         let options = ["--emit=obj", "-Ctarget-feature=+bulk-memory", "-Crelocation-model=static"];

@@ -13,7 +13,7 @@ use crate::process::CommandLine;
 
 /// What the user asked for.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Selection<'a> {
+pub struct ToolchainChoice<'a> {
     /// With none, clang and rustc are looked for.
     pub commands: &'a [String],
     pub target: Option<Target>,
@@ -29,8 +29,9 @@ pub struct Selection<'a> {
 /// The toolchains of one run, ready to build, with the reference first and no two tools alike.
 ///
 /// A lone command that is not a clang is compared with the discovered clang.
-pub fn select(selection: &Selection) -> Result<Vec<Toolchain>, ToolError> {
-    let Selection { commands, target, needs_clang, is_clang_enough, clang_flags, uses_cache } = *selection;
+pub fn select(selection: &ToolchainChoice) -> Result<Vec<Toolchain>, ToolError> {
+    let ToolchainChoice { commands, target, needs_clang, is_clang_enough, clang_flags, uses_cache } =
+        *selection;
     let inquiry = Inquiry { target, uses_cache, prefers_unknown: false };
     let environment = |inquiry| Environment { inquiry, ..Environment::of_process() };
     let mut toolchains = if commands.is_empty() && !is_clang_enough {

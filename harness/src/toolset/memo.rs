@@ -7,9 +7,9 @@ use crate::toolchain::{BuildError, Diagnostic, Job, Toolchain};
 
 /// What each command made of each source: a module, or its errors.
 #[derive(Default)]
-pub struct Memo(Mutex<HashMap<(String, blake3::Hash), Built>>);
+pub struct Memo(Mutex<HashMap<(String, blake3::Hash), BuildResult>>);
 
-type Built = Result<Vec<u8>, Vec<Diagnostic>>;
+type BuildResult = Result<Vec<u8>, Vec<Diagnostic>>;
 
 impl Memo {
     pub fn module(&self, toolchain: &Toolchain, job: &Job) -> Result<Vec<u8>, BuildError> {

@@ -15,7 +15,7 @@ use crate::cache_store::Store;
 use crate::call::{Backend, Engine};
 use crate::finding::{Finding, Outcome, Rule, Tool};
 use crate::model::{Result, Target};
-use crate::toolchain::{self, BuildError, Job, Language, Selection, Toolchain};
+use crate::toolchain::{self, BuildError, Job, Language, Toolchain, ToolchainChoice};
 
 #[derive(Clone)]
 pub struct Toolset {
@@ -71,7 +71,7 @@ impl Toolset {
                 let reference = toolchain::reference(commands.first().map(String::as_str))?;
                 vec![if uses_cache { reference.cached() } else { reference }]
             }
-            _ => toolchain::select(&Selection {
+            _ => toolchain::select(&ToolchainChoice {
                 commands,
                 target,
                 needs_clang,

@@ -21,20 +21,20 @@ const BITCODE: &str =
     "it is LLVM bitcode, which has no wasm signatures yet; build without LTO, or pass the linked module";
 
 /// One file, read.
-pub struct Input<'p> {
+pub struct InputFile<'p> {
     path: &'p Path,
     bytes: Vec<u8>,
 }
 
 /// What the inputs hold, in their order.
 #[derive(Default)]
-pub struct Contents<'a> {
+pub struct InputContents<'a> {
     pub units: Vec<Unit<'a>>,
     pub skipped: Vec<Skipped>,
 }
 
-impl<'p> Input<'p> {
-    pub fn read(path: &'p Path) -> Result<Input<'p>> {
+impl<'p> InputFile<'p> {
+    pub fn read(path: &'p Path) -> Result<InputFile<'p>> {
         let unreadable = |error| format_err!("cannot be read: {error}");
         let read = |file: fs::Metadata| match file {
             _ if file.is_dir() => bail!("it is a folder; name the binaries in it"),
@@ -45,25 +45,25 @@ impl<'p> Input<'p> {
             _ => fs::read(path).map_err(unreadable),
         };
         let bytes = fs::metadata(path).map_err(unreadable).and_then(read);
-        Ok(Input { path, bytes: bytes.map_err(|problem| format_err!("{}: {problem}", label(path)))? })
+        Ok(InputFile { path, bytes: bytes.map_err(|problem| format_err!("{}: {problem}", label(path)))? })
     }
 }
 
 /// The bytes of a file that must be one core module, and the tools that produced it.
 pub fn read_module(path: &Path) -> Result<(Vec<u8>, Vec<Arc<Tool>>)> {
-    let input = Input::read(path)?;
+    let input = InputFile::read(path)?;
     if input.bytes.starts_with(&MAGIC) {
         bail!("{}: it is an archive, not a WebAssembly binary", label(path));
     }
-    let units = Contents::of(std::slice::from_ref(&input))?.units;
+    let units = InputContents::of(std::slice::from_ref(&input))?.units;
     let producers = units.into_iter().flat_map(|unit| unit.producers).collect();
     Ok((input.bytes, producers))
 }
 
-impl<'a> Contents<'a> {
-    pub fn of(inputs: &'a [Input<'_>]) -> Result<Contents<'a>> {
-        let mut contents = Contents::default();
-        for Input { path, bytes } in inputs {
+impl<'a> InputContents<'a> {
+    pub fn of(inputs: &'a [InputFile<'_>]) -> Result<InputContents<'a>> {
+        let mut contents = InputContents::default();
+        for InputFile { path, bytes } in inputs {
             let file = label(path);
             if bytes.starts_with(&MAGIC) {
                 contents.add_archive(&file, bytes)?;
@@ -91,7 +91,7 @@ impl<'a> Contents<'a> {
                 .push(Skipped { subject: file.to_owned(), reason: "it contains no object files".to_owned() });
         }
         let (mut is_for_wasm, mut first_stray) = (false, None);
-        for Member { name, data } in members {
+        for ArchiveMember { name, data } in members {
             let member = format!("{file}({})", one_line(&String::from_utf8_lossy(name)));
             let Some(problem) = why_not_wasm(data) else {
                 is_for_wasm = true;
@@ -109,13 +109,13 @@ impl<'a> Contents<'a> {
     }
 }
 
-struct Member<'a> {
+struct ArchiveMember<'a> {
     name: &'a [u8],
     data: &'a [u8],
 }
 
 /// All but rustc's metadata.
-fn members(bytes: &[u8]) -> Result<Vec<Member<'_>>> {
+fn members(bytes: &[u8]) -> Result<Vec<ArchiveMember<'_>>> {
     let archive = ArchiveFile::parse(bytes)?;
     // Only the index can show that an archive was cut between two members.
     for symbol in archive.symbols()?.into_iter().flatten() {
@@ -128,7 +128,7 @@ fn members(bytes: &[u8]) -> Result<Vec<Member<'_>>> {
         let member = member?;
         let (name, data) = (member.name(), member.data(bytes)?);
         if !name.starts_with(b"lib.rmeta") {
-            members.push(Member { name, data });
+            members.push(ArchiveMember { name, data });
         }
     }
     Ok(members)

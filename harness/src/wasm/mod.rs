@@ -9,8 +9,8 @@ mod typed;
 mod unit;
 mod validate;
 
-pub use input::{Contents, Input, one_line, read_module};
+pub use input::{InputContents, InputFile, one_line, read_module};
 pub use interface::{Import, Interface};
 pub use typed::{address_add, address_const, encoded, load, memory_type, store};
-pub use unit::{Container, Item, Symbol, Unit};
+pub use unit::{Container, Symbol, SymbolKind, Unit};
 pub use validate::BadCall;

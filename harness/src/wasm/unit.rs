@@ -43,7 +43,7 @@ pub enum Container<'a> {
 pub struct Symbol<'a> {
     /// An undefined symbol may be imported under another name.
     pub name: &'a str,
-    pub item: Item,
+    pub item: SymbolKind,
     pub is_defined: bool,
     pub is_weak: bool,
     /// Directly, by its own unit. A module's imports count as called.
@@ -52,7 +52,7 @@ pub struct Symbol<'a> {
 
 /// What a symbol names.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Item {
+pub enum SymbolKind {
     /// With its index.
     Function(u32),
     Data,
@@ -88,7 +88,7 @@ impl<'a> Unit<'a> {
             body.get_operators_reader()?.read()?;
         }
         for symbol in &unit.symbols {
-            if let Item::Function(function) = symbol.item {
+            if let SymbolKind::Function(function) = symbol.item {
                 unit.sections.type_of(function)?;
             }
         }
@@ -115,21 +115,21 @@ impl<'a> Unit<'a> {
         };
         let (flags, item, name) = match symbol {
             SymbolInfo::Func { flags, index, name } => {
-                (flags, Item::Function(index), named(name, imports, index)?)
+                (flags, SymbolKind::Function(index), named(name, imports, index)?)
             }
-            SymbolInfo::Data { flags, name, .. } => (flags, Item::Data, name),
+            SymbolInfo::Data { flags, name, .. } => (flags, SymbolKind::Data, name),
             SymbolInfo::Global { flags, index, name } => {
-                (flags, Item::Global, named(name, imported_globals, index)?)
+                (flags, SymbolKind::Global, named(name, imported_globals, index)?)
             }
             SymbolInfo::Table { flags, index, name } => {
-                (flags, Item::Table, named(name, imported_tables, index)?)
+                (flags, SymbolKind::Table, named(name, imported_tables, index)?)
             }
             SymbolInfo::Event { flags, index, name } => {
-                (flags, Item::Tag, named(name, imported_tags, index)?)
+                (flags, SymbolKind::Tag, named(name, imported_tags, index)?)
             }
             SymbolInfo::Section { .. } => return Ok(()),
         };
-        if let Item::Function(function) = item {
+        if let SymbolKind::Function(function) = item {
             self.names.push((name, function));
         }
         if !flags.contains(SymbolFlags::BINDING_LOCAL) {
@@ -149,7 +149,7 @@ impl<'a> Unit<'a> {
         }
         let symbol = |name, function, is_defined: bool| Symbol {
             name,
-            item: Item::Function(function),
+            item: SymbolKind::Function(function),
             is_defined,
             is_weak: false,
             is_called: !is_defined,

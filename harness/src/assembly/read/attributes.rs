@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::cursor::Cursor;
-use super::names::Names;
+use super::names::TypeNames;
 use super::schema::Table;
 use super::tables::{Metadata, Token};
 use crate::assembly::{CharSet, MarshalAs, NativeType};
@@ -20,10 +20,10 @@ pub enum Attribute {
 }
 
 /// The arguments of each attribute, by what it is applied to.
-pub struct Attributes<'a>(HashMap<(Token, Attribute), Cursor<'a>>);
+pub struct CustomAttributes<'a>(HashMap<(Token, Attribute), Cursor<'a>>);
 
-impl<'a> Attributes<'a> {
-    pub fn new(metadata: &'a Metadata<'a>, names: &mut Names<'a>) -> Result<Attributes<'a>> {
+impl<'a> CustomAttributes<'a> {
+    pub fn new(metadata: &'a Metadata<'a>, names: &mut TypeNames<'a>) -> Result<CustomAttributes<'a>> {
         let mut owners = HashMap::new();
         for owner in metadata.rows(Table::TypeDef) {
             owners.extend(owner.children(5)?.map(|method| (method.token, owner.token)));
@@ -42,7 +42,7 @@ impl<'a> Attributes<'a> {
             arguments.rest = arguments.rest.get(2..).unwrap_or_default();
             found.insert((row.link(0)?, attribute), arguments);
         }
-        Ok(Attributes(found))
+        Ok(CustomAttributes(found))
     }
 
     pub fn has(&self, target: Token, attribute: Attribute) -> bool {

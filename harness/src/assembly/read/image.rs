@@ -6,7 +6,7 @@ use crate::model::{Result, bail, format_err};
 /// The position of the CLI header among the data directories.
 const CLI_DIRECTORY: u32 = 14;
 
-struct Section {
+struct PeSection {
     address: u32,
     size: u32,
     offset: u32,
@@ -50,9 +50,9 @@ pub fn metadata(file: &[u8]) -> Result<&[u8]> {
     follow(Cursor::at(cli, 8, "the CLI header")?, "the metadata")
 }
 
-fn section(table: &mut Cursor) -> Result<Section> {
+fn section(table: &mut Cursor) -> Result<PeSection> {
     let mut header = Cursor::at(table.take(40)?, 12, "")?;
-    Ok(Section { address: header.u32()?, size: header.u32()?, offset: header.u32()? })
+    Ok(PeSection { address: header.u32()?, size: header.u32()?, offset: header.u32()? })
 }
 
 fn cli_directory(optional: &[u8]) -> Result<Cursor<'_>> {

@@ -20,8 +20,8 @@ use super::{
     TypeName,
 };
 use crate::model::{Result, bail};
-use attributes::{Attribute, Attributes};
-use names::Names;
+use attributes::{Attribute, CustomAttributes};
+use names::TypeNames;
 use schema::Table;
 use signatures::Decoder;
 use tables::{Metadata, Row, Token};
@@ -40,8 +40,8 @@ const PARAM_OUT: u32 = 0x2;
 
 struct Reader<'a> {
     metadata: &'a Metadata<'a>,
-    names: Names<'a>,
-    attributes: Attributes<'a>,
+    names: TypeNames<'a>,
+    attributes: CustomAttributes<'a>,
     /// The rows of the tables that describe other rows, by their table and what they describe.
     details: HashMap<(Table, Token), Row<'a>>,
     generics: HashSet<Token>,
@@ -79,8 +79,8 @@ pub fn assembly(file: &[u8]) -> Result<Assembly> {
 
 impl<'a> Reader<'a> {
     fn new(metadata: &'a Metadata<'a>) -> Result<Reader<'a>> {
-        let mut names = Names::new(metadata)?;
-        let attributes = Attributes::new(metadata, &mut names)?;
+        let mut names = TypeNames::new(metadata)?;
+        let attributes = CustomAttributes::new(metadata, &mut names)?;
         let mut details = HashMap::new();
         for (table, parent) in [
             (Table::ClassLayout, 2),

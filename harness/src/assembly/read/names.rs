@@ -9,22 +9,27 @@ use crate::assembly::TypeName;
 use crate::model::limits::{Limit, MAX_NESTING};
 use crate::model::{Result, bail, format_err};
 
-pub struct Names<'a> {
+pub struct TypeNames<'a> {
     metadata: &'a Metadata<'a>,
     pub assembly: Arc<str>,
     enclosing: HashMap<Token, Token>,
     known: HashMap<Token, Arc<TypeName>>,
 }
 
-impl<'a> Names<'a> {
-    pub fn new(metadata: &'a Metadata<'a>) -> Result<Names<'a>> {
+impl<'a> TypeNames<'a> {
+    pub fn new(metadata: &'a Metadata<'a>) -> Result<TypeNames<'a>> {
         let assembly = metadata.rows(Table::Assembly).next();
         let assembly = assembly
             .ok_or_else(|| format_err!("it has a module without an assembly, which is not supported"))?
             .text(7)?
             .into();
         let enclosing = metadata.rows(Table::NestedClass).map(|row| Ok((row.link(0)?, row.link(1)?)));
-        Ok(Names { metadata, assembly, enclosing: enclosing.collect::<Result<_>>()?, known: HashMap::new() })
+        Ok(TypeNames {
+            metadata,
+            assembly,
+            enclosing: enclosing.collect::<Result<_>>()?,
+            known: HashMap::new(),
+        })
     }
 
     /// Of a `TypeDef` or a `TypeRef`.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::cursor::Cursor;
-use super::names::Names;
+use super::names::TypeNames;
 use super::schema::TYPE_DEF_OR_REF;
 use super::tables::Token;
 use crate::assembly::{Convention, Primitive, Signature, Type, TypeName, framework};
@@ -19,7 +19,7 @@ const CLASS: u8 = 0x12;
 const MODIFIERS: [u8; 2] = [0x1f, 0x20];
 
 pub struct Decoder<'a, 'b> {
-    pub names: &'b mut Names<'a>,
+    pub names: &'b mut TypeNames<'a>,
     pub blob: Cursor<'a>,
 }
 

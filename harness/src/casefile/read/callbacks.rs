@@ -8,8 +8,8 @@ use syn::spanned::Spanned;
 use super::cfg;
 use super::declarations::is_managed;
 use super::error::{Stop, gather, skip};
-use super::items::{ItemId, ItemKind, Items, Namespace, name_of};
-use super::library::Library;
+use super::items::{CaseItemKind, CaseItems, ItemId, Namespace, name_of};
+use super::library::LibraryItem;
 use super::measured;
 use super::mentions;
 use super::names::{Meaning, Names};
@@ -18,9 +18,9 @@ use crate::model::limits::{Limit, MAX_WASM_PARAMS};
 use crate::model::{Callback, Cases, LibraryType, Location, Result, Signature, Skipped};
 
 /// What one item's own syntax holds.
-struct Contents<'a> {
+struct ItemContents<'a> {
     id: ItemId,
-    items: &'a Items<'a>,
+    items: &'a CaseItems<'a>,
     /// Each with the names that lead to it, such as `::on_close`.
     pointers: Vec<(String, &'a syn::TypeFnPtr)>,
     mentioned: Vec<ItemId>,
@@ -35,12 +35,12 @@ pub fn add(
     names: &[String],
 ) -> Result<()> {
     let items = resolver.items;
-    let contents: Vec<_> = visible.iter().map(|&id| Contents::of(id, items, &resolver.names)).collect();
+    let contents: Vec<_> = visible.iter().map(|&id| ItemContents::of(id, items, &resolver.names)).collect();
     let mut holders = vec![Vec::new(); items.all.len()];
     for it in &contents {
         it.mentioned.iter().for_each(|&inner| holders[inner].push(it.id));
     }
-    for Contents { id, pointers, .. } in contents.into_iter().filter(|it| !it.pointers.is_empty()) {
+    for ItemContents { id, pointers, .. } in contents.into_iter().filter(|it| !it.pointers.is_empty()) {
         let reaches = mentions::closure(vec![id], &holders);
         let roots = visible.iter().filter(|&&root| reaches[root] && is_root[root]);
         let reached_by: Vec<_> = roots.map(|&root| (names[root].clone(), items.location(root))).collect();
@@ -62,21 +62,21 @@ pub fn add(
     Ok(())
 }
 
-impl<'a> Contents<'a> {
-    fn of(id: ItemId, items: &'a Items<'a>, names: &Names) -> Contents<'a> {
-        let mut it = Contents { id, items, pointers: Vec::new(), mentioned: Vec::new() };
+impl<'a> ItemContents<'a> {
+    fn of(id: ItemId, items: &'a CaseItems<'a>, names: &Names) -> ItemContents<'a> {
+        let mut it = ItemContents { id, items, pointers: Vec::new(), mentioned: Vec::new() };
         let item = &items.all[id];
         match item.kind {
-            ItemKind::Struct(syntax) => it.fields(&syntax.fields, "", names),
-            ItemKind::Union(syntax) => it.fields(&syntax.fields.named, "", names),
-            ItemKind::Enum(syntax) => {
+            CaseItemKind::Struct(syntax) => it.fields(&syntax.fields, "", names),
+            CaseItemKind::Union(syntax) => it.fields(&syntax.fields.named, "", names),
+            CaseItemKind::Enum(syntax) => {
                 for variant in syntax.variants.iter().filter(|it| cfg::is_on(&it.attrs, items.target)) {
                     it.fields(&variant.fields, &format!("::{}", name_of(&variant.ident)), names);
                 }
             }
-            ItemKind::Alias(syntax) => it.ty(&syntax.ty, "", names),
-            ItemKind::Variable(ty) => it.ty(ty, "", names),
-            ItemKind::Function { signature, .. } => {
+            CaseItemKind::Alias(syntax) => it.ty(&syntax.ty, "", names),
+            CaseItemKind::Variable(ty) => it.ty(ty, "", names),
+            CaseItemKind::Function { signature, .. } => {
                 for (index, input) in signature.inputs.iter().enumerate() {
                     match input {
                         syn::FnArg::Typed(param) if cfg::is_on(&param.attrs, items.target) => {
@@ -91,7 +91,7 @@ impl<'a> Contents<'a> {
                 it.result(&signature.output, "", names);
                 item.marks.variadic.iter().flatten().for_each(|ty| it.ty(ty, "::...", names));
             }
-            ItemKind::Opaque | ItemKind::Constant(_) => {}
+            CaseItemKind::Opaque | CaseItemKind::Constant(_) => {}
         }
         it
     }
@@ -125,7 +125,9 @@ impl<'a> Contents<'a> {
                 match (names.find(self.id, &it.path, Namespace::Types), mentions::arguments(&it.path).next())
                 {
                     (
-                        Meaning::Library(Library::Option | Library::NonNull | Library::Wrapper { .. }),
+                        Meaning::Library(
+                            LibraryItem::Option | LibraryItem::NonNull | LibraryItem::Wrapper { .. },
+                        ),
                         Some(syn::GenericArgument::Type(inner)),
                     ) => self.ty(inner, path, names),
                     (Meaning::Item(id), _) => self.mentioned.push(id),

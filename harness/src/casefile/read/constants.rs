@@ -7,7 +7,7 @@ use syn::{BinOp, Expr, Lit, UnOp};
 use super::error::{SpannedError, Stop, gather, skip};
 use super::items::{Namespace, path_text, segments};
 use super::names::Meaning;
-use super::resolver::{Resolver, Value};
+use super::resolver::{ItemValue, Resolver};
 use super::{library, mentions};
 use crate::model::{Scalar, Target, Type, scalar_size};
 
@@ -96,7 +96,7 @@ impl Resolver<'_> {
     fn named_constant(&mut self, path: &syn::Path) -> Result<Integer, Stop> {
         match self.names.find(self.current, path, Namespace::Values) {
             Meaning::Item(id) => match self.value(id)? {
-                Value::Constant(integer) => Ok(integer),
+                ItemValue::Constant(integer) => Ok(integer),
                 _ => skip(TOO_HARD),
             },
             Meaning::Outside(ref outside)

@@ -9,7 +9,7 @@ use super::cfg::{self, Holds};
 use super::constants::wrap;
 use super::error::{SpannedError, Stop, gather, skip};
 use super::items::{Item, name_of};
-use super::measured::{self, Measured};
+use super::measured::{self, SizedType};
 use super::resolver::Resolver;
 use crate::model::limits::{Limit, MAX_WASM_PARAMS};
 use crate::model::{
@@ -18,10 +18,10 @@ use crate::model::{
 };
 
 /// Fields, and the measure of each.
-type Fields = (Vec<Field>, Vec<Measured>);
+type MeasuredFields = (Vec<Field>, Vec<SizedType>);
 
 impl Resolver<'_> {
-    pub fn structure(&mut self, item: &Item, syntax: &syn::ItemStruct) -> Result<Measured, Stop> {
+    pub fn structure(&mut self, item: &Item, syntax: &syn::ItemStruct) -> Result<SizedType, Stop> {
         let fields = self.fields(&syntax.fields, AttributeSite::StructField);
         let (fields, mut parts) = self.with_repr(item, fields)?;
         let mut optional = None;
@@ -47,7 +47,7 @@ impl Resolver<'_> {
         Ok(measured)
     }
 
-    pub fn union(&mut self, item: &Item, syntax: &syn::ItemUnion) -> Result<Measured, Stop> {
+    pub fn union(&mut self, item: &Item, syntax: &syn::ItemUnion) -> Result<SizedType, Stop> {
         let members = self.fields(&syntax.fields.named, AttributeSite::Other);
         let (members, parts) = self.with_repr(item, members)?;
         if members.is_empty() {
@@ -56,7 +56,7 @@ impl Resolver<'_> {
         self.named(item, Body::Union(members), attributes(item), &parts)
     }
 
-    pub fn enumeration(&mut self, item: &Item, syntax: &syn::ItemEnum) -> Result<Measured, Stop> {
+    pub fn enumeration(&mut self, item: &Item, syntax: &syn::ItemEnum) -> Result<SizedType, Stop> {
         let target = self.items.target;
         let repr = match item.marks.tag {
             Some(tag) if item.marks.c => EnumRepr::CWithTag(tag),
@@ -96,7 +96,7 @@ impl Resolver<'_> {
         &mut self,
         variant: &'s syn::Variant,
         tag: Scalar,
-    ) -> Result<(&'s syn::Ident, Option<i128>, Fields), Stop> {
+    ) -> Result<(&'s syn::Ident, Option<i128>, MeasuredFields), Stop> {
         let given = variant.discriminant.as_ref().map(|(_, expr)| self.evaluate_as(expr, tag));
         let fields = self.fields(&variant.fields, AttributeSite::Other)?;
         self.member_marks(&variant.attrs, AttributeSite::Other)?;
@@ -106,7 +106,8 @@ impl Resolver<'_> {
     /// Skips a type that has no `repr`, and reports that reason in preference to any found in its contents.
     fn with_repr<T>(&self, item: &Item, contents: Result<T, Stop>) -> Result<T, Stop> {
         let Item { name, marks, .. } = item;
-        let transparent_struct = marks.transparent && matches!(item.kind, super::items::ItemKind::Struct(_));
+        let transparent_struct =
+            marks.transparent && matches!(item.kind, super::items::CaseItemKind::Struct(_));
         match contents {
             Err(Stop::Bad(_)) => contents,
             _ if marks.simd => skip(format!("`{name}` is `repr(simd)`; write it as `Simd<T, N>`")),
@@ -123,8 +124,8 @@ impl Resolver<'_> {
         item: &Item,
         body: Body,
         attributes: Attributes,
-        parts: &[Measured],
-    ) -> Result<Measured, Stop> {
+        parts: &[SizedType],
+    ) -> Result<SizedType, Stop> {
         Ok(self.measurer.measure(Type::named(&item.name, body, attributes), parts, item.ident.span())?)
     }
 
@@ -132,7 +133,7 @@ impl Resolver<'_> {
         &mut self,
         fields: impl IntoIterator<Item = &'s syn::Field>,
         place: AttributeSite,
-    ) -> Result<Fields, Stop> {
+    ) -> Result<MeasuredFields, Stop> {
         let target = self.items.target;
         let mut names = HashSet::new();
         let enabled = fields.into_iter().filter(|field| cfg::is_on(&field.attrs, target));
@@ -210,7 +211,7 @@ impl Resolver<'_> {
         Ok(signature)
     }
 
-    fn parameter(&mut self, input: &syn::FnArg) -> Result<Measured, Stop> {
+    fn parameter(&mut self, input: &syn::FnArg) -> Result<SizedType, Stop> {
         let receiver = match input {
             syn::FnArg::Receiver(receiver) => receiver,
             syn::FnArg::Typed(it) => {
@@ -227,7 +228,7 @@ impl Resolver<'_> {
     }
 
     /// A variadic argument. C would change the type of some on the way.
-    fn unpromoted(&mut self, ty: &syn::Type) -> Result<Measured, Stop> {
+    fn unpromoted(&mut self, ty: &syn::Type) -> Result<SizedType, Stop> {
         let measured = self.passed(ty)?;
         if Layouts::new(self.items.target, View::Compiled)
             .of(&measured.ty)
@@ -239,7 +240,7 @@ impl Resolver<'_> {
         Ok(measured)
     }
 
-    pub fn passed(&mut self, ty: &syn::Type) -> Result<Measured, Stop> {
+    pub fn passed(&mut self, ty: &syn::Type) -> Result<SizedType, Stop> {
         let measured = self.ty(ty)?;
         measured.check_passable("this type", || ty.span())?;
         Ok(measured)
@@ -278,7 +279,7 @@ fn attributes(item: &Item) -> Attributes {
     Attributes { packed, align, transparent, size, intrinsic, dotnet_name, ..Attributes::default() }
 }
 
-fn dotnet_layout(item: &Item, fields: &[Field], parts: &[Measured]) -> Result<Option<DotnetLayout>, Stop> {
+fn dotnet_layout(item: &Item, fields: &[Field], parts: &[SizedType]) -> Result<Option<DotnetLayout>, Stop> {
     match item.marks.dotnet_layout {
         Some(DotnetLayout::Explicit { .. }) => {
             // Deciding blittability walks every field, so the limit on fields is checked first.

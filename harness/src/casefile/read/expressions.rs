@@ -6,15 +6,15 @@ use syn::spanned::Spanned;
 
 use super::error::{SpannedError, Stop, skip};
 use super::items::{Namespace, path_text};
-use super::library::Library;
-use super::measured::Measured;
+use super::library::LibraryItem;
+use super::measured::SizedType;
 use super::mentions::{self, Tail};
 use super::names::Meaning;
-use super::resolver::{Resolver, Value};
+use super::resolver::{ItemValue, Resolver};
 use crate::model::{LibraryType, Pointer, Scalar, Type, View};
 
 impl Resolver<'_> {
-    pub fn ty(&mut self, ty: &syn::Type) -> Result<Measured, Stop> {
+    pub fn ty(&mut self, ty: &syn::Type) -> Result<SizedType, Stop> {
         match ty {
             syn::Type::Path(it) if it.qself.is_none() => self.path(&it.path),
             syn::Type::Paren(it) => self.ty(&it.elem),
@@ -46,11 +46,11 @@ impl Resolver<'_> {
         }
     }
 
-    pub fn leaf(&mut self, ty: Type) -> Result<Measured, Stop> {
+    pub fn leaf(&mut self, ty: Type) -> Result<SizedType, Stop> {
         self.nullable(ty, None)
     }
 
-    fn nullable(&mut self, ty: Type, optional: Option<Type>) -> Result<Measured, Stop> {
+    fn nullable(&mut self, ty: Type, optional: Option<Type>) -> Result<SizedType, Stop> {
         let mut measured = self.measurer.measure(ty, &[], Span::call_site())?;
         measured.optional = optional;
         Ok(measured)
@@ -61,7 +61,7 @@ impl Resolver<'_> {
         pointee: &syn::Type,
         kind: Pointer,
         optional: Option<Pointer>,
-    ) -> Result<Measured, Stop> {
+    ) -> Result<SizedType, Stop> {
         let fat = match mentions::tail(self.current, pointee, &self.names) {
             Tail::Sized => false,
             Tail::Unsized => true,
@@ -73,14 +73,14 @@ impl Resolver<'_> {
         self.nullable(Type::Pointer(kind), optional.map(Type::Pointer))
     }
 
-    fn path(&mut self, path: &syn::Path) -> Result<Measured, Stop> {
+    fn path(&mut self, path: &syn::Path) -> Result<SizedType, Stop> {
         match self.names.find(self.current, path, Namespace::Types) {
             Meaning::Item(id)
                 if mentions::arguments(path).next().is_some() && !self.items.all[id].is_generic() =>
             {
                 Err(wrong_arguments(path, "no arguments"))
             }
-            Meaning::Item(id) if let Value::Type(measured) = self.value(id)? => Ok(measured),
+            Meaning::Item(id) if let ItemValue::Type(measured) = self.value(id)? => Ok(measured),
             Meaning::Library(library) => self.library(library, path),
             Meaning::Associated => skip("associated types are not resolved"),
             Meaning::Item(_) | Meaning::Outside(_) => {
@@ -89,31 +89,31 @@ impl Resolver<'_> {
         }
     }
 
-    fn library(&mut self, library: Library, path: &syn::Path) -> Result<Measured, Stop> {
+    fn library(&mut self, library: LibraryItem, path: &syn::Path) -> Result<SizedType, Stop> {
         let arguments: Vec<_> = mentions::arguments(path).collect();
         match (library, &arguments[..]) {
-            (Library::Opaque | Library::Unsized, _) => {
+            (LibraryItem::Opaque | LibraryItem::Unsized, _) => {
                 skip(format!("`{}` has no C counterpart", path_text(path)))
             }
-            (Library::Marker(marker), _) => self.leaf(marker.empty()),
-            (Library::Scalar(scalar), []) => self.leaf(scalar.into()),
-            (Library::V128, []) => self.leaf(Type::Vector { lane: Scalar::I32, lanes: 4 }),
-            (Library::NonZero(Some(scalar)), []) => self.non_zero(scalar.into()),
-            (Library::NonZero(None), [GenericArgument::Type(inner)]) => {
+            (LibraryItem::Marker(marker), _) => self.leaf(marker.empty()),
+            (LibraryItem::Scalar(scalar), []) => self.leaf(scalar.into()),
+            (LibraryItem::V128, []) => self.leaf(Type::Vector { lane: Scalar::I32, lanes: 4 }),
+            (LibraryItem::NonZero(Some(scalar)), []) => self.non_zero(scalar.into()),
+            (LibraryItem::NonZero(None), [GenericArgument::Type(inner)]) => {
                 let inner = self.ty(inner)?.ty;
                 self.non_zero(inner)
             }
-            (Library::NonNull, [GenericArgument::Type(pointee)]) => {
+            (LibraryItem::NonNull, [GenericArgument::Type(pointee)]) => {
                 let pointer = self.pointer(pointee, Pointer::Reference, None)?.ty;
                 let optional =
                     self.wrapped(LibraryType::OptionalNonNull, Type::Pointer(Pointer::OptionalReference));
                 self.nullable(self.wrapped(LibraryType::NonNull, pointer), Some(optional))
             }
-            (Library::Option, [GenericArgument::Type(inner)]) => match self.ty(inner)?.optional {
+            (LibraryItem::Option, [GenericArgument::Type(inner)]) => match self.ty(inner)?.optional {
                 Some(optional) => self.leaf(optional),
                 None => skip("`Option` has a C counterpart only around a type that cannot be null"),
             },
-            (Library::Wrapper { kind, hides_null }, [GenericArgument::Type(inner)]) => {
+            (LibraryItem::Wrapper { kind, hides_null }, [GenericArgument::Type(inner)]) => {
                 let mut measured = self.ty(inner)?;
                 let optional = measured.optional.take().filter(|_| !hides_null);
                 if let Some(kind) = kind.filter(|_| self.view == View::Compiled) {
@@ -123,11 +123,11 @@ impl Resolver<'_> {
                 measured.optional = optional;
                 Ok(measured)
             }
-            (Library::Simd, [GenericArgument::Type(lane), lanes]) => self.vector(lane, lanes),
-            (Library::BitInt { signed }, [bits]) => self.bit_int(bits, signed),
-            (Library::BitInt { .. }, _) => Err(wrong_arguments(path, "a number of bits")),
-            (Library::Simd, _) => Err(wrong_arguments(path, "a lane type and a lane count")),
-            (Library::Scalar(_) | Library::V128 | Library::NonZero(Some(_)), _) => {
+            (LibraryItem::Simd, [GenericArgument::Type(lane), lanes]) => self.vector(lane, lanes),
+            (LibraryItem::BitInt { signed }, [bits]) => self.bit_int(bits, signed),
+            (LibraryItem::BitInt { .. }, _) => Err(wrong_arguments(path, "a number of bits")),
+            (LibraryItem::Simd, _) => Err(wrong_arguments(path, "a lane type and a lane count")),
+            (LibraryItem::Scalar(_) | LibraryItem::V128 | LibraryItem::NonZero(Some(_)), _) => {
                 Err(wrong_arguments(path, "no arguments"))
             }
             _ => Err(wrong_arguments(path, "one type argument")),
@@ -143,7 +143,7 @@ impl Resolver<'_> {
     }
 
     /// Without `Option` it is read as its integer, because the values that are tried include zero.
-    fn non_zero(&mut self, integer: Type) -> Result<Measured, Stop> {
+    fn non_zero(&mut self, integer: Type) -> Result<SizedType, Stop> {
         self.nullable(integer.clone(), Some(self.wrapped(LibraryType::OptionalNonZero, integer)))
     }
 
@@ -159,7 +159,7 @@ impl Resolver<'_> {
         }
     }
 
-    fn bit_int(&mut self, count: &GenericArgument, signed: bool) -> Result<Measured, Stop> {
+    fn bit_int(&mut self, count: &GenericArgument, signed: bool) -> Result<SizedType, Stop> {
         match u8::try_from(self.count(count)?) {
             Ok(bits @ ..=128) if bits > u8::from(signed) => self.leaf(Scalar::BitInt { bits, signed }.into()),
             _ => Err(SpannedError::invalid(
@@ -170,7 +170,7 @@ impl Resolver<'_> {
         }
     }
 
-    fn vector(&mut self, lane: &syn::Type, count: &GenericArgument) -> Result<Measured, Stop> {
+    fn vector(&mut self, lane: &syn::Type, count: &GenericArgument) -> Result<SizedType, Stop> {
         let lanes = self.count(count);
         let lane = match *self.ty(lane)?.ty.held() {
             Type::Scalar(scalar) if !matches!(scalar, Scalar::Bool | Scalar::BitInt { .. }) => scalar,

@@ -20,7 +20,7 @@ pub type ModuleId = usize;
 pub struct Item<'a> {
     pub name: String,
     pub ident: &'a Ident,
-    pub kind: ItemKind<'a>,
+    pub kind: CaseItemKind<'a>,
     pub marks: Marks,
     pub module: ModuleId,
     /// Another item has its name, under a `cfg` that suits the target as well or better.
@@ -28,7 +28,7 @@ pub struct Item<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub enum ItemKind<'a> {
+pub enum CaseItemKind<'a> {
     Struct(&'a syn::ItemStruct),
     Union(&'a syn::ItemUnion),
     Enum(&'a syn::ItemEnum),
@@ -52,26 +52,26 @@ pub enum Namespace {
 }
 
 #[derive(Clone, Copy)]
-pub enum Binding {
+pub enum NameTarget {
     Item(ItemId),
     Module(ModuleId),
 }
 
-pub struct Module<'a> {
+pub struct CaseModule<'a> {
     pub source: &'a Arc<Source>,
     pub parent: Option<ModuleId>,
     /// `a::b::`, or nothing for a file.
     pub prefix: String,
     /// Each name, and whether its declaration is surely compiled.
-    pub declared: HashMap<(Namespace, String), (Binding, Holds)>,
+    pub declared: HashMap<(Namespace, String), (NameTarget, Holds)>,
     pub imports: HashMap<String, (Vec<String>, Holds)>,
     /// Those that suit the target best come first.
     pub globs: Vec<(Vec<String>, Holds)>,
 }
 
-pub struct Items<'a> {
+pub struct CaseItems<'a> {
     pub all: Vec<Item<'a>>,
-    pub modules: Vec<Module<'a>>,
+    pub modules: Vec<CaseModule<'a>>,
     /// The top module of each file. The first may use the names of the rest.
     pub files: Vec<ModuleId>,
     /// The macros that are called where an item could stand.
@@ -91,10 +91,10 @@ pub fn path_text(path: &syn::Path) -> String {
     segments(path).join("::")
 }
 
-impl<'a> Items<'a> {
-    pub fn collect(files: &'a [(Arc<Source>, syn::File)], target: Target) -> Result<Items<'a>> {
+impl<'a> CaseItems<'a> {
+    pub fn collect(files: &'a [(Arc<Source>, syn::File)], target: Target) -> Result<CaseItems<'a>> {
         let mut items =
-            Items { all: Vec::new(), modules: Vec::new(), files: Vec::new(), macros: Vec::new(), target };
+            CaseItems { all: Vec::new(), modules: Vec::new(), files: Vec::new(), macros: Vec::new(), target };
         for (source, file) in files {
             let module = items.open(source, None, String::new());
             items.files.push(module);
@@ -108,7 +108,7 @@ impl<'a> Items<'a> {
 
     /// Marks the items that have lost their name to another item, or to an import.
     fn settle_names(&mut self) {
-        for Module { declared, imports, globs, .. } in &mut self.modules {
+        for CaseModule { declared, imports, globs, .. } in &mut self.modules {
             globs.sort_by_key(|(_, holds)| Reverse(*holds));
             let is_imported = |name| imports.get(name).is_some_and(|(_, holds)| *holds > Holds::Elsewhere);
             let lost: Vec<_> = declared
@@ -121,7 +121,7 @@ impl<'a> Items<'a> {
         for (id, item) in self.all.iter_mut().enumerate() {
             let Some(namespace) = item.kind.namespace() else { continue };
             let winner = self.modules[item.module].declared.get(&(namespace, item.name.clone()));
-            item.shadowed = !matches!(winner, Some((Binding::Item(winner), _)) if *winner == id);
+            item.shadowed = !matches!(winner, Some((NameTarget::Item(winner), _)) if *winner == id);
         }
     }
 
@@ -141,7 +141,7 @@ impl<'a> Items<'a> {
 
     fn open(&mut self, source: &'a Arc<Source>, parent: Option<ModuleId>, prefix: String) -> ModuleId {
         let (declared, imports, globs) = Default::default();
-        self.modules.push(Module { source, parent, prefix, declared, imports, globs });
+        self.modules.push(CaseModule { source, parent, prefix, declared, imports, globs });
         self.modules.len() - 1
     }
 
@@ -149,16 +149,18 @@ impl<'a> Items<'a> {
         let target = self.target;
         let within = |attributes| outer.min(cfg::enabled(attributes, target));
         let (ident, attributes, kind) = match item {
-            syn::Item::Struct(it) => (&it.ident, &it.attrs, ItemKind::Struct(it)),
-            syn::Item::Union(it) => (&it.ident, &it.attrs, ItemKind::Union(it)),
-            syn::Item::Enum(it) => (&it.ident, &it.attrs, ItemKind::Enum(it)),
-            syn::Item::Type(it) => (&it.ident, &it.attrs, ItemKind::Alias(it)),
-            syn::Item::Const(it) if it.ident != "_" => (&it.ident, &it.attrs, ItemKind::Constant(it)),
-            syn::Item::Fn(syn::ItemFn { sig, attrs, .. }) => {
-                (&sig.ident, attrs, ItemKind::Function { signature: sig, abi: sig.abi.as_ref(), owner: None })
-            }
+            syn::Item::Struct(it) => (&it.ident, &it.attrs, CaseItemKind::Struct(it)),
+            syn::Item::Union(it) => (&it.ident, &it.attrs, CaseItemKind::Union(it)),
+            syn::Item::Enum(it) => (&it.ident, &it.attrs, CaseItemKind::Enum(it)),
+            syn::Item::Type(it) => (&it.ident, &it.attrs, CaseItemKind::Alias(it)),
+            syn::Item::Const(it) if it.ident != "_" => (&it.ident, &it.attrs, CaseItemKind::Constant(it)),
+            syn::Item::Fn(syn::ItemFn { sig, attrs, .. }) => (
+                &sig.ident,
+                attrs,
+                CaseItemKind::Function { signature: sig, abi: sig.abi.as_ref(), owner: None },
+            ),
             syn::Item::Static(it) if it.attrs.iter().any(exports) => {
-                (&it.ident, &it.attrs, ItemKind::Variable(&it.ty))
+                (&it.ident, &it.attrs, CaseItemKind::Variable(&it.ty))
             }
             syn::Item::Macro(it) if it.ident.is_none() => {
                 self.add_macro(&it.mac, &it.attrs, module, outer);
@@ -186,12 +188,12 @@ impl<'a> Items<'a> {
         Marks::read(&block.attrs, AttributeSite::Other, self.target)?;
         block.items.iter().try_for_each(|item| match item {
             ForeignItem::Fn(it) => {
-                let kind = ItemKind::Function { signature: &it.sig, abi: Some(&block.abi), owner: None };
+                let kind = CaseItemKind::Function { signature: &it.sig, abi: Some(&block.abi), owner: None };
                 self.declare(&it.sig.ident, &it.attrs, kind, module, holds)
             }
-            ForeignItem::Type(it) => self.declare(&it.ident, &it.attrs, ItemKind::Opaque, module, holds),
+            ForeignItem::Type(it) => self.declare(&it.ident, &it.attrs, CaseItemKind::Opaque, module, holds),
             ForeignItem::Static(it) => {
-                self.declare(&it.ident, &it.attrs, ItemKind::Variable(&it.ty), module, holds)
+                self.declare(&it.ident, &it.attrs, CaseItemKind::Variable(&it.ty), module, holds)
             }
             ForeignItem::Macro(it) => {
                 self.add_macro(&it.mac, &it.attrs, module, holds);
@@ -211,7 +213,8 @@ impl<'a> Items<'a> {
     ) -> Result<(), SpannedError> {
         block.items.iter().try_for_each(|item| match item {
             ImplItem::Fn(syn::ImplItemFn { sig, attrs, .. }) if sig.abi.is_some() => {
-                let kind = ItemKind::Function { signature: sig, abi: sig.abi.as_ref(), owner: Some(block) };
+                let kind =
+                    CaseItemKind::Function { signature: sig, abi: sig.abi.as_ref(), owner: Some(block) };
                 self.declare(&sig.ident, attrs, kind, module, holds)
             }
             ImplItem::Macro(it) => {
@@ -229,9 +232,9 @@ impl<'a> Items<'a> {
         holds: Holds,
     ) -> Result<(), SpannedError> {
         let Some((_, content)) = inner.content.as_ref().filter(|_| holds != Holds::No) else { return Ok(()) };
-        let Module { source, prefix, .. } = &self.modules[parent];
+        let CaseModule { source, prefix, .. } = &self.modules[parent];
         let module = self.open(source, Some(parent), format!("{prefix}{}::", name_of(&inner.ident)));
-        self.modules[parent].bind(Namespace::Types, &inner.ident, Binding::Module(module), holds)?;
+        self.modules[parent].bind(Namespace::Types, &inner.ident, NameTarget::Module(module), holds)?;
         content.iter().try_for_each(|item| self.add(item, module, Holds::Yes))
     }
 
@@ -239,7 +242,7 @@ impl<'a> Items<'a> {
         &mut self,
         ident: &'a Ident,
         attributes: &[Attribute],
-        kind: ItemKind<'a>,
+        kind: CaseItemKind<'a>,
         module: ModuleId,
         outer: Holds,
     ) -> Result<(), SpannedError> {
@@ -248,26 +251,26 @@ impl<'a> Items<'a> {
             return Ok(());
         }
         let place = match kind {
-            ItemKind::Struct(_) => AttributeSite::Struct,
-            ItemKind::Union(_) => AttributeSite::Union,
-            ItemKind::Enum(_) => AttributeSite::Enum,
-            ItemKind::Function { .. } => AttributeSite::Function,
+            CaseItemKind::Struct(_) => AttributeSite::Struct,
+            CaseItemKind::Union(_) => AttributeSite::Union,
+            CaseItemKind::Enum(_) => AttributeSite::Enum,
+            CaseItemKind::Function { .. } => AttributeSite::Function,
             _ => AttributeSite::Other,
         };
         let marks = Marks::read(attributes, place, self.target)?;
         if let Some(namespace) = kind.namespace() {
-            self.modules[module].bind(namespace, ident, Binding::Item(self.all.len()), holds)?;
+            self.modules[module].bind(namespace, ident, NameTarget::Item(self.all.len()), holds)?;
         }
         self.all.push(Item { name: name_of(ident), ident, kind, marks, module, shadowed: false });
         Ok(())
     }
 }
 
-impl ItemKind<'_> {
+impl CaseItemKind<'_> {
     fn namespace(self) -> Option<Namespace> {
         match self {
-            ItemKind::Function { owner: Some(_), .. } => None,
-            ItemKind::Function { .. } | ItemKind::Constant(_) | ItemKind::Variable(_) => {
+            CaseItemKind::Function { owner: Some(_), .. } => None,
+            CaseItemKind::Function { .. } | CaseItemKind::Constant(_) | CaseItemKind::Variable(_) => {
                 Some(Namespace::Values)
             }
             _ => Some(Namespace::Types),
@@ -286,13 +289,13 @@ fn malformed(tokens: &proc_macro2::TokenStream) -> SpannedError {
     SpannedError::syntax(syn::spanned::Spanned::span(tokens), message)
 }
 
-impl Module<'_> {
+impl CaseModule<'_> {
     /// The declaration that suits the target best gets the name, and of equals the first.
     fn bind(
         &mut self,
         namespace: Namespace,
         ident: &Ident,
-        binding: Binding,
+        binding: NameTarget,
         holds: Holds,
     ) -> Result<(), SpannedError> {
         let key = (namespace, name_of(ident));
@@ -341,12 +344,12 @@ impl<'a> Item<'a> {
     pub fn is_generic(&self) -> bool {
         let generic = |generics: &syn::Generics| generics.lifetimes().count() < generics.params.len();
         match self.kind {
-            ItemKind::Struct(it) => generic(&it.generics),
-            ItemKind::Union(it) => generic(&it.generics),
-            ItemKind::Enum(it) => generic(&it.generics),
-            ItemKind::Alias(it) => generic(&it.generics),
-            ItemKind::Opaque | ItemKind::Constant(_) | ItemKind::Variable(_) => false,
-            ItemKind::Function { signature, owner, .. } => {
+            CaseItemKind::Struct(it) => generic(&it.generics),
+            CaseItemKind::Union(it) => generic(&it.generics),
+            CaseItemKind::Enum(it) => generic(&it.generics),
+            CaseItemKind::Alias(it) => generic(&it.generics),
+            CaseItemKind::Opaque | CaseItemKind::Constant(_) | CaseItemKind::Variable(_) => false,
+            CaseItemKind::Function { signature, owner, .. } => {
                 generic(&signature.generics) || owner.is_some_and(|block| generic(&block.generics))
             }
         }
@@ -355,7 +358,9 @@ impl<'a> Item<'a> {
     /// The name, after that of its `impl` if it has one.
     pub fn name_in_module(&self) -> String {
         match self.kind {
-            ItemKind::Function { owner: Some(block), .. } if let syn::Type::Path(ty) = &*block.self_ty => {
+            CaseItemKind::Function { owner: Some(block), .. }
+                if let syn::Type::Path(ty) = &*block.self_ty =>
+            {
                 format!("{}::{}", path_text(&ty.path), self.name)
             }
             _ => self.name.clone(),

@@ -3,7 +3,7 @@
 use crate::model::{LibraryType, Scalar};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Library {
+pub enum LibraryItem {
     Scalar(Scalar),
     /// `NonZeroU32` and its kin, or with `None` the generic `NonZero<T>`.
     NonZero(Option<Scalar>),
@@ -34,34 +34,34 @@ pub fn integer(name: &str) -> Option<Scalar> {
 }
 
 /// What a path that leads out of the file means. Its last segment decides.
-pub fn find(path: &[String]) -> Option<Library> {
+pub fn find(path: &[String]) -> Option<LibraryItem> {
     let (name, modules) = path.split_last()?;
     if let Some(scalar) = scalar(name) {
-        return Some(Library::Scalar(scalar));
+        return Some(LibraryItem::Scalar(scalar));
     }
     if let Some(scalar) = name.strip_prefix("NonZero").and_then(|rest| integer(&rest.to_lowercase())) {
-        return Some(Library::NonZero(Some(scalar)));
+        return Some(LibraryItem::NonZero(Some(scalar)));
     }
     let standard = modules.first().is_some_and(|root| matches!(&**root, "core" | "std" | "alloc" | "libc"));
     Some(match &**name {
-        "NonZero" => Library::NonZero(None),
-        "Simd" => Library::Simd,
-        "BitInt" | "_BitInt" => Library::BitInt { signed: true },
-        "UBitInt" => Library::BitInt { signed: false },
-        "v128" => Library::V128,
-        "Option" => Library::Option,
-        "NonNull" => Library::NonNull,
-        "PhantomData" => Library::Marker(LibraryType::PhantomData),
-        "PhantomPinned" => Library::Marker(LibraryType::PhantomPinned),
-        "ManuallyDrop" => Library::Wrapper { kind: Some(LibraryType::ManuallyDrop), hides_null: false },
-        "Pin" => Library::Wrapper { kind: Some(LibraryType::Pin), hides_null: false },
-        "Wrapping" => Library::Wrapper { kind: Some(LibraryType::Wrapping), hides_null: false },
-        "MaybeUninit" => Library::Wrapper { kind: Some(LibraryType::MaybeUninit), hides_null: true },
-        "Cell" | "UnsafeCell" => Library::Wrapper { kind: None, hides_null: true },
-        "str" | "CStr" | "OsStr" | "Path" => Library::Unsized,
-        "c_void" | "FILE" | "char" | "f16" | "String" | "Vec" | "Box" | "Result" => Library::Opaque,
+        "NonZero" => LibraryItem::NonZero(None),
+        "Simd" => LibraryItem::Simd,
+        "BitInt" | "_BitInt" => LibraryItem::BitInt { signed: true },
+        "UBitInt" => LibraryItem::BitInt { signed: false },
+        "v128" => LibraryItem::V128,
+        "Option" => LibraryItem::Option,
+        "NonNull" => LibraryItem::NonNull,
+        "PhantomData" => LibraryItem::Marker(LibraryType::PhantomData),
+        "PhantomPinned" => LibraryItem::Marker(LibraryType::PhantomPinned),
+        "ManuallyDrop" => LibraryItem::Wrapper { kind: Some(LibraryType::ManuallyDrop), hides_null: false },
+        "Pin" => LibraryItem::Wrapper { kind: Some(LibraryType::Pin), hides_null: false },
+        "Wrapping" => LibraryItem::Wrapper { kind: Some(LibraryType::Wrapping), hides_null: false },
+        "MaybeUninit" => LibraryItem::Wrapper { kind: Some(LibraryType::MaybeUninit), hides_null: true },
+        "Cell" | "UnsafeCell" => LibraryItem::Wrapper { kind: None, hides_null: true },
+        "str" | "CStr" | "OsStr" | "Path" => LibraryItem::Unsized,
+        "c_void" | "FILE" | "char" | "f16" | "String" | "Vec" | "Box" | "Result" => LibraryItem::Opaque,
         // Every `c_` name is listed above, so another is a typo.
-        _ if standard && !name.starts_with("c_") => Library::Opaque,
+        _ if standard && !name.starts_with("c_") => LibraryItem::Opaque,
         _ => return None,
     })
 }

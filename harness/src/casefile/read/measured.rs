@@ -8,7 +8,7 @@ use crate::model::{Body, Layouts, Signature, Target, Type, View, format_err};
 
 /// A type that has a layout in both views, and is nested no deeper than the limit.
 #[derive(Clone)]
-pub struct Measured {
+pub struct SizedType {
     pub ty: Type,
     /// The type of `Option<Self>`, if the null value can represent `None`.
     pub optional: Option<Type>,
@@ -23,21 +23,21 @@ pub struct Measured {
     slots: Option<u64>,
 }
 
-pub struct Measurer {
+pub struct TypeSizer {
     declared: Layouts,
     compiled: Layouts,
 }
 
-impl Measurer {
-    pub fn new(target: Target) -> Measurer {
-        Measurer {
+impl TypeSizer {
+    pub fn new(target: Target) -> TypeSizer {
+        TypeSizer {
             declared: Layouts::new(target, View::Declared),
             compiled: Layouts::new(target, View::Compiled),
         }
     }
 
     /// `parts` are the element, or the fields and then the counterpart.
-    pub fn measure(&mut self, ty: Type, parts: &[Measured], span: Span) -> Result<Measured, SpannedError> {
+    pub fn measure(&mut self, ty: Type, parts: &[SizedType], span: Span) -> Result<SizedType, SpannedError> {
         let depth = parts.iter().map(|part| part.depth + 1).max().unwrap_or(0);
         if depth > MAX_NESTING {
             return Err(SpannedError::limit(span, "this type", Limit::Nesting));
@@ -73,11 +73,11 @@ impl Measurer {
         };
         let fields = parts.iter().fold(0u64, |sum, part| sum.saturating_add(part.fields).saturating_add(1));
         let (declared_size, is_array) = (declared.size, declared.is_array() || compiled.is_array());
-        Ok(Measured { ty, optional: None, size, align, declared_size, is_array, depth, fields, slots })
+        Ok(SizedType { ty, optional: None, size, align, declared_size, is_array, depth, fields, slots })
     }
 }
 
-impl Measured {
+impl SizedType {
     /// Whether a `transparent` struct may hold it beside its one real field.
     pub fn is_trivial(&self) -> bool {
         self.size == 0 && self.declared_size == 0 && self.align == 1
@@ -107,8 +107,8 @@ impl Measured {
 
     /// Treats an array as a field of a struct, so that it is checked against the limits and not rejected for
     /// being an array.
-    pub fn wrapped(self) -> Measured {
-        Measured { is_array: false, ..self }
+    pub fn wrapped(self) -> SizedType {
+        SizedType { is_array: false, ..self }
     }
 
     fn wasm_params(&self) -> u64 {
@@ -116,10 +116,10 @@ impl Measured {
     }
 }
 
-pub fn wasm_params(signature: &Signature, params: &[Measured], result: Option<&Measured>) -> u64 {
+pub fn wasm_params(signature: &Signature, params: &[SizedType], result: Option<&SizedType>) -> u64 {
     let buffer = result.is_some_and(|result| !matches!(result.slots, Some(0 | 1)));
     let Signature { hidden, managed, .. } = *signature;
     // A managed call has both a stack pointer and an entry point.
     let pointers = [buffer, hidden.this, hidden.context, hidden.continuation, managed, managed];
-    params.iter().map(Measured::wasm_params).chain(pointers.map(u64::from)).sum()
+    params.iter().map(SizedType::wasm_params).chain(pointers.map(u64::from)).sum()
 }

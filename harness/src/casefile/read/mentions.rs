@@ -8,21 +8,24 @@ use syn::visit::{self, Visit};
 
 use super::cfg;
 use super::error::SpannedError;
-use super::items::{ItemId, ItemKind, Items, Namespace, path_text};
-use super::library::Library;
+use super::items::{CaseItemKind, CaseItems, ItemId, Namespace, path_text};
+use super::library::LibraryItem;
 use super::names::{Meaning, Names};
 use crate::model::limits::{Limit, MAX_NESTING};
 
-pub fn of(id: ItemId, items: &Items, names: &Names) -> Result<Vec<ItemId>, SpannedError> {
+pub fn of(id: ItemId, items: &CaseItems, names: &Names) -> Result<Vec<ItemId>, SpannedError> {
     let item = &items.all[id];
     let mut walk = MentionVisitor { id, items, names, depth: 0, found: Vec::new(), fault: None };
     match item.kind {
-        ItemKind::Struct(it) => walk.visit_fields(&it.fields),
-        ItemKind::Union(it) => walk.visit_fields_named(&it.fields),
-        ItemKind::Enum(it) => it.variants.iter().for_each(|variant| walk.visit_variant(variant)),
-        ItemKind::Alias(it) => walk.visit_type(&it.ty),
-        ItemKind::Function { signature, abi: Some(_), .. } => walk.visit_signature(signature),
-        ItemKind::Function { .. } | ItemKind::Opaque | ItemKind::Constant(_) | ItemKind::Variable(_) => {}
+        CaseItemKind::Struct(it) => walk.visit_fields(&it.fields),
+        CaseItemKind::Union(it) => walk.visit_fields_named(&it.fields),
+        CaseItemKind::Enum(it) => it.variants.iter().for_each(|variant| walk.visit_variant(variant)),
+        CaseItemKind::Alias(it) => walk.visit_type(&it.ty),
+        CaseItemKind::Function { signature, abi: Some(_), .. } => walk.visit_signature(signature),
+        CaseItemKind::Function { .. }
+        | CaseItemKind::Opaque
+        | CaseItemKind::Constant(_)
+        | CaseItemKind::Variable(_) => {}
     }
     item.marks
         .counterpart
@@ -34,7 +37,7 @@ pub fn of(id: ItemId, items: &Items, names: &Names) -> Result<Vec<ItemId>, Spann
 
 struct MentionVisitor<'a> {
     id: ItemId,
-    items: &'a Items<'a>,
+    items: &'a CaseItems<'a>,
     names: &'a Names<'a>,
     depth: usize,
     found: Vec<ItemId>,
@@ -116,8 +119,8 @@ pub fn tail(user: ItemId, ty: &syn::Type, names: &Names) -> Tail {
         syn::Type::Path(ty) => {
             match (names.find(user, &ty.path, Namespace::Types), arguments(&ty.path).next()) {
                 (Meaning::Item(id), _) => Tail::Item(id),
-                (Meaning::Library(Library::Unsized), _) => Tail::Unsized,
-                (Meaning::Library(Library::Wrapper { .. }), Some(syn::GenericArgument::Type(inner))) => {
+                (Meaning::Library(LibraryItem::Unsized), _) => Tail::Unsized,
+                (Meaning::Library(LibraryItem::Wrapper { .. }), Some(syn::GenericArgument::Type(inner))) => {
                     tail(user, inner, names)
                 }
                 _ => Tail::Sized,
@@ -128,12 +131,12 @@ pub fn tail(user: ItemId, ty: &syn::Type, names: &Names) -> Tail {
 }
 
 /// For each item, whether it ends in a slice, a string or a trait object.
-pub fn unsized_items(items: &Items, names: &Names) -> Vec<bool> {
+pub fn unsized_items(items: &CaseItems, names: &Names) -> Vec<bool> {
     let (mut roots, mut holders) = (Vec::new(), vec![Vec::new(); items.all.len()]);
     for (id, item) in items.all.iter().enumerate() {
         let last = match item.kind {
-            ItemKind::Alias(it) => Some(&*it.ty),
-            ItemKind::Struct(it) => it.fields.iter().last().map(|field| &field.ty),
+            CaseItemKind::Alias(it) => Some(&*it.ty),
+            CaseItemKind::Struct(it) => it.fields.iter().last().map(|field| &field.ty),
             _ => None,
         };
         match last.map(|ty| tail(id, ty, names)) {

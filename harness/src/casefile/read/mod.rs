@@ -31,9 +31,9 @@ mod text;
 use std::sync::Arc;
 
 use error::Stop;
-use items::{ItemId, ItemKind, Items, Namespace};
+use items::{CaseItemKind, CaseItems, ItemId, Namespace};
 use names::Meaning;
-use resolver::{Resolver, Value};
+use resolver::{ItemValue, Resolver};
 
 use crate::model::{
     Cases, Error, Location, Origin, Result, Shape, Skipped, Source, Subject, Target, View, format_err,
@@ -51,7 +51,7 @@ pub fn read_cases(source: &Arc<Source>, target: Target) -> Result<Cases> {
 pub fn read_cases_in(view: View, source: &Arc<Source>, target: Target) -> Result<Cases> {
     on_parser_thread(source, || {
         let files = [(source.clone(), text::parse(source)?)];
-        let items = Items::collect(&files, target)?;
+        let items = CaseItems::collect(&files, target)?;
         let cases = cases(&items, view)?;
         if cases.subjects.is_empty() && cases.callbacks.is_empty() && cases.skipped.is_empty() {
             return Err(no_cases(source));
@@ -70,7 +70,7 @@ pub fn read_type(text: &str, scope: &[Arc<Source>], target: Target) -> Result<Su
         for source in scope {
             files.push((source.clone(), text::parse(source)?));
         }
-        let mut items = Items::collect(&files, target)?;
+        let mut items = CaseItems::collect(&files, target)?;
         let own = (0..items.all.len()).take_while(|&id| Arc::ptr_eq(items.source(id), &source)).count();
         for marks in items.all.iter_mut().take(own).map(|item| &mut item.marks) {
             marks.c |= !(marks.rust || marks.transparent || marks.tag.is_some());
@@ -92,7 +92,7 @@ pub fn read_type(text: &str, scope: &[Arc<Source>], target: Target) -> Result<Su
             _ => items.all[meant].name.clone(),
         };
         let outcome = match resolver.resolve(meant)? {
-            Ok(Value::Type(it)) => Ok(Value::Type(it.wrapped())),
+            Ok(ItemValue::Type(it)) => Ok(ItemValue::Type(it.wrapped())),
             other => other,
         };
         match shape(&items, meant, &name, outcome)? {
@@ -123,15 +123,15 @@ fn inline(source: &Arc<Source>) -> Result<(syn::File, Option<syn::Type>)> {
     }
 }
 
-fn cases(items: &Items, view: View) -> Result<Cases> {
+fn cases(items: &CaseItems, view: View) -> Result<Cases> {
     let mut resolver = Resolver::new(items, view);
     let mut outcomes = Vec::new();
     let (mut visible, mut is_root) = (Vec::new(), vec![false; items.all.len()]);
     for (id, item) in items.all.iter().enumerate() {
         match item.kind {
             // A constant is evaluated only if a type needs it.
-            ItemKind::Constant(_) => {}
-            ItemKind::Variable(_) => {
+            CaseItemKind::Constant(_) => {}
+            CaseItemKind::Variable(_) => {
                 visible.extend((!item.shadowed).then_some(id));
                 is_root[id] = true;
             }
@@ -142,12 +142,12 @@ fn cases(items: &Items, view: View) -> Result<Cases> {
             }
         }
     }
-    let checked = outcomes.iter().filter(|(_, outcome)| matches!(outcome, Ok(Value::Function(_))));
+    let checked = outcomes.iter().filter(|(_, outcome)| matches!(outcome, Ok(ItemValue::Function(_))));
     let reached = mentions::closure(checked.map(|(id, _)| *id).collect(), &resolver.mentions);
     let names = names::subject_names(items);
     let mut cases = Cases::default();
     for (id, outcome) in outcomes {
-        if reached[id] && matches!(outcome, Ok(Value::Type(_))) {
+        if reached[id] && matches!(outcome, Ok(ItemValue::Type(_))) {
             continue;
         }
         let name = names[id].clone();
@@ -167,19 +167,21 @@ fn cases(items: &Items, view: View) -> Result<Cases> {
 
 /// An item as a subject, or the reason to skip it.
 fn shape(
-    items: &Items,
+    items: &CaseItems,
     id: ItemId,
     name: &str,
-    outcome: Result<Value, Arc<str>>,
+    outcome: Result<ItemValue, Arc<str>>,
 ) -> Result<Result<Shape, Arc<str>>> {
     Ok(match outcome {
-        Ok(Value::Function(signature)) => Ok(Shape::Function(signature)),
-        Ok(Value::Type(it)) => match it.check_passable(&format!("`{name}`"), || items.all[id].ident.span()) {
-            Ok(()) => Ok(Shape::Type(it.ty)),
-            Err(Stop::Skip(reason)) => Err(reason),
-            Err(Stop::Bad(fault)) => return Err(fault.within(items.source(id))),
-        },
-        Ok(Value::Constant(_)) => Err("it is a constant".into()),
+        Ok(ItemValue::Function(signature)) => Ok(Shape::Function(signature)),
+        Ok(ItemValue::Type(it)) => {
+            match it.check_passable(&format!("`{name}`"), || items.all[id].ident.span()) {
+                Ok(()) => Ok(Shape::Type(it.ty)),
+                Err(Stop::Skip(reason)) => Err(reason),
+                Err(Stop::Bad(fault)) => return Err(fault.within(items.source(id))),
+            }
+        }
+        Ok(ItemValue::Constant(_)) => Err("it is a constant".into()),
         Err(reason) => Err(reason),
     })
 }

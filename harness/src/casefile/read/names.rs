@@ -2,14 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::items::{Binding, ItemId, ItemKind, Items, ModuleId, Namespace, segments};
-use super::library::{self, Library};
+use super::items::{CaseItemKind, CaseItems, ItemId, ModuleId, NameTarget, Namespace, segments};
+use super::library::{self, LibraryItem};
 use crate::model::limits::MAX_NESTING;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Meaning {
     Item(ItemId),
-    Library(Library),
+    Library(LibraryItem),
     /// A member of a declared type, such as a variant or an associated constant.
     Associated,
     /// A path to something outside the file. A path of one segment is a name that was not found.
@@ -17,7 +17,7 @@ pub enum Meaning {
 }
 
 pub struct Names<'a> {
-    items: &'a Items<'a>,
+    items: &'a CaseItems<'a>,
     /// The modules that each module takes every name from.
     globs: Vec<Vec<ModuleId>>,
     /// Every name that is declared or imported, so that other names need no search through globs.
@@ -31,7 +31,7 @@ enum End {
 }
 
 impl<'a> Names<'a> {
-    pub fn new(items: &'a Items<'a>) -> Names<'a> {
+    pub fn new(items: &'a CaseItems<'a>) -> Names<'a> {
         let modules = items.modules.iter();
         let known = modules.flat_map(|it| it.declared.keys().map(|(_, name)| name).chain(it.imports.keys()));
         let mut names = Names { items, globs: Vec::new(), known: known.map(String::as_str).collect() };
@@ -54,8 +54,10 @@ impl<'a> Names<'a> {
         if path.first().is_some_and(|first| first == "Self") {
             match item.kind {
                 _ if path.len() > 1 => return Meaning::Associated,
-                ItemKind::Struct(_) | ItemKind::Union(_) | ItemKind::Enum(_) => return Meaning::Item(user),
-                ItemKind::Function { owner: Some(block), .. } => match &*block.self_ty {
+                CaseItemKind::Struct(_) | CaseItemKind::Union(_) | CaseItemKind::Enum(_) => {
+                    return Meaning::Item(user);
+                }
+                CaseItemKind::Function { owner: Some(block), .. } => match &*block.self_ty {
                     syn::Type::Path(ty) => path = segments(&ty.path),
                     _ => return Meaning::Associated,
                 },
@@ -91,8 +93,8 @@ impl<'a> Names<'a> {
                     let key = (if rest.is_empty() { namespace } else { Namespace::Types }, name);
                     let home = self.home(module, &key).unwrap_or(module);
                     match (modules[home].declared.get(&key), modules[home].imports.get(&key.1)) {
-                        (Some((Binding::Module(inner), _)), _) => module = *inner,
-                        (Some((Binding::Item(id), _)), _) if rest.is_empty() => {
+                        (Some((NameTarget::Module(inner), _)), _) => module = *inner,
+                        (Some((NameTarget::Item(id), _)), _) if rest.is_empty() => {
                             return End::Other(Meaning::Item(*id));
                         }
                         (Some(_), _) => return End::Other(Meaning::Associated),
@@ -141,7 +143,7 @@ fn outside(path: Vec<String>) -> Meaning {
 }
 
 /// What reports call each item: its name, or its path where two items share a name.
-pub fn subject_names(items: &Items) -> Vec<String> {
+pub fn subject_names(items: &CaseItems) -> Vec<String> {
     let mut uses = HashMap::<&str, usize>::new();
     for item in items.all.iter().filter(|item| !item.shadowed) {
         *uses.entry(&item.name).or_default() += 1;

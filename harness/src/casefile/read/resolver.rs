@@ -8,15 +8,15 @@ use std::sync::Arc;
 
 use super::constants::Integer;
 use super::error::{SpannedError, Stop, skip};
-use super::items::{ItemId, ItemKind, Items};
-use super::measured::{Measured, Measurer};
+use super::items::{CaseItemKind, CaseItems, ItemId};
+use super::measured::{SizedType, TypeSizer};
 use super::mentions;
 use super::names::Names;
 use crate::model::{Result, Signature, View};
 
 #[derive(Clone)]
-pub enum Value {
-    Type(Measured),
+pub enum ItemValue {
+    Type(SizedType),
     Constant(Integer),
     Function(Signature),
 }
@@ -26,15 +26,15 @@ enum ResolveState {
     Untouched,
     /// Waiting for the items it contains.
     Waiting,
-    Done(Result<Value, Arc<str>>),
+    Done(Result<ItemValue, Arc<str>>),
 }
 
 pub struct Resolver<'a> {
-    pub items: &'a Items<'a>,
+    pub items: &'a CaseItems<'a>,
     pub names: Names<'a>,
     /// Whom the types are read for.
     pub view: View,
-    pub measurer: Measurer,
+    pub measurer: TypeSizer,
     pub unsized_items: Vec<bool>,
     /// The types that each finished item mentions.
     pub mentions: Vec<Vec<ItemId>>,
@@ -45,14 +45,14 @@ pub struct Resolver<'a> {
 }
 
 impl<'a> Resolver<'a> {
-    pub fn new(items: &'a Items<'a>, view: View) -> Resolver<'a> {
+    pub fn new(items: &'a CaseItems<'a>, view: View) -> Resolver<'a> {
         let names = Names::new(items);
         Resolver {
             items,
             unsized_items: mentions::unsized_items(items, &names),
             names,
             view,
-            measurer: Measurer::new(items.target),
+            measurer: TypeSizer::new(items.target),
             mentions: vec![Vec::new(); items.all.len()],
             current: 0,
             states: vec![ResolveState::Untouched; items.all.len()],
@@ -61,7 +61,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// The item's value, or the reason to skip it.
-    pub fn resolve(&mut self, root: ItemId) -> Result<Result<Value, Arc<str>>> {
+    pub fn resolve(&mut self, root: ItemId) -> Result<Result<ItemValue, Arc<str>>> {
         let items = self.items;
         let mut stack = Vec::new();
         loop {
@@ -123,7 +123,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// The value of an item that the current one contains.
-    pub fn value(&mut self, id: ItemId) -> Result<Value, Stop> {
+    pub fn value(&mut self, id: ItemId) -> Result<ItemValue, Stop> {
         match &self.states[id] {
             ResolveState::Done(outcome) => outcome.clone().map_err(Stop::Skip),
             ResolveState::Untouched | ResolveState::Waiting => {
@@ -133,7 +133,7 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn attempt(&mut self, id: ItemId) -> Result<Value, Stop> {
+    fn attempt(&mut self, id: ItemId) -> Result<ItemValue, Stop> {
         self.current = id;
         let item = &self.items.all[id];
         let name = &item.name;
@@ -141,15 +141,15 @@ impl<'a> Resolver<'a> {
             _ if item.shadowed => skip(format!("another `{name}`, under another `cfg`, is read instead")),
             _ if item.is_generic() => skip(format!("`{name}` is generic")),
             _ if item.marks.undecided => skip(format!("the layout of `{name}` depends on a `cfg_attr`")),
-            ItemKind::Opaque => skip(format!("`{name}` is an extern type, of unknown size")),
-            ItemKind::Variable(_) => skip("it is a variable"),
-            ItemKind::Struct(it) => self.structure(item, it).map(Value::Type),
-            ItemKind::Union(it) => self.union(item, it).map(Value::Type),
-            ItemKind::Enum(it) => self.enumeration(item, it).map(Value::Type),
-            ItemKind::Alias(it) => self.ty(&it.ty).map(Value::Type),
-            ItemKind::Constant(it) => self.constant(it).map(Value::Constant),
-            ItemKind::Function { signature, abi, .. } => {
-                self.function(item, signature, abi).map(Value::Function)
+            CaseItemKind::Opaque => skip(format!("`{name}` is an extern type, of unknown size")),
+            CaseItemKind::Variable(_) => skip("it is a variable"),
+            CaseItemKind::Struct(it) => self.structure(item, it).map(ItemValue::Type),
+            CaseItemKind::Union(it) => self.union(item, it).map(ItemValue::Type),
+            CaseItemKind::Enum(it) => self.enumeration(item, it).map(ItemValue::Type),
+            CaseItemKind::Alias(it) => self.ty(&it.ty).map(ItemValue::Type),
+            CaseItemKind::Constant(it) => self.constant(it).map(ItemValue::Constant),
+            CaseItemKind::Function { signature, abi, .. } => {
+                self.function(item, signature, abi).map(ItemValue::Function)
             }
         }
     }

@@ -37,12 +37,12 @@ pub struct Macro {
 /// Where a line came from.
 #[derive(Clone, Default)]
 pub struct Line {
-    file: Option<Arc<File>>,
+    file: Option<Arc<IncludedFile>>,
     pub number: usize,
     pub is_system: bool,
 }
 
-struct File {
+struct IncludedFile {
     source: Arc<Source>,
     line_starts: Vec<usize>,
 }
@@ -114,7 +114,7 @@ impl Preprocessed {
         for (position, text) in marked.lines().enumerate() {
             if let Some((number, name, is_system)) = marker(text) {
                 let read = || {
-                    let file = File::read(name, if is_system { Path::to_owned } else { rename });
+                    let file = IncludedFile::read(name, if is_system { Path::to_owned } else { rename });
                     sources.push(file.source.clone());
                     file
                 };
@@ -163,7 +163,7 @@ impl Line {
 
     /// The name on this line, or the whole line if a macro made the name.
     pub fn locate(&self, name: &str) -> Option<Location> {
-        let File { source, line_starts } = &**self.file.as_ref()?;
+        let IncludedFile { source, line_starts } = &**self.file.as_ref()?;
         let start = line_starts.get(self.number.saturating_sub(1)).copied().unwrap_or(0);
         let end = line_starts.get(self.number).copied().unwrap_or(source.text.len());
         // A generated header may be one line, which must not be searched once for each name.
@@ -184,14 +184,14 @@ fn marker(line: &str) -> Option<(usize, &str, bool)> {
     Some((number.parse().ok()?, name, flags.contains('3')))
 }
 
-impl File {
+impl IncludedFile {
     /// `#line` may name a file that does not exist, which then has no text to show.
-    fn read(escaped_name: &str, rename: fn(&Path) -> PathBuf) -> Arc<File> {
+    fn read(escaped_name: &str, rename: fn(&Path) -> PathBuf) -> Arc<IncludedFile> {
         let name = rename(Path::new(unescape(escaped_name).trim_start_matches("./"))).display().to_string();
         let bytes = Path::new(&name).is_file().then(|| fs::read(&name).ok()).flatten().unwrap_or_default();
         let text = String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned();
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        Arc::new(File { source: Arc::new(Source { name, text, origin: Origin::User }), line_starts })
+        Arc::new(IncludedFile { source: Arc::new(Source { name, text, origin: Origin::User }), line_starts })
     }
 }
 

@@ -13,7 +13,7 @@ use crate::probe::Role;
 const NO_NAMES: Sides<&[Param]> = Sides { reference: &[], bindings: &[] };
 
 /// Two function types that can be run against each other.
-pub struct Call {
+pub struct RunnableCall {
     pub link: Link,
     pub types: Sides<TypeId>,
     pub is_callback: bool,
@@ -68,7 +68,14 @@ impl<'a> Comparer<'a> {
         let present = Vec::from_iter((0..counts.reference).filter(|n| !omitted.contains(n)));
         let is_callback = self.owners[at.link.owner.0].entrance.is_some();
         let ids = types.map(|ty| ty.id);
-        self.calls.push(Call { link: at.link.clone(), types: ids, is_callback, caller, buffered, omitted });
+        self.calls.push(RunnableCall {
+            link: at.link.clone(),
+            types: ids,
+            is_callback,
+            caller,
+            buffered,
+            omitted,
+        });
 
         let arities =
             prototypes.map(|it| if it.arity == Arity::Variadic { "variadic" } else { "not variadic" });

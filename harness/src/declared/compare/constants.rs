@@ -1,7 +1,7 @@
 //! Constants: one name has one value.
 
 use super::{At, Comparer};
-use crate::declared::front_end::{Quantity, Value};
+use crate::declared::front_end::{ConstantValue, Quantity};
 use crate::declared::graph::Ty;
 use crate::finding::{Fact, Obstacle, Rule, Side, Sides};
 use crate::model::Scalar;
@@ -11,7 +11,7 @@ const MAX_SHOWN: usize = 60;
 
 impl Comparer<'_> {
     /// Two integers agree if the bindings' value, cast to C's type, equals C's.
-    pub(super) fn constants(&mut self, at: &At, types: Sides<Ty>, values: Sides<Option<&Value>>) {
+    pub(super) fn constants(&mut self, at: &At, types: Sides<Ty>, values: Sides<Option<&ConstantValue>>) {
         let Some(values) = values.both() else {
             let side = if values.reference.is_none() { Side::Reference } else { Side::Bindings };
             return self.give_up(at, Obstacle::NoValue(side));
@@ -22,15 +22,17 @@ impl Comparer<'_> {
         };
         let mut evidence = None;
         let agree = match values.split() {
-            (Value::Integer(one), Value::Integer(other)) => {
+            (ConstantValue::Integer(one), ConstantValue::Integer(other)) => {
                 evidence = (*one as u32 != *other as u32).then(|| Sides::from_fn(|_| Quantity::Value));
                 (one ^ other) << (128 - 8 * types.reference.size().clamp(1, 16)) == 0
             }
-            (Value::Float(one), Value::Float(other)) => floats_agree(*one, *other),
-            (Value::Float(float), Value::Integer(integer))
-            | (Value::Integer(integer), Value::Float(float)) => floats_agree(*float, *integer as f64),
-            (Value::Text(one), Value::Text(other)) => one == other,
-            (Value::Text(_), _) | (_, Value::Text(_)) => false,
+            (ConstantValue::Float(one), ConstantValue::Float(other)) => floats_agree(*one, *other),
+            (ConstantValue::Float(float), ConstantValue::Integer(integer))
+            | (ConstantValue::Integer(integer), ConstantValue::Float(float)) => {
+                floats_agree(*float, *integer as f64)
+            }
+            (ConstantValue::Text(one), ConstantValue::Text(other)) => one == other,
+            (ConstantValue::Text(_), _) | (_, ConstantValue::Text(_)) => false,
         };
         if !agree {
             let at = at.in_stand_in_if(types.reference.is_stand_in());
@@ -39,13 +41,13 @@ impl Comparer<'_> {
     }
 }
 
-fn fact(value: &Value) -> Fact {
+fn fact(value: &ConstantValue) -> Fact {
     Fact::Text(match value {
-        Value::Integer(number) => return Fact::Number(*number),
-        Value::Float(number) => format!("{number:?}"),
-        Value::Text(bytes) if bytes.len() > MAX_SHOWN => {
+        ConstantValue::Integer(number) => return Fact::Number(*number),
+        ConstantValue::Float(number) => format!("{number:?}"),
+        ConstantValue::Text(bytes) if bytes.len() > MAX_SHOWN => {
             format!("\"{}…\"", bytes[..MAX_SHOWN].escape_ascii())
         }
-        Value::Text(bytes) => format!("\"{}\"", bytes.escape_ascii()),
+        ConstantValue::Text(bytes) => format!("\"{}\"", bytes.escape_ascii()),
     })
 }

@@ -25,11 +25,11 @@ mod variables;
 
 use std::collections::{HashMap, HashSet};
 
-pub use calls::{Call, Caller};
+pub use calls::{Caller, RunnableCall};
 pub use names::base_name;
-pub use reach::{Cause, Reached};
+pub use reach::{CausesByOwner, ReachedCause};
 
-use super::front_end::{Idioms, Param, Quantity, Value};
+use super::front_end::{ConstantValue, Idioms, Param, Quantity};
 use super::graph::{Member, Ty, TypeId, Types};
 use crate::finding::{Difference, Fact, Obstacle, Path, Rule, Sides, Step};
 use crate::probe::Role;
@@ -53,7 +53,7 @@ pub struct Comparer<'a> {
     /// Where the bindings have fewer valid values than C. That is no fault, but a call must keep to them.
     pub narrower: Vec<Link>,
     /// The functions and callbacks that can be run.
-    pub calls: Vec<Call>,
+    pub calls: Vec<RunnableCall>,
     pub bitfields: Vec<Bitfield>,
 }
 
@@ -146,7 +146,7 @@ impl<'a> Comparer<'a> {
         self.declaration(Step::Variable, |this, at| this.variables(at, types))
     }
 
-    pub fn constant(&mut self, types: Sides<Ty<'a>>, values: Sides<Option<&Value>>) -> OwnerId {
+    pub fn constant(&mut self, types: Sides<Ty<'a>>, values: Sides<Option<&ConstantValue>>) -> OwnerId {
         self.declaration(Step::Constant, |this, at| this.constants(at, types, values))
     }
 

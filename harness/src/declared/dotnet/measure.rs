@@ -15,7 +15,7 @@ use crate::declared::outline::{Outline, Part};
 use crate::finding::Rule;
 use crate::model::Scalar;
 
-struct Measurer<'a> {
+struct GraphBuilder<'a> {
     layouts: Layouts<'a>,
     types: Types,
     /// By the address of the layout, which is kept so that no other gets that address.
@@ -26,7 +26,7 @@ struct Measurer<'a> {
 
 pub fn run<'m>(layouts: Layouts, methods: impl Iterator<Item = (usize, &'m Method)>) -> Measured {
     let mut measurer =
-        Measurer { layouts, types: Types::default(), ids: HashMap::new(), pending: Vec::new() };
+        GraphBuilder { layouts, types: Types::default(), ids: HashMap::new(), pending: Vec::new() };
     let measure = |(item, method)| {
         let measurement = match measurer.layouts.native_call(method) {
             Ok(call) => Ok(Measurement { ty: measurer.function(String::new(), &call), value: None }),
@@ -42,7 +42,7 @@ pub fn run<'m>(layouts: Layouts, methods: impl Iterator<Item = (usize, &'m Metho
     Measured { types: measurer.types, items, outline: Outline::new(vec![Part::always(probes::prelude())]) }
 }
 
-impl Measurer<'_> {
+impl GraphBuilder<'_> {
     fn id(&mut self, layout: &Arc<Layout>) -> TypeId {
         let add = || {
             let id = self.types.add(Node::new(Kind::Void, 0));

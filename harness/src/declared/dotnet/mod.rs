@@ -24,7 +24,7 @@ use super::front_end::{
 };
 use super::graph::Types;
 use super::outline::Insertion;
-use crate::assembly::{Assembly, Layouts, Method, Presence, Runtime, Selection};
+use crate::assembly::{Assembly, Layouts, Method, Presence, Runtime, SelectedImports};
 use crate::finding::{Rule, Tool};
 use crate::model::Skipped;
 use crate::toolchain::Toolchain;
@@ -57,7 +57,7 @@ impl<'a> PInvokes<'a> {
             }
         }
         let presence = |symbol: &str| declared.get(symbol).copied().unwrap_or(Presence::Absent);
-        let Selection { methods, skipped } = assembly.select(presence, "no header declares")?;
+        let SelectedImports { methods, skipped } = assembly.select(presence, "no header declares")?;
         let name = assembly.path.display().to_string();
         let items = Vec::from_iter(methods.iter().map(|method| item(&name, method)));
         Ok(PInvokes {

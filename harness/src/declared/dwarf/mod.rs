@@ -16,7 +16,7 @@ pub use values::Data;
 use super::graph::{TypeId, Types};
 use super::survey::VARIABLE_PREFIX;
 use entries::Entries;
-use reader::Reader;
+use reader::DwarfReader;
 
 /// The answers to a survey. Its types have no names yet: those depend on the language.
 pub struct DebugInfo<'a> {
@@ -93,7 +93,7 @@ impl<'a> DebugInfo<'a> {
         }
 
         let entries = Entries::read(&sections)?;
-        let (mut reader, mut variables) = (Reader::new(&entries, is_stand_in), HashMap::new());
+        let (mut reader, mut variables) = (DwarfReader::new(&entries, is_stand_in), HashMap::new());
         for entry in entries.with_tag(gimli::DW_TAG_variable) {
             if let Some(key) = entry.name.strip_prefix(VARIABLE_PREFIX).and_then(|key| key.parse().ok()) {
                 variables.insert(key, Variable { ty: reader.type_of(entry.ty)?, address: entry.address });

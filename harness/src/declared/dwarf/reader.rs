@@ -10,7 +10,7 @@ use crate::declared::graph::{
 };
 use crate::model::Scalar;
 
-pub struct Reader<'a> {
+pub struct DwarfReader<'a> {
     entries: &'a Entries,
     is_stand_in: &'a dyn Fn(&str) -> bool,
     types: Types,
@@ -31,9 +31,9 @@ struct Resolved<'a> {
     is_stand_in: bool,
 }
 
-impl<'a> Reader<'a> {
-    pub fn new(entries: &'a Entries, is_stand_in: &'a dyn Fn(&str) -> bool) -> Reader<'a> {
-        Reader {
+impl<'a> DwarfReader<'a> {
+    pub fn new(entries: &'a Entries, is_stand_in: &'a dyn Fn(&str) -> bool) -> DwarfReader<'a> {
+        DwarfReader {
             entries,
             is_stand_in,
             types: Types::default(),

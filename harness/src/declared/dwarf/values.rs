@@ -1,7 +1,7 @@
 //! The values of constants, read from an object file's data by their types.
 
 use crate::call::number;
-use crate::declared::front_end::Value;
+use crate::declared::front_end::ConstantValue;
 use crate::declared::graph::{Kind, Ty};
 use crate::model::Scalar;
 
@@ -15,7 +15,7 @@ impl<'a> Data<'a> {
     }
 
     /// `None` for anything but a number or a string.
-    pub fn value(&self, ty: Ty, address: u64) -> Option<Value> {
+    pub fn value(&self, ty: Ty, address: u64) -> Option<ConstantValue> {
         if is_bytes(ty) {
             return self.text(address, ty.size());
         }
@@ -35,9 +35,9 @@ impl<'a> Data<'a> {
         }
     }
 
-    fn text(&self, address: u64, len: u64) -> Option<Value> {
+    fn text(&self, address: u64, len: u64) -> Option<ConstantValue> {
         let bytes = if len == 0 { &[] } else { self.bytes(address, len)? };
-        Some(Value::Text(bytes.strip_suffix(&[0]).unwrap_or(bytes).to_vec()))
+        Some(ConstantValue::Text(bytes.strip_suffix(&[0]).unwrap_or(bytes).to_vec()))
     }
 
     fn bytes(&self, address: u64, len: u64) -> Option<&'a [u8]> {
@@ -51,13 +51,13 @@ fn is_bytes(ty: Ty) -> bool {
     ty.element().is_some_and(|element| matches!(element.kind(), Kind::Scalar(Scalar::I8 | Scalar::U8)))
 }
 
-fn decode(scalar: Scalar, size: u64, bits: u128) -> Option<Value> {
+fn decode(scalar: Scalar, size: u64, bits: u128) -> Option<ConstantValue> {
     let spare = 128 - 8 * size.clamp(1, 16);
     Some(match scalar {
-        Scalar::F32 => Value::Float(f32::from_bits(bits as u32).into()),
-        Scalar::F64 => Value::Float(f64::from_bits(bits as u64)),
+        Scalar::F32 => ConstantValue::Float(f32::from_bits(bits as u32).into()),
+        Scalar::F64 => ConstantValue::Float(f64::from_bits(bits as u64)),
         Scalar::F128 => return None,
-        _ if scalar.is_signed() => Value::Integer((bits << spare).cast_signed() >> spare),
-        _ => Value::Integer(bits.cast_signed()),
+        _ if scalar.is_signed() => ConstantValue::Integer((bits << spare).cast_signed() >> spare),
+        _ => ConstantValue::Integer(bits.cast_signed()),
     })
 }

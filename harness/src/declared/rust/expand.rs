@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::probes::LIBC;
-use super::{Dialect, Expansion};
+use super::{Expansion, Flavour};
 use crate::declared::DeclaredError;
 use crate::declared::error::location_in;
 use crate::finding::{Finding, Rule};
@@ -29,13 +29,13 @@ pub fn file(path: &Path, rustc: &Toolchain) -> Result<Expansion, DeclaredError> 
         return Err(DeclaredError::survey(rustc, first_error(&built)));
     }
     let flags = [root.name.clone(), "--crate-name=bindings".to_owned(), format!("--extern=libc={libc}")];
-    expand(&root.name, rustc, &flags, &[], Dialect { is_2015: false, has_libc_stand_in: true })
+    expand(&root.name, rustc, &flags, &[], Flavour { is_2015: false, has_libc_stand_in: true })
 }
 
 /// `rustc` already has the crate's edition and dependencies.
 pub fn krate(name: &str, run: &RustcRun, rustc: &Toolchain) -> Result<Expansion, DeclaredError> {
     let flags = [vec![with_short_folder(&run.root).display().to_string()], run.expansion_flags()].concat();
-    expand(name, rustc, &flags, &run.variables, Dialect { is_2015: run.is_2015(), has_libc_stand_in: false })
+    expand(name, rustc, &flags, &run.variables, Flavour { is_2015: run.is_2015(), has_libc_stand_in: false })
 }
 
 /// `flags` name the root file and the crate.
@@ -44,7 +44,7 @@ fn expand(
     rustc: &Toolchain,
     flags: &[String],
     variables: &[(String, String)],
-    dialect: Dialect,
+    dialect: Flavour,
 ) -> Result<Expansion, DeclaredError> {
     let scratch = tempfile::tempdir().map_err(unwritable)?;
     let run = |action: &[String]| {

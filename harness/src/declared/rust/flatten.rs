@@ -20,7 +20,7 @@ const FEATURES: [(&str, &str); 2] =
     [("builtin", "builtin_syntax"), ("panicking", "panic_internals, const_format_args")];
 
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Dialect {
+pub struct Flavour {
     pub is_2015: bool,
     pub has_libc_stand_in: bool,
 }
@@ -28,13 +28,13 @@ pub struct Dialect {
 pub struct Flattener {
     pub parts: Vec<Part>,
     pub items: Items,
-    dialect: Dialect,
+    dialect: Flavour,
     /// How many bodies lie around the current item.
     bodies: usize,
 }
 
 impl Flattener {
-    pub fn run(file: &syn::File, mut dialect: Dialect) -> Flattener {
+    pub fn run(file: &syn::File, mut dialect: Flavour) -> Flattener {
         dialect.has_libc_stand_in &=
             !file.items.iter().any(|it| matches!(it, Item::Mod(it) if it.ident == "libc"));
         let items = Items::new(dialect.has_libc_stand_in);

@@ -17,14 +17,14 @@ const WASM_BINDGEN: [&str; 3] = ["__wbg_", "__wbindgen_", "__wasm_bindgen_"];
 pub struct Items {
     pub list: Vec<Item>,
     /// One for each item.
-    pub spellings: Vec<Spelling>,
+    pub spellings: Vec<WrittenTypes>,
     /// The name of a type and of a method of it.
     pub methods: HashSet<(String, String)>,
     has_libc_stand_in: bool,
 }
 
 /// An item's types as the crate writes them.
-pub struct Spelling {
+pub struct WrittenTypes {
     /// The part that declares it, after which its words mean the same.
     pub part: usize,
     pub form: Form,
@@ -174,7 +174,7 @@ impl Items {
         linkage: (Option<String>, Scope),
     ) -> &mut Item {
         let (name, (symbol, scope)) = (name.unraw().to_string(), linkage);
-        self.spellings.push(Spelling { part, form });
+        self.spellings.push(WrittenTypes { part, form });
         let symbols = vec![symbol.unwrap_or_else(|| name.clone())];
         self.list.push_mut(Item { name, symbols, location: None, kind, scope })
     }

@@ -31,8 +31,8 @@ use crate::finding::Finding;
 use crate::model::{Origin, Source};
 use crate::package::RustcRun;
 use crate::toolchain::Toolchain;
-use flatten::{Dialect, Flattener};
-use items::{Items, Spelling};
+use flatten::{Flattener, Flavour};
+use items::{Items, WrittenTypes};
 
 pub use bindgen::generate;
 
@@ -44,7 +44,7 @@ pub struct Bindings {
     name: String,
     toolchain: Toolchain,
     items: Vec<Item>,
-    spellings: Vec<Spelling>,
+    spellings: Vec<WrittenTypes>,
     methods: HashSet<(String, String)>,
     outline: Outline,
     /// Whether rustc has accepted the whole. If not, an item that does not compile is at fault itself.
@@ -62,7 +62,7 @@ pub struct Expansion {
     pub text: String,
     /// The files that it was made from.
     pub files: Vec<Arc<Source>>,
-    pub dialect: Dialect,
+    pub dialect: Flavour,
     pub warnings: Vec<Finding>,
 }
 
@@ -88,7 +88,7 @@ impl Bindings {
     ) -> Result<Bindings, DeclaredError> {
         let (name, text) = ("bindgen's output".to_owned(), text.to_owned());
         let expansion =
-            Expansion { name, text, files: Vec::new(), dialect: Dialect::default(), warnings: Vec::new() };
+            Expansion { name, text, files: Vec::new(), dialect: Flavour::default(), warnings: Vec::new() };
         Ok(Bindings { is_accepted: false, withheld, ..Bindings::of_expansion(expansion, rustc)? })
     }
 

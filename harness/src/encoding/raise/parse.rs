@@ -48,24 +48,24 @@ impl RaiseError {
 
 pub fn tokens(string: &str, target: Target) -> Result<Vec<Lexeme>, RaiseError> {
     let pointer = Token::Single(target.address_type());
-    let mut parser = Parser { rest: string, position: 0, tokens: Vec::new(), wasm_params: 0, target };
-    parser.read(Role::Result, Parser::result)?;
+    let mut parser = StringParser { rest: string, position: 0, tokens: Vec::new(), wasm_params: 0, target };
+    parser.read(Role::Result, StringParser::result)?;
     parser.marker('T', Role::This, pointer)?;
     let context = if pointer == Token::Single(ValueType::I64) { "la" } else { "ia" };
     if parser.rest.starts_with(context) {
-        parser.read(Role::Context, Parser::parameter)?;
+        parser.read(Role::Context, StringParser::parameter)?;
     }
     parser.marker('a', Role::Continuation, pointer)?;
     let mut index = 0;
     while !parser.rest.is_empty() && !parser.rest.starts_with('p') {
-        parser.read(Role::Argument(index), Parser::parameter)?;
+        parser.read(Role::Argument(index), StringParser::parameter)?;
         index += 1;
     }
     parser.marker('p', Role::Managed, Token::Managed)?;
     if parser.rest.is_empty() { Ok(parser.tokens) } else { Err(Flaw::AfterEnd.at(parser.position)) }
 }
 
-struct Parser<'a> {
+struct StringParser<'a> {
     rest: &'a str,
     position: usize,
     tokens: Vec<Lexeme>,
@@ -73,7 +73,7 @@ struct Parser<'a> {
     target: Target,
 }
 
-impl<'a> Parser<'a> {
+impl<'a> StringParser<'a> {
     fn read(
         &mut self,
         role: Role,

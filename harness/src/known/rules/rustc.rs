@@ -11,7 +11,7 @@ use crate::model::{Layout, Parts, Type};
 
 /// With a size, this decides the wasm type. Signs, lanes and pointees play no part.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Class {
+enum ScalarClass {
     Integer,
     Float,
     Vector,
@@ -27,19 +27,19 @@ pub fn wraps_enum(layout: &Layout) -> bool {
 }
 
 pub fn is_wide_vector(layout: &Layout) -> bool {
-    layout.size > V128 && sole_class(layout) == Some(Class::Vector)
+    layout.size > V128 && sole_class(layout) == Some(ScalarClass::Vector)
 }
 
-fn class(layout: &Layout) -> Option<Class> {
+fn class(layout: &Layout) -> Option<ScalarClass> {
     match layout.ty {
-        Type::Vector { .. } => Some(Class::Vector),
-        Type::Scalar(scalar) if scalar.is_float() => Some(Class::Float),
-        _ => is_leaf(layout).then_some(Class::Integer),
+        Type::Vector { .. } => Some(ScalarClass::Vector),
+        Type::Scalar(scalar) if scalar.is_float() => Some(ScalarClass::Float),
+        _ => is_leaf(layout).then_some(ScalarClass::Integer),
     }
 }
 
 /// The class that all its leaves share, if each of them fills the whole.
-fn sole_class(whole: &Layout) -> Option<Class> {
+fn sole_class(whole: &Layout) -> Option<ScalarClass> {
     let (mut pending, mut seen, mut found) = (vec![whole], HashSet::new(), None);
     while let Some(part) = pending.pop() {
         match class(part) {

@@ -12,7 +12,7 @@ use super::anatomy::{is_vector, occupants};
 use crate::model::{Layout, Signature, WasmType};
 
 /// The possible counts of wasm parameters consumed so far from each of the two lists.
-type Positions = BTreeSet<[usize; 2]>;
+type ReadCounts = BTreeSet<[usize; 2]>;
 
 /// `layouts` and `suspects` have an entry for each of the signature's types.
 pub fn differ_only_in(
@@ -22,7 +22,7 @@ pub fn differ_only_in(
     suspects: &[bool],
 ) -> bool {
     let Signature { params, managed, hidden, fixed, .. } = signature;
-    let alike = |positions: Positions, most: u64| -> Positions {
+    let alike = |positions: ReadCounts, most: u64| -> ReadCounts {
         let further = |[first, second]: [usize; 2]| {
             let pairs = iter::zip(types[0].params.iter().skip(first), types[1].params.iter().skip(second));
             let equal = pairs.take(most as usize).take_while(|(first, second)| first == second).count();
@@ -33,16 +33,16 @@ pub fn differ_only_in(
 
     // The result buffer and the hidden parameters are all pointers, so their order does not matter.
     let mut positions = match suspects.get(params.len()) {
-        Some(true) => Positions::from([types.each_ref().map(|it| usize::from(it.results.is_empty()))]),
+        Some(true) => ReadCounts::from([types.each_ref().map(|it| usize::from(it.results.is_empty()))]),
         _ if types[0].results != types[1].results => return false,
-        _ => Positions::from([[0, 0]]),
+        _ => ReadCounts::from([[0, 0]]),
     };
     // A result that is empty in C may have a buffer on one side, and nothing at all on the other.
     if suspects.get(params.len()) == Some(&true) && layouts[params.len()].size == 0 {
         positions.extend([[0, 1], [1, 0]]);
     }
     if signature.result.is_some() && types.iter().all(|it| it.results.is_empty()) {
-        positions.extend(alike(Positions::from([[0, 0]]), 1));
+        positions.extend(alike(ReadCounts::from([[0, 0]]), 1));
     }
     for _ in [*managed, hidden.this, hidden.context, hidden.continuation].into_iter().filter(|&it| it) {
         positions = alike(positions, 1);
@@ -61,8 +61,8 @@ pub fn differ_only_in(
     positions.contains(&types.each_ref().map(|it| it.params.len()))
 }
 
-fn any(positions: &Positions, types: &[WasmType; 2], slots: RangeInclusive<usize>) -> Positions {
-    let advance = |positions: &Positions, side: usize| -> Positions {
+fn any(positions: &ReadCounts, types: &[WasmType; 2], slots: RangeInclusive<usize>) -> ReadCounts {
+    let advance = |positions: &ReadCounts, side: usize| -> ReadCounts {
         let further = |&at: &[usize; 2]| {
             let ends = at[side] + slots.start()..=types[side].params.len().min(at[side] + slots.end());
             ends.map(move |end| if side == 0 { [end, at[1]] } else { [at[0], end] })

@@ -2,7 +2,7 @@
 
 use rstest::rstest;
 
-use super::{Rule, Rules};
+use super::{Rules, ShapeRule};
 use crate::finding::{Blame, Kind};
 use crate::model::{
     Attributes, Body, DotnetLayout, Enum, EnumRepr, Field, Pointer, Scalar, Signature, Target, Type,
@@ -63,7 +63,7 @@ fn empty_fields() -> Type {
 
 /// No variadic rule covers a named parameter.
 #[track_caller]
-fn assert_variadic_extent(rule: Rule, covered: &[Type], spared: &[Type]) {
+fn assert_variadic_extent(rule: ShapeRule, covered: &[Type], spared: &[Type]) {
     let mut rules = Rules::new(Target::WASM32);
     for (types, expected) in [(covered, true), (spared, false)] {
         for (index, ty) in types.iter().enumerate() {
@@ -76,7 +76,7 @@ fn assert_variadic_extent(rule: Rule, covered: &[Type], spared: &[Type]) {
 }
 
 #[track_caller]
-fn assert_extent(rule: Rule, covered: &[Type], spared: &[Type]) {
+fn assert_extent(rule: ShapeRule, covered: &[Type], spared: &[Type]) {
     let mut rules = Rules::new(Target::WASM32);
     for (types, expected) in [(covered, true), (spared, false)] {
         for (index, ty) in types.iter().enumerate() {
@@ -122,7 +122,7 @@ fn union_of_one_scalar() {
         aligned(8, [word()]),
         empty_fields(),
     ];
-    assert_extent(Rule::UnionOfOneScalar, &covered, &spared);
+    assert_extent(ShapeRule::UnionOfOneScalar, &covered, &spared);
 }
 
 #[test]
@@ -141,7 +141,7 @@ fn wide_vector() {
         union([vector(8), I32]),
         aligned(64, [vector(8)]),
     ];
-    assert_extent(Rule::WideVector, &covered, &spared);
+    assert_extent(ShapeRule::WideVector, &covered, &spared);
 }
 
 #[test]
@@ -154,7 +154,7 @@ fn short_vector() {
         union([vector(2), vector(2)]),
         aligned(8, [vector(1)]),
     ];
-    assert_extent(Rule::ShortVector, &covered, &spared);
+    assert_extent(ShapeRule::ShortVector, &covered, &spared);
 }
 
 #[test]
@@ -182,7 +182,7 @@ fn looked_through_wrapper() {
         record([Type::array(record([I32, I32]), 1)]),
         record([union([I32, U32]), record([])]),
     ];
-    assert_extent(Rule::LookedThroughWrapper, &covered, &spared);
+    assert_extent(ShapeRule::LookedThroughWrapper, &covered, &spared);
 }
 
 #[test]
@@ -191,7 +191,7 @@ fn one_byte_empty_struct() {
     let empty = || with(sequential(), []);
     let covered = [empty(), with(sequential(), [empty(), empty()]), record([Type::array(empty(), 2)])];
     let spared = [record([]), sized(1, Body::Struct(Vec::new())), with(sequential(), [empty(), I32])];
-    assert_extent(Rule::OneByteEmptyStruct, &covered, &spared);
+    assert_extent(ShapeRule::OneByteEmptyStruct, &covered, &spared);
 }
 
 #[test]
@@ -212,7 +212,7 @@ fn packed_wrapper() {
         packed(1, [intrinsic(8, None)]),
         aligned(16, [packed(1, [I128])]),
     ];
-    assert_extent(Rule::PackedWrapper, &covered, &spared);
+    assert_extent(ShapeRule::PackedWrapper, &covered, &spared);
 }
 
 #[test]
@@ -231,13 +231,13 @@ fn enum_of_empty_fields() {
         enumeration(EnumRepr::C, [Some(record([])), None]),
         record([empty_fields(), I32]),
     ];
-    assert_extent(Rule::EnumOfEmptyFields, &covered, &spared);
+    assert_extent(ShapeRule::EnumOfEmptyFields, &covered, &spared);
 }
 
 #[test]
 fn ten_slots() {
     assert_extent(
-        Rule::TenSlots,
+        ShapeRule::TenSlots,
         &[vector(64), record([vector(64)])],
         &[vector(32), record([vector(32), vector(32)])],
     );
@@ -246,25 +246,29 @@ fn ten_slots() {
 #[test]
 fn one_byte_of_declared_padding_is_a_scalar_to_zig() {
     let padded = sized(1, Body::Union(Field::numbered([record([])])));
-    assert_extent(Rule::HiddenLoneScalar, &[padded], &[sized(1, Body::Struct(Vec::new())), empty_fields()]);
+    assert_extent(
+        ShapeRule::HiddenLoneScalar,
+        &[padded],
+        &[sized(1, Body::Struct(Vec::new())), empty_fields()],
+    );
 
     let late = Field { name: "1".to_owned(), ty: record([]), offset: Some(1) };
     let fields = [Field::numbered([Type::array(I32, 0)]), vec![late]].concat();
     let covered = [Type::named("S", Body::Struct(fields), Attributes::default())];
-    assert_extent(Rule::PaddedLoneScalar, &covered, &[sized(8, Body::Struct(Field::numbered([I32])))]);
+    assert_extent(ShapeRule::PaddedLoneScalar, &covered, &[sized(8, Body::Struct(Field::numbered([I32])))]);
 }
 
 #[test]
 fn variadic_aligned_empty() {
     let covered = [aligned(8, []), record([Type::array(I64, 0)])];
     assert_variadic_extent(
-        Rule::VariadicAlignedEmpty,
+        ShapeRule::VariadicAlignedEmpty,
         &covered,
         &[record([]), aligned(4, []), aligned(8, [I32])],
     );
 
     let comes_last = Signature { fixed: Some(1), ..Signature::native([I32, I32, aligned(8, [])], None) };
-    assert!(!Rules::new(Target::WASM32).covers(Rule::VariadicAlignedEmpty, &comes_last));
+    assert!(!Rules::new(Target::WASM32).covers(ShapeRule::VariadicAlignedEmpty, &comes_last));
 }
 
 #[test]
@@ -278,7 +282,7 @@ fn variadic_packed_scalar() {
         packed(1, [I64, I64]),
         packed(16, [vector(8)]),
     ];
-    assert_variadic_extent(Rule::VariadicPackedScalar, &covered, &spared);
+    assert_variadic_extent(ShapeRule::VariadicPackedScalar, &covered, &spared);
 }
 
 #[test]
@@ -286,7 +290,7 @@ fn variadic_realigned_float() {
     let float = || Type::from(Scalar::F128);
     let covers = |target, ty| {
         let signature = Signature { fixed: Some(1), ..Signature::native([I32, ty], None) };
-        Rules::new(target).covers(Rule::VariadicRealignedFloat, &signature)
+        Rules::new(target).covers(ShapeRule::VariadicRealignedFloat, &signature)
     };
     for ty in [aligned(16, [float()]), record([Type::array(I128, 0), float()])] {
         assert!(covers(Target::EMSCRIPTEN, ty.clone()) && !covers(Target::WASM32, ty));
@@ -300,23 +304,27 @@ fn variadic_realigned_float() {
 fn variadic_wide_values() {
     let bit_int = |bits| Type::from(Scalar::BitInt { bits, signed: true });
     assert_variadic_extent(
-        Rule::VariadicInt128,
+        ShapeRule::VariadicInt128,
         &[I128, record([I128])],
         &[bit_int(128), record([I128, I128])],
     );
     assert_variadic_extent(
-        Rule::VariadicWideBitInt,
+        ShapeRule::VariadicWideBitInt,
         &[bit_int(65), record([bit_int(128)])],
         &[bit_int(64), I128],
     );
-    assert_variadic_extent(Rule::VariadicOddVector, &[vector(2), record([vector(8)])], &[vector(4), I64]);
+    assert_variadic_extent(
+        ShapeRule::VariadicOddVector,
+        &[vector(2), record([vector(8)])],
+        &[vector(4), I64],
+    );
 }
 
 #[test]
 fn union_with_gaps() {
     let gapped = || record([I32, I64]);
     assert_extent(
-        Rule::UnionWithGaps,
+        ShapeRule::UnionWithGaps,
         &[union([I64, gapped()]), record([I32, Type::array(union([gapped(), I128]), 2)])],
         &[gapped(), union([gapped()]), union([I128, gapped()]), union([I32, record([I32, I32])])],
     );
@@ -326,7 +334,11 @@ fn union_with_gaps() {
 fn one_wide_lane() {
     let of = |lane, lanes| Type::Vector { lane, lanes };
     let covered = [of(Scalar::I128, 1), record([of(Scalar::F128, 1)])];
-    assert_extent(Rule::OneWideLane, &covered, &[I128, vector(4), of(Scalar::I64, 1), of(Scalar::I128, 2)]);
+    assert_extent(
+        ShapeRule::OneWideLane,
+        &covered,
+        &[I128, vector(4), of(Scalar::I64, 1), of(Scalar::I128, 2)],
+    );
 }
 
 /// Each pair of lists is the wasm parameters of `fn(union of f32, i64, i32)` on the two sides.
@@ -343,8 +355,12 @@ fn a_rule_explains_only_the_slots_of_its_values(
     let blame =
         Blame::Difference([first, second].map(|it| WasmType { params: it.to_vec(), results: Vec::new() }));
     let signature = Signature::native([union([F32, F32]), I64, I32], None);
-    let found =
-        Rules::new(Target::WASM32).explain(&[Rule::UnionOfOneScalar], &signature, Kind::Signature, &[blame]);
+    let found = Rules::new(Target::WASM32).explain(
+        &[ShapeRule::UnionOfOneScalar],
+        &signature,
+        Kind::Signature,
+        &[blame],
+    );
     assert_eq!(found, expected);
 }
 
@@ -353,7 +369,7 @@ fn a_variadic_fault_reaches_the_arguments_after_it_and_no_others() {
     let signature = Signature { fixed: Some(1), ..Signature::native([I32, I32, I128, I32], Some(I32)) };
     let mut rules = Rules::new(Target::WASM32);
     let explains =
-        |index| rules.explain(&[Rule::VariadicInt128], &signature, Kind::Value, &[Blame::value(index)]);
+        |index| rules.explain(&[ShapeRule::VariadicInt128], &signature, Kind::Value, &[Blame::value(index)]);
     assert_eq!([0, 1, 2, 3, 4].map(explains), [false, false, true, true, false]);
 }
 
@@ -364,7 +380,8 @@ fn a_variadic_fault_reaches_the_arguments_after_it_and_no_others() {
 fn any_fault_after_the_dots_displaces_what_follows(#[case] fixed: usize, #[case] expected: [bool; 4]) {
     let named = Signature::native([I32, union([I32, I32]), I32], Some(I32));
     let (signature, mut rules) = (Signature { fixed: Some(fixed), ..named }, Rules::new(Target::WASM32));
-    let explains =
-        |index| rules.explain(&[Rule::UnionOfOneScalar], &signature, Kind::Value, &[Blame::value(index)]);
+    let explains = |index| {
+        rules.explain(&[ShapeRule::UnionOfOneScalar], &signature, Kind::Value, &[Blame::value(index)])
+    };
     assert_eq!([0, 1, 2, 3].map(explains), expected);
 }

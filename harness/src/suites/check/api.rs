@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Inputs, Request};
+use super::{CheckRequest, Inputs};
 use crate::known::{self, Known};
 use crate::model::{self, Target};
 use crate::package::Selection;
@@ -103,7 +103,7 @@ impl Check {
     fn report(&self) -> model::Result<known::Report> {
         let target =
             self.target.as_deref().map(str::parse::<Target>).transpose().map_err(model::Error::new)?;
-        let request = Request {
+        let request = CheckRequest {
             paths: &self.paths,
             bindings: self.bindings.as_deref(),
             selection: &self.selection,

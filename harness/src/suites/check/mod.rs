@@ -20,7 +20,7 @@ use crate::toolset::{Need, Settings, Toolset};
 const CPP_EXTENSIONS: [&str; 8] = ["hpp", "hh", "hxx", "h++", "cpp", "cc", "cxx", "c++"];
 
 /// What the user named.
-pub struct Request<'a> {
+pub struct CheckRequest<'a> {
     /// Case files, headers, folders and a `Cargo.toml`. With none, the built-in cases are checked.
     pub paths: &'a [PathBuf],
     pub bindings: Option<&'a Path>,
@@ -39,8 +39,8 @@ pub struct Inputs<'a> {
 }
 
 impl<'a> Inputs<'a> {
-    pub fn of(request: Request<'a>) -> Result<Inputs<'a>> {
-        let Request { paths, selection, .. } = request;
+    pub fn of(request: CheckRequest<'a>) -> Result<Inputs<'a>> {
+        let CheckRequest { paths, selection, .. } = request;
         let is_bindings = |path: &Path| is_manifest(path) || Assembly::is_named_by(path);
         let among_paths = paths.iter().map(PathBuf::as_path).filter(|path| is_bindings(path));
         let mut all_bindings = among_paths.chain(request.bindings);
@@ -135,8 +135,12 @@ impl<'a> Inputs<'a> {
             has_cases.then(|| read_paths(case_files, toolset.target(), View::Compiled)).transpose()?;
         let mut outcome = Outcome::default();
         if self.has_c_side() {
-            let request =
-                declared::Request { headers, named: paths, clang_flags: &clang_flags.words, against };
+            let request = declared::ComparisonRequest {
+                headers,
+                named: paths,
+                clang_flags: &clang_flags.words,
+                against,
+            };
             outcome = declared::check(&request, toolset, options)?;
             outcome.remarks.extend_from_slice(&clang_flags.remarks);
         }

@@ -9,27 +9,27 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::site::Site;
 use crate::wasm::Unit;
 
-pub struct Link<'a, 'base> {
+pub struct Linking<'a, 'base> {
     units: &'a [Unit<'a>],
     /// The link that this one extends.
-    base: Option<&'base Link<'a, 'base>>,
-    table: HashMap<&'a str, Entry<'a>>,
+    base: Option<&'base Linking<'a, 'base>>,
+    table: HashMap<&'a str, SymbolState<'a>>,
     /// The positions of the units that it linked, without those of its base.
     pub linked: BTreeSet<usize>,
 }
 
 /// A name that has only weak references needs no entry, since those pull in nothing.
 #[derive(Clone, Copy)]
-enum Entry<'a> {
+enum SymbolState<'a> {
     Wanted,
     Offered(Site<'a>),
     Defined(Site<'a>),
 }
 
-impl<'a> Link<'a, '_> {
+impl<'a> Linking<'a, '_> {
     /// `roots` are asked for at the end, as by `--export` or `--undefined`.
     pub fn of(units: &'a [Unit<'a>], roots: &[&str]) -> Self {
-        let mut link = Link { units, base: None, table: HashMap::new(), linked: BTreeSet::new() };
+        let mut link = Linking { units, base: None, table: HashMap::new(), linked: BTreeSet::new() };
         let none = HashSet::new();
         for (position, unit) in units.iter().enumerate().filter(|(_, unit)| unit.is_object) {
             if !unit.is_member() || link.offer(position) {
@@ -37,7 +37,7 @@ impl<'a> Link<'a, '_> {
             }
         }
         for root in roots {
-            if let Some(Entry::Offered(site)) = link.entry(root) {
+            if let Some(SymbolState::Offered(site)) = link.entry(root) {
                 link.add(site.position, &none);
             }
         }
@@ -45,9 +45,9 @@ impl<'a> Link<'a, '_> {
     }
 
     /// The link of a program that also uses `member`. The members in `left_out` are not pulled in.
-    pub fn with<'this>(&'this self, member: usize, left_out: &HashSet<usize>) -> Link<'a, 'this> {
+    pub fn with<'this>(&'this self, member: usize, left_out: &HashSet<usize>) -> Linking<'a, 'this> {
         let mut link =
-            Link { units: self.units, base: Some(self), table: HashMap::new(), linked: BTreeSet::new() };
+            Linking { units: self.units, base: Some(self), table: HashMap::new(), linked: BTreeSet::new() };
         link.add(member, left_out);
         link
     }
@@ -55,8 +55,8 @@ impl<'a> Link<'a, '_> {
     /// The linked definition of a name, or else the one that a reference to it would pull in.
     pub fn definition(&self, name: &str) -> Option<Site<'a>> {
         match self.entry(name)? {
-            Entry::Wanted => None,
-            Entry::Offered(site) | Entry::Defined(site) => Some(site),
+            SymbolState::Wanted => None,
+            SymbolState::Offered(site) | SymbolState::Defined(site) => Some(site),
         }
     }
 
@@ -64,14 +64,17 @@ impl<'a> Link<'a, '_> {
         self.linked.contains(&position) || self.base.is_some_and(|base| base.has(position))
     }
 
-    fn entry(&self, name: &str) -> Option<Entry<'a>> {
+    fn entry(&self, name: &str) -> Option<SymbolState<'a>> {
         self.table.get(name).copied().or_else(|| self.base?.entry(name))
     }
 
     /// Offers a member's definitions, and says whether one is wanted already.
     fn offer(&mut self, member: usize) -> bool {
         Site::definitions(self.units, member).any(|site| {
-            matches!(self.table.entry(site.symbol.name).or_insert(Entry::Offered(site)), Entry::Wanted)
+            matches!(
+                self.table.entry(site.symbol.name).or_insert(SymbolState::Offered(site)),
+                SymbolState::Wanted
+            )
         })
     }
 
@@ -97,12 +100,12 @@ impl<'a> Link<'a, '_> {
     fn add_symbol(&mut self, site: Site<'a>) -> Option<usize> {
         let symbol = site.symbol;
         let entry = match self.entry(symbol.name) {
-            Some(Entry::Defined(first)) if symbol.is_weak || !first.symbol.is_weak => return None,
-            _ if symbol.is_defined => Entry::Defined(site),
+            Some(SymbolState::Defined(first)) if symbol.is_weak || !first.symbol.is_weak => return None,
+            _ if symbol.is_defined => SymbolState::Defined(site),
             _ if symbol.is_weak => return None,
-            Some(Entry::Offered(offer)) => return Some(offer.position),
+            Some(SymbolState::Offered(offer)) => return Some(offer.position),
             Some(_) => return None,
-            None => Entry::Wanted,
+            None => SymbolState::Wanted,
         };
         self.table.insert(symbol.name, entry);
         None

@@ -17,9 +17,9 @@ use std::path::PathBuf;
 use crate::assembly::{Assembly, Runtime};
 use crate::finding::Outcome;
 use crate::model::{Result, bail};
-use crate::wasm::{Contents, Input};
+use crate::wasm::{InputContents, InputFile};
 use recorder::Recorder;
-use resolve::Resolver;
+use resolve::SymbolResolver;
 
 const CAVEAT: &str = "equal signatures prove nothing about meaning: one side's i32 may be a pointer and the \
     other's a value; `wasm-abi check` runs the calls";
@@ -43,10 +43,10 @@ pub fn diff(paths: &[PathBuf], runtime: Option<Runtime>) -> Result<Outcome> {
         }
         _ => {}
     }
-    let inputs = binaries.into_iter().map(|path| Input::read(path)).collect::<Result<Vec<_>, _>>()?;
-    let Contents { units, skipped } = Contents::of(&inputs)?;
+    let inputs = binaries.into_iter().map(|path| InputFile::read(path)).collect::<Result<Vec<_>, _>>()?;
+    let InputContents { units, skipped } = InputContents::of(&inputs)?;
     let entry_points = assemblies.iter().flat_map(Assembly::imports).map(|(_, it)| it.entry_point.as_str());
-    let resolver = Resolver::new(&units, &Vec::from_iter(entry_points.chain([ENTRY_POINT])));
+    let resolver = SymbolResolver::new(&units, &Vec::from_iter(entry_points.chain([ENTRY_POINT])));
     let mut recorder = Recorder::default();
     recorder.outcome.skipped = skipped;
     for assembly in &assemblies {

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use wasmparser::{FuncType, ValType};
 
 use super::cause::{Comparison, compare, compare_across_modules, type_text};
-use super::resolve::Resolver;
+use super::resolve::SymbolResolver;
 use super::site::Site;
 use crate::assembly::{
-    Assembly, Declaration, Layout, Layouts, Method, NativeCall, Presence, Runtime, Selection, Shape, Spelled,
+    Assembly, CSharpMethod, Layout, Layouts, Method, NativeCall, Presence, Runtime, SelectedImports, Shape,
+    Spelled,
 };
 use crate::declared::runtime_tool;
 use crate::finding::{CheckKind, Coverage, Finding, Outcome, Rule, Tool, Trial};
@@ -18,7 +19,7 @@ use crate::wasm::one_line;
 /// The reasons that are given when nothing was checked.
 const MAX_REASONS: usize = 8;
 
-struct Checker<'a> {
+struct PInvokeChecker<'a> {
     file: String,
     runtime: Runtime,
     tool: Arc<Tool>,
@@ -27,10 +28,10 @@ struct Checker<'a> {
     outcome: Outcome,
 }
 
-pub fn check(assembly: &Assembly, runtime: Runtime, resolver: &Resolver<'_>) -> Result<Outcome> {
+pub fn check(assembly: &Assembly, runtime: Runtime, resolver: &SymbolResolver<'_>) -> Result<Outcome> {
     let presence = |name: &str| resolver.definition(name).map_or(Presence::Absent, |_| Presence::Present);
-    let Selection { methods, skipped } = assembly.select(presence, "no input defines")?;
-    let mut checker = Checker {
+    let SelectedImports { methods, skipped } = assembly.select(presence, "no input defines")?;
+    let mut checker = PInvokeChecker {
         file: assembly.path.display().to_string(),
         runtime,
         tool: Arc::new(runtime_tool(runtime)),
@@ -59,7 +60,7 @@ pub fn check(assembly: &Assembly, runtime: Runtime, resolver: &Resolver<'_>) -> 
     Ok(Outcome { coverage: Some(coverage), ..outcome })
 }
 
-impl Checker<'_> {
+impl PInvokeChecker<'_> {
     fn check(&mut self, method: &Method, definition: Site<'_>) {
         let is_wasm64 = definition.unit.sections.has_memory64;
         let tools: Arc<[_]> = [&self.tool].into_iter().chain(&definition.unit.producers).cloned().collect();
@@ -147,8 +148,8 @@ fn suggestion(
     call: &NativeCall,
     callee: &FuncType,
     address: ValType,
-) -> Option<Declaration> {
-    let Declaration { name, result, params } = method.preserves_signature().then(|| method.declaration())?;
+) -> Option<CSharpMethod> {
+    let CSharpMethod { name, result, params } = method.preserves_signature().then(|| method.declaration())?;
     let mut params = Vec::from_iter(params.into_iter().zip(&call.params));
     let has_buffer = call.result.as_ref().is_some_and(|it| it.value_type().is_none())
         && callee.results().is_empty()
@@ -174,7 +175,7 @@ fn suggestion(
     let params = params.into_iter().zip(wanted).map(|(((own, name), layout), &wanted)| {
         Some((if passed_as(layout).unwrap_or(address) == wanted { own } else { number(wanted)? }, name))
     });
-    Some(Declaration { name, result, params: params.collect::<Option<_>>()? })
+    Some(CSharpMethod { name, result, params: params.collect::<Option<_>>()? })
 }
 
 fn number(ty: ValType) -> Option<Spelled> {

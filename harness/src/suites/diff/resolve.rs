@@ -5,29 +5,29 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::link::Link;
+use super::link::Linking;
 use super::modules::Modules;
 use super::site::Site;
 use crate::wasm::Unit;
 
-pub struct Resolver<'a> {
+pub struct SymbolResolver<'a> {
     units: &'a [Unit<'a>],
-    program: Link<'a, 'a>,
+    program: Linking<'a, 'a>,
     modules: Modules<'a>,
 }
 
 /// A reference to a symbol, or a definition that another overrides, so that its callers reach the other.
 #[derive(Clone, Copy)]
-pub struct Binding<'a> {
+pub struct Resolution<'a> {
     pub from: Site<'a>,
     /// The definition that it gets, if an input has one.
     pub to: Option<Site<'a>>,
 }
 
-impl<'a> Resolver<'a> {
+impl<'a> SymbolResolver<'a> {
     /// `roots` are names that something outside the inputs asks for.
-    pub fn new(units: &'a [Unit<'a>], roots: &[&str]) -> Resolver<'a> {
-        Resolver { units, program: Link::of(units, roots), modules: Modules::new(units) }
+    pub fn new(units: &'a [Unit<'a>], roots: &[&str]) -> SymbolResolver<'a> {
+        SymbolResolver { units, program: Linking::of(units, roots), modules: Modules::new(units) }
     }
 
     /// What a caller outside the inputs gets for a name: a symbol of the object files, or else a module's export.
@@ -53,7 +53,7 @@ impl<'a> Resolver<'a> {
     }
 
     /// Each once, in the order of the inputs.
-    pub fn bindings(&self) -> Vec<Binding<'a>> {
+    pub fn bindings(&self) -> Vec<Resolution<'a>> {
         let present = (0..self.units.len()).filter(|&position| !self.is_left_out(position));
         let sites = present.flat_map(|position| Site::all(self.units, position));
         let mut bindings: Vec<_> = sites.filter_map(|site| self.bind(site, &self.program)).collect();
@@ -62,7 +62,7 @@ impl<'a> Resolver<'a> {
         bindings
     }
 
-    fn spare_bindings(&self) -> Vec<Binding<'a>> {
+    fn spare_bindings(&self) -> Vec<Resolution<'a>> {
         let spare: Vec<_> = (0..self.units.len()).filter(|&position| self.is_spare(position)).collect();
         let rivals = self.rivals(&spare);
         let (mut bindings, mut bound) = (Vec::new(), HashSet::new());
@@ -74,7 +74,7 @@ impl<'a> Resolver<'a> {
             let link = self.program.with(member, &settled);
             for site in link.linked.iter().flat_map(|&position| Site::all(self.units, position)) {
                 let binding = self.bind_spare(site, &link);
-                bindings.extend(binding.filter(|Binding { from, to }| {
+                bindings.extend(binding.filter(|Resolution { from, to }| {
                     bound.insert((from.position, from.symbol.name, to.map(|to| to.position)))
                 }));
             }
@@ -99,7 +99,7 @@ impl<'a> Resolver<'a> {
         contested.flatten().map(|site| site.position).collect()
     }
 
-    fn bind(&self, from: Site<'a>, link: &Link<'a, '_>) -> Option<Binding<'a>> {
+    fn bind(&self, from: Site<'a>, link: &Linking<'a, '_>) -> Option<Resolution<'a>> {
         let symbol = link.definition(from.symbol.name);
         let to = match (from.unit.is_object, from.symbol.is_defined) {
             (false, true) => return None,
@@ -107,15 +107,15 @@ impl<'a> Resolver<'a> {
             (true, false) => symbol.or_else(|| self.modules.supply(from, None)),
             (false, false) => self.modules.supply(from, symbol),
         };
-        Some(Binding { from, to })
+        Some(Resolution { from, to })
     }
 
-    fn bind_spare(&self, site: Site<'a>, link: &Link<'a, '_>) -> Option<Binding<'a>> {
+    fn bind_spare(&self, site: Site<'a>, link: &Linking<'a, '_>) -> Option<Resolution<'a>> {
         let linked = self.program.definition(site.symbol.name).filter(|it| self.program.has(it.position));
         match linked.filter(|_| site.symbol.is_defined) {
             None => self.bind(site, link),
             Some(weak) if weak.symbol.is_weak && !site.symbol.is_weak => {
-                Some(Binding { from: weak, to: Some(site) })
+                Some(Resolution { from: weak, to: Some(site) })
             }
             // A program may reuse a name from a part of a library that it does not need.
             Some(_) => self.bind(site, link).filter(|_| site.symbol.is_weak && site.symbol.is_called),

@@ -3,7 +3,7 @@
 use wasmparser::{FuncType, Import};
 
 use super::cause::type_text;
-use crate::wasm::{Item, Symbol, Unit};
+use crate::wasm::{Symbol, SymbolKind, Unit};
 
 #[derive(Clone, Copy)]
 pub struct Site<'a> {
@@ -15,25 +15,25 @@ pub struct Site<'a> {
 
 impl<'a> Site<'a> {
     /// The symbols of one unit, in order.
-    pub fn all(units: &'a [Unit<'a>], position: usize) -> impl Iterator<Item = Site<'a>> {
+    pub fn all(units: &'a [Unit<'a>], position: usize) -> impl Iterator<SymbolKind = Site<'a>> {
         let sites =
             move |unit: &'a Unit<'a>| unit.symbols.iter().map(move |symbol| Site { position, unit, symbol });
         units.get(position).into_iter().flat_map(sites)
     }
 
-    pub fn definitions(units: &'a [Unit<'a>], position: usize) -> impl Iterator<Item = Site<'a>> {
+    pub fn definitions(units: &'a [Unit<'a>], position: usize) -> impl Iterator<SymbolKind = Site<'a>> {
         Site::all(units, position).filter(|site| site.symbol.is_defined)
     }
 
     /// Its wasm signature, if it is a function.
     pub fn signature(self) -> Option<&'a FuncType> {
-        let Item::Function(function) = self.symbol.item else { return None };
+        let SymbolKind::Function(function) = self.symbol.item else { return None };
         self.unit.sections.type_of(function).ok()
     }
 
     /// What an undefined function is imported as.
     pub fn import(self) -> Option<&'a Import<'a>> {
-        let Item::Function(function) = self.symbol.item else { return None };
+        let SymbolKind::Function(function) = self.symbol.item else { return None };
         self.unit.sections.imports.get(function as usize)
     }
 
@@ -47,11 +47,11 @@ impl<'a> Site<'a> {
     /// Such as `(i32) -> i64 in main.o`, or `data in lib.a(table.o)`.
     pub fn described(self) -> String {
         let what = match self.symbol.item {
-            Item::Function(_) => &self.signature().map(type_text).unwrap_or_default(),
-            Item::Data => "data",
-            Item::Global => "a global",
-            Item::Table => "a table",
-            Item::Tag => "a tag",
+            SymbolKind::Function(_) => &self.signature().map(type_text).unwrap_or_default(),
+            SymbolKind::Data => "data",
+            SymbolKind::Global => "a global",
+            SymbolKind::Table => "a table",
+            SymbolKind::Tag => "a tag",
         };
         format!("{what} in {}", self.unit.file)
     }

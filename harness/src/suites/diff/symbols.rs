@@ -6,18 +6,18 @@ use wasmparser::FuncType;
 
 use super::cause::{Comparison, compare, compare_across_modules, type_text};
 use super::recorder::Recorder;
-use super::resolve::{Binding, Resolver};
+use super::resolve::{Resolution, SymbolResolver};
 use super::site::Site;
 use super::wasi;
 use crate::finding::Rule;
 use crate::wasm::one_line;
 
-pub fn check(resolver: &Resolver<'_>, recorder: &mut Recorder) {
-    let mut checker = Checker { resolver, recorder, first_uses: HashMap::new() };
+pub fn check(resolver: &SymbolResolver<'_>, recorder: &mut Recorder) {
+    let mut checker = SymbolChecker { resolver, recorder, first_uses: HashMap::new() };
     let mut bindings = resolver.bindings();
     // The program comes first, so that its uses of a name are compared with each other.
     bindings.sort_by_key(|binding| resolver.is_left_out(binding.from.position));
-    for Binding { from, to } in bindings {
+    for Resolution { from, to } in bindings {
         match (to, from.import()) {
             (Some(to), _) => checker.check_defined(from, to),
             (None, Some(import)) if import.module == wasi::MODULE => checker.check_wasi(from, import.name),
@@ -26,14 +26,14 @@ pub fn check(resolver: &Resolver<'_>, recorder: &mut Recorder) {
     }
 }
 
-struct Checker<'a, 'r> {
-    resolver: &'r Resolver<'a>,
+struct SymbolChecker<'a, 'r> {
+    resolver: &'r SymbolResolver<'a>,
     recorder: &'r mut Recorder,
     /// Of each symbol that stays undefined.
     first_uses: HashMap<&'a str, Site<'a>>,
 }
 
-impl<'a> Checker<'a, '_> {
+impl<'a> SymbolChecker<'a, '_> {
     fn check_defined(&mut self, from: Site<'a>, to: Site<'a>) {
         if !from.symbol.is_defined
             && !self.resolver.is_left_out(from.position)

@@ -11,7 +11,7 @@ pub const TYPES: [ValueType; 5] =
 pub struct Case {
     pub signature: WasmType,
     pub route: Route,
-    pub source: Source,
+    pub source: ValueSource,
     pub nesting: Nesting,
     pub exit: Exit,
     /// Operands that lie on the stack beneath the call, and are checked after it.
@@ -35,7 +35,7 @@ pub enum Route {
 
 /// Where the arguments and the results come from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub enum Source {
+pub enum ValueSource {
     #[default]
     Constants,
     /// Each result is a parameter of its type, last first. One that has none is a constant.
@@ -76,8 +76,8 @@ impl Route {
         [Route::FromHost, Route::Direct, Route::Table, Route::AcrossModules, Route::IntoHost];
 }
 
-impl Source {
-    pub const ALL: [Source; 3] = [Source::Constants, Source::Parameters, Source::Memory];
+impl ValueSource {
+    pub const ALL: [ValueSource; 3] = [ValueSource::Constants, ValueSource::Parameters, ValueSource::Memory];
 }
 
 impl Nesting {

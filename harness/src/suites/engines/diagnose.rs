@@ -13,14 +13,14 @@ use crate::shrink::{Budget, shrink};
 const MAX_QUESTIONS: usize = 3000;
 
 /// Cases that fail in one file. There is more than one only if neither half fails without the other.
-pub struct Fault {
+pub struct FailingCases {
     pub cases: Vec<Case>,
     pub failure: Failure,
 }
 
 #[derive(Default)]
 pub struct Isolated {
-    pub faults: Vec<Fault>,
+    pub faults: Vec<FailingCases>,
     /// The cases that got a verdict.
     pub checks: usize,
 }
@@ -42,7 +42,8 @@ pub fn isolate(runner: &Runner, cases: &[Case]) -> Result<Isolated> {
         }
     }
     if found.faults.is_empty() {
-        found = Isolated { faults: vec![Fault { cases: cases.to_vec(), failure }], checks: cases.len() };
+        found =
+            Isolated { faults: vec![FailingCases { cases: cases.to_vec(), failure }], checks: cases.len() };
     }
     Ok(found)
 }

@@ -10,19 +10,19 @@
 
 use std::collections::HashMap;
 
-use super::case::{Case, Held, Nesting, Operand, Route, Source};
+use super::case::{Case, Held, Nesting, Operand, Route, ValueSource};
 use super::module::Module;
-use super::script::{Callee, Check, Home, Script, spaced};
-use super::value::{Value, Values};
+use super::script::{Assertion, Callee, Home, Script, spaced};
+use super::value::{ValueStream, WasmValue};
 use crate::model::{ValueType, WasmType};
 
-type Modules = HashMap<Home, Module>;
+type ModulesByHome = HashMap<Home, Module>;
 
 pub fn script(cases: &[Case]) -> Script {
-    let mut modules = Modules::new();
+    let mut modules = ModulesByHome::new();
     let check = |(number, case)| {
-        let (values, locals, prologue) = (Values::of(case), Vec::new(), Vec::new());
-        Emitter { case, number, modules: &mut modules, values, locals, prologue, helpers: 0 }.check()
+        let (values, locals, prologue) = (ValueStream::of(case), Vec::new(), Vec::new());
+        CaseWriter { case, number, modules: &mut modules, values, locals, prologue, helpers: 0 }.check()
     };
     let checks = cases.iter().enumerate().map(check).collect();
     let finished = |home| Some((home, modules.remove(&home)?.finish(home)?));
@@ -32,20 +32,20 @@ pub fn script(cases: &[Case]) -> Script {
     }
 }
 
-struct Emitter<'a> {
+struct CaseWriter<'a> {
     case: &'a Case,
     /// Sets its names apart from those of other cases.
     number: usize,
-    modules: &'a mut Modules,
-    values: Values,
+    modules: &'a mut ModulesByHome,
+    values: ValueStream,
     /// The declarations and the first instructions of `run`.
     locals: Vec<String>,
     prologue: Vec<String>,
     helpers: usize,
 }
 
-impl Emitter<'_> {
-    fn check(mut self) -> Check {
+impl CaseWriter<'_> {
+    fn check(mut self) -> Assertion {
         let Case { signature, route, source, nesting, .. } = self.case;
         let arguments = self.values.list(&signature.params);
         let (callee, mut call) = self.call(&arguments);
@@ -58,18 +58,18 @@ impl Emitter<'_> {
         }
         let (live, body) = self.body(&call);
 
-        let takes_arguments = *route == Route::FromHost || *source == Source::Parameters;
+        let takes_arguments = *route == Route::FromHost || *source == ValueSource::Parameters;
         let arguments = if takes_arguments { arguments } else { Vec::new() };
         let results = [live, results].concat();
         let ty = WasmType { params: types(&arguments), results: types(&results) };
         let (export, lines) =
             (format!("run{}", self.number), [&self.locals[..], &self.prologue, &body].concat());
         self.module(Home::Main).export(&export, &ty, &lines);
-        Check { title: self.case.to_string(), export, arguments, results, callee }
+        Assertion { title: self.case.to_string(), export, arguments, results, callee }
     }
 
     /// Defines the callee, and gives the code by which `run` gets its results.
-    fn call(&mut self, arguments: &[Value]) -> (Callee, Vec<String>) {
+    fn call(&mut self, arguments: &[WasmValue]) -> (Callee, Vec<String>) {
         let Case { signature, route, source, nesting, .. } = self.case;
         let home = match route {
             Route::AcrossModules => Home::Other,
@@ -78,7 +78,7 @@ impl Emitter<'_> {
         };
         let name = format!("callee{}", self.number);
         let (kept, mut body) = self.module(home).keep(arguments);
-        let (results, code) = if *source == Source::Parameters {
+        let (results, code) = if *source == ValueSource::Parameters {
             self.pass_through(arguments, &signature.results)
         } else {
             let results = self.values.list(&signature.results);
@@ -107,12 +107,12 @@ impl Emitter<'_> {
             call = self.helper("forward", signature, &[parameters.clone(), call]);
         }
         let pushed =
-            if *source == Source::Parameters { parameters } else { self.push(Home::Main, arguments) };
+            if *source == ValueSource::Parameters { parameters } else { self.push(Home::Main, arguments) };
         (callee, vec![pushed, call])
     }
 
     /// The live values, and the exit's body with its blanks filled.
-    fn body(&mut self, call: &[String]) -> (Vec<Value>, Vec<String>) {
+    fn body(&mut self, call: &[String]) -> (Vec<WasmValue>, Vec<String>) {
         let Case { signature, exit, live, dropped, .. } = self.case;
         let (live, push_live) = self.operands(live);
         let (low, high) = dropped.split_at(dropped.len().div_ceil(2));
@@ -133,7 +133,7 @@ impl Emitter<'_> {
         (live, exit.body().split("; ").flat_map(fill).collect())
     }
 
-    fn operands(&mut self, operands: &[Operand]) -> (Vec<Value>, Vec<String>) {
+    fn operands(&mut self, operands: &[Operand]) -> (Vec<WasmValue>, Vec<String>) {
         let (mut all, mut code) = (Vec::new(), Vec::new());
         for alike in operands.chunk_by(|left, right| left.held == right.held) {
             let values: Vec<_> = alike.iter().map(|operand| self.values.fresh(operand.ty)).collect();
@@ -152,7 +152,7 @@ impl Emitter<'_> {
     }
 
     /// Values of the `wanted` types, taken from the parameters last first, and the code that pushes them.
-    fn pass_through(&mut self, parameters: &[Value], wanted: &[ValueType]) -> (Vec<Value>, String) {
+    fn pass_through(&mut self, parameters: &[WasmValue], wanted: &[ValueType]) -> (Vec<WasmValue>, String) {
         let mut turns = HashMap::<ValueType, usize>::new();
         let take = |&ty: &ValueType| {
             let turn = *turns.entry(ty).and_modify(|turn| *turn += 1).or_default();
@@ -166,12 +166,12 @@ impl Emitter<'_> {
         wanted.iter().map(take).unzip()
     }
 
-    fn push(&mut self, home: Home, values: &[Value]) -> String {
-        if self.case.source == Source::Memory { self.module(home).load(values) } else { spaced(values) }
+    fn push(&mut self, home: Home, values: &[WasmValue]) -> String {
+        if self.case.source == ValueSource::Memory { self.module(home).load(values) } else { spaced(values) }
     }
 
     /// Gives `run` a local that holds `value`, and gives the code that reads it.
-    fn local(&mut self, value: &Value) -> String {
+    fn local(&mut self, value: &WasmValue) -> String {
         let name = format!("$local{}", self.locals.len());
         self.locals.push(format!("(local {name} {})", value.ty()));
         self.prologue.push(format!("(local.set {name} {value})"));
@@ -191,6 +191,6 @@ impl Emitter<'_> {
     }
 }
 
-fn types(values: &[Value]) -> Vec<ValueType> {
+fn types(values: &[WasmValue]) -> Vec<ValueType> {
     values.iter().map(|value| value.ty()).collect()
 }

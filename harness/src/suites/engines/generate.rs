@@ -4,7 +4,7 @@
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
-use super::case::{Case, Held, Nesting, Operand, Route, Source, TYPES};
+use super::case::{Case, Held, Nesting, Operand, Route, TYPES, ValueSource};
 use super::exit::Exit;
 use crate::model::ValueType::{F32, F64, I32, I64, V128};
 use crate::model::{ValueType, WasmType};
@@ -33,7 +33,7 @@ pub fn cases(seed: u64, index: u32) -> Vec<Case> {
         signature: signature.clone(),
         route,
         exit,
-        source: random.pick(&Source::ALL),
+        source: random.pick(&ValueSource::ALL),
         nesting: random.pick(&Nesting::ALL),
         live: random.operands(),
         dropped: random.operands(),

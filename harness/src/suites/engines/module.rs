@@ -2,7 +2,7 @@
 
 use super::case::TYPES;
 use super::script::{Home, spaced};
-use super::value::Value;
+use super::value::WasmValue;
 use crate::model::{ValueType, WasmType};
 
 const PAGE: u32 = 1 << 16;
@@ -37,7 +37,7 @@ impl Module {
     }
 
     /// Puts values in memory, and gives the code that loads them.
-    pub fn load(&mut self, values: &[Value]) -> String {
+    pub fn load(&mut self, values: &[WasmValue]) -> String {
         let bytes = values.iter().flat_map(|value| value.bytes());
         let text: String = bytes.map(|byte| format!("\\{byte:02x}")).collect();
         if !text.is_empty() {
@@ -49,8 +49,8 @@ impl Module {
     }
 
     /// The addresses at which a function keeps its arguments, and the code that stores them there.
-    pub fn keep(&mut self, arguments: &[Value]) -> (Vec<(u32, Value)>, Vec<String>) {
-        let mut keep = |(index, value): (usize, &Value)| {
+    pub fn keep(&mut self, arguments: &[WasmValue]) -> (Vec<(u32, WasmValue)>, Vec<String>) {
+        let mut keep = |(index, value): (usize, &WasmValue)| {
             let (ty, address) = (value.ty(), self.reserve(value));
             self.stored_types.push(ty);
             ((address, *value), format!("({ty}.store (i32.const {address}) (local.get {index}))"))
@@ -80,7 +80,7 @@ impl Module {
         Some(format!("(module ${home}\n  {})", fields.join("\n  ")))
     }
 
-    fn reserve(&mut self, value: &Value) -> u32 {
+    fn reserve(&mut self, value: &WasmValue) -> u32 {
         let address = self.memory_used;
         self.memory_used += value.ty().size() as u32;
         address

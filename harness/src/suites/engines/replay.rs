@@ -6,8 +6,8 @@ use std::path::Path;
 
 use wasmtime::{Caller, Engine, FuncType, Instance, Linker, Module, Store, Val, ValType, bail, format_err};
 
-use super::script::{Callee, Check, Home, Script};
-use super::value::Value;
+use super::script::{Assertion, Callee, Home, Script};
+use super::value::WasmValue;
 use crate::call::Backend;
 
 /// Holds the arguments of the latest call into the host.
@@ -47,8 +47,12 @@ fn define_in_host(linker: &mut Linker<Vec<Val>>, callee: &Callee) -> wasmtime::R
     linker.func_new(&Home::Host.to_string(), &callee.name, ty, function).map(drop)
 }
 
-fn run(check: &Check, store: &mut HostStore, instances: &HashMap<Home, Instance>) -> wasmtime::Result<()> {
-    let invoke = |store: &mut HostStore, home, name: &str, arguments: &[Value]| {
+fn run(
+    check: &Assertion,
+    store: &mut HostStore,
+    instances: &HashMap<Home, Instance>,
+) -> wasmtime::Result<()> {
+    let invoke = |store: &mut HostStore, home, name: &str, arguments: &[WasmValue]| {
         let function = instances.get(&home).and_then(|instance| instance.get_func(&mut *store, name));
         let function = function.ok_or_else(|| format_err!("`{home}` does not export `{name}`"))?;
         let mut results = vec![Val::I32(0); function.ty(&*store).results().len()];
@@ -60,7 +64,7 @@ fn run(check: &Check, store: &mut HostStore, instances: &HashMap<Home, Instance>
     let Callee { home, arguments, .. } = &check.callee;
     let mut arrived = std::mem::take(store.data_mut());
     for (address, value) in arguments.iter().filter(|_| *home != Home::Host) {
-        arrived.extend(invoke(store, *home, &value.ty().to_string(), &[Value::I32(*address)])?);
+        arrived.extend(invoke(store, *home, &value.ty().to_string(), &[WasmValue::I32(*address)])?);
     }
     let mut wrong = differences("argument", arguments.iter().map(|(_, value)| value), &arrived);
     wrong.extend(differences("result", check.results.iter(), &results));
@@ -70,8 +74,12 @@ fn run(check: &Check, store: &mut HostStore, instances: &HashMap<Home, Instance>
     Ok(())
 }
 
-fn differences<'a>(noun: &str, expected: impl Iterator<Item = &'a Value>, received: &[Val]) -> Vec<String> {
-    let difference = |(index, expected): (usize, &Value)| match received.get(index).and_then(value) {
+fn differences<'a>(
+    noun: &str,
+    expected: impl Iterator<Item = &'a WasmValue>,
+    received: &[Val],
+) -> Vec<String> {
+    let difference = |(index, expected): (usize, &WasmValue)| match received.get(index).and_then(value) {
         Some(received) if received == *expected => None,
         Some(received) => Some(format!("{noun} {index}: expected {expected}, received {received}")),
         None => Some(format!("{noun} {index}: expected {expected}, received nothing")),
@@ -79,33 +87,33 @@ fn differences<'a>(noun: &str, expected: impl Iterator<Item = &'a Value>, receiv
     expected.enumerate().filter_map(difference).collect()
 }
 
-fn val(value: &Value) -> Val {
+fn val(value: &WasmValue) -> Val {
     match *value {
-        Value::I32(bits) => Val::I32(bits.cast_signed()),
-        Value::I64(bits) => Val::I64(bits.cast_signed()),
-        Value::F32(bits) => Val::F32(bits),
-        Value::F64(bits) => Val::F64(bits),
-        Value::V128(bits) => Val::V128(bits.into()),
+        WasmValue::I32(bits) => Val::I32(bits.cast_signed()),
+        WasmValue::I64(bits) => Val::I64(bits.cast_signed()),
+        WasmValue::F32(bits) => Val::F32(bits),
+        WasmValue::F64(bits) => Val::F64(bits),
+        WasmValue::V128(bits) => Val::V128(bits.into()),
     }
 }
 
-fn val_type(value: &Value) -> ValType {
+fn val_type(value: &WasmValue) -> ValType {
     match value {
-        Value::I32(_) => ValType::I32,
-        Value::I64(_) => ValType::I64,
-        Value::F32(_) => ValType::F32,
-        Value::F64(_) => ValType::F64,
-        Value::V128(_) => ValType::V128,
+        WasmValue::I32(_) => ValType::I32,
+        WasmValue::I64(_) => ValType::I64,
+        WasmValue::F32(_) => ValType::F32,
+        WasmValue::F64(_) => ValType::F64,
+        WasmValue::V128(_) => ValType::V128,
     }
 }
 
-fn value(val: &Val) -> Option<Value> {
+fn value(val: &Val) -> Option<WasmValue> {
     Some(match *val {
-        Val::I32(bits) => Value::I32(bits.cast_unsigned()),
-        Val::I64(bits) => Value::I64(bits.cast_unsigned()),
-        Val::F32(bits) => Value::F32(bits),
-        Val::F64(bits) => Value::F64(bits),
-        Val::V128(bits) => Value::V128(bits.as_u128()),
+        Val::I32(bits) => WasmValue::I32(bits.cast_unsigned()),
+        Val::I64(bits) => WasmValue::I64(bits.cast_unsigned()),
+        Val::F32(bits) => WasmValue::F32(bits),
+        Val::F64(bits) => WasmValue::F64(bits),
+        Val::V128(bits) => WasmValue::V128(bits.as_u128()),
         _ => return None,
     })
 }

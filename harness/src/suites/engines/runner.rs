@@ -14,7 +14,7 @@ use wasmtime::ModuleVersionStrategy;
 use super::case::Case;
 use super::emit;
 use super::script::{Home, Script, spaced};
-use super::value::Value;
+use super::value::WasmValue;
 use crate::call::Backend;
 use crate::finding::Tool;
 use crate::model::{Error, Result, ValueType, WasmType, bail, format_err};
@@ -30,12 +30,12 @@ pub struct Runner {
     /// How it refused a module that only mentions a `v128`, if it did.
     pub lacks_simd: Option<Failure>,
     command: CommandLine,
-    reads: Form,
+    reads: InputFormat,
     limit: Duration,
     has_hung: AtomicBool,
 }
 
-enum Form {
+enum InputFormat {
     Wast,
     Json,
 }
@@ -55,7 +55,7 @@ impl Runner {
         let command = CommandLine::from_words(words)?;
         let version = version_in(ModuleVersionStrategy::WasmtimeVersion.as_str());
         let tool = Tool::new("wasmtime", version, Some(backend.to_string()));
-        Runner::new(tool, command, Form::Json)
+        Runner::new(tool, command, InputFormat::Json)
     }
 
     pub fn outside(text: &str) -> Result<Runner> {
@@ -68,11 +68,11 @@ impl Runner {
             version_in(&answer.map(|output| output.text()).unwrap_or_default()),
             Some(command.arguments().join(" ")).filter(|arguments| !arguments.is_empty()),
         );
-        Runner::new(tool, command, Form::Wast)
+        Runner::new(tool, command, InputFormat::Wast)
     }
 
     /// Refuses a command whose exit code says nothing about the file.
-    fn new(tool: Tool, command: CommandLine, reads: Form) -> Result<Runner> {
+    fn new(tool: Tool, command: CommandLine, reads: InputFormat) -> Result<Runner> {
         let (tool, limit) = (Arc::new(tool), time_limit()?);
         let mut runner =
             Runner { tool, lacks_simd: None, command, reads, limit, has_hung: AtomicBool::new(false) };
@@ -83,7 +83,7 @@ impl Runner {
             bail!("`{command}` cannot pass a trivial file, given as its last argument: {evidence}");
         }
         runner.lacks_simd = runner.run_script(&with_unused_vector(&trivial))?;
-        trivial.checks.iter_mut().for_each(|check| check.results = vec![Value::I32(0)]);
+        trivial.checks.iter_mut().for_each(|check| check.results = vec![WasmValue::I32(0)]);
         match runner.run_script(&trivial)? {
             Some(_) => Ok(runner),
             None => Err(format_err!(
@@ -108,8 +108,8 @@ impl Runner {
     fn run_script(&self, script: &Script) -> Result<Option<Failure>> {
         let folder = tempfile::tempdir().map_err(|error| Error::new(RunError::in_temporary_folder(error)))?;
         let (name, text) = match self.reads {
-            Form::Wast => ("cases.wast", Ok(script.to_string())),
-            Form::Json => ("cases.json", serde_json::to_string(script).map_err(io::Error::from)),
+            InputFormat::Wast => ("cases.wast", Ok(script.to_string())),
+            InputFormat::Json => ("cases.json", serde_json::to_string(script).map_err(io::Error::from)),
         };
         let path = folder.path().join(name);
         text.and_then(|text| fs::write(&path, text)).map_err(unprepared)?;
@@ -140,7 +140,7 @@ fn unprepared(error: io::Error) -> Error {
 /// No vector is passed or returned, so that an engine which corrupts them is not taken for one that lacks them.
 fn with_unused_vector(trivial: &Script) -> Script {
     let results = spaced(trivial.checks.iter().flat_map(|check| &check.results));
-    let function = format!(r#"(func (export "run0") (result i32) (drop {}){results})"#, Value::V128(0));
+    let function = format!(r#"(func (export "run0") (result i32) (drop {}){results})"#, WasmValue::V128(0));
     Script {
         modules: vec![(Home::Main, format!("(module $main {function})"))],
         checks: trivial.checks.clone(),

@@ -5,13 +5,13 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
-use super::value::Value;
+use super::value::WasmValue;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Script {
     /// Each as wat, after those that it imports from.
     pub modules: Vec<(Home, String)>,
-    pub checks: Vec<Check>,
+    pub checks: Vec<Assertion>,
 }
 
 /// The module that a function lives in.
@@ -25,11 +25,11 @@ pub enum Home {
 
 /// One call of an export of the main module.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Check {
+pub struct Assertion {
     pub title: String,
     pub export: String,
-    pub arguments: Vec<Value>,
-    pub results: Vec<Value>,
+    pub arguments: Vec<WasmValue>,
+    pub results: Vec<WasmValue>,
     pub callee: Callee,
 }
 
@@ -39,8 +39,8 @@ pub struct Callee {
     pub home: Home,
     pub name: String,
     /// Each with the address at which the callee stores it. An export named after its type reads it back.
-    pub arguments: Vec<(u32, Value)>,
-    pub results: Vec<Value>,
+    pub arguments: Vec<(u32, WasmValue)>,
+    pub results: Vec<WasmValue>,
 }
 
 impl Display for Home {
@@ -61,7 +61,7 @@ impl Display for Script {
                 writeln!(f, "(register \"{home}\" ${home})")?;
             }
         }
-        for Check { title, export, arguments, results, callee } in &self.checks {
+        for Assertion { title, export, arguments, results, callee } in &self.checks {
             writeln!(f, ";; {title}")?;
             writeln!(f, "(assert_return (invoke \"{export}\"{}){})", spaced(arguments), spaced(results))?;
             for (address, value) in &callee.arguments {

@@ -1,6 +1,6 @@
 //! The smaller forms of a case. Each question costs a process, so the boldest steps come first.
 
-use super::case::{Case, Held, Nesting, Operand, Route, Source, TYPES};
+use super::case::{Case, Held, Nesting, Operand, Route, TYPES, ValueSource};
 use crate::model::{ValueType, WasmType};
 use crate::shrink::{Shrink, with_one_changed, without_one};
 
@@ -25,7 +25,7 @@ impl Shrink for Case {
         forms.extend(before(Route::ALL, self.route).map(|route| Case { route, ..case() }));
         forms.extend(self.exit.simpler().iter().map(|&exit| Case { exit, ..case() }));
         forms.extend(before(Nesting::ALL, self.nesting).map(|nesting| Case { nesting, ..case() }));
-        forms.extend(before(Source::ALL, self.source).map(|source| Case { source, ..case() }));
+        forms.extend(before(ValueSource::ALL, self.source).map(|source| Case { source, ..case() }));
         forms.push(Case { edge_values: false, ..case() });
         // To a branch out of the function, live values are just more results.
         if !self.live.is_empty() {
@@ -57,7 +57,7 @@ impl Case {
         let has_operand =
             |it: &Operand, needed: &Operand| has_type(&it.ty, &needed.ty) && it.held >= needed.held;
         [Route::default(), self.route].contains(&shrunk.route)
-            && [Source::default(), self.source].contains(&shrunk.source)
+            && [ValueSource::default(), self.source].contains(&shrunk.source)
             && [Nesting::default(), self.nesting].contains(&shrunk.nesting)
             && (self.exit == shrunk.exit || self.exit.simpler().contains(&shrunk.exit))
             && (self.edge_values || !shrunk.edge_values)

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::case::{Case, Held, Nesting, Operand, Route, Source, TYPES};
+use super::case::{Case, Held, Nesting, Operand, Route, TYPES, ValueSource};
 use super::exit::Exit;
 use super::script::spaced;
 use crate::model::{ValueType, WasmType};
@@ -35,7 +35,7 @@ impl Case {
         let case = Case {
             signature: WasmType { params: items(params, &TYPES), results: items(results, &TYPES) },
             route: mentioned(&parts, &Route::ALL, route),
-            source: mentioned(&parts, &Source::ALL, source),
+            source: mentioned(&parts, &ValueSource::ALL, source),
             nesting: mentioned(&parts, &Nesting::ALL, nesting),
             exit: mentioned(&parts, &Exit::ALL, Exit::words),
             live: operands("over "),
@@ -68,11 +68,11 @@ fn route(route: Route) -> &'static str {
     }
 }
 
-fn source(source: Source) -> &'static str {
+fn source(source: ValueSource) -> &'static str {
     match source {
-        Source::Constants => "",
-        Source::Parameters => "from parameters",
-        Source::Memory => "from memory",
+        ValueSource::Constants => "",
+        ValueSource::Parameters => "from parameters",
+        ValueSource::Memory => "from memory",
     }
 }
 

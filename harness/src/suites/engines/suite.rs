@@ -9,7 +9,7 @@ use std::sync::Arc;
 use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 
 use super::case::Case;
-use super::diagnose::{Fault, Isolated, Shrinker, isolate};
+use super::diagnose::{FailingCases, Isolated, Shrinker, isolate};
 use super::runner::Runner;
 use super::{Options, emit, out};
 use crate::finding::{CheckKind, Finding, Kind, Outcome, Rule, Trial};
@@ -20,17 +20,17 @@ const LARGEST_ROUND: usize = 32;
 /// An engine is given up after this many failures that are not known.
 const ENOUGH_FAILURES: usize = 100;
 
-struct Suite<'a> {
+struct EngineTrial<'a> {
     runner: &'a Runner,
     options: &'a Options<'a>,
     shrinker: Shrinker<'a>,
-    causes: Vec<Cause>,
+    causes: Vec<FailureGroup>,
     outcome: Outcome,
 }
 
 /// The failures that shrink alike.
-struct Cause {
-    fault: Fault,
+struct FailureGroup {
+    fault: FailingCases,
     finding: Finding,
     is_known: bool,
     count: usize,
@@ -43,7 +43,7 @@ pub fn run(
     file_is_done: &(dyn Fn() + Sync),
 ) -> Result<Outcome> {
     let (shrinker, outcome) = (Shrinker::new(runner), Outcome::default());
-    let mut suite = Suite { runner, options, shrinker, causes: Vec::new(), outcome };
+    let mut suite = EngineTrial { runner, options, shrinker, causes: Vec::new(), outcome };
     let (mut rest, mut left_out) = (files, 0);
     while !rest.is_empty() && !suite.has_had_enough() {
         let round;
@@ -75,12 +75,12 @@ pub fn run(
     suite.finish()
 }
 
-impl Suite<'_> {
+impl EngineTrial<'_> {
     fn cases(&self, file: u32) -> Vec<Case> {
         self.options.cases(file).into_iter().map(|case| self.runner.supported(case)).collect()
     }
 
-    fn unknown(&self) -> impl Iterator<Item = &Cause> {
+    fn unknown(&self) -> impl Iterator<Item = &FailureGroup> {
         self.causes.iter().filter(|cause| !cause.is_known)
     }
 
@@ -107,7 +107,7 @@ impl Suite<'_> {
             if let Some(cause) = self.causes.iter_mut().find(|cause| cause.fault.cases == cases) {
                 cause.count += 1;
             } else if let Some(failure) = self.runner.run(&cases)? {
-                self.record(Fault { cases, failure }, None);
+                self.record(FailingCases { cases, failure }, None);
             } else {
                 self.record(original, Some("it does not fail on every run, so it is not shrunk"));
             }
@@ -134,14 +134,14 @@ impl Suite<'_> {
             if self.causes.iter().all(|cause| cause.fault.cases != cases) {
                 self.outcome.checks += 1;
                 if let Some(failure) = self.runner.run(&cases)? {
-                    self.record(Fault { cases, failure }, None);
+                    self.record(FailingCases { cases, failure }, None);
                 }
             }
         }
         Ok(())
     }
 
-    fn record(&mut self, fault: Fault, caveat: Option<&str>) {
+    fn record(&mut self, fault: FailingCases, caveat: Option<&str>) {
         let subject = match &fault.cases[..] {
             [case] => case.to_string(),
             cases => format!("{} cases in one file, though each half passes", cases.len()),
@@ -157,11 +157,11 @@ impl Suite<'_> {
             .matching_entries(slice::from_ref(&finding), Target::WASM32)
             .iter()
             .any(Option::is_some);
-        self.causes.push(Cause { fault, finding, is_known, count: 1 });
+        self.causes.push(FailureGroup { fault, finding, is_known, count: 1 });
     }
 
     fn finish(mut self) -> Result<Outcome> {
-        for Cause { fault, mut finding, count, .. } in self.causes {
+        for FailureGroup { fault, mut finding, count, .. } in self.causes {
             let wast = emit::script(&fault.cases).to_string();
             if count > 1 {
                 finding.notes.push(format!("{count} cases shrink to this one"));

@@ -4,13 +4,13 @@ use clap::ValueEnum;
 use rstest::rstest;
 use wasmtime::{Engine, Module};
 
-use super::case::{Case, Held, Nesting, Route, Source, TYPES};
+use super::case::{Case, Held, Nesting, Route, TYPES, ValueSource};
 use super::emit::script;
 use super::exit::Exit;
 use super::replay::replay;
 use super::runner::version_in;
 use super::script::{Home, Script};
-use super::value::{Value, Values};
+use super::value::{ValueStream, WasmValue};
 use super::{embedded, generate};
 use crate::call::Backend;
 use crate::model::ValueType;
@@ -63,7 +63,7 @@ fn two_hundred_signatures_cover_every_part(#[values(0, 1, u64::MAX)] seed: u64) 
     assert_eq!(distinct(several().map(|case| (case.route, case.exit))), Route::ALL.len() * Exit::ALL.len());
     assert_eq!(
         distinct(several().map(|case| (case.source, case.nesting))),
-        Source::ALL.len() * Nesting::ALL.len()
+        ValueSource::ALL.len() * Nesting::ALL.len()
     );
     assert_eq!(distinct(several().flat_map(|case| &case.live)), Held::ALL.len() * TYPES.len());
     assert_eq!(distinct(several().flat_map(|case| &case.dropped)), Held::ALL.len() * TYPES.len());
@@ -119,14 +119,14 @@ fn a_subject_names_one_case() {
 #[test]
 fn constants_read_back_bit_for_bit() {
     for edge_values in [false, true] {
-        let values = Values::of(&Case { edge_values, ..Case::default() }).list(&TYPES.repeat(200));
+        let values = ValueStream::of(&Case { edge_values, ..Case::default() }).list(&TYPES.repeat(200));
         for value in values {
             let wasm = wat::parse_str(format!("(module (global {} {value}))", value.ty())).unwrap();
             match value {
-                Value::F32(bits) => assert_eq!(f32::from_bits(bits).is_nan(), edge_values),
-                Value::F64(bits) => assert_eq!(f64::from_bits(bits).is_nan(), edge_values),
-                Value::V128(_) => {}
-                Value::I32(_) | Value::I64(_) => continue,
+                WasmValue::F32(bits) => assert_eq!(f32::from_bits(bits).is_nan(), edge_values),
+                WasmValue::F64(bits) => assert_eq!(f64::from_bits(bits).is_nan(), edge_values),
+                WasmValue::V128(_) => {}
+                WasmValue::I32(_) | WasmValue::I64(_) => continue,
             }
             assert!(wasm.strip_suffix(&[0x0b]).unwrap().ends_with(&value.bytes()), "{value}");
         }
@@ -135,10 +135,10 @@ fn constants_read_back_bit_for_bit() {
 
 #[rstest]
 fn one_wrong_bit_is_caught_in_any_result_or_argument(#[values(0, 1, 2, 3, 4)] route: usize) {
-    let flip = |value: &mut Value| match value {
-        Value::I32(bits) | Value::F32(bits) => *bits ^= 1 << 22,
-        Value::I64(bits) | Value::F64(bits) => *bits ^= 1 << 51,
-        Value::V128(bits) => *bits ^= 1 << 127,
+    let flip = |value: &mut WasmValue| match value {
+        WasmValue::I32(bits) | WasmValue::F32(bits) => *bits ^= 1 << 22,
+        WasmValue::I64(bits) | WasmValue::F64(bits) => *bits ^= 1 << 51,
+        WasmValue::V128(bits) => *bits ^= 1 << 127,
     };
     let case = named("(i32 i64 f32 f64 v128) -> (i64 f32 f64 v128), over (loaded:i32), with edge values");
     let right = script(&[Case { route: Route::ALL[route], ..case }]);
@@ -149,7 +149,7 @@ fn one_wrong_bit_is_caught_in_any_result_or_argument(#[values(0, 1, 2, 3, 4)] ro
         flip(&mut wrong.checks[0].callee.arguments[index].1);
         let (expected, received) = (&wrong.checks[0], &right.checks[0]);
         let (arguments, results) =
-            (|it: &super::script::Check| it.callee.arguments[index].1, &expected.results);
+            (|it: &super::script::Assertion| it.callee.arguments[index].1, &expected.results);
         assert_eq!(
             complaint(&wrong),
             format!(
@@ -169,7 +169,7 @@ fn embedded_calls_into_the_host_do_not_use_the_stand_in() {
     assert!(script.to_string().contains("(register \"host\" $host)"));
     script.modules.retain(|(home, _)| *home != Home::Host);
     replay(Backend::Cranelift, &script).unwrap();
-    script.checks[0].callee.results[0] = Value::I32(7);
+    script.checks[0].callee.results[0] = WasmValue::I32(7);
     assert!(complaint(&script).contains("received (i32.const 0x00000007)"));
 }
 

@@ -26,7 +26,7 @@ pub struct Explanation {
     /// The function that the rest describes: `fn(T) -> T` for a type.
     pub function: String,
     /// A declared function has none.
-    pub layout: Option<Outline>,
+    pub layout: Option<LayoutOutline>,
     pub compilers: Vec<CompilerResult>,
     pub native_string: String,
     pub managed_string: String,
@@ -34,7 +34,7 @@ pub struct Explanation {
 
 /// A layout, one level deep, as the compilers see it.
 #[derive(Debug, Serialize)]
-pub struct Outline {
+pub struct LayoutOutline {
     pub size: u64,
     pub align: u64,
     pub fields: Vec<FieldOutline>,
@@ -102,7 +102,7 @@ pub fn explain(subject: &Subject, toolset: &Toolset) -> Result<Explanation, Chec
     })
 }
 
-fn outline(layout: &Layout) -> Outline {
+fn outline(layout: &Layout) -> LayoutOutline {
     let row = |name: &str, offset, part: &Layout| FieldOutline {
         name: name.to_owned(),
         ty: part.ty.to_string(),
@@ -116,5 +116,5 @@ fn outline(layout: &Layout) -> Outline {
         _ => None,
     };
     let fields = layout.fields().map(|field| row(&field.name, field.offset, &field.layout));
-    Outline { size: layout.size, align: layout.align, fields: tag.into_iter().chain(fields).collect() }
+    LayoutOutline { size: layout.size, align: layout.align, fields: tag.into_iter().chain(fields).collect() }
 }

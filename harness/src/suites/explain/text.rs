@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::string::TokenRow;
-use super::{CompilerResult, Explanation, Outline, ParsedString};
+use super::{CompilerResult, Explanation, LayoutOutline, ParsedString};
 use crate::encoding::{AREA_ALIGN, Frame, Token};
 
 pub fn write_explanation(explanation: &Explanation, out: &mut dyn Write) -> io::Result<()> {
@@ -25,7 +25,7 @@ pub fn write_explanation(explanation: &Explanation, out: &mut dyn Write) -> io::
     rows.iter().try_for_each(|(label, value)| writeln!(out, "  {label:width$}  {value}"))
 }
 
-fn write_fields(layout: &Outline, out: &mut dyn Write) -> io::Result<()> {
+fn write_fields(layout: &LayoutOutline, out: &mut dyn Write) -> io::Result<()> {
     let Some(mut end) = layout.fields.first().map(|_| 0) else { return Ok(()) };
     let digits = layout.size.to_string().len();
     let mut row =

@@ -13,8 +13,8 @@ use wasm_encoder::{BlockType, Encode, Function, InstructionSink, MemArg, ValType
 use wasmparser::{FuncValidator, Operator, ValidatorResources, WasmFeatures};
 
 use super::error::diverged;
-use super::heap::Extent;
-use super::program::Body;
+use super::heap::Region;
+use super::program::DefinedFunction;
 use super::rewrite::ProgramIndices;
 use super::{atomics, instruction};
 use crate::model::Result;
@@ -27,7 +27,7 @@ pub enum Mode {
     Exempt,
     Checked,
     /// A replay that stops when this is freed, and knows who holds it then.
-    Replay(Extent),
+    Replay(Region),
 }
 
 /// Indices of what the glue defines; see `prelude.wat`.
@@ -42,7 +42,7 @@ pub struct Helpers {
 
 /// What an added local is for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Role {
+enum LocalUse {
     /// An operand of the current instruction, by position.
     Operand(u32),
     /// A copy of the operand stack at this height.
@@ -57,11 +57,11 @@ struct Instrumenter<'a> {
     helpers: &'a Helpers,
     code: Vec<u8>,
     added: Vec<ValType>,
-    roles: HashMap<(Role, ValType), u32>,
+    roles: HashMap<(LocalUse, ValType), u32>,
 }
 
 pub fn instrument(
-    body: &Body,
+    body: &DefinedFunction,
     indices: &mut ProgramIndices,
     helpers: &Helpers,
     mode: Mode,
@@ -118,7 +118,7 @@ impl Instrumenter<'_> {
             self.indices.instruction(operator.clone())?.encode(&mut self.code);
         } else if is_reachable {
             let operands = self.put_aside(pops)?;
-            let old = [ValType::I32, ValType::I64].map(|ty| self.local(Role::Operand(pops), ty));
+            let old = [ValType::I32, ValType::I64].map(|ty| self.local(LocalUse::Operand(pops), ty));
             atomics::lower(operator, &operands, old, &mut InstructionSink::new(&mut self.code));
         } else {
             self.sink().unreachable();
@@ -127,7 +127,7 @@ impl Instrumenter<'_> {
 
         let Helpers { held, grown, .. } = *self.helpers;
         if holds {
-            let before = self.local(Role::Held, ValType::I32);
+            let before = self.local(LocalUse::Held, ValType::I32);
             self.sink().local_get(before).global_set(held);
         }
         if mode != Mode::Plain && matches!(operator, Operator::MemoryGrow { mem: 0 }) {
@@ -147,7 +147,7 @@ impl Instrumenter<'_> {
         InstructionSink::new(&mut self.code)
     }
 
-    fn local(&mut self, role: Role, ty: ValType) -> u32 {
+    fn local(&mut self, role: LocalUse, ty: ValType) -> u32 {
         *self.roles.entry((role, ty)).or_insert_with(|| {
             self.added.push(ty);
             self.validator.len_locals() + self.added.len() as u32 - 1
@@ -160,7 +160,7 @@ impl Instrumenter<'_> {
         for depth in 0..count {
             let ty = self.validator.get_operand_type(depth as usize).flatten().ok_or_else(diverged)?;
             let ty = self.indices.val_type(ty)?;
-            let local = self.local(Role::Operand(depth), ty);
+            let local = self.local(LocalUse::Operand(depth), ty);
             self.sink().local_set(local);
             locals.push(local);
         }
@@ -228,7 +228,7 @@ impl Instrumenter<'_> {
         for (&operand, depth) in operands.iter().zip((0..=deepest).rev()) {
             self.sink().local_get(operand);
             if self.is_i32(depth) {
-                let copy = self.local(Role::Copy(height - 1 - depth), ValType::I32);
+                let copy = self.local(LocalUse::Copy(height - 1 - depth), ValType::I32);
                 self.sink().local_tee(copy);
             }
         }
@@ -239,7 +239,7 @@ impl Instrumenter<'_> {
     /// arguments are left to the callee.
     fn offer_holders(&mut self, arguments: u32, site: i32) {
         let Helpers { held, hold, .. } = *self.helpers;
-        let before = self.local(Role::Held, ValType::I32);
+        let before = self.local(LocalUse::Held, ValType::I32);
         self.sink().global_get(held).local_set(before);
         for local in 0..self.validator.len_locals() {
             if self.validator.get_local_type(local) == Some(wasmparser::ValType::I32) {
@@ -250,7 +250,7 @@ impl Instrumenter<'_> {
         for depth in arguments..height {
             if self.is_i32(depth) {
                 let slot = height - 1 - depth;
-                let copy = self.local(Role::Copy(slot), ValType::I32);
+                let copy = self.local(LocalUse::Copy(slot), ValType::I32);
                 self.sink().local_get(copy).i32_const(site).i32_const(!slot.cast_signed()).call(hold);
             }
         }

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use wasmparser::{FuncType, ValType, Validator};
 
 use super::error::{diverged, quoted};
-use super::heap::Extent;
+use super::heap::Region;
 use super::profile::{Profile, Text};
 use super::program::Program;
 use crate::model::{Result, format_err};
@@ -36,13 +36,13 @@ const PROVIDED: [&str; 2] = ["quarantine", "allocated"];
 pub struct Glue {
     pub wasm: Vec<u8>,
     /// The program's functions that it imports after the host's.
-    pub functions: Vec<Link>,
+    pub functions: Vec<GlueImport>,
     /// The program's globals that it imports.
     pub globals: Vec<u32>,
 }
 
 #[derive(Clone, Copy)]
-pub enum Link {
+pub enum GlueImport {
     /// The function as the program sees it, with any wrapper.
     Hooked(u32),
     /// The function within the wrapper.
@@ -67,7 +67,7 @@ struct Builder<'a> {
 }
 
 impl Glue {
-    pub fn new(program: &Program, profile: &Profile, watched: Extent) -> Result<Glue> {
+    pub fn new(program: &Program, profile: &Profile, watched: Region) -> Result<Glue> {
         let glue = Glue { wasm: Vec::new(), functions: Vec::new(), globals: Vec::new() };
         let mut builder = Builder {
             program,
@@ -96,7 +96,7 @@ impl<'a> Builder<'a> {
                 let id = format!("$\"{name}\"");
                 match (is_call, program.function(name), program.global(name)) {
                     (true, ..) if PROVIDED.contains(&name) => {}
-                    (true, Some((index, ty)), _) => self.import(&id, ty, Link::Hooked(index)),
+                    (true, Some((index, ty)), _) => self.import(&id, ty, GlueImport::Hooked(index)),
                     (false, _, Some((index, ty))) => {
                         let value = ty.content_type;
                         let ty = if ty.mutable { format!("(mut {value})") } else { value.to_string() };
@@ -117,7 +117,7 @@ impl<'a> Builder<'a> {
         .at(self.profile.locate(first)))
     }
 
-    fn import(&mut self, id: &str, ty: &FuncType, link: Link) {
+    fn import(&mut self, id: &str, ty: &FuncType, link: GlueImport) {
         self.imports += &format!("(import \"\" \"\" (func {id} {}))\n", signature(ty.params(), ty.results()));
         self.glue.functions.push(link);
     }
@@ -200,7 +200,7 @@ impl<'a> Builder<'a> {
             |ty: &FuncType| !ty.params().iter().chain(ty.results()).any(ValType::is_reference_type);
         let (index, ty) = self.expect(name, "take and return only numbers", is_plain)?;
         if !self.wrappers.contains_key(&index) {
-            self.import(&format!("$roots:bare{index}"), ty, Link::Bare(index));
+            self.import(&format!("$roots:bare{index}"), ty, GlueImport::Bare(index));
         }
         let empty = Wrapper { ty, before: String::new(), instead: None, after: String::new() };
         Ok(self.wrappers.entry(index).or_insert(empty))
@@ -213,7 +213,7 @@ impl<'a> Builder<'a> {
         forward(&id, params) + "call $roots:grown\n"
     }
 
-    fn finish(mut self, watched: Extent) -> Result<Glue> {
+    fn finish(mut self, watched: Region) -> Result<Glue> {
         let error = match self.assemble(watched, |_| true) {
             Ok(wasm) => {
                 self.glue.wasm = wasm;
@@ -230,7 +230,7 @@ impl<'a> Builder<'a> {
         Err(format_err!("this code does not assemble: {error}").at(self.profile.locate(code)))
     }
 
-    fn assemble(&self, watched: Extent, has_snippet: impl Fn(usize) -> bool) -> Result<Vec<u8>, String> {
+    fn assemble(&self, watched: Region, has_snippet: impl Fn(usize) -> bool) -> Result<Vec<u8>, String> {
         let mut text = String::new();
         for (name, signature) in HOST_FUNCTIONS {
             text += &format!("(import \"{HOST}\" \"{name}\" (func ${name} {signature}))\n");

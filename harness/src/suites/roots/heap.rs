@@ -9,12 +9,12 @@ use crate::model::{Result, bail, format_err};
 
 /// A range of the program's memory.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Extent {
+pub struct Region {
     pub start: u32,
     pub len: u32,
 }
 
-impl Extent {
+impl Region {
     fn end(self) -> u64 {
         u64::from(self.start) + u64::from(self.len)
     }
@@ -22,7 +22,7 @@ impl Extent {
 
 /// An access to a freed object.
 #[derive(Debug)]
-pub struct Fault {
+pub struct FreedAccess {
     pub site: u32,
     pub address: u32,
     pub width: u32,
@@ -31,7 +31,7 @@ pub struct Fault {
 
 /// A value that points into the watched object across the call at `site`. `body` numbers the slots.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Held {
+pub struct HeldSlot {
     pub site: u32,
     pub slot: i32,
 }
@@ -45,7 +45,7 @@ struct Allocation {
 pub struct HeapState {
     pub figures: Figures,
     /// From the outermost frame in. Entries past the program's own count are stale.
-    pub held: Vec<Held>,
+    pub held: Vec<HeldSlot>,
     fields: Fields,
     every: NonZeroU64,
     /// How many collections are under way.
@@ -79,7 +79,7 @@ impl HeapState {
         if pointer == 0 {
             return Ok(());
         }
-        if self.freed_within(Extent { start: pointer, len: size.max(1) }).is_some() {
+        if self.freed_within(Region { start: pointer, len: size.max(1) }).is_some() {
             bail!(
                 "the runtime allocated at {pointer:#x}, over an object that it had freed; the profile must keep freed memory \
                  from being reused"
@@ -119,8 +119,8 @@ impl HeapState {
     }
 
     /// A sweep may meet a quarantined object again, and the first time counts.
-    pub fn free(&mut self, extent: Extent, memory: &[u8]) -> Result<()> {
-        let Extent { start, len } = extent;
+    pub fn free(&mut self, extent: Region, memory: &[u8]) -> Result<()> {
+        let Region { start, len } = extent;
         if extent.end() > memory.len() as u64 {
             bail!("the profile quarantines {len} bytes at {start:#x}, which is past the end of memory");
         }
@@ -144,7 +144,7 @@ impl HeapState {
     }
 
     /// The first freed object that overlaps.
-    pub fn freed_within(&self, extent: Extent) -> Option<&Object> {
+    pub fn freed_within(&self, extent: Region) -> Option<&Object> {
         let before = self.freed.range(..=extent.start).next_back().map(|(_, object)| object);
         let after = self.freed.range(extent.start..).next().map(|(_, object)| object);
         (before.filter(|object| object.extent.end() > extent.start.into()))
@@ -153,7 +153,7 @@ impl HeapState {
 
     /// Like `freed_within`, for a range that the shadow memory marks as freed. It also finds an enclosing
     /// object that starts before nested ones.
-    pub fn touched(&self, extent: Extent) -> Option<&Object> {
+    pub fn touched(&self, extent: Region) -> Option<&Object> {
         let mut earlier = self.freed.range(..=extent.start).rev().map(|(_, object)| object);
         self.freed_within(extent).or_else(|| earlier.find(|object| object.extent.end() > extent.start.into()))
     }

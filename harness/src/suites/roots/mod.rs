@@ -35,16 +35,16 @@ use std::num::NonZeroU64;
 use std::time::Duration;
 
 pub use profile::Profile;
-pub use verdict::{Access, Ending, Holder, Judgement, LostRoot, Object, Storage, Verdict};
+pub use verdict::{Access, Ending, Holder, Judgement, LostRoot, Object, RootsVerdict, Storage};
 
 use crate::call::Backend;
 use crate::model::{Result, bail};
 use body::Mode;
 use error::diverged;
 use exemptions::Exemptions;
-use heap::{Fault, Held};
+use heap::{FreedAccess, HeldSlot};
 use program::Program;
-use run::{Run, Runner, Stop};
+use run::{ProgramRun, ProgramRunner, RunStop};
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -75,22 +75,22 @@ impl Options {
 }
 
 /// One engine, for any number of modules on any number of threads.
-pub struct Checker(Runner);
+pub struct RootChecker(ProgramRunner);
 
-impl Checker {
-    pub fn new(backend: Backend) -> Result<Checker> {
-        Runner::new(backend).map(Checker)
+impl RootChecker {
+    pub fn new(backend: Backend) -> Result<RootChecker> {
+        ProgramRunner::new(backend).map(RootChecker)
     }
 
-    pub fn check(&self, wasm: &[u8], profile: &Profile, options: &Options) -> Result<Verdict> {
-        let trial = Trial { runner: &self.0, program: Program::read(wasm)?, profile, options };
+    pub fn check(&self, wasm: &[u8], profile: &Profile, options: &Options) -> Result<RootsVerdict> {
+        let trial = Stressor { runner: &self.0, program: Program::read(wasm)?, profile, options };
         let exemptions = Exemptions::new(&trial.program, profile);
         exemptions.expect_checked(&options.invoke)?;
-        let Run { stop, stack, figures, time } = trial.run(Mode::Checked)?;
+        let ProgramRun { stop, stack, figures, time } = trial.run(Mode::Checked)?;
         let mut unstressed_time = None;
         let judgement = match stop {
-            Stop::Fault(fault) => Judgement::Lost(Box::new(trial.explain(fault, stack)?)),
-            Stop::Ended(Ending::Returned(_)) if figures.collections == 0 => {
+            RunStop::Fault(fault) => Judgement::Lost(Box::new(trial.explain(fault, stack)?)),
+            RunStop::Ended(Ending::Returned(_)) if figures.collections == 0 => {
                 bail!(
                     "no collection ran, so nothing was checked: the program made {} allocations, and `--every` \
                      is {}",
@@ -98,44 +98,44 @@ impl Checker {
                     options.every
                 );
             }
-            Stop::Ended(stressed) => {
+            RunStop::Ended(stressed) => {
                 let unstressed;
                 (unstressed, unstressed_time) =
                     options.compare.then(|| trial.unstressed()).transpose()?.unzip();
                 Judgement::of(stressed, unstressed)
             }
-            Stop::HoldersFound(_) => return Err(diverged()),
+            RunStop::HoldersFound(_) => return Err(diverged()),
         };
-        Ok(Verdict { judgement, functions: exemptions.functions(), figures, time, unstressed_time })
+        Ok(RootsVerdict { judgement, functions: exemptions.functions(), figures, time, unstressed_time })
     }
 }
 
-/// The module as [`Checker::check`] runs it.
+/// The module as [`RootChecker::check`] runs it.
 pub fn rewritten(wasm: &[u8], profile: &Profile) -> Result<Vec<u8>> {
     rewrite::rewrite(&Program::read(wasm)?, profile, Mode::Checked)
 }
 
-struct Trial<'a> {
-    runner: &'a Runner,
+struct Stressor<'a> {
+    runner: &'a ProgramRunner,
     program: Program<'a>,
     profile: &'a Profile,
     options: &'a Options,
 }
 
-impl Trial<'_> {
-    fn run(&self, mode: Mode) -> Result<Run> {
+impl Stressor<'_> {
+    fn run(&self, mode: Mode) -> Result<ProgramRun> {
         self.runner.run(&self.program, self.profile, self.options, mode)
     }
 
     fn unstressed(&self) -> Result<(Ending, Duration)> {
         match self.run(Mode::Plain)? {
-            Run { stop: Stop::Ended(ending), time, .. } => Ok((ending, time)),
+            ProgramRun { stop: RunStop::Ended(ending), time, .. } => Ok((ending, time)),
             _ => Err(diverged()),
         }
     }
 
-    fn explain(&self, fault: Fault, stack: Vec<String>) -> Result<LostRoot> {
-        let Fault { site, address, width, object } = fault;
+    fn explain(&self, fault: FreedAccess, stack: Vec<String>) -> Result<LostRoot> {
+        let FreedAccess { site, address, width, object } = fault;
         let function = self.program.function_at(site).ok_or_else(diverged)?;
         let instruction = instruction::name(&self.program.operator_at(site)?);
         let callers = stack.into_iter().skip(1).collect();
@@ -150,7 +150,7 @@ impl Trial<'_> {
         // The access is reported even if the slower replay runs out of time.
         let replay = self.options.find_holders.then(|| self.run(Mode::Replay(object.extent)));
         let (holders, freed_in) = match replay {
-            Some(Ok(Run { stop: Stop::HoldersFound(held), stack, .. })) => {
+            Some(Ok(ProgramRun { stop: RunStop::HoldersFound(held), stack, .. })) => {
                 (Some(self.live_holders(&held)?), stack)
             }
             _ => (None, Vec::new()),
@@ -159,10 +159,10 @@ impl Trial<'_> {
     }
 
     /// The innermost frame comes first. Recursion repeats a holder, which is named once.
-    fn live_holders(&self, held: &[Held]) -> Result<Vec<Holder>> {
+    fn live_holders(&self, held: &[HeldSlot]) -> Result<Vec<Holder>> {
         let mut seen = HashSet::new();
         let mut holders = Vec::new();
-        for &Held { site, slot } in held.iter().rev().filter(|held| seen.insert(**held)) {
+        for &HeldSlot { site, slot } in held.iter().rev().filter(|held| seen.insert(**held)) {
             let function = self.program.function_at(site).ok_or_else(diverged)?;
             let storage = match u32::try_from(slot) {
                 Ok(index) if !liveness::is_read_after(&self.program, site, index)? => continue,

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::error::quoted;
 use super::verdict::{Figures, Functions};
-use super::{Access, Ending, Holder, Judgement, LostRoot, Object, Storage, Verdict};
+use super::{Access, Ending, Holder, Judgement, LostRoot, Object, RootsVerdict, Storage};
 use crate::finding::{CheckKind, Finding, Kind, Outcome, Rule, Tool, Trial};
 
 const NEVER_REUSED: &str =
@@ -16,7 +16,7 @@ const NEVER_REUSED: &str =
 const SLOW: Duration = Duration::from_secs(1);
 const FRAMES_SHOWN: usize = 6;
 
-impl Verdict {
+impl RootsVerdict {
     /// One check, whose subject is the export.
     pub fn outcome(&self, export: &str, producers: &[Arc<Tool>]) -> Outcome {
         let Figures { allocations, collections, freed } = self.figures;

@@ -20,12 +20,12 @@ pub type Text = Spanned<String>;
 #[derive(Debug)]
 pub struct Profile {
     source: Arc<Source>,
-    pub(super) runtime: Runtime,
+    pub(super) runtime: RuntimeProfile,
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Runtime {
+pub struct RuntimeProfile {
     #[serde(rename = "format")]
     _format: Option<u64>,
     #[serde(default)]
@@ -138,7 +138,7 @@ impl Profile {
     }
 
     fn read(source: Arc<Source>) -> Result<Profile> {
-        let runtime: Runtime = stored::parse(&source, FORMAT)?;
+        let runtime: RuntimeProfile = stored::parse(&source, FORMAT)?;
         match runtime.flaw() {
             Some((problem, span)) => Err(problem.at(Location { source, span })),
             None => Ok(Profile { source, runtime }),
@@ -150,7 +150,7 @@ impl Profile {
     }
 }
 
-impl Runtime {
+impl RuntimeProfile {
     fn flaw(&self) -> Option<(Error, Range<usize>)> {
         let Collect { function, code } = self.collect.get_ref();
         if function.is_some() == code.is_some() {

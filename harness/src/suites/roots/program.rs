@@ -15,7 +15,7 @@ use crate::wasm::one_line;
 pub struct Program<'a> {
     pub wasm: &'a [u8],
     pub types: Types,
-    pub bodies: Vec<Body<'a>>,
+    pub bodies: Vec<DefinedFunction<'a>>,
     /// Whether it shares a memory or has an atomic instruction.
     pub uses_threads: bool,
     /// By the name section, or else by an export.
@@ -27,12 +27,12 @@ pub struct Program<'a> {
     locals: HashMap<(u32, u32), &'a str>,
 }
 
-pub struct Body<'a> {
+pub struct DefinedFunction<'a> {
     pub code: FunctionBody<'a>,
     pub function: FuncToValidate<ValidatorResources>,
 }
 
-impl Body<'_> {
+impl DefinedFunction<'_> {
     pub fn validator(&self, without: WasmFeatures) -> FuncValidator<&ValidatorResources> {
         let FuncToValidate { ref resources, index, ty, features } = self.function;
         let features = features.difference(without);
@@ -48,7 +48,7 @@ impl<'a> Program<'a> {
         for payload in Parser::new(0).parse_all(wasm) {
             let payload = payload.map_err(malformed)?;
             match validator.payload(&payload).map_err(malformed)? {
-                ValidPayload::Func(function, code) => bodies.push(Body { code, function }),
+                ValidPayload::Func(function, code) => bodies.push(DefinedFunction { code, function }),
                 ValidPayload::End(all) => types = Some(all),
                 _ => {}
             }
@@ -170,7 +170,7 @@ impl<'a> Program<'a> {
             .map(|name| one_line(name))
     }
 
-    pub fn body_at(&self, site: u32) -> Option<&Body<'a>> {
+    pub fn body_at(&self, site: u32) -> Option<&DefinedFunction<'a>> {
         self.bodies.get(self.bodies.partition_point(|body| body.code.range().end <= site as usize))
     }
 

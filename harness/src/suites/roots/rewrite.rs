@@ -20,8 +20,8 @@ use wasmparser::{ExternalKind, Parser, Payload};
 use super::body::{self, Helpers, Mode};
 use super::error::diverged;
 use super::exemptions::Exemptions;
-use super::glue::{Glue, HOST, HOST_FUNCTIONS, Link};
-use super::heap::Extent;
+use super::glue::{Glue, GlueImport, HOST, HOST_FUNCTIONS};
+use super::heap::Region;
 use super::profile::Profile;
 use super::program::Program;
 use crate::model::{Result, bail};
@@ -40,7 +40,7 @@ pub fn runnable<'a>(program: &Program<'a>, profile: &Profile, mode: Mode) -> Res
 }
 
 pub fn rewrite(program: &Program, profile: &Profile, mode: Mode) -> Result<Vec<u8>> {
-    let watched = if let Mode::Replay(extent) = mode { extent } else { Extent::default() };
+    let watched = if let Mode::Replay(extent) = mode { extent } else { Region::default() };
     let glue = Glue::new(program, profile, watched)?;
     let (mut added, exports) = GlueIndices::new(program, &glue)?;
     let export = |name: &str| exports.get(name).copied().ok_or_else(diverged);
@@ -57,12 +57,12 @@ pub fn rewrite(program: &Program, profile: &Profile, mode: Mode) -> Result<Vec<u
     let mut own = ProgramIndices { wrappers: if mode == Mode::Plain { HashMap::new() } else { wrappers } };
     for (link, index) in glue.functions.iter().zip(added.functions.iter_mut().skip(HOST_FUNCTIONS.len())) {
         *index = match *link {
-            Link::Hooked(function) => own.function_index(function)?,
-            Link::Bare(function) => moved(function),
+            GlueImport::Hooked(function) => own.function_index(function)?,
+            GlueImport::Bare(function) => moved(function),
         };
     }
 
-    let mut sections = Sections::default();
+    let mut sections = NewSections::default();
     sections.import_host(&mut added, &glue.wasm)?;
     sections.add_program(&mut own, program.wasm)?;
     let exemptions = Exemptions::new(program, profile);
@@ -167,7 +167,7 @@ impl Reencode for GlueIndices {
 }
 
 #[derive(Default)]
-struct Sections {
+struct NewSections {
     types: TypeSection,
     imports: ImportSection,
     functions: FunctionSection,
@@ -181,7 +181,7 @@ struct Sections {
     data: DataSection,
 }
 
-impl Sections {
+impl NewSections {
     fn import_host(&mut self, indices: &mut GlueIndices, glue: &[u8]) -> Result<()> {
         for payload in Parser::new(0).parse_all(glue) {
             let Payload::ImportSection(section) = payload? else { continue };

@@ -11,7 +11,7 @@ use super::Options;
 use super::body::Mode;
 use super::error::{diverged, quoted};
 use super::glue::HOST;
-use super::heap::{Extent, Fault, HeapState, Held, field};
+use super::heap::{FreedAccess, HeapState, HeldSlot, Region, field};
 use super::profile::{Message, Profile};
 use super::program::Program;
 use super::rewrite::{self, MEMORY};
@@ -24,10 +24,10 @@ const TICK: Duration = Duration::from_millis(50);
 /// Bytes of an abort's message that are shown.
 const MAX_MESSAGE: usize = 1000;
 
-pub struct Runner(Engine);
+pub struct ProgramRunner(Engine);
 
-pub struct Run {
-    pub stop: Stop,
+pub struct ProgramRun {
+    pub stop: RunStop,
     /// The program's functions that were running then, from the innermost out.
     pub stack: Vec<String>,
     pub figures: Figures,
@@ -37,21 +37,21 @@ pub struct Run {
 /// It travels as an error when the host ends the run.
 #[derive(Debug, thiserror::Error)]
 #[error("the checker stopped the program")]
-pub enum Stop {
+pub enum RunStop {
     Ended(Ending),
-    Fault(Fault),
+    Fault(FreedAccess),
     /// A replay reached the collection that frees the watched object.
-    HoldersFound(Vec<Held>),
+    HoldersFound(Vec<HeldSlot>),
 }
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 struct Abort(String);
 
-type Host<'a> = Caller<'a, HeapState>;
+type HostCaller<'a> = Caller<'a, HeapState>;
 
-impl Runner {
-    pub fn new(backend: Backend) -> Result<Runner> {
+impl ProgramRunner {
+    pub fn new(backend: Backend) -> Result<ProgramRunner> {
         let engine = backend.config().and_then(|mut config| Engine::new(config.epoch_interruption(true)));
         let engine = engine.map_err(unloadable)?;
         let clock = engine.weak();
@@ -61,10 +61,16 @@ impl Runner {
             }
         };
         thread::Builder::new().spawn(tick).map_err(|error| unloadable(error.into()))?;
-        Ok(Runner(engine))
+        Ok(ProgramRunner(engine))
     }
 
-    pub fn run(&self, program: &Program, profile: &Profile, options: &Options, mode: Mode) -> Result<Run> {
+    pub fn run(
+        &self,
+        program: &Program,
+        profile: &Profile,
+        options: &Options,
+        mode: Mode,
+    ) -> Result<ProgramRun> {
         let wasm = rewrite::runnable(program, profile, mode)?;
         let module = Module::from_binary(&self.0, &wasm).map_err(unloadable)?;
         let (arguments, mut results) = prepare_call(&module, options)?;
@@ -85,7 +91,7 @@ impl Runner {
         });
         let (time, figures) = (started.elapsed(), store.data().figures);
         let (stop, stack) = match called {
-            Ok(()) => (Stop::Ended(Ending::Returned(results.iter().map(show).collect())), Vec::new()),
+            Ok(()) => (RunStop::Ended(Ending::Returned(results.iter().map(show).collect())), Vec::new()),
             Err(error) if error.downcast_ref() == Some(&Trap::Interrupt) => {
                 bail!(
                     "the program timed out after {} s and {} collections; raise `--timeout`, or collect less \
@@ -99,7 +105,7 @@ impl Runner {
                 (stop(error, stack.first().cloned())?, stack)
             }
         };
-        Ok(Run { stop, stack, figures, time })
+        Ok(ProgramRun { stop, stack, figures, time })
     }
 }
 
@@ -116,13 +122,13 @@ fn stack(error: &wasmtime::Error, program: &Program, is_rewritten: bool) -> Vec<
         .collect()
 }
 
-fn stop(error: wasmtime::Error, function: Option<String>) -> Result<Stop> {
+fn stop(error: wasmtime::Error, function: Option<String>) -> Result<RunStop> {
     let cause = match (error.downcast_ref::<Trap>(), error.downcast_ref::<Abort>()) {
         (Some(trap), _) => format!("traps ({})", trap.to_string().trim_start_matches("wasm trap: ")),
         (_, Some(abort)) => abort.to_string(),
         _ => return error.downcast().map_err(|other| other.downcast().unwrap_or_else(unloadable)),
     };
-    Ok(Stop::Ended(Ending::Trapped { cause, function }))
+    Ok(RunStop::Ended(Ending::Trapped { cause, function }))
 }
 
 /// The arguments, and room for the results.
@@ -210,50 +216,54 @@ fn supply(
 /// One of the functions that `glue` imports.
 fn hook(store: &mut Store<HeapState>, name: &str, mode: Mode) -> Option<Func> {
     Some(match name {
-        "roots:allocating" => Func::wrap(store, |mut host: Host| u32::from(host.data_mut().allocating())),
+        "roots:allocating" => {
+            Func::wrap(store, |mut host: HostCaller| u32::from(host.data_mut().allocating()))
+        }
         "roots:returned" => {
-            Func::wrap(store, |mut host: Host, pointer: u32, size: u32| -> wasmtime::Result<()> {
+            Func::wrap(store, |mut host: HostCaller, pointer: u32, size: u32| -> wasmtime::Result<()> {
                 Ok(host.data_mut().returned(pointer, size)?)
             })
         }
-        "roots:collecting" => Func::wrap(store, |mut host: Host| host.data_mut().collecting()),
-        "roots:collected" => Func::wrap(store, |mut host: Host| host.data_mut().collected()),
+        "roots:collecting" => Func::wrap(store, |mut host: HostCaller| host.data_mut().collecting()),
+        "roots:collected" => Func::wrap(store, |mut host: HostCaller| host.data_mut().collected()),
         "allocated" => {
-            Func::wrap(store, |host: Host, pointer: u32| u32::from(host.data().is_allocated(pointer)))
+            Func::wrap(store, |host: HostCaller, pointer: u32| u32::from(host.data().is_allocated(pointer)))
         }
-        "roots:size" => Func::wrap(store, |mut host: Host, pointer: u32| -> wasmtime::Result<u32> {
+        "roots:size" => Func::wrap(store, |mut host: HostCaller, pointer: u32| -> wasmtime::Result<u32> {
             let (memory, heap) = open(&mut host);
             Ok(heap.size(pointer, memory)?)
         }),
         "roots:freed" => Func::wrap(
             store,
-            move |mut host: Host, start: u32, len: u32, held: u32| -> wasmtime::Result<()> {
+            move |mut host: HostCaller, start: u32, len: u32, held: u32| -> wasmtime::Result<()> {
                 let (memory, heap) = open(&mut host);
-                if mode == Mode::Replay(Extent { start, len }) {
-                    return Err(
-                        Stop::HoldersFound(heap.held.iter().copied().take(held as usize).collect()).into()
-                    );
+                if mode == Mode::Replay(Region { start, len }) {
+                    return Err(RunStop::HoldersFound(
+                        heap.held.iter().copied().take(held as usize).collect(),
+                    )
+                    .into());
                 }
-                Ok(heap.free(Extent { start, len }, memory)?)
+                Ok(heap.free(Region { start, len }, memory)?)
             },
         ),
-        "roots:touched" => {
-            Func::wrap(store, |host: Host, address: u32, width: u32, site: u32| -> wasmtime::Result<()> {
-                let object = host.data().touched(Extent { start: address, len: width });
+        "roots:touched" => Func::wrap(
+            store,
+            |host: HostCaller, address: u32, width: u32, site: u32| -> wasmtime::Result<()> {
+                let object = host.data().touched(Region { start: address, len: width });
                 let object = *object.ok_or_else(diverged)?;
-                Err(Stop::Fault(Fault { site, address, width, object }).into())
-            })
-        }
-        "roots:holding" => Func::wrap(store, |mut host: Host, held: u32, site: u32, slot: i32| {
+                Err(RunStop::Fault(FreedAccess { site, address, width, object }).into())
+            },
+        ),
+        "roots:holding" => Func::wrap(store, |mut host: HostCaller, held: u32, site: u32, slot: i32| {
             host.data_mut().held.truncate(held as usize);
-            host.data_mut().held.push(Held { site, slot });
+            host.data_mut().held.push(HeldSlot { site, slot });
         }),
         _ => return None,
     })
 }
 
 /// The program's memory and the heap's state. The memory is empty if an unmodified module does not export it.
-fn open<'a>(host: &'a mut Host) -> (&'a [u8], &'a mut HeapState) {
+fn open<'a>(host: &'a mut HostCaller) -> (&'a [u8], &'a mut HeapState) {
     match host.get_export(MEMORY).or_else(|| host.get_export("memory")).and_then(Extern::into_memory) {
         Some(memory) => {
             let (bytes, heap) = memory.data_and_store_mut(host);

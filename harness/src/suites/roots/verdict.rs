@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use super::heap::Extent;
+use super::heap::Region;
 
 #[derive(Clone, Debug)]
-pub struct Verdict {
+pub struct RootsVerdict {
     pub judgement: Judgement,
     pub functions: Functions,
     /// Of the stressed run, up to where it stopped.
@@ -92,7 +92,7 @@ pub struct Object {
     /// The last allocation that had begun when it was freed.
     pub freed_at: u64,
     /// What was quarantined, which may take in a header.
-    pub extent: Extent,
+    pub extent: Region,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -41,7 +41,7 @@ pub struct Failure {
 
 /// What the failures of one cause share.
 #[derive(PartialEq, Eq, Hash)]
-pub enum Key {
+pub enum CauseKey {
     /// The entry names the cause, so only the first such failure is shrunk.
     Known(EntryId),
     New(Symptom, Signature),
@@ -59,7 +59,7 @@ pub struct Cause {
 #[derive(Default)]
 pub struct Causes {
     pub all: Vec<Cause>,
-    indices: HashMap<Key, usize>,
+    indices: HashMap<CauseKey, usize>,
     remembered: HashMap<Suite, HashMap<Signature, Vec<Symptom>>>,
 }
 
@@ -79,9 +79,9 @@ impl Shrink for Failure {
 }
 
 impl Failure {
-    pub fn key(&self) -> Key {
-        let new = || Key::New(self.symptom.clone(), self.signature.clone());
-        self.symptom.known.map_or_else(new, Key::Known)
+    pub fn key(&self) -> CauseKey {
+        let new = || CauseKey::New(self.symptom.clone(), self.signature.clone());
+        self.symptom.known.map_or_else(new, CauseKey::Known)
     }
 }
 

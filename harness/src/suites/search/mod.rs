@@ -48,11 +48,11 @@ pub struct Options<'a> {
     pub out: Option<&'a Path>,
     /// Told how many more shapes are done, and how many there are in all.
     pub progress: &'a dyn Fn(u64, u64),
-    pub found: &'a dyn Fn(Found),
+    pub found: &'a dyn Fn(NewCause),
 }
 
 /// A cause that has just been confirmed.
-pub struct Found<'a> {
+pub struct NewCause<'a> {
     pub finding: &'a Finding,
     pub is_known: bool,
     /// Where it was saved.
@@ -172,7 +172,7 @@ fn failures_among(
 fn announce(Cause { finding, is_known, .. }: &Cause, options: &Options) -> Result<(), CheckError> {
     let folder =
         options.out.map(|out| reproducer::save(finding, out).map_err(unwritable(out))).transpose()?;
-    (options.found)(Found { finding, is_known: *is_known, folder });
+    (options.found)(NewCause { finding, is_known: *is_known, folder });
     Ok(())
 }
 

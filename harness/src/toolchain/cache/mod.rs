@@ -26,13 +26,13 @@ const WASM_MAGIC: &[u8] = b"\0asm";
 pub const ANY_JOB: Job = Job { source: "", opt: 2, data_base: 1024 };
 
 /// `None` for a command that cannot be cached.
-type Identity = Arc<OnceLock<Option<Hash>>>;
+type LazyIdentity = Arc<OnceLock<Option<Hash>>>;
 
 #[derive(Clone, Debug)]
 pub struct Cache {
     store: Store,
     /// By command, since a toolchain hands its cache on to those with more flags or another target.
-    identities: Arc<Mutex<HashMap<String, Identity>>>,
+    identities: Arc<Mutex<HashMap<String, LazyIdentity>>>,
 }
 
 /// The store in the user's cache folder.

@@ -3,7 +3,7 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use super::{CLANG, Plan, probe_flags};
+use super::{CLANG, DriverPlan, probe_flags};
 use crate::cache_store::stamp;
 use crate::model::Target;
 use crate::process::CommandLine;
@@ -27,12 +27,16 @@ struct Memory {
 }
 
 /// With the flags of a probe, since what a configuration file adds may depend on them.
-pub fn dry_run(command: &CommandLine, target: Option<Target>, uses_cache: bool) -> Result<Plan, ToolError> {
+pub fn dry_run(
+    command: &CommandLine,
+    target: Option<Target>,
+    uses_cache: bool,
+) -> Result<DriverPlan, ToolError> {
     let (launcher, own_flags) = CLANG.split(command);
     let (target_flag, ours) = (target.map(|target| format!("--target={target}")), probe_flags(&ANY_JOB));
     let mut arguments = Vec::from_iter(target_flag.as_deref().into_iter().chain(ours.split(' ')));
     arguments.extend(own_flags.iter().map(String::as_str).chain(["-###", "-x", "c", "-"]));
-    let read = |text| Plan { target, ..Plan::read(command, text) };
+    let read = |text| DriverPlan { target, ..DriverPlan::read(command, text) };
 
     // A flag may point clang to any folder.
     let memory = (uses_cache && command.arguments().is_empty()).then(|| Memory::of(command, &arguments));

@@ -20,7 +20,7 @@ use crate::model::Target;
 use crate::process::CommandLine;
 use dry_run::{VERBOSE, dry_run};
 pub use flags::{HeaderFlags, may_set_target};
-pub use plan::Plan;
+pub use plan::DriverPlan;
 
 pub static CLANG: Compiler = Compiler {
     name: "clang",
@@ -67,7 +67,7 @@ fn inspect(command: &CommandLine, inquiry: Inquiry) -> Result<Setup, ToolError> 
         Path::new(command.program()).file_name().is_some_and(|it| it.to_string_lossy().starts_with("wasm"));
     let may_have_default = plan.may_configure_target() || plan.is_behind_wrapper() || is_named_for_target;
     if asked.is_none() && !has_target_flag && may_have_default {
-        let has_other_target = |plan: &Plan| {
+        let has_other_target = |plan: &DriverPlan| {
             let triple = plan.triple().filter(|triple| triple.starts_with("wasm"));
             triple.is_some_and(|it| !matches!(Target::of_triple(it), Some(Target::WASIP1 | Target::UNKNOWN)))
         };

@@ -11,7 +11,7 @@ use crate::toolchain::cache::is_same_program;
 pub const WASM_LD_PATH: &str = "--wasm-ld-path";
 
 #[derive(Debug)]
-pub struct Plan {
+pub struct DriverPlan {
     /// The command that was asked, without our flags.
     pub command: CommandLine,
     /// The target that our flags asked for.
@@ -21,10 +21,10 @@ pub struct Plan {
     pub steps: Vec<Vec<String>>,
 }
 
-impl Plan {
-    pub fn read(command: &CommandLine, text: String) -> Plan {
+impl DriverPlan {
+    pub fn read(command: &CommandLine, text: String) -> DriverPlan {
         let steps = text.lines().filter(|line| line.starts_with(" \"")).filter_map(shlex::split).collect();
-        Plan { command: command.clone(), target: None, text, steps }
+        DriverPlan { command: command.clone(), target: None, text, steps }
     }
 
     pub fn triple(&self) -> Option<&str> {

@@ -16,14 +16,14 @@ use crate::cache_store::{Lease, Section, stamp};
 use crate::process::{self, CommandLine, program_file, quote};
 
 /// Each depends on those before it.
-const CRATES: [(&str, Source); 4] = [
-    ("core", Source::RustSrc),
+const CRATES: [(&str, CrateSource); 4] = [
+    ("core", CrateSource::RustSrc),
     (
         "compiler_builtins",
-        Source::Text("#![feature(compiler_builtins)]\n#![compiler_builtins]\n#![no_std]\n"),
+        CrateSource::Text("#![feature(compiler_builtins)]\n#![compiler_builtins]\n#![no_std]\n"),
     ),
-    ("alloc", Source::RustSrc),
-    ("std", Source::Text(include_str!("std.rs.in"))),
+    ("alloc", CrateSource::RustSrc),
+    ("std", CrateSource::Text(include_str!("std.rs.in"))),
 ];
 
 const FLAGS: &str = "--crate-type=rlib --emit=metadata -Zalways-encode-mir -Cpanic=abort -Cdebug-assertions=off \
@@ -38,13 +38,13 @@ const TIME_LIMIT_FACTOR: u32 = 10;
 /// The file that is written last. It lists the sizes of the others.
 const STAMP: &str = "sizes";
 
-enum Source {
+enum CrateSource {
     RustSrc,
     Text(&'static str),
 }
 
 #[derive(Clone, Debug)]
-pub struct Library {
+pub struct RustLibrary {
     /// Without the flags of its own, so that all uses of one rustc share a library.
     rustc: CommandLine,
     environment: Vec<(&'static str, String)>,
@@ -58,9 +58,9 @@ pub struct Library {
     lease: Arc<OnceLock<Lease>>,
 }
 
-impl Library {
+impl RustLibrary {
     /// Finds the sources, and builds nothing yet.
-    pub fn of(command: &CommandLine, sysroot: &Path, setup: &Setup) -> Result<Library, ToolError> {
+    pub fn of(command: &CommandLine, sysroot: &Path, setup: &Setup) -> Result<RustLibrary, ToolError> {
         let (triple, sources) = (&setup.triple, sysroot.join(RUST_SRC));
         let edition = edition_of(&sources.join("core/Cargo.toml")).ok_or_else(|| {
             RUSTC.unfit(command, format!("has no library for {triple}, and no rust-src to build one from"))
@@ -68,7 +68,7 @@ impl Library {
         let (launcher, own_flags) = RUSTC.split(command);
         let is_set_by_wrapper =
             setup.sets_target && !own_flags.iter().any(|flag| flag.starts_with("--target"));
-        Ok(Library {
+        Ok(RustLibrary {
             rustc: command.with_arguments(launcher.to_vec()),
             environment: setup.environment.clone(),
             triple: (!is_set_by_wrapper).then(|| triple.clone()),
@@ -124,13 +124,13 @@ impl Library {
         fs::write(folder.join(STAMP), sizes(folder)).map_err(unusable)
     }
 
-    fn compile(&self, name: &str, source: &Source, folder: &Path) -> Result<(), ToolError> {
+    fn compile(&self, name: &str, source: &CrateSource, folder: &Path) -> Result<(), ToolError> {
         let mut command = self.rustc.command();
         command.envs(RUSTC.environment.iter().copied()).envs(self.environment.iter().cloned());
         command.args(self.flags(name)).arg("-L").arg(folder).arg("--out-dir").arg(folder);
         let (file, input) = match source {
-            Source::RustSrc => (self.sources.join(name).join("src/lib.rs"), ""),
-            Source::Text(text) => ("-".into(), *text),
+            CrateSource::RustSrc => (self.sources.join(name).join("src/lib.rs"), ""),
+            CrateSource::Text(text) => ("-".into(), *text),
         };
         let limit = time_limit()?.saturating_mul(TIME_LIMIT_FACTOR);
         let output = process::run_with_input(command.arg(file), input.as_bytes(), limit)
@@ -152,13 +152,13 @@ impl Library {
 
     /// Shell commands that build it in the current folder, and exit with 2 if they cannot. `rustc` is shell text.
     pub fn script(&self, rustc: &str) -> String {
-        let step = |(name, source): &(&str, Source)| {
+        let step = |(name, source): &(&str, CrateSource)| {
             let flags =
                 Vec::from_iter(self.flags(name).iter().map(|flag| quote(flag).into_owned())).join(" ");
             let command = format!("{rustc} {flags} -L.");
             match source {
-                Source::RustSrc => format!("{command} \"$sources/{name}/src/lib.rs\" || exit 2\n"),
-                Source::Text(text) => format!("{command} - <<'END' || exit 2\n{text}END\n"),
+                CrateSource::RustSrc => format!("{command} \"$sources/{name}/src/lib.rs\" || exit 2\n"),
+                CrateSource::Text(text) => format!("{command} - <<'END' || exit 2\n{text}END\n"),
             }
         };
         let sources = format!("sources=$({rustc} --print sysroot)/{RUST_SRC}\n");
@@ -183,7 +183,7 @@ fn identity(sysroot: &Path) -> String {
     }
     hasher.update(FLAGS.as_bytes());
     for (_, source) in CRATES {
-        if let Source::Text(text) = source {
+        if let CrateSource::Text(text) = source {
             hasher.update(text.as_bytes());
         }
     }

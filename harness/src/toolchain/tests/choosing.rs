@@ -8,10 +8,10 @@ use tempfile::tempdir;
 use super::{Environment, as_command, discovered, is_rerun_with, script, wrapper};
 use crate::model::Target;
 use crate::toolchain::libc::wasi_headers;
-use crate::toolchain::{Job, Language, Selection, Status, Toolchain, reference, select, survey};
+use crate::toolchain::{Job, Language, Status, Toolchain, ToolchainChoice, reference, select, survey};
 
 fn select_named(commands: &[String]) -> Vec<Toolchain> {
-    select(&Selection { commands, ..Selection::default() }).unwrap()
+    select(&ToolchainChoice { commands, ..ToolchainChoice::default() }).unwrap()
 }
 
 /// A clang that only answers discovery.
@@ -168,7 +168,9 @@ fn the_cc_setting_is_obeyed_without_the_hosts_flags() {
 #[test]
 fn a_malformed_time_limit_is_an_error() {
     if is_rerun_with(&[("WASM_ABI_TIMEOUT", "-1")]) {
-        assert!(select(&Selection::default()).unwrap_err().to_string().contains("WASM_ABI_TIMEOUT must be"));
+        assert!(
+            select(&ToolchainChoice::default()).unwrap_err().to_string().contains("WASM_ABI_TIMEOUT must be")
+        );
     }
 }
 

@@ -5,7 +5,7 @@ mod types;
 
 use std::collections::HashMap;
 
-use crate::assembly::{Declaration, Layouts, Method, Spelled, Type, identifier};
+use crate::assembly::{CSharpMethod, Layouts, Method, Spelled, Type, identifier};
 use crate::declared::front_end::Counterpart;
 use crate::declared::graph::{Ty, TypeId};
 use crate::finding::Sides;
@@ -28,13 +28,13 @@ struct Translator<'a, 'l> {
 }
 
 /// Why nothing is suggested.
-enum Obstacle {
+enum NoSuggestion {
     /// What .NET cannot pass
     Impassable(String),
     TooManyTypes,
 }
 
-type Translated<T = Spelled> = Result<T, Obstacle>;
+type Translated<T = Spelled> = Result<T, NoSuggestion>;
 
 /// `None` if the suggestion would repeat the declaration.
 pub fn fix(
@@ -47,8 +47,8 @@ pub fn fix(
         Translator { layouts, counterpart, is_marshalled, names: HashMap::new(), declarations: Vec::new() };
     let suggested = match translator.method(method) {
         Ok(suggested) => suggested,
-        Err(Obstacle::TooManyTypes) => return None,
-        Err(Obstacle::Impassable(what)) => {
+        Err(NoSuggestion::TooManyTypes) => return None,
+        Err(NoSuggestion::Impassable(what)) => {
             let text = format!(".NET cannot pass {what} on wasm; call a C function that wraps this one");
             return Some(Advice { text, changed: Some(method.to_string()) });
         }
@@ -62,7 +62,7 @@ pub fn fix(
 }
 
 impl Translator<'_, '_> {
-    fn method(&mut self, method: &Method) -> Translated<Declaration> {
+    fn method(&mut self, method: &Method) -> Translated<CSharpMethod> {
         let Counterpart { declared, types: Sides { reference: c, bindings: theirs }, faulty, .. } =
             self.counterpart;
         let (prototype, own) = (fixed_prototype(*c)?, method.declaration());
@@ -92,7 +92,7 @@ impl Translator<'_, '_> {
             Some(id) if is_right(Role::Result, id, paired.and_then(|it| it.result)) => own.result,
             id => self.result(id.map(|id| c.to(id)), paired.map(|_| &method.signature.result))?,
         };
-        Ok(Declaration { name: own.name, result, params })
+        Ok(CSharpMethod { name: own.name, result, params })
     }
 
     /// Keeps the way in which the parameter points to its target.

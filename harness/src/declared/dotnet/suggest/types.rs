@@ -1,7 +1,7 @@
 //! C's types in C#.
 
-use super::{MAX_ALIGN, Obstacle, Translated, Translator};
-use crate::assembly::{Declaration, Spelled, Type, identifier};
+use super::{MAX_ALIGN, NoSuggestion, Translated, Translator};
+use crate::assembly::{CSharpMethod, Spelled, Type, identifier};
 use crate::declared::compare::base_name;
 use crate::declared::graph::{Arity, Enum, Kind, Prototype, Ty, TypeId};
 use crate::model::Scalar;
@@ -51,7 +51,7 @@ impl Translator<'_, '_> {
                 Ok(format!("[InlineArray({len})] struct {name} {{ {element} element; }}"))
             })?,
             Kind::Record(_) => self.declare(c, own_name, |this, name| this.record(name, c, own))?,
-            _ => return Err(Obstacle::Impassable(c.label())),
+            _ => return Err(NoSuggestion::Impassable(c.label())),
         })
     }
 
@@ -71,7 +71,7 @@ impl Translator<'_, '_> {
             return Ok(name.to_owned());
         }
         if self.names.len() >= MAX_TYPES {
-            return Err(Obstacle::TooManyTypes);
+            return Err(NoSuggestion::TooManyTypes);
         }
         let is_word =
             |name: &&str| !name.is_empty() && name.chars().all(|it| it.is_alphanumeric() || it == '_');
@@ -91,7 +91,7 @@ impl Translator<'_, '_> {
         let params = params.enumerate().map(|(n, it)| Ok((self.passed(it, None)?, identifier("", n))));
         let params = params.collect::<Translated<_>>()?;
         let result = self.result(prototype.result.map(|id| c.to(id)), None)?;
-        Ok(Declaration { name: name.to_owned(), result, params }.with_keywords("delegate"))
+        Ok(CSharpMethod { name: name.to_owned(), result, params }.with_keywords("delegate"))
     }
 
     fn function_pointer(&mut self, c: Ty) -> Translated<String> {
@@ -123,14 +123,14 @@ pub fn passable(c: Ty) -> Translated<Ty> {
         _ if c.node().align > Some(MAX_ALIGN) => format!("a type that is aligned to more than {MAX_ALIGN}"),
         _ => return Ok(c),
     };
-    Err(Obstacle::Impassable(format!("{what} by value")))
+    Err(NoSuggestion::Impassable(format!("{what} by value")))
 }
 
 pub fn fixed_prototype(c: Ty<'_>) -> Translated<&Prototype> {
     match c.prototype() {
         Some(prototype) if prototype.arity != Arity::Variadic => Ok(prototype),
-        Some(_) => Err(Obstacle::Impassable("variadic arguments".to_owned())),
-        None => Err(Obstacle::Impassable("arguments to a variable".to_owned())),
+        Some(_) => Err(NoSuggestion::Impassable("variadic arguments".to_owned())),
+        None => Err(NoSuggestion::Impassable("arguments to a variable".to_owned())),
     }
 }
 
@@ -154,7 +154,7 @@ fn number(c: Ty, scalar: Scalar) -> Translated<&'static str> {
         (_, Some("unsigned long")) => "nuint",
         _ if scalar == Scalar::I128 => "Int128",
         _ if matches!(scalar, Scalar::U128 | Scalar::F128) => "UInt128",
-        _ => keyword(scalar).ok_or_else(|| Obstacle::Impassable(c.label()))?,
+        _ => keyword(scalar).ok_or_else(|| NoSuggestion::Impassable(c.label()))?,
     })
 }
 

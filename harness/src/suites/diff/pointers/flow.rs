@@ -8,43 +8,43 @@ use wasmparser::FuncType;
 const MAX_OPERANDS: usize = 1 << 23;
 
 #[derive(Default)]
-pub struct Flow {
+pub struct DataFlow {
     /// The indirect calls through the first table.
     pub calls: Vec<IndirectCall>,
     pub changes_table: bool,
     /// What is written to each slot, at any time.
-    pub writes: HashMap<Slot, Vec<Value>>,
+    pub writes: HashMap<FlowSlot, Vec<FlowValue>>,
     /// Every constant in the code. An object in static data is likely to start at one.
     pub constants: BTreeSet<u64>,
     /// The operands of all composite values, which refer to them by index.
-    operands: Vec<Value>,
+    operands: Vec<FlowValue>,
 }
 
 pub struct IndirectCall {
     pub caller: u32,
     pub signature: FuncType,
-    pub index: Value,
+    pub index: FlowValue,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Value {
+pub enum FlowValue {
     Unknown,
     Known(Address),
     /// Some multiple of a stride, as when an array is indexed.
     Multiple(u64),
     /// A parameter, or the result of a direct call.
-    Read(Slot),
+    Read(FlowSlot),
     Load {
-        base: Operand,
+        base: OperandId,
         offset: u64,
         size: u8,
     },
-    Sum(Operand, Operand),
-    Either(Operand, Operand),
+    Sum(OperandId, OperandId),
+    Either(OperandId, OperandId),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Operand(usize);
+pub struct OperandId(usize);
 
 /// A constant, or an address in a stack frame.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -55,7 +55,7 @@ pub struct Address {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Slot {
+pub enum FlowSlot {
     Parameter {
         function: u32,
         position: u32,
@@ -68,34 +68,36 @@ pub enum Slot {
     Field(u64),
 }
 
-impl Flow {
-    pub fn keep(&mut self, value: Value) -> Operand {
+impl DataFlow {
+    pub fn keep(&mut self, value: FlowValue) -> OperandId {
         self.operands.push(value);
-        Operand(self.operands.len() - 1)
+        OperandId(self.operands.len() - 1)
     }
 
-    pub fn operand(&self, Operand(index): Operand) -> Value {
+    pub fn operand(&self, OperandId(index): OperandId) -> FlowValue {
         self.operands[index]
     }
 
-    pub fn either(&mut self, left: Value, right: Value) -> Value {
-        let includes = |whole: Value, part: Value| match whole {
-            Value::Either(first, second) if [first, second].iter().any(|&it| self.operand(it) == part) => {
+    pub fn either(&mut self, left: FlowValue, right: FlowValue) -> FlowValue {
+        let includes = |whole: FlowValue, part: FlowValue| match whole {
+            FlowValue::Either(first, second)
+                if [first, second].iter().any(|&it| self.operand(it) == part) =>
+            {
                 true
             }
-            _ => part == whole || part == Value::Unknown,
+            _ => part == whole || part == FlowValue::Unknown,
         };
         if includes(right, left) {
             right
         } else if includes(left, right) || self.operands.len() > MAX_OPERANDS {
             left
         } else {
-            Value::Either(self.keep(left), self.keep(right))
+            FlowValue::Either(self.keep(left), self.keep(right))
         }
     }
 
-    pub fn write(&mut self, slot: Slot, value: Value) {
-        if value != Value::Unknown {
+    pub fn write(&mut self, slot: FlowSlot, value: FlowValue) {
+        if value != FlowValue::Unknown {
             let values = self.writes.entry(slot).or_default();
             if values.last() != Some(&value) {
                 values.push(value);
@@ -104,14 +106,14 @@ impl Flow {
     }
 }
 
-impl Value {
-    pub fn constant(offset: u64) -> Value {
-        Value::Known(Address { frame: None, offset })
+impl FlowValue {
+    pub fn constant(offset: u64) -> FlowValue {
+        FlowValue::Known(Address { frame: None, offset })
     }
 
     pub fn as_constant(self) -> Option<u64> {
         match self {
-            Value::Known(Address { frame: None, offset }) => Some(offset),
+            FlowValue::Known(Address { frame: None, offset }) => Some(offset),
             _ => None,
         }
     }

@@ -2,14 +2,14 @@
 
 use wasmparser::Operator;
 
-use super::flow::{Flow, Value};
+use super::flow::{DataFlow, FlowValue};
 
 /// How many locals are carried along a branch. Compilers give low indices to those that they use most.
 const MAX_CARRIED: usize = 64;
 
 pub struct Locals {
     /// It grows as locals are assigned.
-    values: Vec<Value>,
+    values: Vec<FlowValue>,
     /// The open ones, with the innermost last.
     blocks: Vec<Block>,
 }
@@ -18,28 +18,28 @@ pub struct Locals {
 struct Block {
     is_loop: bool,
     /// Of an `if` whose `else` has not started: the values with which it was entered.
-    skipping: Option<Vec<Value>>,
+    skipping: Option<Vec<FlowValue>>,
     /// The values with which branches arrive at its end.
-    arriving: Option<Vec<Value>>,
+    arriving: Option<Vec<FlowValue>>,
 }
 
 impl Locals {
-    pub fn new(parameters: Vec<Value>) -> Locals {
+    pub fn new(parameters: Vec<FlowValue>) -> Locals {
         Locals { values: parameters, blocks: Vec::new() }
     }
 
-    pub fn get(&self, local: u32) -> Option<Value> {
+    pub fn get(&self, local: u32) -> Option<FlowValue> {
         self.values.get(local as usize).copied()
     }
 
-    pub fn set(&mut self, local: u32, value: Value) {
+    pub fn set(&mut self, local: u32, value: FlowValue) {
         let local = local as usize;
-        self.values.resize(self.values.len().max(local + 1), Value::Unknown);
+        self.values.resize(self.values.len().max(local + 1), FlowValue::Unknown);
         self.values[local] = value;
     }
 
     /// Takes account of an operator that opens, leaves or ends a block.
-    pub fn follow(&mut self, operator: &Operator<'_>, is_reachable: bool, flow: &mut Flow) {
+    pub fn follow(&mut self, operator: &Operator<'_>, is_reachable: bool, flow: &mut DataFlow) {
         match operator {
             Operator::Block { .. } | Operator::Try { .. } | Operator::TryTable { .. } => {
                 self.blocks.push(Block::default());
@@ -73,18 +73,18 @@ impl Locals {
         }
     }
 
-    fn branch(&mut self, depth: u32, flow: &mut Flow) {
+    fn branch(&mut self, depth: u32, flow: &mut DataFlow) {
         if let Some(block) = self.blocks.iter_mut().nth_back(depth as usize).filter(|block| !block.is_loop) {
             merge(block.arriving.get_or_insert_default(), carried(&self.values), flow);
         }
     }
 }
 
-fn carried(values: &[Value]) -> &[Value] {
+fn carried(values: &[FlowValue]) -> &[FlowValue] {
     &values[..values.len().min(MAX_CARRIED)]
 }
 
-fn merge(values: &mut Vec<Value>, others: &[Value], flow: &mut Flow) {
-    values.resize(values.len().max(others.len()), Value::Unknown);
+fn merge(values: &mut Vec<FlowValue>, others: &[FlowValue], flow: &mut DataFlow) {
+    values.resize(values.len().max(others.len()), FlowValue::Unknown);
     values.iter_mut().zip(others).for_each(|(value, &other)| *value = flow.either(*value, other));
 }

@@ -19,11 +19,11 @@ use super::recorder::Recorder;
 use crate::finding::Rule;
 use crate::wasm::{Unit, one_line};
 use suspects::{Suspect, Suspects};
-use table::Table;
+use table::FunctionTable;
 
 /// The module must be valid.
 pub fn check(unit: &Unit<'_>, recorder: &mut Recorder) -> wasmparser::Result<()> {
-    let (table, flow) = (Table::read(unit.wasm)?, scan::scan(unit.wasm)?);
+    let (table, flow) = (FunctionTable::read(unit.wasm)?, scan::scan(unit.wasm)?);
     if flow.calls.is_empty() {
         return Ok(());
     }

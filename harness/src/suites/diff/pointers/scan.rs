@@ -5,20 +5,21 @@ use wasmparser::{
     Parser, Result, ValidPayload, Validator, ValidatorResources, WasmFeatures, WasmModuleResources,
 };
 
-use super::flow::{Address, Flow, IndirectCall, Slot, Value};
+use super::flow::{Address, DataFlow, FlowSlot, FlowValue, IndirectCall};
 use super::locals::Locals;
 
 /// How much of a copied object is followed, in bytes.
 const MAX_COPIED: u64 = 256;
 
-pub fn scan(wasm: &[u8]) -> Result<Flow> {
-    let (mut flow, mut allocations) = (Flow::default(), FuncValidatorAllocations::default());
+pub fn scan(wasm: &[u8]) -> Result<DataFlow> {
+    let (mut flow, mut allocations) = (DataFlow::default(), FuncValidatorAllocations::default());
     let mut module = Validator::new_with_features(WasmFeatures::all());
     for payload in Parser::new(0).parse_all(wasm) {
         let ValidPayload::Func(function, body) = module.payload(&payload?)? else { continue };
         let validator = function.into_validator(allocations);
         let (function, positions) = (validator.index(), 0..validator.len_locals());
-        let parameters = positions.map(|position| Value::Read(Slot::Parameter { function, position }));
+        let parameters =
+            positions.map(|position| FlowValue::Read(FlowSlot::Parameter { function, position }));
         let locals = Locals::new(parameters.collect());
         let mut scanner = Scanner { flow: &mut flow, validator, stack: Vec::new(), locals };
         scanner.scan(&body)?;
@@ -28,10 +29,10 @@ pub fn scan(wasm: &[u8]) -> Result<Flow> {
 }
 
 struct Scanner<'a> {
-    flow: &'a mut Flow,
+    flow: &'a mut DataFlow,
     /// It knows the types, and the height of the stack.
     validator: FuncValidator<ValidatorResources>,
-    stack: Vec<Value>,
+    stack: Vec<FlowValue>,
     locals: Locals,
 }
 
@@ -49,22 +50,22 @@ impl Scanner<'_> {
             self.stack.extend(result);
             self.locals.follow(&operator, is_reachable, self.flow);
             self.validator.op(offset, &operator)?;
-            self.stack.resize(self.validator.operand_stack_height() as usize, Value::Unknown);
+            self.stack.resize(self.validator.operand_stack_height() as usize, FlowValue::Unknown);
         }
         Ok(())
     }
 
     /// The result of an operator whose operands start at `first` on the stack.
-    fn apply(&mut self, operator: &Operator<'_>, first: usize, offset: usize) -> Option<Value> {
+    fn apply(&mut self, operator: &Operator<'_>, first: usize, offset: usize) -> Option<FlowValue> {
         let function = self.validator.index();
-        let operand = |at: usize| self.stack.get(first + at).copied().unwrap_or(Value::Unknown);
+        let operand = |at: usize| self.stack.get(first + at).copied().unwrap_or(FlowValue::Unknown);
         let (left, right, third) = (operand(0), operand(1), operand(2));
         match *operator {
             Operator::I32Const { value } => return Some(self.constant(i64::from(value).cast_unsigned())),
             Operator::I64Const { value } => return Some(self.constant(value.cast_unsigned())),
             // By convention, global 0 is the stack pointer.
             Operator::GlobalGet { global_index: 0 } => {
-                return Some(Value::Known(Address { frame: Some(function), offset: 0 }));
+                return Some(FlowValue::Known(Address { frame: Some(function), offset: 0 }));
             }
             Operator::LocalGet { local_index } => return self.locals.get(local_index),
             Operator::LocalSet { local_index } | Operator::LocalTee { local_index } => {
@@ -74,11 +75,11 @@ impl Scanner<'_> {
             Operator::I32WrapI64 | Operator::I64ExtendI32U => return Some(left),
             Operator::I32Add | Operator::I64Add => return Some(self.sum(left, right)),
             Operator::I32Sub | Operator::I64Sub => {
-                return Some(self.sum(left, Value::constant(right.as_constant()?.wrapping_neg())));
+                return Some(self.sum(left, FlowValue::constant(right.as_constant()?.wrapping_neg())));
             }
-            Operator::I32Mul | Operator::I64Mul => return right.as_constant().map(Value::Multiple),
+            Operator::I32Mul | Operator::I64Mul => return right.as_constant().map(FlowValue::Multiple),
             Operator::I32Shl | Operator::I64Shl => {
-                return Some(Value::Multiple(1 << (right.as_constant()? % 64)));
+                return Some(FlowValue::Multiple(1 << (right.as_constant()? % 64)));
             }
             Operator::Select => return Some(self.flow.either(left, right)),
             Operator::I32Load { memarg } => return self.load(left, memarg, 4),
@@ -92,14 +93,14 @@ impl Scanner<'_> {
             Operator::MemoryCopy { dst_mem: 0, src_mem: 0 } => self.copy(left, right, third.as_constant()?),
             Operator::Call { function_index: callee } | Operator::ReturnCall { function_index: callee } => {
                 for (position, &argument) in (0..).zip(&self.stack[first..]) {
-                    self.flow.write(Slot::Parameter { function: callee, position }, argument);
+                    self.flow.write(FlowSlot::Parameter { function: callee, position }, argument);
                 }
                 let (_, results) = operator.operator_arity(&self.validator.visitor(offset))?;
-                return (results == 1).then_some(Value::Read(Slot::Result { function: callee }));
+                return (results == 1).then_some(FlowValue::Read(FlowSlot::Result { function: callee }));
             }
-            Operator::Return => self.flow.write(Slot::Result { function }, left),
+            Operator::Return => self.flow.write(FlowSlot::Result { function }, left),
             Operator::End if self.validator.control_stack_height() == 1 => {
-                self.flow.write(Slot::Result { function }, left);
+                self.flow.write(FlowSlot::Result { function }, left);
             }
             Operator::CallIndirect { type_index, table_index: 0 }
             | Operator::ReturnCallIndirect { type_index, table_index: 0 } => {
@@ -120,51 +121,58 @@ impl Scanner<'_> {
         None
     }
 
-    fn constant(&mut self, number: u64) -> Value {
+    fn constant(&mut self, number: u64) -> FlowValue {
         self.flow.constants.insert(number);
-        Value::constant(number)
+        FlowValue::constant(number)
     }
 
-    fn sum(&mut self, left: Value, right: Value) -> Value {
+    fn sum(&mut self, left: FlowValue, right: FlowValue) -> FlowValue {
         match (left, right) {
-            (Value::Unknown, _) | (_, Value::Unknown) => Value::Unknown,
-            (Value::Known(address), Value::Known(Address { frame: None, offset }))
-            | (Value::Known(Address { frame: None, offset }), Value::Known(address)) => {
-                Value::Known(address.plus(offset))
+            (FlowValue::Unknown, _) | (_, FlowValue::Unknown) => FlowValue::Unknown,
+            (FlowValue::Known(address), FlowValue::Known(Address { frame: None, offset }))
+            | (FlowValue::Known(Address { frame: None, offset }), FlowValue::Known(address)) => {
+                FlowValue::Known(address.plus(offset))
             }
-            _ => Value::Sum(self.flow.keep(left), self.flow.keep(right)),
+            _ => FlowValue::Sum(self.flow.keep(left), self.flow.keep(right)),
         }
     }
 
-    fn load(&mut self, base: Value, MemArg { offset, memory, .. }: MemArg, size: u8) -> Option<Value> {
+    fn load(
+        &mut self,
+        base: FlowValue,
+        MemArg { offset, memory, .. }: MemArg,
+        size: u8,
+    ) -> Option<FlowValue> {
         self.flow.constants.insert(offset);
-        (memory == 0).then(|| Value::Load { base: self.flow.keep(base), offset, size })
+        (memory == 0).then(|| FlowValue::Load { base: self.flow.keep(base), offset, size })
     }
 
-    fn store(&mut self, base: Value, offset: u64, value: Value) {
+    fn store(&mut self, base: FlowValue, offset: u64, value: FlowValue) {
         match base {
-            Value::Known(address) => self.flow.write(Slot::Memory(address.plus(offset)), value),
-            _ => self.flow.write(Slot::Field(offset), value),
+            FlowValue::Known(address) => self.flow.write(FlowSlot::Memory(address.plus(offset)), value),
+            _ => self.flow.write(FlowSlot::Field(offset), value),
         }
     }
 
     /// Compilers initialise and copy two fields at once.
-    fn store_halves(&mut self, target: Value, start: u64, value: Value) {
+    fn store_halves(&mut self, target: FlowValue, start: u64, value: FlowValue) {
         for at in [0, 4] {
             let half = match (value, value.as_constant()) {
-                (Value::Load { base, offset, .. }, _) => Value::Load { base, offset: offset + at, size: 4 },
-                (_, Some(both)) => Value::constant(both >> (8 * at) & u64::from(u32::MAX)),
-                _ => Value::Unknown,
+                (FlowValue::Load { base, offset, .. }, _) => {
+                    FlowValue::Load { base, offset: offset + at, size: 4 }
+                }
+                (_, Some(both)) => FlowValue::constant(both >> (8 * at) & u64::from(u32::MAX)),
+                _ => FlowValue::Unknown,
             };
             self.store(target, start + at, half);
         }
     }
 
-    fn copy(&mut self, target: Value, source: Value, length: u64) {
-        if matches!(target, Value::Known(_)) {
+    fn copy(&mut self, target: FlowValue, source: FlowValue, length: u64) {
+        if matches!(target, FlowValue::Known(_)) {
             let (base, size) = (self.flow.keep(source), self.pointer_size());
             for offset in (0..length.min(MAX_COPIED)).step_by(size.into()) {
-                self.store(target, offset, Value::Load { base, offset, size });
+                self.store(target, offset, FlowValue::Load { base, offset, size });
             }
         }
     }

@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, HashSet};
 
 use wasmparser::FuncType;
 
-use super::flow::{Flow, IndirectCall, Value};
-use super::table::Table;
+use super::flow::{DataFlow, FlowValue, IndirectCall};
+use super::table::FunctionTable;
 use super::trace::{Evidence, Tracer};
 use crate::suites::diff::cause::{Comparison, compare};
 use crate::wasm::Unit;
@@ -30,8 +30,8 @@ pub struct Suspect<'a> {
 type WrongCall<'a> = (&'a IndirectCall, Evidence);
 
 impl<'a> Suspects<'a> {
-    pub fn find(unit: &'a Unit<'_>, table: &Table<'_>, flow: &'a Flow) -> Suspects<'a> {
-        let types = Types::new(unit, table, flow);
+    pub fn find(unit: &'a Unit<'_>, table: &FunctionTable<'_>, flow: &'a DataFlow) -> Suspects<'a> {
+        let types = CallTypes::new(unit, table, flow);
         let tracer = Tracer::new(flow, table);
         let (mut followed, mut wrong_calls) = (0, BTreeMap::<u32, Vec<WrongCall<'a>>>::new());
         for call in &flow.calls {
@@ -53,7 +53,7 @@ impl<'a> Suspects<'a> {
 }
 
 /// The signatures that occur in the table and in indirect calls.
-struct Types<'a> {
+struct CallTypes<'a> {
     /// By function.
     entries: BTreeMap<u32, &'a FuncType>,
     of_entries: HashSet<&'a FuncType>,
@@ -61,11 +61,11 @@ struct Types<'a> {
     by_caller: HashSet<(u32, &'a FuncType)>,
 }
 
-impl<'a> Types<'a> {
-    fn new(unit: &'a Unit<'_>, table: &Table<'_>, flow: &'a Flow) -> Types<'a> {
+impl<'a> CallTypes<'a> {
+    fn new(unit: &'a Unit<'_>, table: &FunctionTable<'_>, flow: &'a DataFlow) -> CallTypes<'a> {
         let typed = |&function: &u32| Some((function, unit.sections.type_of(function).ok()?));
         let entries: BTreeMap<_, _> = table.entries.values().filter_map(typed).collect();
-        Types {
+        CallTypes {
             of_entries: entries.values().copied().collect(),
             of_calls: flow.calls.iter().map(|call| &call.signature).collect(),
             by_caller: flow.calls.iter().map(|call| (call.caller, &call.signature)).collect(),
@@ -101,8 +101,8 @@ impl<'a> Types<'a> {
     }
 
     /// This needs no data flow, so it also covers an index that passes through the host.
-    fn if_no_call_can_succeed(&self, flow: &'a Flow) -> Option<Suspect<'a>> {
-        let is_hook = |call: &IndirectCall| matches!(call.index, Value::Load { base, .. } if flow.operand(base).as_constant().is_some());
+    fn if_no_call_can_succeed(&self, flow: &'a DataFlow) -> Option<Suspect<'a>> {
+        let is_hook = |call: &IndirectCall| matches!(call.index, FlowValue::Load { base, .. } if flow.operand(base).as_constant().is_some());
         let (&function, &defined) = self.entries.first_key_value()?;
         let call = flow.calls.iter().find(|call| !is_hook(call)).filter(|call| differs(call, defined))?;
         let reason = "no indirect call in the module has the type of any table entry";

@@ -8,7 +8,7 @@ use wasmparser::{
 };
 
 #[derive(Default)]
-pub struct Table<'a> {
+pub struct FunctionTable<'a> {
     /// The function at each index of the first table, which is the one that compilers use for pointers.
     pub entries: HashMap<u64, u32>,
     /// Whether the host can call and change the entries.
@@ -17,9 +17,9 @@ pub struct Table<'a> {
     segments: BTreeMap<u64, &'a [u8]>,
 }
 
-impl<'a> Table<'a> {
-    pub fn read(wasm: &'a [u8]) -> Result<Table<'a>> {
-        let mut table = Table::default();
+impl<'a> FunctionTable<'a> {
+    pub fn read(wasm: &'a [u8]) -> Result<FunctionTable<'a>> {
+        let mut table = FunctionTable::default();
         for payload in Parser::new(0).parse_all(wasm) {
             match payload? {
                 Payload::ImportSection(imports) => {

@@ -29,11 +29,11 @@ const V128_BYTES: u64 = 16;
 pub struct Signatures<'a> {
     layouts: assembly::Layouts<'a>,
     lowering: Lowering,
-    structs: HashMap<(*const Layout, Peer), Converted>,
+    structs: HashMap<(*const Layout, Peer), ConvertedType>,
 }
 
 /// Holding the layout keeps its address from being reused.
-type Converted = (Arc<Layout>, Result<Type, Skip>);
+type ConvertedType = (Arc<Layout>, Result<Type, Skip>);
 
 /// What is on the other side of a call. A managed method never meets C, so there the reference compiler is
 /// given a type that it passes as .NET does, wherever C's own counterpart is known to differ.

@@ -30,10 +30,10 @@ pub struct Round {
 }
 
 /// Answers a thunk's imports.
-struct Runtime(Rc<Round>);
+struct InterpreterHost(Rc<Round>);
 
 /// Answers a compiled caller's import with a thunk.
-struct Link {
+struct ThunkHost {
     round: Rc<Round>,
     thunk: String,
 }
@@ -66,7 +66,7 @@ impl Round {
     ) -> Result<Vec<Raw>, CallError> {
         let top = self.stacks.callee.end;
         guest.set_stack_pointer(THUNKS, top)?;
-        let results = guest.call(THUNKS, name, args, Some(shared(Runtime(self.clone()))))?;
+        let results = guest.call(THUNKS, name, args, Some(shared(InterpreterHost(self.clone()))))?;
         match guest.stack_pointer(THUNKS)? == Some(top) {
             true => Ok(results),
             false => Err(Trap::Other("it does not restore the stack pointer".to_owned()).into()),
@@ -81,7 +81,7 @@ impl Round {
         thunk: String,
     ) -> Result<(), CallError> {
         guest.set_stack_pointer(COMPILED, self.stacks.caller.end)?;
-        guest.call(COMPILED, caller, &[], Some(shared(Link { round: self.clone(), thunk }))).map(drop)
+        guest.call(COMPILED, caller, &[], Some(shared(ThunkHost { round: self.clone(), thunk }))).map(drop)
     }
 
     /// Behaves as a compiled callee does: copies each argument to its `seen` address, and returns the result.
@@ -108,9 +108,9 @@ impl Round {
     }
 }
 
-impl Host for Runtime {
+impl Host for InterpreterHost {
     fn call(&mut self, guest: &mut Guest, import: &Import, args: &[Raw]) -> Result<Vec<Raw>, CallError> {
-        let Runtime(round) = self;
+        let InterpreterHost(round) = self;
         let stack = &round.stacks.callee;
         let below_thunk = guest.stack_pointer(THUNKS)?.unwrap_or(stack.end).clamp(stack.start, stack.end);
         match (import.module.as_str(), args) {
@@ -134,7 +134,7 @@ impl Host for Runtime {
     }
 }
 
-impl Host for Link {
+impl Host for ThunkHost {
     fn call(&mut self, guest: &mut Guest, import: &Import, args: &[Raw]) -> Result<Vec<Raw>, CallError> {
         if import.module != PEER {
             return Err(Trap::undefined(&import.name).into());
