@@ -26,20 +26,6 @@ pub enum ToolError {
     /// The compiler's flags ask for a target that is not supported.
     #[error("`{command}` compiles for {triple}, and the supported targets are {}", Target::list())]
     Target { command: String, triple: String },
-    /// The compiler's flags ask for one target, and `--target` or another compiler's flags for another.
-    #[error(
-        "`{command}` compiles for {triple}, but the run is for {target}; set the target once, with --target"
-    )]
-    OtherTarget { command: String, triple: String, target: Target },
-    /// A module's `producers` section names another version than the command did.
-    #[error(
-        "`{command}` says that it is {expected}, but its module was built by {producer}; probes are built in a \
-         temporary folder, so name a compiler that does not depend on the current folder"
-    )]
-    OtherCompiler { command: String, expected: String, producer: String },
-    /// `--sysroot` names a folder in which clang finds no libc.
-    #[error("the sysroot {} has no headers for {target}", sysroot.display())]
-    Sysroot { sysroot: PathBuf, target: Target },
     /// `@FILE` or `--config FILE` cannot be read.
     #[error("cannot read the flags in {}: {problem}", path.display())]
     FlagFile { path: PathBuf, problem: String },

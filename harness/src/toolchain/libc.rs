@@ -15,7 +15,7 @@ use tempfile::TempDir;
 use super::clang::DriverPlan;
 use super::discover::setting;
 use super::{ToolError, Toolchain, emscripten, sdk, time_limit};
-use crate::model::Target;
+use crate::model::{Target, format_err};
 use crate::process;
 
 pub const WASI_SYSROOT: &str = "WASI_SYSROOT";
@@ -48,7 +48,8 @@ impl Toolchain {
         }
         let folder = match sysroot {
             Some(sysroot) if is_asked_for => {
-                wasi.ok_or(ToolError::Sysroot { sysroot, target: self.target() })?
+                let (sysroot, target) = (sysroot.display(), self.target());
+                wasi.ok_or_else(|| format_err!("the sysroot {sysroot} has no headers for {target}"))?
             }
             _ if let Some(sysroot) =
                 (self.target() == Target::EMSCRIPTEN).then(emscripten::sysroot).flatten() =>

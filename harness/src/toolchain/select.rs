@@ -8,7 +8,7 @@ use super::clang::may_set_target;
 use super::compiler::{Compiler, Inquiry};
 use super::discover::Environment;
 use super::{Language, ToolError, Toolchain};
-use crate::model::Target;
+use crate::model::{Target, format_err};
 use crate::process::CommandLine;
 
 /// What the user asked for.
@@ -97,7 +97,8 @@ fn on_one_target(toolchains: &[Toolchain], required: Option<Target>) -> Result<V
         Ok(moved) if moved.has_partial_std() && asked.is_none() => Ok(toolchain.clone()),
         Ok(moved) if is_allowed(moved.target()) => Ok(moved),
         Ok(Toolchain { command, setup, .. }) => {
-            Err(ToolError::OtherTarget { command: command.to_string(), triple: setup.triple, target })
+            let error = format_err!("`{command}` compiles for {}, but the run is for {target}", setup.triple);
+            Err(error.with_remedy("set the target once, with --target").into())
         }
         Err(ToolError::Unfit { .. }) if is_allowed(toolchain.target()) => Ok(toolchain.clone()),
         Err(error) => Err(error),

@@ -12,5 +12,5 @@ mod validate;
 pub use input::{InputContents, InputFile, one_line, read_module};
 pub use interface::{Import, Interface};
 pub use typed::{address_add, address_const, encoded, load, memory_type, store};
-pub use unit::{Container, Symbol, SymbolKind, Unit};
+pub use unit::{Container, Symbol, SymbolKind, Unit, processed_by};
 pub use validate::BadCall;

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use semver::Version;
 use wasmparser::{
     BinaryReader, CustomSectionReader, Import, KnownCustom, Linking, LinkingSectionReader, Name, Operator,
-    RelocSectionReader, RelocationType, SymbolFlags, SymbolInfo,
+    Parser, Payload, RelocSectionReader, RelocationType, SymbolFlags, SymbolInfo,
 };
 
 use super::sections::Sections;
@@ -71,7 +71,7 @@ impl<'a> Unit<'a> {
             wasm,
             container,
             is_object: linking.is_some(),
-            producers: producers(&sections),
+            producers: producers(wasm),
             sections,
             symbols: Vec::new(),
             names: Vec::new(),
@@ -217,20 +217,26 @@ fn called_symbols(sections: &Sections<'_>) -> Result<HashSet<u32>> {
     Ok(called)
 }
 
-/// The tools in the `producers` section. It is only advice, so what is unreadable there is left out.
-fn producers(sections: &Sections<'_>) -> Vec<Arc<Tool>> {
+/// The name and version of each tool in the `producers` section. What is unreadable there is left out.
+pub fn processed_by(wasm: &[u8]) -> impl Iterator<Item = (&str, &str)> {
+    let sections = Parser::new(0).parse_all(wasm).map_while(Result::ok).filter_map(|payload| match payload {
+        Payload::CustomSection(section) if let KnownCustom::Producers(fields) = section.as_known() => {
+            Some(fields.into_iter().map_while(Result::ok))
+        }
+        _ => None,
+    });
+    let fields = sections.flatten().filter(|field| field.name == "processed-by");
+    fields.flat_map(|field| field.values.into_iter().map_while(Result::ok)).map(|it| (it.name, it.version))
+}
+
+fn producers(wasm: &[u8]) -> Vec<Arc<Tool>> {
     let tool = |name: &str, version: &str| {
         // Such as "Debian clang" and "22.1.8 (1~deb12u1)".
         let name = name.rsplit(' ').next().unwrap_or_default().to_owned();
         let version = version.split(' ').next().and_then(|version| version.parse().ok());
         Arc::new(Tool::new(name, version.unwrap_or(Version::new(0, 0, 0)), None))
     };
-    let fields = sections.custom.iter().filter_map(|section| match section.as_known() {
-        KnownCustom::Producers(fields) => Some(fields.into_iter().map_while(Result::ok)),
-        _ => None,
-    });
-    let tools = fields.flatten().filter(|field| field.name == "processed-by");
-    let tools = tools.flat_map(|field| field.values.into_iter().map_while(Result::ok)).take(MAX_PRODUCERS);
-    let tools: Vec<_> = tools.map(|entry| tool(entry.name, entry.version)).collect();
+    let tools = processed_by(wasm).take(MAX_PRODUCERS);
+    let tools = Vec::from_iter(tools.map(|(name, version)| tool(name, version)));
     if tools.is_empty() { vec![tool("unknown", "")] } else { tools }
 }
