@@ -25,6 +25,7 @@ mod header_size;
 mod known;
 mod layers;
 mod machine;
+mod probes;
 mod released;
 mod reports;
 mod roots;

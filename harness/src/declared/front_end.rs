@@ -205,9 +205,7 @@ pub enum Probed {
     Function(TypeId),
     /// A function type that the item reaches through a pointer.
     Callback(TypeId),
-    /// The two places are a number and a record of this type. The caller copies the record and sets the
-    /// field to the number. The callee shows what it reads, and then puts back the bits that C gives the
-    /// field, so that a change to any others remains.
+    /// A field of this record type. The function's two places are a number and the record.
     Bitfield { record: TypeId, name: String, bits: Range<u64> },
 }
 

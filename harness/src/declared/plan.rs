@@ -75,6 +75,7 @@ impl Planner {
             let variadic = types[side].prototype().filter(|it| it.arity == Arity::Variadic);
             functions[side].fixed = variadic.map(|it| it.params.len() - usize::from(is_buffered));
             functions[side].buffer = is_buffered.then_some(0);
+            functions[side].is_callback = call.is_callback;
         }
 
         let (mut shared, mut only_caller) = (functions.reference.clone(), None);

@@ -5,7 +5,7 @@ use crate::finding::Arrangement;
 use crate::model::limits::{MAX_VALUE, MAX_WASM_PARAMS};
 use crate::model::{Scalar, Signature, Type};
 
-/// The first is the simplest, so that it leads a group of findings.
+/// The simplest call comes first, because a report shows the first finding of each group.
 pub fn standard(ty: &Type, lowering: &mut Lowering) -> Vec<(Arrangement, Signature)> {
     let it = || ty.clone();
     let [i8, u8, u16, i32, i64, f32, f64] =
@@ -30,7 +30,7 @@ pub fn standard(ty: &Type, lowering: &mut Lowering) -> Vec<(Arrangement, Signatu
     arrangements
 }
 
-/// The type itself is within them, but repeating or wrapping it may not be.
+/// A type that is within the size and parameter limits may exceed them when it is repeated or wrapped.
 fn is_within_limits(signature: &Signature, lowering: &mut Lowering) -> bool {
     let mut slots = |ty: &Type| {
         let layout = lowering.compiled.of(ty).ok().filter(|it| !it.is_array() && it.size <= MAX_VALUE)?;

@@ -1,49 +1,19 @@
-//! Probes in C, with the extensions that clang and GCC share.
+//! The types of the model in C, with the extensions that clang and GCC share.
 
-use super::bodies::{Bodies, BufferSyntax, Syntax};
-use super::{
-    CONSUME, Emitter, Function, LAYOUTS, PEER, Place, TypeSource, TypeTable, callee_name, caller_name,
-    import_name,
-};
+mod writer;
+
+use super::{Emitter, Function, Namespace, Place, TypeSource, TypeTable};
 use crate::model::{
     Body, Decl, EnumRepr, Layout, Measures, Member, Parts, Placed, PlacedVariant, Pointer, Scalar, Type,
     members,
 };
+pub use writer::{CValue, CWriter};
 
 #[derive(Debug)]
 pub struct C;
 
-/// What `-fstack-protector` needs from libc.
-pub const STACK_PROTECTOR: &str = "#if __SSP__ || __SSP_STRONG__ || __SSP_ALL__
-__SIZE_TYPE__ wasm_abi_guard __asm__(\"__stack_chk_guard\") = 0x600dcafe;
-void wasm_abi_smashed(void) __asm__(\"__stack_chk_fail\");
-void wasm_abi_smashed(void) { __builtin_trap(); }
-#endif
-";
-
 /// The most that `#pragma pack` takes.
 const MAX_PRAGMA_PACK: u64 = 16;
-
-const SYNTAX: Syntax = Syntax {
-    at: |ty, address| format!("*({ty} *){address}"),
-    local: |name, ty, value| format!("{ty} {name} = {value};"),
-    consume: |name, _, to| format!("{}({to}, &{name}, sizeof {name});", CONSUME.1),
-    variadic: |_, value| value,
-    pointer: |import, _| format!("__typeof__({import}) *volatile pointer = {import};"),
-    buffer: BufferSyntax {
-        declare: |ty| format!("{ty} out;"),
-        address: "&out",
-        read: "out",
-        pointee: "*out",
-    },
-};
-
-impl C {
-    /// How C writes a scalar, with no header.
-    pub fn scalar(ty: Scalar) -> String {
-        scalar(ty)
-    }
-}
 
 impl Emitter for C {
     fn defines_variadics(&self) -> bool {
@@ -52,50 +22,14 @@ impl Emitter for C {
 
     fn types(&self, types: &TypeTable) -> TypeSource {
         let declarations = types.types().map(|layout| declare(types, layout)).collect();
-        TypeSource { prelude: prelude(), declarations, report: report_layouts(types) }
+        let prelude = CWriter::prelude(Namespace::Generated) + "typedef void (*callback)(void);\n\n";
+        TypeSource { prelude, declarations, report: report_layouts(types) }
     }
 
-    fn function(&self, types: &TypeTable, index: usize, function: &Function) -> String {
-        let ty = |place: &Place| type_name(types, &place.layout);
-        let returns = function.returned().map_or("void".to_owned(), ty);
-        let params = function
-            .declaration(|n, place| format!("{} a{n}", ty(place)), |place| format!("{} *out", ty(place)));
-        let params = if params.is_empty() { "void" } else { &params };
-        let (import, callee, caller) = (import_name(index), callee_name(index), caller_name(index));
-
-        let Bodies { mut receive, reply, caller: body } = SYNTAX.bodies(index, function, ty);
-        if let Some(fixed) = function.fixed {
-            receive += &format!(
-                "    __builtin_va_list rest;\n    __builtin_va_start(rest, a{});\n",
-                fixed.saturating_sub(1)
-            );
-            for place in function.params.iter().skip(fixed) {
-                let ty = ty(place);
-                receive +=
-                    &format!("    {} = __builtin_va_arg(rest, {ty});\n", (SYNTAX.at)(&ty, place.seen()));
-            }
-            receive += "    __builtin_va_end(rest);\n";
-        }
-        format!(
-            r#"__attribute__((import_module("{PEER}"), import_name("{import}"))) {returns} {import}({params});
-__attribute__((export_name("{callee}"))) {returns} {callee}({params}) {{
-{receive}{reply}}}
-__attribute__((export_name("{caller}"))) void {caller}(void) {{
-{body}}}
-"#
-        )
+    fn function(&self, types: &TypeTable, number: usize, function: &Function) -> String {
+        let value = &|place: &Place| CValue::Plain(type_name(types, &place.layout));
+        CWriter::new(Namespace::Generated, number, function, value).write()
     }
-}
-
-fn prelude() -> String {
-    let (module, consume) = CONSUME;
-    format!(
-        r#"typedef void (*callback)(void);
-__attribute__((import_module("{module}"), import_name("{consume}")))
-void {consume}(__SIZE_TYPE__ to, void *from, __SIZE_TYPE__ bytes);
-{STACK_PROTECTOR}
-"#
-    )
 }
 
 fn declare(types: &TypeTable, layout: &Layout) -> String {
@@ -103,7 +37,7 @@ fn declare(types: &TypeTable, layout: &Layout) -> String {
     let alias = |ty: &str| format!("typedef {ty} {name};\n");
     match (&layout.ty, &layout.parts) {
         (Type::Vector { lane, lanes }, _) => {
-            let lane = scalar(*lane);
+            let lane = C::scalar(*lane);
             alias(&format!("{lane} __attribute__((vector_size({lanes} * sizeof({lane}))))"))
         }
         (_, Parts::Array { element, len }) => {
@@ -132,7 +66,7 @@ fn report_layouts(types: &TypeTable) -> String {
         format!("    sizeof({name}), _Alignof({name}),{offsets}\n")
     };
     let rows: String = types.measured().map(|layout| row(layout)).collect();
-    format!("const __SIZE_TYPE__ {LAYOUTS}[] = {{\n{rows}}};\n")
+    CWriter::layouts(Namespace::Generated, &format!("\n{rows}"))
 }
 
 fn is_plain_c_enum(decl: &Decl, tag: &Layout) -> bool {
@@ -192,36 +126,39 @@ fn with_packing(decl: &Decl, declaration: String) -> String {
 
 fn type_name(types: &TypeTable, layout: &Layout) -> String {
     match layout.ty {
-        Type::Scalar(ty) => scalar(ty),
+        Type::Scalar(ty) => C::scalar(ty),
         Type::Pointer(Pointer::Function | Pointer::OptionalFunction) => "callback".to_owned(),
         Type::Pointer(_) => "void *".to_owned(),
         _ => types.name(layout),
     }
 }
 
-fn scalar(scalar: Scalar) -> String {
-    let name = match scalar {
-        Scalar::Bool => "_Bool",
-        Scalar::I8 => "signed char",
-        Scalar::U8 => "unsigned char",
-        Scalar::I16 => "short",
-        Scalar::U16 => "unsigned short",
-        Scalar::I32 => "int",
-        Scalar::U32 => "unsigned",
-        Scalar::I64 => "long long",
-        Scalar::U64 => "unsigned long long",
-        Scalar::I128 => "__int128",
-        Scalar::U128 => "unsigned __int128",
-        Scalar::Isize => "__INTPTR_TYPE__",
-        Scalar::Usize => "__UINTPTR_TYPE__",
-        Scalar::CChar => "char",
-        Scalar::CLong => "long",
-        Scalar::CUlong => "unsigned long",
-        Scalar::F32 => "float",
-        Scalar::F64 => "double",
-        Scalar::F128 => "long double",
-        Scalar::BitInt { bits, signed: true } => return format!("_BitInt({bits})"),
-        Scalar::BitInt { bits, signed: false } => return format!("unsigned _BitInt({bits})"),
-    };
-    name.to_owned()
+impl C {
+    /// How C writes a scalar, with no header.
+    pub fn scalar(scalar: Scalar) -> String {
+        let name = match scalar {
+            Scalar::Bool => "_Bool",
+            Scalar::I8 => "signed char",
+            Scalar::U8 => "unsigned char",
+            Scalar::I16 => "short",
+            Scalar::U16 => "unsigned short",
+            Scalar::I32 => "int",
+            Scalar::U32 => "unsigned",
+            Scalar::I64 => "long long",
+            Scalar::U64 => "unsigned long long",
+            Scalar::I128 => "__int128",
+            Scalar::U128 => "unsigned __int128",
+            Scalar::Isize => "__INTPTR_TYPE__",
+            Scalar::Usize => "__UINTPTR_TYPE__",
+            Scalar::CChar => "char",
+            Scalar::CLong => "long",
+            Scalar::CUlong => "unsigned long",
+            Scalar::F32 => "float",
+            Scalar::F64 => "double",
+            Scalar::F128 => "long double",
+            Scalar::BitInt { bits, signed: true } => return format!("_BitInt({bits})"),
+            Scalar::BitInt { bits, signed: false } => return format!("unsigned _BitInt({bits})"),
+        };
+        name.to_owned()
+    }
 }

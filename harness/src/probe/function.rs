@@ -29,13 +29,13 @@ pub struct Function {
     /// Hidden parameters included, but not the result buffer.
     pub params: Vec<Place>,
     pub result: Option<Place>,
-    /// Where a pointer to the result is written out among the parameters. The function is then `void`.
+    /// The position of an explicit parameter that points to the result. The function then returns `void`.
     pub buffer: Option<usize>,
     /// For a variadic function, how many of the parameters stand before the `...`.
     pub fixed: Option<usize>,
     /// Whether the caller calls it through a pointer.
     pub is_callback: bool,
-    /// The end of its places.
+    /// The first address after its places.
     pub end: u64,
 }
 
@@ -43,7 +43,8 @@ pub struct Function {
 pub struct Place {
     pub role: Role,
     pub layout: Arc<Layout>,
-    /// Whether the callee overwrites its parameter and the caller then shows its original.
+    /// Whether to check that the callee gets a copy: it overwrites its parameter, and the caller then
+    /// writes its own variable to `kept`.
     pub tests_copy: bool,
     pub sent: u64,
     /// The distance to `seen` and on to `kept`. It has slack, for a compiler that finds the type larger.
@@ -98,7 +99,7 @@ impl Lowering {
         }
         if let Some(ty) = &signature.result {
             function.result = Some(function.reserve(Role::Result, self.compiled.of(ty)?)?);
-            // C puts its own buffer first, so one that follows a hidden parameter must be written out.
+            // C puts its own buffer first, so one that follows a hidden parameter must be explicit.
             let position = before_buffer.iter().flatten().count();
             function.buffer =
                 (position > 0 && abi::needs_result_buffer(&*self.declared.of(ty)?)).then_some(position);
@@ -142,7 +143,7 @@ impl Function {
         end: MAILBOX,
     };
 
-    /// One function for each list of values. Whatever its type in each, a role has one place in all.
+    /// One function for each list of values. A role has the same addresses in both, even if its types differ.
     pub fn at_shared_places(lists: &[Vec<(Role, Arc<Layout>)>; 2]) -> Result<[Function; 2]> {
         let (mut shared, mut places) = (Function::EMPTY, HashMap::new());
         let mut by_role = BTreeMap::<_, Vec<_>>::new();
@@ -213,30 +214,18 @@ impl Function {
         self.fixed.and_then(|fixed| self.params.get(..fixed)).unwrap_or(&self.params)
     }
 
-    /// Like [`Function::list`], with `...` in place of the variadic arguments.
-    pub fn declaration(
+    /// The text between the parentheses of its declaration. `buffer` writes the pointer to the result.
+    pub fn parameter_list(
         &self,
         param: impl Fn(usize, &Place) -> String,
         buffer: impl Fn(&Place) -> String,
     ) -> String {
-        self.list_of(self.named(), param, buffer) + if self.fixed.is_some() { ", ..." } else { "" }
-    }
-
-    /// An argument list: `param` for each parameter, and `buffer` if one is written out.
-    pub fn list(&self, param: impl Fn(usize, &Place) -> String, buffer: impl Fn(&Place) -> String) -> String {
-        self.list_of(&self.params, param, buffer)
-    }
-
-    fn list_of(
-        &self,
-        params: &[Place],
-        param: impl Fn(usize, &Place) -> String,
-        buffer: impl Fn(&Place) -> String,
-    ) -> String {
-        let mut items: Vec<String> =
-            params.iter().enumerate().map(|(index, place)| param(index, place)).collect();
+        let mut items = Vec::from_iter(self.named().iter().enumerate().map(|(n, place)| param(n, place)));
         if let (Some(position), Some(result)) = (self.buffer, &self.result) {
             items.insert(position, buffer(result));
+        }
+        if self.fixed.is_some() {
+            items.push("...".to_owned());
         }
         items.join(", ")
     }

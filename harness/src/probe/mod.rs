@@ -1,14 +1,17 @@
 //! From subjects to source text.
 //!
 //! A subject gives one or more [`Probe`]s. Each is lowered to a [`Function`], whose values have
-//! places in memory, and an [`Emitter`] writes a caller and a callee for it. The generated code holds
-//! no values of its own: it copies between its parameters and those places, which the host fills.
+//! places in memory. The generated code holds no values of its own: it copies between its parameters and
+//! those places, which the host fills.
+//!
+//! `protocol` says what a caller and a callee do, and each language has one writer that spells it. The writer is
+//! told the types either by an [`Emitter`], which declares them from the model, or by a front end in `declared`.
 
 mod abi;
 mod arrangement;
-mod bodies;
 mod c;
 mod function;
+mod protocol;
 mod rust;
 mod source;
 mod type_table;
@@ -16,13 +19,11 @@ mod zig;
 
 use std::sync::Arc;
 
-pub use c::{C, STACK_PROTECTOR};
+pub use c::{C, CValue, CWriter};
 pub use function::{Function, Lowering, MAILBOX, Place, Role};
-pub use rust::Rust;
-pub use source::{
-    CONSUME, Defined, Emitter, LAYOUTS, PEER, Piece, ProbeSource, TypeSource, callee_name, caller_name,
-    import_name,
-};
+pub use protocol::{CONSUME, LAYOUTS, Namespace, PEER, callee_name, caller_name, import_name};
+pub use rust::{Rust, RustWriter};
+pub use source::{Defined, Emitter, Piece, ProbeSource, TypeSource};
 pub use type_table::{TypeKey, TypeTable};
 pub use zig::Zig;
 

@@ -1,19 +1,18 @@
-//! Probes in Rust. They use plain copies, since generic helpers such as `ptr::read` are slow to compile.
+//! The types of the model in Rust.
 
 mod report;
 mod templates;
+mod writer;
 
 use std::sync::Arc;
 
 use super::abi::V128_BYTES;
-use super::bodies::{Bodies, BufferSyntax, Syntax};
-use super::{
-    CONSUME, Emitter, Function, PEER, Place, TypeSource, TypeTable, callee_name, caller_name, import_name,
-};
+use super::{Emitter, Function, Namespace, Place, Role, TypeSource, TypeTable};
 use crate::model::{
     Body, Decl, Enum, EnumRepr, Layout, Member, Parts, Placed, PlacedVariant, Pointer, Scalar, Type, members,
 };
 use templates::Templates;
+pub use writer::RustWriter;
 
 #[derive(Debug)]
 pub struct Rust {
@@ -47,24 +46,6 @@ impl OffsetOf {
     }
 }
 
-const SYNTAX: Syntax = Syntax {
-    at: |ty, address| format!("*({address} as *mut {ty})"),
-    local: |name, _, value| format!("let {name} = {value};"),
-    consume: |name, ty, to| format!("{}({to}, &raw mut {name} as _, size_of::<{ty}>());", CONSUME.1),
-    variadic: |_, value| value,
-    pointer: |import, function| {
-        let params = function.declaration(|_, _| "_".to_owned(), |_| "_".to_owned());
-        let held = format!("let held: unsafe extern \"C\" fn({params}) -> _ = {import};");
-        held + " let pointer = (&raw const held).read_volatile();"
-    },
-    buffer: BufferSyntax {
-        declare: |_| "let mut out = MaybeUninit::uninit();".to_owned(),
-        address: "out.as_mut_ptr()",
-        read: "*out.as_ptr()",
-        pointee: "*out",
-    },
-};
-
 impl Emitter for Rust {
     fn lacks(&self, layout: &Layout) -> Option<&'static str> {
         matches!(layout.ty, Type::Scalar(Scalar::BitInt { .. })).then_some("Rust has no `_BitInt`")
@@ -90,30 +71,12 @@ impl Emitter for Rust {
         }
     }
 
-    fn function(&self, types: &TypeTable, index: usize, function: &Function) -> String {
-        let ty = |place: &Place| type_name(types, &place.layout);
-        let returns = function.returned().map(|place| format!(" -> {}", ty(place))).unwrap_or_default();
-        let param = |n, place: &Place| format!("a{n}: {}", ty(place));
-        let mutable = |n, place: &Place| {
-            if place.tests_copy { format!("mut {}", param(n, place)) } else { param(n, place) }
+    fn function(&self, types: &TypeTable, number: usize, function: &Function) -> String {
+        let ty = &|place: &Place| match type_name(types, &place.layout) {
+            name if place.role == Role::Result && function.buffer.is_some() => format!("*mut {name}"),
+            name => name,
         };
-        let out = |place: &Place| format!("out: *mut {}", ty(place));
-        let (params, callee_params) = (function.declaration(param, out), function.declaration(mutable, out));
-        let (import, callee, caller) = (import_name(index), callee_name(index), caller_name(index));
-
-        let Bodies { receive, reply, caller: body } = SYNTAX.bodies(index, function, ty);
-        let callee = match function.fixed {
-            Some(_) => String::new(),
-            None => format!(
-                "#[no_mangle] unsafe extern \"C\" fn {callee}({callee_params}){returns} {{\n{receive}{reply}}}\n"
-            ),
-        };
-        format!(
-            r#"#[link(wasm_import_module = "{PEER}")] extern "C" {{ fn {import}({params}){returns}; }}
-{callee}#[no_mangle] unsafe extern "C" fn {caller}() {{
-{body}}}
-"#
-        )
+        RustWriter { namespace: Namespace::Generated, number, function, abi: RustWriter::C_ABI, ty }.write()
     }
 }
 
@@ -122,19 +85,17 @@ fn prelude(types: &TypeTable, offset_of: OffsetOf) -> String {
     features.extend(offset_of.features);
     features.sort_unstable();
     features.dedup();
-    let (module, consume) = CONSUME;
+    let consume = RustWriter::import_consume();
     format!(
         r#"#![no_std]
 #![feature({})]
 use core::ffi::{{c_char, c_long, c_ulong, c_void}};
-use core::mem::{{MaybeUninit, align_of, offset_of, size_of}};
+use core::mem::{{align_of, offset_of, size_of}};
 
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo) -> ! {{ loop {{}} }}
 
-#[link(wasm_import_module = "{module}")]
-extern "C" {{ fn {consume}(to: usize, from: *mut u8, bytes: usize); }}
-
+{consume}
 // A packed type may hold an `align` type only through a type parameter.
 #[repr(transparent)] #[derive(Clone, Copy)] struct Held<T>(T);
 "#,
@@ -167,7 +128,7 @@ fn may_pass_as_wide_vector(layout: &Layout) -> bool {
     layout.size > V128_BYTES && (fills(layout) || parts().types().any(|part| fills(part)))
 }
 
-/// Asked for only where needed, so that a renamed feature costs only the shapes that use it.
+/// The unstable features that a type needs. If rustc renames one, only the types that use it fail.
 fn features(layout: &Layout) -> &'static [&'static str] {
     match (&layout.ty, &layout.parts) {
         (Type::Vector { lane: Scalar::F128, .. }, _) => &["repr_simd", "simd_ffi", "f128"],
@@ -185,7 +146,7 @@ fn repr(decl: &Decl) -> String {
         Body::Enum(body @ Enum { repr: EnumRepr::CWithTag(tag), .. }) if body.has_fields() => {
             format!("C, {}", tag.name())
         }
-        // Beside fields, Rust takes written discriminants only with a written tag.
+        // An enum with fields may have explicit discriminants only if it has an explicit tag type.
         Body::Enum(body @ Enum { repr: EnumRepr::C, .. }) if body.has_fields() && !counts_up(body) => {
             format!("C, {}", body.tag().name())
         }
@@ -199,7 +160,7 @@ fn repr(decl: &Decl) -> String {
     [Some(base), packed, align].into_iter().flatten().collect()
 }
 
-/// Whether its discriminants go without saying.
+/// Whether its discriminants are 0, 1, 2 and so on, which need not be written.
 fn counts_up(body: &Enum) -> bool {
     (0..).zip(&body.variants).all(|(n, variant)| variant.discriminant == n)
 }

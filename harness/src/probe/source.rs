@@ -1,31 +1,9 @@
-//! The outline of a probe module, which is the same in every language.
+//! The source of a probe module, and which of its lines belong to which type or function.
 
 use super::{Function, TypeKey, TypeTable};
 use crate::model::Layout;
 
-/// The module that callers import from.
-pub const PEER: &str = "peer";
-
-/// The module and name of `consume(to, from, size)`, which copies a parameter out and then overwrites
-/// it. It is imported so that no optimiser can drop the overwriting.
-pub const CONSUME: (&str, &str) = ("host", "consume");
-
-/// The exported array of `usize`s that [`TypeTable::report_len`] describes.
-pub const LAYOUTS: &str = "layouts";
-
-pub fn callee_name(index: usize) -> String {
-    format!("callee_{index}")
-}
-
-pub fn caller_name(index: usize) -> String {
-    format!("caller_{index}")
-}
-
-pub fn import_name(index: usize) -> String {
-    format!("peer_{index}")
-}
-
-/// What a language must be able to write. Each piece is whole lines.
+/// Declares the types of the model in one language. Each text that it returns is whole lines.
 pub trait Emitter: Sync + std::fmt::Debug {
     /// Why the language cannot express this type, whatever its fields are.
     fn lacks(&self, _layout: &Layout) -> Option<&'static str> {
@@ -53,13 +31,13 @@ pub trait Emitter: Sync + std::fmt::Debug {
     fn function(&self, types: &TypeTable, index: usize, function: &Function) -> String;
 }
 
-/// All of a source but its functions.
+/// The parts of a source that are not functions.
 pub struct TypeSource {
-    /// What comes first, with the import of [`CONSUME`].
+    /// What comes first, with the import of [`CONSUME`](super::CONSUME).
     pub prelude: String,
     /// Each type of the table under its name there. Empty for one that the language writes inline.
     pub declarations: Vec<String>,
-    /// Defines [`LAYOUTS`].
+    /// Defines [`LAYOUTS`](super::LAYOUTS), as [`TypeTable::report_len`] describes it.
     pub report: String,
 }
 
@@ -98,7 +76,7 @@ impl ProbeSource {
         let TypeSource { prelude, declarations, report } = emitter.types(&types);
         let declared = types.types().map(|layout| Some(Piece::Type(TypeKey::of(layout))));
         let definition = |&(index, caption, function): &(usize, &str, &Function)| {
-            // Escaped, and closed by a stop, so that nothing in it can end or continue the comment.
+            // Escaping removes line breaks, and the full stop keeps a final backslash from continuing the comment.
             let caption = caption.escape_default();
             (
                 Some(Piece::Function(index)),

@@ -1,9 +1,9 @@
 //! Probes in Zig, in the part of the language that has stayed the same since 0.14.
 
-use super::bodies::{Bodies, BufferSyntax, Syntax};
+use super::protocol::{BUFFER, Bodies, Syntax};
 use super::{
-    CONSUME, Emitter, Function, LAYOUTS, PEER, Place, TypeSource, TypeTable, callee_name, caller_name,
-    import_name,
+    CONSUME, Emitter, Function, LAYOUTS, Namespace, PEER, Place, TypeSource, TypeTable, callee_name,
+    caller_name, import_name,
 };
 use crate::model::{
     Body, Decl, Enum, EnumRepr, Layout, Measures, Member, Parts, Placed, PlacedVariant, Pointer, Scalar,
@@ -13,28 +13,59 @@ use crate::model::{
 #[derive(Debug)]
 pub struct Zig;
 
-const SYNTAX: Syntax = Syntax {
-    at: |ty, address| format!("@as(*{ty}, @ptrFromInt({address})).*"),
-    local: |name, _, value| format!("const {name} = {value};"),
-    // Parameters are constant, so a callee in Zig can only ever change a copy.
-    consume: |name, ty, to| {
-        format!("var own_{name} = {name}; {}({to}, @ptrCast(&own_{name}), @sizeOf({ty}));", CONSUME.1)
-    },
-    // Zig promotes no enum to fit `...`.
-    variadic: |layout, value| match layout.unwrapped().parts {
-        Parts::Enum { .. } if layout.integer().is_some() => format!("@intFromEnum({value})"),
-        _ => value,
-    },
-    pointer: |import, _| {
-        format!("var held = &{import}; const pointer = @as(*volatile @TypeOf(held), &held).*;")
-    },
-    buffer: BufferSyntax {
-        declare: |ty| format!("var out: {ty} = undefined;"),
-        address: "&out",
-        read: "out",
-        pointee: "out.*",
-    },
-};
+struct ZigWriter<'a>(&'a TypeTable);
+
+impl ZigWriter<'_> {
+    fn ty(&self, place: &Place) -> String {
+        type_name(self.0, &place.layout)
+    }
+
+    fn at(&self, place: &Place, address: u64) -> String {
+        format!("@as(*{}, @ptrFromInt({address})).*", self.ty(place))
+    }
+}
+
+impl Syntax for ZigWriter<'_> {
+    fn sent(&self, place: &Place) -> String {
+        self.at(place, place.sent)
+    }
+
+    /// Zig does not promote an enum to fit `...`.
+    fn sent_as_variadic(&self, place: &Place) -> String {
+        match place.layout.unwrapped().parts {
+            Parts::Enum { .. } if place.layout.integer().is_some() => {
+                format!("@intFromEnum({})", self.sent(place))
+            }
+            _ => self.sent(place),
+        }
+    }
+
+    fn local(&self, place: &Place, variable: &str) -> String {
+        format!("const {variable} = {};", self.sent(place))
+    }
+
+    fn store(&self, place: &Place, address: u64, variable: &str) -> String {
+        format!("{} = {variable};", self.at(place, address))
+    }
+
+    /// Parameters are constant, so a callee in Zig can only ever change a copy.
+    fn consume(&self, place: &Place, variable: &str) -> String {
+        let (copy, ty) = (format!("own_{variable}"), self.ty(place));
+        format!("var {copy} = {variable}; {}({}, @ptrCast(&{copy}), @sizeOf({ty}));", CONSUME.1, place.seen())
+    }
+
+    fn opaque_pointer(&self, variable: &str, import: &str) -> String {
+        format!("var held = &{import}; const {variable} = @as(*volatile @TypeOf(held), &held).*;")
+    }
+
+    fn buffer(&self, place: &Place) -> String {
+        format!("@ptrFromInt({})", place.seen())
+    }
+
+    fn fill(&self, place: &Place, pointer: &str) -> String {
+        format!("{pointer}.* = {};", self.sent(place))
+    }
+}
 
 impl Emitter for Zig {
     fn lacks(&self, layout: &Layout) -> Option<&'static str> {
@@ -53,17 +84,20 @@ impl Emitter for Zig {
     }
 
     fn function(&self, types: &TypeTable, index: usize, function: &Function) -> String {
-        let ty = |place: &Place| type_name(types, &place.layout);
-        let returns = function.returned().map_or("void".to_owned(), ty);
-        let params = function
-            .declaration(|n, place| format!("a{n}: {}", ty(place)), |place| format!("out: *{}", ty(place)));
+        let (writer, namespace) = (ZigWriter(types), Namespace::Generated);
+        let returns = function.returned().map_or("void".to_owned(), |place| writer.ty(place));
+        let params = function.parameter_list(
+            |position, place| format!("{}: {}", namespace.param(position), writer.ty(place)),
+            |place| format!("{BUFFER}: *{}", writer.ty(place)),
+        );
         let (import, callee, caller) = (import_name(index), callee_name(index), caller_name(index));
 
-        let Bodies { receive, reply, caller: body } = SYNTAX.bodies(index, function, ty);
+        let bodies = Bodies::of_call(&writer, namespace, index, function);
         let callee = match function.fixed {
             Some(_) => String::new(),
-            None => format!("export fn {callee}({params}) {returns} {{\n{receive}{reply}}}\n"),
+            None => format!("export fn {callee}({params}) {returns} {{\n{}}}\n", bodies.callee()),
         };
+        let body = bodies.caller();
         let echo = echo_of_vector_field(types, function).unwrap_or_default();
         format!(
             r#"{echo}extern "{PEER}" fn {import}({params}) {returns};

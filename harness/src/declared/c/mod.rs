@@ -27,6 +27,7 @@ use super::graph::Types;
 use super::outline::{Insertion, Outline, Part};
 use crate::model::Source;
 use crate::model::limits::{Limit, MAX_FIELDS};
+use crate::probe::{CWriter, Namespace};
 use crate::toolchain::{Libc, Toolchain};
 pub use library::Library;
 use mentions::mentions;
@@ -76,7 +77,7 @@ impl Header {
         is_public: impl Fn(&Line) -> bool,
     ) -> Header {
         let stand_in = StandIn::of(text, &declarations, libc, clang.target());
-        let (mut parts, mut monsters) = (vec![Part::always(probes::prelude())], Vec::new());
+        let (mut parts, mut monsters) = (vec![Part::always(CWriter::prelude(Namespace::User))], Vec::new());
         let mut items = Items::default();
         for declaration in declarations {
             monsters.extend((declaration.fields > MAX_FIELDS).then_some(parts.len()));

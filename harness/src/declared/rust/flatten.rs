@@ -10,10 +10,11 @@ use syn::visit_mut::VisitMut;
 use syn::{ImplItem, Item, UseTree, parse_quote};
 
 use super::items::Items;
-use super::probes::{LIBC, PRELUDE};
+use super::probes::LIBC;
 use super::syntax::{Plain, attribute, prelude, type_name, widen};
 use super::text::{member, mentions, text};
 use crate::declared::outline::Part;
+use crate::probe::RustWriter;
 
 /// What expanded macros such as `offset_of!` and `assert!` need, by the words that they leave behind.
 const FEATURES: [(&str, &str); 2] =
@@ -48,7 +49,7 @@ impl Flattener {
             let text = format!("#![feature({features})]\n");
             flat.parts.push(Part { text, goes_with: Some(word.to_owned()), ..Part::default() });
         }
-        flat.parts.push(Part::always(PRELUDE));
+        flat.parts.push(Part::always(format!("mod wasm_abi {{\n{}", RustWriter::helpers())));
         let libc = dialect.has_libc_stand_in.then(|| format!("pub mod libc {{\n{LIBC}}}\n"));
         flat.parts.extend(libc.map(|text| Part {
             text,

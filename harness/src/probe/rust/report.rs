@@ -4,16 +4,16 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::templates::Templates;
-use super::{OffsetOf, type_name};
+use super::{OffsetOf, RustWriter, type_name};
 use crate::model::{Layout, Measures};
-use crate::probe::{LAYOUTS, TypeTable};
+use crate::probe::{Namespace, TypeTable};
 
 pub fn layouts(types: &TypeTable, templates: &Templates, offset_of: OffsetOf) -> String {
     let numbers = |layout: &Layout| offset_of.row(&type_name(types, layout), &Measures::paths(layout));
-    let export = format!("#[export_name = \"{LAYOUTS}\"]\nstatic LAYOUTS");
+    let export = |ty: &str, value: String| RustWriter::layouts(Namespace::Generated, ty, &value);
     if templates.is_empty() {
         let rows: String = types.measured().map(|layout| format!("    {}\n", numbers(layout))).collect();
-        return format!("{export}: [usize; {}] = [\n{rows}];\n", types.report_len());
+        return export(&format!("[usize; {}]", types.report_len()), format!("[\n{rows}]"));
     }
 
     // An instance's row is a constant of its template. A struct of rows lies in memory as one array would.
@@ -27,5 +27,5 @@ pub fn layouts(types: &TypeTable, templates: &Templates, offset_of: OffsetOf) ->
     let alias = |len: &usize| format!("type Row{len} = [usize; {len}];\n");
     let aliases: String = BTreeSet::from_iter(&lens).into_iter().map(alias).collect();
     let fields: String = lens.iter().map(|len| format!("Row{len}, ")).collect();
-    format!("{aliases}#[repr(C)] struct Rows({fields});\n{export}: Rows = Rows(\n{rows});\n")
+    format!("{aliases}#[repr(C)] struct Rows({fields});\n") + &export("Rows", format!("Rows(\n{rows})"))
 }
