@@ -248,3 +248,72 @@ fn the_manifest_may_name_any_wasi_target(
         assert_eq!(run.verdicts(), Vec::from_iter((code == 1).then_some("total: signature")));
     }
 }
+
+#[rstest]
+#[case::forwarded("-Xclang -fpack-struct=1", "take: layout")]
+#[case::forwarded_in_one_word("-Xclang=-fpack-struct=1", "take: layout")]
+#[case::response_file("@flags/packed.txt", "take: layout")]
+#[case::configuration("--config flags/packed.txt", "take: layout")]
+#[case::configuration_that_is_searched_for("--config-user-dir=flags --config=packed.txt", "take: layout")]
+#[case::not_in_the_table("-mrelaxed-simd", "total: signature")]
+#[case::not_in_the_table_with_a_value("-Xclang -target-feature -Xclang +relaxed-simd", "total: signature")]
+#[case::long_standard("--std c99", "total: signature")]
+#[case::long_macro("--define-macro=WIDE", "total: signature")]
+#[case::long_macro_in_two_words("--define-macro WIDE", "total: signature")]
+#[case::packed_macro("-Wp,-DOTHER,-DWIDE", "total: signature")]
+#[case::forwarded_macro("-Xpreprocessor -D -Xpreprocessor WIDE", "total: signature")]
+#[case::long_include("--include=flags/wide.h", "total: signature")]
+#[case::forwarded_include("-Xclang -include -Xclang flags/wide.h", "total: signature")]
+#[case::long_folder("--include-directory flags -include wide.h", "total: signature")]
+fn a_flag_of_the_build_counts_however_it_is_written(#[case] flags: &str, #[case] verdict: &str) {
+    assert_eq!(check(&built_with(flags), &[CODEC]).exits(1).verdicts(), [verdict]);
+}
+
+#[test]
+fn a_flag_of_the_build_that_clang_refuses_is_named_and_the_others_count() {
+    let sandbox = built_with("-msse2 -mrelaxed-simd -fno-such-flag its-value @absent.txt");
+    let run = check(&sandbox, &[CODEC]).exits(1).says("`-fno-such-flag its-value -msse2 @");
+    assert_eq!(run.says("absent.txt` is not used, since clang refuses it").verdicts(), ["total: signature"]);
+}
+
+#[test]
+fn the_usual_flags_of_a_build_leave_a_sound_crate_passing_and_write_nothing() {
+    let sandbox = built_with(
+        "-O3 -g -gdwarf-4 -fPIC -ffunction-sections -fno-exceptions -fvisibility=hidden --target=wasm64 -Wall -Werror \
+         -x c -MD -MF a.d -Wp,-MMD,b.d --write-dependencies -save-temps -lm",
+    );
+    let files = || {
+        Vec::from_iter(
+            contents(sandbox.path("")).into_keys().filter(|it| !it.starts_with(sandbox.path(".cache"))),
+        )
+    };
+    let before = files();
+    let run = check(&sandbox, &[CODEC, "--deny-warnings"]).exits(0);
+    assert_eq!((run.coverage(), run.stdout.contains("refuses"), files()), ((2, 2), false, before));
+}
+
+#[test]
+fn a_file_of_flags_in_the_manifest_is_found_from_there() {
+    let sandbox = built_with("");
+    let settings = "[package.metadata.wasm-abi]\nclang-flags = [\"@flags/packed.txt\"]";
+    sandbox.write(CODEC, manifest("codec-sys", settings));
+    assert_eq!(check(&sandbox, &[CODEC]).exits(1).verdicts(), ["take: layout"]);
+}
+
+/// A crate that is sound unless its build's `flags` pack structs or widen `count`.
+fn built_with(flags: &str) -> Sandbox {
+    let sandbox = codec("", "i32");
+    let write = |name: &str, text: &str| sandbox.write(&format!("my códec/{name}"), text);
+    let widen = "#if __wasm_relaxed_simd__ || __STDC_VERSION__ == 199901\n#define WIDE\n#endif";
+    let take = "struct pair { char a; long long b; };\nvoid take(struct pair *);";
+    write("build.txt", &format!("c/codec.c -I include {flags}"));
+    write("include/codec.h", &format!("{widen}\n{HEADER}{take}"));
+    write("flags/packed.txt", "-fpack-struct");
+    write("flags/wide.h", "#define WIDE");
+    let functions = "fn total(it: *mut u8) -> i32; fn take(it: *mut pair);";
+    write(
+        "src/lib.rs",
+        &format!("#[repr(C)] pub struct pair {{ a: i8, b: i64 }}\nextern \"C\" {{ {functions} }}"),
+    );
+    sandbox
+}

@@ -65,6 +65,24 @@ fn bindgen_sees_a_flag_from_a_file() {
     );
 }
 
+/// bindgen must take the same `char` as clang, or its array has another length.
+#[rstest]
+fn bindgen_sees_a_flag_that_is_not_in_the_table(#[values("-funsigned-char", "--unsigned-char")] flag: &str) {
+    let sandbox = Sandbox::with("api.h", "struct S { char a[(char)-1 < 0 ? 1 : 2]; };\nvoid f(struct S *s);");
+    assert_eq!(sandbox.json(&["check", "api.h", "--opt", "0", "--", flag]).exits(0).coverage(), (1, 1));
+}
+
+#[rstest]
+fn a_path_in_a_toolchains_flag_is_found_from_the_current_folder(
+    #[values("-includepack.h", "--include=pack.h", "-Wp,-include,pack.h", "-isystem etc -include also.h")]
+    flags: &str,
+) {
+    let sandbox = project();
+    sandbox.write("pack.h", "#pragma pack(1)");
+    sandbox.write("etc/also.h", "#pragma pack(1)");
+    assert_eq!(on_cases(&sandbox, flags).exits(1).verdicts(), ["pass: layout"]);
+}
+
 #[test]
 fn rustc_reads_its_flags_from_a_file() {
     let sandbox = project();

@@ -28,7 +28,11 @@ fn the_stack_protector_changes_no_verdict_on_an_assembly() {
 /// The planted fault spoils the pointer, so only a call that goes through it traps.
 #[rstest]
 #[case("clang", "rustc", r"s/\(\w*pointer\) = \w*peer_[0-9]*;/& \1 = 0;/")]
-#[case("rustc", "clang", r"s/const \(\w*pointer\)).read_volatile();/& let mut \1 = \1; *(\&raw mut \1 as *mut usize) = 9999;/")]
+#[case(
+    "rustc",
+    "clang",
+    r"s/const \(\w*pointer\)).read_volatile();/& let mut \1 = \1; *(\&raw mut \1 as *mut usize) = 9999;/"
+)]
 fn a_callback_of_a_header_is_called_through_a_pointer(
     #[case] faulty: &str,
     #[case] sound: &str,

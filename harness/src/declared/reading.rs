@@ -87,7 +87,11 @@ fn headers(
     toolset: &Toolset,
 ) -> Result<Vec<Header>, DeclaredError> {
     let may_move = !toolset.is_target_fixed && clang.target() == Target::UNKNOWN;
+<<<<<<< HEAD
     let flags = |path: &PathBuf| [CFile::flags_for(path, build), request.clang_flags].concat();
+=======
+    let flags = |path: &PathBuf| [&CFile::flags_for(path, build), headers.clang_flags].concat();
+>>>>>>> ea70acb (Classify clang's flags with one table)
     let for_wasi = |path: &PathBuf| {
         let clang = clang.for_target(Target::WASIP1).ok().filter(|it| it.target() == Target::WASIP1)?;
         Header::read(path, &clang, &flags(path)).ok()

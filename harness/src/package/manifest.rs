@@ -6,9 +6,9 @@ use std::process::Command;
 use serde::{Deserialize, Deserializer};
 
 use super::error::{cargo_failed, complaint};
-use super::{published, with_absolute_paths};
+use super::published;
 use crate::model::{Result, Source, Target, format_err};
-use crate::toolchain::time_limit;
+use crate::toolchain::{ClangFlag, time_limit};
 use crate::{process, stored};
 
 /// What the user asked for, in Cargo's terms.
@@ -178,7 +178,10 @@ impl WorkspaceMember {
         let folder = path.parent().unwrap_or(&path);
         Ok(PackageSettings {
             headers: headers.iter().map(|header| folder.join(header)).collect(),
-            clang_flags: with_absolute_paths(&clang_flags, self.manifest_path.parent().unwrap_or(folder)),
+            clang_flags: ClangFlag::join(ClangFlag::all_in(
+                self.manifest_path.parent().unwrap_or(folder),
+                &clang_flags,
+            )),
             known: known.map(|known| folder.join(known)),
             target,
         })

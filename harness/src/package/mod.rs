@@ -16,7 +16,7 @@ mod published;
 mod rustc_run;
 
 pub use build::{Build, Mode};
-pub use c_file::{CFile, with_absolute_paths};
+pub use c_file::CFile;
 pub use manifest::{Package, Selection, is_manifest};
 pub use rustc_run::RustcRun;
 

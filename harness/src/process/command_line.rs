@@ -47,27 +47,6 @@ impl CommandLine {
         CommandLine { program: self.program.clone(), arguments }
     }
 
-    /// Resolves the arguments that name something here, as in `sh wrapper.sh`, `-I ./include`, `-I./include`
-    /// or `--sysroot=./root`, for a command that will run in another folder.
-    pub fn with_absolute_paths(&self) -> CommandLine {
-        let resolve = |word: &String| {
-            let (option, value) = word.split_at(match word.get(..2) {
-                Some("-B" | "-I" | "-L") => 2,
-                Some("-D") => 0,
-                _ if word.starts_with('-') => word.find('=').map_or(0, |at| at + 1),
-                _ => 0,
-            });
-            let (path, has_separator) = (Path::new(value), value.contains(path::is_separator));
-            let is_folder_option =
-                ["-B", "-I", "-L", "--sysroot="].contains(&option) || option.ends_with("dir=");
-            let is_folder = is_folder_option || [".", ".."].contains(&value);
-            let is_path = (path.is_file() && (option.is_empty() || value.contains('.')))
-                || ((has_separator || is_folder) && path.exists());
-            if is_path { format!("{option}{}", absolute(value)) } else { word.clone() }
-        };
-        self.with_arguments(self.arguments.iter().map(resolve).collect())
-    }
-
     /// A command to add arguments to and hand to [`run`](super::run).
     pub fn command(&self) -> Command {
         // By itself, Windows would not find `emcc.bat` as `emcc`.
@@ -83,6 +62,22 @@ impl fmt::Display for CommandLine {
         f.write_str(&quote(&self.program))?;
         self.arguments.iter().try_for_each(|argument| write!(f, " {}", quote(argument)))
     }
+}
+
+/// Resolves an argument of any program if it names something in `folder`, as `wrapper.sh`, `./lib`, `-L./lib`
+/// and `--sysroot=./root` may.
+pub fn with_absolute_path(word: &str, folder: &Path) -> String {
+    let (option, value) = word.split_at(match word.get(..2) {
+        Some("-I" | "-L") => 2,
+        _ if word.starts_with('-') => word.find('=').map_or(0, |at| at + 1),
+        _ => 0,
+    });
+    let (path, has_separator) = (folder.join(value), value.contains(path::is_separator));
+    let is_folder_option = ["-I", "-L", "--sysroot="].contains(&option) || option.ends_with("dir=");
+    let is_folder = !value.is_empty() && (is_folder_option || [".", ".."].contains(&value));
+    let is_path = (path.is_file() && (option.is_empty() || value.contains('.')))
+        || ((has_separator || is_folder) && path.exists());
+    if is_path { format!("{option}{}", absolute(&path.to_string_lossy())) } else { word.to_owned() }
 }
 
 /// The file of a program that is named without the `.exe` that it has on Windows.

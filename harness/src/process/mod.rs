@@ -17,7 +17,7 @@ use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-pub use command_line::{CommandLine, program_file, quote};
+pub use command_line::{CommandLine, program_file, quote, with_absolute_path};
 pub use interactive::{Event, Interactive, LINE_LIMIT};
 use interrupt::temporary_folder;
 pub use interrupt::{Scratch, clean_up_on_signals};

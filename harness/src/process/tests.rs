@@ -74,9 +74,10 @@ fn words_stay_text_with_and_without_a_shell() {
 #[test]
 fn relative_paths_are_resolved_where_they_were_given() {
     let here = std::env::current_dir().unwrap();
-    let command = CommandLine::parse("bin/cc Cargo.toml harness -O").unwrap().with_absolute_paths();
-    assert_eq!(command.program(), here.join("bin/cc").to_str().unwrap());
-    assert_eq!(command.arguments(), [here.join("Cargo.toml").to_str().unwrap(), "harness", "-O"]);
+    assert_eq!(CommandLine::parse("bin/cc").unwrap().program(), here.join("bin/cc").to_str().unwrap());
+    for word in ["harness", "-O", "-L", "--cfg=harness"] {
+        assert_eq!(super::with_absolute_path(word, &here), word);
+    }
 }
 
 #[rstest]
@@ -85,15 +86,15 @@ fn relative_paths_are_resolved_where_they_were_given() {
 #[case("--config-user-dir=harness", "--config-user-dir=", "harness")]
 #[case("--some-folder=..", "--some-folder=", "..")]
 #[case("..", "", "..")]
+#[case("Cargo.toml", "", "Cargo.toml")]
 #[case("-fsome-list=Cargo.toml", "-fsome-list=", "Cargo.toml")]
 fn a_path_that_is_joined_to_an_option_is_resolved(
     #[case] word: &str,
     #[case] option: &str,
     #[case] path: &str,
 ) {
-    let command = CommandLine::parse(&format!("cc {word} -DA=Cargo.toml --cfg=harness")).unwrap();
     let resolved = format!("{option}{}", std::env::current_dir().unwrap().join(path).display());
-    assert_eq!(command.with_absolute_paths().arguments(), [&resolved, "-DA=Cargo.toml", "--cfg=harness"]);
+    assert_eq!(super::with_absolute_path(word, "".as_ref()), resolved);
 }
 
 #[test]

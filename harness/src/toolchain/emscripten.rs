@@ -79,7 +79,11 @@ fn compilation(emcc: &CommandLine) -> Result<Compilation, ToolError> {
 
     // clang's own `-v` follows, with a line for the compiler proper.
     let line = said.lines().find(|line| line.starts_with(' ') && line.contains(EMPTY));
-    let given = flag_files::expand(&[EMCC.split(emcc).1, &flags_of_environment()].concat(), Syntax::Words)?;
+    let given = flag_files::expand(
+        &[EMCC.split(emcc).1, &flags_of_environment()].concat(),
+        Syntax::Words,
+        Path::new(""),
+    )?;
     let shown = (line.and_then(|line| CommandLine::parse(&requoted(line, &given)).ok()))
         .filter(|shown| !shown.arguments().iter().any(|word| word == "-cc1"))
         .ok_or_else(|| EMCC.unfit(emcc, "does not show the command that it runs, when given `-v`"))?;

@@ -1,6 +1,6 @@
 //! Files of flags: `@FILE`, and clang's `--config FILE`.
 //!
-//! They are read once, in the current folder, and their flags take their place. So a flag does the same from
+//! They are read once, and their flags take their place. So a flag does the same from
 //! a file as on the command line, and the cache and reproducers see it.
 
 use std::path::{self, Path, PathBuf};
@@ -22,7 +22,9 @@ pub enum Syntax {
     Lines,
 }
 
-struct Reader {
+struct Reader<'a> {
+    /// Where the compiler would run.
+    folder: &'a Path,
     syntax: Syntax,
     files_read: usize,
     /// clang puts these before all others.
@@ -30,13 +32,13 @@ struct Reader {
 }
 
 /// A `--config NAME` without a folder stays, since clang looks for it in folders of its own.
-pub fn expand(flags: &[String], syntax: Syntax) -> Result<Vec<String>, ToolError> {
-    let mut reader = Reader { syntax, files_read: 0, from_config: Vec::new() };
+pub fn expand(flags: &[String], syntax: Syntax, folder: &Path) -> Result<Vec<String>, ToolError> {
+    let mut reader = Reader { folder, syntax, files_read: 0, from_config: Vec::new() };
     let flags = reader.expand(flags, None)?;
     Ok([reader.from_config, flags].concat())
 }
 
-impl Reader {
+impl Reader<'_> {
     /// `config_folder` is that of the configuration file that holds `flags`.
     fn expand(&mut self, flags: &[String], config_folder: Option<&Path>) -> Result<Vec<String>, ToolError> {
         let (mut words, mut expanded) = (flags.iter(), Vec::new());
@@ -54,10 +56,10 @@ impl Reader {
                     expanded.extend(self.config(&folder.join(name))?);
                 }
                 (Some(name), _, None) => {
-                    let flags = self.config(Path::new(name))?;
+                    let flags = self.config(&self.folder.join(name))?;
                     self.from_config.extend(flags);
                 }
-                (None, Some(name), None) => expanded.extend(self.response(Path::new(name))?),
+                (None, Some(name), None) => expanded.extend(self.response(&self.folder.join(name))?),
                 (None, None, _) => expanded.push(word.clone()),
             }
         }
@@ -141,7 +143,8 @@ mod tests {
         let path = folder.path().join("flags");
         fs::write(&path, text).unwrap();
         fs::write(folder.path().join("inner"), "-inner").unwrap();
-        let flags = expand(&["-first".to_owned(), format!("{option}{}", path.display())], syntax);
+        let flags =
+            expand(&["-first".to_owned(), format!("{option}{}", path.display())], syntax, "".as_ref());
         let mask = |flag: &String| flag.replace(folder.path().to_str().unwrap(), "DIR");
         flags.map(|flags| flags.iter().map(mask).collect()).map_err(|error| error.to_string())
     }

@@ -32,15 +32,16 @@ mod survey;
 mod tests;
 mod zig;
 
+use std::path::Path;
 use std::sync::Arc;
 
 use semver::Version;
 
-use crate::process::CommandLine;
+use crate::process::{CommandLine, with_absolute_path};
 pub use build::{BuildError, Diagnostic, Job, TIMED_OUT};
 use cache::Cache;
 pub use cache::store as cache_store;
-pub use clang::HeaderFlags;
+pub use clang::{ClangFlag, HeaderFlags, Purpose};
 pub use compiler::time_limit;
 use compiler::{Compiler, Inquiry, Setup};
 pub use error::ToolError;
@@ -116,19 +117,26 @@ impl Toolchain {
     ) -> Result<Toolchain, ToolError> {
         let (launcher, flags) = compiler.split(given);
         let variant = (!flags.is_empty()).then(|| flags.join(" "));
-        let command =
-            given.with_arguments([launcher, &flag_files::expand(flags, compiler.flag_files)?].concat());
+        let here = Path::new("");
+        let flags = flag_files::expand(flags, compiler.flag_files, here)?;
+        let command = given.with_arguments([launcher, &flags].concat());
         let setup = (compiler.inspect)(&command, inquiry)?;
         let version = match version.or_else(|| setup.version.clone()) {
             Some(version) => version,
             None => compiler.version_of(&command)?,
+        };
+        // Probes are built in another folder.
+        let resolved = |words: &[String]| Vec::from_iter(words.iter().map(|it| with_absolute_path(it, here)));
+        let flags = match compiler.language {
+            Language::C => ClangFlag::join(ClangFlag::all_in(here, &flags)),
+            _ => resolved(&flags),
         };
         Ok(Toolchain {
             tool: Arc::new(Tool::new(compiler.name, version.clone(), variant)),
             version,
             language: compiler.language,
             compiler,
-            command: command.with_absolute_paths(),
+            command: command.with_arguments([resolved(launcher), flags].concat()),
             setup,
             cache: None,
         })

@@ -20,7 +20,7 @@ use crate::declared::DeclaredError;
 use crate::declared::front_end::{FrontEnd, Scope};
 use crate::model::Source;
 use crate::package::CFile;
-use crate::toolchain::{Libc, Toolchain};
+use crate::toolchain::{ClangFlag, Libc, Purpose, Toolchain};
 
 /// How deep the folders of `-I` are searched for a header that no C file includes.
 const MAX_FOLDER_DEPTH: usize = 3;
@@ -193,7 +193,7 @@ impl<'a> Search<'a> {
     }
 
     fn flags(&self, file: &CFile) -> Vec<String> {
-        [&file.flags, self.user_flags].concat()
+        [&ClangFlag::join(file.flags.clone()), self.user_flags].concat()
     }
 
     /// Where the target has no libc, a function that was left out has none of libc's types to be compared by.
@@ -278,14 +278,14 @@ fn loose_headers(files: &[CFile], open: &BTreeSet<&str>) -> Vec<(CFile, Option<S
             let text = text_of(&path);
             let words: HashSet<&str> = words(&text).collect();
             if words.iter().any(|word| open.contains(word)) {
-                let is_tested = |flag: &&String| {
-                    flag.strip_prefix("-D")
-                        .and_then(|it| it.split('=').next())
-                        .is_some_and(|name| words.contains(name))
+                let is_tested = |flag: &&ClangFlag| {
+                    flag.purpose == Purpose::Macro
+                        && flag.value.split('=').next().is_some_and(|it| words.contains(it))
                 };
                 for dropped in [None].into_iter().chain(file.flags.iter().filter(is_tested).map(Some)) {
                     let flags = file.flags.iter().filter(|flag| Some(*flag) != dropped).cloned().collect();
-                    found.push((CFile { path: path.clone(), flags, is_cpp: false }, dropped.cloned()));
+                    let dropped = dropped.map(|flag| format!("-D{}", flag.value));
+                    found.push((CFile { path: path.clone(), flags, is_cpp: false }, dropped));
                 }
             }
         }
@@ -310,5 +310,5 @@ fn settings(file: &CFile, text: &str) -> Vec<String> {
     let directives = Vec::from_iter(directives);
     let last_include = directives.iter().rposition(|line| line.starts_with("include")).unwrap_or(0);
     let macros = directives[..last_include].iter().filter(|line| line.starts_with("define"));
-    file.flags.iter().cloned().chain(macros.map(|line| (*line).to_owned())).collect()
+    ClangFlag::join(file.flags.clone()).into_iter().chain(macros.map(|line| (*line).to_owned())).collect()
 }

@@ -52,7 +52,7 @@ fn value(place: &Place, ty: Ty) -> CValue {
         return CValue::Plain(passed);
     }
     // The place of a `bool` has the size of the integer that C declares there.
-    CValue::Converted { passed, stored: format!("unsigned _BitInt({})", 8 * place.layout.size) }
+    CValue::Converted { passed, stored: format!("unsigned _BitInt({})", 8 * place.layout.size.max(1)) }
 }
 
 /// No compiler can be asked for a quantity in C#, so the excerpt holds the number that .NET's rules give.

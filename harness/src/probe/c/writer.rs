@@ -73,7 +73,8 @@ impl<'a> CWriter<'a> {
             true => CValue::Indirect,
             false => CValue::Plain("long long".to_owned()),
         };
-        let writer = CWriter::new(Namespace::User, number, &Function::EMPTY, value);
+        let function = Function::EMPTY;
+        let writer = CWriter::new(Namespace::User, number, &function, value);
         let member = format!("(({owner} *){})->{name}", record.seen());
         let set = format!("{member} = {};", writer.sent(field.value));
         writer.functions(&field.bodies(&writer, number, vec![set], &member))

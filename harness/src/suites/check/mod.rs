@@ -14,7 +14,7 @@ use crate::finding::Outcome;
 use crate::model::{Error, Result, Target, View, bail};
 use crate::package::{Package, Selection, is_manifest};
 use crate::pair;
-use crate::toolchain::{HeaderFlags, Language};
+use crate::toolchain::{ClangFlag, HeaderFlags, Language};
 use crate::toolset::{Need, Settings, Toolset};
 
 const CPP_EXTENSIONS: [&str; 8] = ["hpp", "hh", "hxx", "h++", "cpp", "cc", "cxx", "c++"];
@@ -188,12 +188,7 @@ fn refuse_cpp(paths: &[PathBuf], flags: &[String]) -> Result<(), DeclaredError> 
         path.extension().is_some_and(|found| CPP_EXTENSIONS.iter().any(|it| found.eq_ignore_ascii_case(it)))
     };
     let file = paths.iter().find(is_cpp).map(|path| path.display().to_string());
-    let asks_for_cpp = |&index: &usize| {
-        let is_language = flags[..index].last().is_some_and(|before| before == "-x");
-        flags[index].contains("++")
-            && (is_language || ["-x", "-std=", "--std="].iter().any(|it| flags[index].starts_with(it)))
-    };
-    let flag =
-        (0..flags.len()).find(asks_for_cpp).map(|index| format!("a header that needs `{}`", flags[index]));
+    let flag = ClangFlag::all(flags).into_iter().find(ClangFlag::asks_for_cpp);
+    let flag = flag.map(|flag| format!("a header that needs `{}`", flag.words.join(" ")));
     file.or(flag).map_or(Ok(()), |what| Err(DeclaredError::Cpp(what)))
 }

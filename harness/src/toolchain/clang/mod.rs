@@ -1,6 +1,7 @@
 //! clang, the reference compiler.
 
 mod dry_run;
+mod flag;
 mod flags;
 mod link;
 mod plan;
@@ -19,6 +20,7 @@ use super::{Diagnostic, Job, Language, ToolError, Toolchain};
 use crate::model::Target;
 use crate::process::CommandLine;
 use dry_run::{VERBOSE, dry_run};
+pub use flag::{ClangFlag, Purpose};
 pub use flags::{HeaderFlags, may_set_target};
 pub use plan::DriverPlan;
 
@@ -60,8 +62,8 @@ fn inspect(command: &CommandLine, inquiry: Inquiry) -> Result<Setup, ToolError> 
     let target = asked.unwrap_or(if inquiry.prefers_unknown { Target::UNKNOWN } else { Target::WASIP1 });
     let mut plan = dry_run(command, Some(target), inquiry.uses_cache)
         .map_err(|error| foreign_target(command).unwrap_or(error))?;
-    let own_flags = CLANG.split(command).1;
-    let has_target_flag = own_flags.iter().any(|flag| flag.starts_with("--target") || flag == "-target");
+    let has_target_flag =
+        ClangFlag::all(CLANG.split(command).1).iter().any(|it| it.purpose == Purpose::Target);
     // Our flag must not undo a wrapper's or a configuration's choice, unless that is one of our own defaults.
     let is_named_for_target =
         Path::new(command.program()).file_name().is_some_and(|it| it.to_string_lossy().starts_with("wasm"));
@@ -109,15 +111,15 @@ fn flags(request: &Request) -> Vec<String> {
     let ours = format!("--target={} {}", request.setup.target, probe_flags(request.job));
     let can_refuse_wasm_opt = request.version.major >= FIRST_WITH_NO_WASM_OPT;
     let mut flags = Vec::from_iter(can_refuse_wasm_opt.then(|| "--no-wasm-opt".to_owned()));
-    for flag in ours.split(' ').chain(request.own_flags.iter().map(String::as_str)) {
-        // The driver runs wasm-opt only when it sees an optimisation level, so hand that past it.
-        let is_forwarded = flags.last().is_some_and(|previous| previous.starts_with("-X"));
-        if !can_refuse_wasm_opt && flag.starts_with("-O") && !is_forwarded {
-            flags.push("-Xclang".to_owned());
-        }
-        match flag {
-            "-pthread" if !is_forwarded => flags.extend(PTHREAD.map(String::from)),
-            _ => flags.push(flag.to_owned()),
+    let ours = Vec::from_iter(ours.split(' ').map(String::from));
+    for flag in ClangFlag::all(&[&ours, request.own_flags].concat()) {
+        match &flag.words[..] {
+            // The driver runs wasm-opt only when it sees an optimisation level, so hand that past it.
+            [level] if level.starts_with("-O") && !can_refuse_wasm_opt => {
+                flags.extend(["-Xclang".to_owned(), level.clone()])
+            }
+            [word] if word == "-pthread" => flags.extend(PTHREAD.map(String::from)),
+            _ => flags.extend(flag.words),
         }
     }
     let output: &[&str] =
