@@ -20,55 +20,7 @@ pub struct Crate {
     pub lease: Lease,
 }
 
-<<<<<<< HEAD
 impl Crate {
-=======
-impl Checker<'_> {
-    pub(super) fn against_package(
-        self,
-        headers: &Headers,
-        package: &Package,
-        [clang, rustc]: [&Toolchain; 2],
-    ) -> Result<Outcome, DeclaredError> {
-        let has_headers = !headers.files.is_empty();
-        let Crate { bindings, mut c_files, has_wasi_libc, _lease } =
-            self.build(package, [clang, rustc], Mode { has_headers, has_wasi_libc: false })?;
-        let refused_flags = CFile::remove_refused_flags(&mut c_files, clang)?;
-
-        let (readings, remarks) = if has_headers {
-            let built = headers.files.iter().filter(|path| !CFile::flags_for(path, &c_files).is_empty());
-            let remarks =
-                built.map(|path| format!("{} is read with the build script's flags", path.display()));
-            (reading::read(headers, &c_files, clang, self.toolset)?, remarks.collect())
-        } else {
-            let library = Library::find(&c_files, &bindings, clang, headers.clang_flags)?;
-            if library.used.is_empty() {
-                let (name, target) = (package.name(), rustc.target());
-                let cause = match c_files.len() {
-                    0 => format!("the build of `{name}` for {target} compiles no C"),
-                    _ => format!(
-                        "the C that `{name}` compiles for {target} declares none of the crate's functions"
-                    ),
-                };
-                return Err(DeclaredError::NoCSide { cause });
-            }
-            let remarks = describe(&library);
-            (library.headers, remarks)
-        };
-        let mut outcome = Outcome { remarks, ..Outcome::default() };
-        outcome.remarks.extend(refused_flags);
-        outcome.remarks.extend(has_wasi_libc.then(|| {
-            let (name, target) = (package.name(), rustc.target());
-            format!("`{name}` does not build for {target}, where the `libc` crate is empty, so that was built as for WASI")
-        }));
-        outcome.merge(reading::caveats(std::slice::from_ref(&readings), &[clang]));
-        let compared = self.against_bindings(&readings, &bindings)?;
-        outcome.findings.extend(bindings.warnings);
-        outcome.merge(compared);
-        Ok(outcome)
-    }
-
->>>>>>> ea70acb (Classify clang's flags with one table)
     /// Many crates take only C's types from the `libc` crate. Where that is empty and they fail, WASI's
     /// stands in, as wasi-libc's headers do on the C side.
     pub fn build(

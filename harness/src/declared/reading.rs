@@ -57,6 +57,7 @@ pub fn comparison<'a>(
         }
         Against::Package(package) => {
             let mut built = Crate::build(package, toolchains, toolset, !request.headers.is_empty())?;
+            let refused_flags = CFile::remove_refused_flags(&mut built.c_files, clang)?;
             let headers = match request.headers {
                 [] => built.own_headers(clang, request.clang_flags, &mut caveats.remarks)?,
                 named => {
@@ -69,7 +70,7 @@ pub fn comparison<'a>(
                     headers(request, &built.c_files, clang, toolset)?
                 }
             };
-            caveats.remarks.extend(built.remark);
+            caveats.remarks.extend(refused_flags.into_iter().chain(built.remark));
             caveats.findings.append(&mut built.bindings.warnings);
             Comparison { _lease: Some(built.lease), ..Comparison::with_users(headers, built.bindings) }
         }
@@ -87,11 +88,7 @@ fn headers(
     toolset: &Toolset,
 ) -> Result<Vec<Header>, DeclaredError> {
     let may_move = !toolset.is_target_fixed && clang.target() == Target::UNKNOWN;
-<<<<<<< HEAD
-    let flags = |path: &PathBuf| [CFile::flags_for(path, build), request.clang_flags].concat();
-=======
-    let flags = |path: &PathBuf| [&CFile::flags_for(path, build), headers.clang_flags].concat();
->>>>>>> ea70acb (Classify clang's flags with one table)
+    let flags = |path: &PathBuf| [&CFile::flags_for(path, build), request.clang_flags].concat();
     let for_wasi = |path: &PathBuf| {
         let clang = clang.for_target(Target::WASIP1).ok().filter(|it| it.target() == Target::WASIP1)?;
         Header::read(path, &clang, &flags(path)).ok()
