@@ -1,7 +1,7 @@
 //! Models of two rules by which .NET has lost GC roots in wasm. `docs/root-models.md` has the results.
 //!
 //! Each model is a small runtime in C over `c-reference/collector.c`. It only makes wasm: whether a
-//! reference is lost is for the [`Checker`] to say.
+//! reference is lost is for the [`RootChecker`] to say.
 //!
 //! They use private parts of the crate, so they are built as its unit tests, under `suites::roots::models`.
 
@@ -10,7 +10,7 @@ mod pins;
 
 use std::sync::LazyLock;
 
-use super::{Checker, Judgement, Options, Profile};
+use super::{Judgement, Options, Profile, RootChecker};
 use crate::call::Backend;
 use crate::toolchain::{self, Job};
 
@@ -27,8 +27,8 @@ fn compile(runtime: &[&str]) -> Vec<u8> {
 }
 
 fn judge(wasm: &[u8], options: &Options) -> Judgement {
-    static CHECKER: LazyLock<(Checker, Profile)> = LazyLock::new(|| {
-        (Checker::new(Backend::quickest()).unwrap(), Profile::parse("collector.toml", PROFILE).unwrap())
+    static CHECKER: LazyLock<(RootChecker, Profile)> = LazyLock::new(|| {
+        (RootChecker::new(Backend::quickest()).unwrap(), Profile::parse("collector.toml", PROFILE).unwrap())
     });
     let (checker, profile) = &*CHECKER;
     checker.check(wasm, profile, options).unwrap().judgement

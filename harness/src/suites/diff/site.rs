@@ -15,13 +15,13 @@ pub struct Site<'a> {
 
 impl<'a> Site<'a> {
     /// The symbols of one unit, in order.
-    pub fn all(units: &'a [Unit<'a>], position: usize) -> impl Iterator<SymbolKind = Site<'a>> {
+    pub fn all(units: &'a [Unit<'a>], position: usize) -> impl Iterator<Item = Site<'a>> {
         let sites =
             move |unit: &'a Unit<'a>| unit.symbols.iter().map(move |symbol| Site { position, unit, symbol });
         units.get(position).into_iter().flat_map(sites)
     }
 
-    pub fn definitions(units: &'a [Unit<'a>], position: usize) -> impl Iterator<SymbolKind = Site<'a>> {
+    pub fn definitions(units: &'a [Unit<'a>], position: usize) -> impl Iterator<Item = Site<'a>> {
         Site::all(units, position).filter(|site| site.symbol.is_defined)
     }
 
