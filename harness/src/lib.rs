@@ -27,6 +27,8 @@ mod finding;
 #[cfg(feature = "run")]
 mod known;
 #[cfg(feature = "run")]
+mod libclang;
+#[cfg(feature = "run")]
 mod package;
 #[cfg(feature = "run")]
 mod pair;

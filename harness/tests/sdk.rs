@@ -60,7 +60,7 @@ fn point_at(sdk: &Path, way: &str, sandbox: &Sandbox, command: &mut Command) {
 }
 
 #[rstest]
-fn its_headers_and_its_libclang_are_used(
+fn its_headers_are_used_and_its_libclang_goes_with_its_clang(
     #[values("variable", "PATH", "link on PATH", "wrapper", "sysroot variable", "sysroot flag")] way: &str,
 ) {
     let sandbox = Sandbox::with(
@@ -75,10 +75,13 @@ fn its_headers_and_its_libclang_are_used(
     };
     assert_eq!(check(UNKNOWN).exits(0).coverage(), (1, 1));
 
-    // bindgen runs once the header has been read.
     fs::remove_file(sdk.join("lib/libclang.so")).unwrap();
     fs::write(sdk.join("lib/libclang.so"), "damaged").unwrap();
-    check(WASIP1).exits(2).says(&format!("{SDK}/lib/libclang.so"));
+    match way.starts_with("sysroot") {
+        // The system's clang has its own.
+        true => check(WASIP1).exits(0),
+        false => check(WASIP1).exits(2).says(&format!("{SDK}/lib/libclang.so")),
+    };
 }
 
 #[test]
@@ -93,4 +96,25 @@ fn doctor_shows_its_parts_unless_another_libclang_is_named() {
     };
     assert_eq!(are_its_own(&mut doctor), [true; 3]);
     assert_eq!(are_its_own(doctor.env("LIBCLANG_PATH", found("libclang"))), [true, false, true]);
+}
+
+#[test]
+fn the_library_uses_the_libclang_of_its_clang_too() {
+    let sandbox = Sandbox::with("api.h", "void f(int);");
+    let sdk = install(&sandbox);
+    fs::remove_file(sdk.join("lib/libclang.so")).unwrap();
+    fs::write(sdk.join("lib/libclang.so"), "damaged").unwrap();
+    let clang = shlex::try_quote(sdk.join("bin/clang").to_str().unwrap()).unwrap().into_owned();
+    let result = wasm_abi::Check::new().path(sandbox.path("api.h")).toolchain(clang).run();
+    let blames_its_own =
+        result.is_err_and(|error| error.to_string().contains(&format!("{SDK}/lib/libclang.so")));
+    assert_eq!(blames_its_own, env::var_os("LIBCLANG_PATH").is_none());
+}
+
+#[test]
+fn without_libclang_the_error_says_how_to_get_it() {
+    let sandbox = Sandbox::with("api.h", "void f(int);");
+    sandbox.write("ffi.rs", "extern \"C\" { fn f(x: i32); }");
+    let mut check = command(&sandbox, &["check", "api.h", "--bindings", "ffi.rs"]);
+    Run::of(check.env("LIBCLANG_PATH", sandbox.path(""))).exits(2).says("apt install libclang1-22");
 }

@@ -82,9 +82,6 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode> {
             keep: args.keep.as_deref(),
             ..Settings::default()
         }))?;
-        if inputs.has_c_side() {
-            crate::toolchain::choose_libclang(toolset.toolchains(), inputs.clang_flags());
-        }
         let options = Options {
             opts: &args.compilers.opt,
             reproducers: output.format == Format::Html || args.out.is_some(),

@@ -6,12 +6,9 @@ use std::process::ExitCode;
 use super::Output;
 use crate::model::{Result, Target};
 use crate::render::{Format, write_answer};
-use crate::toolchain::{self, Readiness, Requirement, Status, TargetStatus, survey, targets};
+use crate::toolchain::{Readiness, Requirement, Status, TargetStatus, survey, targets};
 
 pub fn run(output: &Output) -> Result<ExitCode> {
-    if let Ok(clang) = toolchain::reference(None) {
-        toolchain::choose_libclang(&[clang], &[]);
-    }
     let (tools, (default, targets)) = rayon::join(survey, targets);
     output.print(|out| match output.format {
         Format::Json => {

@@ -34,6 +34,8 @@ pub enum DeclaredError {
     Survey { tool: Arc<Tool>, message: String },
     #[error("cannot read the types in an object file from {tool}: {error}")]
     DebugInfo { tool: Arc<Tool>, error: DwarfError },
+    #[error("libclang fails on {name}: {message}")]
+    Libclang { name: String, message: String },
     #[error("bindgen fails on {name}: {message}")]
     Bindgen { name: String, message: String },
     #[error("{} declares no function, outside system headers", .0.display())]

@@ -10,6 +10,7 @@ use super::DeclaredError;
 use super::graph::{Ty, TypeId, Types};
 use super::outline::{Insertion, Outline};
 use crate::finding::{Rule, Sides};
+pub use crate::libclang::{Import, Param};
 use crate::model::Location;
 use crate::probe::{Function, Place, Role};
 use crate::toolchain::Toolchain;
@@ -32,9 +33,9 @@ pub trait FrontEnd: Sync {
         HashMap::new()
     }
 
-    /// Why a tool's text lacks one of C's declarations.
-    fn omission(&self, _name: &str) -> String {
-        format!("it is not declared for {}", self.toolchain().tool)
+    /// Why a tool's text lacks the item that C has at this position. Most macros are no constants, and need no reason.
+    fn omission(&self, _position: usize, item: &Item) -> Option<String> {
+        (!item.is_constant()).then(|| format!("it is not declared for {}", self.toolchain().tool))
     }
 
     /// How many functions it declares or exports, for the coverage.
@@ -117,6 +118,8 @@ pub struct Item {
     pub name: String,
     /// The names by which another language may know it. For a function, its symbol comes first.
     pub symbols: Vec<String>,
+    /// Where C's attributes name one.
+    pub import: Option<Import>,
     pub location: Option<Location>,
     pub kind: ItemKind,
     pub scope: Scope,
@@ -131,13 +134,6 @@ pub enum ItemKind {
     Constant,
     /// A constant that belongs to a type, so its name alone says little.
     Enumerator,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Param {
-    pub name: String,
-    /// The length with which C declares an array parameter, as in `float values[4]`.
-    pub len: Option<u64>,
 }
 
 /// Who can reach an item.

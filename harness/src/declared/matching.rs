@@ -52,9 +52,9 @@ impl Matcher {
     /// The header's functions and variables that a tool's text lacks.
     pub fn left_out(&mut self, header: &dyn FrontEnd, bindings: &dyn FrontEnd) -> Vec<Skipped> {
         let mut skipped = Vec::new();
-        for item in header.items().iter().filter(|item| !item.is_constant()) {
+        for (position, item) in header.items().iter().enumerate() {
             let reason = match item.scope {
-                Scope::Declared => bindings.omission(&item.name),
+                Scope::Declared if let Some(reason) = bindings.omission(position, item) => reason,
                 Scope::Private if item.is_function() => {
                     "it is static, so it has no symbol to call".to_owned()
                 }
@@ -87,12 +87,14 @@ struct Index<'a> {
     items: &'a [Item],
     /// Functions and variables by symbol, and by name where no symbol is the same.
     linked: HashMap<&'a str, usize>,
+    /// By module and name.
+    imports: HashMap<(&'a str, &'a str), usize>,
     constants: HashMap<&'a str, usize>,
 }
 
 impl<'a> Index<'a> {
     fn new(items: &'a [Item], author: Author) -> Index<'a> {
-        let (mut linked, mut constants) = (HashMap::new(), HashMap::new());
+        let (mut linked, mut imports, mut constants) = (HashMap::new(), HashMap::new(), HashMap::new());
         let is_visible = |item: &Item| {
             item.scope == Scope::Declared || (item.scope == Scope::System && author == Author::User)
         };
@@ -102,9 +104,11 @@ impl<'a> Index<'a> {
             } else {
                 linked.entry(item.name.as_str()).or_insert(position);
                 linked.extend(item.symbols.iter().map(|symbol| (symbol.as_str(), position)));
+                imports
+                    .extend(item.import.iter().map(|it| ((it.module.as_str(), it.name.as_str()), position)));
             }
         }
-        Index { items, linked, constants }
+        Index { items, linked, imports, constants }
     }
 
     fn counterpart(&self, item: &Item) -> Option<usize> {
@@ -122,7 +126,17 @@ impl<'a> Index<'a> {
                 self.constants.get(symbol.as_str()).copied().or_else(|| aliases.iter().find_map(enumerator))
             }
             (ItemKind::Enumerator, _) => enumerator(symbol),
+            (_, Scope::Imported(module)) => self.imported(module, symbol),
             _ => self.linked.get(symbol.as_str()).copied(),
         }
+    }
+
+    /// A header may describe a host's functions without naming their module, but libc's are not the host's.
+    fn imported(&self, module: &str, name: &str) -> Option<usize> {
+        let may_be_meant = |it: &Item| {
+            it.scope == Scope::Declared && it.import.as_ref().is_none_or(|it| it.module == module)
+        };
+        let namesake = self.linked.get(name).filter(|&&position| may_be_meant(&self.items[position]));
+        self.imports.get(&(module, name)).or(namesake).copied()
     }
 }

@@ -182,14 +182,6 @@ impl Outline {
         candidates.any(|&index| self.text(index).is_some() && self.parts[index].declares.contains(name))
     }
 
-    /// Whether the text occurs in the declarations of a name, or of the names that those mention.
-    pub fn mentions_nearby(&self, name: &str, text: &str) -> bool {
-        let parts =
-            |name: &str| self.by_name.get(name).into_iter().flatten().map(|&index| &self.parts[index]);
-        let has_it = |part: &Part| part.mentions.iter().any(|word| word.contains(text));
-        parts(name).flat_map(|part| &part.mentions).any(|name| name.contains(text) || parts(name).any(has_it))
-    }
-
     /// The error for which a part that declares one of these names was removed.
     pub fn removal(&self, names: &[String]) -> Option<&str> {
         let mut indices = names.iter().filter_map(|name| self.by_name.get(name)).flatten();

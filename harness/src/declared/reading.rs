@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
-use super::c::Header;
+use super::c::{Generated, Header};
 use super::comparison::Comparison;
 use super::crates::Crate;
 use super::dotnet::PInvokes;
 use super::front_end::FrontEnd;
-use super::rust::{self, Bindings};
+use super::rust::Bindings;
 use super::{Against, ComparisonRequest, DeclaredError};
 use crate::finding::{Finding, Outcome, Rule, Sides};
 use crate::model::Target;
@@ -40,10 +40,8 @@ pub fn comparison<'a>(
         }
         Against::Bindgen => {
             let generate = |header: Header| {
-                let extract = header.extract();
-                let text =
-                    rust::generate(header.name(), &extract.text, &extract.flags, toolset.cache.as_ref())?;
-                Ok((header, Bindings::of_generated(&text, extract.withheld, other)?))
+                let Generated { text, withheld } = header.bindgen(toolset.cache.as_ref())?;
+                Ok((header, Bindings::of_generated(&text, withheld, other)?))
             };
             Comparison::with_tools(
                 read(clang)?.into_iter().map(generate).collect::<Result<Vec<_>, DeclaredError>>()?,
@@ -113,7 +111,7 @@ fn headers(
 }
 
 fn add_caveats(caveats: &mut Outcome, headers: &[Header], clang: &Toolchain) {
-    caveats.remarks.extend(headers.iter().filter_map(Header::remark));
+    caveats.remarks.extend(headers.iter().flat_map(Header::remarks));
     for header in headers.iter().filter(|header| header.toolchain().target() != clang.target()) {
         let (name, own, asked) = (header.name(), header.toolchain().target(), clang.target());
         let message =

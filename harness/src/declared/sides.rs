@@ -1,6 +1,6 @@
 //! The two sets of declarations that are compared, and a pair of declarations among them.
 
-use super::front_end::{FrontEnd, Item, ItemKind, Measured, Measurement, Quantity, Unmeasured};
+use super::front_end::{FrontEnd, Item, ItemKind, Measured, Measurement, Quantity, Scope, Unmeasured};
 use super::graph::{Ty, TypeId};
 use super::matching::Match;
 use crate::finding::{CheckKind, Difference, Fact, Finding, Path, Reproducer, Rule, Side, Sides, Trial};
@@ -42,8 +42,11 @@ impl<'a> Matched<'a> {
         Sides::from_fn(|side| &self.sides[side].front_end.items()[self.positions[side]])
     }
 
+    /// C's, unless that may be overloaded or is not what the function is imported as.
     pub fn name(self) -> &'a str {
-        &self.items().reference.name
+        let (c, bound) = self.items().split();
+        let is_mangled = !c.is_constant() && c.symbols.first().is_some_and(|symbol| symbol.starts_with("_Z"));
+        if is_mangled || matches!(bound.scope, Scope::Imported(_)) { &bound.name } else { &c.name }
     }
 
     pub fn measurements(self) -> Result<Sides<&'a Measurement>, (Side, Unmeasured)> {
@@ -108,7 +111,7 @@ impl<'a> Matched<'a> {
     pub fn trial(self) -> Trial {
         let (item, tools) = (self.items().reference, self.sides.context().tools);
         Trial {
-            subject: item.name.clone(),
+            subject: self.name().to_owned(),
             location: item.location.clone(),
             call: None,
             tools: [tools.reference.clone(), tools.bindings.clone()].into(),

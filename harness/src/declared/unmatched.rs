@@ -82,6 +82,11 @@ impl Leftovers<'_> {
     fn not_declared(&mut self, position: usize) {
         let item = &self.bindings.items()[position];
         let symbol = item.symbols.first().unwrap_or(&item.name).as_str();
+        if let Scope::Imported(module) = &item.scope {
+            return self
+                .outcome
+                .skip(&item.name, format!("it is imported from `{module}`, and no header declares it"));
+        }
         if let Some(declared) = self.by_name.remove(symbol).or(self.constants.get(symbol).copied()) {
             let kind = if declared.is_constant() {
                 "a `static` constant, an enumerator or a macro"
@@ -91,10 +96,6 @@ impl Leftovers<'_> {
             return self.outcome.record(self.finding(position, Some(declared), Rule::NoSymbol, kind));
         }
         match (&item.scope, self.nearest(symbol)) {
-            (Scope::Imported(module), _) => {
-                self.outcome
-                    .skip(symbol, format!("it is imported from `{module}`, and no header declares it"));
-            }
             (Scope::Exported, None) => {
                 self.outcome.skip(symbol, "the bindings export it, and no header declares it")
             }

@@ -37,7 +37,7 @@ impl Toolchain {
         }
         let ours: &[&str] = match self.language {
             Language::Rust => &["--edition=2021", "--error-format=short", "--cap-lints=allow"],
-            _ => &["-nostdlibinc", "-msimd128", "-w", "-fno-caret-diagnostics", "-fno-color-diagnostics"],
+            _ => &["-nostdlibinc", "-w", "-fno-caret-diagnostics", "-fno-color-diagnostics"],
         };
         // rustc refuses a long option that is given twice.
         let is_unset =

@@ -6,9 +6,10 @@ use serde::Serialize;
 
 use super::clang::CLANG;
 use super::compiler::time_limit;
-use super::discover::Environment;
+use super::discover::{Environment, setting};
 use super::libc::wasi_headers;
-use super::{ToolError, Toolchain, libclang};
+use super::{ToolError, Toolchain, libclang_error};
+use crate::libclang::{LIBCLANG_PATH, Libclang, Loaded};
 use crate::process;
 
 /// One thing that wasm-abi uses.
@@ -43,7 +44,7 @@ pub fn survey() -> Vec<Requirement> {
         Some(linker) => found(linker_version(linker), Some(linker)),
         None => Status::Missing { help: format!("it is found through clang; {}", CLANG.remedy) },
     };
-    let libclang = libclang().map(|it| found(Some(it.version), Some(&it.path)));
+    let libclang = libclang(clang.as_ref().ok());
     let headers = wasi_headers(clang.as_ref().ok()).map(|folder| found(None, Some(&folder)));
     let row = |name, required, status: Result<Status, ToolError>| {
         let status = status.unwrap_or_else(|error| Status::Missing { help: error.to_string() });
@@ -56,6 +57,15 @@ pub fn survey() -> Vec<Requirement> {
         row("wasi-libc headers", false, headers),
         row("rustc with a wasm target", true, rustc.map(describe)),
     ]
+}
+
+fn libclang(clang: Option<&Toolchain>) -> Result<Status, ToolError> {
+    let libclang = match clang {
+        Some(clang) => clang.libclang(&[])?,
+        None => Libclang { place: setting(LIBCLANG_PATH), time_limit: time_limit()? },
+    };
+    let Loaded { banner, path } = libclang.load().map_err(|failure| libclang_error(&libclang, failure))?;
+    Ok(found(Some((CLANG.recognise)(&banner).map_or(banner, |version| version.to_string())), Some(&path)))
 }
 
 fn describe(toolchain: Toolchain) -> Status {

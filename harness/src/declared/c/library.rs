@@ -13,11 +13,12 @@ use walkdir::WalkDir;
 
 use super::Header;
 use super::lenient::{self, Lenient};
-use super::parse::{self, Declaration};
-use super::preprocess::{self, Line, Preprocessed};
+use super::preprocess::{HeaderFile, Line, Preprocessed};
 use super::public::Public;
+use super::reading::{Depth, Reading};
 use crate::declared::DeclaredError;
 use crate::declared::front_end::{FrontEnd, Scope};
+use crate::libclang::Name;
 use crate::model::Source;
 use crate::package::CFile;
 use crate::toolchain::{ClangFlag, Libc, Purpose, Toolchain};
@@ -66,12 +67,6 @@ struct Candidate<'a> {
     settings: Vec<String>,
     declares: BTreeSet<&'a str>,
     defines: BTreeSet<&'a str>,
-}
-
-struct Reading {
-    text: Preprocessed,
-    declarations: Vec<Declaration>,
-    missing: Vec<String>,
 }
 
 impl Library {
@@ -166,15 +161,15 @@ impl<'a> Search<'a> {
         must_compile: bool,
     ) -> Result<Vec<Candidate<'a>>, DeclaredError> {
         let candidate = |(file, dropped): &(CFile, Option<String>)| {
-            if must_compile && preprocess::run(&file.path, self.clang, &self.flags(file), &self.libc).is_err()
-            {
+            let header = || HeaderFile::open(&file.path, self.clang, &self.flags(file), &self.libc);
+            if must_compile && header().and_then(|header| header.compile()).is_err() {
                 return Ok(None);
             }
-            let Reading { declarations, .. } = self.read(file, dropped.is_some())?;
+            let (Reading { declarations, .. }, _) = self.read(file, dropped.is_some(), Depth::Names)?;
             let names = declarations.iter().flat_map(|declaration| &declaration.names);
             let names =
                 Vec::from_iter(names.filter_map(|name| Some((*self.wanted.get(name.symbol())?, name))));
-            let is_defined = |(_, name): &&(&str, &parse::Name)| name.is_defined && !name.is_static;
+            let is_defined = |(_, name): &&(&str, &Name)| name.is_defined && !name.is_static;
             Ok(Some(Candidate {
                 file: file.clone(),
                 dropped: dropped.clone(),
@@ -197,18 +192,28 @@ impl<'a> Search<'a> {
     }
 
     /// Where the target has no libc, a function that was left out has none of libc's types to be compared by.
-    fn read(&self, file: &CFile, is_switched_off: bool) -> Result<Reading, DeclaredError> {
+    /// Also returns the includes that were not found.
+    fn read(
+        &self,
+        file: &CFile,
+        is_switched_off: bool,
+        depth: Depth,
+    ) -> Result<(Reading, Vec<String>), DeclaredError> {
         let has_libc = !is_switched_off || self.clang.target().has_libc();
         let flags = [&self.flags(file)[..], if has_libc { &self.libc.flags[..] } else { &[] }].concat();
         let Lenient { marked, missing } = lenient::preprocess(&file.path, self.clang, &flags)?;
         let text = Preprocessed::of(&marked, Source::short_path);
-        Ok(Reading { declarations: parse::declarations(&text.code), text, missing })
+        Ok((
+            Reading::of(&file.path.display().to_string(), text, (self.clang, &self.flags(file)), depth)?,
+            missing,
+        ))
     }
 
     /// The header gives just those wanted symbols that `candidate` was chosen for.
     fn library_of(&self, candidate: &Candidate) -> Result<Library, DeclaredError> {
-        let Reading { text, mut declarations, missing } =
-            self.read(&candidate.file, candidate.dropped.is_some())?;
+        let (mut reading, missing) =
+            self.read(&candidate.file, candidate.dropped.is_some(), Depth::Constants)?;
+        let Reading { text, declarations, .. } = &mut reading;
         let mut first_lines = BTreeMap::<&str, &Line>::new();
         for name in declarations.iter().flat_map(|declaration| &declaration.names) {
             if let Some(symbol) = self.wanted.get(name.symbol()) {
@@ -220,15 +225,14 @@ impl<'a> Search<'a> {
             .filter(|(symbol, line)| candidate.declares.contains(*symbol) && !line.is_system);
         let mut used = BTreeMap::<String, usize>::new();
         own.for_each(|(_, line)| *used.entry(line.file_name().to_owned()).or_default() += 1);
-        let public = Public::of(&text, &first_lines, &self.source_folders);
-        public.hide_the_rest(&text, &mut declarations);
+        let public = Public::of(text, &first_lines, &self.source_folders);
+        public.hide_the_rest(text, declarations);
 
         let main = used.iter().max_by_key(|(_, symbols)| **symbols);
         let path = main.map_or(candidate.file.path.clone(), |(name, _)| PathBuf::from(name));
         let flags = self.flags(&candidate.file);
-        let mut header = Header::new(&path, (self.clang, &flags, &self.libc), &text, declarations, |line| {
-            public.has_file_of(line)
-        });
+        let mut header =
+            Header::new(&path, (self.clang, &flags, &self.libc), reading, |line| public.has_file_of(line));
         let is_anothers = |symbol: &String| {
             self.wanted.contains(symbol.as_str()) && !candidate.declares.contains(symbol.as_str())
         };

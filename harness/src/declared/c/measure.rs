@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use super::Header;
 use super::mentions::mentions;
-use super::{Header, marked};
 use crate::declared::DeclaredError;
 use crate::declared::dwarf::{DebugInfo, Declaration};
 use crate::declared::front_end::{Measured, Measurement, Unmeasured};
@@ -37,7 +37,7 @@ pub fn run(header: &Header, wanted: &[usize]) -> Result<Measured, DeclaredError>
 
     let mut items = HashMap::new();
     for &key in wanted {
-        let item = &header.items[key];
+        let item = &header.items.list[key];
         let measurement = match answers.refused.get(&key) {
             Some(message) if item.is_constant() => {
                 Err(Unmeasured::Skipped(format!("in C it is not a constant: {message}")))
@@ -57,7 +57,9 @@ pub fn run(header: &Header, wanted: &[usize]) -> Result<Measured, DeclaredError>
     name(&mut types, &declarations);
     align(&mut types, header, &clang, &mut outline)?;
     // A constant that is made from libc's gets a type of its own, which says so.
-    for &key in wanted.iter().filter(|&&key| header.stand_in.is_some() && header.items[key].is_constant()) {
+    for &key in
+        wanted.iter().filter(|&&key| header.stand_in.is_some() && header.items.list[key].is_constant())
+    {
         let mentions = mentions(&outline.text_with(&question(header, key)));
         if let Some(Ok(Measurement { ty, .. })) = items.get_mut(&key)
             && mentions.iter().any(|name| is_stand_in(name))
@@ -69,19 +71,10 @@ pub fn run(header: &Header, wanted: &[usize]) -> Result<Measured, DeclaredError>
 }
 
 fn question(header: &Header, key: usize) -> Insertion {
-    let (item, variable) = (&header.items[key], variable(key));
-    let name = &item.name;
-    match item.is_constant() {
-        true => Insertion {
-            after: header.last_macro,
-            text: format!("__typeof__(({name})) {variable} = {name};\n"),
-            mentions: vec![name.clone(), marked(name)],
-        },
-        false => Insertion {
-            after: header.last_declaration,
-            text: format!("__typeof__({name}) *{variable};\n"),
-            mentions: vec![name.clone()],
-        },
+    let (operand, variable) = (&header.items.operands[key].text, variable(key));
+    match header.items.list[key].is_constant() {
+        true => header.using(key, format!("__typeof__(({operand})) {variable} = {operand};\n")),
+        false => header.using(key, format!("__typeof__({operand}) *{variable};\n")),
     }
 }
 
@@ -156,14 +149,22 @@ fn spelling(ty: Ty, declarations: &[Declaration]) -> Option<String> {
         Kind::Record(Record { is_union, .. }) => tagged(if *is_union { "union" } else { "struct" }),
         Kind::Incomplete => tagged("struct"),
         Kind::Enum(_) => tagged("enum"),
+        Kind::Storage if name.contains("nullptr") => Some("__typeof__(nullptr)".to_owned()),
         Kind::Scalar(_) | Kind::Storage => {
             Some(name.clone()).filter(|it| !it.is_empty() && !it.ends_with("_BitInt") && it != "complex")
         }
-        Kind::Array { element, is_vector: false, .. } if !name.is_empty() => match ty.to(*element).scalar() {
-            Some(Scalar::F32) => Some("float _Complex".to_owned()),
-            Some(Scalar::F64) => Some("double _Complex".to_owned()),
-            _ => Some("long double _Complex".to_owned()),
-        },
+        Kind::Array { element, is_vector: false, .. } if !name.is_empty() => Some(format!(
+            "{} _Complex",
+            match ty.to(*element).scalar()? {
+                Scalar::F32 => "float",
+                Scalar::F64 => "double",
+                Scalar::F128 => "long double",
+                Scalar::I8 => "char",
+                Scalar::I16 => "short",
+                Scalar::I32 => "int",
+                _ => "long long",
+            }
+        )),
         _ => None,
     };
     own.or_else(|| typedef.clone()).or_else(|| match ty.kind() {

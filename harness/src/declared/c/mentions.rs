@@ -2,37 +2,26 @@
 
 use std::collections::HashSet;
 
-use super::keywords::{ATTRIBUTES, QUALIFIERS, TYPE_WORDS};
-use super::tokens::{Class, tokens};
+use super::tokens::{is_word, tokens};
 
 /// The identifiers of some text. Tags have a namespace of their own, so they come as `struct NAME`.
 pub fn mentions(text: &str) -> Vec<String> {
-    let (tokens, mut names, mut index) = (tokens(text), HashSet::new(), 0);
-    let mut is_tag = false;
-    while let Some(token) = tokens.get(index) {
-        let word = &text[token.span.clone()];
-        index += 1;
-        match token.class {
-            Class::Word if matches!(word, "struct" | "union" | "enum") => is_tag = true,
-            // Which word is the tag is not plain when attributes come first, so each may be.
-            Class::Word if is_tag && ATTRIBUTES.contains(&word) => {
-                let end = tokens.get(index).map_or(index, |it| it.next);
-                let inner = tokens[index..end]
-                    .iter()
-                    .filter(|it| it.class == Class::Word)
-                    .map(|it| &text[it.span.clone()]);
-                names.extend(inner.flat_map(|word| [word.to_owned(), tag(word)]));
-                index = end;
-            }
-            Class::Punctuation if is_tag && word == "[" => index = token.next,
-            Class::Word if std::mem::take(&mut is_tag) => _ = names.insert(tag(word)),
-            Class::Word if !TYPE_WORDS.contains(&word) && !QUALIFIERS.contains(&word) => {
-                _ = names.insert(word.to_owned())
-            }
-            _ => is_tag = false,
+    let (mut words, mut tags) = (HashSet::new(), HashSet::new());
+    // Where attributes follow the keyword, any later word of the declaration may be the tag.
+    let (mut follows_keyword, mut follows_attribute) = (false, false);
+    for (_, token) in tokens(text) {
+        let may_be_attribute = matches!(token, "[" | "alignas") || token.starts_with("__");
+        follows_attribute =
+            (follows_attribute && !matches!(token, "{" | ";")) || (follows_keyword && may_be_attribute);
+        if is_word(token) && (follows_keyword || follows_attribute) {
+            tags.insert(token);
         }
+        if is_word(token) && !follows_keyword {
+            words.insert(token);
+        }
+        follows_keyword = matches!(token, "struct" | "union" | "enum");
     }
-    names.into_iter().collect()
+    words.into_iter().map(str::to_owned).chain(tags.into_iter().map(tag)).collect()
 }
 
 pub fn tag(name: &str) -> String {

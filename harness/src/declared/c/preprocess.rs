@@ -11,6 +11,7 @@ use std::sync::Arc;
 use super::stand_in;
 use crate::declared::DeclaredError;
 use crate::model::{Location, Origin, Source};
+use crate::process::RunError;
 use crate::toolchain::{Libc, ToolError, Toolchain};
 
 /// Bytes in a header, with all that it includes.
@@ -47,31 +48,53 @@ struct IncludedFile {
     line_starts: Vec<usize>,
 }
 
-/// The output of the preprocessor with its line markers, once clang has found no error in it.
-pub fn run(
-    path: &Path,
-    clang: &Toolchain,
-    user_flags: &[String],
-    libc: &Libc,
-) -> Result<String, DeclaredError> {
-    let too_large = || DeclaredError::TooLarge { path: path.to_owned(), limit: MAX_HEADER };
-    let unreadable = |error| DeclaredError::Unreadable { path: PathBuf::from(path), error };
-    if fs::metadata(path).map_err(unreadable)?.len() > MAX_HEADER {
-        return Err(too_large());
-    }
-    let header = path.display().to_string();
-    let mut flags = user_flags.to_vec();
-    flags.extend(folder_of_siblings(path, &String::from_utf8_lossy(&fs::read(path).map_err(unreadable)?)));
-    flags.extend_from_slice(&libc.flags);
-    flags.extend(["-x", "c-header", &header].map(String::from));
+/// A header, with the flags that clang reads it with.
+pub struct HeaderFile<'a> {
+    path: &'a Path,
+    clang: &'a Toolchain,
+    libc: &'a Libc,
+    flags: Vec<String>,
+}
 
-    let run = |action: &[&str]| {
-        let flags: Vec<String> =
-            flags.iter().cloned().chain(action.iter().map(|it| (*it).to_owned())).collect();
-        let output = match clang.run_front_end(&flags) {
-            Err(ToolError::Run { error: crate::process::RunError::TooMuchOutput { .. }, .. }) => {
-                return Err(too_large());
+impl<'a> HeaderFile<'a> {
+    pub fn open(
+        path: &'a Path,
+        clang: &'a Toolchain,
+        user_flags: &[String],
+        libc: &'a Libc,
+    ) -> Result<HeaderFile<'a>, DeclaredError> {
+        let unreadable = |error| DeclaredError::Unreadable { path: PathBuf::from(path), error };
+        if fs::metadata(path).map_err(unreadable)?.len() > MAX_HEADER {
+            return Err(too_large(path));
+        }
+        let mut flags = user_flags.to_vec();
+        flags
+            .extend(folder_of_siblings(path, &String::from_utf8_lossy(&fs::read(path).map_err(unreadable)?)));
+        flags.extend_from_slice(&libc.flags);
+        flags.extend(["-x", "c-header", &path.display().to_string()].map(String::from));
+        Ok(HeaderFile { path, clang, libc, flags })
+    }
+
+    /// The output of the preprocessor, with its line markers.
+    pub fn preprocess(&self) -> Result<String, DeclaredError> {
+        Some(self.run(&["-E", "-dD"])?).filter(|it| it.len() as u64 <= MAX_HEADER).ok_or(too_large(self.path))
+    }
+
+    /// Fails with clang's first error.
+    pub fn compile(&self) -> Result<(), DeclaredError> {
+        match self.run(&["-fsyntax-only"]) {
+            Err(DeclaredError::Refused { name, .. }) if is_cpp(&self.preprocess()?) => {
+                Err(DeclaredError::Cpp(name))
             }
+            checked => checked.map(drop),
+        }
+    }
+
+    fn run(&self, action: &[&str]) -> Result<String, DeclaredError> {
+        let HeaderFile { path, clang, libc, flags } = self;
+        let flags = Vec::from_iter(flags.iter().cloned().chain(action.iter().map(|it| (*it).to_owned())));
+        let output = match clang.run_front_end(&flags) {
+            Err(ToolError::Run { error: RunError::TooMuchOutput { .. }, .. }) => return Err(too_large(path)),
             output => output?,
         };
         if output.status.success() {
@@ -79,16 +102,13 @@ pub fn run(
         }
         let error =
             output.stderr.lines().find(|line| line.contains("error: ")).unwrap_or(output.stderr.trim());
-        Err(DeclaredError::refused(clang, &header, stand_in::explain(error, libc, clang.target())))
-    };
-    let marked = run(&["-E", "-dD"])?;
-    if marked.len() as u64 > MAX_HEADER {
-        return Err(too_large());
+        let message = stand_in::explain(error, libc, clang.target());
+        Err(DeclaredError::refused(clang, &path.display().to_string(), message))
     }
-    match run(&["-fsyntax-only"]) {
-        Err(DeclaredError::Refused { .. }) if is_cpp(&marked) => Err(DeclaredError::Cpp(header)),
-        checked => checked.map(|_| marked),
-    }
+}
+
+fn too_large(path: &Path) -> DeclaredError {
+    DeclaredError::TooLarge { path: path.to_owned(), limit: MAX_HEADER }
 }
 
 /// For text that does not compile as C.

@@ -1,7 +1,7 @@
 //! The types and prototypes of a header, as its probes spell them.
 
+use super::Header;
 use super::mentions::mentions;
-use super::{Header, marked};
 use crate::declared::front_end::{ProbeRequest, Probed, Quantity, Written, bitfield_places, spelling};
 use crate::declared::graph::{Arity, Ty, Types};
 use crate::declared::outline::Insertion;
@@ -12,9 +12,9 @@ pub fn write(header: &Header, types: &Types, request: &ProbeRequest) -> Result<W
     let ProbeRequest { number, item, probed, function } = *request;
     let text = match probed {
         Probed::Function(ty) => {
-            let name = &header.items[item].name;
+            let operand = &header.items.operands[item];
             // clang would drop the caller's statements after a call through a `noreturn` type.
-            let declared = Some(name.as_str()).filter(|_| !header.outline.mentions_nearby(name, "noreturn"));
+            let declared = Some(operand.text.as_str()).filter(|_| !operand.is_noreturn);
             call(number, function, types.get(*ty), declared)?
         }
         Probed::Callback(ty) => call(number, function, types.get(*ty), None)?,
@@ -35,7 +35,7 @@ pub fn excerpt(
     item: usize,
     quantity: Option<&Quantity>,
 ) -> Option<Insertion> {
-    let (name, is_constant) = (&header.items[item].name, header.items[item].is_constant());
+    let operand = &header.items.operands[item].text;
     let spelled = |id| {
         let ty = types.get(id);
         let array = || {
@@ -52,12 +52,10 @@ pub fn excerpt(
         Some(Quantity::Size(ty)) => Some(format!("sizeof({})", spelled(*ty)?)),
         Some(Quantity::Align(ty)) => Some(format!("_Alignof({})", spelled(*ty)?)),
         Some(Quantity::Offset(ty, field)) => Some(format!("__builtin_offsetof({}, {field})", spelled(*ty)?)),
-        Some(Quantity::Value) => Some(format!("(unsigned)({name})")),
+        Some(Quantity::Value) => Some(format!("(unsigned)({operand})")),
     };
     let text = number.map(|number| CWriter::layouts(Namespace::User, &number)).unwrap_or_default();
-    let mentions = [mentions(&text), vec![name.clone()], Vec::from_iter(is_constant.then(|| marked(name)))];
-    let after = if is_constant { header.last_macro } else { header.last_declaration };
-    Some(Insertion { after, text, mentions: mentions.concat() })
+    Some(header.using(item, text))
 }
 
 /// `declared` names a function of the header through whose prototype the call goes.

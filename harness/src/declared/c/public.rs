@@ -6,8 +6,8 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::parse::Declaration;
 use super::preprocess::{Line, Preprocessed};
+use super::split::Declaration;
 
 const WHOLE: usize = usize::MAX;
 

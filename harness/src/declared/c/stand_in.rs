@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::parse::{Declaration, Role};
 use super::preprocess::Preprocessed;
+use super::split::Declaration;
+use crate::libclang::Kind;
 use crate::model::Target;
 use crate::toolchain::Libc;
 
@@ -31,7 +32,7 @@ impl StandIn {
         let folder = libc.stand_in.clone().filter(|_| target != Target::UNKNOWN)?;
         let macros = text.macros.iter().filter(|it| it.line.is_in(&folder)).map(|it| &it.name);
         let own = declarations.iter().filter(|it| text.line_at(it.offset).is_in(&folder));
-        let types = own.filter(|it| it.names.iter().all(|name| name.role == Role::Enumerator));
+        let types = own.filter(|it| it.names.iter().all(|name| matches!(name.kind, Kind::Enumerator)));
         let all = Vec::from_iter(types.flat_map(|it| &it.part.declares).chain(macros));
         let names = all.iter().filter(|name| !is_portable(name)).map(|&name| name.clone()).collect();
         (!all.is_empty()).then_some(StandIn { folder, names })

@@ -1,65 +1,39 @@
-//! The tokens of preprocessed C, as far as they matter for finding declarations.
+//! Words and punctuation, told apart from the literals that may look like them.
 
-use std::ops::Range;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Class {
-    Word,
-    /// A number, a character or a string.
-    Literal,
-    /// One character.
-    Punctuation,
-    /// A whole line that starts with `#`.
-    Pragma,
-}
-
-#[derive(Clone, Debug)]
-pub struct Token {
-    pub class: Class,
-    pub span: Range<usize>,
-    /// The index of the token after it, or for an opening bracket, after the one that closes it.
-    pub next: usize,
-}
-
-pub fn tokens(text: &str) -> Vec<Token> {
-    let (bytes, mut tokens, mut open) = (text.as_bytes(), Vec::<Token>::new(), Vec::<usize>::new());
-    let is_word = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'\\' | 0x80..);
-    let mut start = 0;
-    while let Some(&first) = bytes.get(start) {
-        let rest = &bytes[start..];
-        let until = |ends: &dyn Fn(usize, u8) -> bool| {
-            (1..rest.len()).find(|&n| ends(n, rest[n])).unwrap_or(rest.len())
-        };
-        let (class, len) = match first {
-            _ if first.is_ascii_whitespace() => {
-                start += 1;
-                continue;
+/// Words, whole pragmas and single marks, each with its offset. Numbers and literals are left out.
+pub fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        loop {
+            let (start, rest) = (end, &text[end..]);
+            let first = *rest.as_bytes().first()?;
+            end += match first {
+                b'#' if start == 0 || text[..start].ends_with('\n') => rest.find('\n').unwrap_or(rest.len()),
+                b'"' | b'\'' => quoted_len(rest.as_bytes()),
+                _ if is_in_word(first) => word_len(rest.as_bytes()),
+                _ => 1,
+            };
+            if !(first.is_ascii_whitespace() || first.is_ascii_digit() || matches!(first, b'"' | b'\'')) {
+                return Some((start, &text[start..end]));
             }
-            b'#' if start == 0 || bytes[start - 1] == b'\n' => {
-                (Class::Pragma, until(&|_, byte| byte == b'\n'))
-            }
-            b'"' | b'\'' => (Class::Literal, quoted_len(rest)),
-            // C23 separates digits with apostrophes.
-            b'0'..=b'9' => {
-                let continues = |n: usize| rest.get(n + 1).is_some_and(u8::is_ascii_alphanumeric);
-                (
-                    Class::Literal,
-                    until(&|n, byte| !(is_word(byte) || byte == b'.' || (byte == b'\'' && continues(n)))),
-                )
-            }
-            _ if is_word(first) => (Class::Word, until(&|_, byte| !is_word(byte))),
-            _ => (Class::Punctuation, 1),
-        };
-        let index = tokens.len();
-        tokens.push(Token { class, span: start..start + len, next: index + 1 });
-        match first {
-            b'(' | b'[' | b'{' => open.push(index),
-            b')' | b']' | b'}' => open.pop().into_iter().for_each(|opener| tokens[opener].next = index + 1),
-            _ => {}
         }
-        start += len;
-    }
-    tokens
+    })
+}
+
+pub fn is_word(token: &str) -> bool {
+    token.bytes().next().is_some_and(is_in_word)
+}
+
+fn is_in_word(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'\\' | 0x80..)
+}
+
+/// A number may have apostrophes between its digits.
+fn word_len(text: &[u8]) -> usize {
+    let is_separator = |n: usize| {
+        text[0].is_ascii_digit() && text[n] == b'\'' && text.get(n + 1).is_some_and(u8::is_ascii_alphanumeric)
+    };
+    (1..text.len()).find(|&n| !is_in_word(text[n]) && !is_separator(n)).unwrap_or(text.len())
 }
 
 /// One that is never closed, as a macro may have it, ends with its line.

@@ -52,7 +52,24 @@ impl<'a> Comparer<'a> {
         let Some(prototypes) = types.map(Ty::prototype).both() else {
             return self.mismatch(&at.clone().behind_pointer(), types);
         };
-        if !self.can_be_run(&at.clone().behind_pointer(), prototypes) {
+        let (forth, back) = match caller {
+            Caller::Bindings => (Flow::ToC, Flow::FromC),
+            Caller::C => (Flow::FromC, Flow::ToC),
+            Caller::Either => (Flow::Both, Flow::Both),
+        };
+        if !self.has_usable_conventions(&at.clone().behind_pointer(), prototypes) {
+            return;
+        }
+        let result = &at.value(Step::Result, Role::Result, back);
+        // Without parameters on either side, it is taken to have none, as in C23.
+        if prototypes.reference.arity == Arity::Unspecified && !prototypes.bindings.params.is_empty() {
+            self.give_up(&at.clone().behind_pointer(), Obstacle::NoPrototype);
+            // The first parameter may be the pointer through which C returns an aggregate.
+            let is_aggregate =
+                prototypes.reference.result.is_some_and(|id| is_indirect(types.reference.to(id)));
+            if !is_aggregate || prototypes.bindings.result.is_some() {
+                self.results(result, types, None, forth);
+            }
             return;
         }
         let buffered =
@@ -88,11 +105,6 @@ impl<'a> Comparer<'a> {
             return;
         }
 
-        let (forth, back) = match caller {
-            Caller::Bindings => (Flow::ToC, Flow::FromC),
-            Caller::C => (Flow::FromC, Flow::ToC),
-            Caller::Either => (Flow::Both, Flow::Both),
-        };
         let names = if buffered.is_some() { NO_NAMES } else { names };
         let pair = |(&n, &bound): (&usize, &Ty<'a>)| Sides::new(params.reference[n], bound);
         let arguments = Vec::from_iter(present.iter().zip(&params.bindings).map(pair));
@@ -108,16 +120,19 @@ impl<'a> Comparer<'a> {
         if present.len() == counts.reference {
             self.order(at, &arguments, names);
         }
+        self.results(result, types, buffered, forth);
+    }
 
-        let at = &at.value(Step::Result, Role::Result, back);
-        let results = Sides::from_fn(|side| match prototypes[side] {
+    /// `types` are those of the functions.
+    fn results(&mut self, at: &At, types: Sides<Ty<'a>>, buffered: Option<Side>, provider: Flow) {
+        let results = Sides::from_fn(|side| match types[side].prototype()? {
             Prototype { params, .. } if buffered == Some(side) => {
                 types[side].to(params[0]).unwrapped().pointee()
             }
             Prototype { result, .. } => result.map(|id| types[side].to(id)),
         });
         match results.both() {
-            Some(results) if buffered.is_none() => self.passed(at, results, None, forth),
+            Some(results) if buffered.is_none() => self.passed(at, results, None, provider),
             Some(results) if !results.any(is_opaque) => self.values(at, results),
             None if results.any(|ty| ty.is_some_and(|ty| ty.size() > 0)) => {
                 self.report(at, Rule::MissingResult, results.map(|ty| ty.map_or(Fact::Nothing, Ty::fact)));
@@ -127,17 +142,13 @@ impl<'a> Comparer<'a> {
     }
 
     /// Reports what keeps two functions from being run against each other at all.
-    fn can_be_run(&mut self, at: &At, prototypes: Sides<&Prototype>) -> bool {
+    fn has_usable_conventions(&mut self, at: &At, prototypes: Sides<&Prototype>) -> bool {
         let (c, bound) = prototypes.split();
         match (c.convention, bound.convention) {
             (Convention::C, Convention::Other(name)) => {
                 self.report(at, Rule::CallingConvention, Sides::new(Fact::Nothing, Fact::text(name)));
             }
             (Convention::Other(name), _) => self.give_up(at, Obstacle::Convention(name)),
-            // Without parameters on either side, it is taken to have none, as in C23.
-            _ if c.arity == Arity::Unspecified && !bound.params.is_empty() => {
-                self.give_up(at, Obstacle::NoPrototype)
-            }
             _ => return true,
         }
         false
@@ -217,9 +228,14 @@ impl At {
 /// Whether `function` takes first the pointer through which `other` returns an aggregate.
 fn writes_out_buffer(function: Ty, other: Ty) -> bool {
     let (Some(own), Some(others)) = (function.prototype(), other.prototype()) else { return false };
-    let is_indirect = |ty: Ty| ty.size() > 8 || ty.is_record() || ty.element().is_some();
     own.result.is_none()
         && own.params.len() == others.params.len() + 1
         && function.to(own.params[0]).unwrapped().pointee().is_some()
-        && others.result.is_some_and(|result| is_indirect(other.to(result).unwrapped()))
+        && others.result.is_some_and(|result| is_indirect(other.to(result)))
+}
+
+/// Whether it may be returned through a pointer.
+fn is_indirect(result: Ty) -> bool {
+    let ty = result.unwrapped();
+    ty.size() > 8 || ty.is_record() || ty.element().is_some()
 }

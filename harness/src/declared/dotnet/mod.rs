@@ -157,6 +157,7 @@ fn item(file: &str, method: &Method) -> Item {
     Item {
         name: symbol.clone(),
         symbols: vec![symbol],
+        import: None,
         location: Some(method.location(file)),
         kind: ItemKind::Function { params: params.collect() },
         scope: Scope::Declared,

@@ -115,7 +115,7 @@ impl<'a> DwarfReader<'a> {
         while let Some(entry) = self.resolve(reference)?.entry {
             match (entry.size, entry.tag) {
                 (Some(size), _) => return Ok(count.saturating_mul(size)),
-                (_, Some(gimli::DW_TAG_pointer_type)) => {
+                (_, Some(gimli::DW_TAG_pointer_type | gimli::DW_TAG_unspecified_type)) => {
                     return Ok(count.saturating_mul(self.entries.pointer_size));
                 }
                 (_, Some(gimli::DW_TAG_array_type)) => {
@@ -135,6 +135,8 @@ impl<'a> DwarfReader<'a> {
             _ if entry.is_declaration => Kind::Incomplete,
             Some(gimli::DW_TAG_base_type) => self.base(entry),
             Some(gimli::DW_TAG_pointer_type) => self.pointer(entry)?,
+            // `nullptr_t`, whose bytes clang never reads.
+            Some(gimli::DW_TAG_unspecified_type) => Kind::Storage,
             Some(gimli::DW_TAG_subroutine_type) => Kind::Function(self.prototype(entry)?),
             Some(gimli::DW_TAG_array_type) => self.array(entry)?,
             Some(gimli::DW_TAG_enumeration_type) => self.enumeration(entry)?,
@@ -156,9 +158,13 @@ impl<'a> DwarfReader<'a> {
 
     fn base(&mut self, entry: &Entry) -> Kind {
         let size = entry.size.unwrap_or(0);
-        if entry.encoding == Some(gimli::DW_ATE_complex_float)
-            && let Some(half) = float(size / 2)
-        {
+        let half = match entry.encoding {
+            Some(gimli::DW_ATE_complex_float) => float(size / 2),
+            // clang's encoding of a complex integer, whatever its sign.
+            Some(gimli::DW_ATE_lo_user) => integer(size / 2, true),
+            _ => None,
+        };
+        if let Some(half) = half {
             let element = self.add(Node::new(Kind::Scalar(half), size / 2));
             return Kind::Array { element, len: 2, is_vector: false };
         }

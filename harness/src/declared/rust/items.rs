@@ -176,7 +176,7 @@ impl Items {
         let (name, (symbol, scope)) = (name.unraw().to_string(), linkage);
         self.spellings.push(WrittenTypes { part, form });
         let symbols = vec![symbol.unwrap_or_else(|| name.clone())];
-        self.list.push_mut(Item { name, symbols, location: None, kind, scope })
+        self.list.push_mut(Item { name, symbols, import: None, location: None, kind, scope })
     }
 
     fn spell(&self, ty: &Type, generics: Option<&syn::Generics>, self_ty: Option<&Type>) -> String {

@@ -9,7 +9,6 @@
 //! rustc decides what a crate declares, and what its types are. Probes repeat a declaration's own
 //! words, in its own scope.
 
-mod bindgen;
 mod expand;
 mod flatten;
 mod items;
@@ -34,9 +33,7 @@ use crate::toolchain::Toolchain;
 use flatten::{Flattener, Flavour};
 use items::{Items, WrittenTypes};
 
-pub use bindgen::generate;
-
-/// bindgen and rustc recurse once for each struct in a chain of pointers.
+/// rustc recurses once for each struct in a chain of pointers.
 const STACK_BYTES: usize = 256 << 20;
 
 /// Rust declarations as one rustc reads them.
@@ -49,8 +46,8 @@ pub struct Bindings {
     outline: Outline,
     /// Whether rustc has accepted the whole. If not, an item that does not compile is at fault itself.
     is_accepted: bool,
-    /// The declarations that bindgen was not given, each with the reason.
-    withheld: HashMap<String, String>,
+    /// The declarations that bindgen cannot have, by their positions in the header, each with the reason.
+    withheld: HashMap<usize, String>,
     /// Those that concern the bindings as a whole.
     pub warnings: Vec<Finding>,
 }
@@ -83,7 +80,7 @@ impl Bindings {
     /// `text` is bindgen's output, which rustc may refuse in part.
     pub fn of_generated(
         text: &str,
-        withheld: HashMap<String, String>,
+        withheld: HashMap<usize, String>,
         rustc: &Toolchain,
     ) -> Result<Bindings, DeclaredError> {
         let (name, text) = ("bindgen's output".to_owned(), text.to_owned());
@@ -134,8 +131,9 @@ impl FrontEnd for Bindings {
         &self.items
     }
 
-    fn omission(&self, name: &str) -> String {
-        self.withheld.get(name).cloned().unwrap_or("bindgen leaves it out".into())
+    fn omission(&self, position: usize, item: &Item) -> Option<String> {
+        let reason = self.withheld.get(&position).cloned();
+        reason.or_else(|| (!item.is_constant()).then(|| "bindgen leaves it out".to_owned()))
     }
 
     fn measure(&self, wanted: &[usize]) -> Result<Measured, DeclaredError> {

@@ -16,7 +16,7 @@ use crate::model::{Measures, Subject};
 use crate::pair::measures::Reported;
 use crate::pair::{Batch, Builds, Built, build};
 use crate::probe::{Function, Lowering, MAILBOX, Probe, caller_name};
-use crate::toolchain::{self, Job, Toolchain};
+use crate::toolchain::{Job, Toolchain};
 use crate::toolset::Toolset;
 use crate::wasm::{Import, Interface};
 
@@ -215,7 +215,6 @@ struct Facts(BTreeMap<String, Measures>);
 
 impl Facts {
     fn of_header(flags: &[&str]) -> Facts {
-        toolchain::libclang().unwrap_or_else(|error| panic!("{error}"));
         let bindings = bindgen::builder()
             .header(c_reference().join("reference.h").to_str().unwrap())
             .clang_args(["--target=wasm32-wasip1", "-ffreestanding", "-fvisibility=default"])

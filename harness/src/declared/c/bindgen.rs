@@ -1,0 +1,114 @@
+//! The bindings that bindgen makes of a header.
+
+use std::collections::HashMap;
+use std::env;
+
+use blake3::Hash;
+
+use super::Header;
+use super::macros::marked;
+use crate::cache_store::{Section, Store, stamp};
+use crate::declared::DeclaredError;
+use crate::declared::front_end::Scope;
+use crate::declared::outline::Outline;
+use crate::libclang::{Failure, Input};
+use crate::model::limits::Limit;
+use crate::toolchain::{libclang_error, libclang_files};
+
+/// Runs of bindgen that may be spent on finding the items on which it fails.
+const MAX_SEARCH_RUNS: usize = 200;
+
+pub struct Generated {
+    pub text: String,
+    /// The items that bindgen was not given, by their positions, each with the reason.
+    pub withheld: HashMap<usize, String>,
+}
+
+struct Bindgen<'a> {
+    header: &'a Header,
+    outline: Outline,
+    cache: Option<&'a Store>,
+}
+
+/// bindgen's output, or what it said as it failed.
+type Attempt = Result<String, String>;
+
+impl Header {
+    /// For the items outside system headers. bindgen sees only the declarations that those need.
+    pub fn bindgen(&self, cache: Option<&Store>) -> Result<Generated, DeclaredError> {
+        // libclang writes a type out in full to find an offset, which for these would never end.
+        let mut outline = self.outline.clone();
+        let reason = format!("it reaches a type that is past the limit of {}", Limit::Fields);
+        let lost = outline.remove(self.monsters.iter().map(|&part| (part, reason.clone())));
+        let items = &self.items.list;
+        let mut own = Vec::from_iter((0..items.len()).filter(|&item| items[item].scope == Scope::Declared));
+        let reasons = own.iter().filter_map(|&item| Some((item, lost.get(&items[item].name)?.clone())));
+        let mut withheld = HashMap::from_iter(reasons);
+
+        let bindgen = Bindgen { header: self, outline, cache };
+        let failed = |message| DeclaredError::Bindgen { name: self.name.clone(), message };
+        let text = match bindgen.run(&own)? {
+            Ok(text) => text,
+            Err(message) => {
+                // No item is to blame for a bad flag.
+                bindgen.run(&[])?.map_err(failed)?;
+                withheld.extend(bindgen.culprits(&own, message)?);
+                own.retain(|item| !withheld.contains_key(item));
+                bindgen.run(&own)?.map_err(failed)?
+            }
+        };
+        Ok(Generated { text, withheld })
+    }
+}
+
+impl Bindgen<'_> {
+    /// Halves `items`, on which bindgen fails with `message`, until the failures are found.
+    fn culprits(&self, items: &[usize], message: String) -> Result<Vec<(usize, String)>, DeclaredError> {
+        let (mut culprits, mut failing, mut runs) = (Vec::new(), vec![(items, message)], 0);
+        while let Some((items, message)) = failing.pop() {
+            if let [item] = items {
+                culprits.push((*item, format!("bindgen fails on it: {message}")));
+            } else if runs >= MAX_SEARCH_RUNS {
+                let reason = format!("bindgen fails on it, or on a declaration near it: {message}");
+                culprits.extend(items.iter().map(|&item| (item, reason.clone())));
+            } else {
+                for half in <[_; 2]>::from(items.split_at(items.len() / 2)) {
+                    failing.extend(self.run(half)?.err().map(|message| (half, message)));
+                    runs += 1;
+                }
+            }
+        }
+        Ok(culprits)
+    }
+
+    fn run(&self, items: &[usize]) -> Result<Attempt, DeclaredError> {
+        let Header { libclang, toolchain, items: all, .. } = self.header;
+        let names = items.iter().map(|&item| &all.list[item].name);
+        let names = Vec::from_iter(names.flat_map(|name| [name.clone(), marked(name)]));
+        let input = Input { text: self.outline.text_for(&names), flags: toolchain.libclang_flags() };
+        let entry = self.cache.and_then(|store| Some((store, self.key(&input)?)));
+        if let Some(Ok(text)) =
+            entry.and_then(|(store, key)| store.get(Section::Bindings, &key)).map(String::from_utf8)
+        {
+            return Ok(Ok(text));
+        }
+        match libclang.bindgen(input) {
+            Ok(text) => {
+                entry.inspect(|(store, key)| store.put(Section::Bindings, key, text.as_bytes()));
+                Ok(Ok(text))
+            }
+            Err(Failure::Input(message)) => Ok(Err(message.lines().next().unwrap_or_default().to_owned())),
+            Err(failure) => Err(libclang_error(libclang, failure).into()),
+        }
+    }
+
+    /// `None` if more may decide the output. bindgen itself is part of this program.
+    fn key(&self, input: &Input) -> Option<Hash> {
+        if env::vars_os().any(|(name, _)| name.as_encoded_bytes().starts_with(b"BINDGEN_")) {
+            return None;
+        }
+        let files = libclang_files(&self.header.libclang)?.into_iter().chain([env::current_exe().ok()?]);
+        let tools = format!("{:?} {:?}", Vec::from_iter(files.map(|file| stamp(&file))), input.flags);
+        Some(blake3::Hasher::new().update(tools.as_bytes()).update(input.text.as_bytes()).finalize())
+    }
+}

@@ -1,0 +1,110 @@
+//! Cuts preprocessed text at the declarations that libclang found in it.
+
+use std::ops::Range;
+
+use super::mentions::{mentions, tag};
+use super::tokens::tokens;
+use crate::declared::outline::Part;
+use crate::libclang::{Declared, Name};
+
+/// One declaration at file scope, or one pragma.
+#[derive(Debug, Default)]
+pub struct Declaration {
+    /// A function's body is left out.
+    pub part: Part,
+    /// Where it starts in the text.
+    pub offset: usize,
+    pub names: Vec<Name>,
+    /// The fields of the largest type that it defines, when that is written out in full.
+    pub fields: u64,
+}
+
+struct Splitter<'a> {
+    text: &'a str,
+    /// All before this has been dealt with.
+    done: usize,
+    declarations: Vec<Declaration>,
+}
+
+pub fn declarations(text: &str, found: Vec<Declared>) -> Vec<Declaration> {
+    let mut splitter = Splitter { text, done: 0, declarations: Vec::new() };
+    let mut found = merged(found, text).into_iter().peekable();
+    while let Some(declared) = found.next() {
+        splitter.pass_over(declared.range.start);
+        splitter.add(declared, found.peek().map_or(text.len(), |next| next.range.start));
+    }
+    splitter.pass_over(text.len());
+    splitter.declarations
+}
+
+/// In `struct S { int a; } x, y;` libclang finds three.
+fn merged(mut found: Vec<Declared>, text: &str) -> Vec<Declared> {
+    found.retain(|it| text.get(it.range.clone()).is_some());
+    found.sort_by_key(|it| it.range.start);
+    let mut merged = Vec::<Declared>::new();
+    for next in found {
+        match merged.last_mut().filter(|last| next.range.start < last.range.end) {
+            Some(last) => {
+                if next.range.end > last.range.end {
+                    (last.range.end, last.is_function) = (next.range.end, next.is_function);
+                }
+                last.identifiers.extend(next.identifiers);
+                last.tags.extend(next.tags);
+                last.names.extend(next.names);
+                last.fields = last.fields.max(next.fields);
+            }
+            None => merged.push(next),
+        }
+    }
+    merged
+}
+
+impl<'a> Splitter<'a> {
+    /// Between declarations lie pragmas, bodies of functions, and what libclang could not read. Only what
+    /// follows the last of those, such as `[[nodiscard]]`, belongs to the next declaration.
+    fn pass_over(&mut self, end: usize) {
+        for (offset, token) in self.tokens_in(self.done..end) {
+            if token.starts_with('#') {
+                let part = Part::always(format!("{token}\n"));
+                self.declarations.push(Declaration { part, offset, ..Declaration::default() });
+            } else if !matches!(token, ";" | "}") {
+                continue;
+            }
+            self.done = offset + token.len();
+        }
+    }
+
+    /// `limit` is where the next one starts.
+    fn add(&mut self, declared: Declared, limit: usize) {
+        let Declared { range, is_function, identifiers, tags, mut names, fields } = declared;
+        let first = |mark| self.tokens_in(range.end..limit).find(|it| it.1 == mark).map(|(offset, _)| offset);
+        let (semicolon, brace) = (first(";"), is_function.then(|| first("{")).flatten());
+        // In the style of K&R, the parameters' types stand before the body.
+        let is_old_style = |brace: usize| self.text[..brace].trim_end().ends_with(';');
+        let (end, ending) = match (brace, semicolon) {
+            (Some(brace), _) if is_old_style(brace) => (brace, " {}"),
+            (Some(brace), _) if semicolon.is_none_or(|semicolon| brace < semicolon) => (brace, ";"),
+            (_, Some(semicolon)) => (semicolon + 1, ""),
+            (_, None) => (range.end, ""),
+        };
+        if let Some(function) = names.last_mut().filter(|_| !ending.is_empty()) {
+            function.is_defined = true;
+        }
+        let text = format!("{}{ending}\n", self.text[self.done..end].trim());
+        let part = Part {
+            declares: identifiers.into_iter().chain(tags.iter().map(|name| tag(name))).collect(),
+            mentions: mentions(&text),
+            // `#pragma pack` reaches beyond the declaration that holds it.
+            is_always_needed: text.contains("\n#pragma pack"),
+            text,
+            ..Part::default()
+        };
+        self.declarations.push(Declaration { part, offset: range.start, names, fields });
+        self.done = end;
+    }
+
+    fn tokens_in(&self, range: Range<usize>) -> impl Iterator<Item = (usize, &'a str)> + use<'a> {
+        let start = range.start;
+        tokens(&self.text[range]).map(move |(offset, token)| (start + offset, token))
+    }
+}

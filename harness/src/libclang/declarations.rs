@@ -1,0 +1,225 @@
+//! What libclang says that a text declares, as plain data. Sizes, offsets and values are no part of it,
+//! because those come from the compiler under test.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use clang::source::SourceLocation;
+use clang::{Entity, EntityKind, Linkage, PrintingPolicyFlag, Type, TypeKind};
+use serde::{Deserialize, Serialize};
+
+use super::Input;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Declared {
+    /// Without a function's body. It may also lack attributes at either end, and the semicolon.
+    pub range: Range<usize>,
+    pub is_function: bool,
+    /// The names that it introduces, other than tags.
+    pub identifiers: Vec<String>,
+    /// The names of structs, unions and enums.
+    pub tags: Vec<String>,
+    pub names: Vec<Name>,
+    /// The fields of the largest type that it defines, when that is written out in full.
+    pub fields: u64,
+}
+
+/// A function, a variable or a constant.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Name {
+    pub name: String,
+    /// Where it stands in the text.
+    pub offset: usize,
+    pub kind: Kind,
+    pub is_static: bool,
+    /// Whether it has a body or a value here.
+    pub is_defined: bool,
+    /// What the linker knows it by, if that is not its name.
+    pub symbols: Vec<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Kind {
+    Function(Function),
+    Variable,
+    Constant,
+    Enumerator,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Function {
+    pub params: Vec<Param>,
+    /// Its type as source text, where its name may be overloaded.
+    pub ty: Option<String>,
+    /// Whether its type says that it never returns.
+    pub is_noreturn: bool,
+    pub import: Option<Import>,
+    pub export_name: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Param {
+    pub name: String,
+    /// The length with which C declares an array parameter, as in `float values[4]`.
+    pub len: Option<u64>,
+}
+
+/// The wasm import that a function becomes if nothing defines it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Import {
+    pub module: String,
+    pub name: String,
+}
+
+pub struct Reader<'tu> {
+    may_overload: bool,
+    /// By the definition of a struct or a union.
+    fields: HashMap<Entity<'tu>, u64>,
+}
+
+impl Name {
+    pub fn symbol(&self) -> &str {
+        self.symbols.first().unwrap_or(&self.name)
+    }
+}
+
+impl<'tu> Reader<'tu> {
+    pub fn new(input: &Input) -> Reader<'tu> {
+        Reader { may_overload: input.text.contains("overloadable"), fields: HashMap::new() }
+    }
+
+    pub fn all(mut self, entities: Vec<Entity<'tu>>) -> Vec<Declared> {
+        entities.into_iter().filter_map(|entity| self.declaration(entity)).collect()
+    }
+
+    fn declaration(&mut self, entity: Entity<'tu>) -> Option<Declared> {
+        let is_function = entity.get_kind() == EntityKind::FunctionDecl;
+        let mut range = range(entity)?;
+        let last = (is_function && entity.is_definition()).then(|| entity.get_children().pop()).flatten();
+        if let Some(body) = last.filter(|it| it.get_kind() == EntityKind::CompoundStmt) {
+            range.end = offset(body.get_location());
+        }
+        let mut declared = Declared { range, is_function, ..Declared::default() };
+        self.add(entity, &mut declared);
+        Some(declared)
+    }
+
+    fn add(&mut self, entity: Entity<'tu>, declared: &mut Declared) {
+        let kind = match entity.get_kind() {
+            EntityKind::StructDecl | EntityKind::UnionDecl | EntityKind::EnumDecl => {
+                declared.tags.extend(entity.get_name().filter(|_| !entity.is_anonymous()));
+                // What a struct declares within itself is seen outside it.
+                for child in entity.get_children() {
+                    if child.is_declaration() && child.get_kind() != EntityKind::FieldDecl {
+                        self.add(child, declared);
+                    }
+                }
+                let fields = entity.get_type().filter(|_| entity.is_definition()).map(|ty| self.fields(ty));
+                declared.fields = declared.fields.max(fields.unwrap_or(0));
+                return;
+            }
+            EntityKind::FunctionDecl => Some(Kind::Function(self.function(entity))),
+            EntityKind::VarDecl if is_static(entity) && entity.is_definition() => Some(Kind::Constant),
+            EntityKind::VarDecl => Some(Kind::Variable),
+            EntityKind::EnumConstantDecl => Some(Kind::Enumerator),
+            _ => None,
+        };
+        let Some(name) = entity.get_name() else { return };
+        declared.identifiers.push(name.clone());
+        declared.names.extend(kind.map(|kind| Name {
+            offset: offset(entity.get_location()),
+            kind,
+            is_static: is_static(entity),
+            is_defined: entity.is_definition(),
+            symbols: Vec::from_iter(symbol(entity).filter(|symbol| *symbol != name)),
+            name,
+        }));
+    }
+
+    fn function(&self, entity: Entity) -> Function {
+        let Some(ty) = entity.get_type() else { return Function::default() };
+        let printed = entity.has_attributes().then(|| printed(entity)).unwrap_or_default();
+        let import = match [attribute(&printed, "import_module"), attribute(&printed, "import_name")] {
+            [None, None] => None,
+            [module, name] => Some(Import {
+                module: module.unwrap_or_else(|| "env".to_owned()),
+                name: name.or_else(|| symbol(entity)).or_else(|| entity.get_name()).unwrap_or_default(),
+            }),
+        };
+        Function {
+            params: params(entity).into_iter().map(param).collect(),
+            ty: self.may_overload.then(|| ty.get_display_name()),
+            is_noreturn: ty.get_canonical_type().get_display_name().contains("((noreturn))"),
+            import,
+            export_name: attribute(&printed, "export_name"),
+        }
+    }
+
+    fn fields(&mut self, ty: Type<'tu>) -> u64 {
+        let elements = std::iter::successors(Some(ty.get_canonical_type()), Type::get_element_type);
+        let ty = elements.last().unwrap_or(ty);
+        let Some(record) = ty.get_declaration().filter(|_| ty.get_kind() == TypeKind::Record) else {
+            return 1;
+        };
+        if let Some(&known) = self.fields.get(&record) {
+            return known;
+        }
+        // In a text with errors, a struct may hold itself.
+        self.fields.insert(record, 1);
+        let types = ty.get_fields().unwrap_or_default().into_iter().filter_map(|field| field.get_type());
+        let count = types.fold(1u64, |count, ty| count.saturating_add(self.fields(ty)));
+        self.fields.insert(record, count);
+        count
+    }
+}
+
+pub fn offset(location: Option<SourceLocation>) -> usize {
+    location.map_or(0, |it| it.get_expansion_location().offset as usize)
+}
+
+fn range(entity: Entity) -> Option<Range<usize>> {
+    let range = entity.get_range()?;
+    Some(offset(Some(range.get_start()))..offset(Some(range.get_end()))).filter(|it| !it.is_empty())
+}
+
+fn is_static(entity: Entity) -> bool {
+    entity.get_kind() != EntityKind::EnumConstantDecl
+        && matches!(entity.get_linkage(), Some(Linkage::Internal | Linkage::UniqueExternal))
+}
+
+/// In C only an attribute changes it, and `__asm__` and `#pragma redefine_extname` count as such.
+fn symbol(entity: Entity) -> Option<String> {
+    let is_linked = matches!(entity.get_kind(), EntityKind::FunctionDecl | EntityKind::VarDecl);
+    let may_differ = is_linked && entity.has_attributes() && !entity.is_invalid_declaration();
+    Some(may_differ.then(|| entity.get_mangled_name())??.trim_start_matches('\u{1}').to_owned())
+}
+
+/// Those of a function that is declared through a typedef are named in that typedef.
+fn params(function: Entity<'_>) -> Vec<Entity<'_>> {
+    let own = function.get_arguments().unwrap_or_default();
+    if own.iter().any(|param| param.get_name().is_some()) {
+        return own;
+    }
+    let typedefs =
+        std::iter::successors(function.get_type().and_then(|ty| ty.get_declaration()), |typedef| {
+            typedef.get_typedef_underlying_type()?.get_declaration()
+        });
+    let mut named = typedefs.last().map(|typedef| typedef.get_children()).unwrap_or_default();
+    named.retain(|child| child.get_kind() == EntityKind::ParmDecl);
+    if named.len() == own.len() { named } else { own }
+}
+
+fn param(entity: Entity) -> Param {
+    let array = entity.get_type().map(|ty| ty.get_canonical_type());
+    let len = array.filter(|ty| ty.get_kind() == TypeKind::ConstantArray).and_then(|ty| ty.get_size());
+    Param { name: entity.get_name().unwrap_or_default(), len: len.map(|len| len as u64) }
+}
+
+/// libclang has no call that gives the argument of a wasm attribute, but it prints each in one form.
+fn printed(function: Entity) -> String {
+    function.get_pretty_printer().set_flag(PrintingPolicyFlag::UseTerseOutput, true).print()
+}
+
+fn attribute(printed: &str, name: &str) -> Option<String> {
+    Some(printed.split_once(&format!("{name}(\""))?.1.split_once("\")")?.0.to_owned())
+}

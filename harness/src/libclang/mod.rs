@@ -1,0 +1,90 @@
+//! libclang and bindgen, which run in a process of their own.
+//!
+//! bindgen aborts on some valid headers, and it can be told which libclang to load only through the
+//! environment. So each request starts this program again, and `worker` answers it.
+
+mod bindgen;
+mod declarations;
+mod parse;
+mod worker;
+
+use std::env;
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+pub use declarations::{Declared, Function, Import, Kind, Name, Param};
+pub use parse::{Macros, Parsed};
+
+use crate::process::{self, RunError};
+
+pub const LIBCLANG_PATH: &str = "LIBCLANG_PATH";
+
+#[derive(Clone, Debug)]
+pub struct Libclang {
+    /// The library or its folder. With `None`, the system's newest is loaded.
+    pub place: Option<PathBuf>,
+    pub time_limit: Duration,
+}
+
+/// Preprocessed source, with the flags that give its target and its dialect.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Input {
+    pub text: String,
+    pub flags: Vec<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Loaded {
+    /// As in `Debian clang version 22.1.8`.
+    pub banner: String,
+    pub path: PathBuf,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Failure {
+    /// No libclang could be loaded, for this reason.
+    Missing(String),
+    /// The input was refused, or ended the process, with this message.
+    Input(String),
+    #[serde(skip)]
+    Run(RunError),
+}
+
+#[derive(Serialize, Deserialize)]
+enum Request {
+    Load,
+    Parse { input: Input, skips_bodies: bool, macros: Macros },
+    Bindgen { input: Input },
+}
+
+impl Libclang {
+    pub fn load(&self) -> Result<Loaded, Failure> {
+        self.ask(&Request::Load)
+    }
+
+    /// Goes on after errors, and reports them beside the declarations.
+    pub fn parse(&self, input: Input, skips_bodies: bool, macros: Macros) -> Result<Parsed, Failure> {
+        self.ask(&Request::Parse { input, skips_bodies, macros })
+    }
+
+    pub fn bindgen(&self, input: Input) -> Result<String, Failure> {
+        self.ask(&Request::Bindgen { input })
+    }
+
+    fn ask<T: DeserializeOwned>(&self, request: &Request) -> Result<T, Failure> {
+        let unstarted = |error| Failure::Run(RunError::Io { program: "libclang".to_owned(), error });
+        let mut command = Command::new(env::current_exe().map_err(unstarted)?);
+        command.env(worker::VARIABLE, "1").envs(self.place.iter().map(|place| (LIBCLANG_PATH, place)));
+        let request = serde_json::to_vec(request).map_err(|error| unstarted(error.into()))?;
+        let output =
+            process::run_with_input(&mut command, &request, self.time_limit).map_err(Failure::Run)?;
+        serde_json::from_str(&output.stdout).unwrap_or_else(|_| {
+            let said = output.stderr.trim().lines().next_back().unwrap_or("it says nothing");
+            Err(Failure::Input(format!("it crashes ({}): {said}", output.status)))
+        })
+    }
+}
