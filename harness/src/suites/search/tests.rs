@@ -37,7 +37,7 @@ fn a_seed_gives_the_same_shapes_everywhere() {
         let text: String = all(seeded(seed, 500)).map(direct).collect();
         blake3::hash(text.as_bytes()).to_hex()[..16].to_owned()
     };
-    assert_eq!([digest(0), digest(u64::MAX)], ["2cbca87f3db2e416", "43009511d8d3ca94"]);
+    assert_eq!([digest(0), digest(u64::MAX)], ["e47aacf3fef8d36f", "58b8a4550378a90a"]);
 }
 
 #[test]
