@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::output::{Judging, progress_bar};
+use super::judging::Judging;
+use super::output::progress_bar;
 use super::{Caching, Compilers, Output};
 use crate::assembly::Runtime;
 use crate::call::Backend;
@@ -73,7 +74,7 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode> {
         runtime: args.runtime,
         clang_flags: &args.clang_args,
     })?;
-    output.report(&args.judging.with_known(inputs.known()), || {
+    let report = inputs.with_settings(args.judging.policy()).judge(|_| {
         let toolset = Toolset::new(&inputs.complete(Settings {
             commands: &args.compilers.toolchains,
             target: args.target.triple,
@@ -92,5 +93,6 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode> {
             save_reproducers(&mut outcome, out)?;
         }
         Ok(outcome)
-    })
+    })?;
+    output.show(&report)
 }

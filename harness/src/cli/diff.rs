@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::Output;
-use super::output::Judging;
+use super::judging::Judging;
 use crate::assembly::Runtime;
 use crate::model::Result;
 use crate::suites::diff::diff;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::Output;
-use super::output::Judging;
+use super::judging::Judging;
 use crate::encoding::{Dialect, ENCODERS};
 use crate::model::Result;
 use crate::suites::encode::{self, ExternalEncoder, Input, Options};

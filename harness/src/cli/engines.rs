@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::Output;
-use super::output::{Judging, progress_bar};
+use super::judging::Judging;
+use super::output::progress_bar;
 use crate::call::Backend;
 use crate::model::Result;
 use crate::suites::engines::{self, Options};

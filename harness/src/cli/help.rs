@@ -54,6 +54,7 @@ const TASKS: [Task; 6] = [
         examples: &[
             ("explain 'Simd<i32, 8>'", "How a type is laid out, passed and encoded"),
             ("explain --signature vll2ip", "What a signature string means"),
+            ("rules type-size", "What a rule means, with an example"),
             ("doctor", "Which tools were found, and how to get the others"),
         ],
     },

@@ -7,9 +7,11 @@ mod encode;
 mod engines;
 mod explain;
 mod help;
+mod judging;
 mod output;
 mod resources;
 mod roots;
+mod rules;
 mod search;
 
 use std::process::ExitCode;
@@ -48,6 +50,8 @@ enum Command {
     Engines(engines::Args),
     /// Run a module with a collection at every allocation, and catch its first use of a freed object
     Roots(roots::Args),
+    /// List the rules that findings are reported under, or explain one
+    Rules(rules::Args),
     /// Show which tools were found, and how to get the others
     Doctor,
 }
@@ -90,7 +94,7 @@ pub fn main() -> ExitCode {
     let output = Output { format: cli.format };
     let starts_programs = match &cli.command {
         Command::Engines(args) if let Some(ended) = engines::replay(args) => return ended,
-        Command::Diff(_) | Command::Roots(_) => false,
+        Command::Diff(_) | Command::Roots(_) | Command::Rules(_) => false,
         _ => true,
     };
     let _scratch = match resources::prepare(starts_programs) {
@@ -98,7 +102,9 @@ pub fn main() -> ExitCode {
         Err(error) => return output.fail(&error),
     };
     let ended = match cli.command {
-        Command::Explain(_) | Command::Doctor if matches!(cli.format, Format::Junit | Format::Html) => {
+        Command::Explain(_) | Command::Rules(_) | Command::Doctor
+            if !matches!(cli.format, Format::Human | Format::Json) =>
+        {
             let error =
                 format_err!("this command reports no findings, so `--format` must be `human` or `json`");
             return Output { format: Format::Human }.fail(&error);
@@ -110,6 +116,7 @@ pub fn main() -> ExitCode {
         Command::Search(args) => search::run(&args, &output),
         Command::Engines(args) => engines::run(&args, &output),
         Command::Roots(args) => roots::run(&args, &output),
+        Command::Rules(args) => rules::run(&args, &output),
         Command::Doctor => doctor::run(&output),
     };
     ended.unwrap_or_else(|error| output.fail(&error))

@@ -1,11 +1,11 @@
 //! The terminal: reports, errors and the progress bar.
 
 use std::io::{self, IsTerminal, Write};
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use super::judging::Judging;
 use crate::finding::Outcome;
 use crate::known::{Known, Report};
 use crate::model::{Error, Result, bail};
@@ -17,31 +17,8 @@ pub struct Output {
     pub format: Format,
 }
 
-/// The options of every command that reports findings.
-#[derive(clap::Args)]
-pub struct Judging {
-    /// Do not fail on the known divergences that this file lists
-    #[arg(long, value_name = "FILE")]
-    known: Vec<PathBuf>,
-    /// Fail when a known divergence no longer happens
-    #[arg(long)]
-    strict: bool,
-    /// Fail when there is a warning that no known divergence excuses
-    #[arg(long)]
-    deny_warnings: bool,
-}
-
-impl Judging {
-    /// A file that is named twice is read once.
-    pub fn with_known(&self, more: &[PathBuf]) -> Judging {
-        let real = |path: &PathBuf| path.canonicalize().ok();
-        let new = more.iter().filter(|path| !self.known.iter().any(|named| real(named) == real(path)));
-        Judging { known: self.known.iter().chain(new).cloned().collect(), ..*self }
-    }
-}
-
 impl Output {
-    /// Runs a suite and reports its outcome. A bad `--known` file is refused before the work starts.
+    /// Runs a suite and reports its outcome.
     pub fn report(&self, judging: &Judging, suite: impl FnOnce() -> Result<Outcome>) -> Result<ExitCode> {
         self.report_with(judging, |_| suite())
     }
@@ -52,11 +29,10 @@ impl Output {
         judging: &Judging,
         suite: impl FnOnce(&Known) -> Result<Outcome>,
     ) -> Result<ExitCode> {
-        let known = Known::load(&judging.known)?;
-        let report = Report {
-            denies_warnings: judging.deny_warnings,
-            ..Report::new(suite(&known)?, &known, judging.strict)
-        };
+        self.show(&judging.policy().judge(suite)?)
+    }
+
+    pub fn show(&self, report: &Report) -> Result<ExitCode> {
         self.print(|out| report.write(self.format, out, has_colour(&io::stdout())))?;
         Ok(report.exit_code().into())
     }

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use super::Output;
-use super::output::Judging;
+use super::judging::Judging;
 use crate::call::Backend;
 use crate::model::{Result, format_err};
 use crate::suites::roots::{self, Options, Profile, RootChecker};

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::Output;
-use super::output::{Judging, Progress};
+use super::judging::Judging;
+use super::output::Progress;
 use crate::finding::Outcome;
 use crate::model::Result;
 use crate::suites::encode::ExternalEncoder;

@@ -22,7 +22,7 @@ pub use byte_map::{Byte, ByteMap, LayoutMap, Span, Transfer};
 pub use difference::{Difference, Fact, Obstacle, Path, Step};
 pub use outcome::{CheckKind, Coverage, Outcome, SignatureRow, Trial};
 pub use reproducer::{File, Reproducer};
-pub use rule::Rule;
+pub use rule::{Definition, Group, Level, Levels, Rule};
 pub use sides::{Side, Sides};
 pub use tool::Tool;
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Arrangement, Call, Finding, Kind, Tool};
+use super::{Arrangement, Call, Finding, Group, Kind, Rule, Tool};
 use crate::model::{Location, Skipped, Target, ValueType, WasmType};
 
 #[derive(Debug, Default)]
@@ -68,7 +68,7 @@ pub struct Trial {
 }
 
 /// The way in which a function was checked.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CheckKind {
     /// Called between every ordered pair of the tools.
     Pairs,
@@ -89,6 +89,24 @@ pub enum CheckKind {
 }
 
 impl CheckKind {
+    /// Whether the command that makes this check applies the rule.
+    pub fn applies(self, rule: Rule) -> bool {
+        let group = rule.definition().group;
+        match self {
+            CheckKind::Pairs | CheckKind::Declarations | CheckKind::Variable | CheckKind::Constant => {
+                matches!(group, Group::Declarations | Group::Calls | Group::Toolchains)
+            }
+            CheckKind::Encoders => {
+                group == Group::Encoders || matches!(rule, Rule::Rejected | Rule::Value | Rule::Trap)
+            }
+            CheckKind::Binaries => {
+                group == Group::Binaries || matches!(rule, Rule::Marshalling | Rule::RuntimeBug)
+            }
+            CheckKind::Engine => group == Group::Engines,
+            CheckKind::Roots => group == Group::Roots || rule == Rule::Trap,
+        }
+    }
+
     pub fn can_report(self, kind: Kind) -> bool {
         use Kind::{
             Collision, Effect, Encoder, Engine, Layout, Rejected, Root, Signature, Trap, Value, Warning,

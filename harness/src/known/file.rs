@@ -11,7 +11,7 @@ use serde::de::{self, Deserializer};
 use toml::Spanned;
 
 use super::{Covered, Divergence, ToolPattern};
-use crate::finding::Kind;
+use crate::finding::{Kind, Rule};
 use crate::known::rules::ShapeRule;
 use crate::model::{Location, Result, Source, bail};
 use crate::stored;
@@ -31,12 +31,14 @@ struct KnownFile {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct StoredDivergence {
-    kind: OneOrMore<Kind>,
+    kind: Option<OneOrMore<Kind>>,
     toolchain: Option<String>,
     versions: Option<VersionReq>,
     variant: Option<String>,
     covers: Option<OneOrMore<ShapeRule>>,
     subject: Option<OneOrMore<String>>,
+    rule: Option<Rule>,
+    path: Option<String>,
     reason: String,
 }
 
@@ -52,15 +54,15 @@ pub fn parse(source: &Arc<Source>) -> Result<Vec<Arc<Divergence>>> {
 
 impl StoredDivergence {
     fn into_entry(self, location: Location) -> Result<Divergence> {
-        let StoredDivergence {
-            kind: OneOrMore(kinds),
-            toolchain,
-            versions,
-            variant,
-            covers,
-            subject,
-            reason,
-        } = self;
+        let StoredDivergence { kind, toolchain, versions, variant, covers, subject, rule, path, reason } =
+            self;
+        let kinds = kind.map_or(Vec::new(), |OneOrMore(kinds)| kinds);
+        match rule {
+            None if kinds.is_empty() => bail!("a divergence needs a `kind` or a `rule`"),
+            None if path.is_some() => bail!("a divergence with a `path` needs a `rule`"),
+            Some(_) if subject.is_none() => bail!("a divergence with a `rule` needs a `subject`"),
+            _ => {}
+        }
         let scope = match (covers, subject) {
             (Some(OneOrMore(rules)), None) => Covered::Rules(rules),
             (None, Some(OneOrMore(subjects))) => Covered::Subjects(subjects),
@@ -83,7 +85,7 @@ impl StoredDivergence {
         if reason.trim().is_empty() {
             bail!("a divergence needs a `reason` that is not empty");
         }
-        Ok(Divergence { kinds, tool_pattern, scope, reason: reason.trim().to_owned(), location })
+        Ok(Divergence { kinds, rule, path, tool_pattern, scope, reason: reason.trim().to_owned(), location })
     }
 }
 

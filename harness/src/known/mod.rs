@@ -1,6 +1,8 @@
 //! Known divergences: faults that are still run and reported, but do not fail a run.
 
 mod file;
+mod policy;
+mod record;
 mod rules;
 #[cfg(test)]
 pub mod tests;
@@ -11,9 +13,10 @@ use std::sync::Arc;
 
 use semver::{Version, VersionReq};
 
+pub use policy::Policy;
 pub use verdict::{EntryId, Judged, NOTHING_CHECKED, Report, Summary};
 
-use crate::finding::{Kind, Tool};
+use crate::finding::{Kind, Rule, Tool};
 use crate::model::{Location, Origin, Result, Source};
 use rules::ShapeRule;
 
@@ -26,7 +29,10 @@ pub struct Known {
 /// One `[[divergence]]`.
 #[derive(Debug)]
 pub struct Divergence {
+    /// Empty for any kind, which only an entry with a rule may be.
     pub kinds: Vec<Kind>,
+    pub rule: Option<Rule>,
+    pub path: Option<String>,
     pub tool_pattern: Option<ToolPattern>,
     pub scope: Covered,
     pub reason: String,
@@ -63,10 +69,11 @@ impl Known {
         Ok(known)
     }
 
-    /// The subjects that are known to fail in this way with one of these tools.
-    pub fn subjects(&self, kind: Kind, tools: &[Arc<Tool>]) -> impl Iterator<Item = &str> {
+    /// The subjects that are known to break this rule with one of these tools.
+    pub fn subjects(&self, rule: Rule, tools: &[Arc<Tool>]) -> impl Iterator<Item = &str> {
+        let kind = rule.definition().kind;
         let entries =
-            self.entries.iter().filter(move |entry| entry.kinds.contains(&kind) && entry.involves(tools));
+            self.entries.iter().filter(move |entry| entry.is_about(rule, kind) && entry.involves(tools));
         let names = entries.flat_map(|entry| match &entry.scope {
             Covered::Subjects(names) => names.as_slice(),
             Covered::Rules(_) => &[],
@@ -75,7 +82,21 @@ impl Known {
     }
 }
 
+/// A subject as an entry with this rule holds it. Some are files, and the folder of a dependency has its version.
+fn stable_subject(rule: Rule, subject: &str) -> &str {
+    match rule {
+        Rule::LayoutAssertion | Rule::WasiOnlyHeader => {
+            subject.rsplit(std::path::is_separator).next().unwrap_or(subject)
+        }
+        _ => subject,
+    }
+}
+
 impl Divergence {
+    fn is_about(&self, rule: Rule, kind: Kind) -> bool {
+        (self.kinds.is_empty() || self.kinds.contains(&kind)) && self.rule.is_none_or(|own| own == rule)
+    }
+
     /// A built-in entry does not excuse a finding in a user's own file: there the fault breaks a real program.
     pub fn may_excuse(&self, location: Option<&Location>) -> bool {
         self.location.source.origin == Origin::User

@@ -4,15 +4,18 @@
 //! and its reason is then shown. One call may take several entries to explain. An entry also
 //! *excuses* the finding, unless the entry is built in and the finding lies in a user's file. An
 //! entry that met no finding is *stale* if the run tried a function whose finding it would have excused.
+//! One with a rule is stale when its subject is gone, too.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::rules::Rules;
-use super::{Covered, Divergence, Known};
-use crate::finding::{Blame, Call, Coverage, Finding, Kind, Outcome, SignatureRow, Tool, Trial};
+use super::{Covered, Divergence, Known, stable_subject};
+use crate::finding::{
+    Blame, Call, CheckKind, Coverage, Finding, Kind, Level, Levels, Outcome, Rule, SignatureRow, Tool, Trial,
+};
 use crate::model::{Skipped, Target};
 
 pub const NOTHING_CHECKED: &str = "nothing was checked";
@@ -29,6 +32,8 @@ pub struct Report {
     pub shapes: Option<u64>,
     /// Warnings included.
     pub findings: Vec<Judged>,
+    /// How many findings of each rule were left out.
+    pub allowed: BTreeMap<Rule, usize>,
     pub skipped: Vec<Skipped>,
     pub signatures: Vec<SignatureRow>,
     pub trials: Vec<Trial>,
@@ -40,7 +45,7 @@ pub struct Report {
     pub denies_warnings: bool,
 }
 
-/// Warnings are not counted here.
+/// Warnings are not counted here, unless they were allowed.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Summary {
     pub checks: u64,
@@ -48,6 +53,7 @@ pub struct Summary {
     pub failed: usize,
     pub known: usize,
     pub skipped: usize,
+    pub allowed: usize,
 }
 
 #[derive(Debug)]
@@ -56,6 +62,7 @@ pub struct Judged {
     /// The first entry that excuses it, or else the first that matches.
     pub entry: Option<Arc<Divergence>>,
     pub excused: bool,
+    pub level: Level,
 }
 
 /// An index into [`Known::entries`].
@@ -64,7 +71,7 @@ pub struct EntryId(pub usize);
 
 impl Judged {
     pub fn is_warning(&self) -> bool {
-        self.finding.kind == Kind::Warning
+        self.level == Level::Warn
     }
 }
 
@@ -86,10 +93,8 @@ impl Report {
         } = outcome;
         let mut matcher = KnownMatcher::new(known, target.unwrap_or(Target::WASM32));
         let findings: Vec<Judged> = findings.into_iter().map(|finding| matcher.judge(finding)).collect();
-        let stale = matcher.stale(&trials);
-        let (known, failed): (Vec<_>, Vec<_>) =
-            findings.iter().filter(|judged| !judged.is_warning()).partition(|judged| judged.excused);
-        let summary = Summary { checks, failed: failed.len(), known: known.len(), skipped: skipped.len() };
+        let stale = matcher.stale(&trials, &skipped);
+        let summary = Summary { checks, skipped: skipped.len(), ..Summary::default() };
 
         let (mut tried, mut named) = (HashSet::new(), HashSet::new());
         let of_trials = trials.iter().flat_map(|trial| trial.tools.iter()).filter(|tool| tried.insert(*tool));
@@ -111,7 +116,30 @@ impl Report {
             remarks,
             strict,
             denies_warnings: false,
+            allowed: BTreeMap::new(),
         }
+        .counted()
+    }
+
+    /// Levels apply after the matching, so no entry turns stale because its rule is allowed.
+    pub fn with_levels(mut self, levels: &Levels) -> Report {
+        for (&rule, _) in levels.iter().filter(|(_, level)| **level != Level::Deny) {
+            self.remarks.extend(mistaken_for_a_kind(rule, &self.findings));
+        }
+        for judged in &mut self.findings {
+            judged.level = levels.get(&judged.finding.rule).copied().unwrap_or(judged.level);
+        }
+        for judged in self.findings.extract_if(.., |judged| judged.level == Level::Allow) {
+            *self.allowed.entry(judged.finding.rule).or_default() += 1;
+        }
+        self.counted()
+    }
+
+    fn counted(self) -> Report {
+        let errors = self.findings.iter().filter(|judged| !judged.is_warning());
+        let known = errors.clone().filter(|judged| judged.excused).count();
+        let (failed, allowed) = (errors.count() - known, self.allowed.values().sum());
+        Report { summary: Summary { failed, known, allowed, ..self.summary }, ..self }
     }
 
     /// The warnings that no known divergence excuses.
@@ -141,7 +169,27 @@ impl Report {
     }
 }
 
+/// An error is headed by its kind, and some rules have the name of a kind.
+fn mistaken_for_a_kind(rule: Rule, findings: &[Judged]) -> Option<String> {
+    let of_kind =
+        findings.iter().find(|it| !it.excused && it.finding.kind.to_string() == rule.definition().id)?;
+    let other = of_kind.finding.rule;
+    findings.iter().all(|it| it.finding.rule != rule).then(|| {
+        format!(
+            "the rule `{rule}` has no finding; those of the kind `{rule}` have other rules, such as `{other}`"
+        )
+    })
+}
+
 impl Known {
+    pub(super) fn unexcused<'a>(&'a self, outcome: &'a Outcome) -> impl Iterator<Item = &'a Finding> {
+        let entries = self.matching_entries(&outcome.findings, outcome.target.unwrap_or(Target::WASM32));
+        outcome.findings.iter().zip(entries).filter_map(|(finding, entry)| {
+            let excuses = |EntryId(index)| self.entries[index].may_excuse(finding.location.as_ref());
+            (!entry.is_some_and(excuses)).then_some(finding)
+        })
+    }
+
     /// For each finding, the entry that excuses it, or else the first that matches.
     pub fn matching_entries(&self, findings: &[Finding], target: Target) -> Vec<Option<EntryId>> {
         let mut matcher = KnownMatcher::new(self, target);
@@ -177,14 +225,21 @@ impl<'a> KnownMatcher<'a> {
     fn judge(&mut self, finding: Finding) -> Judged {
         let entry = self.best_match(&finding).map(|EntryId(index)| self.entries[index].clone());
         let excused = entry.as_ref().is_some_and(|entry| entry.may_excuse(finding.location.as_ref()));
-        Judged { finding, entry, excused }
+        Judged { level: finding.kind.default_level(), finding, entry, excused }
     }
 
     fn best_match(&mut self, finding: &Finding) -> Option<EntryId> {
         let entries = self.entries;
-        let applies =
-            |entry: &Divergence| entry.kinds.contains(&finding.kind) && entry.involves(&finding.tools);
-        let all = self.covering(&finding.subject, finding.call.as_ref(), applies);
+        let applies = |entry: &Divergence| {
+            entry.is_about(finding.rule, finding.kind)
+                && entry.path.as_ref().is_none_or(|path| *path == finding.path)
+                && entry.involves(&finding.tools)
+        };
+        let mut all = self.covering(&finding.subject, finding.call.as_ref(), applies);
+        let stable = stable_subject(finding.rule, &finding.subject);
+        if stable != finding.subject {
+            all.extend(self.covering(stable, None, |entry| entry.rule.is_some() && applies(entry)));
+        }
         all.iter().for_each(|&index| self.matched[index] = true);
         let may_excuse = |index: &usize| entries[*index].may_excuse(finding.location.as_ref());
         let (excusing, others): (Vec<_>, Vec<_>) = all.iter().copied().partition(may_excuse);
@@ -203,6 +258,7 @@ impl<'a> KnownMatcher<'a> {
         if finding.kind == Kind::Signature {
             let applies = |entry: &Divergence| {
                 entry.kinds.contains(&Kind::Layout)
+                    && entry.rule.is_none()
                     && entry.involves(&finding.tools)
                     && entry.may_excuse(finding.location.as_ref())
             };
@@ -237,13 +293,24 @@ impl<'a> KnownMatcher<'a> {
         alone.or_else(|| candidates.first().copied().filter(|_| explain(candidates)))
     }
 
-    fn stale(mut self, trials: &[Trial]) -> Vec<Arc<Divergence>> {
+    fn stale(mut self, trials: &[Trial], skipped: &[Skipped]) -> Vec<Arc<Divergence>> {
         let mut tried = vec![false; self.entries.len()];
         for trial in trials {
             for index in
                 self.covering(&trial.subject, trial.call.as_ref(), |entry| would_have_excused(entry, trial))
             {
                 tried[index] = true;
+            }
+        }
+        // `engines` and `roots` try only the subjects that they are given, so none is ever gone.
+        let mut kinds_of_trial = HashSet::new();
+        let surveys = trials.iter().filter(|it| !matches!(it.check, CheckKind::Engine | CheckKind::Roots));
+        let surveys = Vec::from_iter(surveys.filter(|it| kinds_of_trial.insert((it.check, &it.tools))));
+        let skipped = HashSet::<&str>::from_iter(skipped.iter().map(|it| it.subject.as_str()));
+        for (entry, tried) in self.entries.iter().zip(&mut tried) {
+            if let (Some(_), Covered::Subjects(names)) = (entry.rule, &entry.scope) {
+                *tried |= surveys.iter().any(|trial| would_have_excused(entry, trial));
+                *tried &= !names.iter().any(|name| skipped.contains(name.as_str()));
             }
         }
         let states = self.entries.iter().zip(tried.into_iter().zip(self.matched));
@@ -281,7 +348,11 @@ fn would_have_excused(entry: &Divergence, trial: &Trial) -> bool {
     let needs_peer = |kind: &Kind| {
         matches!(kind, Kind::Signature | Kind::Layout | Kind::Value | Kind::Effect | Kind::Trap)
     };
-    entry.may_excuse(trial.location.as_ref())
-        && entry.involves(&trial.tools)
-        && entry.kinds.iter().any(|kind| trial.check.can_report(*kind) && !(lacks_peer && needs_peer(kind)))
+    let can_report = match entry.rule {
+        Some(rule) => trial.check.applies(rule),
+        None => {
+            entry.kinds.iter().any(|kind| trial.check.can_report(*kind) && !(lacks_peer && needs_peer(kind)))
+        }
+    };
+    can_report && entry.may_excuse(trial.location.as_ref()) && entry.involves(&trial.tools)
 }

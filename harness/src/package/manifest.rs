@@ -7,6 +7,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::error::{cargo_failed, complaint};
 use super::published;
+use crate::finding::Levels;
 use crate::model::{Result, Source, Target, format_err};
 use crate::toolchain::{ClangFlag, time_limit};
 use crate::{process, stored};
@@ -45,6 +46,7 @@ pub struct PackageSettings {
     #[serde(deserialize_with = "target")]
     pub target: Option<Target>,
     pub known: Option<PathBuf>,
+    pub rules: Levels,
 }
 
 /// The part of `cargo metadata --no-deps` that is needed.
@@ -174,7 +176,8 @@ impl WorkspaceMember {
 
         let path = Source::short_path(&self.manifest_path);
         let manifest: Manifest = stored::parse(&Source::load(&path)?, u64::MAX)?;
-        let PackageSettings { headers, clang_flags, target, known } = manifest.package.metadata.wasm_abi;
+        let PackageSettings { headers, clang_flags, target, known, rules } =
+            manifest.package.metadata.wasm_abi;
         let folder = path.parent().unwrap_or(&path);
         Ok(PackageSettings {
             headers: headers.iter().map(|header| folder.join(header)).collect(),
@@ -184,6 +187,7 @@ impl WorkspaceMember {
             )),
             known: known.map(|known| folder.join(known)),
             target,
+            rules,
         })
     }
 }

@@ -1,4 +1,4 @@
-//! The report for people. What matters most comes last, where a terminal leaves it in sight.
+//! The report for people. The errors come first, and the summary last.
 
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
@@ -10,40 +10,55 @@ use annotate_snippets::Level;
 use super::diagnostic::{Diagnostic, Printer, printable_line};
 use super::matrix::Matrix;
 use super::overview::{counted, heading, summary};
-use crate::finding::SignatureRow;
+use crate::finding::{self, Finding, Kind, SignatureRow};
 use crate::known::{Divergence, Judged, NOTHING_CHECKED, Report};
 use crate::model::{Location, Skipped, Target};
 
 /// Names in a list before "and 7 more".
 const MAX_NAMES: usize = 5;
+/// The same for the other subjects that have a cause.
+const MAX_SUBJECTS: usize = 60;
+/// More rows than this would scroll the errors out of sight.
+const MAX_ROWS_BESIDE_ERRORS: usize = 40;
 const MAX_NOTES: usize = 12;
 /// A wider cell overhangs its column, so that one long row does not widen all the others.
 const MAX_COLUMN: usize = 48;
 
 pub fn write(report: &Report, out: &mut dyn Write, colour: bool) -> io::Result<()> {
     write_heading(&report.tools, report.target, out)?;
-    write_table(&report.signatures, out)?;
     let mut printer = Printer::new(out, colour);
 
-    let (excused, failed): (Vec<_>, Vec<_>) = report.findings.iter().partition(|judged| judged.excused);
-    let by_entry = grouped(excused, |judged| judged.entry.as_ref().map(Arc::as_ptr));
-    let by_reason = grouped(&report.skipped, |skipped| &skipped.reason);
-    let skips = by_reason.iter().map(|group| skipped(group, report.shapes.is_some()));
-    let brief: Vec<_> = by_entry.iter().map(known).chain(skips).collect();
+    let (excused, new): (Vec<_>, Vec<_>) = report.findings.iter().partition(|judged| judged.excused);
+    let mut by_cause = grouped(new, cause);
+    by_cause.sort_by_key(|group| group.first.is_warning());
+    let stale = report.stale.iter().map(|entry| stale(entry, report.strict));
+    let mut diagnostics =
+        Vec::from_iter(by_cause.iter().map(|group| failure(group, report.denies_warnings)).chain(stale));
+    diagnostics.sort_by_key(|diagnostic| diagnostic.level != Level::ERROR);
+    for diagnostic in diagnostics {
+        printer.print(diagnostic)?;
+        writeln!(printer.out)?;
+    }
+
+    let rows = report.signatures.iter().filter(|row| !row.is_repeat).count();
+    let hides_table = report.summary.failed > 0 && rows > MAX_ROWS_BESIDE_ERRORS;
+    if !hides_table {
+        write_table(&report.signatures, printer.out)?;
+    }
+
+    let by_reason = grouped(excused, |judged| judged.entry.as_ref().map(|entry| &entry.reason));
+    let skips = skips(report).into_iter().map(|line| Diagnostic::new(Level::NOTE.with_name("skipped"), line));
+    let brief: Vec<_> = by_reason.iter().map(known).chain(skips).collect();
     if !brief.is_empty() {
         brief.into_iter().try_for_each(|diagnostic| printer.print(diagnostic))?;
         writeln!(printer.out)?;
     }
 
-    let mut by_cause = grouped(failed, cause);
-    by_cause.sort_by_key(|group| !group.first.is_warning());
-    let stale = report.stale.iter().map(|entry| stale(entry, report.strict));
-    for diagnostic in stale.chain(by_cause.iter().map(|group| failure(group, report.denies_warnings))) {
-        printer.print(diagnostic)?;
-        writeln!(printer.out)?;
+    if hides_table {
+        printer
+            .print(Diagnostic::new(Level::NOTE, format!("`--format json` lists the {rows} signatures")))?;
     }
-
-    for remark in &report.remarks {
+    for remark in report.remarks.iter().chain(&pointer_to_errors(&by_cause, report.denies_warnings)) {
         printer.print(Diagnostic::new(Level::NOTE, remark))?;
     }
     if report.checked_nothing() {
@@ -88,28 +103,45 @@ pub fn grouped<'a, T, K: Hash + Eq>(
     groups
 }
 
-/// What findings share when they fail the same way. The direction of the call is no part of it, and
-/// a known fault is one cause however it shows.
-fn cause(Judged { finding, entry, .. }: &Judged) -> impl Hash + Eq {
+/// What findings share when they have one cause. The direction of the call is no part of it, nor is the kind: one
+/// wrong struct changes the signature of one function and only the layout of another. A known fault is one cause
+/// however it shows.
+pub fn cause(Judged { finding, entry, level, .. }: &Judged) -> impl Hash + Eq {
     let mut tools: Vec<_> = finding.tools.iter().collect();
     tools.sort();
     tools.dedup();
     let cause = if finding.cause.is_empty() { &finding.message } else { &finding.cause };
-    entry.as_ref().map(Arc::as_ptr).ok_or((finding.kind, cause, &finding.listing, tools))
+    (*level, entry.as_ref().map(Arc::as_ptr).ok_or((finding.rule, cause, &finding.listing, tools)))
 }
 
 fn known<'a>(group: &Group<'a, Judged>) -> Diagnostic<'a> {
     let subjects = listed(group.all.iter().map(|judged| &judged.finding.subject));
     let reason = group.first.entry.as_ref().map_or("", |entry| &entry.reason);
+    let rules = rules_of(group.all.iter().copied());
     let title = match group.all.iter().map(|judged| judged.finding.shapes).sum() {
-        Some(shapes) => format!("{} like {subjects}\n{reason}", counted(shapes, "shape")),
+        Some(shapes) => format!("{} like {subjects}, under {rules}\n{reason}", counted(shapes, "shape")),
         None => {
             let noun = if group.all.iter().all(|judged| judged.is_warning()) { "warning" } else { "check" };
-            format!("{} of {subjects}\n{reason}", counted(group.all.len() as u64, noun))
+            format!("{} of {subjects}, under {rules}\n{reason}", counted(group.all.len() as u64, noun))
         }
     };
     let listing = group.all.iter().find_map(|judged| judged.finding.listing.as_deref()).map(indented);
     Diagnostic::new(Level::NOTE.with_name("known"), title + &listing.unwrap_or_default())
+}
+
+fn rules_of<'a>(findings: impl Iterator<Item = &'a Judged>) -> String {
+    listed(&Vec::from_iter(findings.map(|judged| judged.finding.rule.to_string())))
+}
+
+/// The end of a long report is what a terminal shows, so it points back to the errors.
+fn pointer_to_errors(by_cause: &[Group<Judged>], denies_warnings: bool) -> Option<String> {
+    let errors = by_cause.iter().map(|group| group.first).filter(|it| denies_warnings || !it.is_warning());
+    let subject = match errors.clone().count() {
+        0 => return None,
+        1 => "the error at the top is".to_owned(),
+        count => format!("the {count} errors at the top are"),
+    };
+    Some(format!("{subject} under {}; `wasm-abi rules RULE` gives the usual fix", rules_of(errors)))
 }
 
 /// A block to follow a line.
@@ -118,26 +150,35 @@ fn indented(listing: &str) -> String {
 }
 
 pub fn stale_title(entry: &Divergence) -> String {
-    format!("the known divergence for {} no longer happens", listed(&entry.names()))
+    let rule = entry.rule.map(|rule| format!(" under `{rule}`")).unwrap_or_default();
+    format!("the known divergence for {}{rule} no longer happens", listed(&entry.names()))
 }
 
-/// A search has a count of shapes for each reason, and no names.
-fn skipped<'a>(group: &Group<'a, Skipped>, is_search: bool) -> Diagnostic<'a> {
-    let subjects = match is_search {
-        true => group.first.subject.clone(),
-        false => listed(group.all.iter().map(|skipped| &skipped.subject)),
+/// One line for each reason. A search has a count of shapes for each, and no names.
+pub fn skips(report: &Report) -> Vec<String> {
+    let line = |group: &Group<Skipped>| {
+        let subjects = match report.shapes {
+            Some(_) => group.first.subject.clone(),
+            None => listed(group.all.iter().map(|skipped| &skipped.subject)),
+        };
+        format!("{subjects}: {}", group.first.reason)
     };
-    Diagnostic::new(Level::NOTE.with_name("skipped"), format!("{subjects}: {}", group.first.reason))
+    grouped(&report.skipped, |skipped| &skipped.reason).iter().map(line).collect()
 }
 
 fn stale(entry: &Divergence, strict: bool) -> Diagnostic<'_> {
+    let advice = if entry.tool_pattern.is_some() {
+        "remove the entry, or narrow its `versions`"
+    } else {
+        "remove the entry"
+    };
     Diagnostic {
         level: if strict { Level::ERROR } else { Level::WARNING },
         code: Some("stale".to_owned()),
         title: stale_title(entry),
         location: Some(&entry.location),
         related: None,
-        notes: vec![entry.reason.clone(), "remove the entry, or narrow its `versions`".to_owned()],
+        notes: vec![entry.reason.clone(), advice.to_owned()],
     }
 }
 
@@ -161,6 +202,8 @@ fn failure<'a>(group: &Group<'a, Judged>, denies_warnings: bool) -> Diagnostic<'
     let (same, others): (Vec<_>, Vec<_>) = subjects.partition(|subject| **subject == finding.subject);
     match same.len() {
         0 => {}
+        // Two declarations differ alike in each direction and at each optimisation level.
+        _ if finding.rule.definition().group == finding::Group::Declarations => {}
         more if group.first.is_warning() => {
             notes.push(format!(
                 "`{}` has {} like this",
@@ -172,15 +215,23 @@ fn failure<'a>(group: &Group<'a, Judged>, denies_warnings: bool) -> Diagnostic<'
         more => notes.push(format!("{more} more checks of `{}` fail the same way", finding.subject)),
     }
     if !others.is_empty() {
-        notes.push(format!("also: {}", listed(others)));
+        notes.push(format!("also: {}", listed_up_to(MAX_SUBJECTS, others)));
+    }
+    notes.push(rule_and_path(finding));
+    if group.first.level != finding.kind.default_level() {
+        notes.push(format!("its level is set to `{}`", group.first.level));
     }
     let only_warns = group.first.is_warning() && !denies_warnings;
     if group.first.is_warning() && denies_warnings {
         notes.push("this warning is an error because of `--deny-warnings`".to_owned());
     }
+    let code = match (group.first.level, finding.kind) {
+        (finding::Level::Deny, Kind::Warning) => finding.rule.to_string(),
+        (_, kind) => kind.to_string(),
+    };
     Diagnostic {
         level: if only_warns { Level::WARNING } else { Level::ERROR },
-        code: (!only_warns).then(|| finding.kind.to_string()),
+        code: (!only_warns).then_some(code),
         title: finding.message.clone(),
         location: finding.location.as_ref(),
         related: finding.related.as_ref(),
@@ -188,16 +239,27 @@ fn failure<'a>(group: &Group<'a, Judged>, denies_warnings: bool) -> Diagnostic<'
     }
 }
 
+/// Such as "rule `type-size`, at argument 1, target".
+pub fn rule_and_path(Finding { rule, path, .. }: &Finding) -> String {
+    if path.is_empty() { format!("rule `{rule}`") } else { format!("rule `{rule}`, at {path}") }
+}
+
 /// Such as "`A`, `B` and 7 more", each name once.
 fn listed<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
+    listed_up_to(MAX_NAMES, names)
+}
+
+/// A long list takes several lines.
+fn listed_up_to<'a>(limit: usize, names: impl IntoIterator<Item = &'a String>) -> String {
     let mut seen = HashSet::new();
     let mut distinct = names.into_iter().filter(|name| seen.insert(*name));
-    let mut shown: Vec<_> = distinct.by_ref().take(MAX_NAMES).map(|name| format!("`{name}`")).collect();
+    let mut shown: Vec<_> = distinct.by_ref().take(limit).map(|name| format!("`{name}`")).collect();
     let last = match distinct.count() {
         0 => shown.pop().unwrap_or_default(),
         more => format!("{more} more"),
     };
-    if shown.is_empty() { last } else { format!("{} and {last}", shown.join(", ")) }
+    let lines = Vec::from_iter(shown.chunks(MAX_NAMES).map(|names| names.join(", ")));
+    if lines.is_empty() { last } else { format!("{} and {last}", lines.join(",\n      ")) }
 }
 
 fn write_table(signatures: &[SignatureRow], out: &mut dyn Write) -> io::Result<()> {

@@ -35,6 +35,8 @@ struct Document<'a> {
 struct FindingRow<'a> {
     subject: &'a str,
     kind: Kind,
+    rule: &'static str,
+    path: &'a str,
     known: bool,
     message: &'a str,
     cause: Option<&'a str>,
@@ -70,6 +72,8 @@ struct SkippedRow<'a> {
 struct StaleRow<'a> {
     kinds: &'a [Kind],
     covers: Vec<String>,
+    rule: Option<&'static str>,
+    path: Option<&'a str>,
     reason: &'a str,
     #[serde(flatten)]
     position: FilePosition<'a>,
@@ -91,8 +95,10 @@ struct FilePosition<'a> {
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let positions = &mut Positions::default();
-    let rows = report.findings.iter().map(|judged| FindingRow::new(judged, positions));
-    let (warnings, findings) = rows.partition(|row| row.kind == Kind::Warning);
+    let [findings, warnings] = [false, true].map(|is_warning| {
+        let judged = report.findings.iter().filter(|judged| judged.is_warning() == is_warning);
+        judged.map(|judged| FindingRow::new(judged, positions)).collect()
+    });
     let document = Document {
         schema: SCHEMA,
         target: report.target.map(|target| target.triple),
@@ -126,7 +132,7 @@ pub fn write_error(message: &str, location: Option<&Location>, out: &mut dyn Wri
 pub fn write_answer(
     answer: &impl Serialize,
     signatures: &[SignatureRow],
-    target: Target,
+    target: impl Into<Option<Target>>,
     out: &mut dyn Write,
 ) -> io::Result<()> {
     #[derive(Serialize)]
@@ -137,7 +143,7 @@ pub fn write_answer(
         answer: T,
     }
     let summary = Summary { checks: signatures.len() as u64, ..Summary::default() };
-    let target = Some(target.triple);
+    let target = target.into().map(|target| target.triple);
     let document = Document { schema: SCHEMA, target, summary, signatures, ..Document::default() };
     write_object(&Answered { document, answer }, out)
 }
@@ -148,10 +154,12 @@ fn write_object(object: &impl Serialize, out: &mut dyn Write) -> io::Result<()> 
 }
 
 impl<'a> FindingRow<'a> {
-    fn new(Judged { finding, entry, excused }: &'a Judged, positions: &mut Positions) -> FindingRow<'a> {
+    fn new(Judged { finding, entry, excused, .. }: &'a Judged, positions: &mut Positions) -> FindingRow<'a> {
         FindingRow {
             subject: &finding.subject,
             kind: finding.kind,
+            rule: finding.rule.definition().id,
+            path: &finding.path,
             known: *excused,
             message: &finding.message,
             cause: Some(finding.cause.as_str()).filter(|cause| !cause.is_empty()),
@@ -174,7 +182,14 @@ impl<'a> FindingRow<'a> {
 impl<'a> StaleRow<'a> {
     fn new(entry: &'a Divergence, positions: &mut Positions) -> StaleRow<'a> {
         let position = FilePosition::new(Some(&entry.location), positions);
-        StaleRow { kinds: &entry.kinds, covers: entry.names(), reason: &entry.reason, position }
+        StaleRow {
+            kinds: &entry.kinds,
+            covers: entry.names(),
+            rule: entry.rule.map(|rule| rule.definition().id),
+            path: entry.path.as_deref(),
+            reason: &entry.reason,
+            position,
+        }
     }
 }
 

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use maud::{Markup, PreEscaped, html};
 
 use super::diagnostic::printable_line;
-use super::human::{grouped, stale_title};
+use super::human::{grouped, rule_and_path, stale_title};
 use super::matrix::{Matrix, Row, RowState};
 use super::overview::{heading, summary};
 use super::position::Positions;
@@ -79,6 +79,7 @@ fn evidence(Judged { finding, entry, .. }: &Judged, checks: usize, positions: &m
         finding.related.as_ref().map(|(location, label)| format!("{}: {label}", positions.name(location))),
     );
     lines.extend([&finding.cause].into_iter().chain(&finding.notes).chain(&finding.listing).cloned());
+    lines.push(rule_and_path(finding));
     lines.extend(entry.as_ref().map(|entry| format!("this is a known fault: {}", entry.reason)));
     lines.extend((checks > 1).then(|| format!("{checks} checks fail this way")));
     lines.retain(|line| !line.is_empty());

@@ -64,10 +64,11 @@ impl RowState {
 }
 
 impl<'a> Row<'a> {
-    /// Its findings by kind and cause, with those that fail first.
+    /// Its findings by rule and cause, with those that fail first.
     pub fn causes(&self) -> Vec<Group<'a, Judged>> {
-        let mut causes =
-            grouped(self.findings.iter().copied(), |it| (it.excused, it.finding.kind, &it.finding.cause));
+        let mut causes = grouped(self.findings.iter().copied(), |it| {
+            (it.excused, it.level, it.finding.rule, &it.finding.cause)
+        });
         causes.sort_by_key(|group| Reverse(RowState::of(group.first)));
         causes
     }

@@ -1,6 +1,7 @@
 //! The output formats. Each is a view of a [`Report`].
 
 mod diagnostic;
+mod github;
 mod html;
 mod human;
 mod json;
@@ -32,6 +33,8 @@ pub enum Format {
     Junit,
     /// One self-contained page, with byte maps and reproducers
     Html,
+    /// Workflow commands, which annotate a pull request
+    Github,
 }
 
 impl Report {
@@ -42,12 +45,13 @@ impl Report {
             Format::Json => json::write(self, &mut out)?,
             Format::Junit => junit::write(self, &mut out)?,
             Format::Html => html::write(self, &mut out)?,
+            Format::Github => github::write(self, &mut out)?,
         }
         out.flush()
     }
 }
 
-/// Says why a command could not run: on `err` for people, and in any other format on `out` as well.
+/// Says why a command could not run: on `err` for people, and in any other format on `out`.
 pub fn write_error(
     message: &str,
     location: Option<&Location>,
@@ -56,10 +60,14 @@ pub fn write_error(
     err: &mut dyn Write,
     colour: bool,
 ) -> io::Result<()> {
+    if format == Format::Github {
+        // The runner reads commands from both streams, and the form for people is not escaped.
+        return github::write_error(message, location, out);
+    }
     // A closed stream must not silence the other.
     let for_people = human::write_error(message, location, err, colour);
     match format {
-        Format::Human => for_people,
+        Format::Human | Format::Github => for_people,
         Format::Json => json::write_error(message, location, out).and(for_people),
         Format::Junit => junit::write_error(message, location, out).and(for_people),
         Format::Html => html::write_error(message, location, out).and(for_people),

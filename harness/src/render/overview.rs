@@ -57,10 +57,14 @@ fn subjects(matrix: &Matrix) -> Option<String> {
 }
 
 fn checks(report: &Report) -> String {
-    let Summary { checks, failed, known, skipped } = report.summary;
+    let Summary { checks, failed, known, skipped, allowed } = report.summary;
     let mut line = format!("{}: {failed} failed, {known} known, {skipped} skipped", counted(checks, "check"));
     if let warnings @ 1.. = report.new_warnings() {
         line += &format!(", {}", counted(warnings as u64, "warning"));
+    }
+    if allowed > 0 {
+        let rules = Vec::from_iter(report.allowed.keys().map(ToString::to_string));
+        line += &format!(", {allowed} allowed ({})", rules.join(", "));
     }
     if let stale @ 1.. = report.stale.len() {
         line += &format!(", {stale} stale");

@@ -6,7 +6,7 @@ mod paths;
 
 pub use calls::of_failure;
 pub use differences::Context;
-pub use paths::place;
+pub use paths::{of_blame, place, wasm_positions};
 
 use crate::finding::{Finding, Kind, Path, Rule};
 use crate::model::Location;

@@ -1,6 +1,6 @@
 //! A path, for people and for files of known divergences.
 
-use crate::finding::{Path, Step};
+use crate::finding::{Blame, Call, Path, Step};
 
 /// From the inside out, such as "the target of argument 0 (`out`)".
 pub fn place(path: &Path) -> String {
@@ -26,14 +26,18 @@ pub fn place(path: &Path) -> String {
     Vec::from_iter(steps.iter().rev().map(phrase)).join(" of ")
 }
 
-/// From the outside in, without what may change while the fault stays: the names of parameters, and where a
-/// type was first met. Users store these, so they never change.
+/// From the outside in, without what may change while the fault stays: the names of parameters, and where an
+/// unnamed struct was first met. Users store these, so they never change.
 pub fn keys(path: &Path) -> impl Iterator<Item = String> {
     path.0.iter().filter_map(|step| {
         Some(match step {
             Step::Function | Step::Variable | Step::Constant | Step::Unnamed(_) => return None,
             Step::Type(label) => label.replace('`', ""),
-            Step::Callback { name, .. } => format!("callback {name}").trim_end().to_owned(),
+            Step::Callback { name, .. } if !name.is_empty() => format!("callback {name}"),
+            // Only its field tells it from the other callbacks of a struct.
+            Step::Callback { met_at, .. } => {
+                Vec::from_iter(keys(met_at).chain(["callback".to_owned()])).join(", ")
+            }
             Step::Argument { index, .. } => format!("argument {index}"),
             Step::Result => "result".to_owned(),
             Step::Target => "target".to_owned(),
@@ -42,4 +46,33 @@ pub fn keys(path: &Path) -> impl Iterator<Item = String> {
             Step::Enumerator(name) => format!("enumerator {name}"),
         })
     })
+}
+
+/// The positions at which two wasm types differ, such as "parameter 1, result 0".
+pub fn wasm_positions<T: PartialEq>(params: [&[T]; 2], results: [&[T]; 2]) -> String {
+    let mut keys = Vec::new();
+    for (noun, [one, other]) in [("parameter", params), ("result", results)] {
+        let differing = (0..one.len().max(other.len())).filter(|&index| one.get(index) != other.get(index));
+        keys.extend(differing.map(|index| format!("{noun} {index}")));
+    }
+    keys.join(", ")
+}
+
+/// The path of a fault of which only the blamed values are known.
+pub fn of_blame(call: &Call, blame: &[Blame]) -> String {
+    let mut keys = Vec::from_iter(call.arrangement.map(|it| it.to_string()));
+    let value = |&index: &usize| {
+        if index < call.signature.params.len() { format!("argument {index}") } else { "result".to_owned() }
+    };
+    for blame in blame {
+        match blame {
+            Blame::OneOf(values) => keys.extend(values.iter().map(value)),
+            Blame::Difference([a, b]) => {
+                keys.push(wasm_positions([&a.params[..], &b.params], [&a.results[..], &b.results]))
+            }
+            Blame::NoString => {}
+        }
+    }
+    keys.dedup();
+    keys.join(", ")
 }

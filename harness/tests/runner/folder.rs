@@ -9,19 +9,22 @@ use crate::intent::{Intent, Intents};
 pub const EXTRAS: &str = "{extras}";
 
 const HEADERS: [&str; 2] = ["h", "hpp"];
-const SOURCES: [&str; 6] = ["h", "hpp", "c", "cpp", "rs", "cs"];
+const SOURCES: [&str; 7] = ["h", "hpp", "c", "cpp", "rs", "cs", "wat"];
 const MANIFEST: &str = "Cargo.toml";
 
 pub struct Folder {
     pub path: PathBuf,
     /// The stem of a C# file that has no assembly beside it.
     pub unbuilt: Option<String>,
+    /// Commands that build the inputs, such as objects for `diff`.
+    pub steps: Vec<Vec<String>>,
     pub runs: Vec<Run>,
 }
 
-/// One run of `check`.
-#[derive(Clone)]
+/// One run of `wasm-abi`.
+#[derive(Clone, Default)]
 pub struct Run {
+    pub subcommand: String,
     pub args: Vec<String>,
     pub intents: Intents,
     /// The tools whose generated source is kept as a golden file.
@@ -50,19 +53,66 @@ impl Folder {
         }
         let assembly = others.iter().find_map(|name| name.strip_suffix(".cs")).map(str::to_owned);
         others.iter_mut().for_each(|name| *name = name.replace(".cs", ".dll"));
-        let args = match (&headers[..], &others[..]) {
-            _ if files.iter().any(|name| name == MANIFEST) => vec![MANIFEST.to_owned()],
-            ([], []) => return Err("the folder has no header and no case file".to_owned()),
-            ([], inputs) | (inputs, []) => inputs.to_vec(),
-            (_, [bindings]) => [headers, vec!["--bindings".to_owned(), bindings.clone()]].concat(),
-            _ => return Err(format!("the folder has more than one file of bindings: {others:?}")),
+        let inputs = match (&headers[..], &others[..]) {
+            _ if files.iter().any(|name| name == MANIFEST) => Ok(vec![MANIFEST.to_owned()]),
+            ([], []) => Err("the folder has no header and no case file".to_owned()),
+            ([], inputs) | (inputs, []) => Ok(inputs.to_vec()),
+            (_, [bindings]) => Ok([headers, vec!["--bindings".to_owned(), bindings.clone()]].concat()),
+            _ => Err(format!("the folder has more than one file of bindings: {others:?}")),
         };
 
         let has_args = files.iter().any(|name| name == "args");
         let text = if has_args { fs::read_to_string(path.join("args")).unwrap() } else { String::new() };
-        let runs = runs(&text, Run { args, intents, golden: Vec::new(), refusal: Vec::new() })?;
         let unbuilt = assembly.filter(|stem| !files.contains(&format!("{stem}.dll")));
-        Ok(Folder { path: path.to_owned(), unbuilt, runs })
+        let mut folder = Folder { path: path.to_owned(), unbuilt, steps: Vec::new(), runs: Vec::new() };
+        folder.read_args(&text, &inputs, Run { intents, ..Run::default() })?;
+        Ok(folder)
+    }
+
+    /// A line of options starts a run of `check` on `inputs`, and `$ wasm-abi` any other run. A `KEY: WORDS` line
+    /// is about the run above it, or else about all runs.
+    fn read_args(
+        &mut self,
+        text: &str,
+        inputs: &Result<Vec<String>, String>,
+        mut common: Run,
+    ) -> Result<(), String> {
+        for line in text.lines() {
+            let words = shlex::split(line).ok_or(format!("args: a quote is not closed in `{line}`"))?;
+            match &words[..] {
+                [] => {}
+                [first, ..] if first.starts_with('-') => {
+                    self.runs.push(check(&common, inputs.clone()?, &words))
+                }
+                [first, program, subcommand, args @ ..] if first == "$" && program == "wasm-abi" => {
+                    self.runs.push(Run {
+                        subcommand: subcommand.clone(),
+                        args: args.to_vec(),
+                        ..common.clone()
+                    });
+                }
+                [first, step @ ..] if first == "$" && !step.is_empty() => self.steps.push(step.to_vec()),
+                [first, rest @ ..] => {
+                    let run = self.runs.last_mut().unwrap_or(&mut common);
+                    match first.strip_suffix(':').map(|key| (key, Intent::named(key))) {
+                        Some(("golden", _)) => run.golden.extend_from_slice(rest),
+                        Some(("refused", _)) if !rest.is_empty() => run.refusal.extend_from_slice(rest),
+                        Some((_, Some(intent))) => {
+                            run.intents.extend(rest.iter().map(|name| (name.clone(), intent)))
+                        }
+                        _ => {
+                            return Err(format!(
+                                "args: `{line}` starts with neither an option nor a known key"
+                            ));
+                        }
+                    }
+                }
+            }
+        }
+        if self.runs.is_empty() {
+            self.runs.push(check(&common, inputs.clone()?, &[]));
+        }
+        Ok(())
     }
 
     /// Why it runs only with `--ignored`.
@@ -75,36 +125,11 @@ impl Folder {
     }
 }
 
-/// A line of options starts a run. A `KEY: WORDS` line is about the run above it, or else about all runs.
-fn runs(text: &str, mut common: Run) -> Result<Vec<Run>, String> {
-    let mut runs = Vec::new();
-    for line in text.lines() {
-        let words = shlex::split(line).ok_or(format!("args: a quote is not closed in `{line}`"))?;
-        let Some((first, rest)) = words.split_first() else { continue };
-        if first.starts_with('-') {
-            runs.push(with_options(&common, &words));
-            continue;
-        }
-        let run = runs.last_mut().unwrap_or(&mut common);
-        match first.strip_suffix(':').map(|key| (key, Intent::named(key))) {
-            Some(("golden", _)) => run.golden.extend_from_slice(rest),
-            Some(("refused", _)) if !rest.is_empty() => run.refusal.extend_from_slice(rest),
-            Some((_, Some(intent))) => run.intents.extend(rest.iter().map(|name| (name.clone(), intent))),
-            _ => return Err(format!("args: `{line}` starts with neither an option nor a known key")),
-        }
-    }
-    if runs.is_empty() {
-        runs.push(with_options(&common, &[]));
-    }
-    Ok(runs)
-}
-
-fn with_options(common: &Run, options: &[String]) -> Run {
-    let mut run = common.clone();
+fn check(common: &Run, mut args: Vec<String>, options: &[String]) -> Run {
     // One level halves the builds, and a declaration means the same at every level.
     if !options.iter().any(|word| word.starts_with("--opt")) {
-        run.args.extend(["--opt".to_owned(), "0".to_owned()]);
+        args.extend(["--opt".to_owned(), "0".to_owned()]);
     }
-    run.args.extend_from_slice(options);
-    run
+    args.extend_from_slice(options);
+    Run { subcommand: "check".to_owned(), args, ..common.clone() }
 }

@@ -71,8 +71,7 @@ pub fn faults(intents: &Intents, report: &Report) -> Vec<String> {
     }
     faults.dedup();
 
-    let due =
-        i32::from(report.findings().any(|it| !it.known && (!it.is_warning() || report.denies_warnings)));
+    let due = i32::from(report.must_fail());
     if report.code != due {
         faults.push(format!("the exit code must be {due}, but is {}", report.code));
     }

@@ -1,4 +1,4 @@
-//! Runs `wasm-abi check` on each folder of users' code. `docs/architecture.md` says what a folder holds.
+//! Runs `wasm-abi` on each folder of users' code. `docs/architecture.md` says what a folder holds.
 
 #![allow(
     clippy::unwrap_used,
@@ -11,6 +11,7 @@ mod folder;
 mod intent;
 mod planted;
 mod report;
+mod rules;
 mod workspace;
 
 use std::fs;
@@ -30,6 +31,7 @@ const RULES: &str = "rules";
 fn main() -> ExitCode {
     let cache = workspace::new_cache();
     let mut trials = planted::trials();
+    trials.extend(rules::trials());
     for path in folders_in(TOPICS).into_iter().chain(folders_in(RULES)) {
         let name = path.file_name().unwrap().to_str().unwrap().to_owned();
         let rule = path.starts_with(RULES).then(|| name.clone());
@@ -49,12 +51,18 @@ fn folders_in(root: &str) -> Vec<PathBuf> {
     folders
 }
 
+fn as_typed(words: &[String]) -> String {
+    let quoted = |word: &String| if word.contains(' ') { format!("'{word}'") } else { word.clone() };
+    Vec::from_iter(words.iter().map(quoted)).join(" ")
+}
+
 fn test(folder: &Folder, rule: Option<&str>, cache: &Path) -> Result<(), Failed> {
     let workspace = Workspace::new(folder, cache)?;
     let (mut expected, mut faults, mut probes) = (String::new(), Vec::new(), Vec::new());
     let (mut previous, mut shows_rule) = (String::new(), false);
+    expected.extend(folder.steps.iter().map(|step| format!("$ {}\n", as_typed(step))));
     for run in &folder.runs {
-        let command = format!("check {}", run.args.join(" "));
+        let command = format!("{} {}", run.subcommand, as_typed(&run.args));
         // An error quotes the compiler, so its text is not expected output.
         if !run.refusal.is_empty() {
             workspace.refuse(run)?;
@@ -63,7 +71,7 @@ fn test(folder: &Folder, rule: Option<&str>, cache: &Path) -> Result<(), Failed>
         }
         let report = workspace.check(run)?;
         faults.extend(intent::faults(&run.intents, &report).iter().map(|it| format!("{command}: {it}")));
-        shows_rule |= report.findings().any(|finding| finding.rule.as_deref() == rule);
+        shows_rule |= report.findings().any(|finding| Some(finding.rule.as_str()) == rule);
         for tool in &run.golden {
             probes.push((tool, workspace.kept_source(tool)?));
         }

@@ -48,7 +48,7 @@ impl Package {
     /// `update` is the value of `INSTA_UPDATE`. The error is the runner's output.
     fn run(&self, update: &str) -> Result<(), String> {
         let mut runner = Command::new(env::current_exe().unwrap());
-        runner.args(["--skip", "runner::"]).current_dir(&self.root);
+        runner.args(["--skip", "runner::", "--skip", "rule_table::"]).current_dir(&self.root);
         let output = runner.env("INSTA_UPDATE", update).env_remove("INSTA_FORCE_PASS").output().unwrap();
         let text = String::from_utf8(output.stdout).unwrap();
         assert!(text.contains("running 1 test"), "{text}");

@@ -14,7 +14,7 @@ pub struct Report {
 
 #[derive(Deserialize)]
 pub struct Json {
-    target: String,
+    target: Option<String>,
     summary: Summary,
     coverage: Option<Coverage>,
     findings: Vec<Finding>,
@@ -39,7 +39,8 @@ struct Coverage {
 pub struct Finding {
     pub subject: String,
     pub known: bool,
-    pub rule: Option<String>,
+    pub rule: String,
+    path: String,
     kind: String,
     message: String,
     cause: Option<String>,
@@ -63,14 +64,12 @@ struct Skip {
 }
 
 impl Finding {
-    pub fn is_warning(&self) -> bool {
-        self.kind == "warning"
-    }
-
     fn heading(&self) -> String {
         let known = if self.known { "known " } else { "" };
-        let mut heading = format!("{}: {known}{}", self.subject, self.kind);
-        heading.extend(self.rule.iter().map(|rule| format!(" [{rule}]")));
+        let mut heading = format!("{}: {known}{} [{}]", self.subject, self.kind, self.rule);
+        if !self.path.is_empty() {
+            heading += &format!(" at ({})", self.path);
+        }
         for position in [&self.position].into_iter().chain(&self.related) {
             if let Position { file: Some(file), line: Some(line), column: Some(column) } = position {
                 // A system header's folder and lines depend on the machine.
@@ -88,6 +87,11 @@ impl Report {
     /// Warnings too.
     pub fn findings(&self) -> impl Iterator<Item = &Finding> {
         self.json.findings.iter().chain(&self.json.warnings)
+    }
+
+    pub fn must_fail(&self) -> bool {
+        let denied = self.json.warnings.iter().filter(|_| self.denies_warnings);
+        self.json.findings.iter().chain(denied).any(|it| !it.known)
     }
 
     pub fn has_error(&self, name: &str) -> bool {
@@ -114,7 +118,8 @@ impl Report {
     pub fn summary(&self) -> String {
         let Json { target, summary, coverage, .. } = &self.json;
         let functions = coverage.as_ref().map(|it| format!(", {} of {} functions", it.checked, it.declared));
-        format!("exit {} on {target}: {} checks{}", self.code, summary.checks, functions.unwrap_or_default())
+        let target = target.as_ref().map(|it| format!(" on {it}")).unwrap_or_default();
+        format!("exit {}{target}: {} checks{}", self.code, summary.checks, functions.unwrap_or_default())
     }
 
     /// Sorted, with the findings that share a heading and a cause shown once.

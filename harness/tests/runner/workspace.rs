@@ -3,6 +3,7 @@
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use std::sync::LazyLock;
 use std::{env, fs};
 
 use libtest_mimic::Failed;
@@ -13,6 +14,14 @@ use crate::report::{Report, checked_in_junit};
 
 const PACKAGE: &str = env!("CARGO_MANIFEST_DIR");
 const KEPT: &str = "kept";
+
+/// The one that the command finds, which may have a version in its name.
+static CLANG: LazyLock<String> = LazyLock::new(|| {
+    let doctor = answer(&["doctor"]);
+    let mut tools = doctor["tools"].as_array().unwrap().iter();
+    let clang = tools.find(|tool| tool["name"].as_str().unwrap().starts_with("clang")).unwrap();
+    clang["path"].as_str().unwrap_or_else(|| panic!("{clang}")).to_owned()
+});
 
 pub struct Workspace<'a> {
     copy: TempDir,
@@ -41,6 +50,18 @@ impl<'a> Workspace<'a> {
                 csc.current_dir(&copy).args([format!("-out:{stem}.dll"), format!("{stem}.cs")]).output()?;
             if !output.status.success() {
                 return Err(failure("csc", &output));
+            }
+        }
+        for path in fs::read_dir(&folder.path)?.flatten().map(|entry| copy.path().join(entry.file_name())) {
+            if path.extension().is_some_and(|it| it == "wat") {
+                fs::write(path.with_extension("wasm"), wat::parse_file(&path)?)?;
+            }
+        }
+        for (program, args) in folder.steps.iter().filter_map(|step| step.split_first()) {
+            let program = if program == "clang" { CLANG.as_str() } else { program.as_str() };
+            let output = Command::new(program).args(args).current_dir(&copy).output()?;
+            if !output.status.success() {
+                return Err(failure(program, &output));
             }
         }
         Ok(Workspace { copy, cache })
@@ -105,9 +126,12 @@ impl<'a> Workspace<'a> {
     }
 
     fn command(&self, first: &[&str], run: &Run) -> Command {
-        let expanded = |word: &String| word.replace("{package}", PACKAGE).replace(EXTRAS, &extras());
+        let expanded = |word: &String| match word.strip_prefix("clang") {
+            Some(flags) if flags.is_empty() || flags.starts_with(' ') => format!("'{}'{flags}", *CLANG),
+            _ => word.replace("{package}", PACKAGE).replace(EXTRAS, &extras()),
+        };
         let mut command = Command::new(env!("CARGO_BIN_EXE_wasm-abi"));
-        command.arg("check").args(first).args(run.args.iter().map(expanded));
+        command.arg(&run.subcommand).args(first).args(run.args.iter().map(expanded));
         command.current_dir(&self.copy).env("WASM_ABI_CACHE", self.cache);
         // An installed Emscripten would supply other headers than a machine without one uses.
         let path = env::var_os("PATH").unwrap();
@@ -115,6 +139,13 @@ impl<'a> Workspace<'a> {
         command.env("PATH", env::join_paths(others).unwrap()).env_remove("EMSDK");
         command
     }
+}
+
+/// The JSON of a command that reads no file.
+pub fn answer(args: &[&str]) -> serde_json::Value {
+    let output =
+        Command::new(env!("CARGO_BIN_EXE_wasm-abi")).args(args).arg("--format=json").output().unwrap();
+    serde_json::from_slice(&output.stdout).unwrap()
 }
 
 /// What follows a version such as `22.1.8` or `1.99.0-nightly`, if the text starts with one.

@@ -23,7 +23,7 @@ macro_rules! rules {
 }
 
 const fn of(group: Group, kind: Kind) -> Definition {
-    Definition { id: "", group, kind, summary: "", title: "", cause: "" }
+    Definition { id: "", group, kind, summary: "", fix: "", title: "", cause: "" }
 }
 
 const DECLARATION_ERROR: Definition = Definition {
@@ -42,101 +42,119 @@ rules! {
     TypeSize {
         id: "type-size",
         summary: "A parameter, result, field or variable has two sizes",
+        fix: "Give the bindings a type of C's size. On wasm32, `long`, `size_t` and pointers have 32 bits",
         ..DECLARATION_ERROR
     }
     TypeKind {
         id: "type-kind",
         summary: "Two types of one size hold different things, as a float and an integer do",
+        fix: "Use the kind of type that C has: a float for a float, and an integer for an integer",
         ..DECLARATION_ERROR
     }
     WrongType {
         id: "wrong-type",
         summary: "The bindings name another struct than C does",
+        fix: "Name the struct that the header names",
         cause: "{language} names the wrong type: {place} is {contrast}",
         ..DECLARATION_ERROR
     }
     FieldOffset {
         id: "field-offset",
         summary: "A field lies at two offsets",
+        fix: "Give the struct C's fields, order and packing. In Rust it needs `#[repr(C)]`",
         cause: "the offset of {place} is {contrast}",
         ..DECLARATION_ERROR
     }
     MissingField {
         id: "missing-field",
         summary: "The bindings have nothing where C has a field",
+        fix: "Add the field. The header may be newer than the bindings, or configured otherwise",
         ..DECLARATION_ERROR
     }
     StructSize {
         id: "struct-size",
         summary: "A struct or union has two sizes, though the fields that both sides have agree",
+        fix: "Add or remove the fields at the end, and give both sides the same packing and alignment",
         cause: "the size of {place} is {contrast}",
         ..DECLARATION_ERROR
     }
     Alignment {
         id: "alignment",
         summary: "The side that provides memory aligns it less than the other expects",
+        fix: "Align the type as C does, as with `#[repr(C, align(16))]`",
         cause: "the alignment of {place} is {contrast}",
         ..DECLARATION_ERROR
     }
     ShortArray {
         id: "short-array",
         summary: "The bindings point to less memory than C's array parameter has",
+        fix: "Point to an array of the length that C declares",
         ..DECLARATION_ERROR
     }
     ArrayAsPointer {
         id: "array-as-pointer",
         summary: "A variable is an array on one side and a pointer on the other",
+        fix: "Declare an array as an array, of length 0 if C gives none, and a pointer as a pointer",
         cause: "{place} is {contrast}: one is an array, and the other holds an address",
         ..DECLARATION_ERROR
     }
     FunctionAsData {
         id: "function-as-data",
         summary: "A function pointer meets a data pointer other than `void *`",
+        fix: "Use a function pointer where C has one. On wasm it is an index into a table, and no address",
         cause: "{place} is {contrast}: one points to a function, and the other to data",
         ..DECLARATION_ERROR
     }
     PointerDepthOverrun {
         id: "pointer-depth-overrun",
         summary: "One side has a level of pointer more, and C's target is the larger",
+        fix: "Give the bindings as many levels of pointer as C has",
         cause: "{place} is {contrast}: one has a level of pointer more than the other",
         ..DECLARATION_ERROR
     }
     NarrowString {
         id: "narrow-string",
         summary: "A string has narrower characters than C reads, so C reads past its end",
+        fix: "Marshal the string with C's width of character. `wchar_t` has 32 bits on wasm, so pass an array of `int`",
         cause: "a character of {place} is {reference} bits wide in {c} and {bindings} bits wide in {language}",
         ..DECLARATION_ERROR
     }
     CallingConvention {
         id: "calling-convention",
         summary: "A function or callback lacks C's calling convention",
+        fix: "Declare the function or the function pointer `extern \"C\"`",
         cause: "{place} has {bindings} calling convention in {language}, which {c} cannot call; declare it `extern \"C\"`",
         ..DECLARATION_ERROR
     }
     Variadic {
         id: "variadic",
         summary: "A function is variadic on one side only",
+        fix: "Use `...` on both sides. Where the language lacks it, call a C wrapper with fixed parameters",
         ..DECLARATION_ERROR
     }
     ParameterCount {
         id: "parameter-count",
         summary: "A function has two numbers of parameters",
+        fix: "Declare every parameter that C has, and no other",
         cause: "the number of parameters of {place} is {contrast}",
         ..DECLARATION_ERROR
     }
     MissingResult {
         id: "missing-result",
         summary: "A function has a result on one side only",
+        fix: "Declare the result as C does, even if it is never used",
         ..DECLARATION_ERROR
     }
     EnumeratorValue {
         id: "enumerator-value",
         summary: "An enumerator has two values",
+        fix: "Give the enumerator C's value",
         ..DECLARATION_ERROR
     }
     MissingVariant {
         id: "missing-variant",
         summary: "C may give a value for which a Rust `enum` has no variant",
+        fix: "Add the variant, or bind the enum as an integer with constants",
         cause: "{c} may give {reference} ({place}), for which {bindings} in {language} has no variant",
         ..DECLARATION_ERROR
     }
@@ -144,6 +162,7 @@ rules! {
         id: "constant-value",
         kind: Kind::Value,
         summary: "A constant has two values",
+        fix: "Give the constant the value that C has on this target",
         title: "{subject} has different values in {tools}",
         cause: "its value is {contrast}",
         ..DECLARATION_ERROR
@@ -151,12 +170,14 @@ rules! {
     BitfieldValue {
         id: "bitfield-value",
         summary: "A bitfield that one side sets is read as another number, or setting it changes other bits",
+        fix: "Make the accessors use C's bits, and extend the sign of a signed bitfield",
         ..of(Group::Declarations, Kind::Value)
     }
     Marshalling {
         id: "marshalling",
         kind: Kind::Rejected,
         summary: ".NET throws when the P/Invoke is called, because it cannot marshal a type",
+        fix: "Pass a blittable type with sequential or explicit layout, or a pointer to one",
         title: "{subject} throws when it is called on {tool}",
         cause: "{fact}",
         ..DECLARATION_ERROR
@@ -164,54 +185,63 @@ rules! {
     SwappedParameters {
         id: "swapped-parameters",
         summary: "Two parameters seem to have changed places, by their names or as a pointer and an integer",
+        fix: "Put the parameters in C's order, or correct their names",
         cause: "parameters seem to be swapped: {place} in {c} is {bindings} in {language}",
         ..DECLARATION_WARNING
     }
     PointerDepth {
         id: "pointer-depth",
         summary: "One side has a level of pointer more than the other",
+        fix: "Give the bindings as many levels of pointer as C has",
         cause: "{place} is {contrast}: one has a level of pointer more than the other",
         ..DECLARATION_WARNING
     }
     CollectionPointer {
         id: "collection-pointer",
         summary: "C is given the address of a `String` or a `Vec`, and not of its contents",
+        fix: "Declare a raw pointer to the elements, and pass `as_ptr()`",
         cause: "{place} is {contrast}, which points to the collection and not to its contents",
         ..DECLARATION_WARNING
     }
     WideString {
         id: "wide-string",
         summary: "A string has wider characters than C reads",
+        fix: "Marshal the string as UTF-8",
         cause: "a character of {place} is {reference} bits wide in {c} and {bindings} bits wide in {language}",
         ..DECLARATION_WARNING
     }
     NarrowInteger {
         id: "narrow-integer",
         summary: "An integer is narrower on the side that sends it, so it arrives whole in one direction only",
+        fix: "Give the integer C's width",
         cause: "{place} is {contrast}, so it arrives whole only in this direction",
         ..DECLARATION_WARNING
     }
     BoolRange {
         id: "bool-range",
         summary: "C may give any byte where the bindings have a `bool`",
+        fix: "Take C's integer type, and compare it with 0",
         cause: "{place} is {contrast}, which allows only 0 and 1",
         ..DECLARATION_WARNING
     }
     SymbolName {
         id: "symbol-name",
         summary: "A binding has the name of a C function to which C gives another symbol",
+        fix: "Import the symbol that C defines, as with `#[link_name]`",
         cause: "its symbol is {contrast}",
         ..DECLARATION_WARNING
     }
     StandInLibc {
         id: "stand-in-libc",
         summary: "A difference lies in a type of wasip1's libc, which only stands in for the target's libc",
+        fix: "Install the target's own headers, such as Emscripten's, and check again",
         cause: "but C's is from wasip1's libc, and the target's own libc may differ",
         ..DECLARATION_WARNING
     }
     NotInHeader {
         id: "not-in-header",
         summary: "The bindings declare a function or variable that no header has",
+        fix: "Correct the name, add the header or the `-D` flag that declares it, or remove the binding",
         title: "{subject} is declared in {language}, but in no header",
         cause: "{reference}",
         ..DECLARATION_WARNING
@@ -219,6 +249,7 @@ rules! {
     NoSymbol {
         id: "no-symbol",
         summary: "The bindings import something that is `static` or a macro in C",
+        fix: "Write it again in the bindings' language, or export a C function that wraps it",
         title: "{subject} is declared in {language}, but C gives it no symbol",
         cause: "in C it is {reference}, so a use of it does not link",
         ..DECLARATION_WARNING
@@ -226,6 +257,7 @@ rules! {
     NotExported {
         id: "not-exported",
         summary: "Rust defines a function that C declares, and does not export it",
+        fix: "Make the definition `extern \"C\"`, with `#[unsafe(no_mangle)]`",
         title: "{subject} is declared in C and defined in {language}, but not exported",
         cause: "C cannot link to a definition that lacks {reference}",
         ..DECLARATION_WARNING
@@ -233,16 +265,19 @@ rules! {
     LayoutAssertion {
         id: "layout-assertion",
         summary: "The bindings' own layout assertions fail on the target",
+        fix: "Generate the bindings for this target, or without layout tests",
         ..DECLARATION_WARNING
     }
     WasiOnlyHeader {
         id: "wasi-only-header",
         summary: "A header works only for WASI, and was read for that target in place of the run's",
+        fix: "Pass `--target wasm32-wasip1`, or leave the header out",
         ..DECLARATION_WARNING
     }
     RuntimeBug {
         id: "runtime-bug",
         summary: "A P/Invoke is right, but meets a known bug of the .NET runtime",
+        fix: "Declare the P/Invoke as the finding advises, until the runtime is mended",
         title: "{subject} meets a bug in the runtime",
         cause: "{fact}",
         ..DECLARATION_WARNING
@@ -251,31 +286,37 @@ rules! {
     Signature {
         id: "signature",
         summary: "A caller and a callee have different wasm signatures",
+        fix: "Pass the value by pointer, or use compilers that agree on its type",
         ..of(Group::Calls, Kind::Signature)
     }
     Layout {
         id: "layout",
         summary: "Two compilers give one type different sizes, alignments or offsets",
+        fix: "Remove the flag that changes layouts, or give it to every compiler",
         ..of(Group::Calls, Kind::Layout)
     }
     Value {
         id: "value",
         summary: "A value arrives as another, though the wasm signatures match",
+        fix: "Pass the value by pointer, or use compilers that agree on its type",
         ..of(Group::Calls, Kind::Value)
     }
     Effect {
         id: "effect",
         summary: "A call breaks the ABI's rules on extension, copies, buffers or the stack",
+        fix: "Give a narrow integer the same sign on both sides. Any other cause is a compiler's fault, to be reported",
         ..of(Group::Calls, Kind::Effect)
     }
     Trap {
         id: "trap",
         summary: "A call traps or does not return",
+        fix: "Pass a struct or union by pointer if the sides disagree on it. Under `roots`, mend the trap and run again",
         ..of(Group::Calls, Kind::Trap)
     }
     Rejected {
         id: "rejected",
         summary: "A compiler rejects a function, crashes on it or hangs",
+        fix: "Use a type that the compiler can pass, or pass it by pointer",
         title: "{tool} cannot compile {subject}",
         cause: "{fact}",
         ..of(Group::Calls, Kind::Rejected)
@@ -284,75 +325,89 @@ rules! {
     LinkSignature {
         id: "link-signature",
         summary: "A symbol is used with one wasm signature and defined with another",
+        fix: "Correct the declaration, and build both sides from one header with the same flags",
         ..of(Group::Binaries, Kind::Signature)
     }
     MismatchStub {
         id: "mismatch-stub",
         summary: "The compiler or the linker has replaced a call with a stub that traps",
+        fix: "Correct the declaration or the cast, and link with `-Wl,--fatal-warnings`",
         ..of(Group::Binaries, Kind::Signature)
     }
     InvalidCall {
         id: "invalid-call",
         summary: "A binary is invalid, because it calls a function with another signature",
+        fix: "Rename a function that has the name of one in the compiler's library, or correct its declaration",
         ..of(Group::Binaries, Kind::Signature)
     }
     WeakSignature {
         id: "weak-signature",
         summary: "A weak symbol differs from a definition that this link does not pull in",
+        fix: "Give the weak symbol the signature of the definition",
         ..of(Group::Binaries, Kind::Warning)
     }
     IndirectCall {
         id: "indirect-call",
         summary: "A function may be called through a pointer of another type",
+        fix: "Store a wrapper that has the pointer's type, in place of the cast function",
         ..of(Group::Binaries, Kind::Warning)
     }
     UndefinedEntryPoint {
         id: "undefined-entry-point",
         summary: "A library lacks the entry point of one P/Invoke, and has those of others",
+        fix: "Correct the `EntryPoint`, or build the library with that function",
         ..of(Group::Binaries, Kind::Warning)
     }
 
     Encoder {
         id: "encoder",
         summary: "An encoder gives a wrong signature string, or none",
+        fix: "Mend the encoder. `wasm-abi explain TYPE` shows the right token",
         ..of(Group::Encoders, Kind::Encoder)
     }
     ImpliedType {
         id: "implied-type",
         summary: "A signature string implies another way of passing values than the compiler has",
+        fix: "Pass the type by pointer, or change it so that the format and the compiler agree",
         ..of(Group::Encoders, Kind::Encoder)
     }
     Collision {
         id: "collision",
         summary: "One signature string describes two different frames or wasm types",
+        fix: "Use a dialect that tells the types apart, or pass one of them by pointer",
         ..of(Group::Encoders, Kind::Collision)
     }
 
     Engine {
         id: "engine",
         summary: "An engine corrupts a value in a call with several results",
+        fix: "Upgrade the engine, or report the case that `--out DIR` saves",
         ..of(Group::Engines, Kind::Engine)
     }
 
     LostRoot {
         id: "lost-root",
         summary: "A program uses an object that the collector has freed",
+        fix: "Store the reference where the collector looks, before any call that may allocate",
         ..of(Group::Roots, Kind::Root)
     }
     CollectionChangesResult {
         id: "collection-changes-result",
         summary: "A program traps or gives another result when collections are forced",
+        fix: "Keep addresses out of the result, and give the heap room for every allocation",
         ..of(Group::Roots, Kind::Value)
     }
 
     LoneCompiler {
         id: "lone-compiler",
         summary: "A compiler was paired only with itself, so nothing was compared",
+        fix: "Add a second `--toolchain`, or give none",
         ..of(Group::Toolchains, Kind::Warning)
     }
     TwoTargets {
         id: "two-targets",
         summary: "The compilers of a run build for different targets with one ABI",
+        fix: "Take the target out of each `--toolchain`, and pass `--target` once",
         ..of(Group::Toolchains, Kind::Warning)
     }
 }

@@ -1,4 +1,4 @@
-//! The findings of one subject, kind and cause: the first in full, and the rest listed.
+//! The findings of one subject, rule and cause: the first in full, and the rest listed.
 
 use std::collections::HashMap;
 
@@ -7,6 +7,7 @@ use maud::{Markup, html};
 use super::{block, bytes, line, prose};
 use crate::finding::{Finding, Reproducer, SeenIn};
 use crate::known::Judged;
+use crate::render::human::rule_and_path;
 use crate::render::matrix::RowState;
 use crate::render::position::Positions;
 
@@ -27,8 +28,13 @@ impl<'a> Cards<'a> {
         };
         let (state, kind) = (RowState::of(judged).name(), finding.kind.to_string());
         let place = finding.location.as_ref().map(|location| positions.name(location));
-        let text =
-            line(&format!("{} {} {}", finding.subject, place.as_deref().unwrap_or_default(), finding.cause));
+        let text = line(&format!(
+            "{} {} {} {}",
+            finding.subject,
+            finding.rule,
+            place.as_deref().unwrap_or_default(),
+            finding.cause
+        ));
         self.written += 1;
         html! {
             details.card id=[id] data-state=(state) data-kinds=(kind) data-text=(text) open[self.written == 1] {
@@ -39,7 +45,7 @@ impl<'a> Cards<'a> {
                     @if !finding.cause.is_empty() { p.cause { (prose(&finding.cause)) } }
                     @if let Some(entry) = entry { p.notice { b { "Known fault: " } (prose(&entry.reason)) } }
                     @if let Some(listing) = &finding.listing { pre { (block(listing)) } }
-                    ul { @for note in &finding.notes { li { (prose(note)) } } }
+                    ul { @for note in &finding.notes { li { (prose(note)) } } li { (prose(&rule_and_path(finding))) } }
                     @if !finding.wasm_types.is_empty() {
                         h3 { "Wasm signatures" }
                         dl { @for (seen_in, ty) in &finding.wasm_types { dt { (label(*seen_in)) } dd { code { (ty.to_string()) } } } }

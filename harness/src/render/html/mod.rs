@@ -116,7 +116,7 @@ fn filters(report: &Report, matrix: &Matrix) -> Markup {
     let count = |state| matrix.rows.iter().filter(|row| row.state() == state).count();
     html! {
         form #filters role="search" {
-            input type="search" name="text" aria-label="Text" placeholder="Filter by subject, file or cause";
+            input type="search" name="text" aria-label="Text" placeholder="Filter by subject, file, rule or cause";
             select name="kind" aria-label="Kind" {
                 option value="" { "Every kind" }
                 @for kind in kinds { option { (kind.to_string()) } }
@@ -148,7 +148,8 @@ fn table(matrix: &Matrix) -> Markup {
 fn row(row: &Row, number: usize, columns: usize) -> Markup {
     let kinds: BTreeSet<_> = row.findings.iter().map(|judged| judged.finding.kind).collect();
     let kinds: Vec<_> = kinds.iter().map(ToString::to_string).collect();
-    let causes: BTreeSet<_> = row.findings.iter().map(|judged| line(&judged.finding.cause)).collect();
+    let causes: BTreeSet<_> =
+        row.findings.iter().map(|it| line(&format!("{} {}", it.finding.rule, it.finding.cause))).collect();
     let notes: Vec<_> = kinds.iter().map(String::as_str).chain(row.skips.iter().copied()).collect();
     let cell = |state: RowState| html! { td class=(state.name()) { (state.name()) } };
     html! {

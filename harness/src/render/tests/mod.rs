@@ -174,13 +174,6 @@ fn people_get_one_diagnostic_for_each_cause() {
 tools: rustc 1.96.0, clang 22.1.8
 target: wasm32-wasip1
 
-subject  string  wasm type            offsets
-f        vll2    (i64 i64 i64) -> ()  0 16
-
-known: 1 check of `Word`
-       {reason}
-skipped: `P` and `Q`: generic
-
 error[value]: `Word` is corrupted
  --> ffi.rs:2:7
   |
@@ -190,10 +183,22 @@ error[value]: `Word` is corrupted
   = clang takes a pointer and rustc passes the value
   = argument 0: sent 11, received 00
   = 2 more checks of `Word` fail the same way
-  = also: `A`, `B`, `C`, `D`, `E` and 2 more
+  = also: `A`, `B`, `C`, `D`, `E`,
+          `F` and `G`
+  = rule `value`
 
 error[trap]: `f` traps
+ |
+ = rule `trap`
 
+subject  string  wasm type            offsets
+f        vll2    (i64 i64 i64) -> ()  0 16
+
+known: 1 check of `Word`, under `value`
+       {reason}
+skipped: `P` and `Q`: generic
+
+note: the 2 errors at the top are under `value` and `trap`; `wasm-abi rules RULE` gives the usual fix
 1 function and 8 types: 0 passed, 9 failed
 12 checks: 11 failed, 1 known, 2 skipped
 "
@@ -203,13 +208,29 @@ error[trap]: `f` traps
 }
 
 #[test]
+fn a_long_table_is_left_out_beside_errors() {
+    let mut report = mixed_report();
+    report.signatures = vec![report.signatures[0].clone(); 6000];
+    let text = written(&report, Format::Human);
+    assert!(
+        text.lines().count() < 40 && text.contains("`--format json` lists the 6000 signatures"),
+        "{text}"
+    );
+    report.summary.failed = 0;
+    assert_eq!(written(&report, Format::Human).matches("vll2").count(), 6000);
+}
+
+#[test]
 fn scripts_get_every_finding() {
     let document = json_of(&mixed_report());
     assert_eq!(document["schema"], 1);
-    assert_eq!(document["summary"], json!({ "checks": 12, "failed": 11, "known": 1, "skipped": 2 }));
+    assert_eq!(
+        document["summary"],
+        json!({ "checks": 12, "failed": 11, "known": 1, "skipped": 2, "allowed": 0 })
+    );
     assert_eq!(document["findings"].as_array().unwrap().len(), 12);
     let first = json!({
-        "subject": "Word", "kind": "value", "known": false, "message": "`Word` is corrupted",
+        "subject": "Word", "kind": "value", "rule": "value", "path": "", "known": false, "message": "`Word` is corrupted",
         "cause": "clang takes a pointer and rustc passes the value", "reason": null,
         "notes": ["argument 0: sent 11, received 00"], "file": "ffi.rs", "line": 2, "column": 7,
         "arrangement": "alone", "toolchains": ["rustc 1.96.0", "clang 22.1.8"], "opt": 2,
@@ -224,7 +245,7 @@ fn an_error_under_json_is_still_one_object() {
     let location = at(TEXT, 18..22, Origin::User);
     let (out, err) = error("bad\nname", &location, Format::Json);
     let expected = json!({
-        "schema": 1, "summary": { "checks": 0, "failed": 0, "known": 0, "skipped": 0 },
+        "schema": 1, "summary": { "checks": 0, "failed": 0, "known": 0, "skipped": 0, "allowed": 0 },
         "target": null, "findings": [], "warnings": [], "skipped": [], "signatures": [], "stale": [],
         "error": { "message": "bad\nname", "file": "ffi.rs", "line": 2, "column": 7 },
     });

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use super::{CheckRequest, Inputs};
-use crate::known::{self, Known};
+use crate::finding::Level;
+use crate::known::{self, Policy};
 use crate::model::{self, Target};
 use crate::package::Selection;
 use crate::pair::Options;
@@ -28,8 +29,8 @@ pub struct Check {
     clang_flags: Vec<String>,
     target: Option<String>,
     toolchains: Vec<String>,
-    known: Vec<PathBuf>,
-    deny_warnings: bool,
+    policy: Policy,
+    levels: Vec<(String, Level)>,
 }
 
 impl Check {
@@ -86,13 +87,34 @@ impl Check {
 
     /// Adds a file of known divergences.
     pub fn known(mut self, path: impl Into<PathBuf>) -> Check {
-        self.known.push(path.into());
+        self.policy.known.push(path.into());
         self
     }
 
     /// Whether a warning fails the check.
-    pub fn deny_warnings(self, deny_warnings: bool) -> Check {
-        Check { deny_warnings, ..self }
+    pub fn deny_warnings(mut self, deny_warnings: bool) -> Check {
+        self.policy.denies_warnings = deny_warnings;
+        self
+    }
+
+    /// Only counts the findings of a rule. The last level that a rule is given wins, also over `Cargo.toml`.
+    pub fn allow(self, rule: impl Into<String>) -> Check {
+        self.level(rule.into(), Level::Allow)
+    }
+
+    /// Makes the findings of a rule warnings.
+    pub fn warn(self, rule: impl Into<String>) -> Check {
+        self.level(rule.into(), Level::Warn)
+    }
+
+    /// Makes the findings of a rule errors.
+    pub fn deny(self, rule: impl Into<String>) -> Check {
+        self.level(rule.into(), Level::Deny)
+    }
+
+    fn level(mut self, rule: String, level: Level) -> Check {
+        self.levels.push((rule, level));
+        self
     }
 
     /// Runs every check. A mismatch is no error: see [`Report::passed`].
@@ -103,6 +125,10 @@ impl Check {
     fn report(&self) -> model::Result<known::Report> {
         let target =
             self.target.as_deref().map(str::parse::<Target>).transpose().map_err(model::Error::new)?;
+        let mut policy = self.policy.clone();
+        for (rule, level) in &self.levels {
+            policy.levels.insert(rule.parse()?, *level);
+        }
         let request = CheckRequest {
             paths: &self.paths,
             bindings: self.bindings.as_deref(),
@@ -111,15 +137,12 @@ impl Check {
             clang_flags: &self.clang_flags,
         };
         let inputs = Inputs::of(request)?;
-        let known = Known::load(&[&self.known, inputs.known()].concat())?;
         let settings =
             Settings { commands: &self.toolchains, target, uses_cache: true, ..Settings::default() };
-        let toolset = Toolset::new(&inputs.complete(settings))?;
         let options = Options { opts: &OPTIMISATION_LEVELS, reproducers: false, progress: &|_, _| {} };
-        let outcome = toolset.named_in(inputs.check(&toolset, &options)?);
-        Ok(known::Report {
-            denies_warnings: self.deny_warnings,
-            ..known::Report::new(outcome, &known, false)
+        inputs.with_settings(policy).judge(|_| {
+            let toolset = Toolset::new(&inputs.complete(settings))?;
+            Ok(toolset.named_in(inputs.check(&toolset, &options)?))
         })
     }
 }

@@ -11,6 +11,7 @@ use crate::assembly::{Assembly, Runtime};
 use crate::casefile::{files_in, is_header, read_paths};
 use crate::declared::{self, Against, DeclaredError};
 use crate::finding::Outcome;
+use crate::known::Policy;
 use crate::model::{Error, Result, Target, View, bail};
 use crate::package::{Package, Selection, is_manifest};
 use crate::pair;
@@ -107,9 +108,15 @@ impl<'a> Inputs<'a> {
         Ok(Inputs { paths, against, clang_flags, headers, case_files })
     }
 
-    /// The file of known divergences that the package names.
-    pub fn known(&self) -> &[PathBuf] {
-        self.package().map_or(&[], |package| package.settings.known.as_slice())
+    /// Adds the package's known divergences, and its levels for the rules that have none yet.
+    pub fn with_settings(&self, mut policy: Policy) -> Policy {
+        if let Some(Package { settings, .. }) = self.package() {
+            policy.known.extend(settings.known.clone());
+            for (&rule, &level) in &settings.rules {
+                policy.levels.entry(rule).or_insert(level);
+            }
+        }
+        policy
     }
 
     /// Adds what the inputs ask of the toolset.

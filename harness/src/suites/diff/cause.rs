@@ -2,6 +2,8 @@
 
 use wasmparser::{FuncType, ValType};
 
+use crate::wording::wasm_positions;
+
 const WITHOUT_BIGINT: &str = "as Emscripten links without WASM_BIGINT; remove -sWASM_BIGINT=0, \
                               or add -sWASM_BIGINT before Emscripten 4";
 
@@ -47,6 +49,14 @@ fn is_split_form(split: &FuncType, whole: &FuncType) -> bool {
             .collect()
     };
     split.params() == with(whole.params(), 2) && split.results() == with(whole.results(), 1)
+}
+
+/// The path of a finding about two types that differ.
+pub fn path(caller: &FuncType, callee: &FuncType) -> String {
+    let comparable =
+        |types: &[ValType]| Vec::from_iter(types.iter().map(|&ty| (!is_indexed(&ty)).then_some(ty)));
+    let [a, b, c, d] = [caller.params(), callee.params(), caller.results(), callee.results()].map(comparable);
+    wasm_positions([&a[..], &b], [&c[..], &d])
 }
 
 /// Such as `(i32 externref) -> i64`.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use wasmparser::{FuncType, ValType};
 
-use super::cause::{Comparison, compare, compare_across_modules, type_text};
+use super::cause::{Comparison, compare, compare_across_modules, path, type_text};
 use super::resolve::SymbolResolver;
 use super::site::Site;
 use crate::assembly::{
@@ -120,7 +120,8 @@ impl PInvokeChecker<'_> {
         let mut notes = vec![format!("likely cause: {cause}")];
         let suggested = definition.signature().and_then(|it| suggestion(method, call, it, val_type(address)));
         notes.extend(suggested.map(|it| format!("this would have the right wasm signature:\n    {it}")));
-        Some(Finding { notes, ..self.finding(method, Rule::LinkSignature, &words) })
+        let path = definition.signature().map(|callee| path(&caller, callee)).unwrap_or_default();
+        Some(Finding { path, notes, ..self.finding(method, Rule::LinkSignature, &words) })
     }
 
     fn warn_of_absence(&mut self, method: &Method) {

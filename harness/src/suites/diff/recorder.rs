@@ -21,11 +21,13 @@ impl Recorder {
         &mut self,
         name: &str,
         rule: Rule,
+        path: String,
         message: String,
         notes: Vec<String>,
         tools: &[Arc<Tool>],
     ) {
         self.outcome.findings.push(Finding {
+            path,
             notes,
             tools: tools.to_vec(),
             ..Finding::new(name, rule, message)

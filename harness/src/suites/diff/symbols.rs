@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use wasmparser::FuncType;
 
-use super::cause::{Comparison, compare, compare_across_modules, type_text};
+use super::cause::{Comparison, compare, compare_across_modules, path, type_text};
 use super::recorder::Recorder;
 use super::resolve::{Resolution, SymbolResolver};
 use super::site::Site;
@@ -53,7 +53,7 @@ impl<'a> SymbolChecker<'a, '_> {
                 "two different things have one name, or one is declared wrongly".to_owned(),
             ),
         };
-        self.record(from, comparison, || format!("defined as {}", to.described()), Some(to));
+        self.record(from, comparison, || format!("defined as {}", to.described()), to.signature(), Some(to));
     }
 
     fn check_wasi(&mut self, from: Site<'a>, name: &str) {
@@ -62,7 +62,7 @@ impl<'a> SymbolChecker<'a, '_> {
             Some((_, callee)) if may_be_placeholder_for(from, &callee) => self.skip_placeholder(from),
             Some((caller, callee)) => {
                 let other = || format!("WASI defines `{name}` as {}", type_text(&callee));
-                self.record(from, compare_across_modules(caller, &callee), other, None);
+                self.record(from, compare_across_modules(caller, &callee), other, Some(&callee), None);
             }
         }
     }
@@ -84,7 +84,7 @@ impl<'a> SymbolChecker<'a, '_> {
             let cause =
                 "their declarations differ; wasm-ld cannot give an undefined symbol both types".to_owned();
             let other = || format!("{} as {}", verb(first), first.described());
-            self.record(from, Comparison::Different(cause), other, Some(first));
+            self.record(from, Comparison::Different(cause), other, first.signature(), Some(first));
         }
     }
 
@@ -99,6 +99,7 @@ impl<'a> SymbolChecker<'a, '_> {
         from: Site<'a>,
         comparison: Comparison,
         other: impl Fn() -> String,
+        other_type: Option<&FuncType>,
         to: Option<Site<'a>>,
     ) {
         let name = from.symbol.name;
@@ -128,7 +129,8 @@ impl<'a> SymbolChecker<'a, '_> {
                     && !is_left_out(&from)
                     && to.is_some_and(|to| to.symbol.is_defined && is_left_out(&to));
                 let rule = if is_latent { Rule::WeakSignature } else { Rule::LinkSignature };
-                self.recorder.report(name, rule, message, notes, &tools);
+                let path = from.signature().zip(other_type).map(|(own, other)| path(own, other));
+                self.recorder.report(name, rule, path.unwrap_or_default(), message, notes, &tools);
             }
         }
         self.recorder.checked(name, tools.into());

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::cause::{Comparison, compare, type_text};
+use super::cause::{Comparison, compare, path, type_text};
 use super::recorder::Recorder;
 use crate::finding::Rule;
 use crate::model::Result;
@@ -26,7 +26,7 @@ pub fn check_validity(unit: &Unit<'_>, recorder: &mut Recorder) -> Result<bool> 
             "likely cause: it has the name of a library function that the compiler calls by itself"
                 .to_owned(),
         ];
-        recorder.report(&name, Rule::InvalidCall, message, notes, &unit.producers);
+        recorder.report(&name, Rule::InvalidCall, String::new(), message, notes, &unit.producers);
         recorder.checked(&name, unit.producers.as_slice().into());
     }
     Ok(bad_calls.is_empty())
@@ -55,7 +55,10 @@ pub fn check_stubs(unit: &Unit<'_>, recorder: &mut Recorder) {
                 );
             }
         }
-        recorder.report(name, Rule::MismatchStub, message, notes, &unit.producers);
+        // Without the definition, only the call's own type tells one fault from another.
+        let path =
+            callee.map_or_else(|| format!("called as {}", type_text(caller)), |callee| path(caller, callee));
+        recorder.report(name, Rule::MismatchStub, path, message, notes, &unit.producers);
         stubs += 1;
     }
 

@@ -145,6 +145,11 @@ pub fn run_with(
     }
     let mut outcome = run(input, options)?;
     outcome.merge(theirs);
+    for Finding { path, call, blame, .. } in &mut outcome.findings {
+        if let Some(call) = call {
+            *path = crate::wording::of_blame(call, blame);
+        }
+    }
     input.methods.complete(&mut outcome);
     outcome.tools.extend(options.encoders.iter().map(|(name, _)| format!("the {name} encoder")));
     Ok(options.toolset.named_in(outcome))

@@ -12,7 +12,7 @@ use super::case::Case;
 use super::diagnose::{FailingCases, Isolated, Shrinker, isolate};
 use super::runner::Runner;
 use super::{Options, emit, out};
-use crate::finding::{CheckKind, Finding, Kind, Outcome, Rule, Trial};
+use crate::finding::{CheckKind, Finding, Outcome, Rule, Trial};
 use crate::model::{Result, Skipped, Target, ValueType};
 
 /// Rounds start small and double, up to this many files.
@@ -119,7 +119,7 @@ impl EngineTrial<'_> {
     /// Runs the very case that each entry names, which tells a mended fault from one that the seed missed.
     fn try_known_divergences(&mut self) -> Result<()> {
         let tools: Arc<[_]> = Arc::new([self.runner.tool.clone()]);
-        for case in self.options.known.subjects(Kind::Engine, &tools).filter_map(Case::named) {
+        for case in self.options.known.subjects(Rule::Engine, &tools).filter_map(Case::named) {
             if self.runner.supported(case.clone()) != case {
                 continue;
             }

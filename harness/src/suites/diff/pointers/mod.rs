@@ -14,7 +14,7 @@ mod trace;
 
 use std::sync::Arc;
 
-use super::cause::{Comparison, compare, type_text};
+use super::cause::{Comparison, compare, path, type_text};
 use super::recorder::Recorder;
 use crate::finding::Rule;
 use crate::wasm::{Unit, one_line};
@@ -62,6 +62,13 @@ fn warn(
     if let Comparison::Different(cause) = compare(&call.signature, defined) {
         notes.push(format!("likely cause: {cause}"));
     }
-    recorder.report(&name, Rule::IndirectCall, message, notes, &unit.producers);
+    recorder.report(
+        &name,
+        Rule::IndirectCall,
+        path(&call.signature, defined),
+        message,
+        notes,
+        &unit.producers,
+    );
     recorder.tried(&name, Arc::from(unit.producers.as_slice()));
 }

@@ -1,0 +1,148 @@
+//! `--write-known`
+
+use std::fs;
+use std::os::unix::fs::{PermissionsExt, symlink};
+
+use rstest::rstest;
+
+use crate::support::{Run, Sandbox};
+
+const WRITE: &str = "--write-known known.toml";
+const READ: &str = "--known known.toml --strict --deny-warnings";
+
+/// `lib.wasm` defines `f` and `g` with two `i32`s, and `app.wasm` has these imports.
+fn diff(sandbox: &Sandbox, imports: &[(&str, &str)], flags: &str) -> Run {
+    let import =
+        |(name, params): &(&str, &str)| format!("(import \"env\" \"{name}\" (func (param {params})))");
+    let app = format!("(module {})", String::from_iter(imports.iter().map(import)));
+    let lib = r#"(module (func (export "f") (export "g") (export "é\"\n'") (param i32 i32)))"#;
+    sandbox.write("app.wasm", wat::parse_str(app).unwrap());
+    sandbox.write("lib.wasm", wat::parse_str(lib).unwrap());
+    sandbox.run(&Vec::from_iter(format!("diff app.wasm lib.wasm {flags}").split_whitespace()))
+}
+
+const OLD_FAULT: [(&str, &str); 2] = [("f", "i64 i32"), ("g", "i32 i32")];
+const ENTRY: &str = "\n[[divergence]]\nsubject = \"f\"\nrule = \"link-signature\"\npath = \"parameter 0\"\n\
+                     reason = \"recorded by --write-known\"\n";
+
+fn text(sandbox: &Sandbox) -> String {
+    fs::read_to_string(sandbox.path("known.toml")).unwrap()
+}
+
+#[test]
+fn only_new_faults_fail() {
+    let sandbox = Sandbox::new();
+    diff(&sandbox, &OLD_FAULT, WRITE).exits(0).says("entries added to known.toml: 1");
+    diff(&sandbox, &OLD_FAULT, &format!("{WRITE} {READ}")).exits(0).says("entries added to known.toml: 0");
+    assert_eq!(text(&sandbox), format!("format = 1\n{ENTRY}"));
+    diff(&sandbox, &OLD_FAULT, READ).exits(0).says("0 failed, 1 known");
+    diff(&sandbox, &[("f", "i64 f32")], READ).exits(1).says("1 failed");
+    diff(&sandbox, &[("f", "i64 i32"), ("g", "i64 i32")], READ).exits(1).says("1 failed, 1 known");
+}
+
+#[test]
+fn an_entry_is_stale_when_its_fault_or_its_subject_is_gone() {
+    let sandbox = Sandbox::with("known.toml", ENTRY);
+    for imports in [[("f", "i32 i32")], [("g", "i32 i32")]] {
+        diff(&sandbox, &imports, READ).exits(1).says("for `f` under `link-signature` no longer happens");
+        diff(&sandbox, &imports, WRITE).exits(0).says("1 stale");
+    }
+    assert_eq!(text(&sandbox), ENTRY);
+    // One subject is skipped, and the other's rule is not one of this command.
+    sandbox
+        .write("known.toml", ENTRY.replace("\"f\"", "'h'") + &ENTRY.replace("link-signature", "bool-range"));
+    diff(&sandbox, &[("f", "i32 i32"), ("h", "")], READ).exits(0);
+}
+
+#[test]
+fn all_that_the_file_has_is_kept() {
+    let old =
+        "\u{feff}# Mine.\r\n[[divergence]]\r\nkind = 'signature' # old\r\nsubject = 'g'\r\nreason = 'é'";
+    let sandbox = Sandbox::new();
+    let real = sandbox.write("elsewhere/real.toml", old);
+    fs::set_permissions(&real, fs::Permissions::from_mode(0o640)).unwrap();
+    symlink(&real, sandbox.path("known.toml")).unwrap();
+    diff(&sandbox, &[("f", "i64 i32"), ("g", "")], WRITE).exits(0);
+    assert_eq!(fs::read_to_string(&real).unwrap(), format!("{old}\r\n{}", ENTRY.replace('\n', "\r\n")));
+    assert_eq!(real.metadata().unwrap().permissions().mode() & 0o777, 0o640);
+    assert_eq!(fs::read_dir(sandbox.path("elsewhere")).unwrap().count(), 1);
+}
+
+#[test]
+fn any_name_can_be_recorded() {
+    let (sandbox, imports) = (Sandbox::new(), [("é\\\"\\n'", "")]);
+    diff(&sandbox, &imports, WRITE).exits(0);
+    diff(&sandbox, &imports, READ).exits(0).says("1 known");
+}
+
+#[rstest]
+#[case("[[divergence]\n", "known.toml:1:")]
+#[case("[package]\nname = 'mine'\n", "unknown field `package`")]
+#[case("format = 2\n", "format 2")]
+#[case("divergence = []\n", "as `[[divergence]]` tables")]
+fn a_file_that_cannot_take_entries_is_left_alone(#[case] old: &str, #[case] words: &str) {
+    let sandbox = Sandbox::with("known.toml", old);
+    diff(&sandbox, &OLD_FAULT, WRITE).exits(2).says(words);
+    assert_eq!(text(&sandbox), old);
+}
+
+#[test]
+fn nothing_is_written_by_a_run_that_cannot_be_made() {
+    let sandbox = Sandbox::with("folder/file", "");
+    diff(&sandbox, &OLD_FAULT, "--write-known folder").exits(2).says("not a regular file");
+    diff(&sandbox, &OLD_FAULT, "--write-known absent/known.toml").exits(2).says("cannot write to");
+    diff(&sandbox, &OLD_FAULT, &format!("absent.o {WRITE}")).exits(2);
+    assert!(!sandbox.path("known.toml").exists());
+}
+
+#[test]
+fn entries_survive_a_new_version_but_excuse_no_other_argument() {
+    let sandbox = Sandbox::new();
+    let check = |version: &str, [header, params]: [&str; 2], flags: &str| {
+        let (api, ffi) = (format!("lib-{version}/api.h"), format!("lib-{version}/ffi.rs"));
+        sandbox.write(&api, header);
+        sandbox.write(
+            &ffi,
+            format!("extern \"C\" {{ fn f({params}); }}\nconst _: () = assert!(size_of::<usize>() == 8);"),
+        );
+        sandbox.json(&Vec::from_iter(format!("check {api} --bindings {ffi} --opt 0 {flags}").split(' ')))
+    };
+    check("1.0", ["void f(long *count, int flags);", "count: *mut i64, flags: i32"], WRITE).exits(0);
+    let moved = "\n\nvoid added(void);\nvoid f(long *renamed, int flags);";
+    check("1.1", [moved, "renamed: *mut i64, flags: i32"], READ).exits(0);
+
+    let findings = check("1.2", [moved, "renamed: *mut i64, flags: i64"], READ).exits(1).findings();
+    assert!(findings.iter().any(|it| it["known"] == true));
+    for finding in findings {
+        assert_eq!(
+            finding["path"],
+            if finding["known"] == true { "argument 0, target" } else { "argument 1" }
+        );
+    }
+}
+
+#[test]
+fn an_entry_for_a_callback_excuses_no_other_in_its_struct() {
+    let header = "struct Ops { void (*read)(int); int (*write)(int); };\nvoid install(struct Ops *);";
+    let sandbox = Sandbox::with("api.h", header);
+    let check = |written: &str, flags: &str| {
+        let fields = format!("read: extern \"C\" fn(i64), write: extern \"C\" fn({written}) -> i32");
+        let function = "extern \"C\" { fn install(ops: *mut Ops); }";
+        sandbox.write("ffi.rs", format!("#[repr(C)] pub struct Ops {{ {fields} }}\n{function}"));
+        sandbox.run(&Vec::from_iter(format!("check api.h --bindings ffi.rs --opt 0 {flags}").split(' ')))
+    };
+    check("i32", WRITE).exits(0);
+    check("i64", READ).exits(1).says("at argument 0, target, struct Ops, field write, callback, argument 0");
+}
+
+#[test]
+fn an_entry_for_a_string_excuses_no_other_argument() {
+    let sandbox = Sandbox::new();
+    let encode = |second: &str, flags: &str| {
+        sandbox.write("cases.rs", format!("extern \"managed\" {{ fn f(a: Simd<i32, 2>, b: {second}); }}"));
+        sandbox.run(&Vec::from_iter(format!("encode cases.rs {flags}").split(' ')))
+    };
+    encode("i32", WRITE).exits(0);
+    encode("i32", READ).exits(0);
+    encode("Simd<i32, 2>", "--known known.toml").exits(1);
+}

@@ -1,0 +1,4 @@
+unsafe extern "C" {
+    fn odd_is_ready() -> bool;
+    fn ok_is_ready() -> bool;
+}

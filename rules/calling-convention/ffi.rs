@@ -1,0 +1,4 @@
+unsafe extern "C" {
+    fn bad_on_exit(hook: fn(i32));
+    fn ok_on_exit(hook: extern "C" fn(i32));
+}

@@ -1,0 +1,2 @@
+void odd_send(const void *bytes);
+void ok_send(const void *bytes);

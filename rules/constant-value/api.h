@@ -1,0 +1,2 @@
+#define bad_WORD sizeof(long)
+#define ok_WORD sizeof(long)

@@ -1,0 +1,2 @@
+void bad_shift(signed char by);
+void ok_shift(signed char by);

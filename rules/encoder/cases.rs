@@ -1,0 +1,3 @@
+extern "managed" {
+    fn bad_scale(by: f64);
+}

@@ -1,0 +1,2 @@
+struct Size { int width, height; };
+void bad_resize(struct Size *size);

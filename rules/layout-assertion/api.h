@@ -1,0 +1,2 @@
+struct Word { long value; };
+void ok_read(struct Word *word);

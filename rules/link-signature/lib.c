@@ -1,0 +1,1 @@
+int bad_area(long long side) { return side * side; }

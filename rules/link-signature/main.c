@@ -1,0 +1,2 @@
+int bad_area(int side);
+int run(void) { return bad_area(2); }

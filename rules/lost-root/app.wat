@@ -1,0 +1,15 @@
+(module
+  (memory 1)
+  (global $next (mut i32) (i32.const 1024))
+  (global $newest (mut i32) (i32.const 0))
+  (func $alloc (param $size i32) (result i32)
+    (global.set $newest (global.get $next))
+    (global.set $next (i32.add (global.get $next) (local.get $size)))
+    (global.get $newest))
+  (func $free (param i32))
+  ;; It sees no roots.
+  (func $collect (call $free (global.get $newest)))
+  (func $bad_main (export "bad_main") (result i32) (local $first i32)
+    (local.set $first (call $alloc (i32.const 8)))
+    (drop (call $alloc (i32.const 8)))
+    (i32.load (local.get $first))))

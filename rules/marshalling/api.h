@@ -1,0 +1,2 @@
+struct Point { int x, y; };
+void bad_move(struct Point point);

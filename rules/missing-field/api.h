@@ -1,0 +1,2 @@
+struct Options { char level, flags; int size; };
+void bad_open(struct Options *options);

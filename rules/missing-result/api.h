@@ -1,0 +1,2 @@
+int bad_flush(int file);
+int ok_flush(int file);

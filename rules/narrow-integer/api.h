@@ -1,0 +1,2 @@
+void odd_listen(int port);
+void ok_listen(int port);

@@ -1,0 +1,4 @@
+unsafe extern "C" {
+    fn odd_listen(port: u16);
+    fn ok_listen(port: i32);
+}

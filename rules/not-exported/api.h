@@ -1,0 +1,2 @@
+void odd_tick(void);
+void ok_tick(void);

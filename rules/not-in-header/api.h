@@ -1,0 +1,4 @@
+#ifdef WITH_THREADS
+void odd_spawn(void);
+#endif
+void ok_start(void);

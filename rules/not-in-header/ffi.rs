@@ -1,0 +1,4 @@
+unsafe extern "C" {
+    fn odd_spawn();
+    fn ok_start();
+}

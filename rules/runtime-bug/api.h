@@ -1,0 +1,2 @@
+void odd_set(unsigned long long flags);
+void ok_set(unsigned long long flags);

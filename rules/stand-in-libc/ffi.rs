@@ -1,0 +1,3 @@
+unsafe extern "C" {
+    fn odd_elapsed(ticks: *mut i32);
+}

@@ -1,0 +1,2 @@
+struct Header { int length; char tag; };
+struct Header bad_header(void);

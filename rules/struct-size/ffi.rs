@@ -1,0 +1,5 @@
+#[repr(C, packed)] pub struct Header { length: i32, tag: i8 }
+
+unsafe extern "C" {
+    fn bad_header() -> Header;
+}

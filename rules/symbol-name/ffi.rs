@@ -1,0 +1,4 @@
+unsafe extern "C" {
+    fn odd_open();
+    fn ok_start();
+}

@@ -1,0 +1,2 @@
+void bad_read(float *out);
+void ok_read(float *out);

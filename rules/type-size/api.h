@@ -1,0 +1,2 @@
+void bad_seek(long offset);
+void ok_seek(long offset);

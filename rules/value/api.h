@@ -1,0 +1,2 @@
+union Word { int whole; float real; };
+void bad_set(union Word word);

@@ -1,0 +1,2 @@
+int bad_control(int request, ...);
+int ok_control(int request, ...);

@@ -1,0 +1,1 @@
+void odd_hook(double code) {}

@@ -1,0 +1,2 @@
+void odd_print(const char *text);
+void ok_print(const char *text);
