@@ -60,7 +60,7 @@ fn junit_has_a_case_for_each_subject() {
     assert!(["<failure", "ffi.rs:1:18", "argument 0: sent"].iter().all(|part| word.contains(part)), "{word}");
     assert!(between(&xml, r#"<testcase name="Loose""#, "</testcase>").contains("<skipped"));
     let tags = Vec::from_iter(xml.split("<test").skip(1).map(|rest| rest.split('>').next().unwrap()));
-    assert_eq!(tags.iter().map(|tag| tag.contains(r#" time="0""#)).collect::<Vec<_>>(), [true; 5], "{xml}");
+    assert_eq!(tags.iter().map(|tag| tag.contains(r#" time="0""#)).collect::<Vec<_>>(), [true; 6], "{xml}");
 
     let excused =
         check(&sandbox, "junit", &["ffi.rs", "--known", KNOWN]).exits(0).says("known: rustc passes");

@@ -48,10 +48,10 @@ fn every_format_names_the_rule_and_the_path(
     #[values("human", "json", "junit", "html", "github")] format: &str,
 ) {
     let run = diff(&modules(), &format!("--format {format}")).exits(1);
-    run.says("link-signature").says("indirect-call").says(if format == "json" {
-        "\"parameter 0\""
-    } else {
-        ", at parameter 0"
+    run.says("link-signature").says("indirect-call").says(match format {
+        "json" => "\"path\": \"parameter 0\"",
+        "html" => ", path <code>parameter 0</code>",
+        _ => ", path `parameter 0`",
     });
 }
 
@@ -111,7 +111,7 @@ fn the_manifest_sets_levels_and_the_command_line_wins() {
     // The file that the manifest names does not exist until now.
     check(&["--write-known", "./known.toml"]).exits(0).says("1 allowed (type-size)");
     assert_eq!(fs::read_to_string(sandbox.path("known.toml")).unwrap(), "format = 1\n");
-    check(&["--deny", "type-size"]).exits(1).says("rule `type-size`, at argument 0, target");
+    check(&["--deny", "type-size"]).exits(1).says("rule `type-size`, path `argument 0, target`");
 
     sandbox.write("Cargo.toml", format!("{package}type-sise = 'allow'"));
     check(&[]).exits(2).says("the nearest is `type-size`").says("Cargo.toml:10:1");

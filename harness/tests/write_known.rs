@@ -41,6 +41,19 @@ fn only_new_faults_fail() {
 }
 
 #[test]
+fn a_finding_in_two_values_takes_an_entry_for_each() {
+    let (sandbox, both) = (Sandbox::with("known.toml", ENTRY), [("f", "i64 f32")]);
+    diff(&sandbox, &both, READ).exits(1).says("1 failed, 0 known, 0 skipped\n");
+    diff(&sandbox, &both, WRITE).exits(0).says("entries added to known.toml: 1");
+    assert_eq!(text(&sandbox), ENTRY.to_owned() + &ENTRY.replace("parameter 0", "parameter 1"));
+    // To mend one of them raises no new finding.
+    diff(&sandbox, &[("f", "i32 f32")], "--known known.toml").exits(0).says("1 known, 0 skipped, 1 stale");
+
+    sandbox.write("known.toml", ENTRY.replace("parameter 0", "parameter 0; parameter 1"));
+    diff(&sandbox, &both, READ).exits(0);
+}
+
+#[test]
 fn an_entry_is_stale_when_its_fault_or_its_subject_is_gone() {
     let sandbox = Sandbox::with("known.toml", ENTRY);
     for imports in [[("f", "i32 i32")], [("g", "i32 i32")]] {
@@ -132,7 +145,7 @@ fn an_entry_for_a_callback_excuses_no_other_in_its_struct() {
         sandbox.run(&Vec::from_iter(format!("check api.h --bindings ffi.rs --opt 0 {flags}").split(' ')))
     };
     check("i32", WRITE).exits(0);
-    check("i64", READ).exits(1).says("at argument 0, target, struct Ops, field write, callback, argument 0");
+    check("i64", READ).exits(1).says("`argument 0, target, struct Ops, field write, callback, argument 0`");
 }
 
 #[test]

@@ -26,13 +26,17 @@ pub use rule::{Definition, Group, Level, Levels, Rule};
 pub use sides::{Side, Sides};
 pub use tool::Tool;
 
+/// One call may go wrong in several values, each of which has a path.
+pub const PATH_SEPARATOR: &str = "; ";
+
 /// One mismatch, or one warning.
 #[derive(Clone, Debug)]
 pub struct Finding {
     /// The declared function's name, or the type's name for standard arrangements.
     pub subject: String,
     pub rule: Rule,
-    /// Where in the subject the fault lies, such as "argument 1, target, struct S, field x". It may be empty.
+    /// Where in the subject the fault lies, such as "argument 1, target, struct S, field x". It may be empty,
+    /// or hold several paths with [`PATH_SEPARATOR`] between them.
     pub path: String,
     pub kind: Kind,
     /// One line, such as "`Word` is corrupted in a call from rustc 1.96.0 to clang 22.1.8".
@@ -136,6 +140,11 @@ impl Finding {
             byte_map: None,
             reproducer: None,
         }
+    }
+
+    /// At least one, which may be empty.
+    pub fn paths(&self) -> impl Iterator<Item = &str> {
+        self.path.split(PATH_SEPARATOR)
     }
 }
 

@@ -16,7 +16,7 @@ use semver::{Version, VersionReq};
 pub use policy::Policy;
 pub use verdict::{EntryId, Judged, NOTHING_CHECKED, Report, Summary};
 
-use crate::finding::{Kind, Rule, Tool};
+use crate::finding::{Kind, PATH_SEPARATOR, Rule, Tool};
 use crate::model::{Location, Origin, Result, Source};
 use rules::ShapeRule;
 
@@ -95,6 +95,10 @@ fn stable_subject(rule: Rule, subject: &str) -> &str {
 impl Divergence {
     fn is_about(&self, rule: Rule, kind: Kind) -> bool {
         (self.kinds.is_empty() || self.kinds.contains(&kind)) && self.rule.is_none_or(|own| own == rule)
+    }
+
+    fn has_path(&self, path: &str) -> bool {
+        self.path.as_ref().is_none_or(|own| own.split(PATH_SEPARATOR).any(|it| it == path))
     }
 
     /// A built-in entry does not excuse a finding in a user's own file: there the fault breaks a real program.

@@ -26,7 +26,8 @@ impl Policy {
         let mut outcome = suite(&known)?;
         if let Some(path) = &self.write_known {
             let is_allowed = |rule| self.levels.get(&rule) == Some(&Level::Allow);
-            let added = record::append(path, known.unexcused(&outcome).filter(|it| !is_allowed(it.rule)))?;
+            let faults = known.unrecorded(&outcome).into_iter().filter(|(it, _)| !is_allowed(it.rule));
+            let added = record::append(path, faults)?;
             outcome.remarks.push(format!("entries added to {}: {added}", path.display()));
             if !self.known.iter().any(|other| same_file::is_same_file(other, path).unwrap_or(false)) {
                 outcome

@@ -35,10 +35,10 @@ pub fn destination(path: &Path) -> Result<PathBuf> {
     }
 }
 
-/// Returns how many entries were added.
-pub fn append<'a>(path: &Path, findings: impl Iterator<Item = &'a Finding>) -> Result<usize> {
+/// Takes findings, each with one of its paths, and returns how many entries were added.
+pub fn append<'a>(path: &Path, faults: impl Iterator<Item = (&'a Finding, &'a str)>) -> Result<usize> {
     let entries = BTreeSet::from_iter(
-        findings.map(|it| (stable_subject(it.rule, &it.subject), it.rule.definition().id, it.path.as_str())),
+        faults.map(|(it, place)| (stable_subject(it.rule, &it.subject), it.rule.definition().id, place)),
     );
     let real = destination(path)?;
     let mut text = match fs::read_to_string(&real) {

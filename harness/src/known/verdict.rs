@@ -4,7 +4,7 @@
 //! and its reason is then shown. One call may take several entries to explain. An entry also
 //! *excuses* the finding, unless the entry is built in and the finding lies in a user's file. An
 //! entry that met no finding is *stale* if the run tried a function whose finding it would have excused.
-//! One with a rule is stale when its subject is gone, too.
+//! One with a rule is stale when its subject is gone, too. Entries with paths match only if they have all of the finding's.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
@@ -182,12 +182,19 @@ fn mistaken_for_a_kind(rule: Rule, findings: &[Judged]) -> Option<String> {
 }
 
 impl Known {
-    pub(super) fn unexcused<'a>(&'a self, outcome: &'a Outcome) -> impl Iterator<Item = &'a Finding> {
-        let entries = self.matching_entries(&outcome.findings, outcome.target.unwrap_or(Target::WASM32));
-        outcome.findings.iter().zip(entries).filter_map(|(finding, entry)| {
+    /// The findings that are not excused, each with every path of it that has no entry yet.
+    pub(super) fn unrecorded<'a>(&self, outcome: &'a Outcome) -> Vec<(&'a Finding, &'a str)> {
+        let mut matcher = KnownMatcher::new(self, outcome.target.unwrap_or(Target::WASM32));
+        let mut unrecorded = Vec::new();
+        for finding in &outcome.findings {
             let excuses = |EntryId(index)| self.entries[index].may_excuse(finding.location.as_ref());
-            (!entry.is_some_and(excuses)).then_some(finding)
-        })
+            if !matcher.best_match(finding).is_some_and(excuses) {
+                let candidates = matcher.candidates(finding);
+                let paths = finding.paths().filter(|path| !matcher.is_recorded(path, &candidates));
+                unrecorded.extend(paths.map(|path| (finding, path)));
+            }
+        }
+        unrecorded
     }
 
     /// For each finding, the entry that excuses it, or else the first that matches.
@@ -228,11 +235,11 @@ impl<'a> KnownMatcher<'a> {
         Judged { level: finding.kind.default_level(), finding, entry, excused }
     }
 
-    fn best_match(&mut self, finding: &Finding) -> Option<EntryId> {
-        let entries = self.entries;
+    /// The entries that are about the finding, or about one of its paths.
+    fn candidates(&mut self, finding: &Finding) -> Vec<usize> {
         let applies = |entry: &Divergence| {
             entry.is_about(finding.rule, finding.kind)
-                && entry.path.as_ref().is_none_or(|path| *path == finding.path)
+                && finding.paths().any(|path| entry.has_path(path))
                 && entry.involves(&finding.tools)
         };
         let mut all = self.covering(&finding.subject, finding.call.as_ref(), applies);
@@ -240,7 +247,20 @@ impl<'a> KnownMatcher<'a> {
         if stable != finding.subject {
             all.extend(self.covering(stable, None, |entry| entry.rule.is_some() && applies(entry)));
         }
+        all
+    }
+
+    fn is_recorded(&self, path: &str, candidates: &[usize]) -> bool {
+        let mut entries = candidates.iter().map(|&index| &self.entries[index]);
+        entries.any(|entry| entry.path.is_some() && entry.has_path(path))
+    }
+
+    fn best_match(&mut self, finding: &Finding) -> Option<EntryId> {
+        let (entries, mut all) = (self.entries, self.candidates(finding));
         all.iter().for_each(|&index| self.matched[index] = true);
+        if !finding.paths().all(|path| self.is_recorded(path, &all)) {
+            all.retain(|&index| entries[index].path.is_none());
+        }
         let may_excuse = |index: &usize| entries[*index].may_excuse(finding.location.as_ref());
         let (excusing, others): (Vec<_>, Vec<_>) = all.iter().copied().partition(may_excuse);
         let fault = (finding.kind, &self.without_known_layouts(finding)[..]);

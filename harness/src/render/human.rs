@@ -239,9 +239,9 @@ fn failure<'a>(group: &Group<'a, Judged>, denies_warnings: bool) -> Diagnostic<'
     }
 }
 
-/// Such as "rule `type-size`, at argument 1, target".
+/// Such as "rule `type-size`, path `argument 1, target`".
 pub fn rule_and_path(Finding { rule, path, .. }: &Finding) -> String {
-    if path.is_empty() { format!("rule `{rule}`") } else { format!("rule `{rule}`, at {path}") }
+    if path.is_empty() { format!("rule `{rule}`") } else { format!("rule `{rule}`, path `{path}`") }
 }
 
 /// Such as "`A`, `B` and 7 more", each name once.

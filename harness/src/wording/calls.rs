@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Reached, Topic, place};
+use super::{Reached, Topic, paths, place};
 use crate::call::{Convention, Disagreement, Failure, Mismatch, Passing, SplitVectors, Symptom};
 use crate::finding::{ByteMap, Finding, Path, Rule, SeenIn, Tool};
 use crate::model::{Layout, Measures, Parts, ValueType};
@@ -27,15 +27,16 @@ pub fn of_failure(topic: &Topic, failure: &Failure) -> Finding {
         Symptom::Trap(_) => (Rule::Trap, in_call("traps in")),
     };
     let roles = failure.roles.iter().filter(|_| !matches!(topic.reaches, Some(Reached::Bitfield(_))));
-    let within = failure.call.arrangement.iter().map(ToString::to_string).chain(roles.map(key));
+    let whole = topic.finding(rule, message, failure.call.arrangement.map(|it| it.to_string()));
     let seen = [(SeenIn::Import, import), (SeenIn::Export, export)];
     let mut finding = Finding {
+        path: paths::of_values(&whole.path, roles.map(key)),
         call: Some(failure.call.clone()),
         blame: failure.blame.clone(),
         tools: failure.tools.to_vec(),
         opt: Some(failure.opt),
         wasm_types: seen.into_iter().filter_map(|(seen_in, ty)| Some((seen_in, ty.clone()?))).collect(),
-        ..topic.finding(rule, message, within)
+        ..whole
     };
 
     let passing = passing(failure);

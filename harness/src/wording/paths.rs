@@ -1,6 +1,6 @@
 //! A path, for people and for files of known divergences.
 
-use crate::finding::{Blame, Call, Path, Step};
+use crate::finding::{Blame, Call, PATH_SEPARATOR, Path, Step};
 
 /// From the inside out, such as "the target of argument 0 (`out`)".
 pub fn place(path: &Path) -> String {
@@ -48,19 +48,30 @@ pub fn keys(path: &Path) -> impl Iterator<Item = String> {
     })
 }
 
-/// The positions at which two wasm types differ, such as "parameter 1, result 0".
+/// A path for each of the values, within `outer`.
+pub fn of_values(outer: &str, values: impl IntoIterator<Item = String>) -> String {
+    let within = |value: String| if outer.is_empty() { value } else { format!("{outer}, {value}") };
+    let paths = Vec::from_iter(values.into_iter().map(within));
+    if paths.is_empty() { outer.to_owned() } else { paths.join(PATH_SEPARATOR) }
+}
+
+/// The positions at which two wasm types differ, such as "parameter 1; result 0".
 pub fn wasm_positions<T: PartialEq>(params: [&[T]; 2], results: [&[T]; 2]) -> String {
+    differing_positions(params, results).join(PATH_SEPARATOR)
+}
+
+fn differing_positions<T: PartialEq>(params: [&[T]; 2], results: [&[T]; 2]) -> Vec<String> {
     let mut keys = Vec::new();
     for (noun, [one, other]) in [("parameter", params), ("result", results)] {
         let differing = (0..one.len().max(other.len())).filter(|&index| one.get(index) != other.get(index));
         keys.extend(differing.map(|index| format!("{noun} {index}")));
     }
-    keys.join(", ")
+    keys
 }
 
 /// The path of a fault of which only the blamed values are known.
 pub fn of_blame(call: &Call, blame: &[Blame]) -> String {
-    let mut keys = Vec::from_iter(call.arrangement.map(|it| it.to_string()));
+    let mut keys = Vec::new();
     let value = |&index: &usize| {
         if index < call.signature.params.len() { format!("argument {index}") } else { "result".to_owned() }
     };
@@ -68,11 +79,11 @@ pub fn of_blame(call: &Call, blame: &[Blame]) -> String {
         match blame {
             Blame::OneOf(values) => keys.extend(values.iter().map(value)),
             Blame::Difference([a, b]) => {
-                keys.push(wasm_positions([&a.params[..], &b.params], [&a.results[..], &b.results]))
+                keys.extend(differing_positions([&a.params[..], &b.params], [&a.results[..], &b.results]))
             }
             Blame::NoString => {}
         }
     }
     keys.dedup();
-    keys.join(", ")
+    of_values(&call.arrangement.map(|it| it.to_string()).unwrap_or_default(), keys)
 }
