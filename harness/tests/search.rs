@@ -106,7 +106,8 @@ fn a_time_out_while_shrinking_loses_no_finding() {
 
 #[test]
 fn skipped_shapes_are_counted_and_not_quoted() {
-    let run = Sandbox::new().run(&["search", "--count", "30", "--opt", "0"]).exits(0).says(" shapes: ");
+    let run = Sandbox::new().run(&["search", "--count", "30", "--opt", "0"]).exits(0);
+    assert!(run.stdout.contains(" shape: ") || run.stdout.contains(" shapes: "), "{run:?}");
     assert!(!run.stdout.contains("shapes`") && !run.stdout.contains("shape`"), "{run:?}");
 }
 
