@@ -33,10 +33,10 @@ fn every_reproducer_of_the_sample_shows_its_fault() {
 }
 
 #[rstest]
-#[case::extension("a.hpp", &[])]
-#[case::flag("a.h", &["--", "-x", "c++"])]
-#[case::contents("a.h", &[])]
-fn cpp_is_refused(#[case] name: &str, #[case] flags: &[&str]) {
-    let sandbox = Sandbox::with(name, "namespace n { int f(int &a); }\n");
-    sandbox.run(&[&["check", name], flags].concat()).exits(2).says("is C++, which cannot be checked yet");
+#[case::keyword("namespace n { int f(int &a); }\n")]
+#[case::include("#include <cstdint>\nint f(std::int32_t a);\n")]
+fn cpp_in_a_c_header_is_refused_with_the_flag_that_reads_it(#[case] text: &str) {
+    let sandbox = Sandbox::with("a.h", text);
+    sandbox.run(&["check", "a.h"]).exits(2).says("add `-- -x c++`");
+    assert_eq!(sandbox.json(&["check", "a.h", "--opt", "0", "--", "-std=c++17"]).exits(0).coverage(), (1, 1));
 }

@@ -80,3 +80,22 @@ fn a_real_header_goes_through_whole(#[case] path: &str, #[case] functions: u64) 
     let run = check(&Sandbox::new(), &[path, "--deny-warnings"]).exits(0);
     assert_eq!((run.coverage(), run.skips()), ((functions, functions), vec![]));
 }
+
+/// The counts are those of Debian 12's Dear ImGui 1.86 and TinyXML-2 9.0.
+#[rstest]
+#[case::imgui("/usr/include/imgui/imgui.h", 519, 3, &["ImGui_TableGetSortSpecs: value"])]
+#[case::tinyxml2("/usr/include/tinyxml2.h", 179, 6, &[])]
+#[ignore = "needs libimgui-dev and libtinyxml2-dev"]
+fn a_real_cpp_header_has_only_bindgens_faults(
+    #[case] path: &str,
+    #[case] functions: u64,
+    #[case] destructors: usize,
+    #[case] others: &[&str],
+) {
+    let run = check(&Sandbox::new(), &[path, "--", "-x", "c++"]).exits(1);
+    let (of_destructors, rest): (Vec<_>, Vec<_>) =
+        run.verdicts().into_iter().partition(|it| it.ends_with("_destructor: signature"));
+    assert_eq!((run.coverage(), of_destructors.len()), ((functions, functions), destructors));
+    assert_eq!(rest, others);
+    assert!(run.subjects("warnings").is_empty());
+}

@@ -52,15 +52,15 @@ const ON_EMSCRIPTEN: [&str; 4] = ["--bindings", "ffi.rs", "--target", EMSCRIPTEN
 #[case(THREADS, "wasm32-wasi-threads")]
 fn a_wasi_target_has_its_own_headers_or_else_wasip1s_stand_in(#[case] target: &str, #[case] folder: &str) {
     let sandbox = Sandbox::with_declarations("libc_refusing");
-    sandbox.write("api.h", include_str!("inputs/wasi_version.h"));
-    sandbox.write("ffi.rs", "extern { fn f(port: i64); }");
+    sandbox.write("api.h", [include_str!("inputs/wasi_version.h"), "void g(void);"].concat());
+    sandbox.write("ffi.rs", "extern { fn f(port: i64); fn g(); }");
     let check = || {
         let args = ["check", "api.h", "--opt", "0", "--bindings", "ffi.rs", "--target", target];
         Run::of(command(&sandbox, &args).env("WASI_SYSROOT", sandbox.path("sys root")))
     };
     assert_eq!(check().exits(0).says(&format!("stand in for those of {target}")).subjects("warnings"), ["f"]);
 
-    sandbox.write("api.h", "#include <port.h>\nvoid f(port_t port);");
+    sandbox.write("api.h", "#include <port.h>\nvoid f(port_t port), g(void);");
     let own = format!("sys root/include/{folder}/port.h");
     sandbox.write(&own, "typedef long long port_t;");
     let run = check().exits(0);

@@ -27,8 +27,16 @@ pub fn read_paths(paths: &[PathBuf], target: Target, view: View) -> Result<Cases
     Ok(all)
 }
 
+/// That of C, and those of C++.
+pub const HEADER_EXTENSIONS: [&str; 5] = ["h", "hpp", "hh", "hxx", "h++"];
+
 pub fn is_header(path: &Path) -> bool {
-    has_extension(path, "h")
+    has_extension(path, "h") || is_cpp_header(path)
+}
+
+/// A source file of C++ is read as a header would be.
+pub fn is_cpp_header(path: &Path) -> bool {
+    HEADER_EXTENSIONS[1..].iter().chain(&["cpp", "cc", "cxx", "c++"]).any(|it| has_extension(path, it))
 }
 
 fn has_extension(path: &Path, wanted: &str) -> bool {

@@ -17,7 +17,7 @@ use crate::toolset::{Settings, Toolset};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A Cargo.toml, C headers, case files, or folders of them [default: the built-in cases]
+    /// A Cargo.toml, C or C++ headers, case files, or folders of them [default: the built-in cases]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]

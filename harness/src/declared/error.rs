@@ -21,9 +21,7 @@ pub enum DeclaredError {
     Unreadable { path: PathBuf, error: std::io::Error },
     #[error("{} is past the limit of {} MiB for a header, with all that it includes", path.display(), limit >> 20)]
     TooLarge { path: PathBuf, limit: u64 },
-    #[error(
-        "{0} is C++, which cannot be checked yet; check a C header that has its `extern \"C\"` functions"
-    )]
+    #[error("{0} does not compile as C, and looks like C++; to read it as that, add `-- -x c++`")]
     Cpp(String),
     /// The compiler's message starts with the location, where it gave one.
     #[error("{tool} does not compile {name}\n{message}")]

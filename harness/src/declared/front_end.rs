@@ -193,6 +193,8 @@ pub struct ProbeRequest<'a> {
     pub item: usize,
     pub probed: &'a Probed,
     pub function: &'a Function,
+    /// The positions of C's empty parameters, if the bindings leave those out.
+    pub omitted: &'a [usize],
 }
 
 #[derive(Clone, Debug)]

@@ -23,6 +23,8 @@ pub struct Node {
     pub kind: Kind,
     /// Whether it comes from a libc that only stands in for the target's.
     pub is_stand_in: bool,
+    /// Whether C++ forbids a copy of its bytes, as it does where there is a destructor.
+    pub is_passed_by_address: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -128,7 +130,15 @@ impl TypeId {
 
 impl Node {
     pub fn new(kind: Kind, size: u64) -> Node {
-        Node { name: String::new(), spelling: None, size, align: None, kind, is_stand_in: false }
+        Node {
+            name: String::new(),
+            spelling: None,
+            size,
+            align: None,
+            kind,
+            is_stand_in: false,
+            is_passed_by_address: false,
+        }
     }
 }
 
@@ -232,6 +242,11 @@ impl<'a> Ty<'a> {
     pub fn is_empty(self) -> bool {
         let is_flexible = |ty: Ty| ty.element().is_some_and(|element| element.size() > 1);
         self.size() == 0 && !is_flexible(self)
+    }
+
+    /// Whether it is a class of C++'s that has a byte only so that it has an address. A call passes nothing for it.
+    pub fn is_empty_class(self) -> bool {
+        self.is_record() && self.size() > 0 && self.members().is_empty() && !self.node().is_passed_by_address
     }
 
     /// Its members, with those of its anonymous members in their place.

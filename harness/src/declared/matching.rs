@@ -95,17 +95,27 @@ struct Index<'a> {
 impl<'a> Index<'a> {
     fn new(items: &'a [Item], author: Author) -> Index<'a> {
         let (mut linked, mut imports, mut constants) = (HashMap::new(), HashMap::new(), HashMap::new());
+        let mut aliases = HashMap::<_, BTreeSet<usize>>::new();
         let is_visible = |item: &Item| {
             item.scope == Scope::Declared || (item.scope == Scope::System && author == Author::User)
         };
         for (position, item) in items.iter().enumerate().filter(|(_, item)| is_visible(item)) {
             if item.is_constant() {
                 constants.insert(item.name.as_str(), position);
+                for alias in item.symbols.iter().filter(|alias| **alias != item.name) {
+                    aliases.entry(alias.as_str()).or_default().insert(position);
+                }
             } else {
                 linked.entry(item.name.as_str()).or_insert(position);
                 linked.extend(item.symbols.iter().map(|symbol| (symbol.as_str(), position)));
                 imports
                     .extend(item.import.iter().map(|it| ((it.module.as_str(), it.name.as_str()), position)));
+            }
+        }
+        // Without their namespaces, two constants of C++'s may have one name.
+        for (alias, positions) in aliases.into_iter().filter(|(_, positions)| positions.len() == 1) {
+            for position in positions {
+                constants.entry(alias).or_insert(position);
             }
         }
         Index { items, linked, imports, constants }

@@ -9,7 +9,9 @@ use super::layouts::LayoutConverter;
 use super::sides::{Matched, Surveyed};
 use crate::finding::{self, Side, Sides};
 use crate::model::limits::{Limit, MAX_VALUE};
-use crate::model::{Layout, Location, Origin, Parts, Scalar, Shape, Signature, Source, Subject, Type};
+use crate::model::{
+    Layout, Location, Origin, Parts, Pointer, Scalar, Shape, Signature, Source, Subject, Type,
+};
 use crate::probe::{Function, Place, Role};
 
 pub struct Plan<'a> {
@@ -18,6 +20,7 @@ pub struct Plan<'a> {
     probed: Sides<Probed>,
     /// As each side declares it.
     pub functions: Sides<Function>,
+    omitted: Vec<usize>,
     /// With the values that both sides allow.
     pub shared: Function,
     /// Set where an integer widens on its way, so that only the real caller can make the call.
@@ -65,6 +68,16 @@ impl Planner {
                 values.bindings.iter_mut().enumerate().filter(|(_, (role, _))| *role != Role::Result);
             params.for_each(|(n, (role, _))| *role = Role::Argument(n));
         }
+        for &position in &call.addressed {
+            values.reference[position].1 = self.layouts.reference.leaf(&Type::Pointer(Pointer::Raw));
+        }
+        // An empty class has a byte that is never passed, so bindings need not have it.
+        for (role, layout) in &values.reference {
+            let is_empty =
+                matches!(&layout.parts, Parts::Struct(fields) if fields.is_empty()) && layout.size == 1;
+            let bound = values.bindings.iter_mut().find(|it| is_empty && it.0 == *role && it.1.size == 0);
+            bound.into_iter().for_each(|it| it.1 = layout.clone());
+        }
         if let Some(side) = call.buffered {
             let result = values[side.other()].last().cloned();
             values[side].extend(result);
@@ -102,7 +115,8 @@ impl Planner {
             }
         }
         let probed = call.types.map(if call.is_callback { Probed::Callback } else { Probed::Function });
-        Ok(Plan { shared, only_caller, has_conflict, ..Plan::new(matched, probed, functions)? })
+        let omitted = call.omitted.clone();
+        Ok(Plan { omitted, shared, only_caller, has_conflict, ..Plan::new(matched, probed, functions)? })
     }
 
     pub fn bitfield<'a>(
@@ -201,6 +215,7 @@ impl<'a> Plan<'a> {
             matched,
             probed,
             functions,
+            omitted: Vec::new(),
             shared,
             only_caller: None,
             has_conflict: false,
@@ -216,7 +231,8 @@ impl<'a> Plan<'a> {
         let (item, probed, function) =
             (self.matched.positions[side], &self.probed[side], &self.functions[side]);
         let Surveyed { front_end, measured } = self.matched.sides[side];
-        front_end.write(measured, &ProbeRequest { number, item, probed, function })?.ok_or(NoProbe::Nothing)
+        let request = ProbeRequest { number, item, probed, function, omitted: &self.omitted };
+        front_end.write(measured, &request)?.ok_or(NoProbe::Nothing)
     }
 }
 

@@ -74,6 +74,8 @@ pub enum Obstacle {
     /// The reference has this calling convention.
     Convention(&'static str),
     NoPrototype,
+    /// A call passes this type of C++'s, of which no probe can make a value.
+    NotCopyable(String),
     /// A type of the bindings could not be measured, for this reason.
     Unmeasured(String),
     TooManyParts,

@@ -2,7 +2,7 @@
 
 use std::thread;
 
-use bindgen::{CodegenConfig, Formatter};
+use bindgen::Formatter;
 
 use super::Input;
 
@@ -18,11 +18,13 @@ pub fn run(input: &Input) -> Result<String, String> {
         let builder = bindgen::builder()
             .header_contents("preprocessed.h", &input.text)
             .detect_include_paths(false)
-            .clang_args(&input.flags)
+            .clang_args(input.all_flags())
             // For wasm the default is hidden, and bindgen drops hidden functions.
-            .clang_args(["-w", "-fvisibility=default"])
-            .blocklist_function("wasm_abi_.*")
-            .with_codegen_config(CodegenConfig::FUNCTIONS | CodegenConfig::TYPES | CodegenConfig::VARS)
+            .clang_arg("-fvisibility=default")
+            // bindgen's guide advises this, because it cannot follow the standard library's templates.
+            .opaque_type("std::.*")
+            .blocklist_function("std::.*")
+            .blocklist_var("std::.*")
             .layout_tests(false)
             .derive_debug(false)
             .formatter(Formatter::None);

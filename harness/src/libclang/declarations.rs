@@ -8,13 +8,15 @@ use clang::source::SourceLocation;
 use clang::{Entity, EntityKind, Linkage, PrintingPolicyFlag, Type, TypeKind};
 use serde::{Deserialize, Serialize};
 
-use super::Input;
+use super::{Input, cpp};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Declared {
-    /// Without a function's body. It may also lack attributes at either end, and the semicolon.
+    /// Without the body of a function of C's. It may also lack attributes at either end, and the semicolon.
     pub range: Range<usize>,
     pub is_function: bool,
+    /// Whether code may need it without naming it, as it does an operator.
+    pub is_used_unnamed: bool,
     /// The names that it introduces, other than tags.
     pub identifiers: Vec<String>,
     /// The names of structs, unions and enums.
@@ -25,8 +27,9 @@ pub struct Declared {
 }
 
 /// A function, a variable or a constant.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Name {
+    /// With its namespaces and classes, unless it has C's linkage.
     pub name: String,
     /// Where it stands in the text.
     pub offset: usize,
@@ -34,11 +37,24 @@ pub struct Name {
     pub is_static: bool,
     /// Whether it has a body or a value here.
     pub is_defined: bool,
-    /// What the linker knows it by, if that is not its name.
+    pub presence: Presence,
+    /// What the linker knows it by, or what bindings call a constant, where that may not be its name.
     pub symbols: Vec<String>,
+    /// What `__typeof__` must be given where the name alone may not do: a type, or a qualified name.
+    pub operand: Option<String>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+/// Whether bindings can be expected to have it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Presence {
+    Present,
+    /// An inline function of C++'s, which a library need not have a symbol for.
+    Inline,
+    /// It has a symbol, but is not meant for users.
+    Incidental,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Kind {
     Function(Function),
     Variable,
@@ -46,11 +62,11 @@ pub enum Kind {
     Enumerator,
 }
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Function {
     pub params: Vec<Param>,
-    /// Its type as source text, where its name may be overloaded.
-    pub ty: Option<String>,
+    /// Set for a constructor or a destructor. Its operand returns `this`, but the target's ABI decides that.
+    pub may_return_this: bool,
     /// Whether its type says that it never returns.
     pub is_noreturn: bool,
     pub import: Option<Import>,
@@ -72,6 +88,7 @@ pub struct Import {
 }
 
 pub struct Reader<'tu> {
+    is_cpp: bool,
     may_overload: bool,
     /// By the definition of a struct or a union.
     fields: HashMap<Entity<'tu>, u64>,
@@ -85,58 +102,87 @@ impl Name {
 
 impl<'tu> Reader<'tu> {
     pub fn new(input: &Input) -> Reader<'tu> {
-        Reader { may_overload: input.text.contains("overloadable"), fields: HashMap::new() }
+        Reader {
+            is_cpp: input.is_cpp,
+            may_overload: input.text.contains("overloadable"),
+            fields: HashMap::new(),
+        }
     }
 
     pub fn all(mut self, entities: Vec<Entity<'tu>>) -> Vec<Declared> {
-        entities.into_iter().filter_map(|entity| self.declaration(entity)).collect()
+        cpp::flattened(entities).into_iter().filter_map(|entity| self.declaration(entity)).collect()
     }
 
-    fn declaration(&mut self, entity: Entity<'tu>) -> Option<Declared> {
-        let is_function = entity.get_kind() == EntityKind::FunctionDecl;
-        let mut range = range(entity)?;
-        let last = (is_function && entity.is_definition()).then(|| entity.get_children().pop()).flatten();
-        if let Some(body) = last.filter(|it| it.get_kind() == EntityKind::CompoundStmt) {
-            range.end = offset(body.get_location());
+    pub fn declaration(&mut self, entity: Entity<'tu>) -> Option<Declared> {
+        let is_function = is_function(entity) || entity.get_kind() == EntityKind::FunctionTemplate;
+        let mut declared = Declared { range: range(entity)?, is_function, ..Declared::default() };
+        if self.is_cpp {
+            // A member is found through its class, and C++ has no namespace for tags.
+            let is_open = entity.get_kind() == EntityKind::EnumDecl || entity.is_anonymous_record_decl();
+            let members = if is_open { cpp::declarations_in(entity) } else { Vec::new() };
+            let names = [entity]
+                .into_iter()
+                .chain(members)
+                .filter(|it| !it.is_anonymous())
+                .filter_map(|it| it.get_name());
+            declared.identifiers = names.collect();
+            declared.tags = declared.identifiers.clone();
+            declared.is_used_unnamed = cpp::is_used_unnamed(entity);
+        } else if is_function && entity.is_definition() {
+            let body = entity.get_children().pop().filter(|it| it.get_kind() == EntityKind::CompoundStmt);
+            declared.range.end = body.map_or(declared.range.end, |body| offset(body.get_location()));
         }
-        let mut declared = Declared { range, is_function, ..Declared::default() };
-        self.add(entity, &mut declared);
+        if !(self.is_cpp && cpp::is_in_template(entity)) {
+            self.add(entity, &mut declared);
+        }
         Some(declared)
     }
 
-    fn add(&mut self, entity: Entity<'tu>, declared: &mut Declared) {
+    pub fn add(&mut self, entity: Entity<'tu>, declared: &mut Declared) {
         let kind = match entity.get_kind() {
-            EntityKind::StructDecl | EntityKind::UnionDecl | EntityKind::EnumDecl => {
-                declared.tags.extend(entity.get_name().filter(|_| !entity.is_anonymous()));
-                // What a struct declares within itself is seen outside it.
-                for child in entity.get_children() {
-                    if child.is_declaration() && child.get_kind() != EntityKind::FieldDecl {
-                        self.add(child, declared);
-                    }
-                }
-                let fields = entity.get_type().filter(|_| entity.is_definition()).map(|ty| self.fields(ty));
-                declared.fields = declared.fields.max(fields.unwrap_or(0));
-                return;
+            kind if cpp::is_class(entity)
+                || matches!(kind, EntityKind::EnumDecl | EntityKind::FriendDecl) =>
+            {
+                return self.add_members(entity, declared);
             }
-            EntityKind::FunctionDecl => Some(Kind::Function(self.function(entity))),
+            _ if is_function(entity) => Some(Kind::Function(Reader::function(entity))),
             EntityKind::VarDecl if is_static(entity) && entity.is_definition() => Some(Kind::Constant),
             EntityKind::VarDecl => Some(Kind::Variable),
             EntityKind::EnumConstantDecl => Some(Kind::Enumerator),
             _ => None,
         };
         let Some(name) = entity.get_name() else { return };
-        declared.identifiers.push(name.clone());
-        declared.names.extend(kind.map(|kind| Name {
+        if !self.is_cpp {
+            declared.identifiers.push(name.clone());
+        }
+        let Some(kind) = kind else { return };
+        let overloadable = entity.get_type().filter(|_| self.may_overload && is_function(entity));
+        let name = Name {
             offset: offset(entity.get_location()),
             kind,
             is_static: is_static(entity),
             is_defined: entity.is_definition(),
+            presence: Presence::Present,
             symbols: Vec::from_iter(symbol(entity).filter(|symbol| *symbol != name)),
+            operand: overloadable.map(|ty| ty.get_display_name()),
             name,
-        }));
+        };
+        declared.names.extend(if self.is_cpp { cpp::names(entity, name) } else { vec![name] });
     }
 
-    fn function(&self, entity: Entity) -> Function {
+    /// In C, what a struct declares within itself is seen outside it.
+    fn add_members(&mut self, entity: Entity<'tu>, declared: &mut Declared) {
+        declared.tags.extend(entity.get_name().filter(|_| !self.is_cpp && !entity.is_anonymous()));
+        for member in cpp::declarations_in(entity) {
+            if member.get_kind() != EntityKind::FieldDecl && !member.is_expression() {
+                self.add(member, declared);
+            }
+        }
+        let fields = entity.get_type().filter(|_| entity.is_definition()).map(|ty| self.fields(ty));
+        declared.fields = declared.fields.max(fields.unwrap_or(0));
+    }
+
+    fn function(entity: Entity) -> Function {
         let Some(ty) = entity.get_type() else { return Function::default() };
         let printed = entity.has_attributes().then(|| printed(entity)).unwrap_or_default();
         let import = match [attribute(&printed, "import_module"), attribute(&printed, "import_name")] {
@@ -148,7 +194,7 @@ impl<'tu> Reader<'tu> {
         };
         Function {
             params: params(entity).into_iter().map(param).collect(),
-            ty: self.may_overload.then(|| ty.get_display_name()),
+            may_return_this: false,
             is_noreturn: ty.get_canonical_type().get_display_name().contains("((noreturn))"),
             import,
             export_name: attribute(&printed, "export_name"),
@@ -177,9 +223,14 @@ pub fn offset(location: Option<SourceLocation>) -> usize {
     location.map_or(0, |it| it.get_expansion_location().offset as usize)
 }
 
-fn range(entity: Entity) -> Option<Range<usize>> {
+pub fn range(entity: Entity) -> Option<Range<usize>> {
     let range = entity.get_range()?;
     Some(offset(Some(range.get_start()))..offset(Some(range.get_end()))).filter(|it| !it.is_empty())
+}
+
+fn is_function(entity: Entity) -> bool {
+    use EntityKind::{Constructor, ConversionFunction, Destructor, FunctionDecl, Method};
+    matches!(entity.get_kind(), FunctionDecl | Method | Constructor | Destructor | ConversionFunction)
 }
 
 fn is_static(entity: Entity) -> bool {

@@ -4,7 +4,9 @@
 //! environment. So each request starts this program again, and `worker` answers it.
 
 mod bindgen;
+mod cpp;
 mod declarations;
+mod instantiations;
 mod parse;
 mod worker;
 
@@ -16,7 +18,7 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-pub use declarations::{Declared, Function, Import, Kind, Name, Param};
+pub use declarations::{Declared, Function, Import, Kind, Name, Param, Presence};
 pub use parse::{Macros, Parsed};
 
 use crate::process::{self, RunError};
@@ -35,6 +37,7 @@ pub struct Libclang {
 pub struct Input {
     pub text: String,
     pub flags: Vec<String>,
+    pub is_cpp: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -59,6 +62,13 @@ enum Request {
     Load,
     Parse { input: Input, skips_bodies: bool, macros: Macros },
     Bindgen { input: Input },
+}
+
+impl Input {
+    pub fn all_flags(&self) -> Vec<String> {
+        let ours = ["-w", "-x", if self.is_cpp { "c++" } else { "c" }];
+        self.flags.iter().cloned().chain(ours.map(String::from)).collect()
+    }
 }
 
 impl Libclang {

@@ -7,6 +7,7 @@ use clang::{Clang, Entity, EvaluationResult, Index, TranslationUnit, Unsaved};
 use serde::{Deserialize, Serialize};
 
 use super::declarations::{Declared, Reader, offset};
+use super::instantiations::Instantiations;
 use super::{Input, Loaded, worker};
 
 const FILE: &str = "preprocessed.h";
@@ -35,16 +36,27 @@ pub struct Parsed {
 
 pub fn run(clang: &Clang, input: &Input, skips_bodies: bool, macros: &Macros) -> Result<Parsed, String> {
     let index = Index::new(clang, false, false);
-    let unit = parse(&index, &(input.text.clone() + &quoting(macros)), &input.flags, skips_bodies)?;
+    let unit = parse(&index, &(input.text.clone() + &quoting(macros)), &input.all_flags(), skips_bodies)?;
     let is_in_text = |entity: &Entity| offset(entity.get_location()) < input.text.len();
     let (own, appended): (Vec<_>, Vec<_>) =
         unit.get_entity().get_children().into_iter().partition(is_in_text);
+
+    let mut instantiations = Instantiations::default();
+    if input.is_cpp {
+        instantiations.find(&input.text, 0..input.text.len(), &own);
+    }
+    let mut declarations = Reader::new(input).all(own);
+    if let Some((text, flags)) = instantiations.rewritten(&input.text) {
+        let unit = parse(&index, &text, &[input.all_flags(), flags.into()].concat(), false)?;
+        declarations
+            .extend(instantiations.declarations(unit.get_entity().get_children(), Reader::new(input)));
+    }
 
     let errors = unit.get_diagnostics().into_iter().filter(|it| it.get_severity() >= Severity::Error);
     let errors = errors.map(|it| (offset(Some(it.get_location())), it.get_text()));
     Ok(Parsed {
         libclang: worker::loaded(),
-        declarations: Reader::new(input).all(own),
+        declarations,
         errors: errors.filter(|(offset, _)| *offset <= input.text.len()).collect(),
         expansions: appended.into_iter().filter_map(expansion).collect(),
     })
@@ -56,7 +68,7 @@ fn parse<'i>(
     flags: &[String],
     skips_bodies: bool,
 ) -> Result<TranslationUnit<'i>, String> {
-    let ours = ["-w", "-ferror-limit=0", "-fno-spell-checking"];
+    let ours = ["-ferror-limit=0", "-fno-spell-checking"];
     let arguments = Vec::from_iter(flags.iter().map(String::as_str).chain(ours));
     // libclang is given a C string, and clang reads a null character as a space.
     let mut parser = index.parser(FILE);

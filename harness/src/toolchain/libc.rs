@@ -28,6 +28,8 @@ pub type SearchPaths = Arc<Mutex<HashMap<Vec<String>, SearchPath>>>;
 pub struct Libc {
     /// With these, clang finds the headers after all of the user's.
     pub flags: Vec<String>,
+    /// With these too, it finds those of the C++ library. Empty if there are none.
+    pub cpp_flags: Vec<String>,
     /// The folder of wasip1's headers, where they stand in for the target's.
     pub stand_in: Option<PathBuf>,
     _patches: Option<TempDir>,
@@ -103,15 +105,27 @@ impl Libc {
         let compat = folders.iter().map(|folder| folder.join("compat")).filter(|folder| folder.is_dir());
         let early = compat.map(|folder| ["-isystem".to_owned(), folder.display().to_string()]);
         let late = folders.iter().map(|folder| ["-idirafter".to_owned(), folder.display().to_string()]);
-        Libc { flags: early.chain(late).flatten().collect(), stand_in: None, _patches: None }
+        let cpp = folders.iter().flat_map(|folder| cpp_folders(folder)).filter(|folder| folder.is_dir());
+        let cpp_flags =
+            cpp.flat_map(|folder| ["-isystem".to_owned(), folder.display().to_string()]).collect();
+        Libc { flags: early.chain(late).flatten().collect(), cpp_flags, stand_in: None, _patches: None }
     }
 
     fn standing_in(folder: PathBuf, target: Target) -> Result<Libc, ToolError> {
         let patches = patches::write(&folder, target)
             .map_err(|error| ToolError::Io { path: std::env::temp_dir(), error })?;
-        let Libc { flags, .. } = Libc::in_folders(&[patches.path().to_owned(), folder.clone()]);
-        Ok(Libc { flags, stand_in: Some(folder), _patches: Some(patches) })
+        let libc = Libc::in_folders(&[patches.path().to_owned(), folder.clone()]);
+        Ok(Libc { stand_in: Some(folder), _patches: Some(patches), ..libc })
     }
+}
+
+/// Where Debian, Emscripten and the releases of wasi-sdk keep libc++, given where they keep libc.
+fn cpp_folders(libc: &Path) -> impl Iterator<Item = PathBuf> {
+    let shared = libc.parent().filter(|it| it.ends_with("include") && *it != Path::new("/usr/include"));
+    [libc.to_owned(), libc.join("noeh")]
+        .into_iter()
+        .chain(shared.map(Path::to_owned))
+        .map(|it| it.join("c++/v1"))
 }
 
 fn has_headers(folder: &Path) -> bool {

@@ -64,6 +64,10 @@ impl Context<'_> {
             Obstacle::NoPrototype => {
                 format!("the header gives {place} no prototype to compare its parameters with")
             }
+            Obstacle::NotCopyable(label) => format!(
+                "{place} is {label}, whose bytes must not be copied; its layout and its passing were compared, \
+                 but no real object was passed"
+            ),
             Obstacle::Unmeasured(reason) => format!("the target of {place} was not compared: {reason}"),
             Obstacle::TooManyParts => {
                 format!("{place} has too many parts that the two sides divide differently")

@@ -109,10 +109,9 @@ impl Report {
     /// In whole or in part: `f::callback` is part of `f`, and the skip of a file names functions in its reason.
     pub fn has_skip(&self, name: &str) -> bool {
         let quoted = format!("`{name}`");
-        self.json
-            .skipped
-            .iter()
-            .any(|it| it.subject.split("::").next() == Some(name) || it.reason.contains(&quoted))
+        self.json.skipped.iter().any(|it| {
+            it.subject == name || it.subject.split("::").next() == Some(name) || it.reason.contains(&quoted)
+        })
     }
 
     pub fn summary(&self) -> String {

@@ -7,6 +7,7 @@ use blake3::Hash;
 
 use super::Header;
 use super::macros::marked;
+use super::mentions::mentions;
 use crate::cache_store::{Section, Store, stamp};
 use crate::declared::DeclaredError;
 use crate::declared::front_end::Scope;
@@ -20,7 +21,7 @@ const MAX_SEARCH_RUNS: usize = 200;
 
 pub struct Generated {
     pub text: String,
-    /// The items that bindgen was not given, by their positions, each with the reason.
+    /// The items that it cannot have, by their positions, each with the reason.
     pub withheld: HashMap<usize, String>,
 }
 
@@ -36,13 +37,16 @@ type Attempt = Result<String, String>;
 impl Header {
     /// For the items outside system headers. bindgen sees only the declarations that those need.
     pub fn bindgen(&self, cache: Option<&Store>) -> Result<Generated, DeclaredError> {
-        // libclang writes a type out in full to find an offset, which for these would never end.
         let mut outline = self.outline.clone();
+        outline.remove((0..self.first_declaration).map(|prelude| (prelude, String::new())));
+        // libclang writes a type out in full to find an offset, which for these would never end.
         let reason = format!("it reaches a type that is past the limit of {}", Limit::Fields);
         let lost = outline.remove(self.monsters.iter().map(|&part| (part, reason.clone())));
         let items = &self.items.list;
         let mut own = Vec::from_iter((0..items.len()).filter(|&item| items[item].scope == Scope::Declared));
-        let reasons = own.iter().filter_map(|&item| Some((item, lost.get(&items[item].name)?.clone())));
+        let reasons = own.iter().filter_map(|&item| {
+            Some((item, mentions(&items[item].name).iter().find_map(|name| lost.get(name))?.clone()))
+        });
         let mut withheld = HashMap::from_iter(reasons);
 
         let bindgen = Bindgen { header: self, outline, cache };
@@ -57,6 +61,8 @@ impl Header {
                 bindgen.run(&own)?.map_err(failed)?
             }
         };
+        let inline = own.into_iter().filter(|&item| self.items.operands[item].is_inline);
+        withheld.extend(inline.map(|item| (item, "it is inline, so it has no symbol to call".to_owned())));
         Ok(Generated { text, withheld })
     }
 }
@@ -82,10 +88,11 @@ impl Bindgen<'_> {
     }
 
     fn run(&self, items: &[usize]) -> Result<Attempt, DeclaredError> {
-        let Header { libclang, toolchain, items: all, .. } = self.header;
+        let Header { libclang, libclang_flags, is_cpp, items: all, .. } = self.header;
         let names = items.iter().map(|&item| &all.list[item].name);
-        let names = Vec::from_iter(names.flat_map(|name| [name.clone(), marked(name)]));
-        let input = Input { text: self.outline.text_for(&names), flags: toolchain.libclang_flags() };
+        let names = Vec::from_iter(names.flat_map(|name| mentions(name).into_iter().chain([marked(name)])));
+        let input =
+            Input { text: self.outline.text_for(&names), flags: libclang_flags.clone(), is_cpp: *is_cpp };
         let entry = self.cache.and_then(|store| Some((store, self.key(&input)?)));
         if let Some(Ok(text)) =
             entry.and_then(|(store, key)| store.get(Section::Bindings, &key)).map(String::from_utf8)
@@ -108,7 +115,7 @@ impl Bindgen<'_> {
             return None;
         }
         let files = libclang_files(&self.header.libclang)?.into_iter().chain([env::current_exe().ok()?]);
-        let tools = format!("{:?} {:?}", Vec::from_iter(files.map(|file| stamp(&file))), input.flags);
+        let tools = format!("{:?} {:?}", Vec::from_iter(files.map(|file| stamp(&file))), input.all_flags());
         Some(blake3::Hasher::new().update(tools.as_bytes()).update(input.text.as_bytes()).finalize())
     }
 }

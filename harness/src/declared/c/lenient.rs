@@ -44,7 +44,7 @@ pub fn preprocess(path: &Path, clang: &Toolchain, flags: &[String]) -> Result<Le
 }
 
 /// Reads `a.c:1:10: fatal error: 'sys/b.h' file not found`. A stub for `../b.h` would lie outside its folder.
-fn missing_include(error: &str) -> Option<&str> {
+pub fn missing_include(error: &str) -> Option<&str> {
     let (include, _) = error.split_once("fatal error: '")?.1.rsplit_once("' file not found")?;
     Path::new(include)
         .components()

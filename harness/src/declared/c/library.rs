@@ -161,7 +161,7 @@ impl<'a> Search<'a> {
         must_compile: bool,
     ) -> Result<Vec<Candidate<'a>>, DeclaredError> {
         let candidate = |(file, dropped): &(CFile, Option<String>)| {
-            let header = || HeaderFile::open(&file.path, self.clang, &self.flags(file), &self.libc);
+            let header = || HeaderFile::open(&file.path, self.clang, &self.flags(file), &self.libc, false);
             if must_compile && header().and_then(|header| header.compile()).is_err() {
                 return Ok(None);
             }
@@ -204,7 +204,13 @@ impl<'a> Search<'a> {
         let Lenient { marked, missing } = lenient::preprocess(&file.path, self.clang, &flags)?;
         let text = Preprocessed::of(&marked, Source::short_path);
         Ok((
-            Reading::of(&file.path.display().to_string(), text, (self.clang, &self.flags(file)), depth)?,
+            Reading::of(
+                &file.path.display().to_string(),
+                text,
+                (self.clang, &self.flags(file)),
+                depth,
+                false,
+            )?,
             missing,
         ))
     }

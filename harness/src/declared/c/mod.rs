@@ -1,4 +1,4 @@
-//! The front end for C headers.
+//! The front end for C and C++ headers.
 //!
 //! ```text
 //! api.h --clang -E--> code and macros --libclang--> items, outline --clang -g--> types and values
@@ -6,12 +6,14 @@
 
 mod absent;
 mod bindgen;
+mod cpp;
 mod items;
 mod lenient;
 mod library;
 mod macros;
 mod measure;
 mod mentions;
+mod names;
 mod preprocess;
 mod probes;
 mod public;
@@ -28,11 +30,12 @@ use super::DeclaredError;
 use super::front_end::{Absence, FrontEnd, Item, Measured, ProbeRequest, Quantity, Scope, Written};
 use super::graph::Types;
 use super::outline::{Insertion, Outline, Part};
+use crate::casefile::is_cpp_header;
 use crate::libclang::Libclang;
 use crate::model::Source;
 use crate::model::limits::MAX_FIELDS;
 use crate::probe::{CWriter, Namespace};
-use crate::toolchain::{Libc, Toolchain};
+use crate::toolchain::{ClangFlag, Libc, Purpose, Toolchain};
 pub use bindgen::Generated;
 use items::Items;
 pub use library::Library;
@@ -42,16 +45,23 @@ use preprocess::{HeaderFile, Line, Preprocessed};
 use reading::{Depth, Reading};
 use stand_in::StandIn;
 
+/// Probes name private types and members too.
+const CPP_FLAGS: [&str; 3] = ["-x", "c++", "-fno-access-control"];
+
 /// A header as one clang reads it.
 pub struct Header {
     name: String,
     /// With those of the user's flags that still matter after preprocessing.
     toolchain: Toolchain,
     libclang: Libclang,
+    libclang_flags: Vec<String>,
+    is_cpp: bool,
     items: Items,
     files: Vec<Arc<Source>>,
     /// The declarations, then the macros.
     outline: Outline,
+    /// The parts before it serve the probes.
+    first_declaration: usize,
     /// The last part that is a declaration, and the last of all.
     last_declaration: usize,
     last_macro: usize,
@@ -64,10 +74,11 @@ pub struct Header {
 
 impl Header {
     pub fn read(path: &Path, clang: &Toolchain, user_flags: &[String]) -> Result<Header, DeclaredError> {
+        let is_cpp = is_cpp(path, user_flags);
         let libc = clang.libc(user_flags)?;
-        let file = HeaderFile::open(path, clang, user_flags, &libc)?;
+        let file = HeaderFile::open(path, clang, user_flags, &libc, is_cpp)?;
         let text = Preprocessed::of(&file.preprocess()?, Path::to_owned);
-        let reading = Reading::of(&path.display().to_string(), text, (clang, user_flags), Depth::All);
+        let reading = Reading::of(&path.display().to_string(), text, (clang, user_flags), Depth::All, is_cpp);
         if !reading.as_ref().is_ok_and(|it| it.is_accepted) {
             file.compile()?;
         }
@@ -80,12 +91,15 @@ impl Header {
     fn new(
         path: &Path,
         (clang, user_flags, libc): (&Toolchain, &[String], &Libc),
-        Reading { text, declarations, expansions, libclang, .. }: Reading,
+        Reading { text, declarations, expansions, libclang, libclang_flags, is_cpp, .. }: Reading,
         is_public: impl Fn(&Line) -> bool,
     ) -> Header {
         let stand_in = StandIn::of(&text, &declarations, libc, clang.target());
         let (mut parts, mut monsters) = (vec![Part::always(CWriter::prelude(Namespace::User))], Vec::new());
-        let mut items = Items::default();
+        if is_cpp {
+            parts.push(Part::always(cpp::PRELUDE));
+        }
+        let (mut items, first_declaration) = (Items::default(), parts.len());
         for declaration in declarations {
             if declaration.fields > MAX_FIELDS {
                 monsters.push(parts.len());
@@ -102,12 +116,19 @@ impl Header {
         }
         Header {
             name: path.display().to_string(),
-            toolchain: clang.after_preprocessing(user_flags),
+            toolchain: clang.after_preprocessing(user_flags).with_flags(if is_cpp {
+                &CPP_FLAGS[..]
+            } else {
+                &[]
+            }),
             libclang,
+            libclang_flags,
+            is_cpp,
             items,
             files: text.files,
             last_macro: parts.len() - 1,
             outline: Outline::new(parts),
+            first_declaration,
             last_declaration,
             monsters,
             stand_in,
@@ -124,6 +145,10 @@ impl Header {
     pub fn remarks(&self) -> impl Iterator<Item = String> {
         let of_libc = self.stand_in.as_ref().map(|it| it.remark(self.toolchain.target()));
         of_libc.into_iter().chain(self.disagreement.clone())
+    }
+
+    fn after_declarations(&self, text: String) -> Insertion {
+        Insertion { after: self.last_declaration, mentions: mentions(&text), text }
     }
 
     /// Source text that uses an item, placed where the item is in scope.
@@ -143,7 +168,7 @@ impl FrontEnd for Header {
     }
 
     fn language(&self) -> &'static str {
-        "C"
+        if self.is_cpp { "C++" } else { "C" }
     }
 
     fn toolchain(&self) -> &Toolchain {
@@ -169,4 +194,11 @@ impl FrontEnd for Header {
     fn excerpt(&self, types: &Types, item: usize, quantity: Option<&Quantity>) -> Option<Insertion> {
         probes::excerpt(self, types, item, quantity)
     }
+}
+
+/// `-x` decides, or else a standard of C++'s or the file's extension does.
+fn is_cpp(path: &Path, flags: &[String]) -> bool {
+    let flags = ClangFlag::all(flags);
+    let language = flags.iter().rfind(|flag| flag.purpose == Purpose::Language);
+    language.map_or(is_cpp_header(path) || flags.iter().any(ClangFlag::asks_for_cpp), ClangFlag::asks_for_cpp)
 }

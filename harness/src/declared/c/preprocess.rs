@@ -8,6 +8,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::lenient::missing_include;
 use super::stand_in;
 use crate::declared::DeclaredError;
 use crate::model::{Location, Origin, Source};
@@ -16,6 +17,9 @@ use crate::toolchain::{Libc, ToolError, Toolchain};
 
 /// Bytes in a header, with all that it includes.
 const MAX_HEADER: u64 = 32 << 20;
+
+const NO_CPP_LIBRARY: &str = "this toolchain has no headers of the C++ library; install wasi-sdk and set WASI_SDK_PATH, \
+                              or run `apt install libc++-22-dev-wasm32`";
 
 pub struct Preprocessed {
     /// Without line markers and macros.
@@ -54,6 +58,7 @@ pub struct HeaderFile<'a> {
     clang: &'a Toolchain,
     libc: &'a Libc,
     flags: Vec<String>,
+    is_cpp: bool,
 }
 
 impl<'a> HeaderFile<'a> {
@@ -62,6 +67,7 @@ impl<'a> HeaderFile<'a> {
         clang: &'a Toolchain,
         user_flags: &[String],
         libc: &'a Libc,
+        is_cpp: bool,
     ) -> Result<HeaderFile<'a>, DeclaredError> {
         let unreadable = |error| DeclaredError::Unreadable { path: PathBuf::from(path), error };
         if fs::metadata(path).map_err(unreadable)?.len() > MAX_HEADER {
@@ -70,9 +76,15 @@ impl<'a> HeaderFile<'a> {
         let mut flags = user_flags.to_vec();
         flags
             .extend(folder_of_siblings(path, &String::from_utf8_lossy(&fs::read(path).map_err(unreadable)?)));
+        if is_cpp && !user_flags.iter().any(|flag| flag == "-nostdinc++") {
+            flags.extend_from_slice(&libc.cpp_flags);
+        }
         flags.extend_from_slice(&libc.flags);
-        flags.extend(["-x", "c-header", &path.display().to_string()].map(String::from));
-        Ok(HeaderFile { path, clang, libc, flags })
+        flags.extend(
+            ["-x", if is_cpp { "c++-header" } else { "c-header" }, &path.display().to_string()]
+                .map(String::from),
+        );
+        Ok(HeaderFile { path, clang, libc, flags, is_cpp })
     }
 
     /// The output of the preprocessor, with its line markers.
@@ -83,7 +95,9 @@ impl<'a> HeaderFile<'a> {
     /// Fails with clang's first error.
     pub fn compile(&self) -> Result<(), DeclaredError> {
         match self.run(&["-fsyntax-only"]) {
-            Err(DeclaredError::Refused { name, .. }) if is_cpp(&self.preprocess()?) => {
+            Err(DeclaredError::Refused { name, .. })
+                if !self.is_cpp && looks_like_cpp(&self.preprocess()?) =>
+            {
                 Err(DeclaredError::Cpp(name))
             }
             checked => checked.map(drop),
@@ -91,7 +105,7 @@ impl<'a> HeaderFile<'a> {
     }
 
     fn run(&self, action: &[&str]) -> Result<String, DeclaredError> {
-        let HeaderFile { path, clang, libc, flags } = self;
+        let HeaderFile { path, clang, libc, flags, is_cpp } = self;
         let flags = Vec::from_iter(flags.iter().cloned().chain(action.iter().map(|it| (*it).to_owned())));
         let output = match clang.run_front_end(&flags) {
             Err(ToolError::Run { error: RunError::TooMuchOutput { .. }, .. }) => return Err(too_large(path)),
@@ -102,7 +116,16 @@ impl<'a> HeaderFile<'a> {
         }
         let error =
             output.stderr.lines().find(|line| line.contains("error: ")).unwrap_or(output.stderr.trim());
-        let message = stand_in::explain(error, libc, clang.target());
+        let message = match missing_include(error) {
+            // The standard library's headers have no extension.
+            Some(name) if !name.contains(['.', '/']) && !is_cpp => {
+                return Err(DeclaredError::Cpp(path.display().to_string()));
+            }
+            Some(name) if !name.contains(['.', '/']) && libc.cpp_flags.is_empty() => {
+                format!("{error}\n{NO_CPP_LIBRARY}")
+            }
+            _ => stand_in::explain(error, libc, clang.target()),
+        };
         Err(DeclaredError::refused(clang, &path.display().to_string(), message))
     }
 }
@@ -112,7 +135,7 @@ fn too_large(path: &Path) -> DeclaredError {
 }
 
 /// For text that does not compile as C.
-fn is_cpp(text: &str) -> bool {
+fn looks_like_cpp(text: &str) -> bool {
     let starts = ["namespace ", "class ", "template<", "template <", "extern \"C", "using ", "public:"];
     text.lines().any(|line| starts.iter().any(|start| line.trim_start().starts_with(start)))
 }

@@ -15,6 +15,8 @@ pub struct Reading {
     /// Of the constants whose macros paste names together.
     pub expansions: HashMap<String, String>,
     pub libclang: Libclang,
+    pub libclang_flags: Vec<String>,
+    pub is_cpp: bool,
     /// Whether the clang under test would find no error, because libclang is of its version and found none.
     pub is_accepted: bool,
     /// libclang's first error outside system headers, as a remark.
@@ -39,10 +41,11 @@ impl Reading {
         text: Preprocessed,
         (clang, flags): (&Toolchain, &[String]),
         depth: Depth,
+        is_cpp: bool,
     ) -> Result<Reading, DeclaredError> {
         let libclang = clang.libclang(flags)?;
-        let input =
-            Input { text: text.code.clone(), flags: clang.after_preprocessing(flags).libclang_flags() };
+        let flags = clang.after_preprocessing(flags).libclang_flags();
+        let input = Input { text: text.code.clone(), flags: flags.clone(), is_cpp };
         let macros = if depth == Depth::Names { Macros::default() } else { with_pasted_names(&text.macros) };
         let Parsed { libclang: loaded, declarations, errors, expansions } =
             libclang.parse(input, depth != Depth::All, macros).map_err(|failure| match failure {
@@ -63,7 +66,16 @@ impl Reading {
             )
         });
         let is_accepted = errors.is_empty() && clang.has_banner(&loaded.banner);
-        let declarations = split::declarations(&text.code, declarations);
-        Ok(Reading { text, declarations, expansions, libclang, is_accepted, error })
+        let declarations = split::declarations(&text.code, declarations, is_cpp);
+        Ok(Reading {
+            text,
+            declarations,
+            expansions,
+            libclang,
+            libclang_flags: flags,
+            is_cpp,
+            is_accepted,
+            error,
+        })
     }
 }

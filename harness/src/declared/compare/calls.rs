@@ -1,6 +1,6 @@
 //! Functions and callbacks.
 
-use super::names::loosely;
+use super::names::{are_related, loosely};
 use super::pointers::is_opaque;
 use super::values::is_integer;
 use super::{At, Comparer, Flow, Link};
@@ -22,6 +22,8 @@ pub struct RunnableCall {
     pub buffered: Option<Side>,
     /// The positions of C's empty parameters, if the bindings leave those out.
     pub omitted: Vec<usize>,
+    /// The positions of the parameters that C++ passes by address, and that the bindings declare as pointers.
+    pub addressed: Vec<usize>,
 }
 
 /// Which side makes the call.
@@ -79,10 +81,15 @@ impl<'a> Comparer<'a> {
             Vec::from_iter(declared.map(|&id| types[side].to(id)))
         });
         let counts = params.as_ref().map(Vec::len);
-        let is_empty = |ty: Ty| self.idioms.omits_empty_params && ty.is_record() && ty.size() == 0;
+        let is_empty = |ty: Ty| {
+            ty.is_empty_class() || (self.idioms.omits_empty_params && ty.is_record() && ty.size() == 0)
+        };
         let empty = Vec::from_iter((0..counts.reference).filter(|&n| is_empty(params.reference[n])));
         let omitted = if counts.reference == counts.bindings + empty.len() { empty } else { Vec::new() };
         let present = Vec::from_iter((0..counts.reference).filter(|n| !omitted.contains(n)));
+        let pair = |(&n, &bound): (&usize, &Ty<'a>)| Sides::new(params.reference[n], bound);
+        let arguments = Vec::from_iter(present.iter().zip(&params.bindings).map(pair));
+        let addressed = present.iter().zip(&arguments).filter(|(_, pair)| object_behind(**pair).is_some());
         let is_callback = self.owners[at.link.owner.0].entrance.is_some();
         let ids = types.map(|ty| ty.id);
         self.calls.push(RunnableCall {
@@ -92,6 +99,7 @@ impl<'a> Comparer<'a> {
             caller,
             buffered,
             omitted,
+            addressed: addressed.map(|(position, _)| *position).collect(),
         });
 
         let arities =
@@ -106,16 +114,20 @@ impl<'a> Comparer<'a> {
         }
 
         let names = if buffered.is_some() { NO_NAMES } else { names };
-        let pair = |(&n, &bound): (&usize, &Ty<'a>)| Sides::new(params.reference[n], bound);
-        let arguments = Vec::from_iter(present.iter().zip(&params.bindings).map(pair));
         for (&index, &pair) in present.iter().zip(&arguments) {
             let Param { name, len } = names.reference.get(index).cloned().unwrap_or_default();
-            self.passed(
-                &at.value(Step::Argument { index, name }, Role::Argument(index), forth),
-                pair,
-                len,
-                forth,
-            );
+            let at = &at.value(Step::Argument { index, name }, Role::Argument(index), forth);
+            self.note_uncopyable(at, pair.reference);
+            match object_behind(pair) {
+                Some(object) if is_opaque(object) => {}
+                Some(bindings) => self.passed(
+                    &at.clone().behind_pointer().part(Step::Target),
+                    Sides { bindings, ..pair },
+                    None,
+                    forth,
+                ),
+                None => self.passed(at, pair, len, forth),
+            }
         }
         if present.len() == counts.reference {
             self.order(at, &arguments, names);
@@ -131,13 +143,20 @@ impl<'a> Comparer<'a> {
             }
             Prototype { result, .. } => result.map(|id| types[side].to(id)),
         });
+        results.reference.inspect(|ty| self.note_uncopyable(at, *ty));
         match results.both() {
             Some(results) if buffered.is_none() => self.passed(at, results, None, provider),
             Some(results) if !results.any(is_opaque) => self.values(at, results),
-            None if results.any(|ty| ty.is_some_and(|ty| ty.size() > 0)) => {
+            None if results.any(|ty| ty.is_some_and(|ty| ty.size() > 0 && !ty.is_empty_class())) => {
                 self.report(at, Rule::MissingResult, results.map(|ty| ty.map_or(Fact::Nothing, Ty::fact)));
             }
             _ => {}
+        }
+    }
+
+    fn note_uncopyable(&mut self, at: &At, passed: Ty) {
+        if passed.node().is_passed_by_address {
+            self.give_up(at, Obstacle::NotCopyable(passed.label()));
         }
     }
 
@@ -164,7 +183,9 @@ impl<'a> Comparer<'a> {
             Flow::FromC => (c.size(), bound.size()),
             Flow::Both => (0, 0),
         };
-        if bare.all(|ty| ty.pointee().is_some()) {
+        if types.reference.is_empty_class() && bound.size() == 0 {
+            // Neither side passes anything.
+        } else if bare.all(|ty| ty.pointee().is_some()) {
             self.pointers(at, bare, len);
         } else if self.idioms.converts_bool && types.bindings.scalar() == Some(Scalar::Bool) {
             // A pointer may be tested for null, but not made of a `bool`.
@@ -234,8 +255,18 @@ fn writes_out_buffer(function: Ty, other: Ty) -> bool {
         && others.result.is_some_and(|result| is_indirect(other.to(result)))
 }
 
+/// The target of the pointer that the bindings declare for a parameter which C++ passes by address.
+fn object_behind(types: Sides<Ty<'_>>) -> Option<Ty<'_>> {
+    let (c, bound) = types.split();
+    let target = bound.unwrapped().pointee().filter(|_| c.node().is_passed_by_address)?;
+    // A smart pointer's one field, in a struct of the bindings, is the object itself.
+    let is_by_value =
+        bound.is_record() && c.unwrapped().pointee().is_some() && !are_related(Sides::new(c, target));
+    (!is_by_value).then_some(target)
+}
+
 /// Whether it may be returned through a pointer.
 fn is_indirect(result: Ty) -> bool {
     let ty = result.unwrapped();
-    ty.size() > 8 || ty.is_record() || ty.element().is_some()
+    result.node().is_passed_by_address || ty.size() > 8 || ty.is_record() || ty.element().is_some()
 }

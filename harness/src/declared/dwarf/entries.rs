@@ -22,7 +22,7 @@ pub struct Entry {
     /// `None` is `void`.
     pub ty: Option<usize>,
     pub parent: Option<usize>,
-    children: Vec<usize>,
+    pub children: Vec<usize>,
     pub size: Option<u64>,
     pub align: Option<u64>,
     pub encoding: Option<DwAte>,
@@ -39,6 +39,9 @@ pub struct Entry {
     pub is_vector: bool,
     pub is_scoped_enum: bool,
     pub has_own_convention: bool,
+    pub is_passed_by_address: bool,
+    /// Of a base class, whose offset is then known only at run time.
+    pub is_virtual: bool,
 }
 
 impl Entries {
@@ -109,6 +112,7 @@ impl Entry {
                 (gimli::DW_AT_encoding, AttributeValue::Encoding(encoding)) => {
                     entry.encoding = Some(encoding)
                 }
+                (gimli::DW_AT_data_member_location, AttributeValue::Exprloc(_)) => entry.is_virtual = true,
                 (gimli::DW_AT_data_member_location, _) => entry.bit_offset = number()?.saturating_mul(8),
                 (gimli::DW_AT_data_bit_offset, _) => entry.bit_offset = number()?,
                 (gimli::DW_AT_bit_size, _) => entry.bit_size = Some(number()?),
@@ -133,6 +137,7 @@ impl Entry {
                 (gimli::DW_AT_enum_class, _) => entry.is_scoped_enum = true,
                 (gimli::DW_AT_calling_convention, AttributeValue::CallingConvention(convention)) => {
                     entry.has_own_convention = convention.0 >= gimli::DW_CC_lo_user.0;
+                    entry.is_passed_by_address = convention == gimli::DW_CC_pass_by_reference;
                 }
                 _ => {}
             }

@@ -18,6 +18,9 @@ use super::survey::VARIABLE_PREFIX;
 use entries::Entries;
 use reader::DwarfReader;
 
+/// How the names of the members start that stand for base classes.
+pub const BASE: &str = "_base";
+
 /// The answers to a survey. Its types have no names yet: those depend on the language.
 pub struct DebugInfo<'a> {
     pub types: Types,
@@ -34,9 +37,10 @@ pub struct Declaration {
     pub name: String,
     /// The typedef that names it directly.
     pub typedef: Option<String>,
-    /// The namespaces around it, outermost first.
+    /// The namespaces and classes around it, outermost first.
     pub path: Vec<String>,
     pub type_arguments: Vec<TypeId>,
+    pub is_member_pointer: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

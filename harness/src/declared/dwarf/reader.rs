@@ -3,8 +3,10 @@
 
 use std::collections::HashMap;
 
+use gimli::DwTag;
+
 use super::entries::{Entries, Entry};
-use super::{Declaration, DwarfError};
+use super::{BASE, Declaration, DwarfError};
 use crate::declared::graph::{
     Arity, Convention, Enum, Kind, Member, Node, Pointer, Prototype, Record, TypeId, Types,
 };
@@ -68,13 +70,16 @@ impl<'a> DwarfReader<'a> {
             *self.types.node_mut(id) = Node { is_stand_in, ..self.node(entry)? };
             let parameters = self.entries.children(entry, gimli::DW_TAG_template_type_parameter);
             let type_arguments = parameters.map(|it| self.type_of(it.ty)).collect::<Result<_, _>>()?;
-            let scopes = std::iter::successors(Some(entry), |inner| self.entries.at(inner.parent?).ok());
-            let namespaces = scopes.filter(|scope| scope.tag == Some(gimli::DW_TAG_namespace));
-            let mut path: Vec<String> = namespaces.map(|namespace| namespace.name.clone()).collect();
+            let outer =
+                std::iter::successors(Some(entry), |inner| self.entries.at(inner.parent?).ok()).skip(1);
+            let scopes =
+                outer.filter(|it| it.tag.is_some_and(|tag| tag == gimli::DW_TAG_namespace || is_record(tag)));
+            let mut path: Vec<String> = scopes.map(|scope| scope.name.clone()).collect();
             path.reverse();
             let typedef = self.declarations[id.index()].typedef.take();
+            let is_member_pointer = entry.tag == Some(gimli::DW_TAG_ptr_to_member_type);
             self.declarations[id.index()] =
-                Declaration { name: entry.name.clone(), typedef, path, type_arguments };
+                Declaration { name: entry.name.clone(), typedef, path, type_arguments, is_member_pointer };
         }
         Ok((self.types, self.declarations))
     }
@@ -115,8 +120,14 @@ impl<'a> DwarfReader<'a> {
         while let Some(entry) = self.resolve(reference)?.entry {
             match (entry.size, entry.tag) {
                 (Some(size), _) => return Ok(count.saturating_mul(size)),
-                (_, Some(gimli::DW_TAG_pointer_type | gimli::DW_TAG_unspecified_type)) => {
+                (_, Some(tag)) if is_pointer(tag) || tag == gimli::DW_TAG_unspecified_type => {
                     return Ok(count.saturating_mul(self.entries.pointer_size));
+                }
+                // One to a member function also holds an adjustment of `this`.
+                (_, Some(gimli::DW_TAG_ptr_to_member_type)) => {
+                    let member = self.resolve(entry.ty)?.entry.and_then(|it| it.tag);
+                    let words = if member == Some(gimli::DW_TAG_subroutine_type) { 2 } else { 1 };
+                    return Ok(count.saturating_mul(words * self.entries.pointer_size));
                 }
                 (_, Some(gimli::DW_TAG_array_type)) => {
                     let dimensions = self.entries.children(entry, gimli::DW_TAG_subrange_type);
@@ -132,15 +143,22 @@ impl<'a> DwarfReader<'a> {
     fn node(&mut self, entry: &'a Entry) -> Result<Node, DwarfError> {
         let size = self.size_of(Some(entry.offset))?;
         let kind = match entry.tag {
+            // `enum class Level : short;` is complete, though all that is recorded is its size.
+            Some(gimli::DW_TAG_enumeration_type)
+                if let Some(tag) = integer(size, true).filter(|_| entry.is_declaration) =>
+            {
+                Kind::Enum(Enum { tag, variants: Vec::new(), is_closed: false })
+            }
             _ if entry.is_declaration => Kind::Incomplete,
             Some(gimli::DW_TAG_base_type) => self.base(entry),
-            Some(gimli::DW_TAG_pointer_type) => self.pointer(entry)?,
+            Some(tag) if is_pointer(tag) => self.pointer(entry)?,
+            Some(gimli::DW_TAG_ptr_to_member_type) => Kind::Storage,
             // `nullptr_t`, whose bytes clang never reads.
             Some(gimli::DW_TAG_unspecified_type) => Kind::Storage,
             Some(gimli::DW_TAG_subroutine_type) => Kind::Function(self.prototype(entry)?),
             Some(gimli::DW_TAG_array_type) => self.array(entry)?,
             Some(gimli::DW_TAG_enumeration_type) => self.enumeration(entry)?,
-            Some(gimli::DW_TAG_structure_type | gimli::DW_TAG_union_type) => {
+            Some(tag) if is_record(tag) => {
                 match self.entries.children(entry, gimli::DW_TAG_variant_part).next() {
                     Some(variants) => self.sum(variants, size)?,
                     None => self.record(entry)?,
@@ -153,7 +171,11 @@ impl<'a> DwarfReader<'a> {
         };
         // The alignment of a 16-byte scalar depends on the target, and C's debug information omits it.
         let is_self_aligned = matches!(kind, Kind::Scalar(_) | Kind::Enum(_) | Kind::Pointer(_)) && size <= 8;
-        Ok(Node { align: entry.align.or(is_self_aligned.then_some(size)), ..Node::new(kind, size) })
+        Ok(Node {
+            align: entry.align.or(is_self_aligned.then_some(size)),
+            is_passed_by_address: entry.is_passed_by_address,
+            ..Node::new(kind, size)
+        })
     }
 
     fn base(&mut self, entry: &Entry) -> Kind {
@@ -186,7 +208,7 @@ impl<'a> DwarfReader<'a> {
         Ok(Kind::Pointer(Pointer {
             target,
             target_align: resolved.align,
-            is_reference: entry.name.starts_with('&'),
+            is_reference: entry.name.starts_with('&') || entry.tag != Some(gimli::DW_TAG_pointer_type),
             is_text: false,
             is_const: resolved.is_const,
         }))
@@ -239,17 +261,39 @@ impl<'a> DwarfReader<'a> {
         Ok(Kind::Record(Record { is_union: entry.tag == Some(gimli::DW_TAG_union_type), members }))
     }
 
+    /// Base classes and the pointer to the vtable get the names that bindgen gives them.
     fn members(&mut self, entry: &Entry) -> Result<Vec<Member>, DwarfError> {
-        let members = self.entries.children(entry, gimli::DW_TAG_member).map(|member| {
-            let Entry { name, bit_offset, bit_size, .. } = member;
-            Ok(Member {
-                name: name.clone(),
-                ty: self.type_of(member.ty)?,
-                bit_offset: *bit_offset,
-                width: *bit_size,
-            })
-        });
-        members.collect()
+        let mut members = Vec::new();
+        for (n, base) in
+            self.entries.children(entry, gimli::DW_TAG_inheritance).enumerate().filter(|it| !it.1.is_virtual)
+        {
+            let name = if n == 0 { BASE.to_owned() } else { format!("{BASE}_{n}") };
+            members.push(Member {
+                name,
+                ty: self.type_of(base.ty)?,
+                bit_offset: base.bit_offset,
+                width: None,
+            });
+        }
+        // A static member is only declared.
+        for field in self.entries.children(entry, gimli::DW_TAG_member).filter(|it| !it.is_declaration) {
+            let (name, ty) = match field.name.starts_with("_vptr$") {
+                true => ("vtable_".to_owned(), self.pointer_to_vtable()?),
+                false => (field.name.clone(), self.type_of(field.ty)?),
+            };
+            members.push(Member { name, ty, bit_offset: field.bit_offset, width: field.bit_size });
+        }
+        Ok(members)
+    }
+
+    /// Debug information does not describe the table.
+    fn pointer_to_vtable(&mut self) -> Result<TypeId, DwarfError> {
+        let entry = Entry { tag: Some(gimli::DW_TAG_pointer_type), ..Entry::default() };
+        let (mut kind, size) = (self.pointer(&entry)?, self.entries.pointer_size);
+        if let Kind::Pointer(pointer) = &mut kind {
+            pointer.target = self.add(Node::new(Kind::Incomplete, 0));
+        }
+        Ok(self.add(Node { align: Some(size), ..Node::new(kind, size) }))
     }
 
     /// A Rust enum with fields: its tag, and the bytes of its variants. If there is no tag of its own,
@@ -331,6 +375,17 @@ fn float(size: u64) -> Option<Scalar> {
         16 => Some(Scalar::F128),
         _ => None,
     }
+}
+
+fn is_pointer(tag: DwTag) -> bool {
+    matches!(
+        tag,
+        gimli::DW_TAG_pointer_type | gimli::DW_TAG_reference_type | gimli::DW_TAG_rvalue_reference_type
+    )
+}
+
+fn is_record(tag: DwTag) -> bool {
+    matches!(tag, gimli::DW_TAG_structure_type | gimli::DW_TAG_class_type | gimli::DW_TAG_union_type)
 }
 
 fn is_base(entry: Option<&Entry>) -> bool {

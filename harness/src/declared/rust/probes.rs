@@ -23,12 +23,12 @@ pub enum FILE {}
 ";
 
 pub fn write(bindings: &Bindings, types: &Types, request: &ProbeRequest) -> Result<Option<Written>, String> {
-    let ProbeRequest { number, item, probed, function } = *request;
+    let ProbeRequest { number, item, probed, function, omitted } = *request;
     let own = &bindings.spellings[item];
     let text = match (probed, &own.form) {
-        (Probed::Function(_), Form::Function(signature)) => call(number, function, signature),
+        (Probed::Function(_), Form::Function(signature)) => call(number, function, signature, omitted),
         (Probed::Function(_), _) => return Err("in Rust it is not a function".to_owned()),
-        (Probed::Callback(ty), _) => call(number, function, &callback(types.get(*ty))?),
+        (Probed::Callback(ty), _) => call(number, function, &callback(types.get(*ty))?, omitted),
         (Probed::Bitfield { record, name, bits }, _) => {
             let Some((owner, offset, getter)) = accessor(bindings, types.get(*record), name) else {
                 return Ok(None);
@@ -81,9 +81,13 @@ fn callback(ty: Ty) -> Result<Signature, String> {
     })
 }
 
-fn call(number: usize, function: &Function, signature: &Signature) -> String {
+fn call(number: usize, function: &Function, signature: &Signature, omitted: &[usize]) -> String {
     let (buffer, params) =
         signature.params.split_at(usize::from(function.buffer.is_some()).min(signature.params.len()));
+    let mut params = params.to_vec();
+    for &position in omitted {
+        params.insert(position.min(params.len()), "()".to_owned());
+    }
     let ty = &|place: &Place| match (place.role, &place.layout.ty) {
         (Role::Argument(n), _) if n < params.len() => params[n].clone(),
         // The arguments that are passed through `...`.

@@ -65,8 +65,8 @@ impl<'a> CWriter<'a> {
         number: usize,
         [value, record]: [&Place; 2],
         bits: &Range<u64>,
-        owner: &str,
-        name: &str,
+        (owner, name): (&str, &str),
+        is_cpp: bool,
     ) -> String {
         let field = Bitfield { value, record, bits, byte: |address| format!("*(unsigned char *){address}") };
         let value = &|place: &Place| match place.role == record.role {
@@ -76,8 +76,11 @@ impl<'a> CWriter<'a> {
         let function = Function::EMPTY;
         let writer = CWriter::new(Namespace::User, number, &function, value);
         let member = format!("(({owner} *){})->{name}", record.seen());
-        let set = format!("{member} = {};", writer.sent(field.value));
-        writer.functions(&field.bodies(&writer, number, vec![set], &member))
+        // C++ converts neither way between an `enum class` and an integer.
+        let (to_field, to_number) =
+            if is_cpp { (format!("(__decltype({member}))"), "(long long)") } else { (String::new(), "") };
+        let set = format!("{member} = {to_field}{};", writer.sent(field.value));
+        writer.functions(&field.bodies(&writer, number, vec![set], &format!("{to_number}{member}")))
     }
 
     pub fn write(&self) -> String {

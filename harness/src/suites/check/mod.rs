@@ -8,17 +8,15 @@ use std::path::{Path, PathBuf};
 pub use api::Check;
 
 use crate::assembly::{Assembly, Runtime};
-use crate::casefile::{files_in, is_header, read_paths};
-use crate::declared::{self, Against, DeclaredError};
+use crate::casefile::{HEADER_EXTENSIONS, files_in, is_header, read_paths};
+use crate::declared::{self, Against};
 use crate::finding::Outcome;
 use crate::known::Policy;
 use crate::model::{Error, Result, Target, View, bail};
 use crate::package::{Package, Selection, is_manifest};
 use crate::pair;
-use crate::toolchain::{ClangFlag, HeaderFlags, Language};
+use crate::toolchain::{HeaderFlags, Language};
 use crate::toolset::{Need, Settings, Toolset};
-
-const CPP_EXTENSIONS: [&str; 8] = ["hpp", "hh", "hxx", "h++", "cpp", "cc", "cxx", "c++"];
 
 /// What the user named.
 pub struct CheckRequest<'a> {
@@ -49,7 +47,9 @@ impl<'a> Inputs<'a> {
         if let Some((first, second)) = bindings.zip(all_bindings.find(|other| Some(*other) != bindings)) {
             bail!("{} and {} are both bindings; check them one at a time", first.display(), second.display());
         }
-        let files = files_in(paths, &["rs", "h"])?.into_iter().filter(|file| !is_bindings(file));
+        let files = files_in(paths, &[&["rs"], &HEADER_EXTENSIONS[..]].concat())?
+            .into_iter()
+            .filter(|file| !is_bindings(file));
         let (mut headers, mut case_files): (Vec<_>, Vec<_>) = files.partition(|file| is_header(file));
 
         let package =
@@ -59,8 +59,7 @@ impl<'a> Inputs<'a> {
             Some(Package { settings, .. }) => {
                 clang_flags.splice(..0, settings.clang_flags.iter().cloned());
                 if headers.is_empty() {
-                    refuse_cpp(&settings.headers, &[])?;
-                    headers = files_in(&settings.headers, &["h"])?;
+                    headers = files_in(&settings.headers, &HEADER_EXTENSIONS)?;
                 }
             }
             None if selection.package.is_some() || selection.names_features() => {
@@ -71,7 +70,6 @@ impl<'a> Inputs<'a> {
             None => {}
         }
         let clang_flags = HeaderFlags::read(&clang_flags)?;
-        refuse_cpp(paths, &clang_flags.words)?;
         let has_c_side = !headers.is_empty() || package.is_some();
         let assembly = match bindings.filter(|path| Assembly::is_named_by(path)) {
             Some(path) => Some((Assembly::open(path)?, request.runtime.unwrap_or_default())),
@@ -188,14 +186,4 @@ pub fn save_reproducers(outcome: &mut Outcome, out: &Path) -> Result<()> {
     let count = folders.map_err(|error| Error::unwritable(out, error))?.len();
     outcome.remarks.extend((count > 0).then(|| format!("reproducers in {}: {count}", out.display())));
     Ok(())
-}
-
-fn refuse_cpp(paths: &[PathBuf], flags: &[String]) -> Result<(), DeclaredError> {
-    let is_cpp = |path: &&PathBuf| {
-        path.extension().is_some_and(|found| CPP_EXTENSIONS.iter().any(|it| found.eq_ignore_ascii_case(it)))
-    };
-    let file = paths.iter().find(is_cpp).map(|path| path.display().to_string());
-    let flag = ClangFlag::all(flags).into_iter().find(ClangFlag::asks_for_cpp);
-    let flag = flag.map(|flag| format!("a header that needs `{}`", flag.words.join(" ")));
-    file.or(flag).map_or(Ok(()), |what| Err(DeclaredError::Cpp(what)))
 }
