@@ -47,4 +47,29 @@ extern "managed" {
     fn hidden_continuation(x: i128);
     #[hidden(this, context, continuation)]
     fn hidden_all(x: i128) -> Guid;
+    #[hidden(this, context)]
+    fn hidden_this_and_context(x: i128) -> i64;
+    #[hidden(this, continuation)]
+    fn hidden_this_and_continuation(x: i32) -> f32;
+    #[hidden(context, continuation)]
+    fn hidden_context_and_continuation(x: i32, y: TwoInt128) -> i128;
+    #[hidden(context)]
+    fn hidden_context_and_buffer(x: i32) -> Guid;
+    #[hidden(this)]
+    fn hidden_this_and_buffer(x: TwoInt128) -> Guid;
+    #[hidden(this, context, continuation)]
+    fn hidden_alone();
+    fn managed_nothing();
+
+    // Each of these has an unboxing stub too.
+    #[hidden(this = struct)]
+    fn unboxed(x: i64) -> i32;
+    #[hidden(this = struct)]
+    fn unboxed_with_buffer() -> Guid;
+    #[hidden(this = struct, context)]
+    fn unboxed_with_type_context(a: Guid, b: i128, c: Simd<i32, 8>, d: f32) -> i128;
+    #[hidden(this = struct, context = method)]
+    fn unboxed_with_method_context(a: TwoInt128, b: f64) -> Simd<i32, 4>;
+    #[hidden(this = struct, context = method, continuation)]
+    fn unboxed_with_continuation(x: i64);
 }

@@ -45,6 +45,7 @@ def leaf(size, letter=None, slot="l"):
 class Encoder:
     def __init__(self, request):
         self.request = request
+        self.pointer = self.scalar("usize").letter
         self.declared = []
         for declaration in request["declarations"]:
             self.declared.append(self.declaration(declaration))
@@ -115,18 +116,48 @@ class Encoder:
 
     def string(self):
         request = self.request
-        hidden = {"this": "T", "context": self.scalar("usize").letter, "continuation": "a"}
+        hidden = {"this": "T", "context": self.pointer, "continuation": "a"}
         tokens = [self.result(request["result"])]
         tokens += [token for name, token in hidden.items() if request[name]]
         tokens += map(self.parameter, request["params"])
         return "".join(tokens) + ("p" if request["managed"] else "")
+
+    def offsets(self):
+        """Where each declared parameter lies in the argument area, after the hidden ones."""
+        offsets, end = [], 8 * sum(self.request[name] for name in ("this", "context", "continuation"))
+        for shape in map(self.shape, self.request["params"]):
+            offsets.append(round_up(end, 16 if shape.size and shape.align > 8 else 8))
+            end = offsets[-1] + round_up(shape.size, 8)
+        return offsets
+
+    def wasm_values(self, ty):
+        token = self.parameter(ty)
+        return {"e": "", "S": self.pointer, "A": self.pointer}.get(token[0], token[0] * self.shape(ty).count)
+
+    def unboxing_key(self):
+        """The stub's wasm type, which lacks the context that the stub supplies."""
+        request = self.request
+        prefix = {"plain": "U", "type": "UG", "method": "UM"}[request["unboxing"]]
+        result = self.result(request["result"])
+        has_buffer = result.startswith("S")
+        # The stack pointer and the box come first, and the entry point last.
+        leading = self.pointer * (2 + has_buffer + request["continuation"])
+        declared = "".join(map(self.wasm_values, request["params"]))
+        return prefix + ("vr" if has_buffer else result) + leading + declared + self.pointer
+
+    def reply(self):
+        """Only the string is required."""
+        reply = {"string": self.string(), "offsets": self.offsets()}
+        if "unboxing" in self.request:
+            reply["unboxing_key"] = self.unboxing_key()
+        return reply
 
 
 def main():
     for line in sys.stdin.buffer:
         request = json.loads(line)
         try:
-            reply = {"string": Encoder(request).string()}
+            reply = Encoder(request).reply()
         except Refused as reason:
             reply = {"refused": str(reason)}
         print(json.dumps({"id": request["id"], **reply}), flush=True)

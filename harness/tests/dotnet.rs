@@ -66,7 +66,8 @@ fn what_cannot_be_checked_is_exit_2(#[case] arguments: &[&str], #[case] words: &
 #[rstest]
 #[ignore = "needs the .NET SDK"]
 fn a_fixture_is_built_from_its_source(
-    #[values("Idioms", "Native", "Other", "Types", "Unmarshalled")] name: &str,
+    #[values("Entries", "Idioms", "Methods", "Native", "Other", "Types", "Unmarshalled", "Vectors")]
+    name: &str,
 ) {
     let sandbox = Sandbox::with(&format!("{name}.cs"), fs::read(fixture(&format!("{name}.cs"))).unwrap());
     let reference = format!("-reference:{}", fixture("Other.dll"));

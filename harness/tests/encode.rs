@@ -149,6 +149,20 @@ fn each_wrong_answer_is_a_finding() {
     assert_eq!(run.verdicts(), ["first: encoder", "huge: encoder", "second: encoder"]);
 }
 
+#[rstest]
+#[case::string_alone("", 0, "no `offsets` for 1 call and no `unboxing_key` for 1 call")]
+#[case::nulls(r#","offsets":null,"unboxing_key":null"#, 0, "no `offsets` for 1 call")]
+#[case::both_right(r#","offsets":[8,16],"unboxing_key":"Uviiilli""#, 0, "")]
+#[case::late(r#","offsets":[8,32]"#, 1, "`f` has the offsets [8, 16], but `encoder.sh` says [8, 32]")]
+#[case::too_few(r#","offsets":[16]"#, 1, "one offset for each declared parameter")]
+#[case::with_this(r#","offsets":[0,8,16]"#, 1, "one offset for each declared parameter")]
+#[case::no_numbers(r#","offsets":[8,"16"]"#, 1, "its `offsets` are not a list")]
+#[case::wrong_key(r#","unboxing_key":"Uviiili""#, 1, "has the unboxing key `Uviiilli`")]
+fn offsets_and_a_key_are_compared_if_given(#[case] more: &str, #[case] code: i32, #[case] words: &str) {
+    let cases = r#"extern "managed" { #[hidden(this = struct)] fn f(a: i32, b: i128); }"#;
+    with_encoder(cases, &format!(r#"echo '{{"id":0,"string":"vTil2p"{more}}}'"#)).exits(code).says(words);
+}
+
 #[test]
 fn what_an_encoder_cannot_express_is_skipped() {
     let skip = |id| format!(r#"echo '{{"id":{id},"skipped":"no such type"}}'"#);

@@ -131,3 +131,11 @@ fn a_compiler_has_a_signature_or_a_reason() {
     let bit_int = rustc("BitInt<7>");
     assert!(bit_int["rejected"].as_str().unwrap().contains("BitInt"), "{bit_int}");
 }
+
+#[test]
+fn an_unboxing_key_is_read() {
+    explain(&["--signature", "UGvriiili"]).exits(0).says("the type's context").says("the result buffer");
+    let report = Sandbox::new().json(&["explain", "--signature", "Uiiili"]).exits(0).report();
+    assert_eq!(report["signatures"][0]["params"], json!(["i32", "i32", "i64", "i32"]));
+    explain(&["--signature", "Uvii"]).exits(2).says("expected a pointer");
+}

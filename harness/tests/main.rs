@@ -17,6 +17,7 @@ mod diff;
 mod dotnet;
 mod encode;
 mod encode_assemblies;
+mod encode_csharp;
 mod engines;
 mod explain;
 mod flags;

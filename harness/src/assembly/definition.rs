@@ -19,7 +19,7 @@ pub struct Definition {
     pub char_set: CharSet,
     /// The N of `[InlineArray(N)]`
     pub inline_len: Option<u64>,
-    /// Whether it has the framework's `[Intrinsic]`, as `Int128` and `Vector2` do.
+    /// Whether it has `[Intrinsic]`, as `Int128` and `Vector2` do. That counts only in the core library.
     pub is_intrinsic: bool,
     /// Its instance fields, in the order of their declarations.
     pub fields: Vec<Field>,

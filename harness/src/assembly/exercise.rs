@@ -24,6 +24,10 @@ pub fn exercise(bytes: &[u8]) -> bool {
             }
         }
     }
+    for instance in assembly.instances().unwrap_or_default() {
+        let types = instance.method.signature.params.iter().filter_map(|ty| instance.resolve(ty).ok());
+        types.for_each(|ty| drop(ty.reflection_name()));
+    }
     for (method, _) in assembly.imports() {
         let location = method.location("App.dll");
         assert_eq!(location.source.text.get(location.span), Some(method.source_name()));

@@ -6,7 +6,7 @@ use super::{
     Arrangement, Category, Convention, Definition, Field, Method, Primitive, Signature, Type, TypeName,
 };
 
-const CORE_LIBRARY: &str = "System.Private.CoreLib";
+pub const CORE_LIBRARY: &str = "System.Private.CoreLib";
 
 /// Whether an assembly of this name may be the framework's. Its types have moved between them over the years.
 pub fn has_assembly(name: &str) -> bool {
@@ -67,16 +67,5 @@ fn field_type(word: &str, pointer_size: u64) -> Type {
 fn invoke(delegate: &Definition) -> Arc<Method> {
     let signature =
         Signature { convention: Convention::Managed, has_this: true, params: Vec::new(), result: Type::Void };
-    Arc::new(Method {
-        token: 0,
-        owner: delegate.name.clone(),
-        name: "Invoke".to_owned(),
-        is_generic: false,
-        is_abstract: false,
-        is_called_by_native_code: false,
-        signature: Arc::new(signature),
-        params: Vec::new(),
-        result: None,
-        import: None,
-    })
+    Arc::new(Method::referred_to(delegate.name.clone(), "Invoke", Arc::new(signature)))
 }

@@ -8,12 +8,15 @@ use super::{Signature, TypeName};
 /// Displayed as `Namespace.Type::Method`.
 #[derive(Clone, Debug)]
 pub struct Method {
-    /// Its `MethodDef` token, such as `0x06000001`.
+    /// Its `MethodDef` token, such as `0x06000001`. That of a `MemberRef`, if another assembly defines it.
     pub token: u32,
     pub owner: Arc<TypeName>,
     pub name: String,
-    /// Whether it or its owner has type parameters.
-    pub is_generic: bool,
+    pub owner_kind: OwnerKind,
+    /// How many type parameters its owner has, and how many it has itself.
+    pub arity: (usize, usize),
+    /// Whether it has implementation flag 0x2000.
+    pub is_async: bool,
     /// Whether it is `abstract`, and so has no code.
     pub is_abstract: bool,
     /// Whether it has `[UnmanagedCallersOnly]`.
@@ -24,6 +27,17 @@ pub struct Method {
     pub result: Option<MarshalAs>,
     /// For a P/Invoke.
     pub import: Option<Import>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OwnerKind {
+    Class,
+    Interface,
+    Delegate,
+    /// A `ref struct` cannot be boxed. One of another assembly is taken for such.
+    Struct {
+        can_be_boxed: bool,
+    },
 }
 
 #[derive(Clone, Debug, Default)]
@@ -93,9 +107,32 @@ pub enum NativeType {
 }
 
 impl Method {
+    /// One that is known only by its signature.
+    pub(super) fn referred_to(owner: Arc<TypeName>, name: &str, signature: Arc<Signature>) -> Method {
+        Method {
+            token: 0,
+            owner,
+            name: name.to_owned(),
+            owner_kind: OwnerKind::Class,
+            arity: (0, 0),
+            is_async: false,
+            is_abstract: false,
+            is_called_by_native_code: false,
+            params: vec![Parameter::default(); signature.params.len()],
+            signature,
+            result: None,
+            import: None,
+        }
+    }
+
     /// The symbol that a P/Invoke calls.
     pub fn entry_point(&self) -> &str {
         self.import.as_ref().map_or(&self.name, |import| &import.entry_point)
+    }
+
+    /// Whether it is called, or calls, by C's convention.
+    pub fn is_native(&self) -> bool {
+        self.import.is_some() || self.is_called_by_native_code
     }
 
     pub fn preserves_signature(&self) -> bool {

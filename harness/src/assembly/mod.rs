@@ -15,7 +15,7 @@
 //! ```text
 //! let assembly = Assembly::open(path)?;
 //! let mut layouts = Layouts::new(&assembly, Runtime::CoreClr, 4);
-//! for method in assembly.methods.iter().filter(|method| !method.is_generic) {
+//! for method in assembly.methods.iter().filter(|method| method.arity == (0, 0)) {
 //!     match &method.import {
 //!         Some(_) => layouts.native_call(method),
 //!         None => method.signature.params.iter().map(|ty| layouts.managed(ty)),
@@ -32,6 +32,7 @@ mod error;
 #[cfg(any(test, fuzzing))]
 mod exercise;
 mod framework;
+mod instances;
 mod layout;
 mod libraries;
 mod loader;
@@ -55,10 +56,11 @@ pub use definition::{Arrangement, Category, Definition, Field};
 pub use error::LayoutError;
 #[cfg(any(test, fuzzing))]
 pub use exercise::exercise;
+pub use instances::Instance;
 pub use layout::{Layout, Layouts, Placed, Pointee, Runtime, Shape, View};
 pub use libraries::{Presence, SelectedImports};
 pub use marshal::NativeCall;
-pub use method::{CharSet, Import, MarshalAs, Method, NativeType, Parameter};
+pub use method::{CharSet, Import, MarshalAs, Method, NativeType, OwnerKind, Parameter};
 pub use types::{Convention, Named, Primitive, Signature, Type, TypeName};
 
 use crate::model::{Error, Result, bail};
@@ -80,6 +82,10 @@ pub struct Assembly {
     definitions: HashMap<String, Arc<Definition>>,
     /// The assembly to which each forwarded type has moved, by the type's full name.
     forwards: HashMap<String, Arc<str>>,
+    /// The generic types that its code names, with their arguments as written.
+    named_types: Vec<Arc<Named>>,
+    /// The same for generic methods, and for the methods of other assemblies' generic types.
+    named_methods: Vec<Instance>,
 }
 
 impl Assembly {
@@ -104,6 +110,14 @@ impl Assembly {
     /// Whether a path is meant as an assembly, by its extension.
     pub fn is_named_by(path: &Path) -> bool {
         path.extension().is_some_and(|it| it.eq_ignore_ascii_case("dll") || it.eq_ignore_ascii_case("exe"))
+    }
+
+    /// Whether a name is that of one of the framework's types, and not a namesake's.
+    pub fn takes_from_framework(&self, name: &TypeName) -> bool {
+        match name.assembly == self.name {
+            true => *self.name == *framework::CORE_LIBRARY,
+            false => framework::has_assembly(&name.assembly),
+        }
     }
 
     /// Its P/Invokes.

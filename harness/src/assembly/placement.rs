@@ -88,7 +88,8 @@ impl Placer<'_> {
     fn vector_align(&self) -> Option<u64> {
         match self.definition.name.full.as_str() {
             _ if self.runtime == Runtime::Mono || !self.definition.is_intrinsic => None,
-            "System.Int128" | "System.UInt128" | "System.Runtime.Intrinsics.Vector128`1" => Some(16),
+            "System.Int128" | "System.UInt128" | "System.Numerics.Decimal128" => Some(16),
+            "System.Numerics.Vector`1" | "System.Runtime.Intrinsics.Vector128`1" => Some(16),
             "System.Runtime.Intrinsics.Vector256`1" => Some(32),
             "System.Runtime.Intrinsics.Vector512`1" => Some(64),
             _ => None,

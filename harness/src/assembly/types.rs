@@ -123,6 +123,15 @@ impl Primitive {
         }
     }
 
+    /// Its name in the namespace `System`.
+    pub fn type_name(self) -> &'static str {
+        const NAMES: [&str; 14] = [
+            "Boolean", "Char", "SByte", "Byte", "Int16", "UInt16", "Int32", "UInt32", "Int64", "UInt64",
+            "Single", "Double", "IntPtr", "UIntPtr",
+        ];
+        NAMES[self as usize]
+    }
+
     /// How managed code holds it.
     pub fn scalar(self) -> Scalar {
         match self {
@@ -163,16 +172,24 @@ impl Type {
 
     /// With these types in place of the enclosing type's parameters.
     pub(super) fn instantiate(&self, arguments: &[Type]) -> Result<Type, LayoutError> {
+        self.instantiate_in_method([arguments, &[]])
+    }
+
+    /// Takes the arguments of the enclosing type, and those of the method.
+    pub(super) fn instantiate_in_method(&self, arguments: [&[Type]; 2]) -> Result<Type, LayoutError> {
         self.substitute(arguments, 0, &mut { MAX_PARTS }).ok_or(LayoutError::Expansion)
     }
 
-    fn substitute(&self, arguments: &[Type], depth: usize, parts: &mut usize) -> Option<Type> {
+    fn substitute(&self, arguments: [&[Type]; 2], depth: usize, parts: &mut usize) -> Option<Type> {
         *parts = parts.checked_sub(1).filter(|_| depth <= MAX_NESTING)?;
         let mut inner = |ty: &Type| ty.substitute(arguments, depth + 1, parts);
         Some(match self {
             // The argument is walked too, so that its parts are counted.
-            Type::TypeParameter(index) if let Some(argument) = arguments.get(*index as usize) => {
-                argument.substitute(&[], depth, parts)?
+            Type::TypeParameter(index) if let Some(argument) = arguments[0].get(*index as usize) => {
+                argument.substitute([&[]; 2], depth, parts)?
+            }
+            Type::MethodParameter(index) if let Some(argument) = arguments[1].get(*index as usize) => {
+                argument.substitute([&[]; 2], depth, parts)?
             }
             Type::Pointer(target) => Type::Pointer(Arc::new(inner(target)?)),
             Type::ByRef(target) => Type::ByRef(Arc::new(inner(target)?)),

@@ -39,6 +39,7 @@ const TASKS: [Task; 6] = [
         examples: &[
             ("encode --encoder ./my-encoder", "Against the three built-in encoders and clang"),
             ("encode App.dll", "On the methods of an assembly"),
+            ("encode --emit-csharp Cases.cs", "The cases as C#, for an encoder of .NET methods"),
             ("search --encoder ./my-encoder", "On generated signatures"),
         ],
     },

@@ -21,10 +21,11 @@ mod tests;
 pub use dialect::{Dialect, Refusal};
 pub use frame::{AREA_ALIGN, Frame};
 pub use metadata::check_interop;
-pub use raise::{Lexeme, RaiseError, Raised, Role, StandIns, Token};
+pub use raise::{ContextSource, Lexeme, RaiseError, Raised, Role, StandIns, Token, UnboxingKey};
 
 use crate::model::{Signature, Target};
 
+/// Gives a call's string, or the key if the call is to an [unboxing stub](Signature::unboxing_stub).
 pub type Encode = fn(&Signature, Target, Dialect) -> Result<String, Refusal>;
 
 /// The three encoders, by name.

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use rstest::rstest;
 
-use super::{Dialect, ENCODERS, Frame, Raised, Refusal, StandIns, compiler};
+use super::{Dialect, ENCODERS, Frame, Raised, Refusal, StandIns, UnboxingKey, compiler};
 use crate::casefile::read_cases;
 use crate::model::{
-    Generator, Layout, Layouts, Origin, Shape, Signature, Source, Target, Type, View, case_text,
+    Asynchrony, Generator, Hidden, Layout, Layouts, MethodTraits, Origin, Scalar, Shape, Signature, Source,
+    Target, Type, View, case_text,
 };
 
 const SIGNATURES: usize = 10_000;
@@ -149,15 +150,100 @@ fn generated_signatures_are_valid_cases(#[values(4, 8)] pointer_size: u64) {
 #[case::blittable_overlap("#[layout(explicit)] struct T(u8, i128);", "S16A16")]
 #[case::marshalled_overlap("#[layout(explicit)] struct T(bool, i128);", "S16S16")]
 #[case::as_a_field("#[layout(explicit)] struct U(bool, i128); #[repr(C)] struct T(u8, U);", "S32A32")]
+#[case::generic_vector("#[repr(C, align(16))] #[intrinsic(lane = f32)] struct T(u64, u64);", "VV")]
+#[case::of_native_integers("#[repr(C, align(32))] #[intrinsic(lane = usize)] struct T([u64; 4]);", "S32V2")]
+#[case::of_bool("#[repr(C, align(16))] #[intrinsic(lane = bool)] struct T(u64, u64);", "S16A16")]
+#[case::of_char("#[repr(C, align(32))] #[intrinsic(lane = char)] struct T([u64; 4]);", "S32A32")]
+#[case::of_int128("#[repr(C, align(16))] #[intrinsic(lane = i128)] struct T(u64, u64);", "S16A16")]
+#[case::short_generic_vector("#[repr(C)] #[intrinsic(lane = f32)] struct T(u64);", "ll")]
+#[case::unaligned_generic_vector("#[repr(C)] #[intrinsic(lane = f32)] struct T(u64, u64);", "S16S16")]
+#[case::slots_of_generic_vectors(
+    "#[repr(C, align(16))] #[intrinsic(lane = u8)] struct V(u64, u64); #[repr(C, align(32))] #[intrinsic] struct T(V, V);",
+    "S32V2"
+)]
 #[case::eight_slots("type T = Simd<u8, 128>;", "S128V8")]
 #[case::sixteen_slots("type T = Simd<u8, 256>;", "refused")]
 fn each_encoder_keeps_the_rule(#[case] declaration: &str, #[case] string: &str) {
-    let text = format!("{declaration} extern {{ fn f(x: T) -> T; }}");
-    let source = Arc::new(Source { name: "case".to_owned(), text, origin: Origin::BuiltIn });
+    assert_each_gives(&read(&format!("{declaration} extern {{ fn f(x: T) -> T; }}")), string);
+}
+
+fn read(text: &str) -> Signature {
+    let source = Arc::new(Source { name: "case".to_owned(), text: text.to_owned(), origin: Origin::BuiltIn });
     let cases = read_cases(&source, Target::WASM32).unwrap();
     let Shape::Function(signature) = &cases.subjects[0].shape else { panic!("{cases:?}") };
+    signature.clone()
+}
+
+#[track_caller]
+fn assert_each_gives(signature: &Signature, string: &str) {
     for (name, encode) in ENCODERS {
         let encoded = encode(signature, Target::WASM32, Dialect::Aligned);
         assert_eq!(encoded.as_deref().unwrap_or("refused"), string, "{name}");
     }
+}
+
+/// The signature is left as declared, so each encoder must apply the rule itself.
+#[rstest]
+#[case::plain(false, [false, false, false], "vTip")]
+#[case::string_constructor(true, [false, false, false], "iip")]
+#[case::flagged(false, [true, false, false], "vTaip")]
+#[case::flagged_with_a_task(false, [true, true, false], "vTip")]
+#[case::variant(false, [false, true, true], "vTaip")]
+#[case::flagged_variant(false, [true, true, true], "vTaip")]
+fn each_encoder_finds_a_methods_hidden_parameters(
+    #[case] is_string_constructor: bool,
+    #[case] flags: [bool; 3],
+    #[case] string: &str,
+) {
+    let [has_flag, returns_task, is_variant] = flags;
+    let asynchrony = Some(Asynchrony { has_flag, returns_task, is_variant });
+    let signature = Signature {
+        managed: true,
+        hidden: Hidden { this: true, ..Hidden::default() },
+        method: MethodTraits { is_string_constructor, asynchrony, ..MethodTraits::default() },
+        ..Signature::native([Scalar::I32.into()], None)
+    };
+    assert_each_gives(&signature, string);
+}
+
+#[rstest]
+#[case("#[hidden(this = struct)] fn f(x: i64) -> i32;", "Uiiili")]
+#[case("#[hidden(this = struct)] fn f() -> Pair;", "Uvriiii")]
+#[case("#[hidden(this = struct, context)] fn f(x: Pair, y: i128) -> i128;", "UGvriiiilli")]
+#[case("#[hidden(this = struct, context = method, continuation)] fn f(x: Simd<u8, 32>);", "UMviiiVVi")]
+fn each_encoder_gives_the_unboxing_key(#[case] function: &str, #[case] key: &str) {
+    let signature = read(&format!("extern \"managed\" {{ {function} }} #[repr(C)] struct Pair(i64, i64);"));
+    assert_eq!(read(&case_text("f", &signature)), signature);
+    assert_each_gives(&signature.unboxing_stub().unwrap(), key);
+}
+
+#[rstest]
+fn a_stub_calls_its_method_with_the_type_of_its_string(#[values(4, 8)] pointer_size: u64) {
+    let target = Target { pointer_size, ..Target::WASM32 };
+    for (index, mut signature) in generated(2000, target).into_iter().enumerate() {
+        (signature.managed, signature.hidden.this, signature.method.is_of_struct) = (true, true, true);
+        signature.method.has_method_context = index % 2 == 0;
+        let (stub, dialect) = (signature.unboxing_stub().unwrap(), DIALECTS[index % 3]);
+        let [first, second, third] = ENCODERS.map(|(_, encode)| encode(&stub, target, dialect));
+        assert!(first == second && second == third, "{:?}\n{signature}", [first, second, third]);
+        let Ok(key) = first else { continue };
+        let string = compiler::encode(&signature, target, dialect).unwrap();
+        let called = UnboxingKey::parse(&key, target).unwrap().method_type(target);
+        assert_eq!(called, Raised::parse(&string, target).unwrap().wasm_type(), "{key} {string}");
+    }
+}
+
+#[rstest]
+#[case("U", 1)]
+#[case("UGMviii", 2)]
+#[case("Uiriiii", 2)]
+#[case("UviiS8i", 4)]
+#[case("Uvié", 3)]
+#[case("Uv", 2)]
+#[case("Uvii", 4)]
+#[case("Uvriii", 6)]
+#[case("Uvlii", 2)]
+#[case("Uviiid", 5)]
+fn a_malformed_key_is_located(#[case] key: &str, #[case] position: usize) {
+    assert_eq!(UnboxingKey::parse(key, Target::WASM32).unwrap_err().position, position);
 }

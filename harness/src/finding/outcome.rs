@@ -47,6 +47,9 @@ pub struct SignatureRow {
     pub results: Vec<String>,
     /// One for each declared parameter.
     pub offsets: Vec<u64>,
+    /// For a method of a struct.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unboxing_key: Option<String>,
     /// For a method of an assembly. It tells overloads apart.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub token: Option<u32>,
@@ -152,6 +155,7 @@ impl SignatureRow {
             params,
             results,
             offsets,
+            unboxing_key: None,
             token: None,
             is_repeat: false,
         }

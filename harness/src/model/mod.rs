@@ -8,6 +8,7 @@ mod layout;
 mod library;
 pub mod limits;
 mod measures;
+mod method;
 mod print;
 mod source;
 mod target;
@@ -22,11 +23,12 @@ pub use generate::Generator;
 pub use layout::{Layout, Layouts, Parts, Placed, PlacedVariant, View, scalar_size};
 pub use library::LibraryType;
 pub use measures::{Measures, Member, members};
+pub use method::{Asynchrony, MethodTraits};
 pub use print::case_text;
 pub use source::{Location, Origin, Source};
 pub use target::Target;
 pub use types::{
-    Attributes, Body, Decl, DotnetLayout, Enum, EnumRepr, Field, Hidden, Pointer, Scalar, Signature, Type,
-    Variant,
+    Attributes, Body, Decl, DotnetLayout, Enum, EnumRepr, Field, Hidden, Lane, Pointer, Scalar, Signature,
+    Type, Variant,
 };
 pub use wasm_type::{ValueType, WasmType};

@@ -8,7 +8,7 @@ use proc_macro2::{Ident, Span};
 use quote::ToTokens;
 use unicode_ident::{is_xid_continue, is_xid_start};
 
-use super::{Body, Decl, Enum, EnumRepr, Field, Hidden, Pointer, Scalar, Signature, Type};
+use super::{Body, Decl, Enum, EnumRepr, Field, Pointer, Scalar, Signature, Type};
 
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -25,7 +25,7 @@ impl fmt::Display for Signature {
         }
         let params = commas(params);
         let result = self.result.as_ref().map(|ty| format!(" -> {ty}")).unwrap_or_default();
-        f.pad(&format!("{}{abi}fn({params}){result}", hidden(self.hidden)))
+        f.pad(&format!("{}{abi}fn({params}){result}", hidden(self)))
     }
 }
 
@@ -41,7 +41,7 @@ pub fn case_text(name: &str, signature: &Signature) -> String {
     let variadic = signature.fixed.map(|_| format!("#[variadic({})] ", commas(types))).unwrap_or_default();
     let result = signature.result.as_ref().map(|ty| format!(" -> {}", file.ty(ty))).unwrap_or_default();
     let abi = if signature.managed { "managed" } else { "C" };
-    let (hidden, name) = (hidden(signature.hidden), identifier(name));
+    let (hidden, name) = (hidden(signature), identifier(name));
     if signature.is_callback && signature.fixed.is_none() {
         let callback = format!("extern \"{abi}\" fn({params}){result}");
         return format!("{}extern \"C\" {{\n    fn {name}(callback: {callback});\n}}\n", file.text);
@@ -131,7 +131,8 @@ impl CasePrinter {
         if attributes.intrinsic {
             let name = attributes.dotnet_name.as_ref().map(|name| format!("dotnet = {name:?}"));
             let counterpart = attributes.counterpart.as_ref().map(|ty| format!("c = {}", self.ty(ty)));
-            text += &match commas(name.into_iter().chain(counterpart)) {
+            let lane = attributes.lane.map(|lane| format!("lane = {}", lane.name()));
+            text += &match commas(name.into_iter().chain(lane).chain(counterpart)) {
                 keys if keys.is_empty() => "#[intrinsic]\n".to_owned(),
                 keys => format!("#[intrinsic({keys})]\n"),
             };
@@ -178,8 +179,10 @@ fn offset(field: &Field) -> String {
     field.offset.map(|offset| format!("#[layout(offset = {offset})] ")).unwrap_or_default()
 }
 
-fn hidden(hidden: Hidden) -> String {
-    let all = [(hidden.this, "this"), (hidden.context, "context"), (hidden.continuation, "continuation")];
+fn hidden(Signature { hidden, method, .. }: &Signature) -> String {
+    let this = if method.is_of_struct { "this = struct" } else { "this" };
+    let context = if method.has_method_context { "context = method" } else { "context" };
+    let all = [(hidden.this, this), (hidden.context, context), (hidden.continuation, "continuation")];
     let names = commas(all.into_iter().filter(|(present, _)| *present).map(|(_, name)| name.to_owned()));
     if names.is_empty() { names } else { format!("#[hidden({names})] ") }
 }

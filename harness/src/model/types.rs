@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::LibraryType;
+use super::{LibraryType, MethodTraits};
 
 /// A type of the case language. Aliases are already resolved, and no type contains itself.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -91,12 +91,22 @@ pub struct Attributes {
     pub intrinsic: bool,
     /// `intrinsic(c = T)`: what the compilers see in place of the fields. The encoders ignore it.
     pub counterpart: Option<Type>,
+    /// `intrinsic(lane = T)`: it is one of .NET's generic vectors, such as `Vector128<T>`.
+    pub lane: Option<Lane>,
     /// On structs alone, and never beside `align`, `transparent` or `intrinsic`. Without it, C's rules hold.
     pub dotnet_layout: Option<DotnetLayout>,
     /// The .NET type that it stands for, such as `System.Numerics.Vector2`. Only outside encoders are told.
     pub dotnet_name: Option<String>,
     /// What Rust has in the place of this struct, which is empty or `transparent`.
     pub library: Option<LibraryType>,
+}
+
+/// The type argument of a generic vector, which may be any type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Lane {
+    Scalar(Scalar),
+    /// Such as `char`, an enum or a class
+    Other,
 }
 
 /// .NET's `LayoutKind`. Under each, a struct takes at least one byte, and a declared size is a lower bound
@@ -155,6 +165,7 @@ pub struct Signature {
     /// `extern "managed"` rather than `extern "C"`.
     pub managed: bool,
     pub hidden: Hidden,
+    pub method: MethodTraits,
     /// For a variadic function, how many of the parameters stand before the `...`: at least one.
     pub fixed: Option<usize>,
     /// Whether it is called through a function pointer. Such a function has no hidden parameters.
@@ -315,6 +326,13 @@ impl DotnetLayout {
             DotnetLayout::Explicit { .. } => "explicit",
             DotnetLayout::Auto => "auto",
         }
+    }
+}
+
+impl Lane {
+    /// Its name in a case file.
+    pub fn name(self) -> &'static str {
+        if let Lane::Scalar(scalar) = self { scalar.name() } else { "char" }
     }
 }
 

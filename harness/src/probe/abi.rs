@@ -12,7 +12,22 @@ pub const V128_BYTES: u64 = 16;
 /// look past empty fields. The native probe of such a type shows that difference.
 pub fn needs_result_buffer(declared: &Layout) -> bool {
     let is_one_value = singleton(declared).is_some_and(|scalar| wasm_values(scalar) == 1);
-    declared.size > 0 && !(is_one_value && is_scalar_or_wrapper(declared))
+    declared.size > 0 && !(is_one_value && is_scalar_or_wrapper(declared)) && !stands_for_v128(declared)
+}
+
+/// Whether it is, or exactly wraps, a generic vector whose counterpart in C is a `v128`.
+fn stands_for_v128(layout: &Layout) -> bool {
+    let counterpart =
+        layout.decl().filter(|it| it.attributes.lane.is_some()).map(|it| &it.attributes.counterpart);
+    layout.size == V128_BYTES
+        && match (&layout.parts, counterpart) {
+            (_, Some(Some(Type::Vector { .. }))) => true,
+            (Parts::Array { element, .. }, _) => stands_for_v128(element),
+            (Parts::Struct(fields) | Parts::Union(fields), _) => {
+                matches!(fields.as_slice(), [only] if stands_for_v128(&only.layout))
+            }
+            (Parts::Leaf | Parts::Enum { .. }, _) => false,
+        }
 }
 
 fn is_scalar_or_wrapper(layout: &Layout) -> bool {

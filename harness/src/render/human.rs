@@ -269,7 +269,11 @@ fn write_table(signatures: &[SignatureRow], out: &mut dyn Write) -> io::Result<(
     let cells = |row: &SignatureRow| {
         let wasm_type = format!("({}) -> ({})", row.params.join(" "), row.results.join(" "));
         let offsets = row.offsets.iter().map(u64::to_string).collect::<Vec<_>>().join(" ");
-        [&row.subject, &row.string, &wasm_type, &offsets].map(|cell| printable_line(cell))
+        let string = row
+            .unboxing_key
+            .as_ref()
+            .map_or_else(|| row.string.clone(), |key| format!("{} {key}", row.string));
+        [&row.subject, &string, &wasm_type, &offsets].map(|cell| printable_line(cell))
     };
     let mut rows = vec![["subject", "string", "wasm type", "offsets"].map(str::to_owned)];
     rows.extend(signatures.iter().filter(|row| !row.is_repeat).map(cells));

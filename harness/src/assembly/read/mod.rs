@@ -7,17 +7,18 @@
 mod attributes;
 mod cursor;
 mod image;
+mod instances;
 mod names;
 mod schema;
 mod signatures;
 mod tables;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{
-    Arrangement, Assembly, Category, CharSet, Definition, Field, Import, MarshalAs, Method, Parameter, Type,
-    TypeName,
+    Arrangement, Assembly, Category, CharSet, Definition, Field, Import, MarshalAs, Method, OwnerKind,
+    Parameter, Type, TypeName, framework,
 };
 use crate::model::{Result, bail};
 use attributes::{Attribute, CustomAttributes};
@@ -28,11 +29,13 @@ use tables::{Metadata, Row, Token};
 
 // Flags, from II.23.1.
 const TYPE_LAYOUT: u32 = 0x18;
+const TYPE_INTERFACE: u32 = 0x20;
 const TYPE_CHAR_SET: u32 = 0x3_0000;
 const TYPE_UNICODE: u32 = 0x1_0000;
 const FIELD_STATIC: u32 = 0x10;
 const METHOD_ABSTRACT: u32 = 0x400;
 const METHOD_PRESERVE_SIG: u32 = 0x80;
+const METHOD_ASYNC: u32 = 0x2000;
 const IMPORT_CHAR_SET: u32 = 0x6;
 const IMPORT_UNICODE: u32 = 0x4;
 const PARAM_IN: u32 = 0x1;
@@ -44,7 +47,8 @@ struct Reader<'a> {
     attributes: CustomAttributes<'a>,
     /// The rows of the tables that describe other rows, by their table and what they describe.
     details: HashMap<(Table, Token), Row<'a>>,
-    generics: HashSet<Token>,
+    /// How many type parameters each generic type and method has.
+    arities: HashMap<Token, usize>,
 }
 
 pub fn assembly(file: &[u8]) -> Result<Assembly> {
@@ -63,10 +67,12 @@ pub fn assembly(file: &[u8]) -> Result<Assembly> {
         ..Assembly::default()
     };
     for row in metadata.rows(Table::TypeDef) {
-        let name = reader.names.of(row.token)?;
-        let methods = row.children(5)?.map(|method| reader.method(method, row.token, &name).map(Arc::new));
+        let (name, base) = (reader.names.of(row.token)?, reader.base(row)?);
+        let kind = reader.owner_kind(row, &name, base.as_ref());
+        let methods =
+            row.children(5)?.map(|method| reader.method(method, row.token, &name, kind).map(Arc::new));
         let methods = methods.collect::<Result<Vec<_>, _>>()?;
-        let definition = reader.definition(row, name.clone(), &methods)?;
+        let definition = reader.definition(row, name.clone(), base, &methods)?;
         assembly.definitions.insert(name.full.clone(), Arc::new(definition));
         assembly.methods.extend(methods);
     }
@@ -74,6 +80,7 @@ pub fn assembly(file: &[u8]) -> Result<Assembly> {
     if assembly.imports().count() != metadata.count(Table::ImplMap) as usize {
         bail!("it is damaged: a P/Invoke belongs to no method");
     }
+    reader.add_instantiations(&mut assembly)?;
     Ok(assembly)
 }
 
@@ -93,17 +100,32 @@ impl<'a> Reader<'a> {
                 details.insert((table, row.link(parent)?), row);
             }
         }
-        let generics = metadata.rows(Table::GenericParam).map(|row| row.link(2)).collect::<Result<_, _>>()?;
-        Ok(Reader { metadata, names, attributes, details, generics })
+        let mut arities = HashMap::new();
+        for row in metadata.rows(Table::GenericParam) {
+            *arities.entry(row.link(2)?).or_default() += 1;
+        }
+        Ok(Reader { metadata, names, attributes, details, arities })
+    }
+
+    fn owner_kind(&self, row: Row<'a>, name: &TypeName, base: Option<&Type>) -> OwnerKind {
+        match base.and_then(Type::full_name) {
+            _ if row.number(0) & TYPE_INTERFACE != 0 => OwnerKind::Interface,
+            Some("System.ValueType") if name.full != "System.Enum" => {
+                OwnerKind::Struct { can_be_boxed: !self.attributes.has(row.token, Attribute::IsByRefLike) }
+            }
+            Some("System.MulticastDelegate") => OwnerKind::Delegate,
+            _ => OwnerKind::Class,
+        }
     }
 
     fn definition(
         &mut self,
         row: Row<'a>,
         name: Arc<TypeName>,
+        base: Option<Type>,
         methods: &[Arc<Method>],
     ) -> Result<Definition> {
-        let (flags, base) = (row.number(0), self.base(row)?);
+        let flags = row.number(0);
         let invoke = methods.iter().find(|method| method.name == "Invoke");
         let category = match (base.as_ref().and_then(Type::full_name), invoke) {
             (Some("System.Enum"), _) => Category::Enum(self.enumerators(row)?),
@@ -132,7 +154,8 @@ impl<'a> Reader<'a> {
                 _ => char_set(flags & TYPE_CHAR_SET == TYPE_UNICODE),
             },
             inline_len: self.attributes.inline_len(row.token)?,
-            is_intrinsic: self.attributes.has(row.token, Attribute::Intrinsic),
+            is_intrinsic: self.attributes.has(row.token, Attribute::Intrinsic)
+                && *self.names.assembly == *framework::CORE_LIBRARY,
             fields: instance_fields.map(|field| self.field(field)).collect::<Result<_, _>>()?,
             category,
         })
@@ -176,7 +199,13 @@ impl<'a> Reader<'a> {
         })
     }
 
-    fn method(&mut self, row: Row<'a>, owner: Token, owner_name: &Arc<TypeName>) -> Result<Method> {
+    fn method(
+        &mut self,
+        row: Row<'a>,
+        owner: Token,
+        owner_name: &Arc<TypeName>,
+        owner_kind: OwnerKind,
+    ) -> Result<Method> {
         let signature = self.decoder(row, 4)?.signature(0)?;
         let (mut params, mut result) = (vec![Parameter::default(); signature.params.len()], None);
         for param in row.children(5)? {
@@ -191,11 +220,16 @@ impl<'a> Reader<'a> {
                 Some(None) => {}
             }
         }
+        let arity = |token| self.arities.get(&token).copied().unwrap_or(0);
+        // The shared form of each method has an argument for each.
+        self.metadata.charge(arity(owner))?;
         Ok(Method {
-            token: (Table::MethodDef as u32) << 24 | row.token.1,
+            token: row.token.number(),
             owner: owner_name.clone(),
             name: row.text(3)?.to_owned(),
-            is_generic: self.generics.contains(&row.token) || self.generics.contains(&owner),
+            owner_kind,
+            arity: (arity(owner), arity(row.token)),
+            is_async: row.number(1) & METHOD_ASYNC != 0,
             is_abstract: row.number(2) & METHOD_ABSTRACT != 0,
             is_called_by_native_code: self.attributes.has(row.token, Attribute::UnmanagedCallersOnly),
             signature: Arc::new(signature),

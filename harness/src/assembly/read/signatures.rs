@@ -11,6 +11,8 @@ use crate::model::limits::{Limit, MAX_NESTING};
 use crate::model::{Result, bail};
 
 const FIELD: u8 = 0x06;
+const INSTANTIATION: u8 = 0x0a;
+const GENERIC_INSTANCE: u8 = 0x15;
 const GENERIC: u8 = 0x10;
 const HAS_THIS: u8 = 0x20;
 
@@ -29,6 +31,29 @@ impl Decoder<'_, '_> {
             bail!("it is damaged: a field has the signature of something else");
         }
         self.ty(0)
+    }
+
+    pub fn is_field(&self) -> bool {
+        self.blob.rest.starts_with(&[FIELD])
+    }
+
+    pub fn is_generic_instance(&self) -> bool {
+        self.blob.rest.starts_with(&[GENERIC_INSTANCE])
+    }
+
+    /// The type arguments of a `MethodSpec`.
+    pub fn instantiation(mut self) -> Result<Vec<Type>> {
+        if self.blob.u8()? != INSTANTIATION {
+            bail!("it is damaged: an instantiation has the signature of something else");
+        }
+        let count = self.blob.compressed()?;
+        self.types(count, 0)
+    }
+
+    /// How many type parameters the method has whose signature comes next.
+    pub fn arity(&self) -> Result<usize> {
+        let mut blob = self.blob;
+        Ok(if blob.u8()? & GENERIC == 0 { 0 } else { blob.compressed()? as usize })
     }
 
     pub fn signature(&mut self, depth: usize) -> Result<Signature> {
@@ -70,7 +95,7 @@ impl Decoder<'_, '_> {
             VALUE_TYPE | CLASS => Type::named(self.name()?, code == VALUE_TYPE, Vec::new()),
             0x13 => Type::TypeParameter(self.blob.compressed()?),
             0x14 => self.array_of_dimensions(depth + 1)?,
-            0x15 => {
+            GENERIC_INSTANCE => {
                 let (kind, name, count) = (self.blob.u8()?, self.name()?, self.blob.compressed()?);
                 Type::named(name, kind == VALUE_TYPE, self.types(count, depth + 1)?)
             }

@@ -145,6 +145,11 @@ impl<'a> Row<'a> {
 }
 
 impl Token {
+    /// As IL and reflection write it.
+    pub fn number(self) -> u32 {
+        (self.0 as u32) << 24 | self.1
+    }
+
     pub fn decode(tables: &[Table], coded: u32) -> Result<Token> {
         let bits = tag_bits(tables);
         let table = tables.get((coded & ((1 << bits) - 1)) as usize);

@@ -83,6 +83,10 @@ fn the_built_in_types_are_those_of_the_framework() {
     for ours in framework::definitions(8) {
         let name = &ours.name.full;
         let found = real.iter().find_map(|assembly| Some((assembly, assembly.definitions.get(name)?)));
+        // These are new in .NET 11.
+        if found.is_none() && name.starts_with("System.Numerics.Decimal") {
+            continue;
+        }
         let (assembly, theirs) = found.unwrap_or_else(|| panic!("{name} is not in the framework"));
         assert_eq!(discriminant(&ours.category), discriminant(&theirs.category), "{name}");
         if let Category::Struct | Category::Enum(_) = ours.category {

@@ -12,11 +12,11 @@ fn a_method_has_its_name_token_and_signature() {
     let assembly = types();
     let instance = method(&assembly, "Instance");
     assert_eq!(instance.to_string(), "Types.Methods::Instance");
-    assert!(instance.signature.has_this && !instance.is_generic && instance.import.is_none());
+    assert!(instance.signature.has_this && instance.arity == (0, 0) && instance.import.is_none());
     let params = Vec::from_iter(instance.signature.params.iter().map(Type::to_string));
     assert_eq!(params, ["ref int[]", "delegate* unmanaged<void*, int>"]);
     assert_eq!(format!("{:#}", instance.signature.result), "System.Span`1<System.Numerics.Vector2>");
-    assert!(method(&assembly, "Generic").is_generic);
+    assert_eq!(method(&assembly, "Generic").arity, (0, 1));
     assert!(method(&assembly, "Exported").is_called_by_native_code);
     assert!(assembly.methods.iter().zip(0x0600_0001..).all(|(method, token)| method.token == token));
 }
@@ -58,7 +58,9 @@ fn every_truncation_is_refused() {
 }
 
 #[rstest]
-fn damage_is_refused_or_laid_out_without_a_panic(#[values("Types.dll", "Idioms.dll")] name: &str) {
+fn damage_is_refused_or_laid_out_without_a_panic(
+    #[values("Types.dll", "Idioms.dll", "Entries.dll")] name: &str,
+) {
     let sound = fs::read(fixture(name)).unwrap();
     assert!(exercise(&sound));
     let start = sound.windows(4).position(|bytes| bytes == b"BSJB").unwrap();

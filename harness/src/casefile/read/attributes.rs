@@ -1,13 +1,14 @@
 //! `repr`, `layout`, `intrinsic`, `hidden` and `variadic`. Other attributes pass, unless they look like a typo.
 
+use syn::ext::IdentExt;
 use syn::meta::ParseNestedMeta;
 use syn::punctuated::Punctuated;
 use syn::spanned::Spanned;
-use syn::{Attribute, LitInt, LitStr, Meta, Token};
+use syn::{Attribute, Ident, LitInt, LitStr, Meta, Token};
 
 use super::cfg::{self, Holds};
 use super::error::SpannedError;
-use crate::model::{DotnetLayout, Hidden, Scalar, Target};
+use crate::model::{DotnetLayout, Hidden, Lane, MethodTraits, Scalar, Target};
 
 const OURS: [&str; 5] = ["repr", "layout", "intrinsic", "hidden", "variadic"];
 /// rustc's own bound on `align` and `packed`.
@@ -41,7 +42,9 @@ pub struct Marks {
     /// An explicit layout counts as blittable here, since the fields are not read yet.
     pub dotnet_layout: Option<DotnetLayout>,
     pub dotnet_name: Option<String>,
+    pub lane: Option<Lane>,
     pub hidden: Hidden,
+    pub method: MethodTraits,
     pub variadic: Option<Vec<syn::Type>>,
     /// One of them stands in a `cfg_attr` that the target does not decide.
     pub undecided: bool,
@@ -172,14 +175,26 @@ impl Marks {
         match &*name_of(key) {
             "c" => once(key, &mut self.counterpart, key.value()?.parse()?),
             "dotnet" => once(key, &mut self.dotnet_name, key.value()?.parse::<LitStr>()?.value()),
-            _ => Err(unknown(key, "intrinsic", "`c = TYPE` or `dotnet = \"NAME\"`")),
+            "lane" => {
+                let name: Ident = key.value()?.parse()?;
+                let mut lanes = Scalar::ALL.into_iter().map(Lane::Scalar).chain([Lane::Other]);
+                let lane = lanes.find(|lane| name == lane.name());
+                once(key, &mut self.lane, lane.ok_or_else(|| key.error("`lane` takes a scalar or `char`"))?)
+            }
+            _ => Err(unknown(key, "intrinsic", "`c = TYPE`, `lane = SCALAR` or `dotnet = \"NAME\"`")),
         }
     }
 
     fn hidden(&mut self, key: &ParseNestedMeta) -> syn::Result<()> {
         let flag = match &*name_of(key) {
-            "this" => &mut self.hidden.this,
-            "context" => &mut self.hidden.context,
+            "this" => {
+                self.method.is_of_struct = has_value(key, "struct")?;
+                &mut self.hidden.this
+            }
+            "context" => {
+                self.method.has_method_context = has_value(key, "method")?;
+                &mut self.hidden.context
+            }
             "continuation" => &mut self.hidden.continuation,
             _ => return Err(unknown(key, "hidden", "`this`, `context` or `continuation`")),
         };
@@ -193,6 +208,15 @@ fn each_key(meta: &Meta, mut read: impl FnMut(&ParseNestedMeta) -> syn::Result<(
         return Err(syn::Error::new(meta.span(), "the parentheses are empty"));
     }
     list.parse_nested_meta(|key| read(&key))
+}
+
+/// Whether `= word` follows. Nothing else may.
+fn has_value(key: &ParseNestedMeta, word: &str) -> syn::Result<bool> {
+    let is_given = key.input.peek(Token![=]);
+    if is_given && !Ident::parse_any(key.value()?).is_ok_and(|value| value == word) {
+        return Err(key.error(format!("`{}` takes `= {word}`, or no value", name_of(key))));
+    }
+    Ok(is_given)
 }
 
 fn name_of(key: &ParseNestedMeta) -> String {

@@ -200,6 +200,7 @@ impl Resolver<'_> {
             result: result.as_ref().map(|result| result.ty.clone()),
             managed,
             hidden: item.marks.hidden,
+            method: item.marks.method,
             fixed,
             is_callback: false,
         };
@@ -274,9 +275,9 @@ fn successor(discriminant: i128, tag: Scalar) -> Option<i128> {
 }
 
 fn attributes(item: &Item) -> Attributes {
-    let Marks { packed, align, transparent, size, intrinsic, .. } = item.marks;
+    let Marks { packed, align, transparent, size, intrinsic, lane, .. } = item.marks;
     let dotnet_name = item.marks.dotnet_name.clone();
-    Attributes { packed, align, transparent, size, intrinsic, dotnet_name, ..Attributes::default() }
+    Attributes { packed, align, transparent, size, intrinsic, lane, dotnet_name, ..Attributes::default() }
 }
 
 fn dotnet_layout(item: &Item, fields: &[Field], parts: &[SizedType]) -> Result<Option<DotnetLayout>, Stop> {

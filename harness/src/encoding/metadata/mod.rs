@@ -9,13 +9,14 @@ mod measure;
 mod passing;
 #[cfg(test)]
 mod tests;
+mod unboxing;
 
 pub use interop::check_interop;
 
 use self::measure::{Extent, Measurer};
 use self::passing::{Passing, Slot, classify};
 use super::{Dialect, Refusal};
-use crate::model::{DotnetLayout, Pointer, Signature, Target, Type};
+use crate::model::{Asynchrony, DotnetLayout, Pointer, Signature, Target, Type};
 
 /// The alignment that every argument has in the argument area, and all that `S` promises.
 const AREA_ALIGN: u64 = 8;
@@ -23,17 +24,19 @@ const AREA_ALIGN: u64 = 8;
 /// The signature string of a call, or the refusal of its first parameter that cannot be encoded.
 pub fn encode(signature: &Signature, target: Target, dialect: Dialect) -> Result<String, Refusal> {
     let mut measurer = Measurer::new(target);
+    let is_factory = signature.method.is_string_constructor;
     let mut string = match &signature.result {
+        _ if is_factory => result_token(&Type::Pointer(Pointer::Raw), &mut measurer),
         Some(ty) => result_token(ty, &mut measurer),
         None => "v".to_owned(),
     };
-    if signature.hidden.this {
+    if signature.hidden.this && !is_factory {
         string.push('T');
     }
     if signature.hidden.context {
         string.push_str(&parameter_token(&Type::Pointer(Pointer::Raw), &mut measurer, dialect)?);
     }
-    if signature.hidden.continuation {
+    if takes_continuation(signature) {
         string.push('a');
     }
     for ty in &signature.params {
@@ -42,7 +45,20 @@ pub fn encode(signature: &Signature, target: Target, dialect: Dialect) -> Result
     if signature.managed {
         string.push('p');
     }
+    if signature.method.is_unboxing_stub {
+        let pointer = result_token(&Type::Pointer(Pointer::Raw), &mut measurer);
+        return Ok(unboxing::key(signature, &string, &pointer));
+    }
     Ok(string)
+}
+
+/// Reflection shows only the entry that returns the task, whatever the method's flags say.
+fn takes_continuation(signature: &Signature) -> bool {
+    match signature.method.asynchrony {
+        None => signature.hidden.continuation,
+        Some(Asynchrony { returns_task: true, is_variant, .. }) => is_variant,
+        Some(Asynchrony { has_flag, .. }) => has_flag,
+    }
 }
 
 fn result_token(ty: &Type, measurer: &mut Measurer) -> String {

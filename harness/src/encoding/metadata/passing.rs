@@ -4,10 +4,29 @@
 //! slots. What remains is a single wasm value or an ordinary aggregate.
 
 use super::measure::{Extent, Measurer};
-use crate::model::{Body, Decl, Scalar, Type};
+use crate::model::{Body, Decl, Lane, Scalar, Type};
 
 const I64_BYTES: u64 = 8;
 const V128_BYTES: u64 = 16;
+
+/// The type arguments that make a generic vector a vector.
+const LANES: [Scalar; 15] = [
+    Scalar::I8,
+    Scalar::U8,
+    Scalar::I16,
+    Scalar::U16,
+    Scalar::I32,
+    Scalar::U32,
+    Scalar::I64,
+    Scalar::U64,
+    Scalar::Isize,
+    Scalar::Usize,
+    Scalar::CChar,
+    Scalar::CLong,
+    Scalar::CUlong,
+    Scalar::F32,
+    Scalar::F64,
+];
 
 /// The type of one wasm parameter.
 #[derive(Clone, Copy)]
@@ -37,6 +56,11 @@ pub fn classify(ty: &Type, measurer: &mut Measurer) -> Passing {
     if size == 0 {
         return Passing::Nothing;
     }
+    match v128_count(ty, measurer) {
+        0 => {}
+        1 => return Passing::Single(Slot::V128),
+        slots => return Passing::Multiple { slot: Slot::V128, slots },
+    }
     if is_intrinsic(ty) && align == size {
         let (slot, width) =
             if starts_with_v128(ty, measurer) { (Slot::V128, V128_BYTES) } else { (Slot::I64, I64_BYTES) };
@@ -62,11 +86,20 @@ pub fn classify(ty: &Type, measurer: &mut Measurer) -> Passing {
     }
 }
 
+/// How many `v128`s a generic vector fills, and 0 for any other type.
+fn v128_count(ty: &Type, measurer: &mut Measurer) -> u64 {
+    let Type::Named(decl) = ty else { return 0 };
+    let Extent { size, align } = measurer.measure(ty);
+    let has_lanes = matches!(decl.attributes.lane, Some(Lane::Scalar(lane)) if LANES.contains(&lane));
+    if has_lanes && align == size { size / V128_BYTES } else { 0 }
+}
+
+/// Leaves out the generic vectors, which have a rule of their own.
 fn is_intrinsic(ty: &Type) -> bool {
     match ty {
         Type::Scalar(scalar) => matches!(scalar, Scalar::I128 | Scalar::U128 | Scalar::F128),
         Type::Vector { .. } => true,
-        Type::Named(decl) => decl.attributes.intrinsic,
+        Type::Named(decl) => decl.attributes.intrinsic && decl.attributes.lane.is_none(),
         Type::Pointer(_) | Type::Array { .. } => false,
     }
 }
@@ -77,6 +110,7 @@ fn starts_with_v128(ty: &Type, measurer: &mut Measurer) -> bool {
         Type::Scalar(_) | Type::Pointer(_) => false,
         Type::Vector { .. } => measurer.measure(ty).size >= V128_BYTES,
         Type::Array { element, .. } => starts_with_v128(element, measurer),
+        Type::Named(_) if v128_count(ty, measurer) > 0 => true,
         Type::Named(decl) => match &decl.body {
             Body::Struct(fields) | Body::Union(fields) => {
                 fields.first().is_some_and(|first| starts_with_v128(&first.ty, measurer))

@@ -9,6 +9,7 @@
 //! A context is written like a pointer, so it shows only before an `a`. Anywhere else it is read as the
 //! first argument, which has the same place in the wasm type and in the frame.
 
+mod key;
 mod parse;
 mod stand_ins;
 #[cfg(test)]
@@ -17,6 +18,7 @@ mod tests;
 use std::fmt;
 use std::ops::Range;
 
+pub use key::{ContextSource, UnboxingKey};
 pub use parse::RaiseError;
 pub use stand_ins::StandIns;
 

@@ -35,6 +35,14 @@ pub enum Flaw {
     Unaligned,
     #[error("a slot count is one digit, and is 2, 4 or 8, since an alignment is a power of two")]
     SlotCount,
+    #[error(
+        "an unboxing key is U, UG or UM, then v, vr or the result, then the parameters; each is i, l, f, d or V"
+    )]
+    NoKey,
+    #[error(
+        "expected a pointer; a stub takes the stack pointer, the box and any buffer first, and its entry point last"
+    )]
+    NoPointer,
     #[error("this is past the limit of {0}")]
     Limit(Limit),
 }
@@ -169,7 +177,7 @@ impl<'a> StringParser<'a> {
 }
 
 impl Flaw {
-    fn at(self, position: usize) -> RaiseError {
+    pub(super) fn at(self, position: usize) -> RaiseError {
         RaiseError { position, flaw: self }
     }
 }

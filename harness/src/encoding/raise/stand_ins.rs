@@ -38,8 +38,6 @@ impl StandIns {
         };
         let result = raised.result();
         Signature {
-            fixed: None,
-            is_callback: false,
             params: raised.arguments().map(|token| resolve(&self.parameters, token)).collect(),
             result: (result != Token::Empty).then(|| resolve(&self.results, result)),
             managed: raised.has(Role::Managed),
@@ -48,6 +46,7 @@ impl StandIns {
                 context: raised.has(Role::Context),
                 continuation: raised.has(Role::Continuation),
             },
+            ..Signature::default()
         }
     }
 }

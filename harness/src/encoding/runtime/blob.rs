@@ -3,11 +3,12 @@
 //! A blob is a sequence of unsigned LEB128 numbers. `x*` is a count and then that many `x`.
 //!
 //! ```text
-//! blob      = entry* managed this context continuation result parameter*
+//! blob      = entry* managed this context continuation traits result parameter*
 //! entry     = primitive
 //!           | VECTOR primitive lanes
 //!           | ARRAY type length
 //!           | (STRUCT | UNION) intrinsic packed align size (type offset)*
+//!           | GENERIC_VECTOR element type
 //!           | SEQUENTIAL packed size type*
 //!           | EXPLICIT blittable packed size (type offset)*
 //!           | AUTO type*
@@ -21,13 +22,14 @@
 //! - `managed`, `this`, `context`, `continuation`, `intrinsic` and `blittable` are 0 or 1.
 //! - `packed`, `align`, `size` and `offset` are 0 unless declared. `size` and `offset` are lower bounds,
 //!   except that an `EXPLICIT` field lies at its `offset`.
+//! - `traits` is a sum of [`traits`], and `element` is ECMA-335's element type of the vector's type argument.
 //! - An enum's `primitive` is its tag, and each inner list holds the fields of one variant.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::model::{
-    Attributes, Body, Decl, DotnetLayout, Enum, EnumRepr, Field, Hidden, Scalar, Signature, Type,
+    Attributes, Body, Decl, DotnetLayout, Enum, EnumRepr, Field, Hidden, Lane, Scalar, Signature, Type,
 };
 
 /// The number that an entry starts with.
@@ -54,6 +56,18 @@ pub mod code {
     pub const SEQUENTIAL: u64 = 22;
     pub const EXPLICIT: u64 = 23;
     pub const AUTO: u64 = 24;
+    /// An earlier struct, as an instance of `Vector128<T>` or the like.
+    pub const GENERIC_VECTOR: u64 = 25;
+}
+
+/// What the runtime knows of a method beside its signature.
+pub mod traits {
+    pub const STRING_CONSTRUCTOR: u64 = 1;
+    pub const ASYNC: u64 = 2;
+    pub const RETURNS_TASK: u64 = 4;
+    pub const ASYNC_VARIANT: u64 = 8;
+    pub const UNBOXING_STUB: u64 = 16;
+    pub const METHOD_CONTEXT: u64 = 32;
 }
 
 /// Each byte of a number holds one digit in this base, lowest first, plus the base if more follow.
@@ -62,9 +76,20 @@ pub const RADIX: u8 = 128;
 /// The blob of a signature and of every type it reaches.
 pub fn serialise(signature: &Signature) -> Vec<u8> {
     let Hidden { this, context, continuation } = signature.hidden;
-    let flags = [signature.managed, this, context, continuation, signature.result.is_some()];
+    let (method, asynchrony) = (signature.method, signature.method.asynchrony.unwrap_or_default());
+    let flags = [signature.managed, this, context, continuation && method.asynchrony.is_none()];
+    let traits = [
+        (method.is_string_constructor, traits::STRING_CONSTRUCTOR),
+        (asynchrony.has_flag, traits::ASYNC),
+        (asynchrony.returns_task, traits::RETURNS_TASK),
+        (asynchrony.is_variant, traits::ASYNC_VARIANT),
+        (method.is_unboxing_stub, traits::UNBOXING_STUB),
+        (method.has_method_context, traits::METHOD_CONTEXT),
+    ];
     let mut table = Table::default();
     let mut call = flags.map(u64::from).to_vec();
+    call.push(traits.iter().map(|&(is_set, bit)| u64::from(is_set) * bit).sum());
+    call.push(signature.result.is_some().into());
     call.extend(signature.result.iter().map(|ty| table.index_of(ty)));
     call.push(signature.params.len() as u64);
     call.extend(signature.params.iter().map(|ty| table.index_of(ty)));
@@ -118,13 +143,16 @@ impl Table {
             Body::Union(members) => self.record(code::UNION, members, &decl.attributes),
             Body::Enum(body) => self.enumeration(body, &decl.attributes),
         };
-        let index = self.intern(entry);
+        let mut index = self.intern(entry);
+        if let Some(lane) = decl.attributes.lane {
+            index = self.intern(vec![code::GENERIC_VECTOR, element_type(lane), index]);
+        }
         self.visited.insert(Arc::as_ptr(decl), index);
         index
     }
 
     fn record(&mut self, kind: u64, fields: &[Field], attributes: &Attributes) -> Vec<u64> {
-        let mut entry = vec![kind, u64::from(attributes.intrinsic)];
+        let mut entry = vec![kind, u64::from(attributes.intrinsic && attributes.lane.is_none())];
         entry.extend([attributes.packed, attributes.align, attributes.size].map(Option::unwrap_or_default));
         entry.push(fields.len() as u64);
         for field in fields {
@@ -172,6 +200,26 @@ impl Table {
             self.numbers.extend(entry);
             next
         })
+    }
+}
+
+/// The numbers of ECMA-335 II.23.1.16, without regard to sign.
+fn element_type(lane: Lane) -> u64 {
+    const BOOLEAN: u64 = 0x02;
+    const VALUE_TYPE: u64 = 0x11;
+    match lane {
+        Lane::Other => VALUE_TYPE,
+        Lane::Scalar(Scalar::Bool) => BOOLEAN,
+        Lane::Scalar(scalar) => match primitive(scalar) {
+            code::INT8 => 0x04,
+            code::INT16 => 0x06,
+            code::INT32 => 0x08,
+            code::INT64 => 0x0a,
+            code::FLOAT32 => 0x0c,
+            code::FLOAT64 => 0x0d,
+            code::NATIVE_INT => 0x18,
+            _ => VALUE_TYPE,
+        },
     }
 }
 

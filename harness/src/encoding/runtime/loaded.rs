@@ -107,6 +107,19 @@ impl Loaded {
         }
     }
 
+    /// A letter for each wasm parameter that it takes.
+    pub fn wasm_values(self, pointer: Loaded, dialect: Dialect) -> Result<String, Refusal> {
+        let token = self.parameter_token(dialect)?;
+        Ok(match self.passing {
+            _ if self.extent.size == 0 => String::new(),
+            Passing::Value(_) => token,
+            Passing::Slots { letter, count } if dialect != Dialect::SizeOnly => {
+                (0..count).map(|_| letter).collect()
+            }
+            Passing::Slots { .. } | Passing::Aggregate => pointer.result_token(),
+        })
+    }
+
     pub fn parameter_token(self, dialect: Dialect) -> Result<String, Refusal> {
         let (size, align) = (self.extent.size, self.align);
         Ok(match (self.passing, dialect) {

@@ -4,7 +4,7 @@
 //! Entries refer only backwards, so nothing recurses, and each turn of each loop consumes a byte. No blob
 //! can therefore exhaust the stack or take more than linear time.
 
-use super::blob::{RADIX, code};
+use super::blob::{RADIX, code, traits};
 use super::loaded::{ARGUMENT_ALIGN, Extent, Loaded, Slot};
 use crate::encoding::{Dialect, Refusal};
 use crate::model::Target;
@@ -37,6 +37,10 @@ pub fn write_string(
             needed += 1;
         }
     };
+    if call.traits & traits::UNBOXING_STUB != 0 {
+        call.write_key(pointer, dialect, &mut emit)?;
+        return Ok(needed);
+    }
     emit(&call.result.map_or_else(|| "v".into(), Loaded::result_token));
     if call.this {
         emit("T");
@@ -61,8 +65,34 @@ struct CallFlags {
     this: bool,
     context: bool,
     continuation: bool,
+    traits: u64,
     result: Option<Loaded>,
     parameters: Vec<Loaded>,
+}
+
+impl CallFlags {
+    /// The key of the method's unboxing stub: a letter for each wasm value.
+    fn write_key(
+        &self,
+        pointer: Loaded,
+        dialect: Dialect,
+        emit: &mut impl FnMut(&str),
+    ) -> Result<(), Refusal> {
+        emit("U");
+        if self.context {
+            emit(if self.traits & traits::METHOD_CONTEXT == 0 { "G" } else { "M" });
+        }
+        let result = self.result.map_or_else(|| "v".into(), Loaded::result_token);
+        let has_buffer = result.starts_with('S');
+        emit(if has_buffer { "vr" } else { &result });
+        let [stack_pointer, this, entry_point] = [Some(pointer); 3];
+        let hidden =
+            [stack_pointer, this, has_buffer.then_some(pointer), self.continuation.then_some(pointer)];
+        for value in hidden.iter().flatten().chain(&self.parameters).chain(&entry_point) {
+            emit(&value.wasm_values(pointer, dialect)?);
+        }
+        Ok(())
+    }
 }
 
 struct Loader<'a> {
@@ -74,16 +104,22 @@ struct Loader<'a> {
 
 impl Loader<'_> {
     fn call(&mut self) -> Result<CallFlags, Refusal> {
-        let call = CallFlags {
+        let mut call = CallFlags {
             managed: self.flag()?,
             this: self.flag()?,
             context: self.flag()?,
             continuation: self.flag()?,
+            traits: self.number()?,
             result: self.flag()?.then(|| self.earlier_type()).transpose()?,
             parameters: (0..self.number()?).map(|_| self.earlier_type()).collect::<Result<_, _>>()?,
         };
         if self.position != self.blob.len() {
             return Err(self.malformed("bytes follow the signature"));
+        }
+        call.continuation |= call.traits & traits::ASYNC_VARIANT != 0
+            || call.traits & (traits::ASYNC | traits::RETURNS_TASK) == traits::ASYNC;
+        if call.traits & traits::STRING_CONSTRUCTOR != 0 {
+            (call.this, call.result) = (false, Some(self.pointer));
         }
         Ok(call)
     }
@@ -91,6 +127,7 @@ impl Loader<'_> {
     fn entry(&mut self) -> Result<Loaded, Refusal> {
         match self.number()? {
             code::VECTOR => self.vector(),
+            code::GENERIC_VECTOR => self.generic_vector(),
             code::ARRAY => self.array(),
             code::STRUCT => self.record(Extent::then),
             code::UNION => self.record(|members, next| Some(members.overlay(next))),
@@ -130,6 +167,15 @@ impl Loader<'_> {
             return Ok(Loaded::record(bits.extent, &[bits]));
         }
         Ok(Loaded::leaf(size, Slot::V128, 'V'))
+    }
+
+    /// The numerical element types run from `I1` to `R8`, and then come `I` and `U`.
+    fn generic_vector(&mut self) -> Result<Loaded, Refusal> {
+        let is_numerical = matches!(self.number()?, 0x04..=0x0d | 0x18 | 0x19);
+        let declared = self.earlier_type()?;
+        let Extent { size, align } = declared.extent;
+        let is_vector = is_numerical && size == align && size >= Slot::V128.size;
+        Ok(if is_vector { Loaded::leaf(size, Slot::V128, 'V') } else { declared })
     }
 
     /// An inline array is a struct whose only field is the first element, with room after it for the others.

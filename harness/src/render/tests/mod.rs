@@ -155,6 +155,7 @@ fn mixed_report() -> Report {
     outcome.signatures.push(SignatureRow {
         token: None,
         is_repeat: false,
+        unboxing_key: None,
         subject: "f".into(),
         string: "vll2".into(),
         params: vec!["i64".into(); 3],

@@ -3,16 +3,18 @@
 //! No finding here names a tool, so that no known fault of a compiler can excuse it.
 
 use super::{Encoded, Options, finding, record, skip};
-use crate::encoding::{Frame, Raised, Refusal, StandIns};
+use crate::encoding::{Dialect, Encode, Frame, Raised, Refusal, StandIns, UnboxingKey};
 use crate::finding::{Blame, Finding, Outcome, Rule};
-use crate::model::Signature;
+use crate::model::{Signature, Target};
 use crate::probe::Probe;
 
 pub type Answer = Result<String, Refusal>;
 
 /// The encoders, with the structs that they have met.
 pub struct Encoders<'a> {
-    options: &'a Options<'a>,
+    encoders: &'a [(&'a str, Encode)],
+    target: Target,
+    dialect: Dialect,
     stand_ins: StandIns,
 }
 
@@ -21,22 +23,21 @@ pub struct Answers<'a>(Vec<(&'a str, Answer)>);
 
 impl<'a> Encoders<'a> {
     pub fn new(options: &'a Options<'a>) -> Encoders<'a> {
-        Encoders { options, stand_ins: StandIns::default() }
+        Encoders::of(options.encoders, options.toolset.target(), options.dialect)
+    }
+
+    pub fn of(encoders: &'a [(&'a str, Encode)], target: Target, dialect: Dialect) -> Encoders<'a> {
+        Encoders { encoders, target, dialect, stand_ins: StandIns::default() }
     }
 
     pub fn ask(&self, signature: &Signature) -> Answers<'a> {
-        let Options { encoders, toolset, dialect, .. } = *self.options;
-        Answers(
-            encoders
-                .iter()
-                .map(|(name, encode)| (*name, encode(signature, toolset.target(), dialect)))
-                .collect(),
-        )
+        let ask = |&(name, encode): &(&'a str, Encode)| (name, encode(signature, self.target, self.dialect));
+        Answers(self.encoders.iter().map(ask).collect())
     }
 
     /// Checks a call. If the encoders differ, it goes on with the string that most of them gave.
     pub fn encode<'p>(&mut self, probe: &'p Probe<'p>, outcome: &mut Outcome) -> Option<Encoded<'p>> {
-        let (signature, target) = (&*probe.call.signature, self.options.toolset.target());
+        let (signature, target) = (&*probe.call.signature, self.target);
         let name = &probe.subject.name;
         let answers = self.ask(signature);
         let disagreement = answers.disagreement(probe);
@@ -77,9 +78,36 @@ impl<'a> Encoders<'a> {
         };
         let frame = Frame::of(signature, target).map_err(|error| skip(outcome, probe.subject, error)).ok()?;
         self.stand_ins.meet(signature, &raised);
-        let call = Encoded { probe, string, raised, frame };
-        record(outcome, disagreement.or_else(|| self.round_trip(&call)));
+        let mut call = Encoded { probe, string, raised, frame, unboxing: None };
+        let key_fault = self.add_unboxing_key(&mut call);
+        record(outcome, disagreement.or_else(|| self.round_trip(&call)).or(key_fault));
         Some(call)
+    }
+
+    /// A stub must call its method with the wasm type of the method's string, which the compiler then confirms.
+    fn add_unboxing_key(&self, call: &mut Encoded) -> Option<Finding> {
+        let (probe, expected) = (call.probe, call.raised.wasm_type());
+        let answers = self.ask(&probe.call.signature.unboxing_stub()?);
+        let fault = match answers.majority()? {
+            Err(refusal) => Some(format!("has no key: {refusal}")),
+            Ok(text) => match UnboxingKey::parse(text, self.target) {
+                Err(error) => Some(format!("has the key `{text}`, a {error}")),
+                Ok(key) if key.method_type(self.target) != expected => Some(format!(
+                    "has the key `{text}`, and so calls {}, but `{}` implies {expected}",
+                    key.method_type(self.target),
+                    call.string
+                )),
+                Ok(key) => {
+                    call.unboxing = Some((text.clone(), key));
+                    None
+                }
+            },
+        };
+        answers.disagreement(probe).or_else(|| {
+            let message = format!("the unboxing stub of `{}` {}", probe.subject.name, fault?);
+            let cause = "the encoders agree on a key whose stub cannot call the method";
+            Some(Finding { blame: vec![Blame::ELSEWHERE], ..finding(probe, Rule::Encoder, message, cause) })
+        })
     }
 
     /// Tries the structs that were met and made-up ones, so that the verdict does not depend on the order.

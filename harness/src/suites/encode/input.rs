@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::methods::Methods;
 use crate::assembly::Assembly;
 use crate::casefile::{files_in, read_paths};
-use crate::model::{Cases, Result, Target, View};
+use crate::model::{Cases, Result, Target, View, format_err};
 
 #[derive(Default)]
 pub struct Input {
@@ -24,7 +24,11 @@ impl Input {
             input.cases = read_paths(&others, target, View::Declared)?;
         }
         for path in files_in(&assemblies, &[])? {
-            input.cases.subjects.extend(input.methods.add(&Assembly::open(&path)?, target));
+            let subjects = input.methods.add(&Assembly::open(&path)?, target);
+            input
+                .cases
+                .subjects
+                .extend(subjects.map_err(|cause| format_err!("cannot check {}: {cause}", path.display()))?);
         }
         Ok(input)
     }

@@ -13,6 +13,7 @@ mod api;
 mod blame;
 mod calls;
 mod collision;
+mod csharp;
 mod external;
 mod input;
 mod methods;
@@ -22,11 +23,12 @@ pub mod request;
 mod tests;
 mod thunk;
 mod thunks;
+mod twins;
 
 use std::ptr;
 use std::sync::Arc;
 
-use crate::encoding::{Dialect, ENCODERS, Encode, Frame, Raised, check_interop};
+use crate::encoding::{Dialect, ENCODERS, Encode, Frame, Raised, UnboxingKey, check_interop};
 use crate::finding::{CheckKind, Finding, Outcome, Rule, SignatureRow, Trial};
 use crate::model::{Cases, Error, Skipped, Subject};
 use crate::pair::CheckError;
@@ -34,6 +36,7 @@ use crate::probe::{Lowering, Probe};
 use crate::toolset::Toolset;
 use agreement::Encoders;
 pub use api::Gate;
+pub use csharp::emit_csharp;
 pub use external::{Breakdown, Comparison, ExternalEncoder};
 pub use input::Input;
 use methods::Methods;
@@ -64,6 +67,8 @@ struct Encoded<'a> {
     raised: Raised,
     /// Laid out from the real types.
     frame: Frame,
+    /// The key of its unboxing stub, as text and taken apart, if that has the method's wasm type.
+    unboxing: Option<(String, UnboxingKey)>,
 }
 
 /// Which calls the reference compiler is given.
@@ -101,11 +106,15 @@ pub fn run_building(
     let mut encoders = Encoders::new(options);
     let encoded: Vec<_> = probes.iter().filter_map(|probe| encoders.encode(probe, &mut outcome)).collect();
 
-    let built = match building {
-        Building::Encoded => encoded.iter().map(|call| call.probe.clone()).collect(),
-        Building::All => with_skipped(&probes, cases, &mut lowering),
+    let compiled = match building {
+        Building::Encoded => {
+            Compiled::build_twins_once(&encoded, options.toolset, &mut lowering, &mut outcome)?
+        }
+        Building::All => {
+            let all = with_skipped(&probes, cases, &mut lowering);
+            Compiled::build(all, options.toolset, &mut lowering, &mut outcome)?
+        }
     };
-    let compiled = Compiled::build(built, options.toolset, &mut lowering, &mut outcome)?;
     encoded.iter().try_for_each(|call| compiled.check(call, &mut outcome))?;
     collision::check(&encoded, &compiled, &mut outcome);
     thunks::check(&encoded, &compiled, &mut outcome)?;
@@ -133,7 +142,7 @@ pub fn run_with(
 ) -> Result<Outcome, CheckError> {
     let mut theirs = Outcome::default();
     for encoder in external_encoders {
-        let Comparison { mut outcome, breakdown } = compare(input, options, encoder)?;
+        let Comparison { mut outcome, breakdown, omissions } = compare(input, options, encoder)?;
         if outcome.checks == 0 && breakdown.is_none() && !outcome.skipped.is_empty() {
             return Ok(encoder.skipped_all(outcome));
         }
@@ -141,6 +150,7 @@ pub fn run_with(
             record(&mut outcome, Some(finding));
         }
         outcome.tools.push(encoder.to_string());
+        outcome.remarks.extend(omissions);
         theirs.merge(outcome);
     }
     let mut outcome = run(input, options)?;
@@ -164,17 +174,14 @@ pub fn compare(
     let (target, dialect) = (options.toolset.target(), options.dialect);
     let probes = probes(cases, &mut Lowering::new(target), &mut Outcome::default());
     let call = |Probe { subject, call }: &Probe| {
-        let method = methods.group(subject).map(|group| (group.assembly.clone(), group.members[0].token));
-        (subject.name.clone(), call.signature.clone(), method.unzip())
+        (subject.name.clone(), call.signature.clone(), methods.group(subject).cloned())
     };
     // Requests are large, so each is made only when it is sent.
-    let requests = Vec::from_iter(probes.iter().map(call)).into_iter().map(
-        move |(name, signature, (assembly, token))| Request {
-            assembly,
-            token,
-            ..Request::new(&name, &signature, target, dialect)
-        },
-    );
+    let requests =
+        Vec::from_iter(probes.iter().map(call)).into_iter().map(move |(name, signature, group)| {
+            let request = Request::new(&name, &signature, target, dialect);
+            if let Some(group) = group { group.locate(request) } else { request }
+        });
     Ok(encoder.compare(&probes, requests, methods, options)?)
 }
 
@@ -225,11 +232,15 @@ fn refused_in_interop(probe: &Probe, error: &Error) -> Finding {
     finding(probe, Rule::Rejected, message, "pass it by pointer, or in a struct that it does not fill")
 }
 
+fn row(Encoded { probe, string, raised, frame, unboxing }: &Encoded) -> SignatureRow {
+    let row = SignatureRow::new(&probe.subject.name, string, &raised.wasm_type(), frame.offsets());
+    SignatureRow { unboxing_key: unboxing.as_ref().map(|(key, _)| key.clone()), ..row }
+}
+
 /// One for each method that the call stands for, or else its own.
 fn rows(call: &Encoded, methods: &Methods) -> Vec<SignatureRow> {
-    let subject = call.probe.subject;
-    let row = SignatureRow::new(&subject.name, &call.string, &call.raised.wasm_type(), call.frame.offsets());
-    let Some(group) = methods.group(subject) else { return vec![row] };
+    let row = row(call);
+    let Some(group) = methods.group(call.probe.subject) else { return vec![row] };
     let of_method = |(index, method): (usize, &methods::Member)| SignatureRow {
         subject: method.name.clone(),
         token: Some(method.token),

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
+use super::twins::Outlines;
 use super::{Encoded, finding, record};
 use crate::call::Arena;
 use crate::finding::{Blame, Finding, Kind, Outcome, Reproducer, Rule, SeenIn, Tool};
@@ -47,6 +48,30 @@ impl<'a> Compiled<'a> {
         let builds = batches.into_iter().zip(built);
         let builds = builds.map(|(batch, Builds { arena, mut modules })| (batch, arena, modules.remove(0)));
         Ok(Compiled { tool: toolset.reference().tool.clone(), toolset, builds: builds.collect(), places })
+    }
+
+    pub fn build_twins_once(
+        calls: &[Encoded<'a>],
+        toolset: &Toolset,
+        lowering: &mut Lowering,
+        outcome: &mut Outcome,
+    ) -> Result<Compiled<'a>, CheckError> {
+        let (mut outlines, mut firsts) = (Outlines::default(), HashMap::new());
+        let (mut built, mut twins) = (Vec::new(), Vec::new());
+        for Encoded { probe, .. } in calls {
+            match *firsts.entry(outlines.of(&probe.call.signature)).or_insert(identity(probe)) {
+                // One that cannot be built must be listed as skipped under its own name.
+                first if first != identity(probe) && lowering.lower(&probe.call.signature).is_ok() => {
+                    twins.push((identity(probe), first));
+                }
+                _ => built.push((*probe).clone()),
+            }
+        }
+        let mut compiled = Compiled::build(built, toolset, lowering, outcome)?;
+        for (twin, first) in twins {
+            compiled.places.extend(compiled.places.get(&first).map(|&place| (twin, place)));
+        }
+        Ok(compiled)
     }
 
     /// The call's index in `builds` and in that batch. `None` if it was too large to build.

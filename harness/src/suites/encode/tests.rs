@@ -229,3 +229,29 @@ fn misses_wrappers(layout: &Layout) -> Passing {
 fn packs_pairs(layout: &Layout) -> Passing {
     if layout.size == 8 { Passing::Single(ValueType::I64) } else { compiler::classify(layout) }
 }
+
+/// All three give the same wrong key, so only the wasm type or a run can show it.
+#[test]
+fn a_wrong_unboxing_key_is_caught() {
+    let text = r#"extern "managed" { #[hidden(this = struct, context)] fn f(x: i32) -> i128; }"#;
+    assert!(gate(text, Dialect::Aligned, &ENCODERS).findings.is_empty());
+    let faults: [(Encode, &str); 4] = [
+        (|it, _, _| with_replaced(it, "UG", "UT"), "a malformed signature string"),
+        (|it, _, _| with_replaced(it, "UG", "U"), "and so calls (i32 i32 i32 i32 i32) -> ()"),
+        (|it, _, _| with_replaced(it, "UG", "UM"), "corrupted in the unboxing thunk for `UM"),
+        (|it, _, _| with_replaced(it, "vr", "v"), "in the unboxing thunk for `UGviiiii`"),
+    ];
+    for (faulty, words) in faults {
+        let findings = all_faulty(text, faulty);
+        assert!(matches!(&findings[..], [it] if it.message.contains(words)), "{words}: {findings:?}");
+    }
+}
+
+#[test]
+fn each_of_two_twins_has_its_finding() {
+    let text = r#"
+        #[repr(C)] struct A(i32, ()); #[repr(C)] struct B(i32, ()); #[repr(C)] struct C(i32, i32);
+        extern "C" { fn a(x: A); fn b(x: B); fn c(x: C); }"#;
+    let findings = gate(text, Dialect::Aligned, &ENCODERS).findings;
+    assert_eq!(Vec::from_iter(findings.iter().map(|it| &*it.subject)), ["a", "b"]);
+}

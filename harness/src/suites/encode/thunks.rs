@@ -9,12 +9,12 @@ use super::{Compiled, Encoded, blame, finding, record};
 use crate::call::{Arena, Engine};
 use crate::finding::{Blame, Finding, Kind, Outcome, Rule};
 use crate::pair::{Batch, Built, CheckError};
-use crate::suites::encode::thunk::{Failure, Library, Symptom, ThunkRunner};
+use crate::suites::encode::thunk::{Failure, Library, Symptom, Thunk, ThunkRunner};
 
 /// A call whose thunks were run.
 struct Run<'a> {
     call: &'a Encoded<'a>,
-    failure: Option<Failure>,
+    failure: Option<Arc<Failure>>,
     /// If it failed, the wasm parameters that are a pointer to only one of the compiler and the string.
     misread: Vec<usize>,
 }
@@ -39,7 +39,7 @@ pub fn check(calls: &[Encoded], compiled: &Compiled, outcome: &mut Outcome) -> R
         let collision = collisions.get(&Arc::as_ptr(&run.call.probe.call.signature));
         let finding = match collision.and_then(|&at| outcome.findings.get_mut(at)) {
             Some(collision) => {
-                collision.notes.extend(run.failure.as_ref().map(Failure::to_string));
+                collision.notes.extend(run.failure.as_deref().map(Failure::to_string));
                 None
             }
             None => run.finding(compiled),
@@ -61,13 +61,23 @@ fn run<'a>(
         return Ok(Vec::new());
     }
     let mut library = Library::default();
-    let numbers: Vec<_> = calls.iter().map(|(_, call)| library.add(&call.string, &call.raised)).collect();
+    let mut add = |call: &Encoded| {
+        let (thunks, signature) = (library.add(&call.string, &call.raised), &call.probe.call.signature);
+        (thunks, call.unboxing.as_ref().map(|(_, key)| library.add_stub(thunks, key, signature)))
+    };
+    let numbers: Vec<_> = calls.iter().map(|(_, call)| add(call)).collect();
     let mut runner = ThunkRunner::new(engine, arena, built, &library)?;
-    let run = |(&(index, call), thunks): (&(usize, &'a Encoded<'a>), usize)| {
+    // Twins share their entry in the batch, and their frame.
+    let mut done = HashMap::<_, (Option<Arc<Failure>>, Vec<usize>)>::new();
+    let run = |(&(index, call), (thunks, stub)): (&(usize, &'a Encoded<'a>), _)| {
+        if let Some((failure, misread)) = done.get(&(index, thunks, stub)).cloned() {
+            return Ok(Run { call, failure, misread });
+        }
         let function = &batch.entries[index].function;
-        let failure = runner.check(index, function, &call.frame, thunks)?;
+        let failure = runner.check(index, function, &call.frame, thunks, stub)?.map(Arc::new);
         let travel = if failure.is_some() { runner.watch(index, function)? } else { None };
         let misread = travel.map(|travel| library.misreads(thunks, &travel)).unwrap_or_default();
+        done.insert((index, thunks, stub), (failure.clone(), misread.clone()));
         Ok(Run { call, failure, misread })
     };
     calls.iter().zip(numbers).map(run).collect()
@@ -75,7 +85,9 @@ fn run<'a>(
 
 impl Run<'_> {
     fn finding(&self, compiled: &Compiled) -> Option<Finding> {
-        let (failure, Encoded { probe, string, .. }) = (self.failure.as_ref()?, self.call);
+        let (failure, Encoded { probe, string, unboxing, .. }) = (self.failure.as_ref()?, self.call);
+        let string =
+            unboxing.as_ref().filter(|_| failure.thunk == Thunk::Unboxing).map_or(string, |(key, _)| key);
         let (rule, verb) = match failure.symptom {
             Symptom::Value(_) => (Rule::Value, "is corrupted in"),
             Symptom::Trap(_) => (Rule::Trap, "traps in"),

@@ -1,12 +1,12 @@
-//! One signature string, token by token.
+//! One signature string or unboxing key, token by token.
 
 use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::encoding::{Lexeme, RaiseError, Raised, Role, Token};
+use crate::encoding::{ContextSource, Frame, Lexeme, RaiseError, Raised, Role, Token, UnboxingKey};
 use crate::finding::SignatureRow;
-use crate::model::{Error, Location, Origin, Result, Source, Target, ValueType};
+use crate::model::{Error, Location, Origin, Result, Source, Target, ValueType, WasmType};
 
 /// The letters that the runtime puts before a string, to make the key of one of its thunks.
 const PREFIXES: [(&str, &str); 2] = [
@@ -23,7 +23,10 @@ pub struct ParsedString<'a> {
     #[serde(skip)]
     string: &'a str,
     #[serde(skip)]
-    pub raised: Raised,
+    pub wasm_type: WasmType,
+    /// An unboxing stub has none.
+    #[serde(skip)]
+    pub frame: Option<Frame>,
     pub tokens: Vec<TokenRow<'a>>,
 }
 
@@ -51,6 +54,9 @@ impl<'a> ParsedString<'a> {
             let location = Location { source: Arc::new(source), span };
             Error::new(RaiseError { position, ..error }).at(location)
         };
+        if key.starts_with('U') {
+            return Ok(ParsedString::of_unboxing_key(key, UnboxingKey::parse(key, target).map_err(located)?));
+        }
         let raised = Raised::parse(string, target).map_err(located)?;
 
         let (params, frame) = (raised.wasm_params(), raised.frame());
@@ -69,11 +75,54 @@ impl<'a> ParsedString<'a> {
             offset: frame.entries.iter().find(|entry| entry.role == lexeme.role).map(|entry| entry.offset),
         };
         let tokens = of_prefix.into_iter().chain(raised.tokens.iter().map(row)).collect();
-        Ok(ParsedString { key, string, raised, tokens })
+        Ok(ParsedString { key, string, wasm_type: raised.wasm_type(), frame: Some(frame), tokens })
+    }
+
+    fn of_unboxing_key(key: &'a str, parsed: UnboxingKey) -> ParsedString<'a> {
+        let (mut tokens, mut rest) = (Vec::new(), key);
+        let mut add = |length, role: &str, meaning: &str, param: Option<&ValueType>| {
+            let (token, after) = rest.split_at(length);
+            let params = Vec::from_iter(param.map(ValueType::to_string));
+            tokens.push(TokenRow {
+                token,
+                role: role.to_owned(),
+                meaning: meaning.to_owned(),
+                params,
+                offset: None,
+            });
+            rest = after;
+        };
+        match parsed.context {
+            None => add(1, "prefix", "the key of an unboxing stub", None),
+            Some(ContextSource::Type) => {
+                add(2, "prefix", "the key of an unboxing stub that adds the type's context", None)
+            }
+            Some(ContextSource::Method) => {
+                add(2, "prefix", "the key of an unboxing stub that adds the method's context", None)
+            }
+        }
+        let WasmType { params, results } = &parsed.wasm_type;
+        match results.first() {
+            Some(result) => add(1, "result", &format!("a wasm {result}"), None),
+            None if parsed.has_buffer => add(2, "result", "returned through a buffer", None),
+            None => add(1, "result", "none", None),
+        }
+        for (index, param) in params.iter().enumerate() {
+            let meaning = match index {
+                0 => "the stack pointer",
+                1 => "the box",
+                2 if parsed.has_buffer => "the result buffer",
+                _ if index == params.len() - 1 => "the entry point",
+                _ => &format!("a wasm {param}, which is passed on"),
+            };
+            add(1, &format!("parameter {index}"), meaning, Some(param));
+        }
+        ParsedString { key, string: key, wasm_type: parsed.wasm_type, frame: None, tokens }
     }
 
     pub fn row(&self) -> SignatureRow {
-        SignatureRow::new(self.key, self.string, &self.raised.wasm_type(), self.raised.frame().offsets())
+        let offsets = self.frame.as_ref().map(Frame::offsets).unwrap_or_default();
+        SignatureRow::new(self.key, self.string, &self.wasm_type, offsets)
     }
 }
 

@@ -41,15 +41,15 @@ fn write_fields(layout: &LayoutOutline, out: &mut dyn Write) -> io::Result<()> {
 }
 
 pub fn write_parsed_string(parsed: &ParsedString, out: &mut dyn Write) -> io::Result<()> {
-    let ParsedString { key, tokens, raised, .. } = parsed;
+    let ParsedString { key, tokens, wasm_type, frame, .. } = parsed;
     let width = tokens.iter().map(|row| row.token.len()).max().unwrap_or(0);
     let role_width = tokens.iter().map(|row| row.role.len()).max().unwrap_or(0);
     writeln!(out, "{key}")?;
     for TokenRow { token, role, meaning, .. } in tokens {
         writeln!(out, "  {token:width$}  {role:role_width$}  {meaning}")?;
     }
-    writeln!(out, "\nwasm type: {}\n", raised.wasm_type())?;
-    write_area(&raised.frame(), out)
+    writeln!(out, "\nwasm type: {wasm_type}")?;
+    frame.iter().try_for_each(|frame| writeln!(out).and_then(|()| write_area(frame, out)))
 }
 
 /// A box for each entry and each gap, with its offset on its upper edge.

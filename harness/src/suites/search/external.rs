@@ -17,7 +17,7 @@ pub fn ask(
 ) -> Result<Outcome, CheckError> {
     let (mut input, mut all) = (Input::from(cases), Outcome::default());
     for _ in 0..max_starts {
-        let Comparison { outcome, breakdown } = encode::compare(&input, gate, encoder)?;
+        let Comparison { outcome, breakdown, .. } = encode::compare(&input, gate, encoder)?;
         all.merge(outcome);
         let Some(Breakdown { finding, at, is_hang }) = breakdown else { return Ok(all) };
         all.checks += 1;

@@ -33,14 +33,14 @@ fn varied() -> Vec<u8> {
 fn a_blob_holds_each_declaration_once() {
     let signature = Signature::native([plain([I128, I128]), I128.into()], Some(plain([I128, I128])));
     let table = [2, 5, 18, 0, 0, 0, 0, 2, 0, 0, 0, 0].as_slice();
-    assert_eq!(serialise(&signature), [table, &[0, 0, 0, 0, 1, 1, 2, 1, 0]].concat());
+    assert_eq!(serialise(&signature), [table, &[0, 0, 0, 0, 0, 1, 1, 2, 1, 0]].concat());
 }
 
 #[test]
 fn numbers_are_leb128() {
     assert_eq!(leb128([0, 127, 128, 624_485]), [0, 0x7f, 0x80, 1, 0xe5, 0x8e, 0x26]);
     for (size, expected) in [(128, "S128"), (624_485, "S624485"), (u64::MAX, "S18446744073709551615")] {
-        let blob = leb128([1, code::STRUCT, 0, 0, 0, size, 0, 0, 0, 0, 0, 1, 0, 0]);
+        let blob = leb128([1, code::STRUCT, 0, 0, 0, size, 0, 0, 0, 0, 0, 0, 1, 0, 0]);
         let mut buffer = [0; 32];
         let length = load(&blob, &mut buffer).unwrap();
         assert_eq!(&buffer[..length], expected.as_bytes());
@@ -74,7 +74,7 @@ fn a_changed_byte_gives_a_refusal_or_a_string_of_tokens() {
             changed[position] = byte;
             let mut buffer = [0; 256];
             if let Ok(length) = load(&changed, &mut buffer) {
-                assert!(buffer[..length].iter().all(|byte| b"vilfdVSAeTap0123456789".contains(byte)));
+                assert!(buffer[..length].iter().all(|byte| b"UGMrvilfdVSAeTap0123456789".contains(byte)));
             }
         }
     }
@@ -88,7 +88,7 @@ fn each_fault_is_named_and_located() {
     refused(&[1, 16, 1, 3], "after 4 bytes, an alignment or lane count is not a power of two");
     refused(&[1, 17, 0, 1], "after 3 bytes, an index names no earlier type");
     refused(&[0, 2], "after 2 bytes, a flag is neither 0 nor 1");
-    refused(&[0; 8], "after 7 bytes, bytes follow the signature");
+    refused(&[0; 9], "after 8 bytes, bytes follow the signature");
     refused(&[0x80; 11], "after 10 bytes, a number exceeds 64 bits");
     refused(&[[0xff; 9].as_slice(), &[2]].concat(), "after 10 bytes, a number exceeds 64 bits");
 }
@@ -96,7 +96,7 @@ fn each_fault_is_named_and_located() {
 #[test]
 fn a_huge_count_is_not_believed() {
     refused(&leb128([u64::MAX]), "after 10 bytes, the blob ends early");
-    refused(&leb128([0, 0, 0, 0, 0, 0, u64::MAX]), "after 16 bytes, the blob ends early");
+    refused(&leb128([0, 0, 0, 0, 0, 0, 0, u64::MAX]), "after 17 bytes, the blob ends early");
 }
 
 #[test]
@@ -119,7 +119,7 @@ fn deep_nesting_takes_no_stack() {
     let depth = 100_000;
     let wrappers = (0..depth).flat_map(|inner| [code::STRUCT, 0, 0, 0, 0, 1, inner, 0]);
     let blob =
-        leb128([depth + 1, code::FLOAT32].into_iter().chain(wrappers).chain([0, 0, 0, 0, 0, 1, depth]));
+        leb128([depth + 1, code::FLOAT32].into_iter().chain(wrappers).chain([0, 0, 0, 0, 0, 0, 1, depth]));
     let mut buffer = [0; 2];
     assert_eq!(load(&blob, &mut buffer), Ok(2));
     assert_eq!(&buffer, b"vf");

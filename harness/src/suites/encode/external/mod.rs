@@ -1,5 +1,6 @@
 //! Other people's encoders, compared with the built-in ones.
 
+mod details;
 mod difference;
 mod name;
 mod protocol;
@@ -14,6 +15,7 @@ use crate::finding::{Blame, Finding, Outcome, Rule};
 use crate::model::{Skipped, Target};
 use crate::probe::Probe;
 use crate::toolchain::ToolError;
+use details::{Details, Tally};
 use protocol::{ProtocolFailure, Session};
 
 /// Characters of an external encoder's text that a finding quotes.
@@ -39,6 +41,8 @@ pub struct Comparison {
     /// A check for each call that it answered, and a line for each subject that it skipped.
     pub outcome: Outcome,
     pub breakdown: Option<Breakdown>,
+    /// A remark on what its replies left out.
+    pub omissions: Option<String>,
 }
 
 /// A program stopped keeping to the protocol, so the calls after that went unanswered.
@@ -89,10 +93,14 @@ impl ExternalEncoder {
         options: &Options,
     ) -> Result<Comparison, ToolError> {
         let (encoders, mut outcome) = (Encoders::new(options), Outcome::default());
+        let mut tally = Tally::default();
         let mut judge = |probe: &Probe, reply| {
-            let theirs = match reply {
-                Reply::String(string) => Ok(string),
-                Reply::Refused(reason) => Err(reason),
+            let (theirs, details) = match reply {
+                Reply::String(string) => (Ok(string), Details::default()),
+                Reply::Detailed { string, offsets, unboxing_key } => {
+                    (Ok(string), Details { offsets, unboxing_key })
+                }
+                Reply::Refused(reason) => (Err(reason), Details::default()),
                 Reply::Skipped(reason) => {
                     let reason =
                         format!("the encoder `{}` cannot express it: {}", self.name, clipped(&reason));
@@ -102,7 +110,14 @@ impl ExternalEncoder {
             };
             let (answers, target) = (encoders.ask(&probe.call.signature), options.toolset.target());
             let finding = answers.majority().and_then(|ours| self.wrong_answer(probe, ours, &theirs, target));
-            record(&mut outcome, finding);
+            let compare_details = || {
+                let string = theirs.as_ref().ok()?;
+                tally.count(&details, &probe.call.signature);
+                details
+                    .wrong_offsets(&self.name, probe, string, target)
+                    .or_else(|| details.wrong_key(&self.name, probe, &encoders))
+            };
+            record(&mut outcome, finding.or_else(compare_details));
         };
         let breakdown = match &self.implementation {
             Implementation::Function(encode) => {
@@ -117,7 +132,7 @@ impl ExternalEncoder {
             }
         };
         outcome.skipped.dedup();
-        Ok(Comparison { outcome, breakdown })
+        Ok(Comparison { outcome, breakdown, omissions: tally.remark(&self.name) })
     }
 
     /// The outcome of a run in which it skipped every request: nothing was checked, whatever else was.

@@ -4,6 +4,8 @@
 //! -> {"protocol":1,"id":0,"subject":"f","params":[...],...}
 //! <- {"id":0,"string":"vlS16ip"}    or    {"id":0,"refused":"why"}    or    {"id":0,"skipped":"why"}
 //! ```
+//!
+//! Beside its `string`, a reply may have `offsets` and an `unboxing_key`.
 
 use std::process::ExitStatus;
 use std::time::Duration;
@@ -33,6 +35,8 @@ struct RequestLine {
 struct ReplyLine {
     id: usize,
     string: Option<String>,
+    offsets: Option<Value>,
+    unboxing_key: Option<Value>,
     refused: Option<String>,
     /// Of any type, since older encoders were free to send a field of this name beside their answer.
     skipped: Option<Value>,
@@ -129,7 +133,15 @@ fn parse(line: &str, expected: usize) -> Result<Reply, String> {
         ReplyLine { id, .. } if id != expected => {
             Err(format!("its `id` is {id}, and {expected} was expected"))
         }
-        ReplyLine { string: Some(string), refused: None, .. } => Ok(Reply::String(string)),
+        ReplyLine { string: Some(string), refused: None, offsets, unboxing_key, .. } => {
+            let offsets = offsets.map(serde_json::from_value).transpose();
+            let unboxing_key = unboxing_key.map(serde_json::from_value).transpose();
+            Ok(Reply::Detailed {
+                string,
+                offsets: offsets.map_err(|_| "its `offsets` are not a list of whole numbers from 0")?,
+                unboxing_key: unboxing_key.map_err(|_| "its `unboxing_key` is not text")?,
+            })
+        }
         ReplyLine { string: None, refused: Some(reason), .. } => Ok(Reply::Refused(reason)),
         ReplyLine { string: None, refused: None, skipped: Some(Value::String(reason)), .. } => {
             Ok(Reply::Skipped(reason))

@@ -1,35 +1,45 @@
 //! The methods of assemblies, as subjects of the gate.
 //!
 //! ```text
-//! methods --> signatures --> one subject for each distinct one --> the gate --> a result for each method
+//! methods --> entries --> signatures --> one subject for each distinct one --> the gate --> a result for each entry
 //! ```
 //!
-//! An assembly has no text to point into, so locations are in a listing that has a line for each method.
+//! An assembly has no text to point into, so locations are in a listing that has a line for each entry.
 
+mod entries;
 mod signatures;
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::{iter, path, slice};
 
-use crate::assembly::{Assembly, Method};
+use super::csharp::BUILT_IN_NAMESPACE;
+use super::request::Request;
+use crate::assembly::Assembly;
 use crate::finding::{Finding, Outcome, Trial};
-use crate::model::{Location, Origin, Shape, Skipped, Source, Subject, Target};
+use crate::model::{Location, Origin, Result, Shape, Skipped, Source, Subject, Target, bail};
 use crate::render::counted;
+use entries::Entry;
 use signatures::{Key, Signatures};
+
+/// Bytes in a listing. That of `System.Private.CoreLib.dll` has under a twentieth of this.
+const MAX_LISTING: usize = 256 << 20;
 
 #[derive(Default)]
 pub struct Methods {
     /// By the place of the first method, which is the subject that is checked.
-    groups: HashMap<Place, Group>,
+    groups: HashMap<Place, Arc<Group>>,
     skipped: Vec<Skipped>,
     remarks: Vec<String>,
 }
 
-/// Methods with equal signatures.
+/// Entries with equal signatures.
 pub struct Group {
     /// The absolute path of their file.
-    pub assembly: String,
+    assembly: Arc<str>,
+    /// The one that an outside encoder is asked about.
+    first: Entry,
     pub members: Vec<Member>,
 }
 
@@ -44,56 +54,74 @@ type Place = (usize, usize);
 
 impl Methods {
     /// Returns a subject for each distinct signature.
-    pub fn add(&mut self, assembly: &Assembly, target: Target) -> Vec<Subject> {
+    pub fn add(&mut self, assembly: &Assembly, target: Target) -> Result<Vec<Subject>> {
         let mut signatures = Signatures::new(assembly, target);
-        let (mut listing, mut skips) = (String::new(), BTreeMap::<_, u64>::new());
+        let (mut listing, mut counts) = (String::new(), BTreeMap::<_, u64>::new());
         let (mut distinct, mut indices) = (Vec::new(), HashMap::new());
-        for method in &assembly.methods {
-            match signatures.of(method) {
-                Ok(signature) => {
-                    let index = *indices.entry(Key::of(&signature)).or_insert(distinct.len());
-                    if index == distinct.len() {
-                        distinct.push((signature, Vec::new()));
-                    }
-                    distinct[index].1.push((method, list(method, &mut listing)));
+        for entry in Entry::all_of(assembly)? {
+            let index = signatures.of(&entry).and_then(|signature| {
+                let add = || {
+                    signatures.check_limits(&signature)?;
+                    distinct.push((signature.clone(), entry.clone(), Vec::new()));
+                    Ok(distinct.len() - 1)
+                };
+                indices.entry(Key::of(&signature, &entry)).or_insert_with(add).clone()
+            });
+            *counts.entry((index.as_ref().err().map(|skip| skip.summary), entry.noun())).or_default() += 1;
+            let method = &entry.instance.method;
+            let name = method.import.as_ref().map_or_else(|| entry.to_string(), |it| it.entry_point.clone());
+            let span = list(&entry, &mut listing);
+            match index {
+                Ok(index) => {
+                    distinct[index].2.push((name, method.token, span));
                 }
-                Err(skip) => {
-                    *skips.entry(skip.summary).or_default() += 1;
-                    self.skipped.push(Skipped { subject: subject_name(method), reason: skip.reason });
-                }
+                Err(skip) => self.skipped.push(Skipped { subject: name, reason: skip.reason }),
             }
-            listing.push('\n');
+            if listing.len() > MAX_LISTING {
+                bail!("its list of methods is past the limit of {} MiB", MAX_LISTING >> 20);
+            }
         }
 
         let name = assembly.path.file_name().unwrap_or_default().display();
-        let gated = distinct.iter().map(|(_, methods)| methods.len() as u64).sum();
-        let (gated, unlike) =
-            (counted(gated, "method"), counted(distinct.len() as u64, "distinct signature"));
-        self.remarks.push(format!("{name}: {gated} with {unlike}"));
-        let remark = |(why, count)| format!("{name}: {} skipped: {why}", counted(count, "method"));
-        self.remarks.extend(skips.into_iter().map(remark));
+        let checked = |noun| counts.get(&(None, noun)).map(|&count| counted(count, noun));
+        let methods = checked("method").unwrap_or_else(|| counted(0, "method"));
+        let mut remark =
+            format!("{name}: {methods} with {}", counted(distinct.len() as u64, "distinct signature"));
+        let others = Vec::from_iter(["instantiation", "async variant"].into_iter().filter_map(checked));
+        if !others.is_empty() {
+            remark += &format!(", counting those of {}", others.join(" and "));
+        }
+        self.remarks.push(remark);
+        for ((why, noun), count) in counts {
+            self.remarks.extend(why.map(|why| format!("{name}: {} skipped: {why}", counted(count, noun))));
+        }
 
         let name = assembly.path.display().to_string();
-        let file =
-            path::absolute(&assembly.path).map_or_else(|_| name.clone(), |it| it.display().to_string());
+        let file: Arc<str> = path::absolute(&assembly.path)
+            .map_or_else(|_| name.clone(), |it| it.display().to_string())
+            .into();
+        listing.shrink_to_fit();
         let source = Arc::new(Source { name, text: listing, origin: Origin::User });
+        let built_in = LazyCell::new(|| {
+            Arc::new(Source { name: source.name.clone(), text: source.text.clone(), origin: Origin::BuiltIn })
+        });
+        let member = |(name, token, span): (String, _, _)| {
+            let is_built_in = name.strip_prefix(BUILT_IN_NAMESPACE).is_some_and(|rest| rest.starts_with('.'));
+            let source = if is_built_in { Arc::clone(&built_in) } else { source.clone() };
+            Member { name, token, location: Location { source, span } }
+        };
         let mut subjects = Vec::new();
-        for (signature, methods) in distinct {
-            let member = |(method, span): (&Arc<Method>, _)| Member {
-                name: subject_name(method),
-                token: method.token,
-                location: Location { source: source.clone(), span },
-            };
-            let members: Vec<_> = methods.into_iter().map(member).collect();
+        for (signature, first, members) in distinct {
+            let members: Vec<_> = members.into_iter().map(member).collect();
             let (name, location) = (members[0].name.clone(), members[0].location.clone());
-            self.groups.insert(place(&location), Group { assembly: file.clone(), members });
+            self.groups.insert(place(&location), Arc::new(Group { assembly: file.clone(), first, members }));
             subjects.push(Subject { name, location, shape: Shape::Function(signature) });
         }
-        subjects
+        Ok(subjects)
     }
 
     /// `None` for a subject of a case file.
-    pub fn group(&self, subject: &Subject) -> Option<&Group> {
+    pub fn group(&self, subject: &Subject) -> Option<&Arc<Group>> {
         self.groups.get(&place(&subject.location))
     }
 
@@ -130,6 +158,17 @@ impl Methods {
     }
 }
 
+impl Group {
+    /// Adds what an adapter needs to load the method.
+    pub fn locate(&self, request: Request) -> Request {
+        let (assembly, token) = (self.assembly.to_string(), self.first.instance.method.token);
+        match self.first.is_plain() {
+            true => Request { assembly: Some(assembly), token: Some(token), ..request },
+            false => Request { variant: Some(self.first.variant(&assembly)), ..request },
+        }
+    }
+}
+
 impl Member {
     fn sharing(&self, finding: &Finding) -> Finding {
         let (first, own) = (format!("`{}`", finding.subject), format!("`{}`", self.name));
@@ -141,16 +180,13 @@ impl Member {
     }
 }
 
-fn subject_name(method: &Method) -> String {
-    method.import.as_ref().map_or_else(|| method.to_string(), |import| import.entry_point.clone())
-}
-
 /// Writes the method much as C# declares it, and returns where its name stands.
-fn list(method: &Method, listing: &mut String) -> std::ops::Range<usize> {
+fn list(entry: &Entry, listing: &mut String) -> std::ops::Range<usize> {
     let mut write = |text: String| {
         listing.extend(text.chars().map(|it| if it.is_control() { char::REPLACEMENT_CHARACTER } else { it }));
         listing.len()
     };
+    let method = &entry.instance.method;
     let signature = &method.signature;
     let modifiers = match method.import {
         Some(_) => "static extern ",
@@ -159,8 +195,9 @@ fn list(method: &Method, listing: &mut String) -> std::ops::Range<usize> {
     };
     let params = iter::zip(&signature.params, &method.params);
     let params: Vec<_> = params.map(|(ty, it)| format!("{ty} {}", it.name).trim_end().to_owned()).collect();
-    let name = write(format!("{modifiers}{} ", signature.result))..write(method.to_string());
+    let name = write(format!("{modifiers}{} ", signature.result))..write(entry.to_string());
     write(format!("({})", params.join(", ")));
+    listing.push('\n');
     name
 }
 

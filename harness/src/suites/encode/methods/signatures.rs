@@ -5,13 +5,15 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::entries::Entry;
 use crate::assembly::{
-    self, Arrangement, Assembly, Convention, Layout, LayoutError, Method, NativeCall, Placed, Runtime, Shape,
+    self, Arrangement, Assembly, Convention, Layout, LayoutError, NativeCall, Placed, Primitive, Runtime,
+    Shape,
 };
 use crate::encoding::{Dialect, RaiseError, Raised, compiler};
 use crate::model::{
-    self, Attributes, Body, DotnetLayout, Field, Hidden, Pointer, Scalar, Signature, Target, Type,
-    scalar_size,
+    self, Attributes, Body, DotnetLayout, Field, Hidden, Lane, MethodTraits, Pointer, Scalar, Signature,
+    Target, Type, scalar_size,
 };
 use crate::probe::Lowering;
 
@@ -50,10 +52,13 @@ pub struct Skip {
     pub reason: String,
 }
 
-/// Equal for equal signatures. Each struct is declared once, so its address stands for it.
+/// Equal for equal signatures that come about by the same rules, so that an outside encoder is asked about each
+/// rule. Each struct is declared once, so its address stands for it.
 #[derive(PartialEq, Eq, Hash)]
 pub struct Key {
     flags: [bool; 3],
+    hidden: Hidden,
+    method: MethodTraits,
     types: Vec<Result<Type, usize>>,
 }
 
@@ -63,61 +68,64 @@ impl<'a> Signatures<'a> {
         Signatures { layouts, lowering: Lowering::new(target), structs: HashMap::new() }
     }
 
-    pub fn of(&mut self, method: &Method) -> Result<Signature, Skip> {
-        if method.is_generic {
-            return Err(Skip::plain("it is generic, or its type is"));
-        }
+    pub fn of(&mut self, entry: &Entry) -> Result<Signature, Skip> {
+        let method = &*entry.instance.method;
         if method.signature.convention == Convention::Variadic {
             return Err(Skip::plain("signature strings cannot represent a variadic call"));
         }
-        let (peer, NativeCall { params, result }) =
-            if method.import.is_some() || method.is_called_by_native_code {
-                (Peer::Native, self.native_call(method)?)
-            } else {
-                (Peer::Managed, self.as_declared(method)?)
-            };
-        let signature = Signature {
+        let (peer, NativeCall { params, result }) = match method.is_native() {
+            true => (Peer::Native, self.native_call(entry)?),
+            false => (Peer::Managed, self.as_declared(entry)?),
+        };
+        Ok(Signature {
             params: params.iter().map(|layout| self.ty(layout, peer)).collect::<Result<_, _>>()?,
             result: result.map(|layout| self.ty(&layout, peer)).transpose()?,
             managed: peer == Peer::Managed,
-            hidden: Hidden { this: method.signature.has_this, ..Hidden::default() },
+            hidden: entry.hidden(),
+            method: entry.traits(),
             ..Signature::default()
-        };
-        match self.limit_passed_by(&signature) {
-            Some(reason) => Err(Skip { summary: "it is past a limit", reason }),
-            None => Ok(signature),
-        }
+        })
     }
 
     /// The gate would skip such a signature too, but under the name of only one of its methods.
-    fn limit_passed_by(&mut self, signature: &Signature) -> Option<String> {
+    pub fn check_limits(&mut self, signature: &Signature) -> Result<(), Skip> {
         let target = self.lowering.target;
         let string = compiler::encode(signature, target, Dialect::default()).ok();
         let unraised =
             string.and_then(|string| Raised::parse(&string, target).err()).filter(RaiseError::is_limit);
         let unlowered = || self.lowering.lower(signature).err().map(|error| error.to_string());
-        unraised.map(|error| error.flaw.to_string()).or_else(unlowered)
+        let reason = unraised.map(|error| error.flaw.to_string()).or_else(unlowered);
+        reason.map_or(Ok(()), |reason| Err(Skip { summary: "it is past a limit", reason }))
     }
 
-    fn as_declared(&mut self, method: &Method) -> Result<NativeCall, LayoutError> {
-        let assembly::Signature { params, result, .. } = &*method.signature;
-        let result = Some(result).filter(|ty| **ty != assembly::Type::Void);
+    fn as_declared(&mut self, entry: &Entry) -> Result<NativeCall, LayoutError> {
+        let mut lay_out = |ty| self.layouts.managed(&entry.instance.resolve(ty)?);
         Ok(NativeCall {
-            params: params.iter().map(|ty| self.layouts.managed(ty)).collect::<Result<_, _>>()?,
-            result: result.map(|ty| self.layouts.managed(ty)).transpose()?,
+            params: entry
+                .instance
+                .method
+                .signature
+                .params
+                .iter()
+                .map(&mut lay_out)
+                .collect::<Result<_, _>>()?,
+            result: entry.result().map(lay_out).transpose()?,
         })
     }
 
     /// The runtime refuses to call a P/Invoke that passes an `Int128` or a vector, but an encoder is still
     /// asked about it. If none of its structs needs converting, its declaration gives its string.
-    fn native_call(&mut self, method: &Method) -> Result<NativeCall, LayoutError> {
+    fn native_call(&mut self, entry: &Entry) -> Result<NativeCall, LayoutError> {
+        let method = &*entry.instance.method;
         self.layouts.native_call(method).or_else(|error| {
             let LayoutError::Unmarshallable { ty, .. } = &error else { return Err(error) };
             let is_wide =
                 self.layouts.managed(ty).is_ok_and(|it| it.contents.has_int128 || it.is_intrinsic());
-            let call = self.as_declared(method)?;
-            let is_unconverted = method.import.as_ref().is_none_or(|import| import.preserves_signature)
-                && call.params.iter().chain(&call.result).all(|layout| self.is_blittable(layout));
+            let call = self.as_declared(entry)?;
+            let is_unconverted = method.import.as_ref().is_none_or(|import| {
+                import.preserves_signature
+                    && call.params.iter().chain(&call.result).all(|layout| self.is_blittable(layout))
+            });
             if is_wide && is_unconverted { Ok(call) } else { Err(error) }
         })
     }
@@ -149,11 +157,6 @@ impl<'a> Signatures<'a> {
     }
 
     fn structure(&mut self, layout: &Layout, placed: &[Placed], peer: Peer) -> Result<Type, Skip> {
-        if let Some(vector) =
-            self.vector(layout).filter(|_| layout.size >= V128_BYTES || peer == Peer::Native)
-        {
-            return Ok(vector);
-        }
         let definition = layout.definition.clone().unwrap_or_default();
         let is_explicit = definition.arrangement == Arrangement::Explicit;
         let field = |it: &Placed| {
@@ -178,7 +181,11 @@ impl<'a> Signatures<'a> {
             let is_raised = placed.iter().all(|field| field.layout.align < layout.align);
             attributes.intrinsic = true;
             attributes.align = is_raised.then_some(layout.align);
-            attributes.counterpart = (is_raised && layout.size == 16).then_some(Scalar::I128.into());
+            attributes.lane = lane_of(layout);
+            attributes.counterpart = match attributes.lane {
+                Some(lane) => self.vector_in_c(lane, layout.size, peer),
+                None => (is_raised && layout.size == 16).then_some(Scalar::I128.into()),
+            };
         } else {
             attributes.dotnet_layout = Some(kind);
             if kind != DotnetLayout::Auto {
@@ -191,14 +198,13 @@ impl<'a> Signatures<'a> {
         Ok(Type::named(layout.ty.to_string(), Body::Struct(fields), attributes))
     }
 
-    /// Its fields are only integers, and the runtime knows it by name.
-    fn vector(&self, layout: &Layout) -> Option<Type> {
-        let assembly::Type::Named(named) = &layout.ty else { return None };
-        let [assembly::Type::Primitive(lane)] = named.arguments[..] else { return None };
+    /// C has vectors only of numbers.
+    fn vector_in_c(&self, lane: Lane, size: u64, peer: Peer) -> Option<Type> {
+        let Lane::Scalar(lane) = lane else { return None };
+        let lanes = u32::try_from(size / scalar_size(lane, self.lowering.target)).ok()?;
         let is_vector =
-            layout.is_intrinsic() && VECTORS.contains(&&*named.name.full) && layout.align == layout.size;
-        let lane = Some(lane.scalar()).filter(|&lane| is_vector && lane != Scalar::Bool)?;
-        Some(Type::Vector { lane, lanes: (layout.size / scalar_size(lane, self.lowering.target)) as u32 })
+            lane != Scalar::Bool && lanes.is_power_of_two() && (size >= V128_BYTES || peer == Peer::Native);
+        is_vector.then_some(Type::Vector { lane, lanes })
     }
 
     /// A struct that the model lays out otherwise than the runtime would be checked as something that it is not.
@@ -215,6 +221,15 @@ impl<'a> Signatures<'a> {
         let reason = format!("the encoders have no rule for the layout of `{}`", layout.ty);
         Err(Skip { summary: "the encoders have no rule for a type's layout", reason })
     }
+}
+
+/// For a generic vector, whose fields are only integers.
+fn lane_of(layout: &Layout) -> Option<Lane> {
+    let assembly::Type::Named(named) = &layout.ty else { return None };
+    VECTORS.contains(&&*named.name.full).then(|| match named.arguments[..] {
+        [assembly::Type::Primitive(lane)] if lane != Primitive::Char => Lane::Scalar(lane.scalar()),
+        _ => Lane::Other,
+    })
 }
 
 /// The only type of one byte that C passes by pointer.
@@ -239,12 +254,17 @@ impl From<LayoutError> for Skip {
 }
 
 impl Key {
-    pub fn of(signature: &Signature) -> Key {
+    pub fn of(signature: &Signature, entry: &Entry) -> Key {
         let part = |ty: &Type| match ty {
             Type::Named(decl) => Err(Arc::as_ptr(decl).addr()),
             other => Ok(other.clone()),
         };
-        let flags = [signature.managed, signature.hidden.this, signature.result.is_some()];
-        Key { flags, types: signature.types().map(part).collect() }
+        let flags = [signature.managed, signature.result.is_some(), entry.instance.is_shared()];
+        Key {
+            flags,
+            hidden: signature.hidden,
+            method: signature.method,
+            types: signature.types().map(part).collect(),
+        }
     }
 }

@@ -3,14 +3,16 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::{Body, Declaration, DotnetStruct, Field, Request, Type};
-use crate::encoding::Dialect;
-use crate::model::{self, Decl, EnumRepr, Hidden, Layout, Layouts, Scalar, Signature, Target, View};
+use super::{Body, Declaration, DotnetStruct, Field, Request, Type, Unboxing};
+use crate::encoding::{Dialect, compiler};
+use crate::model::{
+    self, Decl, EnumRepr, Hidden, Lane, Layout, Layouts, Scalar, Signature, Target, View, scalar_size,
+};
 
 impl Request {
     pub(crate) fn new(subject: &str, signature: &Signature, target: Target, dialect: Dialect) -> Request {
         let layouts = Layouts::new(target, View::Declared);
-        let mut table = Table { declarations: Vec::new(), indices: HashMap::new(), layouts };
+        let mut table = Table { declarations: Vec::new(), indices: HashMap::new(), layouts, target };
         let Hidden { this, context, continuation } = signature.hidden;
         Request {
             subject: subject.to_owned(),
@@ -25,6 +27,14 @@ impl Request {
             declarations: table.declarations,
             assembly: None,
             token: None,
+            variant: None,
+            unboxing: signature.unboxing_stub().map(|_| {
+                match (context, signature.method.has_method_context) {
+                    (false, _) => Unboxing::Plain,
+                    (true, false) => Unboxing::Type,
+                    (true, true) => Unboxing::Method,
+                }
+            }),
         }
     }
 }
@@ -36,6 +46,7 @@ struct Table {
     /// being reused.
     indices: HashMap<(usize, Option<u64>), (Arc<Decl>, usize)>,
     layouts: Layouts,
+    target: Target,
 }
 
 impl Table {
@@ -56,14 +67,19 @@ impl Table {
             }
             model::Type::Pointer(_) => Type::Pointer,
             &model::Type::Vector { lane, lanes } => {
-                let bits = self.layouts.of(ty).ok().map(|layout| layout.size * 8);
-                let bits = bits.filter(|bits| (64..=512).contains(bits) && bits / u64::from(lanes) <= 64);
-                let name = |(bits, lane)| format!("System.Runtime.Intrinsics.Vector{bits}<{lane}>");
-                let dotnet_name = bits.zip(dotnet_name(lane)).map(name);
+                let dotnet_name = vector_name(lane, scalar_size(lane, self.target) * u64::from(lanes), None);
                 Type::Vector { lane: lane.name().to_owned(), lanes, dotnet_name }
             }
             model::Type::Array { element, len } => {
                 Type::Array { element: Box::new(self.part(element)), len: *len }
+            }
+            model::Type::Named(decl)
+                if let Some(Lane::Scalar(lane)) = decl.attributes.lane
+                    && let Some(layout) = self.layouts.of(ty).ok().filter(|it| compiler::is_simd(it)) =>
+            {
+                let lanes = (layout.size / scalar_size(lane, self.target)) as u32;
+                let dotnet_name = vector_name(lane, layout.size, decl.attributes.dotnet_name.as_deref());
+                Type::Vector { lane: lane.name().to_owned(), lanes, dotnet_name }
             }
             model::Type::Named(decl) => {
                 let layout = decl.attributes.dotnet_layout.and_then(|_| self.layouts.of(ty).ok());
@@ -115,7 +131,7 @@ impl Table {
             align,
             declared_size,
             transparent,
-            intrinsic,
+            intrinsic: intrinsic && decl.attributes.lane.is_none(),
             dotnet_name: None,
             dotnet: None,
         }
@@ -129,6 +145,16 @@ impl Table {
         };
         fields.into_iter().map(field).collect()
     }
+}
+
+/// `declared` tells a `Vector<T>` from the `Vector128<T>` that it is like.
+fn vector_name(lane: Scalar, size: u64, declared: Option<&str>) -> Option<String> {
+    let exists = (8..=64).contains(&size) && !matches!(lane, Scalar::I128 | Scalar::U128);
+    let lane = dotnet_name(lane).filter(|_| exists)?;
+    Some(match declared.is_some_and(|name| name.starts_with("System.Numerics.")) {
+        true => format!("System.Numerics.Vector<{lane}>"),
+        false => format!("System.Runtime.Intrinsics.Vector{}<{lane}>", size * 8),
+    })
 }
 
 /// For the numbers that .NET has.

@@ -2,8 +2,9 @@
 //!
 //! A closure gets a [`Request`], and a command gets the same as one line of JSON.
 //!
-//! The one exception is a struct with one of .NET's layouts. It is restated under C's rules, so that an
-//! encoder that knows only those still gives the right string, and [`Declaration::dotnet`] has the original.
+//! A struct with one of .NET's layouts is restated under C's rules, so that an encoder that knows only those
+//! still gives the right string, and [`Declaration::dotnet`] has the original. Likewise a generic vector is sent
+//! as a [`Type::Vector`] or as an ordinary struct, and a method with the result and hidden parameters of its call.
 
 mod build;
 
@@ -41,6 +42,42 @@ pub struct Request {
     /// The method's metadata token in that file, such as `0x0600_0001`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub token: Option<u32>,
+    /// In place of `assembly` and `token`, for an entry point that a token alone does not name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub variant: Option<Variant>,
+    /// For a method of a struct, which has an unboxing stub.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unboxing: Option<Unboxing>,
+}
+
+/// A generic method with its type arguments, or the async variant of a method.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Variant {
+    /// The absolute path of the file that declares or names the method.
+    pub assembly: String,
+    /// Its `MethodDef` token. A method of another assembly has a `MemberRef` to any of its instantiations.
+    pub token: u32,
+    /// Those of its type, as `Type.GetType` takes them. Every class is `System.__Canon`.
+    pub type_arguments: Vec<String>,
+    /// Its own.
+    pub method_arguments: Vec<String>,
+    /// Whether it is the second entry of a method that returns a task.
+    #[serde(rename = "async")]
+    pub is_async: bool,
+}
+
+/// The context that an unboxing stub supplies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Unboxing {
+    /// None, since the method takes none.
+    Plain,
+    /// That of a generic type.
+    Type,
+    /// That of a generic method.
+    Method,
 }
 
 /// An encoder's answer to a [`Request`].
@@ -49,6 +86,15 @@ pub struct Request {
 pub enum Reply {
     /// The call's signature string.
     String(String),
+    /// The string, and more to compare.
+    Detailed {
+        /// The call's signature string.
+        string: String,
+        /// The offset of each declared parameter in the argument area.
+        offsets: Option<Vec<u64>>,
+        /// For a request with [`Request::unboxing`], the key of the stub.
+        unboxing_key: Option<String>,
+    },
     /// Why the call has no string.
     Refused(String),
     /// Why the encoder cannot express the request. The call is counted as skipped.

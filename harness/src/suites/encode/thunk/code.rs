@@ -2,7 +2,6 @@
 
 use wasm_encoder::{Function, Ieee32, Ieee64, InstructionSink};
 
-use super::Thunk;
 use super::plan::{CELL, Move, Payload, Plan};
 use crate::model::ValueType;
 use crate::wasm::{address_add, address_const, encoded, load, store};
@@ -13,18 +12,14 @@ pub const INTERPRET: u32 = 0;
 pub const RESOLVE: u32 = 1;
 
 /// The index of the only global.
-const STACK_POINTER: u32 = 0;
+pub const STACK_POINTER: u32 = 0;
 
 /// What is left of a value that was not saved.
 pub const CLOBBERED: u8 = 0xcc;
 
-/// `target` is the index of a function of the plan's own type.
-pub fn body(thunk: Thunk, plan: &Plan, target: u32) -> Function {
-    match thunk {
-        Thunk::AreaToCall => area_to_call(plan, target),
-        Thunk::CallToArea => call_to_area(plan),
-        Thunk::Import => import(plan, target),
-    }
+/// In the order of `Thunk::OF_A_STRING`. `target` is the index of a function of the plan's own type.
+pub fn bodies(plan: &Plan, target: u32) -> [Function; 3] {
+    [area_to_call(plan, target), call_to_area(plan), import(plan, target)]
 }
 
 fn area_to_call(plan: &Plan, target: u32) -> Function {
@@ -98,7 +93,7 @@ fn import(plan: &Plan, target: u32) -> Function {
 }
 
 /// A function that runs `inside` with `size` bytes reserved at the stack pointer.
-fn in_frame(plan: &Plan, size: u64, inside: impl FnOnce(&mut InstructionSink)) -> Function {
+pub fn in_frame(plan: &Plan, size: u64, inside: impl FnOnce(&mut InstructionSink)) -> Function {
     let mut function = Function::new([]);
     let mut code = function.instructions();
     address_add(code.global_get(STACK_POINTER), plan.address, -size.cast_signed());

@@ -9,10 +9,11 @@ use wasm_encoder::{
 };
 
 use super::plan::{Payload, Plan};
+use super::unboxing::Stub;
 use super::{Thunk, code};
 use crate::call::{Engine, How, Runnable, Travel};
-use crate::encoding::Raised;
-use crate::model::{Result, ValueType};
+use crate::encoding::{Raised, UnboxingKey};
+use crate::model::{Result, Signature, ValueType, WasmType};
 use crate::probe::PEER;
 use crate::wasm::{Interface, encoded, memory_type};
 
@@ -27,6 +28,8 @@ const AREA_TYPE: u32 = code::INTERPRET;
 pub struct Library {
     numbers: HashMap<String, usize>,
     pub(super) plans: Vec<Plan>,
+    /// Each with its number.
+    stubs: HashMap<Stub, usize>,
 }
 
 impl Library {
@@ -36,6 +39,12 @@ impl Library {
             self.plans.push(Plan::of(raised));
             self.plans.len() - 1
         })
+    }
+
+    /// The number of a method's unboxing stub. The key must suit the string whose number is `thunks`.
+    pub fn add_stub(&mut self, thunks: usize, key: &UnboxingKey, signature: &Signature) -> usize {
+        let next = self.stubs.len();
+        *self.stubs.entry(Stub::new(thunks, key.clone(), signature)).or_insert(next)
     }
 
     /// Whether a caller was seen to pass pointers in other wasm parameters than the thunks expect.
@@ -66,18 +75,28 @@ impl Library {
 
         let (mut functions, mut exports) = (FunctionSection::new(), ExportSection::new());
         let mut bodies = CodeSection::new();
-        let imported = imports.len() + self.plans.len() as u32;
-        for (number, plan) in self.plans.iter().enumerate() {
-            let target = types.len();
-            let [params, results] =
-                [&plan.ty.params, &plan.ty.results].map(|list| list.iter().copied().map(encoded));
+        let (first_target, imported) = (imports.len(), imports.len() + self.plans.len() as u32);
+        let mut declare = |ty: &WasmType| {
+            let [params, results] = [&ty.params, &ty.results].map(|list| list.iter().copied().map(encoded));
             types.ty().function(params, results);
+            types.len() - 1
+        };
+        for (number, plan) in self.plans.iter().enumerate() {
+            let target = declare(&plan.ty);
             imports.import(PEER, &format!("target {number}"), EntityType::Function(target));
-            for thunk in Thunk::ALL {
+            for (thunk, body) in Thunk::OF_A_STRING.into_iter().zip(code::bodies(plan, target)) {
                 exports.export(&export_name(thunk, number), ExportKind::Func, imported + functions.len());
                 functions.function(if thunk == Thunk::AreaToCall { AREA_TYPE } else { target });
-                bodies.function(&code::body(thunk, plan, target));
+                bodies.function(&body);
             }
+        }
+        let mut stubs = Vec::from_iter(&self.stubs);
+        stubs.sort_by_key(|&(_, number)| number);
+        for (stub, &number) in stubs {
+            let (index, target) = (imported + functions.len(), first_target + stub.plan as u32);
+            functions.function(declare(&stub.key.wasm_type)).function(target);
+            bodies.function(&stub.body(address, target)).function(&stub.boxer(&self.plans[stub.plan], index));
+            exports.export(&export_name(Thunk::Unboxing, number), ExportKind::Func, index + 1);
         }
         imports.import("env", "memory", memory_type(address));
         let mut globals = GlobalSection::new();

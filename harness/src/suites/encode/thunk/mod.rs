@@ -1,9 +1,10 @@
-//! The three thunks of a signature string, as real wasm, run against a compiler's code.
+//! The three thunks of a signature string, and the stub of an unboxing key, as real wasm, run against a compiler's code.
 //!
 //! ```text
 //! host fills an area --> area-to-call --> compiled callee
 //!    compiled caller --> call-to-area --> host reads the area
 //!    compiled caller --> import       --> compiled callee
+//!    compiled caller --> unboxing     --> compiled callee
 //! ```
 //!
 //! A thunk knows the string and nothing else. The host lays its areas out from the real types and
@@ -16,6 +17,7 @@ mod plan;
 mod runner;
 #[cfg(test)]
 mod tests;
+mod unboxing;
 
 use std::fmt;
 
@@ -30,10 +32,12 @@ pub enum Thunk {
     CallToArea,
     /// Saves its arguments while a helper resolves the target, then forwards them.
     Import,
+    /// Passes on the struct that is in a box, with any context. It has a key of its own.
+    Unboxing,
 }
 
 impl Thunk {
-    const ALL: [Thunk; 3] = [Thunk::AreaToCall, Thunk::CallToArea, Thunk::Import];
+    const OF_A_STRING: [Thunk; 3] = [Thunk::AreaToCall, Thunk::CallToArea, Thunk::Import];
 }
 
 impl fmt::Display for Thunk {
@@ -42,6 +46,7 @@ impl fmt::Display for Thunk {
             Thunk::AreaToCall => "area-to-call",
             Thunk::CallToArea => "call-to-area",
             Thunk::Import => "import",
+            Thunk::Unboxing => "unboxing",
         })
     }
 }

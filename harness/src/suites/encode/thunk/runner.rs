@@ -52,30 +52,37 @@ impl ThunkRunner {
     }
 
     /// Sends every round of values through each thunk. The function is at `index` in the compiler's module,
-    /// and must have the wasm type of the string that the library knows as `thunks`.
+    /// and must have the wasm type of the string that the library knows as `thunks`. It may have a `stub` too.
     pub fn check(
         &mut self,
         index: usize,
         function: &Function,
         frame: &Frame,
         thunks: usize,
+        stub: Option<usize>,
     ) -> Result<Option<Failure>> {
         let layouts: Vec<_> = function.places().map(|place| &*place.layout).collect();
         let (function, frame) = (Rc::new(function.clone()), Rc::new(frame.clone()));
         for (nth, mut values) in rounds(&layouts)?.into_iter().enumerate() {
             let stacks = self.arena.stacks(&function, nth);
-            // Area-to-call passes its own stack pointer, so no other value would do.
-            for (_, value) in function.places().zip(&mut values).filter(|it| it.0.role == Role::StackPointer)
-            {
-                value.bytes = stacks.callee.end.to_le_bytes().into_iter().take(value.bytes.len()).collect();
+            for (place, value) in function.places().zip(&mut values) {
+                let address = match place.role {
+                    // Area-to-call passes its own stack pointer, so no other value would do.
+                    Role::StackPointer => stacks.callee.end,
+                    // The header of the box goes before it.
+                    Role::This if stub.is_some() => stacks.caller.start + AREA_ALIGN,
+                    _ => continue,
+                };
+                value.bytes = address.to_le_bytes().into_iter().take(value.bytes.len()).collect();
             }
             let (function, frame, callee) = (function.clone(), frame.clone(), callee_name(index));
             let round = Rc::new(Round { function, frame, values, stacks, callee });
             if round.in_area().count() != round.area_values().count() {
                 return Err(Error::missing("the frame offset of an argument"));
             }
-            for thunk in Thunk::ALL {
-                let symptom = match self.run(&round, thunk, index, export_name(thunk, thunks)) {
+            let of_string = Thunk::OF_A_STRING.map(|thunk| (thunk, thunks));
+            for (thunk, number) in of_string.into_iter().chain(stub.map(|stub| (Thunk::Unboxing, stub))) {
+                let symptom = match self.run(&round, thunk, index, export_name(thunk, number)) {
                     Ok(()) => self.compare(&round, thunk)?.map(Symptom::Value),
                     Err(error) => Some(Symptom::Trap(error.into_trap()?)),
                 };

@@ -61,7 +61,7 @@ fn try_run(
     let mut runner = ThunkRunner::new(&toolset.engine, arena, &built, &library).unwrap();
     let mut frame = Frame::of(signature, TARGET).unwrap();
     plant_in_frame(&mut frame);
-    runner.check(0, &batch.entries[0].function, &frame, thunks)
+    runner.check(0, &batch.entries[0].function, &frame, thunks, None)
 }
 
 fn mismatch(failure: Option<Failure>) -> (Thunk, Mismatch) {
@@ -76,7 +76,7 @@ fn planted(thunk: Thunk, plant: impl FnOnce(&mut Vec<Move>)) -> Mismatch {
     let (caught, mismatch) = mismatch(run(EVERYTHING, Dialect::Aligned, |plan| match thunk {
         Thunk::AreaToCall => plant(&mut plan.loads),
         Thunk::CallToArea => plant(&mut plan.stores),
-        Thunk::Import => plant(&mut plan.restores),
+        Thunk::Import | Thunk::Unboxing => plant(&mut plan.restores),
     }));
     assert_eq!(caught, thunk);
     mismatch
