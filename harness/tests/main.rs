@@ -18,6 +18,7 @@ mod dotnet;
 mod encode;
 mod encode_assemblies;
 mod encode_csharp;
+mod encode_slips;
 mod engines;
 mod explain;
 mod flags;

@@ -8,13 +8,17 @@ use walkdir::{DirEntry, WalkDir};
 use super::{built_in_sources, read_cases_in};
 use crate::model::{Cases, Result, Source, Target, View, bail, format_err};
 
+/// Its calls have no wasm type under an ABI that spreads a struct over its fields.
+const FOR_ENCODERS_ONLY: &str = "cases/large_calls.rs";
+
 /// The cases of these files and folders. With no paths, the built-in ones.
 pub fn read_paths(paths: &[PathBuf], target: Target, view: View) -> Result<Cases> {
     if let Some(header) = paths.iter().find(|path| is_header(path) && path.is_file()) {
         bail!("{} is a C header, which only `check` reads; this command takes case files", header.display());
     }
     let sources = match paths {
-        [] => built_in_sources(),
+        [] if view == View::Declared => built_in_sources(),
+        [] => built_in_sources().into_iter().filter(|it| it.name != FOR_ENCODERS_ONLY).collect(),
         _ => files_in(paths, &["rs"])?.iter().map(|file| Source::load(file)).collect::<Result<_, _>>()?,
     };
     let mut all = Cases::default();
