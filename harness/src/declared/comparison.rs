@@ -38,7 +38,8 @@ impl<'a> Comparison<'a> {
             let bindings = &**bindings;
             let matched =
                 Vec::from_iter(headers.iter().map(|it| (it as &dyn FrontEnd, matcher.matches(it, bindings))));
-            let Verdict { outcome: mut part, checked } = check_matched(&matched, bindings, toolset, options)?;
+            let Verdict { outcome: mut part, checked, .. } =
+                check_matched(&matched, bindings, toolset, options)?;
             let declared = match self.author {
                 Author::User => {
                     part.merge(unmatched::of_bindings(&matched, bindings));
@@ -82,10 +83,8 @@ fn check_matched(
     let bindings = Surveyed { front_end: bindings, measured: &of_bindings? };
     for ((header, matches), measured) in headers.into_iter().zip(of_headers) {
         let reference = Surveyed { front_end: *header, measured: &measured? };
-        let Verdict { outcome, checked } =
-            verdict::of(Sides { reference, bindings }, matches, toolset, options)?;
-        all.outcome.merge(outcome);
-        all.checked.extend(checked);
+        all.merge(verdict::of(Sides { reference, bindings }, matches, toolset, options)?);
     }
+    all.add_unreached_types();
     Ok(all)
 }

@@ -67,7 +67,7 @@ impl<'a> Results<'a> {
 
     pub fn outcome(&mut self, owner: OwnerId, matched: Matched) -> Outcome {
         let (mut outcome, context, name) = (Outcome::default(), matched.sides.context(), matched.name());
-        if let Some(difference) = matched.mislabelled().filter(|_| !matched.items().reference.is_constant()) {
+        if let Some(difference) = matched.mislabelled().filter(|_| matched.items().reference.has_symbol()) {
             outcome.record(context.of_difference(&matched.topic(), &difference));
         }
         self.add_differences(&mut outcome, owner, matched);

@@ -35,7 +35,7 @@ pub trait FrontEnd: Sync {
 
     /// Why a tool's text lacks the item that C has at this position. Most macros are no constants, and need no reason.
     fn omission(&self, _position: usize, item: &Item) -> Option<String> {
-        (!item.is_constant()).then(|| format!("it is not declared for {}", self.toolchain().tool))
+        item.has_symbol().then(|| format!("it is not declared for {}", self.toolchain().tool))
     }
 
     /// How many functions it declares or exports, for the coverage.
@@ -134,6 +134,10 @@ pub enum ItemKind {
     Constant,
     /// A constant that belongs to a type, so its name alone says little.
     Enumerator,
+    /// A struct, a union or an enum, or another name for any type.
+    Type {
+        is_alias: bool,
+    },
 }
 
 /// Who can reach an item.
@@ -230,6 +234,15 @@ impl Item {
 
     pub fn is_constant(&self) -> bool {
         matches!(self.kind, ItemKind::Constant | ItemKind::Enumerator)
+    }
+
+    pub fn is_type(&self) -> bool {
+        matches!(self.kind, ItemKind::Type { .. })
+    }
+
+    /// Whether it is a function or a variable.
+    pub fn has_symbol(&self) -> bool {
+        self.is_function() || self.kind == ItemKind::Variable
     }
 
     pub fn params(&self) -> &[Param] {

@@ -47,6 +47,8 @@ pub enum Kind {
     Storage,
     /// A growable string or list of the language's own, whose fields are private.
     Collection,
+    /// Another type of the language's own that has no C layout, such as `RefCell<T>`.
+    Private,
     /// The target of a pointer, which could not be measured for this reason.
     Unknown(String),
 }
@@ -66,10 +68,19 @@ pub struct Pointer {
     pub target_align: Option<u64>,
     /// Whether it borrows its target, as `&T` does.
     pub is_reference: bool,
+    pub count: Count,
     /// Whether C declares the target `const`.
     pub is_const: bool,
     /// Whether it is known to point to the code units of a string.
     pub is_text: bool,
+}
+
+/// How many values lie behind a pointer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Count {
+    One,
+    Several,
+    Unknown,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -77,6 +88,8 @@ pub struct Record {
     pub is_union: bool,
     /// In the order of their offsets.
     pub members: Vec<Member>,
+    /// For a Rust enum: each variant that has fields, as a struct of the tag and those fields.
+    pub variants: Vec<Member>,
 }
 
 #[derive(Clone, Debug)]
@@ -191,6 +204,10 @@ impl<'a> Ty<'a> {
 
     pub fn is_union(self) -> bool {
         matches!(self.kind(), Kind::Record(Record { is_union: true, .. }))
+    }
+
+    pub fn lacks_c_layout(self) -> bool {
+        matches!(self.kind(), Kind::Collection | Kind::Private)
     }
 
     pub fn pointee(self) -> Option<Ty<'a>> {

@@ -109,7 +109,7 @@ impl LayoutConverter {
                 };
                 whole(shape, Parts::Array { element, len: *len })
             }
-            Kind::Record(Record { is_union, members }) => {
+            Kind::Record(Record { is_union, members, .. }) => {
                 let place = |member: &Member| {
                     let layout = match member.width {
                         Some(_) => self.bytes(member.bytes(ty).count() as u64, 1),

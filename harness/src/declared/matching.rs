@@ -3,7 +3,9 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use super::compare::loosely;
 use super::front_end::{FrontEnd, Item, ItemKind, Scope};
+use super::graph::Ty;
 use crate::finding::{Side, Sides};
 use crate::model::Skipped;
 
@@ -26,8 +28,8 @@ pub struct Matcher {
     real_paths: HashMap<String, PathBuf>,
 }
 
-/// A name with the file and the offset at which it is declared.
-type Identity = (String, Option<(PathBuf, usize)>);
+/// A name, whether it is a type's, and the file and the offset at which it is declared.
+type Identity = (String, bool, Option<(PathBuf, usize)>);
 
 impl Matcher {
     pub fn new(author: Author) -> Matcher {
@@ -74,13 +76,25 @@ impl Matcher {
             let real = || Path::new(name).canonicalize().unwrap_or_else(|_| name.into());
             (self.real_paths.entry(name.clone()).or_insert_with(real).clone(), location.span.start)
         });
-        (item.name.clone(), place)
+        (item.name.clone(), item.is_type(), place)
     }
 }
 
 /// The items of one side that take part, each once.
 pub fn items_of<'a>(matches: impl IntoIterator<Item = &'a Match>, side: Side) -> Vec<usize> {
     Vec::from_iter(BTreeSet::from_iter(matches.into_iter().map(|it| it[side])))
+}
+
+/// Whether two constants that were matched may have nothing to do with each other.
+///
+/// A system header defines thousands, such as `PAGE_SIZE` and `EOF`. Those count for bindings that call the
+/// system's functions and give the constant C's type. A variant with a short name, such as `MAX`, belongs to its type.
+pub fn may_only_share_a_name(items: Sides<&Item>, types: Sides<Ty>, binds_system: bool) -> bool {
+    let (c, bound) = items.split();
+    match c.scope {
+        Scope::System => !binds_system || types.map(|ty| ty.unwrapped().scalar()).differ(),
+        _ => c.kind == ItemKind::Constant && bound.kind == ItemKind::Enumerator && !c.name.contains('_'),
+    }
 }
 
 struct Index<'a> {
@@ -90,12 +104,17 @@ struct Index<'a> {
     /// By module and name.
     imports: HashMap<(&'a str, &'a str), usize>,
     constants: HashMap<&'a str, usize>,
+    /// The headers' own constants by their loose names, or `None` for a name that several have.
+    loose: HashMap<String, Option<usize>>,
+    /// The headers' own types, by name and by whether they are aliases.
+    types: HashMap<(&'a str, bool), Option<usize>>,
 }
 
 impl<'a> Index<'a> {
     fn new(items: &'a [Item], author: Author) -> Index<'a> {
         let (mut linked, mut imports, mut constants) = (HashMap::new(), HashMap::new(), HashMap::new());
         let mut aliases = HashMap::<_, BTreeSet<usize>>::new();
+        let mut types = HashMap::new();
         let is_visible = |item: &Item| {
             item.scope == Scope::Declared || (item.scope == Scope::System && author == Author::User)
         };
@@ -104,6 +123,14 @@ impl<'a> Index<'a> {
                 constants.insert(item.name.as_str(), position);
                 for alias in item.symbols.iter().filter(|alias| **alias != item.name) {
                     aliases.entry(alias.as_str()).or_default().insert(position);
+                }
+            } else if let ItemKind::Type { is_alias } = item.kind {
+                let names = BTreeSet::from_iter(item.symbols.iter().chain([&item.name]));
+                for name in names.into_iter().filter(|_| item.scope == Scope::Declared) {
+                    types
+                        .entry((name.as_str(), is_alias))
+                        .and_modify(|twice| *twice = None)
+                        .or_insert(Some(position));
                 }
             } else {
                 linked.entry(item.name.as_str()).or_insert(position);
@@ -118,16 +145,17 @@ impl<'a> Index<'a> {
                 constants.entry(alias).or_insert(position);
             }
         }
-        Index { items, linked, imports, constants }
+        let mut loose = HashMap::new();
+        for (name, &position) in constants.iter().filter(|(_, it)| items[**it].scope == Scope::Declared) {
+            loose.entry(loosely(name)).and_modify(|twice| *twice = None).or_insert(Some(position));
+        }
+        Index { items, linked, imports, constants, loose, types }
     }
 
     fn counterpart(&self, item: &Item) -> Option<usize> {
         let (symbol, aliases) = item.symbols.split_first()?;
-        // A short name, such as `Unknown` or `MAX`, may mean something else in each language.
         let enumerator = |name: &String| {
-            let is_meant = |it: &Item| {
-                it.kind == ItemKind::Enumerator || (it.scope == Scope::Declared && name.contains('_'))
-            };
+            let is_meant = |it: &Item| it.kind == ItemKind::Enumerator || it.scope == Scope::Declared;
             self.constants.get(name.as_str()).copied().filter(|&position| is_meant(&self.items[position]))
         };
         match (&item.kind, &item.scope) {
@@ -135,7 +163,13 @@ impl<'a> Index<'a> {
             (ItemKind::Constant, _) => {
                 self.constants.get(symbol.as_str()).copied().or_else(|| aliases.iter().find_map(enumerator))
             }
-            (ItemKind::Enumerator, _) => enumerator(symbol),
+            (ItemKind::Enumerator, _) => {
+                // With the name of its type, as `Filter::Nearest` is `FILTER_NEAREST`.
+                enumerator(symbol).or_else(|| aliases.iter().find_map(|it| *self.loose.get(&loosely(it))?))
+            }
+            (&ItemKind::Type { is_alias }, _) => [is_alias, !is_alias]
+                .into_iter()
+                .find_map(|it| self.types.get(&(symbol.as_str(), it)).copied())?,
             (_, Scope::Imported(module)) => self.imported(module, symbol),
             _ => self.linked.get(symbol.as_str()).copied(),
         }

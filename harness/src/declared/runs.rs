@@ -7,7 +7,7 @@ use super::plan::{NoProbe, Plan, Planner};
 use super::probe_set::Plans;
 use super::sides::{Matched, Surveyed};
 use crate::call::Symptom;
-use crate::finding::{Finding, Reproducer, Sides};
+use crate::finding::{Finding, Reproducer, Rule, Sides};
 use crate::pair::{self, CheckError, Failed, Options, Tried};
 use crate::toolset::Toolset;
 
@@ -47,7 +47,8 @@ impl<'a> Runs<'a> {
     ) -> Result<Runs<'a>, CheckError> {
         let declaration = |link: &Link| declarations.get(&comparer.entrance(link.owner)).copied();
         let narrower = comparer.by_value(comparer.narrower.iter().enumerate());
-        let excused = comparer.by_value(comparer.causes(|difference| difference.lowered_to.is_some()));
+        let excused =
+            comparer.by_value(comparer.causes(|difference| difference.lowered_to == Some(Rule::StandInLibc)));
         let (mut planner, mut all) = (Planner::new(sides), Vec::new());
         for call in &comparer.calls {
             let (Some(matched), owner) = (declaration(&call.link), call.link.owner) else { continue };

@@ -45,7 +45,7 @@ impl<'a> Matched<'a> {
     /// C's, unless that may be overloaded or is not what the function is imported as.
     pub fn name(self) -> &'a str {
         let (c, bound) = self.items().split();
-        let is_mangled = !c.is_constant() && c.symbols.first().is_some_and(|symbol| symbol.starts_with("_Z"));
+        let is_mangled = c.has_symbol() && c.symbols.first().is_some_and(|symbol| symbol.starts_with("_Z"));
         if is_mangled || matches!(bound.scope, Scope::Imported(_)) { &bound.name } else { &c.name }
     }
 
@@ -119,6 +119,7 @@ impl<'a> Matched<'a> {
                 ItemKind::Function { .. } => CheckKind::Declarations,
                 ItemKind::Variable => CheckKind::Variable,
                 ItemKind::Constant | ItemKind::Enumerator => CheckKind::Constant,
+                ItemKind::Type { .. } => CheckKind::Type,
             },
         }
     }

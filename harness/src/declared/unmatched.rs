@@ -28,16 +28,15 @@ struct Leftovers<'a> {
 pub fn of_bindings(headers: &[(&dyn FrontEnd, Vec<Match>)], bindings: &dyn FrontEnd) -> Outcome {
     let matched: HashSet<usize> =
         headers.iter().flat_map(|(_, matches)| matches).map(|it| it.bindings).collect();
-    let used = headers
-        .iter()
-        .flat_map(|(header, matches)| matches.iter().map(|it| &header.items()[it.reference].name));
-    let mut listed: HashSet<&String> = used.collect();
+    let used =
+        headers.iter().flat_map(|(header, matches)| matches.iter().map(|it| &header.items()[it.reference]));
+    let mut listed: HashSet<&String> = used.filter(|item| item.has_symbol()).map(|item| &item.name).collect();
     let all = headers.iter().flat_map(|(header, _)| header.items());
     let unused: Vec<&Item> =
-        all.clone().filter(|item| !item.is_constant() && listed.insert(&item.name)).collect();
+        all.clone().filter(|item| item.has_symbol() && listed.insert(&item.name)).collect();
     let reference = headers.first().map_or(bindings, |(header, _)| *header);
     let items = bindings.items().iter().enumerate();
-    let unmatched = items.filter(|(position, item)| !item.is_constant() && !matched.contains(position));
+    let unmatched = items.filter(|(position, item)| item.has_symbol() && !matched.contains(position));
     let imported = unmatched.clone().filter(|(_, item)| item.scope == Scope::Declared);
     let symbols = imported.filter_map(|(_, item)| Some(item.symbols.first()?.as_str())).collect();
     let mut leftovers = Leftovers {

@@ -6,8 +6,8 @@ use super::DeclaredError;
 use super::compare::{Caller, Comparer, OwnerId};
 use super::findings::Results;
 use super::front_end::{Counterpart, Measurement, Review, Scope, Unmeasured};
-use super::graph::Ty;
-use super::matching::Match;
+use super::graph::{Ty, TypeId};
+use super::matching::{Match, may_only_share_a_name};
 use super::runs::Runs;
 use super::sides::{Matched, Surveyed};
 use crate::finding::{Difference, Outcome, Side, Sides};
@@ -19,6 +19,25 @@ pub struct Verdict {
     pub outcome: Outcome,
     /// The positions of the bindings' functions that were checked.
     pub checked: HashSet<usize>,
+    /// For each type of the bindings' that no declaration reaches. One in another header still may.
+    unreached: Vec<(TypeId, Outcome)>,
+    reached: HashSet<TypeId>,
+}
+
+impl Verdict {
+    pub fn merge(&mut self, other: Verdict) {
+        self.outcome.merge(other.outcome);
+        self.checked.extend(other.checked);
+        self.unreached.extend(other.unreached);
+        self.reached.extend(other.reached);
+    }
+
+    /// Once all headers are merged.
+    pub fn add_unreached_types(&mut self) {
+        for (_, outcome) in self.unreached.drain(..).filter(|(ty, _)| !self.reached.contains(ty)) {
+            self.outcome.merge(outcome);
+        }
+    }
 }
 
 struct Compared<'a> {
@@ -37,11 +56,14 @@ pub fn of(
     let (mut verdict, mut compared) = (Verdict::default(), Vec::new());
     let mut all = Vec::from_iter(matches.iter().map(|&positions| Matched { sides, positions }));
     all.sort_by_key(|matched| matched.items().reference.is_constant());
+    let (types, all): (Vec<_>, Vec<_>) = all.into_iter().partition(|it| it.items().reference.is_type());
+    let binds_system =
+        all.iter().map(|it| it.items().reference).any(|it| it.has_symbol() && it.scope == Scope::System);
     for matched in all {
         match matched.measurements() {
             // The functions that pass its enum have the finding.
             Ok(_) if comparer.faulty_enumerators.contains(matched.name()) => {}
-            Ok(measurements) => compared.push(compare(&mut comparer, matched, measurements)),
+            Ok(measurements) => compared.push(compare(&mut comparer, matched, measurements, binds_system)),
             Err((_, Unmeasured::Skipped(reason))) => verdict.outcome.skip(matched.name(), reason),
             Err((side, Unmeasured::Faulty(rule, cause))) => {
                 verdict.outcome.record(matched.fault(side, rule, cause));
@@ -49,6 +71,21 @@ pub fn of(
             }
         }
     }
+    comparer.settle();
+    for matched in types {
+        match matched.measurements() {
+            Ok(measurements) => {
+                let types = sides.types(measurements.map(|it| it.ty));
+                if let Some(owner) = comparer.named_type(matched.name(), types) {
+                    compared.push(Compared { owner, matched, types });
+                }
+            }
+            Err((_, Unmeasured::Skipped(reason) | Unmeasured::Faulty(_, reason))) => {
+                verdict.outcome.skip(matched.name(), reason);
+            }
+        }
+    }
+    comparer.settle();
 
     let by_value = comparer.by_value(comparer.causes(Difference::is_error));
     let declarations = compared.iter().map(|it| (it.owner, it.matched)).collect();
@@ -64,7 +101,13 @@ pub fn of(
         }
     }
     review(sides, &comparer, &compared, &mut outcomes);
-    outcomes.into_iter().for_each(|outcome| verdict.outcome.merge(outcome));
+    for (Compared { matched, types, .. }, outcome) in compared.iter().zip(outcomes) {
+        match matched.items().reference.is_type() {
+            true => verdict.unreached.push((types.bindings.unwrapped().id, outcome)),
+            false => verdict.outcome.merge(outcome),
+        }
+    }
+    verdict.reached.extend(comparer.reached_records());
     Ok(verdict)
 }
 
@@ -72,6 +115,7 @@ fn compare<'a>(
     comparer: &mut Comparer<'a>,
     matched: Matched<'a>,
     measurements: Sides<&Measurement>,
+    binds_system: bool,
 ) -> Compared<'a> {
     let (items, types) = (matched.items(), matched.sides.types(measurements.map(|it| it.ty)));
     let caller = match items.bindings.scope {
@@ -80,7 +124,8 @@ fn compare<'a>(
         _ => Caller::Bindings,
     };
     let owner = if items.reference.is_constant() {
-        comparer.constant(types, measurements.map(|it| it.value.as_ref()))
+        let is_doubtful = may_only_share_a_name(items, types, binds_system);
+        comparer.constant(matched.name(), types, measurements.map(|it| it.value.as_ref()), is_doubtful)
     } else if items.any(|item| item.is_function()) {
         comparer.function(types, items.map(|item| item.params()), caller)
     } else {

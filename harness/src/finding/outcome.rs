@@ -81,6 +81,8 @@ pub enum CheckKind {
     Variable,
     /// The same, for a constant.
     Constant,
+    /// The same, for a type that no function reaches.
+    Type,
     /// Its signature strings were compared with each other and with the reference compiler.
     Encoders,
     /// Its references in built binaries were compared with its definition.
@@ -96,7 +98,11 @@ impl CheckKind {
     pub fn applies(self, rule: Rule) -> bool {
         let group = rule.definition().group;
         match self {
-            CheckKind::Pairs | CheckKind::Declarations | CheckKind::Variable | CheckKind::Constant => {
+            CheckKind::Pairs
+            | CheckKind::Declarations
+            | CheckKind::Variable
+            | CheckKind::Constant
+            | CheckKind::Type => {
                 matches!(group, Group::Declarations | Group::Calls | Group::Toolchains)
             }
             CheckKind::Encoders => {
@@ -115,7 +121,7 @@ impl CheckKind {
             Collision, Effect, Encoder, Engine, Layout, Rejected, Root, Signature, Trap, Value, Warning,
         };
         match self {
-            CheckKind::Pairs => {
+            CheckKind::Pairs | CheckKind::Type => {
                 matches!(kind, Signature | Layout | Value | Effect | Trap | Rejected | Warning)
             }
             CheckKind::Declarations | CheckKind::Variable | CheckKind::Constant => {
@@ -138,6 +144,7 @@ impl Trial {
         match (self.check, self.call.as_ref().and_then(|call| call.arrangement)) {
             (CheckKind::Variable, _) => "variable",
             (CheckKind::Constant, _) => "constant",
+            (CheckKind::Type, _) => "type",
             (_, None | Some(Arrangement::AfterALeadingInt)) => "function",
             // The call was generated for it.
             _ => "type",

@@ -76,7 +76,7 @@ pub fn names(entity: Entity, mut name: Name) -> Vec<Name> {
     if matches!(name.kind, Kind::Variable) && is_const && entity.evaluate().is_some() {
         name.kind = Kind::Constant;
     }
-    if matches!(name.kind, Kind::Constant | Kind::Enumerator) {
+    if matches!(name.kind, Kind::Constant | Kind::Enumerator | Kind::Type { .. }) {
         let symbols = [true, false].map(|has_namespaces| flat_name(entity, has_namespaces)).into();
         return vec![Name { name: qualified, symbols, ..name }];
     }
@@ -174,7 +174,7 @@ fn qualified(entity: Entity) -> String {
     joined(entity.get_name().into_iter().chain(outer), "::")
 }
 
-/// What bindgen calls a constant, as in `gfx_Mode_Read`.
+/// What bindgen calls a constant or a type, as in `gfx_Mode_Read`.
 fn flat_name(entity: Entity, has_namespaces: bool) -> String {
     let is_written = |it: &Entity| {
         !it.is_anonymous()

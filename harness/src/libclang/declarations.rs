@@ -26,7 +26,7 @@ pub struct Declared {
     pub fields: u64,
 }
 
-/// A function, a variable or a constant.
+/// A function, a variable, a constant or a type.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Name {
     /// With its namespaces and classes, unless it has C's linkage.
@@ -60,6 +60,7 @@ pub enum Kind {
     Variable,
     Constant,
     Enumerator,
+    Type { is_alias: bool },
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -139,6 +140,9 @@ impl<'tu> Reader<'tu> {
     }
 
     pub fn add(&mut self, entity: Entity<'tu>, declared: &mut Declared) {
+        if let Some(name) = type_name(entity) {
+            declared.names.extend(if self.is_cpp { cpp::names(entity, name) } else { vec![name] });
+        }
         let kind = match entity.get_kind() {
             kind if cpp::is_class(entity)
                 || matches!(kind, EntityKind::EnumDecl | EntityKind::FriendDecl) =>
@@ -217,6 +221,29 @@ impl<'tu> Reader<'tu> {
         self.fields.insert(record, count);
         count
     }
+}
+
+/// For a typedef, and for the definition of a struct, union or enum that has a name.
+fn type_name(entity: Entity) -> Option<Name> {
+    let is_alias = match entity.get_kind() {
+        EntityKind::TypedefDecl | EntityKind::TypeAliasDecl => true,
+        // An instance of a template has no name of its own.
+        _ if entity.get_template().is_some() => return None,
+        kind if kind == EntityKind::EnumDecl || cpp::is_class(entity) => false,
+        _ => return None,
+    };
+    let spelling = entity.get_type()?.get_display_name();
+    Some(Name {
+        name: entity.get_name().filter(|_| is_alias || (entity.is_definition() && !entity.is_anonymous()))?,
+        offset: offset(entity.get_location()),
+        kind: Kind::Type { is_alias },
+        is_static: false,
+        is_defined: false,
+        presence: Presence::Present,
+        // With its keyword, so that `struct stat` is not taken for the function.
+        symbols: vec![spelling.clone()],
+        operand: Some(spelling),
+    })
 }
 
 pub fn offset(location: Option<SourceLocation>) -> usize {

@@ -8,7 +8,7 @@ pub use calls::of_failure;
 pub use differences::Context;
 pub use paths::{of_blame, place, wasm_positions};
 
-use crate::finding::{Finding, Kind, Path, Rule};
+use crate::finding::{Finding, Kind, Path, Rule, Step};
 use crate::model::Location;
 
 /// The function, type, variable or constant that a finding is reported on.
@@ -71,9 +71,13 @@ impl Topic<'_> {
     /// `within` says where the fault lies, from the outside in.
     fn finding(&self, rule: Rule, message: String, within: impl IntoIterator<Item = String>) -> Finding {
         let outer = self.way.into_iter().chain(self.reaches.map(Reached::path)).flat_map(paths::keys);
+        // A type that no function reaches is its own way in.
+        let way = self
+            .way
+            .filter(|way| !matches!(&way.0[..], [Step::Type(label)] if label.trim_matches('`') == self.name));
         Finding {
             path: Vec::from_iter(outer.chain(within)).join(", "),
-            notes: Vec::from_iter(self.way.map(|way| format!("it is reached through {}", place(way)))),
+            notes: Vec::from_iter(way.map(|way| format!("it is reached through {}", place(way)))),
             location: self.location.cloned(),
             related: self.related.as_ref().map(|(location, label)| ((*location).clone(), label.clone())),
             ..Finding::new(self.name, rule, message)

@@ -7,10 +7,10 @@ use blake3::Hash;
 
 use super::Header;
 use super::macros::marked;
-use super::mentions::mentions;
+use super::mentions::{mentions, tag};
 use crate::cache_store::{Section, Store, stamp};
 use crate::declared::DeclaredError;
-use crate::declared::front_end::Scope;
+use crate::declared::front_end::{Item, Scope};
 use crate::declared::outline::Outline;
 use crate::libclang::{Failure, Input};
 use crate::model::limits::Limit;
@@ -44,9 +44,8 @@ impl Header {
         let lost = outline.remove(self.monsters.iter().map(|&part| (part, reason.clone())));
         let items = &self.items.list;
         let mut own = Vec::from_iter((0..items.len()).filter(|&item| items[item].scope == Scope::Declared));
-        let reasons = own.iter().filter_map(|&item| {
-            Some((item, mentions(&items[item].name).iter().find_map(|name| lost.get(name))?.clone()))
-        });
+        let reason = |item: usize| names(&items[item]).iter().find_map(|name| lost.get(name));
+        let reasons = own.iter().filter_map(|&item| Some((item, reason(item)?.clone())));
         let mut withheld = HashMap::from_iter(reasons);
 
         let bindgen = Bindgen { header: self, outline, cache };
@@ -65,6 +64,12 @@ impl Header {
         withheld.extend(inline.map(|item| (item, "it is inline, so it has no symbol to call".to_owned())));
         Ok(Generated { text, withheld })
     }
+}
+
+/// What the outline may know an item by.
+fn names(item: &Item) -> Vec<String> {
+    let other = if item.is_type() { tag(&item.name) } else { marked(&item.name) };
+    [mentions(&item.name), vec![other]].concat()
 }
 
 impl Bindgen<'_> {
@@ -89,8 +94,7 @@ impl Bindgen<'_> {
 
     fn run(&self, items: &[usize]) -> Result<Attempt, DeclaredError> {
         let Header { libclang, libclang_flags, is_cpp, items: all, .. } = self.header;
-        let names = items.iter().map(|&item| &all.list[item].name);
-        let names = Vec::from_iter(names.flat_map(|name| mentions(name).into_iter().chain([marked(name)])));
+        let names = Vec::from_iter(items.iter().flat_map(|&item| names(&all.list[item])));
         let input =
             Input { text: self.outline.text_for(&names), flags: libclang_flags.clone(), is_cpp: *is_cpp };
         let entry = self.cache.and_then(|store| Some((store, self.key(&input)?)));

@@ -1,4 +1,4 @@
-//! A header's functions, variables and constants, each once.
+//! A header's functions, variables, constants and types, each once.
 
 use std::collections::HashMap;
 
@@ -29,7 +29,11 @@ impl Items {
     /// A later declaration may add a prototype or a label, or bring a system's function into the header.
     pub fn declare(&mut self, line: &Line, declared: Name) {
         let may_be_overloaded = matches!(declared.kind, Kind::Function(_)) && declared.operand.is_some();
-        let key = if may_be_overloaded { declared.symbol() } else { &declared.name };
+        let key = match (&declared.kind, &declared.operand) {
+            (Kind::Type { .. }, Some(spelling)) => &format!("type {spelling}"),
+            _ if may_be_overloaded => declared.symbol(),
+            _ => &declared.name,
+        };
         let is_system = line.is_system || declared.presence == Presence::Incidental;
         let Name { name, kind, is_static, symbols, .. } = &declared;
         let item_kind = match kind {
@@ -37,6 +41,7 @@ impl Items {
             Kind::Variable => ItemKind::Variable,
             Kind::Constant => ItemKind::Constant,
             Kind::Enumerator => ItemKind::Enumerator,
+            &Kind::Type { is_alias } => ItemKind::Type { is_alias },
         };
         let (item, operand) = self.entry(key, name, (line, is_system), item_kind);
         operand.text = declared.operand.clone().unwrap_or_else(|| name.clone());

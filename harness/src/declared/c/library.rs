@@ -79,7 +79,7 @@ impl Library {
         let linked = bindings
             .items()
             .iter()
-            .filter(|it| !it.is_constant() && !matches!(it.scope, Scope::Private | Scope::Internal));
+            .filter(|it| it.has_symbol() && !matches!(it.scope, Scope::Private | Scope::Internal));
         let source_folders =
             files.iter().filter_map(|file| Some(Source::short_path(&file.path).parent()?.to_owned()));
         let search = Search {
@@ -242,9 +242,9 @@ impl<'a> Search<'a> {
         let is_anothers = |symbol: &String| {
             self.wanted.contains(symbol.as_str()) && !candidate.declares.contains(symbol.as_str())
         };
-        header.items.retain(|item| match item.is_constant() {
-            true => candidate.dropped.is_none(),
-            false => !item.symbols.first().is_some_and(is_anothers),
+        header.items.retain(|item| match item.has_symbol() {
+            true => !item.symbols.first().is_some_and(is_anothers),
+            false => candidate.dropped.is_none(),
         });
         let symbols = || candidate.declares.iter().map(|symbol| (*symbol).to_owned()).collect();
         let switched_off = candidate.dropped.iter().map(|flag| (flag.clone(), symbols())).collect();

@@ -32,7 +32,9 @@ impl StandIn {
         let folder = libc.stand_in.clone().filter(|_| target != Target::UNKNOWN)?;
         let macros = text.macros.iter().filter(|it| it.line.is_in(&folder)).map(|it| &it.name);
         let own = declarations.iter().filter(|it| text.line_at(it.offset).is_in(&folder));
-        let types = own.filter(|it| it.names.iter().all(|name| matches!(name.kind, Kind::Enumerator)));
+        let types = own.filter(|it| {
+            it.names.iter().all(|name| matches!(name.kind, Kind::Enumerator | Kind::Type { .. }))
+        });
         let all = Vec::from_iter(types.flat_map(|it| &it.part.declares).chain(macros));
         let names = all.iter().filter(|name| !is_portable(name)).map(|&name| name.clone()).collect();
         (!all.is_empty()).then_some(StandIn { folder, names })

@@ -1,6 +1,6 @@
 //! Functions and callbacks.
 
-use super::names::{are_related, loosely};
+use super::names::are_related;
 use super::pointers::is_opaque;
 use super::values::is_integer;
 use super::{At, Comparer, Flow, Link};
@@ -35,12 +35,14 @@ pub enum Caller {
 }
 
 impl<'a> Comparer<'a> {
-    /// C's `void (*)(void)` is what `void *` is for data: it is cast before it is called.
+    /// C's `void (*)(void)` may be what `void *` is for data, and be cast before it is called.
     pub(super) fn callbacks(&mut self, at: &At, types: Sides<Ty<'a>>) {
         let Some((c, bound)) = types.map(Ty::prototype).both().map(Sides::split) else { return };
         let is_bare = |it: &Prototype| it.params.is_empty() && it.result.is_none();
         if !is_bare(c) || is_bare(bound) || bound.convention != Convention::C {
             self.functions(at, types, NO_NAMES, Caller::Either);
+        } else {
+            self.report(at, Rule::BareCallback, Sides::new(Fact::Nothing, Fact::Nothing));
         }
     }
 
@@ -130,7 +132,7 @@ impl<'a> Comparer<'a> {
             }
         }
         if present.len() == counts.reference {
-            self.order(at, &arguments, names);
+            self.parameter_order(at, &arguments, names);
         }
         self.results(result, types, buffered, forth);
     }
@@ -178,6 +180,7 @@ impl<'a> Comparer<'a> {
         let at = &*at.in_stand_in_if(types.reference.is_stand_in());
         let bare = types.map(Ty::unwrapped);
         let (c, bound) = bare.split();
+        self.note_reached(types);
         let (sent, received) = match at.flow {
             Flow::ToC => (bound.size(), c.size()),
             Flow::FromC => (c.size(), bound.size()),
@@ -204,38 +207,6 @@ impl<'a> Comparer<'a> {
             if c.is_record() && c.size() == bound.size() {
                 self.alignments(at, types, None, provider);
             }
-        }
-    }
-
-    /// Parameters that have changed places, by their names or as a pointer and an integer.
-    fn order(&mut self, at: &At, arguments: &[Sides<Ty>], names: Sides<&[Param]>) {
-        let (c, bound) =
-            names.map(|params| Vec::from_iter(params.iter().map(|it| loosely(&it.name)))).split();
-        let moved = |from: usize| {
-            let (name, in_its_place) = (c.get(from)?, bound.get(from)?);
-            let is_displaced = name != in_its_place
-                && !name.is_empty()
-                && !in_its_place.is_empty()
-                && c.contains(in_its_place);
-            // Generators number their parameters, and not all of them start at the same number.
-            let is_numbered = name.strip_prefix("arg").is_some_and(|rest| rest.parse::<u32>().is_ok());
-            let to = bound.iter().position(|it| it == name).filter(|_| is_displaced && !is_numbered)?;
-            Some(Sides::new(from, to))
-        };
-        let pointer_for_integer = |side: Side| {
-            arguments
-                .iter()
-                .position(|it| it[side].unwrapped().pointee().is_some() && is_integer(it[side.other()]))
-        };
-        let swap =
-            (0..arguments.len()).find_map(moved).or_else(|| Sides::from_fn(pointer_for_integer).both());
-        if let Some(positions @ Sides { reference: index, .. }) = swap {
-            let name = names.reference.get(index).map(|it| it.name.clone()).unwrap_or_default();
-            self.report(
-                &at.part(Step::Argument { index, name }),
-                Rule::SwappedParameters,
-                positions.map(Fact::Argument),
-            );
         }
     }
 }

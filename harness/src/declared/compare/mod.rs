@@ -11,27 +11,34 @@
 //! A pair of records, enums or function types is compared once, however many declarations use it, and is the
 //! [`Owner`] of the differences in it. `reach` then finds the declarations that lead to each difference.
 
+mod alternatives;
+mod arrays;
 mod calls;
 mod constants;
 mod enums;
+mod extents;
+mod guesses;
 mod names;
+mod opaque;
+mod order;
 mod overlay;
 mod pointers;
 mod reach;
 mod records;
 mod stand_ins;
+mod unreached;
 mod values;
 mod variables;
 
 use std::collections::{HashMap, HashSet};
 
 pub use calls::{Caller, RunnableCall};
-pub use names::base_name;
+pub use names::{base_name, loosely};
 pub use reach::{CausesByOwner, ReachedCause};
 
 use super::front_end::{ConstantValue, Idioms, Param, Quantity};
 use super::graph::{Member, Ty, TypeId, Types};
-use crate::finding::{Difference, Fact, Obstacle, Path, Rule, Sides, Step};
+use crate::finding::{Difference, Fact, Obstacle, Path, Rule, Side, Sides, Step};
 use crate::probe::Role;
 
 /// Walks two graphs of types side by side.
@@ -40,12 +47,24 @@ pub struct Comparer<'a> {
     /// Those of the bindings.
     idioms: Idioms,
     owners: Vec<Owner>,
-    known: HashMap<(Shared, Sides<TypeId>, Flow), OwnerId>,
+    known: HashMap<(Shared, Sides<TypeId>, Flow, Option<Rule>), OwnerId>,
     pending: Vec<(Shared, Sides<TypeId>, At)>,
     /// The names of each side's records, to tell a wrong type from a wrong layout.
     record_names: Sides<HashSet<String>>,
     /// C's types that hold a type of a libc that stands in.
     holders: HashSet<TypeId>,
+    /// The bindings' fields by their loose names, for each record in which a name was looked up.
+    field_names: HashMap<TypeId, HashMap<String, Vec<Member>>>,
+    extents: extents::Extents<'a>,
+    handles: opaque::Handles<'a>,
+    /// The pairs of types that functions and variables lead to, without their wrappers.
+    reached: HashSet<Sides<TypeId>>,
+    /// Whether all functions and variables have been compared.
+    is_past_uses: bool,
+    /// Whether it only answers [`Comparer::would_fit`].
+    is_trial: bool,
+    /// C's constants in which a difference was found.
+    faulty_constants: HashSet<&'a str>,
     /// The enumerators of C's enums in which a difference was found.
     pub faulty_enumerators: HashSet<&'a str>,
     pub differences: Vec<Found>,
@@ -104,6 +123,8 @@ enum Flow {
 enum Shared {
     Values,
     Records,
+    /// One is the start of the other.
+    Heads,
     Enums,
     Callbacks,
 }
@@ -115,20 +136,36 @@ struct At {
     flow: Flow,
     /// Steps since the owner began.
     depth: usize,
-    is_in_stand_in: bool,
+    /// The warning to which errors here are lowered.
+    guess: Option<Rule>,
 }
 
 impl<'a> Comparer<'a> {
     pub fn new(graphs: Sides<&'a Types>, idioms: Idioms) -> Comparer<'a> {
         let names = |types: &Types| types.ids().filter_map(|id| names::record_name(types.get(id))).collect();
         Comparer {
+            record_names: graphs.map(names),
+            holders: stand_ins::holders(graphs.reference),
+            ..Comparer::blank(graphs, idioms)
+        }
+    }
+
+    fn blank(graphs: Sides<&'a Types>, idioms: Idioms) -> Comparer<'a> {
+        Comparer {
             graphs,
             idioms,
             owners: Vec::new(),
             known: HashMap::new(),
             pending: Vec::new(),
-            record_names: graphs.map(names),
-            holders: stand_ins::holders(graphs.reference),
+            record_names: Sides::default(),
+            holders: HashSet::new(),
+            field_names: HashMap::new(),
+            extents: extents::Extents::default(),
+            handles: opaque::Handles::default(),
+            reached: HashSet::new(),
+            is_past_uses: false,
+            is_trial: false,
+            faulty_constants: HashSet::new(),
             faulty_enumerators: HashSet::new(),
             differences: Vec::new(),
             obstacles: Vec::new(),
@@ -146,8 +183,30 @@ impl<'a> Comparer<'a> {
         self.declaration(Step::Variable, |this, at| this.variables(at, types))
     }
 
-    pub fn constant(&mut self, types: Sides<Ty<'a>>, values: Sides<Option<&ConstantValue>>) -> OwnerId {
-        self.declaration(Step::Constant, |this, at| this.constants(at, types, values))
+    /// With `is_doubtful`, the two may only share their name.
+    pub fn constant(
+        &mut self,
+        name: &'a str,
+        types: Sides<Ty<'a>>,
+        values: Sides<Option<&ConstantValue>>,
+        is_doubtful: bool,
+    ) -> OwnerId {
+        let before = self.differences.len();
+        let owner = self.declaration(Step::Constant, |this, at| {
+            this.constants(&at.guessing_if(is_doubtful, Rule::SharedName), types, values)
+        });
+        if self.differences.len() > before {
+            self.faulty_constants.insert(name);
+        }
+        owner
+    }
+
+    /// Makes the judgements that depend on all the declarations so far.
+    pub fn settle(&mut self) {
+        while self.settle_extents() {
+            self.compare_pending();
+        }
+        self.settle_handles();
     }
 
     /// A declaration that reaches the owner, or is it.
@@ -158,26 +217,31 @@ impl<'a> Comparer<'a> {
     fn declaration(&mut self, step: Step, compare: impl FnOnce(&mut Self, &At)) -> OwnerId {
         let start = self.start(step, Flow::Both, None);
         compare(self, &start);
+        self.compare_pending();
+        start.link.owner
+    }
+
+    fn compare_pending(&mut self) {
         while let Some((shared, ids, at)) = self.pending.pop() {
             let types = Sides::from_fn(|side| self.graphs[side].get(ids[side]));
             match shared {
                 Shared::Values => self.values(&at, types),
-                Shared::Records => self.records(&at, types),
+                Shared::Records => self.records(&at, types, false),
+                Shared::Heads => self.heads(&at, types),
                 Shared::Enums => self.enums(&at, types),
                 Shared::Callbacks => self.callbacks(&at, types),
             }
         }
-        start.link.owner
     }
 
     /// Has the types compared, unless they have been. Paths within them start with `step`.
     fn follow(&mut self, shared: Shared, at: &At, types: Sides<Ty>, step: Step) {
         let ids = types.map(|ty| ty.id);
-        let owner = self.known.get(&(shared, ids, at.flow)).copied().unwrap_or_else(|| {
+        let owner = self.known.get(&(shared, ids, at.flow, at.guess)).copied().unwrap_or_else(|| {
             let entrance = self.owners[at.link.owner.0].entrance.as_ref().unwrap_or(&at.link).clone();
-            let start = At { is_in_stand_in: at.is_in_stand_in, ..self.start(step, at.flow, Some(entrance)) };
+            let start = At { guess: at.guess, ..self.start(step, at.flow, Some(entrance)) };
             let owner = start.link.owner;
-            self.known.insert((shared, ids, at.flow), owner);
+            self.known.insert((shared, ids, at.flow, at.guess), owner);
             self.pending.push((shared, ids, start));
             owner
         });
@@ -192,13 +256,13 @@ impl<'a> Comparer<'a> {
             is_behind_pointer: false,
         };
         self.owners.push(Owner { users: Vec::new(), entrance });
-        At { link, flow, depth: 0, is_in_stand_in: false }
+        At { link, flow, depth: 0, guess: None }
     }
 
     fn report(&mut self, at: &At, rule: Rule, facts: Sides<Fact>) -> &mut Found {
         let mut difference = Difference::new(rule, at.link.path.clone(), facts);
-        if at.is_in_stand_in && difference.is_error() {
-            difference.lowered_to = Some(Rule::StandInLibc);
+        if difference.is_error() {
+            difference.lowered_to = at.guess;
         }
         self.differences.push_mut(Found { difference, link: at.link.clone(), evidence: None })
     }
@@ -212,6 +276,7 @@ impl<'a> Comparer<'a> {
     fn mismatch(&mut self, at: &At, types: Sides<Ty>) {
         let is_plain_record = |ty: Ty| names::record_name(ty).is_some() && !ty.node().name.contains('<');
         let rule = match types.map(Ty::size).differ() {
+            _ if types.bindings.unwrapped().lacks_c_layout() => Rule::NoCLayout,
             _ if !self.idioms.has_own_names && types.all(is_plain_record) && !names::are_related(types) => {
                 Rule::WrongType
             }
@@ -227,6 +292,12 @@ impl<'a> Comparer<'a> {
 
     fn narrow(&mut self, at: &At) {
         self.narrower.push(at.link.clone());
+    }
+}
+
+impl Flow {
+    fn from_side(giver: Side) -> Flow {
+        if giver == Side::Reference { Flow::FromC } else { Flow::ToC }
     }
 }
 

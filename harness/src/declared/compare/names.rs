@@ -38,8 +38,30 @@ pub fn without_common_prefix(names: &[&str]) -> Vec<String> {
     names.iter().map(|name| loosely(&name[end..])).collect()
 }
 
-/// Whether a field's name says that it holds nothing.
-pub fn is_padding(name: &str) -> bool {
+/// In lower case. A word ends at an underscore, and before a capital that follows a small letter.
+pub fn words(name: &str) -> Vec<String> {
+    let (mut words, mut previous) = (Vec::<String>::new(), '_');
+    for c in name.chars() {
+        if c != '_' && (previous == '_' || (c.is_uppercase() && previous.is_lowercase())) {
+            words.push(String::new());
+        }
+        if let Some(word) = words.last_mut().filter(|_| c != '_') {
+            word.extend(c.to_lowercase());
+        }
+        previous = c;
+    }
+    words
+}
+
+const PADDING: [&str; 5] = ["pad", "padding", "reserved", "unused", "spare"];
+
+/// Whether a field's name suggests that it holds nothing. `padding_left` does too.
+pub fn may_be_padding(name: &str) -> bool {
     let name = loosely(name);
-    ["pad", "reserved", "unused", "spare"].iter().any(|word| name.starts_with(word))
+    PADDING.iter().any(|word| name.starts_with(word))
+}
+
+/// Whether a field's name says only that it holds nothing, as `_pad0` does.
+pub fn is_only_padding(name: &str) -> bool {
+    PADDING.contains(&loosely(name).trim_end_matches(|c: char| c.is_ascii_digit()))
 }

@@ -4,12 +4,14 @@
 
 use std::collections::HashSet;
 
+use super::arrays::stands_for_all;
+use super::extents::{Memory, is_blob, share_a_field};
 use super::names::are_related;
 use super::overlay::first_part;
 use super::values::{is_byte, is_integer};
 use super::{At, Comparer, Flow, Shared};
 use crate::declared::front_end::Quantity;
-use crate::declared::graph::{Kind, Ty};
+use crate::declared::graph::{Count, Kind, Member, Ty};
 use crate::finding::{Fact, Obstacle, Path, Rule, Sides, Step};
 use crate::model::Scalar;
 
@@ -22,16 +24,23 @@ impl<'a> Comparer<'a> {
         let (Kind::Pointer(c_pointer), Kind::Pointer(pointer)) = pointers.map(Ty::kind).split() else {
             return;
         };
+        if self.is_trial {
+            return;
+        }
         let targets =
             Sides::new(pointers.reference.to(c_pointer.target), pointers.bindings.to(pointer.target));
         let bare = targets.map(Ty::unwrapped);
         let (c, bound) = bare.split();
+        self.note_reached(targets);
+        if self.is_reached(targets) && (c.is_record() || c.prototype().is_some()) {
+            return;
+        }
         let whole = &at.clone().behind_pointer();
-        let mut inner = whole.part(Step::Target);
-        inner.is_in_stand_in |= targets.reference.is_stand_in();
+        let mut inner = whole.part(Step::Target).in_stand_in_if(targets.reference.is_stand_in()).into_owned();
         if !(c_pointer.is_const && at.flow == Flow::ToC) {
             inner.flow = Flow::Both;
         }
+        let len = len.filter(|len| *len > 1 && stands_for_all(targets, pointer.count));
 
         match (c.kind(), bound.kind()) {
             (Kind::Void | Kind::Incomplete, Kind::Unknown(_)) => {}
@@ -54,17 +63,21 @@ impl<'a> Comparer<'a> {
             (Kind::Function(_), _) | (_, Kind::Function(_)) => {
                 self.report_types(whole, Rule::FunctionAsData, pointers)
             }
-            (kind, Kind::Collection)
-                if pointer.is_reference || !matches!(kind, Kind::Void | Kind::Incomplete) =>
-            {
+            (Kind::Void, Kind::Collection) if pointer.is_reference && at.flow == Flow::ToC => {
                 self.report_types(whole, Rule::CollectionPointer, pointers);
+            }
+            // C may reserve room for it in a struct.
+            _ if bound.lacks_c_layout() && !is_opaque(c) => {
+                if !(targets.reference.is_record() && is_blob(c) && c.size() >= bound.size()) {
+                    self.report_types(whole, Rule::NoCLayout, pointers);
+                }
             }
             (Kind::Scalar(_), _) if pointer.is_text && is_integer(c) && c.size() != bound.size() => {
                 // C may read UTF-16 as bytes, but would look past the end of a narrower string.
                 let rule = if c.size() > bound.size() { Rule::NarrowString } else { Rule::WideString };
                 self.report(whole, rule, targets.map(|ty| Fact::Number((8 * ty.size()).into())));
             }
-            _ if differ_in_levels(targets) => {
+            _ if differ_in_levels(targets) || (len.is_none() && is_slice_for_text(bare)) => {
                 let overruns = c.size() > bound.size() && !stands_for_anything(bound);
                 self.report_types(
                     whole,
@@ -72,17 +85,25 @@ impl<'a> Comparer<'a> {
                     pointers,
                 );
             }
-            _ if stands_for_anything(bound) => {}
-            _ if let Some(len) = len.filter(|len| is_too_short(targets, *len)) => {
-                let declared = Fact::Array { len, element: targets.reference.label() };
-                self.report(&inner, Rule::ShortArray, Sides::new(declared, targets.bindings.fact()));
+            _ if is_opaque(bound) || is_opaque(c) => self.note_handle(&inner, targets),
+            _ if len.is_none() && is_too_small(targets, pointer.count, at.flow) => {
+                self.mismatch(&inner, targets)
             }
-            _ if stands_for_anything(c) => {}
             _ => {
-                // Where the language provides no memory, its alignment is up to the program.
-                if self.targets(&inner, targets)
-                    && (pointer.is_reference || self.idioms.provided_align.is_none())
-                {
+                let is_aligned = pointer.is_reference || self.idioms.provided_align.is_none();
+                let memory = Memory { count: pointer.count, is_aligned };
+                let has_room = match len {
+                    None if !bare.any(is_byte)
+                        && !holds_whole(targets)
+                        && self.defer_if_uneven((at, &inner), targets, memory) =>
+                    {
+                        return;
+                    }
+                    Some(len) => self.whole_array(&inner, at.flow, targets, len),
+                    None if bare.any(is_byte) => false,
+                    None => self.targets(&inner, targets),
+                };
+                if has_room && is_aligned {
                     self.alignments(&inner, targets, c_pointer.target_align, at.flow);
                 }
             }
@@ -119,7 +140,11 @@ impl<'a> Comparer<'a> {
                 bound_as(if c.is_record() && !part.is_record() { targets.bindings } else { part })
             }
             // As `float *` is bound to a pointer to a struct of three, or a base struct to one that starts with it.
-            (None, None) if bound.is_record() && bound.size() > c.size() => {
+            (None, None)
+                if bound.size() > c.size()
+                    && may_hold_several(bound)
+                    && (c.is_record() || !share_a_field(targets)) =>
+            {
                 let is_base =
                     |part: &Ty| are_related(Sides::new(c, *part)) && !are_related(Sides::new(c, bound));
                 bound_as(
@@ -173,6 +198,12 @@ fn stands_for_anything(ty: Ty) -> bool {
     is_opaque(ty) || is_byte(ty)
 }
 
+/// A struct may. An `Option` or a slice starts with a tag or an address, which is no first value.
+fn may_hold_several(ty: Ty) -> bool {
+    matches!(ty.kind(), Kind::Record(record) if record.variants.is_empty())
+        && !ty.node().name.starts_with('&')
+}
+
 /// Whether a struct holds only numbers like `number`, so that an array of those may stand for it.
 fn is_made_of(record: Ty, number: Ty) -> bool {
     let (mut pending, mut seen) = (vec![record], HashSet::new());
@@ -191,11 +222,34 @@ fn alignment(ty: Ty) -> Option<u64> {
     std::iter::successors(Some(ty), |ty| ty.element()).find_map(|ty| ty.node().align)
 }
 
-/// Whether the bindings give an array or a struct that is smaller than C's array of `len`.
-fn is_too_short(targets: Sides<Ty>, len: u64) -> bool {
+/// Whether the bindings' target is an array of C's, or another struct that starts with C's.
+fn holds_whole(targets: Sides<Ty>) -> bool {
     let (c, bound) = targets.split();
-    let is_several = bound.unwrapped().is_record() || bound.unwrapped().element().is_some();
-    is_several && bound.size() != c.size() && (1..c.size().saturating_mul(len)).contains(&bound.size())
+    let is_whole = |part: Ty| {
+        let is_namesake = part.wrappers().any(|part| are_related(Sides::new(c, part)));
+        (is_namesake && !are_related(targets)) || bound.element().is_some_and(|it| it.size() == c.size())
+    };
+    bound.size() > c.size() && first_part(bound, c.size()).is_some_and(is_whole)
+}
+
+/// Whether the bindings say that there is one byte or one element, where C has more.
+fn is_too_small(targets: Sides<Ty>, count: Count, flow: Flow) -> bool {
+    let (c, bound) = targets.map(Ty::unwrapped).split();
+    let is_exact = count == Count::One || targets.bindings.element().is_some();
+    let is_short = is_exact && bound.scalar().is_some() && bound.size() < c.size();
+    match c.kind() {
+        // A struct of one byte is an old way to write an opaque type.
+        Kind::Record(_) => is_short && flow != Flow::FromC && is_byte(bound) && !targets.bindings.is_record(),
+        Kind::Array { .. } => is_short && flow != Flow::FromC,
+        _ => is_short && is_byte(bound),
+    }
+}
+
+/// As in `&&str` for `char *`.
+fn is_slice_for_text(targets: Sides<Ty>) -> bool {
+    let (c, bound) = targets.split();
+    let is_text = |it: &Member| bound.to(it.ty).pointee().is_some_and(|it| is_byte(it) || it.size() == 0);
+    is_byte(c) && matches!(bound.members(), [data, len] if is_text(data) && is_integer(bound.to(len.ty)))
 }
 
 /// Whether the two lead to the same thing, through different numbers of pointers.

@@ -72,7 +72,7 @@ impl<'c> Comparer<'_> {
     pub fn agreeing(&self, reached: &CausesByOwner) -> HashSet<(TypeId, &str)> {
         let sound = self.known.iter().filter(|(_, owner)| reached.from(**owner).is_empty());
         let name = |id: TypeId| self.graphs.bindings.get(id).node().name.as_str();
-        sound.map(|((_, ids, _), _)| (ids.reference, name(ids.bindings))).collect()
+        sound.map(|((_, ids, ..), _)| (ids.reference, name(ids.bindings))).collect()
     }
 
     /// Gives each cause that is not `shown`, and came to no declaration, to the first that reaches it.

@@ -5,28 +5,40 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::names::{are_related, is_padding, loosely, record_name};
+use super::extents::used_size;
+use super::names::{are_related, is_only_padding, loosely, may_be_padding, record_name};
 use super::overlay::has_padding;
-use super::{At, Bitfield, Comparer, Found};
+use super::{At, Bitfield, Comparer};
 use crate::declared::front_end::Quantity;
 use crate::declared::graph::{Kind, Member, Ty};
 use crate::finding::{Fact, Rule, Sides};
 
 /// A field of C's, with the bindings' field of that name.
-type Namesakes<'m> = (&'m Member, Option<&'m Member>);
+pub type Namesakes<'m> = (&'m Member, Option<&'m Member>);
 
 impl<'a> Comparer<'a> {
-    /// C's is a record, inside any wrappers.
-    pub(super) fn records(&mut self, at: &At, types: Sides<Ty<'a>>) {
+    /// C's is a record, inside any wrappers. With `is_head`, one may end before the other.
+    pub(super) fn records(&mut self, at: &At, types: Sides<Ty<'a>>, is_head: bool) {
         let records = types.map(Ty::unwrapped);
         let fields = records.map(Ty::fields);
         let mut pairs = namesakes(&fields.reference, &fields.bindings);
         for (c, bound) in pairs.iter_mut().filter(|_| self.idioms.has_own_names) {
             *bound = bound.filter(|bound| lie_together(records, Sides::new(c, bound)));
         }
-        let before = self.differences.len();
-        if self.fields(at, records, &pairs) {
-            for member in fields.reference.iter().filter(|member| member.width.is_some()) {
+        if is_head {
+            let end = used_size(records.bindings);
+            pairs.retain(|(c, bound)| bound.is_some() || c.offset() < end);
+        }
+        let (before, handles) = (self.differences.len(), self.handles.uses.len());
+        if self.fields(at, records, &pairs, is_head) {
+            self.variants(at, records);
+            if records.reference.is_union() && !self.idioms.has_own_names {
+                self.renamed_members(at, records, &pairs);
+            }
+            if !records.any(Ty::is_union) && !self.idioms.has_own_names {
+                self.field_order(at, records);
+            }
+            for member in fields.reference.iter().filter(|member| member.width.is_some() && !is_head) {
                 let link = at.field(member).link;
                 self.bitfields.push(Bitfield {
                     records: types.map(|ty| ty.id),
@@ -38,20 +50,24 @@ impl<'a> Comparer<'a> {
             self.restate_by_position(at, records, before);
         } else if self.is_another_type(records, &pairs) {
             self.differences.truncate(before);
+            self.handles.uses.truncate(handles);
             self.report_types(at, Rule::WrongType, records);
         }
     }
 
     /// Whether the two have one layout. Only the first offset that moves is reported, since the rest follow from it.
-    fn fields(&mut self, at: &At, records: Sides<Ty<'a>>, pairs: &[Namesakes]) -> bool {
+    fn fields(&mut self, at: &At, records: Sides<Ty<'a>>, pairs: &[Namesakes], is_head: bool) -> bool {
         let (before, mut has_moved, mut has_tail) = (self.differences.len(), false, false);
+        let end = used_size(records.reference);
         for members in pairs.iter().filter_map(|&(c, bound)| Some(Sides::new(c, bound?))) {
             let ((c, bound), types) = (members.split(), types_of(records, members));
-            let field = &at.field(c);
+            let field = at.field(c);
+            let field = &*field.guessing_if(may_be_padding(&c.name), Rule::PaddingName);
+            let (count, is_last) = (self.differences.len(), c.bytes(records.reference).end == end);
             let is_resized = c.width.is_none() && types.map(Ty::size).differ();
             if c.bit_offset != bound.bit_offset && !has_moved && !is_resized {
                 self.moved(field, records, members);
-                has_moved = true;
+                has_moved = self.has_error_since(count);
             }
             match (c.width, types.map(Ty::element).both()) {
                 (Some(width), _) if width > bound.bits(records.bindings).count() as u64 => {
@@ -63,25 +79,26 @@ impl<'a> Comparer<'a> {
                     has_tail = true;
                     self.values(&field.element(), elements);
                 }
+                (None, Some(elements)) if is_head && is_last && is_resized => {
+                    self.values(&field.element(), elements)
+                }
                 (None, _) => {
-                    has_moved |= is_resized;
+                    has_moved |= is_resized && !may_be_padding(&c.name);
                     self.values(field, types);
                 }
             }
-        }
-        let unmatched = pairs.iter().filter(|(_, bound)| bound.is_none()).map(|(c, _)| *c);
-        for member in unmatched.filter(|_| !has_moved && !records.reference.is_union()) {
-            let count = self.differences.len();
-            self.field_without_namesake(at, records, member);
-            if self.has_error_since(count) {
-                break;
+            if may_be_padding(&c.name) && self.differences.len() > count {
+                self.narrow(field);
             }
+        }
+        if !has_moved {
+            self.fields_without_namesakes(at, records, pairs);
         }
         if has_moved || self.has_error_since(before) {
             return false;
         }
         let sizes = records.map(Ty::size);
-        let is_sized_alike = !sizes.differ() || (has_tail && sizes.reference < sizes.bindings);
+        let is_sized_alike = is_head || !sizes.differ() || (has_tail && sizes.reference < sizes.bindings);
         if !is_sized_alike {
             let evidence = Some(records.map(|ty| Quantity::Size(ty.id)));
             self.report(at, Rule::StructSize, sizes.map(|size| Fact::Number(size.into()))).evidence =
@@ -109,12 +126,45 @@ impl<'a> Comparer<'a> {
         }
     }
 
+    fn fields_without_namesakes(&mut self, at: &At, records: Sides<Ty<'a>>, pairs: &[Namesakes]) {
+        let c = records.reference;
+        let unions = anonymous_unions(c);
+        let union_around = |member: &Member| {
+            let position = unions.partition_point(|it| it.bit_offset <= member.bit_offset).checked_sub(1)?;
+            unions[position].bits(c).contains(&member.bit_offset).then_some(position)
+        };
+        let paired = Vec::from_iter(pairs.iter().filter(|(_, bound)| bound.is_some()).map(|(c, _)| *c));
+        let paired_unions: HashSet<usize> = paired.iter().filter_map(|it| union_around(it)).collect();
+        let (before, mut done) = (self.differences.len(), HashSet::new());
+        for (member, _) in pairs.iter().filter(|(_, bound)| bound.is_none()) {
+            let overlaps =
+                |it: &&Member| it.bits(c).end > member.bit_offset && member.bits(c).end > it.bit_offset;
+            let count = self.differences.len();
+            match union_around(member) {
+                _ if c.is_union() && member.width.is_some() => {}
+                _ if c.is_union() => self.overlay_field(at, records, member, true),
+                Some(union) if !paired_unions.contains(&union) => {
+                    if done.insert(union) {
+                        self.overlay_field(at, records, &unions[union], false);
+                    }
+                }
+                // The bindings have chosen another member of the union.
+                Some(_) if paired.iter().any(overlaps) => {}
+                _ => self.field_without_namesake(at, records, member),
+            }
+            if self.differences.len() > count && self.has_error_since(before) {
+                break;
+            }
+        }
+    }
+
     fn field_without_namesake(&mut self, at: &At, records: Sides<Ty<'a>>, member: &Member) {
         let (c, bound) = records.split();
         let (field, ty) = (&at.field(member), c.to(member.ty));
         if member.width.is_some() {
-            if has_padding(bound, member.bytes(c)) && !is_padding(&member.name) {
-                self.report(field, Rule::MissingField, Sides::new(Fact::text("a bitfield"), Fact::Missing));
+            if has_padding(bound, member.bytes(c)) && !is_only_padding(&member.name) {
+                let field = field.guessing_if(may_be_padding(&member.name), Rule::PaddingName);
+                self.report(&field, Rule::MissingField, Sides::new(Fact::text("a bitfield"), Fact::Missing));
             }
         } else if ty.size() == 0 {
             let is_flexible = |ty: Ty| matches!(ty.kind(), Kind::Array { len: 0, .. });
@@ -122,8 +172,8 @@ impl<'a> Comparer<'a> {
             if let Some(tail) = last.map(|it| bound.to(it.ty)).filter(|it| is_flexible(*it)) {
                 self.values(field, Sides::new(ty, tail));
             }
-        } else if !is_padding(&member.name) {
-            self.overlay(field, ty, member.offset(), bound);
+        } else {
+            self.overlay_field(at, records, member, false);
         }
     }
 
@@ -146,13 +196,23 @@ impl<'a> Comparer<'a> {
         let shares_nothing = pairs.iter().all(|(_, bound)| bound.is_none()) && !are_related(records);
         c != bound && (is_declared_too || shares_nothing)
     }
+}
 
-    /// An error counts even if it is only reported as a warning.
-    fn has_error_since(&self, count: usize) -> bool {
-        self.differences[count..].iter().any(|Found { difference, link, .. }| {
-            (difference.is_error() || difference.lowered_to.is_some()) && !link.is_behind_pointer
-        })
+/// The outermost ones, in the order of their offsets.
+fn anonymous_unions(record: Ty) -> Vec<Member> {
+    let (mut unions, mut pending) = (Vec::new(), vec![(record, 0)]);
+    while let Some((ty, start)) = pending.pop() {
+        for member in ty.members().iter().filter(|it| it.name.is_empty()) {
+            match (ty.to(member.ty), start + member.bit_offset) {
+                (inner, bit_offset) if inner.is_union() => {
+                    unions.push(Member { bit_offset, ..member.clone() })
+                }
+                group => pending.push(group),
+            }
+        }
     }
+    unions.sort_by_key(|union| union.bit_offset);
+    unions
 }
 
 fn types_of<'a>(records: Sides<Ty<'a>>, members: Sides<&Member>) -> Sides<Ty<'a>> {
@@ -179,7 +239,7 @@ fn namesakes<'m>(c: &'m [Member], bound: &'m [Member]) -> Vec<Namesakes<'m>> {
     let namesake = |member: &'m Member| {
         let found =
             exact.get(member.name.as_str()).copied().or_else(|| loose.remove(&loosely(&member.name))?);
-        (member, found.filter(|_| !member.name.is_empty() && !is_padding(&member.name)))
+        (member, found.filter(|_| !member.name.is_empty()))
     };
     c.iter().map(namesake).collect()
 }

@@ -6,6 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use super::At;
 use crate::declared::graph::{TypeId, Types};
+use crate::finding::Rule;
 
 /// The types that are stand-ins, or have one among their own bytes.
 pub fn holders(types: &Types) -> HashSet<TypeId> {
@@ -25,6 +26,6 @@ pub fn holders(types: &Types) -> HashSet<TypeId> {
 
 impl At {
     pub(super) fn in_stand_in_if(&self, condition: bool) -> Cow<'_, At> {
-        if condition { Cow::Owned(At { is_in_stand_in: true, ..self.clone() }) } else { Cow::Borrowed(self) }
+        self.guessing_if(condition, Rule::StandInLibc)
     }
 }

@@ -3,6 +3,7 @@
 //! Wrappers are looked through. Signs are no part of this: where one changes what arrives, running the
 //! call shows it.
 
+use super::extents::is_blob;
 use super::{At, Comparer, Flow, Shared};
 use crate::declared::graph::{Enum, Kind, Ty};
 use crate::finding::{Rule, Sides, Step};
@@ -15,6 +16,7 @@ impl<'a> Comparer<'a> {
     pub(super) fn values(&mut self, at: &At, types: Sides<Ty<'a>>) {
         let bare = types.map(Ty::unwrapped);
         let (c, bound) = bare.split();
+        self.note_reached(types);
         // Two records or two arrays are compared part by part, so only libc's own parts are excused.
         let is_split = bare.all(Ty::is_record)
             || matches!((c.kind(), bound.kind()), (Kind::Array { len, .. }, Kind::Array { len: other, .. }) if len == other);
@@ -27,6 +29,11 @@ impl<'a> Comparer<'a> {
             _ if at.depth > MAX_DEPTH => {
                 self.follow(Shared::Values, at, types, Step::Type(types.reference.label()))
             }
+            // C may reserve room for it.
+            (_, Kind::Collection | Kind::Private) if !is_blob(c) => self.mismatch(at, types),
+            // A `v128` has no lanes of its own.
+            (Kind::Array { is_vector: true, .. }, Kind::Array { is_vector: true, .. })
+                if c.size() == bound.size() && bare.any(is_v128) => {}
             (Kind::Pointer(_), Kind::Pointer(_)) => self.pointers(at, bare, None),
             (Kind::Record(_), Kind::Record(_)) => self.follow(Shared::Records, at, types, name()),
             // Elements of two sizes explain arrays of two sizes.
@@ -39,10 +46,12 @@ impl<'a> Comparer<'a> {
                 }
             }
             _ if c.size() != bound.size() => self.mismatch(at, types),
+            (Kind::Storage, _) | (_, Kind::Collection | Kind::Private) => {}
             (Kind::Record(_), _) => self.follow(Shared::Records, at, types, name()),
-            (Kind::Storage, _) | (_, Kind::Storage) => {}
+            (_, Kind::Storage) => {}
             (Kind::Array { .. }, _) | (_, Kind::Record(_) | Kind::Array { .. }) => {
-                self.overlay(at, c, 0, bound)
+                self.dimensions(at, bare);
+                self.overlay(at, c, 0, bound);
             }
             (Kind::Enum(_), Kind::Enum(_)) => {
                 self.follow(Shared::Enums, &at.held_in(types.bindings), bare, name())
@@ -59,7 +68,7 @@ impl<'a> Comparer<'a> {
         let is_float = |ty: Ty| matches!(ty.scalar(), Some(Scalar::F32 | Scalar::F64));
         match bound.kind() {
             _ if is_float(c) != is_float(bound) => self.mismatch(at, types),
-            Kind::Collection => self.mismatch(at, types),
+            _ if is_own_target(types) => self.report_types(at, Rule::PointerDepth, types),
             Kind::Enum(Enum { is_closed: true, .. }) => self.narrow(at),
             Kind::Scalar(Scalar::Bool) if c.scalar() != Some(Scalar::Bool) => {
                 self.narrow(at);
@@ -84,6 +93,21 @@ impl At {
 /// `char` or the like, which C lets stand for the bytes of anything.
 pub fn is_byte(ty: Ty) -> bool {
     matches!(ty.unwrapped().kind(), Kind::Scalar(Scalar::I8 | Scalar::U8))
+}
+
+/// Whether one side has an integer, and the other points to just such an integer. Any other may be a handle.
+fn is_own_target(types: Sides<Ty>) -> bool {
+    let (c, bound) = types.map(Ty::unwrapped).split();
+    let points_to = |pointer: Ty, value: Ty| {
+        let target = pointer.pointee().and_then(|it| it.unwrapped().scalar());
+        target.is_some() && target == value.scalar() && !value.node().name.ends_with("size")
+    };
+    points_to(c, bound)
+        || (points_to(bound, c) && matches!(bound.kind(), Kind::Pointer(it) if it.is_reference))
+}
+
+fn is_v128(ty: Ty) -> bool {
+    matches!(ty.node().name.as_str(), "v128" | "v128_t")
 }
 
 pub fn is_integer(ty: Ty) -> bool {

@@ -9,6 +9,7 @@ impl<'a> Comparer<'a> {
     pub(super) fn variables(&mut self, at: &At, types: Sides<Ty<'a>>) {
         let at = &at.clone().behind_pointer();
         let (c, bound) = types.map(Ty::unwrapped).split();
+        self.note_reached(types);
         let is_pointer = |ty: Ty| ty.unwrapped().pointee().is_some();
         // `char name[]` is the bytes themselves, and `char *name` holds their address.
         let holds_address = |array: Ty, other: Ty| {

@@ -10,7 +10,7 @@ use crate::assembly::{
     Arrangement, Category, Layout, LayoutError, Layouts, Method, NativeCall, Pointee, Primitive, Shape, Type,
 };
 use crate::declared::front_end::{Measured, Measurement, Unmeasured};
-use crate::declared::graph::{Enum, Kind, Member, Node, Pointer, Prototype, Record, TypeId, Types};
+use crate::declared::graph::{Count, Enum, Kind, Member, Node, Pointer, Prototype, Record, TypeId, Types};
 use crate::declared::outline::{Outline, Part};
 use crate::finding::Rule;
 use crate::model::Scalar;
@@ -131,8 +131,10 @@ impl GraphBuilder<'_> {
             members.push(match &group[..] {
                 [only] => member(&only.name, only.ty, start),
                 _ => {
-                    let union =
-                        Node::new(Kind::Record(Record { is_union: true, members: group }), end - start);
+                    let union = Node::new(
+                        Kind::Record(Record { is_union: true, members: group, ..Record::default() }),
+                        end - start,
+                    );
                     member("", self.types.add(union), start)
                 }
             });
@@ -140,7 +142,7 @@ impl GraphBuilder<'_> {
         if definition.is_some_and(|it| it.size.is_some()) && layout.size > end {
             members.push(self.storage(end, layout.size));
         }
-        Kind::Record(Record { is_union: false, members })
+        Kind::Record(Record { members, ..Record::default() })
     }
 
     fn storage(&mut self, start: u64, end: u64) -> Member {
@@ -168,6 +170,8 @@ impl GraphBuilder<'_> {
             target: target.unwrap_or_else(unknown),
             target_align: None,
             is_reference: !matches!(ty, Type::Pointer(_)),
+            // A `ref` may be to the first element of a span.
+            count: if matches!(pointee, Pointee::Elements(..)) { Count::Several } else { Count::Unknown },
             is_const: false,
             is_text: matches!(pointee, Pointee::Elements(..)) && !matches!(ty, Type::Array(_)),
         })

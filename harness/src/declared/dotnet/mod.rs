@@ -49,7 +49,7 @@ impl<'a> PInvokes<'a> {
         clang: &Toolchain,
     ) -> Result<PInvokes<'a>, DeclaredError> {
         let mut declared = HashMap::new();
-        for item in headers.iter().flat_map(Header::items).filter(|item| !item.is_constant()) {
+        for item in headers.iter().flat_map(Header::items).filter(|item| item.has_symbol()) {
             let presence = if item.scope == Scope::System { Presence::Incidental } else { Presence::Present };
             for symbol in item.symbols.iter().chain([&item.name]) {
                 let known = declared.entry(symbol.as_str()).or_insert(presence);

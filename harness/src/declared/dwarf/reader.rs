@@ -8,7 +8,7 @@ use gimli::DwTag;
 use super::entries::{Entries, Entry};
 use super::{BASE, Declaration, DwarfError};
 use crate::declared::graph::{
-    Arity, Convention, Enum, Kind, Member, Node, Pointer, Prototype, Record, TypeId, Types,
+    Arity, Convention, Count, Enum, Kind, Member, Node, Pointer, Prototype, Record, TypeId, Types,
 };
 use crate::model::Scalar;
 
@@ -205,10 +205,12 @@ impl<'a> DwarfReader<'a> {
             }
             _ => self.type_of(entry.ty)?,
         };
+        let is_single = entry.name.starts_with('&') || entry.name.starts_with("alloc::boxed::Box<");
         Ok(Kind::Pointer(Pointer {
             target,
             target_align: resolved.align,
             is_reference: entry.name.starts_with('&') || entry.tag != Some(gimli::DW_TAG_pointer_type),
+            count: if is_single { Count::One } else { Count::Unknown },
             is_text: false,
             is_const: resolved.is_const,
         }))
@@ -258,7 +260,8 @@ impl<'a> DwarfReader<'a> {
         let mut members = self.members(entry)?;
         members.retain(|member| member.width.is_none() || !member.name.is_empty());
         members.sort_by_key(|member| member.bit_offset);
-        Ok(Kind::Record(Record { is_union: entry.tag == Some(gimli::DW_TAG_union_type), members }))
+        let is_union = entry.tag == Some(gimli::DW_TAG_union_type);
+        Ok(Kind::Record(Record { is_union, members, variants: Vec::new() }))
     }
 
     /// Base classes and the pointer to the vtable get the names that bindgen gives them.
@@ -299,14 +302,17 @@ impl<'a> DwarfReader<'a> {
     /// A Rust enum with fields: its tag, and the bytes of its variants. If there is no tag of its own,
     /// as in `Option<&T>`, it is a wrapper of the one field.
     fn sum(&mut self, part: &Entry, size: u64) -> Result<Kind, DwarfError> {
-        let (mut variants, mut fields) = (Vec::new(), Vec::new());
+        let (mut variants, mut fields, mut bodies) = (Vec::new(), Vec::new(), Vec::new());
         for variant in self.entries.children(part, gimli::DW_TAG_variant) {
             for holder in self.entries.children(variant, gimli::DW_TAG_member) {
                 variants.push((holder.name.clone(), variant.value));
-                let members = self.resolve(holder.ty)?.entry.into_iter();
-                for field in members.flat_map(|it| self.entries.children(it, gimli::DW_TAG_member)) {
+                let (Some(body), count) = (self.resolve(holder.ty)?.entry, fields.len()) else { continue };
+                for field in self.entries.children(body, gimli::DW_TAG_member) {
                     let size = self.size_of(field.ty)?;
                     fields.extend((size > 0).then_some((field, size)));
+                }
+                if fields.len() > count {
+                    bodies.push(body);
                 }
             }
         }
@@ -319,6 +325,7 @@ impl<'a> DwarfReader<'a> {
         let tag = self.entries.children(part, gimli::DW_TAG_member).next();
         let variants: Option<Vec<_>> =
             variants.into_iter().map(|(name, value)| Some((name, value?))).collect();
+        let mut with_fields = Vec::new();
         let members = match (fields.as_slice(), tag.zip(variants)) {
             ([(only, own_size)], _) if *own_size == size => vec![member("0", self.type_of(only.ty)?, 0)],
             (_, Some((tag, variants))) if tag.bit_offset == 0 => {
@@ -327,6 +334,13 @@ impl<'a> DwarfReader<'a> {
                 let kind = Kind::Enum(Enum { tag: scalar, variants, is_closed: true });
                 let tag = self.add(Node::new(kind, self.size_of(tag.ty)?));
                 self.declarations[tag.index()].name = scalar.name().to_owned();
+                for body in bodies {
+                    let mut members = [vec![member("", tag, 0)], self.members(body)?].concat();
+                    members.sort_by_key(|member| member.bit_offset);
+                    let ty = self.add(Node::new(Kind::Record(Record { members, ..Record::default() }), size));
+                    self.declarations[ty.index()].name = body.name.clone();
+                    with_fields.push(member(&body.name, ty, 0));
+                }
                 let start = fields.iter().map(|(field, _)| field.bit_offset).min();
                 let payload = start
                     .map(|start| member("", self.add(Node::new(Kind::Storage, size - start / 8)), start));
@@ -335,7 +349,7 @@ impl<'a> DwarfReader<'a> {
             _ if size == 0 => Vec::new(),
             _ => return Ok(Kind::Storage),
         };
-        Ok(Kind::Record(Record { is_union: false, members }))
+        Ok(Kind::Record(Record { is_union: false, members, variants: with_fields }))
     }
 }
 

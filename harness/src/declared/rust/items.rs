@@ -20,6 +20,8 @@ pub struct Items {
     pub spellings: Vec<WrittenTypes>,
     /// The name of a type and of a method of it.
     pub methods: HashSet<(String, String)>,
+    /// The associated constants that have the type which they belong to.
+    pub own_constants: Vec<usize>,
     has_libc_stand_in: bool,
 }
 
@@ -32,8 +34,14 @@ pub struct WrittenTypes {
 
 pub enum Form {
     Function(Signature),
-    Variable { ty: String },
-    Constant { ty: String, value: String },
+    /// A type is asked about as a variable that has it.
+    Variable {
+        ty: String,
+    },
+    Constant {
+        ty: String,
+        value: String,
+    },
 }
 
 pub struct Signature {
@@ -46,7 +54,13 @@ pub struct Signature {
 
 impl Items {
     pub fn new(has_libc_stand_in: bool) -> Items {
-        Items { list: Vec::new(), spellings: Vec::new(), methods: HashSet::new(), has_libc_stand_in }
+        Items {
+            list: Vec::new(),
+            spellings: Vec::new(),
+            methods: HashSet::new(),
+            own_constants: Vec::new(),
+            has_libc_stand_in,
+        }
     }
 
     pub fn add_foreign(&mut self, part: usize, block: &syn::ItemForeignMod, item: &syn::ForeignItem) {
@@ -65,6 +79,16 @@ impl Items {
 
     /// Within a body, only what is exported can concern C.
     pub fn add(&mut self, part: usize, item: &syn::Item, is_in_body: bool) {
+        if let Some(name) = type_for_c(item).filter(|_| !is_in_body) {
+            let form = Form::Variable { ty: name.to_string() };
+            self.push(
+                part,
+                name,
+                ItemKind::Type { is_alias: matches!(item, syn::Item::Type(_)) },
+                form,
+                (None, Scope::Declared),
+            );
+        }
         match item {
             syn::Item::Fn(it) => match export(&it.attrs) {
                 (_, Scope::Private) if is_in_body => {}
@@ -90,12 +114,17 @@ impl Items {
             syn::Item::Enum(it)
                 if it.generics.params.is_empty() && it.variants.iter().all(|it| it.fields.is_empty()) =>
             {
+                // The values of any other enum are not meant for C.
+                let is_for_c = attribute(&it.attrs, "repr").is_some()
+                    || it.variants.iter().any(|it| it.discriminant.is_some());
                 for syn::Variant { ident, .. } in &it.variants {
                     let form = Form::Constant {
                         ty: "i128".to_owned(),
                         value: format!("{}::{ident} as i128", it.ident),
                     };
-                    self.push(part, ident, ItemKind::Enumerator, form, (None, Scope::Declared));
+                    self.push(part, ident, ItemKind::Enumerator, form, (None, Scope::Declared))
+                        .symbols
+                        .extend(is_for_c.then(|| format!("{}_{}", it.ident.unraw(), ident.unraw())));
                 }
             }
             _ => {}
@@ -114,7 +143,13 @@ impl Items {
             syn::ImplItem::Const(it) if is_concrete => {
                 let value = format!("<{}>::{}", self.spell(self_ty, None, None), it.ident);
                 let form = Form::Constant { ty: self.spell(&it.ty, None, Some(self_ty)), value };
-                self.push(part, &it.ident, ItemKind::Enumerator, form, (None, Scope::Declared));
+                let (name, owner_name) = (type_name(&it.ty), type_name(self_ty));
+                if name == owner_name || name.is_some_and(|name| name == "Self") {
+                    self.own_constants.push(self.list.len());
+                }
+                self.push(part, &it.ident, ItemKind::Enumerator, form, (None, Scope::Declared))
+                    .symbols
+                    .extend(owner_name.map(|owner| format!("{owner}_{}", it.ident.unraw())));
             }
             _ => {}
         }
@@ -187,6 +222,19 @@ impl Items {
         Plain { has_libc_stand_in: self.has_libc_stand_in }.visit_type_mut(&mut ty);
         text(ty)
     }
+}
+
+/// The name of an alias, or of a type that asks for a layout, unless it needs type arguments.
+fn type_for_c(item: &syn::Item) -> Option<&Ident> {
+    let (name, generics, attributes) = match item {
+        syn::Item::Struct(it) => (&it.ident, &it.generics, Some(&it.attrs)),
+        syn::Item::Union(it) => (&it.ident, &it.generics, Some(&it.attrs)),
+        syn::Item::Enum(it) => (&it.ident, &it.generics, Some(&it.attrs)),
+        syn::Item::Type(it) => (&it.ident, &it.generics, None),
+        _ => return None,
+    };
+    let is_concrete = generics.lifetimes().count() == generics.params.len();
+    (is_concrete && attributes.is_none_or(|it| attribute(it, "repr").is_some())).then_some(name)
 }
 
 /// The symbol of a definition, if that is not its name, and whether it has one.

@@ -11,6 +11,8 @@ const CONTEXT: usize = 160;
 /// Declarations of one name that are told apart.
 const MAX_CANDIDATES: usize = 16;
 
+const KEYWORDS: [&str; 8] = ["fn", "static", "mut", "const", "struct", "union", "enum", "type"];
+
 #[derive(Default)]
 struct Occurrences {
     /// After a keyword such as `fn`.
@@ -30,9 +32,7 @@ pub fn locate<'a>(items: &mut [Item], expansions: impl Iterator<Item = &'a str>,
                 let here = || Location { source: source.clone(), span: start..start + word.len() };
                 let occurrences = found.entry(word).or_default();
                 occurrences.first.get_or_insert_with(here);
-                if ["fn", "static", "mut", "const"].contains(&previous)
-                    && occurrences.declarations.len() < MAX_CANDIDATES
-                {
+                if KEYWORDS.contains(&previous) && occurrences.declarations.len() < MAX_CANDIDATES {
                     occurrences.declarations.push(here());
                 }
             }

@@ -2,15 +2,15 @@
 //!
 //! The comparison knows nothing of Rust or bindgen, so their own types are put into its terms here.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::Bindings;
 use super::items::{Form, Signature};
 use super::text::mentions;
 use crate::declared::DeclaredError;
-use crate::declared::dwarf::{DebugInfo, Declaration};
-use crate::declared::front_end::{Measured, Measurement, Unmeasured};
-use crate::declared::graph::{Arity, Convention, Kind, Node, Pointer, Ty, TypeId, Types};
+use crate::declared::dwarf::{DebugInfo, Declaration, Variable};
+use crate::declared::front_end::{ConstantValue, Measured, Measurement, Unmeasured};
+use crate::declared::graph::{Arity, Convention, Enum, Kind, Node, Pointer, Ty, TypeId, Types};
 use crate::declared::outline::Insertion;
 use crate::declared::survey::{ask, variable};
 use crate::finding::Rule;
@@ -20,6 +20,10 @@ const OBJECT_WITH_TYPES: [&str; 3] = ["--emit=obj", "-Cdebuginfo=2", "-Cstrip=no
 /// The crate that every probe and survey is, by the name of its file.
 const OWN_CRATE: &str = "probe";
 const STANDARD_CRATES: [&str; 3] = ["core", "alloc", "std"];
+const COLLECTIONS: [&str; 9] =
+    ["String", "Vec", "VecDeque", "HashMap", "HashSet", "CString", "OsString", "PathBuf", "Cow"];
+/// How the names of the standard types start whose parts are public, or are laid out for C.
+const PUBLIC: [&str; 6] = ["Simd", "Option", "Result", "Range", "VaList", "Complex"];
 
 /// Levels of arrays and type arguments that a name or a spelling has.
 const MAX_DEPTH: usize = 8;
@@ -27,10 +31,12 @@ const MAX_DEPTH: usize = 8;
 pub fn run(bindings: &Bindings, wanted: &[usize]) -> Result<Measured, DeclaredError> {
     let (rustc, mut outline) = (bindings.toolchain.with_flags(OBJECT_WITH_TYPES), bindings.outline.clone());
     let unreadable = DeclaredError::debug_info(&rustc);
-    let answers =
-        ask(&rustc, &mut outline, wanted.iter().map(|&key| (key, question(bindings, key))).collect())?;
+    let members = bindings.own_constants.iter().copied();
+    let questions = wanted.iter().copied().chain(members.clone()).map(|key| (key, question(bindings, key)));
+    let answers = ask(&rustc, &mut outline, questions.collect())?;
     let mut info = DebugInfo::read(&answers.object).map_err(&unreadable)?;
     translate(&mut info.types, &info.declarations);
+    newtypes(&mut info, members.map(|key| (key, bindings.items[key].name.as_str())));
 
     let mut items = HashMap::new();
     for &key in wanted {
@@ -102,8 +108,10 @@ fn translate(types: &mut Types, declarations: &[Declaration]) {
                 types.node_mut(id).kind = Kind::Pointer(Pointer { target, ..pointer });
             }
             (Kind::Pointer(pointer), _) => function(types, pointer.target, &declaration.name),
-            (_, "String" | "Vec" | "CString") if is_standard(declaration) => {
-                types.node_mut(id).kind = Kind::Collection
+            (Kind::Record(_), "v128") if is_standard(declaration) => {
+                if let Kind::Array { element, len, .. } = *types.get(id).unwrapped().kind() {
+                    types.node_mut(id).kind = Kind::Array { element, len, is_vector: true };
+                }
             }
             (_, "__IncompleteArrayField") if let Some(element) = argument => {
                 types.node_mut(id).kind = Kind::Array { element, len: 0, is_vector: false };
@@ -115,6 +123,44 @@ fn translate(types: &mut Types, declarations: &[Declaration]) {
             }
             (Kind::Record(_), _) => record(types, id, declarations),
             _ => {}
+        }
+    }
+    for &id in ids.iter().filter(|id| is_standard(&declarations[id.index()])) {
+        if let Some(kind) = private_kind(types.get(id), generic_name(&declarations[id.index()])) {
+            types.node_mut(id).kind = kind;
+        }
+    }
+}
+
+/// For a type of the standard library that is more than a wrapper, and so has a layout that only rustc knows.
+fn private_kind(ty: Ty, name: &str) -> Option<Kind> {
+    if COLLECTIONS.contains(&name) {
+        return Some(Kind::Collection);
+    }
+    let has_several_parts = ty.is_record() && ty.size() > 0 && ty.wrapped().is_none();
+    (has_several_parts && !PUBLIC.iter().any(|start| name.starts_with(start))).then_some(Kind::Private)
+}
+
+/// Makes an enum of the integer in a newtype, with the type's associated constants as its variants.
+fn newtypes<'a>(info: &mut DebugInfo, constants: impl Iterator<Item = (usize, &'a str)>) {
+    let mut variants = BTreeMap::<TypeId, Vec<_>>::new();
+    for (key, name) in constants {
+        let Some(Variable { ty, address: Some(address) }) = info.variables.get(&key).copied() else {
+            continue;
+        };
+        if let Some(ConstantValue::Integer(value)) = info.data.value(info.types.get(ty), address) {
+            variants.entry(ty).or_default().push((name.to_owned(), value));
+        }
+    }
+    for (id, variants) in variants {
+        let ty = info.types.get(id);
+        let (Kind::Scalar(tag), Some(inner)) = (ty.unwrapped().kind(), ty.wrapped()) else { continue };
+        let kind = Kind::Enum(Enum { tag: *tag, variants, is_closed: false });
+        let (node, inner) =
+            (Node { kind, name: ty.node().name.clone(), ..ty.unwrapped().node().clone() }, inner.id);
+        let body = info.types.add(node);
+        if let Kind::Record(record) = &mut info.types.node_mut(id).kind {
+            record.members.iter_mut().filter(|it| it.ty == inner).for_each(|it| it.ty = body);
         }
     }
 }
@@ -193,6 +239,9 @@ fn spelling(ty: Ty, declarations: &[Declaration], depth: usize) -> Option<String
         (Kind::Scalar(_) | Kind::Storage, None) => return Some(name.clone()).filter(|it| !it.is_empty()),
         // Their paths are private, and their wrappers are passed as what they hold.
         (Kind::Enum(body), _) if is_standard(declaration) => return Some(body.tag.name().to_owned()),
+        _ if is_standard(declaration) && name == "v128" => {
+            return Some("::core::arch::wasm32::v128".to_owned());
+        }
         _ if is_standard(declaration) => return inner(ty.wrapped()?.id),
         (_, Some((first, modules))) if first == OWN_CRATE => {
             let is_in_body = modules.iter().any(|it| it == "_" || it.starts_with('{'));

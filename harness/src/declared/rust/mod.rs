@@ -43,6 +43,7 @@ pub struct Bindings {
     items: Vec<Item>,
     spellings: Vec<WrittenTypes>,
     methods: HashSet<(String, String)>,
+    own_constants: Vec<usize>,
     outline: Outline,
     /// Whether rustc has accepted the whole. If not, an item that does not compile is at fault itself.
     is_accepted: bool,
@@ -96,7 +97,7 @@ impl Bindings {
         let flat = source.with_syntax(|syntax::Crate(file)| Flattener::run(&file, dialect));
         let Flattener { parts, items, .. } =
             flat.map_err(|error| DeclaredError::Expansion { name: name.clone(), error })?;
-        let Items { list: mut items, spellings, methods, .. } = items;
+        let Items { list: mut items, spellings, methods, own_constants, .. } = items;
         locate::locate(&mut items, spellings.iter().map(|it| parts[it.part].text.as_str()), &files);
         let (toolchain, outline) =
             (rustc.clone().with_variable("RUST_MIN_STACK", STACK_BYTES), Outline::new(parts));
@@ -106,6 +107,7 @@ impl Bindings {
             items,
             spellings,
             methods,
+            own_constants,
             outline,
             is_accepted: true,
             withheld: HashMap::new(),
@@ -133,7 +135,7 @@ impl FrontEnd for Bindings {
 
     fn omission(&self, position: usize, item: &Item) -> Option<String> {
         let reason = self.withheld.get(&position).cloned();
-        reason.or_else(|| (!item.is_constant()).then(|| "bindgen leaves it out".to_owned()))
+        reason.or_else(|| item.has_symbol().then(|| "bindgen leaves it out".to_owned()))
     }
 
     fn measure(&self, wanted: &[usize]) -> Result<Measured, DeclaredError> {

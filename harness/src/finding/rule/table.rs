@@ -119,6 +119,13 @@ rules! {
         cause: "a character of {place} is {reference} bits wide in {c} and {bindings} bits wide in {language}",
         ..DECLARATION_ERROR
     }
+    NoCLayout {
+        id: "no-c-layout",
+        summary: "A type such as `String`, `Vec` or `RefCell` stands where C has a complete type",
+        fix: "Declare a pointer to the contents, and pass `as_ptr()`; for text, that of a `CString`",
+        cause: "{place} is {contrast}, whose layout is private and is not that of its contents",
+        ..DECLARATION_ERROR
+    }
     CallingConvention {
         id: "calling-convention",
         summary: "A function or callback lacks C's calling convention",
@@ -189,6 +196,13 @@ rules! {
         cause: "parameters seem to be swapped: {place} in {c} is {bindings} in {language}",
         ..DECLARATION_WARNING
     }
+    SwappedFields {
+        id: "swapped-fields",
+        summary: "Two renamed fields seem to have changed places, by their names or as a pointer and an integer",
+        fix: "Put the fields in C's order",
+        cause: "fields seem to be swapped: the offset of {place} is {contrast}",
+        ..DECLARATION_WARNING
+    }
     PointerDepth {
         id: "pointer-depth",
         summary: "One side has a level of pointer more than the other",
@@ -198,7 +212,7 @@ rules! {
     }
     CollectionPointer {
         id: "collection-pointer",
-        summary: "C is given the address of a `String` or a `Vec`, and not of its contents",
+        summary: "C's `void *` is given the address of a `String` or a `Vec`, and not of its contents",
         fix: "Declare a raw pointer to the elements, and pass `as_ptr()`",
         cause: "{place} is {contrast}, which points to the collection and not to its contents",
         ..DECLARATION_WARNING
@@ -229,6 +243,62 @@ rules! {
         summary: "A binding has the name of a C function to which C gives another symbol",
         fix: "Import the symbol that C defines, as with `#[link_name]`",
         cause: "its symbol is {contrast}",
+        ..DECLARATION_WARNING
+    }
+    PartialType {
+        id: "partial-type",
+        summary: "One side declares only the start of what a pointer points to, and the other seems to provide the memory",
+        fix: "Declare the whole type, or end a public head with a field such as `_private: [u8; 0]`",
+        cause: "{place} is {contrast}, which works only for a single value that the larger side provides",
+        ..DECLARATION_WARNING
+    }
+    ArrayShape {
+        id: "array-shape",
+        summary: "An array has one size, and rows of two lengths",
+        fix: "Reverse the lengths: `float[2][3]` is `[[f32; 3]; 2]`",
+        cause: "{place} is {contrast}, whose rows have another length",
+        ..DECLARATION_WARNING
+    }
+    OpaqueType {
+        id: "opaque-type",
+        summary: "An opaque type meets another type than the one that it stands for elsewhere",
+        fix: "Give each of C's opaque types one type of its own",
+        cause: "{place} is {contrast}, and one of them stands for another type elsewhere",
+        ..DECLARATION_WARNING
+    }
+    UnionMember {
+        id: "union-member",
+        summary: "A renamed member of a union, or a variant of an enum, suits no member on the other side",
+        fix: "Give the member C's name and C's type",
+        cause: "{place} has no namesake, and seems to be {contrast}",
+        ..DECLARATION_WARNING
+    }
+    BareCallback {
+        id: "bare-callback",
+        summary: "A callback has parameters or a result where C declares `void (*)(void)`",
+        fix: "Declare `extern \"C\" fn()`, and transmute to it only where C casts the pointer back",
+        cause: "{place} has no parameters and no result in {c}, so a call traps unless {c} casts it to the type that it has in {language}",
+        ..DECLARATION_WARNING
+    }
+    PaddingName {
+        id: "padding-name",
+        summary: "A difference lies in a field whose name suggests that it is padding",
+        fix: "Declare the field as C does, unless it is never used",
+        cause: "but its name suggests that it is padding",
+        ..DECLARATION_WARNING
+    }
+    SentinelName {
+        id: "sentinel-name",
+        summary: "A Rust `enum` lacks an enumerator that may only count the others or widen the type",
+        fix: "Add the variant, unless C never gives it",
+        cause: "but it may only count the others or widen the type",
+        ..DECLARATION_WARNING
+    }
+    SharedName {
+        id: "shared-name",
+        summary: "A constant, or a type that no function reaches, differs from one of C's that may only share its name",
+        fix: "Make the two agree, or rename yours if it means something else",
+        cause: "but the two may only share their name",
         ..DECLARATION_WARNING
     }
     StandInLibc {

@@ -18,7 +18,6 @@ struct Line { float x, y; int n; };
 void ok_grouped(struct Line line);
 
 /* Function pointers */
-void ok_any_function(void (*f)(void));
 void ok_function_as_void(void (*f)(int));
 
 /* Enums */

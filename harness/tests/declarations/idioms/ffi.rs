@@ -22,7 +22,6 @@ extern "C" {
     fn ok_renamed(point: Vec2);
     fn ok_grouped(line: Line);
 
-    fn ok_any_function(f: extern "C" fn(i32) -> i32);
     fn ok_function_as_void(f: *mut c_void);
 
     fn ok_without_prefix(access: Access);

@@ -1,7 +1,7 @@
 /* No error is among these, so the run fails only with --deny-warnings. */
 void odd_swapped(int width, int height);
 void ok_other_names(int width, int height);
-void odd_vec(const int *all);
+void odd_vec(const void *all);
 typedef struct { float x, y; } Point;
 void odd_pointer_level(Point **point);
 

@@ -1,0 +1,2 @@
+void odd_fill(float cells[2][3]);
+void ok_fill(float cells[2][3]);

@@ -1,0 +1,2 @@
+void odd_on_exit(void (*done)(void));
+void ok_on_exit(void (*done)(void));

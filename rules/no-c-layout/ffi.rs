@@ -1,0 +1,4 @@
+unsafe extern "C" {
+    fn bad_greet(name: &String);
+    fn ok_greet(name: *const core::ffi::c_char);
+}

@@ -1,0 +1,3 @@
+#include <stdio.h>
+struct odd_Client { int socket; char *host; };
+struct ok_Options { int level; };
