@@ -1,6 +1,7 @@
 //! `check` on .NET assemblies. The DLLs in `dotnet/` are built from the C# beside them by `dotnet/csc`.
 //! Their verdicts are tested in `declarations/`.
 
+mod builds;
 mod published;
 
 use std::collections::BTreeSet;
@@ -66,15 +67,24 @@ fn what_cannot_be_checked_is_exit_2(#[case] arguments: &[&str], #[case] words: &
 #[rstest]
 #[ignore = "needs the .NET SDK"]
 fn a_fixture_is_built_from_its_source(
-    #[values("Entries", "Idioms", "Methods", "Native", "Other", "Types", "Unmarshalled", "Vectors")]
+    #[values("Entries", "Idioms", "Methods", "Mono", "Native", "Other", "Types", "Unmarshalled", "Vectors")]
     name: &str,
 ) {
     let sandbox = Sandbox::with(&format!("{name}.cs"), fs::read(fixture(&format!("{name}.cs"))).unwrap());
     let reference = format!("-reference:{}", fixture("Other.dll"));
-    compile(&sandbox, name, &Vec::from_iter((name == "Types").then_some(reference.as_str())));
+    let flags: &[&str] = match name {
+        "Types" => &[&reference],
+        "Mono" => &["-debug:embedded"],
+        _ => &[],
+    };
+    compile(&sandbox, name, flags);
     let [built, kept] =
         [&sandbox.path(""), Path::new(FIXTURES)].map(|it| fs::read(it.join(format!("{name}.dll"))));
-    assert!(built.unwrap() == kept.unwrap(), "run `./csc -out:{name}.dll {name}.cs` in {FIXTURES}");
+    assert!(
+        built.unwrap() == kept.unwrap(),
+        "run `./csc -out:{name}.dll {name}.cs {}` in {FIXTURES}",
+        flags.join(" ")
+    );
 }
 
 /// Each suggestion gets a class of its own, in which the types that it declares hide the old ones.

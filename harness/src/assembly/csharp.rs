@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{CharSet, MarshalAs, Method, NativeType, Parameter, Type};
+use super::{LibraryImport, Method, Parameter, Type};
 use crate::model::{Location, Origin, Source};
 
 /// C#'s keywords that C lacks, and so allows as names.
@@ -11,10 +11,14 @@ const KEYWORDS: &str = "abstract as base bool byte catch checked class decimal d
     finally fixed foreach implicit in interface internal is lock namespace new null object operator out \
     override params private protected public readonly ref sbyte sealed stackalloc string this throw true try \
     typeof uint ulong unchecked unsafe ushort using virtual";
+/// The keywords of a method that has code, which is left out.
+const WITH_BODY: &str = "static";
 
 /// Displayed as `static extern int Add(int a, int b);`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CSharpMethod {
+    /// Such as `static extern`, or `delegate`.
+    pub keywords: String,
     pub name: String,
     pub result: Spelled,
     /// Each with its name.
@@ -26,28 +30,31 @@ pub struct CSharpMethod {
 pub struct Spelled {
     /// With `ref` or the like.
     pub ty: String,
-    /// The argument of its `MarshalAs`.
-    pub marshal_as: Option<String>,
+    /// Without their brackets.
+    pub attributes: Vec<String>,
 }
 
 impl Method {
+    /// As its author wrote it.
     pub fn declaration(&self) -> CSharpMethod {
+        let Method { signature, params, result, .. } = self.written();
         let param = |(index, (ty, param)): (usize, (&Type, &Parameter))| {
-            let spelled = match ty {
-                Type::ByRef(target) => format!("{} {target}", param.modifier()),
-                _ => ty.to_string(),
-            };
-            (Spelled::with(spelled, param.marshal_as), identifier(&param.name, index))
+            (param.spelled(ty), identifier(&param.name, index))
         };
         CSharpMethod {
+            keywords: match self.import.as_ref().map(|it| &it.library_import) {
+                Some(Some(LibraryImport { access, .. })) => format!("{access} static partial"),
+                Some(None) => "static extern".to_owned(),
+                None => WITH_BODY.to_owned(),
+            },
             name: self.source_name().to_owned(),
-            result: Spelled::with(self.signature.result.to_string(), self.result),
-            params: self.signature.params.iter().zip(&self.params).enumerate().map(param).collect(),
+            result: Spelled { ty: signature.result.to_string(), attributes: result.attributes.clone() },
+            params: signature.params.iter().zip(params).enumerate().map(param).collect(),
         }
     }
 
     /// An assembly has no text to point into, so the declaration is written out as one line of `file`.
-    pub fn location(&self, file: &str) -> Location {
+    pub(super) fn location(&self, file: &str) -> Location {
         let (text, name) = (self.declaration().to_string(), self.source_name());
         let start = text.rfind(&format!(" {name}(")).map_or(0, |space| space + 1);
         let source = Arc::new(Source { name: file.to_owned(), text, origin: Origin::User });
@@ -64,54 +71,44 @@ impl Parameter {
             _ => "ref",
         }
     }
-}
 
-impl CSharpMethod {
-    /// `keywords` come after any attribute, as `delegate` does.
-    pub fn with_keywords(&self, keywords: &str) -> String {
-        let param =
-            |(spelled, name): &(Spelled, String)| format!("{}{} {name}", spelled.attribute(""), spelled.ty);
-        let params = Vec::from_iter(self.params.iter().map(param)).join(", ");
-        format!("{}{keywords} {} {}({params});", self.result.attribute("return: "), self.result.ty, self.name)
+    fn spelled(&self, ty: &Type) -> Spelled {
+        let (ty, direction) = match (ty, self.is_in, self.is_out) {
+            (Type::ByRef(target), ..) => (format!("{} {target}", self.modifier()), None),
+            (_, true, true) => (ty.to_string(), Some("In, Out")),
+            (_, is_in, is_out) => (ty.to_string(), is_in.then_some("In").or(is_out.then_some("Out"))),
+        };
+        Spelled {
+            ty,
+            attributes: direction.map(str::to_owned).into_iter().chain(self.attributes.clone()).collect(),
+        }
     }
 }
 
 impl fmt::Display for CSharpMethod {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.with_keywords("static extern"))
+        let CSharpMethod { keywords, name, result, params } = self;
+        let param =
+            |(spelled, name): &(Spelled, String)| format!("{}{} {name}", spelled.attribute(""), spelled.ty);
+        let params = Vec::from_iter(params.iter().map(param)).join(", ");
+        let end = if keywords == WITH_BODY { "" } else { ";" };
+        write!(f, "{}{keywords} {} {name}({params}){end}", result.attribute("return: "), result.ty)
     }
 }
 
 impl Spelled {
     pub fn plain(ty: impl ToString) -> Spelled {
-        Spelled { ty: ty.to_string(), marshal_as: None }
+        Spelled { ty: ty.to_string(), attributes: Vec::new() }
     }
 
     /// `native` is a member of `UnmanagedType`.
     pub fn marshalled(ty: impl ToString, native: &str) -> Spelled {
-        Spelled { ty: ty.to_string(), marshal_as: Some(format!("UnmanagedType.{native}")) }
+        Spelled { ty: ty.to_string(), attributes: vec![format!("MarshalAs(UnmanagedType.{native})")] }
     }
 
-    /// The `MarshalAs` attribute followed by a space, or nothing if there is none.
+    /// Each attribute in its brackets, followed by a space.
     pub fn attribute(&self, target: &str) -> String {
-        self.marshal_as.iter().map(|argument| format!("[{target}MarshalAs({argument})] ")).collect()
-    }
-
-    fn with(ty: String, marshal_as: Option<MarshalAs>) -> Spelled {
-        let native = match marshal_as.map(|it| it.native) {
-            None => return Spelled::plain(ty),
-            Some(NativeType::Bool) => "Bool",
-            Some(NativeType::Integer { size, is_signed }) => {
-                &format!("{}{size}", if is_signed { 'I' } else { 'U' })
-            }
-            Some(NativeType::Text(CharSet::Ansi)) => "LPUTF8Str",
-            Some(NativeType::Text(CharSet::Unicode)) => "LPWStr",
-            Some(NativeType::FunctionPtr) => "FunctionPtr",
-            Some(NativeType::LPStruct) => "LPStruct",
-            // Other native types may have arguments, which the reader does not keep.
-            Some(_) => return Spelled { ty, marshal_as: Some("...".to_owned()) },
-        };
-        Spelled::marshalled(ty, native)
+        self.attributes.iter().map(|attribute| format!("[{target}{attribute}] ")).collect()
     }
 }
 

@@ -1,5 +1,6 @@
 //! All that a check does with an assembly's bytes, for the fuzzer and the mutation test.
 
+use super::read::pdb;
 use super::{Assembly, Layout, Layouts, Pointee, Runtime, Shape, Type, View};
 use crate::model::ValueType;
 
@@ -11,7 +12,6 @@ pub fn exercise(bytes: &[u8]) -> bool {
         for method in &assembly.methods {
             let Ok(call) = layouts.native_call(method) else { continue };
             assert!(call.wasm_type(ValueType::I32).params.len() >= method.params.len());
-            drop(call.runtime_fault(runtime));
             call.params.iter().chain(&call.result).for_each(|it| inspect(&mut layouts, it));
         }
         for definition in assembly.definitions.values() {
@@ -28,7 +28,10 @@ pub fn exercise(bytes: &[u8]) -> bool {
         let types = instance.method.signature.params.iter().filter_map(|ty| instance.resolve(ty).ok());
         types.for_each(|ty| drop(ty.reflection_name()));
     }
-    for (method, _) in assembly.imports() {
+    if let Some(Ok(pdb)) = assembly.embedded_pdb.get(4..).map(|packed| pdb::unpack(packed, 1 << 20)) {
+        drop(pdb::documents(&pdb));
+    }
+    for method in assembly.linked() {
         let location = method.location("App.dll");
         assert_eq!(location.source.text.get(location.span), Some(method.source_name()));
     }

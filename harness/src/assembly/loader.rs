@@ -4,7 +4,6 @@
 //! copy may be a desktop's, where `NFloat` has another size.
 
 use std::collections::HashMap;
-use std::path::Path;
 use std::sync::Arc;
 
 use super::{Assembly, Definition, LayoutError, Named, Type, framework};
@@ -20,7 +19,7 @@ pub struct AssemblyLoader<'a> {
 }
 
 enum Neighbour {
-    Read(Assembly),
+    Read(Box<Assembly>),
     Missing,
     Unreadable(Arc<str>),
 }
@@ -42,9 +41,9 @@ impl<'a> AssemblyLoader<'a> {
             {
                 return Ok(known.clone());
             } else {
-                let read = || Neighbour::beside(&self.input.path, &assembly);
+                let read = || Neighbour::beside(self.input, &assembly);
                 match self.neighbours.entry(assembly.clone()).or_insert_with(read) {
-                    Neighbour::Read(neighbour) => neighbour,
+                    Neighbour::Read(neighbour) => &**neighbour,
                     Neighbour::Missing => return Err(LayoutError::MissingAssembly { ty, assembly }),
                     Neighbour::Unreadable(cause) => {
                         return Err(LayoutError::UnreadableAssembly { ty, cause: cause.clone() });
@@ -65,15 +64,15 @@ impl<'a> AssemblyLoader<'a> {
 }
 
 impl Neighbour {
-    fn beside(input: &Path, name: &str) -> Neighbour {
+    fn beside(input: &Assembly, name: &str) -> Neighbour {
         // The name comes from the input, and must not lead out of its folder.
-        let Some(folder) = input.parent().filter(|_| !name.contains(['/', '\\', ':', '\0'])) else {
+        let Some(folder) = input.path.parent().filter(|_| !name.contains(['/', '\\', ':', '\0'])) else {
             return Neighbour::Missing;
         };
         let path = folder.join(format!("{name}.dll"));
-        match Assembly::open(&path) {
-            Ok(assembly) => Neighbour::Read(assembly),
-            Err(_) if matches!(path.try_exists(), Ok(false)) => Neighbour::Missing,
+        match Assembly::open_in(&input.files, &path) {
+            Ok(assembly) => Neighbour::Read(assembly.into()),
+            Err(_) if !input.files.has(&path) => Neighbour::Missing,
             Err(error) => Neighbour::Unreadable(error.to_string().into()),
         }
     }

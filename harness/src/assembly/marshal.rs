@@ -21,7 +21,7 @@ const REFUSED_GENERICS: [&str; 6] = [
 ];
 
 /// The function that native code must have, for a P/Invoke or a callback.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct NativeCall {
     /// Under `PreserveSig = false`, a pointer to the declared result comes last.
     pub params: Vec<Arc<Layout>>,
@@ -45,7 +45,7 @@ enum UsageSite {
 }
 
 /// What the marshaller makes of a class.
-enum MarshalledClass {
+pub(super) enum MarshalledClass {
     Handle,
     Text,
     /// `Delegate` itself, which may be any function
@@ -60,7 +60,11 @@ impl Layouts<'_> {
         let import = method.import.as_ref();
         let char_set = import.map(|it| it.char_set).unwrap_or_default();
         let is_marshalled = import.is_some() && !self.loader.input.disables_marshalling;
-        self.method_call(method, is_marshalled.then_some(char_set))
+        let call = self.method_call(method, is_marshalled.then_some(char_set))?;
+        Ok(match import.and_then(|it| it.library_import.as_ref()?.caller.as_ref()) {
+            Some(own) => self.as_written(own, call),
+            None => call,
+        })
     }
 
     pub fn delegate_call(&mut self, delegate: &Definition) -> Result<NativeCall, LayoutError> {
@@ -68,7 +72,9 @@ impl Layouts<'_> {
             let ty = Type::named(delegate.name.clone(), false, Vec::new());
             return Err(LayoutError::Invalid { ty, why: "it is not a delegate" });
         };
-        self.method_call(invoke, Some(delegate.char_set))
+        let input = self.loader.input;
+        let is_marshalled = !(input.disables_marshalling && delegate.name.assembly == input.name);
+        self.method_call(invoke, is_marshalled.then_some(delegate.char_set))
     }
 
     /// Through a `delegate* unmanaged`.
@@ -92,9 +98,13 @@ impl Layouts<'_> {
         let mut params = params.collect::<Result<Vec<_>, _>>()?;
         let result = match &signature.result {
             Type::Void => None,
-            ty if preserves_signature => Some(self.passed(ty, method.result, char_set)?),
+            ty if preserves_signature => Some(self.passed(ty, method.result.marshal_as, char_set)?),
             ty => {
-                params.push(self.passed(&Type::ByRef(Arc::new(ty.clone())), method.result, char_set)?);
+                params.push(self.passed(
+                    &Type::ByRef(Arc::new(ty.clone())),
+                    method.result.marshal_as,
+                    char_set,
+                )?);
                 None
             }
         };
@@ -143,7 +153,7 @@ impl Layouts<'_> {
             (Type::String, Some(NativeType::ByValTStr)) => {
                 return self.inline(ty, &Type::Primitive(Primitive::Char), usage);
             }
-            (Type::String, _) => text(usage),
+            (Type::String, _) => text(usage, self.runtime),
             (Type::Array(element), Some(NativeType::ByValArray)) => return self.inline(ty, element, usage),
             (Type::Array(_), _) if is_field && self.runtime == Runtime::CoreClr => {
                 return Err(refused(ty, "a field that is an array needs `UnmanagedType.ByValArray`"));
@@ -153,7 +163,7 @@ impl Layouts<'_> {
             (Type::Named(named), _) if named.is_value_type => return self.marshalled_value(ty, named, usage),
             (Type::Named(named), _) => match self.class(named) {
                 Ok(MarshalledClass::Handle | MarshalledClass::AnyDelegate) => Pointee::Anything,
-                Ok(MarshalledClass::Text) => text(usage),
+                Ok(MarshalledClass::Text) => text(usage, self.runtime),
                 Ok(MarshalledClass::Delegate(definition)) => Pointee::Delegate(definition),
                 Ok(MarshalledClass::Fields) if is_field => {
                     return Ok(converted((*self.of(ty, View::MarshalledFields)?).clone()));
@@ -250,7 +260,7 @@ impl Layouts<'_> {
         Ok(converted(array(ty.clone(), self.of(element, usage.of_elements())?, len.into())?))
     }
 
-    fn class(&mut self, named: &Arc<Named>) -> Result<MarshalledClass, LayoutError> {
+    pub(super) fn class(&mut self, named: &Arc<Named>) -> Result<MarshalledClass, LayoutError> {
         let (ty, mut ancestor) = (Type::Named(named.clone()), named.clone());
         match named.name.full.as_str() {
             "System.Text.StringBuilder" => return Ok(MarshalledClass::Text),
@@ -282,15 +292,28 @@ impl Layouts<'_> {
 }
 
 impl Usage {
+    /// As `[MarshalAs(UnmanagedType.U1)]` asks.
+    pub(super) const ONE_BYTE: Usage = Usage {
+        position: UsageSite::Parameter,
+        marshal_as: Some(MarshalAs {
+            native: NativeType::Integer { size: 1, is_signed: false },
+            element: None,
+            len: 0,
+        }),
+        char_set: CharSet::Ansi,
+    };
+
     fn of_elements(self) -> View {
         let marshal_as = self.marshal_as.and_then(|it| it.element).map(MarshalAs::from);
         View::Marshalled(Usage { position: UsageSite::Field, marshal_as, ..self })
     }
 }
 
-fn text(usage: Usage) -> Pointee {
-    let char_set = match usage.marshal_as {
-        Some(MarshalAs { native: NativeType::Text(char_set), .. }) => char_set,
+fn text(usage: Usage, runtime: Runtime) -> Pointee {
+    let char_set = match usage.marshal_as.map(|it| it.native) {
+        Some(NativeType::Text(char_set)) => char_set,
+        Some(NativeType::LPTStr) if runtime == Runtime::Mono => CharSet::Ansi,
+        Some(NativeType::LPTStr) => CharSet::Unicode,
         _ => usage.char_set,
     };
     let unit = if char_set == CharSet::Unicode { Primitive::Char } else { Primitive::Byte };

@@ -1,5 +1,6 @@
 //! Methods, with what `DllImport` and `MarshalAs` say of them.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
@@ -24,9 +25,13 @@ pub struct Method {
     pub signature: Arc<Signature>,
     /// One for each parameter of the signature.
     pub params: Vec<Parameter>,
-    pub result: Option<MarshalAs>,
+    pub result: Parameter,
     /// For a P/Invoke.
     pub import: Option<Import>,
+    /// The `EntryPoint` of its `UnmanagedCallersOnly`, which the app's build defines as a symbol for C.
+    pub export: Option<String>,
+    /// For a P/Invoke or an export: where `SupportedOSPlatform` and `UnsupportedOSPlatform` rule it out.
+    pub absent_from: Vec<Platform>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +52,8 @@ pub struct Parameter {
     pub is_in: bool,
     pub is_out: bool,
     pub marshal_as: Option<MarshalAs>,
+    /// Its `MarshalAs` and `MarshalUsing`, as C# writes them.
+    pub attributes: Vec<String>,
 }
 
 /// A `DllImport`. `LibraryImport` leaves one too.
@@ -57,6 +64,33 @@ pub struct Import {
     pub char_set: CharSet,
     /// If not, the function returns an `HRESULT`, and the declared result through a last parameter.
     pub preserves_signature: bool,
+    pub library_import: Option<LibraryImport>,
+}
+
+#[derive(Clone, Debug)]
+pub struct LibraryImport {
+    /// Such as `internal`, which both halves of a `partial` method must state.
+    pub access: &'static str,
+    /// The user's method, if its values need converting. If not, that is itself the P/Invoke.
+    pub caller: Option<Arc<Method>>,
+}
+
+/// A delegate that some code makes of a method of its own assembly.
+#[derive(Clone, Debug)]
+pub struct Delegate {
+    pub ty: Arc<TypeName>,
+    pub target: Arc<Method>,
+    /// Whether the target has `[MonoPInvokeCallback]`.
+    pub is_marked: bool,
+    /// The tokens of that assembly's P/Invokes to which it is seen to be passed.
+    pub passed_to: BTreeSet<u32>,
+}
+
+/// An operating system, as .NET calls the hosts of wasm.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Platform {
+    Browser,
+    Wasi,
 }
 
 /// `CharSet.Auto` is `Ansi` everywhere but on Windows.
@@ -94,6 +128,8 @@ pub enum NativeType {
     NativeInteger,
     /// A pointer to a string, such as `LPUTF8Str` or `LPWStr`
     Text(CharSet),
+    /// UTF-8 on Mono, and UTF-16 on CoreCLR
+    LPTStr,
     ByValTStr,
     ByValArray,
     LPArray,
@@ -120,14 +156,16 @@ impl Method {
             is_called_by_native_code: false,
             params: vec![Parameter::default(); signature.params.len()],
             signature,
-            result: None,
+            result: Parameter::default(),
             import: None,
+            export: None,
+            absent_from: Vec::new(),
         }
     }
 
-    /// The symbol that a P/Invoke calls.
+    /// The symbol that a P/Invoke calls, or that an export defines.
     pub fn entry_point(&self) -> &str {
-        self.import.as_ref().map_or(&self.name, |import| &import.entry_point)
+        self.import.as_ref().map(|import| &import.entry_point).or(self.export.as_ref()).unwrap_or(&self.name)
     }
 
     /// Whether it is called, or calls, by C's convention.
@@ -139,10 +177,45 @@ impl Method {
         self.import.as_ref().is_none_or(|import| import.preserves_signature)
     }
 
-    /// Its name in C#. The P/Invoke behind a `LibraryImport` is a local function, named `<Method>g__...`.
+    /// The method that its author wrote: itself, unless `LibraryImport` generated it.
+    pub fn written(&self) -> &Method {
+        self.import.as_ref().and_then(|it| it.library_import.as_ref()?.caller.as_deref()).unwrap_or(self)
+    }
+
+    /// Whether it is the P/Invoke behind a `LibraryImport`, which is a local function of the user's method.
+    pub fn is_generated(&self) -> bool {
+        self.import.is_some() && self.local_name().is_some_and(|(_, own)| own == "__PInvoke")
+    }
+
+    /// Its name in C#.
     pub fn source_name(&self) -> &str {
-        let enclosing = self.name.strip_prefix('<').and_then(|rest| rest.split_once(">g__"));
-        enclosing.filter(|_| self.import.is_some()).map_or(&self.name, |(name, _)| name)
+        match self.local_name() {
+            Some((enclosing, _)) if self.is_generated() => enclosing,
+            Some((_, own)) if self.import.is_some() || self.export.is_some() => own,
+            _ => &self.name,
+        }
+    }
+
+    /// The two names in that of a local function, which is such as `<Enclosing>g__Own|1_0`.
+    fn local_name(&self) -> Option<(&str, &str)> {
+        let (enclosing, rest) = self.name.strip_prefix('<')?.split_once(">g__")?;
+        Some((enclosing, rest.split('|').next()?))
+    }
+}
+
+impl Platform {
+    pub const ALL: [Platform; 2] = [Platform::Browser, Platform::Wasi];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Platform::Browser => "browser",
+            Platform::Wasi => "wasi",
+        }
+    }
+
+    /// In any case, and with any version after it, as in `browser1.0`.
+    pub(super) fn is_named_by(self, name: &str) -> bool {
+        name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.').eq_ignore_ascii_case(self.name())
     }
 }
 

@@ -3,11 +3,8 @@
 //! A struct whose only field fills it is passed as that field. Any other goes by a pointer to a copy, and is
 //! returned through a buffer that comes first. Unlike in C, that includes an empty struct and an `Int128`.
 
-use super::{Layout, NativeCall, Runtime, Shape};
+use super::{Layout, NativeCall, Shape};
 use crate::model::{Scalar, ValueType, WasmType};
-
-/// Mono's interpreter has a short cut for calls with up to this many pointer-sized arguments.
-const MAX_SHORT_CUT_PARAMS: usize = 6;
 
 impl Layout {
     /// The scalar that the type is passed as, or `None` if it is passed by pointer.
@@ -44,22 +41,5 @@ impl NativeCall {
             params: buffer.into_iter().chain(params).collect(),
             results: Vec::from_iter(result.flatten()),
         }
-    }
-
-    /// Why a runtime may fail to make the call even though it is declared correctly.
-    pub fn runtime_fault(&self, runtime: Runtime) -> Option<String> {
-        let values = || self.params.iter().chain(&self.result);
-        let is_enum = |it: &Layout| matches!(it.shape, Shape::Scalar(_)) && it.definition.is_some();
-        let wide_enum = values().find(|it| is_enum(it) && it.size == 8)?;
-        let takes_short_cut = runtime == Runtime::Mono
-            && self.params.len() <= MAX_SHORT_CUT_PARAMS
-            && values().all(|it| is_enum(it) || it.value_type() == Some(ValueType::I32));
-        takes_short_cut.then(|| {
-            format!(
-                "the interpreter of Mono 10 passes the 64-bit enum `{}` as 32 bits, so the call traps \
-                 (dotnet/runtime#131021); declare it as `long` or `ulong`, and cast",
-                wide_enum.ty
-            )
-        })
     }
 }

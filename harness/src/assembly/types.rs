@@ -170,6 +170,15 @@ impl Type {
         if let Type::Named(named) = self { Some(&named.name.full) } else { None }
     }
 
+    /// That of an array or a span.
+    pub fn element(&self) -> Option<&Type> {
+        match (self, self.full_name()) {
+            (Type::Array(element), _) => Some(element),
+            (Type::Named(named), Some("System.Span`1" | "System.ReadOnlySpan`1")) => named.arguments.first(),
+            _ => None,
+        }
+    }
+
     /// With these types in place of the enclosing type's parameters.
     pub(super) fn instantiate(&self, arguments: &[Type]) -> Result<Type, LayoutError> {
         self.instantiate_in_method([arguments, &[]])

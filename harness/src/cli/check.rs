@@ -32,7 +32,7 @@ pub struct Args {
     /// Save the generated sources, and the commands that build them, in this folder
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
-    /// Compare the headers with this Rust file, the crate of this Cargo.toml, or this .NET assembly [default: what bindgen generates]
+    /// Compare the headers with this Rust file, the crate of this Cargo.toml, or this .NET assembly, output folder or .nupkg [default: what bindgen generates]
     #[arg(long, value_name = "FILE")]
     bindings: Option<PathBuf>,
     /// The .NET runtime whose rules apply to an assembly [default: mono]

@@ -11,7 +11,7 @@ use crate::suites::diff::diff;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Modules, object files, and `.a` or `.rlib` archives, in the order of linking, and .NET assemblies that call them
+    /// Modules, object files, and `.a` or `.rlib` archives, in the order of linking, and the .NET assemblies, output folders or packages that call them
     #[arg(value_name = "BINARY", required = true)]
     binaries: Vec<PathBuf>,
     /// The .NET runtime whose rules apply to an assembly [default: mono]

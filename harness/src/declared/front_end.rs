@@ -44,6 +44,11 @@ pub trait FrontEnd: Sync {
         self.items().iter().filter(is_linked).filter(|item| item.is_function()).count()
     }
 
+    /// Whether it names a symbol for which it has no item, because that was skipped.
+    fn has_skipped(&self, _symbol: &str) -> bool {
+        false
+    }
+
     /// What its author calls an item, if that is not the item's name.
     fn alias(&self, _item: usize) -> Option<String> {
         None
@@ -82,6 +87,12 @@ pub struct Idioms {
     pub converts_bool: bool,
     /// Whether every type takes room, so that a parameter which is empty in C is rightly left out.
     pub omits_empty_params: bool,
+    /// Whether it takes the low bits of a result, so that a narrow type may hold C's enum.
+    pub truncates_results: bool,
+    /// Whether a reference is an address that the runtime makes for one call, and so is never a handle.
+    pub lends_addresses: bool,
+    /// Whether an array in a struct holds only numbers, so that one of integers stands for C's structs or rows.
+    pub flattens_arrays: bool,
     /// The least alignment of the memory that it gives to C. It then expects none of the memory that it gets.
     pub provided_align: Option<u64>,
 }
@@ -103,8 +114,15 @@ pub struct Counterpart<'a> {
 pub struct Review {
     /// Added to each of its findings.
     pub advice: Option<Advice>,
-    /// Those that the comparison cannot see, each with its cause.
-    pub faults: Vec<(Rule, String)>,
+    pub faults: Vec<Fault>,
+}
+
+/// A fault of a binding that the comparison cannot see.
+pub struct Fault {
+    pub rule: Rule,
+    pub cause: String,
+    /// The value whose type is at fault, if the advice is to replace that.
+    pub role: Option<Role>,
 }
 
 /// A place that names a symbol without declaring it.

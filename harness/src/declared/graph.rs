@@ -125,6 +125,8 @@ pub enum Convention {
     C,
     /// One that only its own compiler knows, such as `extern "Rust"`.
     Other(&'static str),
+    /// That of C#'s `delegate*` without `unmanaged`.
+    Managed,
 }
 
 /// A type with its graph.

@@ -35,10 +35,11 @@ mod verdict;
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-pub use dotnet::tool as runtime_tool;
+pub use dotnet::{RuntimeFaults, tool as runtime_tool};
 pub use error::DeclaredError;
+pub use front_end::Fault;
 
-use crate::assembly::{Assembly, Runtime};
+use crate::assembly::{Build, Runtime};
 use crate::finding::{Outcome, Sides};
 use crate::package::Package;
 use crate::pair::Options;
@@ -61,7 +62,7 @@ pub enum Against {
     /// With no header, its build gives the C side.
     Package(Box<Package>),
     /// With the runtime whose rules apply.
-    Assembly(Box<Assembly>, Runtime),
+    Assembly(Box<Build>, Runtime),
 }
 
 pub fn check(

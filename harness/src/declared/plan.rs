@@ -114,6 +114,13 @@ impl Planner {
                 place.layout = met.unwrap_or(place).layout.clone();
             }
         }
+        if let Some((own, met)) = functions.bindings.result.as_mut().zip(shared.result.as_ref())
+            && matched.sides.bindings.front_end.idioms().truncates_results
+            && narrower.contains(&Role::Result)
+            && own.layout.size < met.layout.size
+        {
+            own.layout = met.layout.clone();
+        }
         let probed = call.types.map(if call.is_callback { Probed::Callback } else { Probed::Function });
         let omitted = call.omitted.clone();
         Ok(Plan { omitted, shared, only_caller, has_conflict, ..Plan::new(matched, probed, functions)? })

@@ -26,10 +26,9 @@ pub fn comparison<'a>(
     let ((clang, other), mut caveats) = (toolchains.split(), Outcome::default());
     let read = |clang| headers(request, &[], clang, toolset);
     let comparison = match request.against {
-        Against::Assembly(assembly, runtime) => {
+        Against::Assembly(build, runtime) => {
             let headers = read(clang)?;
-            let mut pinvokes = PInvokes::new(assembly, *runtime, &headers, other)?;
-            caveats.skipped.append(&mut pinvokes.other_libraries);
+            let pinvokes = PInvokes::new(build, *runtime, &headers, other, &mut caveats);
             Comparison::with_users(headers, pinvokes)
         }
         _ if other.language == Language::C => {

@@ -145,7 +145,8 @@ impl Leftovers<'_> {
 
     fn list_unused(&mut self, headers: &[(&dyn FrontEnd, Vec<Match>)]) {
         let is_unused = |it: &&&Item| {
-            it.is_function() && it.scope == Scope::Declared && self.by_name.contains_key(&*it.name)
+            let is_left = self.by_name.contains_key(&*it.name) && !self.bindings.has_skipped(&it.name);
+            it.is_function() && it.scope == Scope::Declared && is_left
         };
         let names =
             Vec::from_iter(self.unused.iter().filter(is_unused).map(|item| format!("`{}`", item.name)));

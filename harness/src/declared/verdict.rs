@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::DeclaredError;
 use super::compare::{Caller, Comparer, OwnerId};
 use super::findings::Results;
-use super::front_end::{Counterpart, Measurement, Review, Scope, Unmeasured};
+use super::front_end::{Counterpart, Fault, Measurement, Review, Scope, Unmeasured};
 use super::graph::{Ty, TypeId};
 use super::matching::{Match, may_only_share_a_name};
 use super::runs::Runs;
@@ -153,8 +153,12 @@ fn review(sides: Sides<Surveyed>, comparer: &Comparer, compared: &[Compared], ou
         for finding in outcome.findings.iter_mut().filter(|finding| finding.tools.contains(tool)) {
             advice.iter().for_each(|advice| advice.add_to(finding));
         }
-        for (rule, cause) in faults {
-            outcome.record(compared.matched.fault(Side::Bindings, rule, cause));
+        for Fault { rule, cause, role } in faults {
+            let mut finding = compared.matched.fault(Side::Bindings, rule, cause);
+            if let Some(advice) = advice.as_ref().filter(|_| role.is_some()) {
+                advice.add_to(&mut finding);
+            }
+            outcome.record(finding);
         }
     }
 }

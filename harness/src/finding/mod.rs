@@ -29,6 +29,9 @@ pub use tool::Tool;
 /// One call may go wrong in several values, each of which has a path.
 pub const PATH_SEPARATOR: &str = "; ";
 
+/// How a note starts if its other lines are declarations to paste. Reports never shorten such a note.
+pub const SUGGESTION_START: &str = "this would";
+
 /// One mismatch, or one warning.
 #[derive(Clone, Debug)]
 pub struct Finding {

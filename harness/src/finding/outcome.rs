@@ -109,7 +109,15 @@ impl CheckKind {
                 group == Group::Encoders || matches!(rule, Rule::Rejected | Rule::Value | Rule::Trap)
             }
             CheckKind::Binaries => {
-                group == Group::Binaries || matches!(rule, Rule::Marshalling | Rule::RuntimeBug)
+                group == Group::Binaries
+                    || matches!(
+                        rule,
+                        Rule::Marshalling
+                            | Rule::RuntimeBug
+                            | Rule::GenericParameter
+                            | Rule::UnmarkedCallback
+                            | Rule::OverloadCount
+                    )
             }
             CheckKind::Engine => group == Group::Engines,
             CheckKind::Roots => group == Group::Roots || rule == Rule::Trap,

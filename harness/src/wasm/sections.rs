@@ -22,6 +22,8 @@ pub struct Sections<'a> {
     pub imports_linear_memory: bool,
     /// Whether a memory that it imports or defines has 64-bit addresses.
     pub has_memory64: bool,
+    /// Whether it only wraps a .NET assembly.
+    pub is_webcil: bool,
     /// Whether it has more than a header and types.
     pub has_content: bool,
     /// The address at which its static data ends.
@@ -84,6 +86,7 @@ impl<'a> Sections<'a> {
             Payload::ExportSection(section) => {
                 for export in section {
                     let export = export?;
+                    self.is_webcil |= export.name == "webcilVersion";
                     if export.kind == ExternalKind::Func {
                         self.exports.push((export.name, export.index));
                     }

@@ -102,3 +102,18 @@ fn an_assembly_that_is_not_checked_is_exit_2(#[case] arguments: &str, #[case] wo
     dir.write("native.dll", b"\x7fELF\x02");
     diff(&dir, arguments).exits(2).says(words);
 }
+
+#[test]
+fn exports_and_the_faults_of_mono_are_found_without_a_header() {
+    let dir = with_assembly("Mono.dll");
+    let source = "int ok_exported(void *, long, void *); void bad_exported_width(int);
+                  void bad_generic(void *size) { bad_exported_width(ok_exported(0, 0, size)); }
+                  void odd_lambda(void *f) {} void skipped_only_for_linux(int id) {}";
+    compile(&dir, "a", source, "");
+    let run = diff(&dir, "--format json App.dll a.o").exits(1);
+    assert_eq!(run.subjects("findings"), ["bad_exported_width", "bad_generic"]);
+    assert_eq!(run.coverage().0, 4);
+    run.says("is called as (i32) -> () in a.o, but defined as (i64) -> ()")
+        .says("a lambda in `Desk.Interop.Native::Subscribe`")
+        .says("C# exports it, and no input calls it");
+}

@@ -73,7 +73,7 @@ static unsafe class Idioms
     [DllImport("a")] static extern Short ok_wrapped_short(Short a);
     [DllImport("a")] static extern Id ok_wrapped_int(Id a);
     [DllImport("a")] static extern void ok_result_buffer(out Point result, int a);
-    [DllImport("a")] static extern Two<int> ok_generic(Two<int> a);
+    [DllImport("a")] static extern Two<int> ok_generic(Point a);
     [DllImport("a")] static extern void ok_list(Link* first);
     [DllImport("a")] static extern void ok_hooks(Hooks a, ref Hooks b);
     [DllImport("a")] static extern void ok_delegate(Visit visit, Make make);

@@ -12,7 +12,12 @@ fn check(headers: &[&str], assembly: &str) -> Run {
 fn mono_data_sqlite() {
     let run = check(&["/usr/include/sqlite3.h"], "Mono.Data.Sqlite.dll");
     assert_eq!(run.subjects("findings"), ["sqlite3_config", "sqlite3_free"]);
-    assert_eq!(run.subjects("warnings"), ["sqlite3_key", "sqlite3_rekey"]);
+    let warned =
+        "commit_hook create_collation create_function create_function_v2 key rekey rollback_hook update_hook";
+    assert_eq!(
+        run.subjects("warnings"),
+        Vec::from_iter(warned.split(' ').map(|name| format!("sqlite3_{name}")))
+    );
     assert_eq!(run.coverage(), (76, 78));
     run.says("static extern void sqlite3_free(nint ptr);").says("cannot pass variadic arguments");
 }
@@ -35,6 +40,6 @@ fn mono_cairo() {
         "cairo_svg_surface_restrict_to_version",
     ];
     assert_eq!(run.subjects("findings"), expected);
-    assert_eq!((run.coverage(), run.subjects("warnings").len()), ((237, 282), 45));
+    assert_eq!((run.coverage(), run.subjects("warnings").len()), ((237, 282), 50));
     run.says("static extern CULong cairo_font_options_hash(nint options);");
 }

@@ -1,4 +1,4 @@
-//! The attributes that bear on a layout or a call: custom ones (II.23.3), and `MarshalAs` (II.23.4).
+//! The custom attributes that bear on a layout or a call (II.23.3).
 
 use std::collections::HashMap;
 
@@ -6,8 +6,13 @@ use super::cursor::Cursor;
 use super::names::TypeNames;
 use super::schema::Table;
 use super::tables::{Metadata, Token};
-use crate::assembly::{CharSet, MarshalAs, NativeType};
+use crate::assembly::CharSet;
 use crate::model::Result;
+
+// The types of named arguments.
+const BOOLEAN: u8 = 0x02;
+const STRING: u8 = 0x0e;
+const ARRAY: u8 = 0x1d;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Attribute {
@@ -15,13 +20,18 @@ pub enum Attribute {
     InlineArray,
     Intrinsic,
     IsByRefLike,
+    LibraryImport,
+    MarshalUsing,
+    MonoPInvokeCallback,
     ReferenceAssembly,
+    SupportedOSPlatform,
     UnmanagedCallersOnly,
     UnmanagedFunctionPointer,
+    UnsupportedOSPlatform,
 }
 
 /// The arguments of each attribute, by what it is applied to.
-pub struct CustomAttributes<'a>(HashMap<(Token, Attribute), Cursor<'a>>);
+pub struct CustomAttributes<'a>(HashMap<(Token, Attribute), Vec<Cursor<'a>>>);
 
 impl<'a> CustomAttributes<'a> {
     pub fn new(metadata: &'a Metadata<'a>, names: &mut TypeNames<'a>) -> Result<CustomAttributes<'a>> {
@@ -34,14 +44,14 @@ impl<'a> CustomAttributes<'a> {
                 owners.insert(member.token, owner);
             }
         }
-        let mut found = HashMap::new();
+        let mut found = HashMap::<_, Vec<_>>::new();
         for row in metadata.rows(Table::CustomAttribute) {
             let Some(&class) = owners.get(&row.link(1)?) else { continue };
             let Some(attribute) = Attribute::named(&names.of(class)?.full) else { continue };
             let mut arguments = row.blob(2, "an attribute")?;
             // Skips the two-byte prolog, which an attribute without arguments may lack.
             arguments.rest = arguments.rest.get(2..).unwrap_or_default();
-            found.insert((row.link(0)?, attribute), arguments);
+            found.entry((row.link(0)?, attribute)).or_default().push(arguments);
         }
         Ok(CustomAttributes(found))
     }
@@ -51,83 +61,98 @@ impl<'a> CustomAttributes<'a> {
     }
 
     pub fn inline_len(&self, target: Token) -> Result<Option<u64>> {
-        let arguments = self.0.get(&(target, Attribute::InlineArray)).copied();
+        let arguments = self.all(target, Attribute::InlineArray).next();
         arguments.map(|mut it| it.u32().map(u64::from)).transpose()
     }
 
     pub fn delegate_char_set(&self, target: Token) -> Result<CharSet> {
-        const BOOLEAN: u8 = 0x02;
         const UNICODE: u32 = 3;
-        let Some(mut arguments) = self.0.get(&(target, Attribute::UnmanagedFunctionPointer)).copied() else {
+        let Some(mut arguments) = self.all(target, Attribute::UnmanagedFunctionPointer).next() else {
             return Ok(CharSet::Ansi);
         };
         let _convention = arguments.u32()?;
         // `CharSet` is the only named argument that is not a `bool`.
         for _ in 0..arguments.u16()? {
             let (_is_field, ty) = (arguments.u8()?, arguments.u8()?);
-            skip_string(&mut arguments)?;
+            arguments.string()?;
             if ty != BOOLEAN {
-                skip_string(&mut arguments)?;
+                arguments.string()?;
                 return Ok(if arguments.u32()? == UNICODE { CharSet::Unicode } else { CharSet::Ansi });
             }
             arguments.u8()?;
         }
         Ok(CharSet::Ansi)
     }
+
+    /// The first argument of each such attribute.
+    pub fn first_strings(&self, target: Token, attribute: Attribute) -> Result<Vec<&'a str>> {
+        self.all(target, attribute).map(|mut arguments| arguments.string()).collect()
+    }
+
+    /// The `EntryPoint` of an `UnmanagedCallersOnly`.
+    pub fn entry_point(&self, method: Token) -> Result<Option<&'a str>> {
+        let arguments = self.all(method, Attribute::UnmanagedCallersOnly).find(|it| !it.rest.is_empty());
+        let Some(mut arguments) = arguments else { return Ok(None) };
+        // The only other named argument is `CallConvs`, an array of types.
+        for _ in 0..arguments.u16()? {
+            let (_is_field, ty) = (arguments.u8()?, arguments.u8()?);
+            if ty != ARRAY {
+                arguments.string()?;
+                return Ok(Some(arguments.string()?).filter(|name| !name.is_empty()));
+            }
+            let (_element, _name, len) = (arguments.u8()?, arguments.string()?, arguments.u32()?);
+            // -1 stands for `null`.
+            for _ in 0..len.cast_signed() {
+                arguments.string()?;
+            }
+        }
+        Ok(None)
+    }
+
+    /// Each `MarshalUsing`, as C# writes it.
+    pub fn marshal_using(&self, param: Token) -> Result<Vec<String>> {
+        let text = |mut blob: Cursor| {
+            let mut arguments = Vec::new();
+            // Without a type, the count of named arguments comes first, and its high byte is 0.
+            if blob.rest.get(1) != Some(&0) {
+                let name = blob.string()?.split([',', '[']).next().unwrap_or_default().replace('+', ".");
+                arguments.push(format!("typeof({})", name.replace("`1", "<>").replace("`2", "<,>")));
+            }
+            for _ in 0..blob.u16()? {
+                let (_is_field, ty, name) = (blob.u8()?, blob.u8()?, blob.string()?);
+                let value =
+                    if ty == STRING { format!("{:?}", blob.string()?) } else { blob.u32()?.to_string() };
+                arguments.push(format!("{name} = {value}"));
+            }
+            Ok(format!("MarshalUsing({})", arguments.join(", ")))
+        };
+        self.all(param, Attribute::MarshalUsing).map(text).collect()
+    }
+
+    fn all(&self, target: Token, attribute: Attribute) -> impl Iterator<Item = Cursor<'a>> {
+        self.0.get(&(target, attribute)).into_iter().flatten().copied()
+    }
 }
 
 impl Attribute {
     fn named(full: &str) -> Option<Attribute> {
+        // The framework lacks this one, so each project declares its own.
+        if full.rsplit(['.', '+']).next() == Some("MonoPInvokeCallbackAttribute") {
+            return Some(Attribute::MonoPInvokeCallback);
+        }
         Some(match full.strip_prefix("System.Runtime.")?.strip_suffix("Attribute")? {
             "CompilerServices.DisableRuntimeMarshalling" => Attribute::DisableRuntimeMarshalling,
             "CompilerServices.InlineArray" => Attribute::InlineArray,
             "CompilerServices.Intrinsic" => Attribute::Intrinsic,
             "CompilerServices.IsByRefLike" => Attribute::IsByRefLike,
             "CompilerServices.ReferenceAssembly" => Attribute::ReferenceAssembly,
+            "InteropServices.LibraryImport" => Attribute::LibraryImport,
+            "InteropServices.Marshalling.MarshalUsing" => Attribute::MarshalUsing,
             "InteropServices.UnmanagedCallersOnly" => Attribute::UnmanagedCallersOnly,
             "InteropServices.UnmanagedFunctionPointer" => Attribute::UnmanagedFunctionPointer,
+            "Versioning.SupportedOSPlatform" => Attribute::SupportedOSPlatform,
+            "Versioning.UnsupportedOSPlatform" => Attribute::UnsupportedOSPlatform,
             _ => return None,
         })
-    }
-}
-
-fn skip_string(arguments: &mut Cursor) -> Result<()> {
-    let length = arguments.compressed()?;
-    arguments.take(length.into()).map(drop)
-}
-
-pub fn marshal_as(mut blob: Cursor) -> Result<MarshalAs> {
-    const UNSPECIFIED: u32 = 0x50;
-    let native = native_type(blob.compressed()?);
-    let mut next = || (!blob.rest.is_empty()).then(|| blob.compressed()).transpose();
-    let (len, element) = match native {
-        NativeType::ByValTStr | NativeType::ByValArray => (next()?, next()?),
-        NativeType::LPArray => (None, next()?),
-        _ => (None, None),
-    };
-    let element = element.filter(|&code| code != UNSPECIFIED).map(native_type);
-    Ok(MarshalAs { native, element, len: len.unwrap_or(0) })
-}
-
-/// The numbers are those of the enum `UnmanagedType`.
-fn native_type(code: u32) -> NativeType {
-    match code {
-        2 => NativeType::Bool,
-        3..=10 => NativeType::Integer { size: 1 << ((code - 3) / 2), is_signed: code % 2 == 1 },
-        11 => NativeType::Float { size: 4 },
-        12 => NativeType::Float { size: 8 },
-        20 | 35 | 48 => NativeType::Text(CharSet::Ansi),
-        19 | 21 | 22 | 36 => NativeType::Text(CharSet::Unicode),
-        23 => NativeType::ByValTStr,
-        27 => NativeType::Struct,
-        30 => NativeType::ByValArray,
-        31 | 32 => NativeType::NativeInteger,
-        37 => NativeType::VariantBool,
-        38 => NativeType::FunctionPtr,
-        40 | 44 => NativeType::Opaque,
-        42 => NativeType::LPArray,
-        43 => NativeType::LPStruct,
-        45 => NativeType::Integer { size: 4, is_signed: true },
-        _ => NativeType::Other,
     }
 }

@@ -61,6 +61,14 @@ impl<'a> Cursor<'a> {
         Ok(self.take(more)?.iter().fold(high.into(), |number, &byte| number << 8 | u32::from(byte)))
     }
 
+    /// A string with its length before it, as attributes have them. `null` is read as empty.
+    pub fn string(&mut self) -> Result<&'a str> {
+        let length =
+            if self.rest.first() == Some(&0xff) { self.u8().map(|_| 0)? } else { self.compressed()? };
+        str::from_utf8(self.take(length.into())?)
+            .map_err(|_| format_err!("it is damaged: {} holds a string that is not UTF-8", self.what))
+    }
+
     fn cut_short(&self) -> Error {
         format_err!("it is truncated or damaged: {} is cut short", self.what)
     }

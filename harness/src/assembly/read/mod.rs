@@ -1,14 +1,19 @@
 //! From the bytes of a file to an [`Assembly`]. Numbers such as II.22 are sections of ECMA-335.
 //!
 //! ```text
-//! image --> tables --> names, signatures, attributes --> definitions and methods
+//! image --> tables --> names, signatures, attributes --> definitions and methods --> interop, delegates
 //! ```
 
 mod attributes;
+mod code;
 mod cursor;
+mod delegates;
 mod image;
 mod instances;
+mod interop;
+mod marshal_as;
 mod names;
+pub mod pdb;
 mod schema;
 mod signatures;
 mod tables;
@@ -22,6 +27,8 @@ use super::{
 };
 use crate::model::{Result, bail};
 use attributes::{Attribute, CustomAttributes};
+use image::Image;
+pub use image::is_native;
 use names::TypeNames;
 use schema::Table;
 use signatures::Decoder;
@@ -52,7 +59,8 @@ struct Reader<'a> {
 }
 
 pub fn assembly(file: &[u8]) -> Result<Assembly> {
-    let metadata = Metadata::new(image::metadata(file)?)?;
+    let image = Image::new(file)?;
+    let metadata = Metadata::new(image.metadata()?)?;
     let mut reader = Reader::new(&metadata)?;
     let has = |attribute| reader.attributes.has(Token(Table::Assembly, 1), attribute);
     if has(Attribute::ReferenceAssembly) {
@@ -64,6 +72,7 @@ pub fn assembly(file: &[u8]) -> Result<Assembly> {
         name: reader.names.assembly.clone(),
         disables_marshalling: has(Attribute::DisableRuntimeMarshalling),
         forwards: reader.names.forwards()?,
+        embedded_pdb: image.embedded_pdb().unwrap_or_default().to_vec(),
         ..Assembly::default()
     };
     for row in metadata.rows(Table::TypeDef) {
@@ -81,6 +90,7 @@ pub fn assembly(file: &[u8]) -> Result<Assembly> {
         bail!("it is damaged: a P/Invoke belongs to no method");
     }
     reader.add_instantiations(&mut assembly)?;
+    reader.add_interop(&mut assembly, &image, file.len())?;
     Ok(assembly)
 }
 
@@ -207,16 +217,13 @@ impl<'a> Reader<'a> {
         owner_kind: OwnerKind,
     ) -> Result<Method> {
         let signature = self.decoder(row, 4)?.signature(0)?;
-        let (mut params, mut result) = (vec![Parameter::default(); signature.params.len()], None);
+        let (mut params, mut result) =
+            (vec![Parameter::default(); signature.params.len()], Parameter::default());
         for param in row.children(5)? {
-            let (flags, marshal_as) = (param.number(0), self.marshal_as(param)?);
-            let (is_in, is_out) = (flags & PARAM_IN != 0, flags & PARAM_OUT != 0);
             // The result is number 0.
             match param.number(1).checked_sub(1).map(|index| params.get_mut(index as usize)) {
-                None => result = marshal_as,
-                Some(Some(it)) => {
-                    *it = Parameter { name: param.text(2)?.to_owned(), is_in, is_out, marshal_as }
-                }
+                None => result = self.parameter(param)?,
+                Some(Some(it)) => *it = self.parameter(param)?,
                 Some(None) => {}
             }
         }
@@ -236,6 +243,22 @@ impl<'a> Reader<'a> {
             params,
             result,
             import: self.detail(Table::ImplMap, row).map(|map| self.import(row, map)).transpose()?,
+            export: self.attributes.entry_point(row.token)?.map(str::to_owned),
+            absent_from: self.absent_from(row.token, owner)?,
+        })
+    }
+
+    fn parameter(&self, row: Row<'a>) -> Result<Parameter> {
+        let (flags, mut attributes) = (row.number(0), self.attributes.marshal_using(row.token)?);
+        if let Some(detail) = self.detail(Table::FieldMarshal, row) {
+            attributes.push(marshal_as::text(detail.blob(1, "a `MarshalAs`")?)?);
+        }
+        Ok(Parameter {
+            name: row.text(2)?.to_owned(),
+            is_in: flags & PARAM_IN != 0,
+            is_out: flags & PARAM_OUT != 0,
+            marshal_as: self.marshal_as(row)?,
+            attributes,
         })
     }
 
@@ -249,12 +272,13 @@ impl<'a> Reader<'a> {
             entry_point: entry_point.to_owned(),
             char_set: char_set(map.number(0) & IMPORT_CHAR_SET == IMPORT_UNICODE),
             preserves_signature: method.number(1) & METHOD_PRESERVE_SIG != 0,
+            library_import: None,
         })
     }
 
     fn marshal_as(&self, row: Row<'a>) -> Result<Option<MarshalAs>> {
         let detail = self.detail(Table::FieldMarshal, row);
-        detail.map(|it| attributes::marshal_as(it.blob(1, "a `MarshalAs`")?)).transpose()
+        detail.map(|it| marshal_as::meaning(it.blob(1, "a `MarshalAs`")?)).transpose()
     }
 
     fn detail(&self, table: Table, of: Row<'a>) -> Option<Row<'a>> {

@@ -37,6 +37,11 @@ impl<'a> TypeNames<'a> {
         self.nested(token, 0)
     }
 
+    /// The type in which a `TypeDef` is nested.
+    pub fn enclosing(&self, token: Token) -> Option<Token> {
+        self.enclosing.get(&token).copied()
+    }
+
     /// The assembly to which each type is forwarded.
     pub fn forwards(&self) -> Result<HashMap<String, Arc<str>>> {
         let mut forwards = HashMap::new();
@@ -57,7 +62,7 @@ impl<'a> TypeNames<'a> {
         }
         let row = self.metadata.row(token)?;
         let scope = match token.0 {
-            Table::TypeDef => self.enclosing.get(&token).copied(),
+            Table::TypeDef => self.enclosing(token),
             Table::TypeRef => Some(row.link(0)?),
             _ => bail!("it is damaged: a signature has a type with no name"),
         };

@@ -1,4 +1,5 @@
-//! The columns of every table (II.22). Even a table that is never read must be sized, to find the next one.
+//! The columns of every table (II.22), and of those of a portable PDB. Even a table that is never read must be
+//! sized, to find the next one.
 
 use Column::{Blob, Coded, Guid, Index, Text, U16, U32};
 
@@ -50,6 +51,17 @@ pub enum Table {
     GenericParam,
     MethodSpec,
     GenericParamConstraint,
+    Unassigned45,
+    Unassigned46,
+    Unassigned47,
+    Document,
+    MethodDebugInformation,
+    LocalScope,
+    LocalVariable,
+    LocalConstant,
+    ImportScope,
+    StateMachineMethod,
+    CustomDebugInformation,
 }
 
 #[derive(Clone, Copy)]
@@ -68,7 +80,8 @@ pub enum Column {
 
 pub const TYPE_DEF_OR_REF: &[Table] = &[Table::TypeDef, Table::TypeRef, Table::TypeSpec];
 const HAS_CONSTANT: &[Table] = &[Table::Field, Table::Param, Table::Property];
-const HAS_CUSTOM_ATTRIBUTE: &[Table] = &[
+const HAS_CUSTOM_ATTRIBUTE: &[Table] = HAS_CUSTOM_DEBUG_INFORMATION.split_at(22).0;
+const HAS_CUSTOM_DEBUG_INFORMATION: &[Table] = &[
     Table::MethodDef,
     Table::Field,
     Table::TypeRef,
@@ -91,6 +104,11 @@ const HAS_CUSTOM_ATTRIBUTE: &[Table] = &[
     Table::GenericParam,
     Table::GenericParamConstraint,
     Table::MethodSpec,
+    Table::Document,
+    Table::LocalScope,
+    Table::LocalVariable,
+    Table::LocalConstant,
+    Table::ImportScope,
 ];
 const HAS_FIELD_MARSHAL: &[Table] = &[Table::Field, Table::Param];
 const HAS_DECL_SECURITY: &[Table] = &[Table::TypeDef, Table::MethodDef, Table::Assembly];
@@ -106,7 +124,7 @@ const CUSTOM_ATTRIBUTE_TYPE: &[Table] =
 const RESOLUTION_SCOPE: &[Table] = &[Table::Module, Table::ModuleRef, Table::AssemblyRef, Table::TypeRef];
 const TYPE_OR_METHOD_DEF: &[Table] = &[Table::TypeDef, Table::MethodDef];
 
-pub const SCHEMA: [(Table, &[Column]); 45] = [
+pub const SCHEMA: [(Table, &[Column]); 56] = [
     (Table::Module, &[U16, Text, Guid, Guid, Guid]),
     (Table::TypeRef, &[Coded(RESOLUTION_SCOPE), Text, Text]),
     (
@@ -155,6 +173,27 @@ pub const SCHEMA: [(Table, &[Column]); 45] = [
     (Table::GenericParam, &[U16, U16, Coded(TYPE_OR_METHOD_DEF), Text]),
     (Table::MethodSpec, &[Coded(METHOD_DEF_OR_REF), Blob]),
     (Table::GenericParamConstraint, &[Index(Table::GenericParam), Coded(TYPE_DEF_OR_REF)]),
+    (Table::Unassigned45, &[U16]),
+    (Table::Unassigned46, &[U16]),
+    (Table::Unassigned47, &[U16]),
+    (Table::Document, &[Blob, Guid, Blob, Guid]),
+    (Table::MethodDebugInformation, &[Index(Table::Document), Blob]),
+    (
+        Table::LocalScope,
+        &[
+            Index(Table::MethodDef),
+            Index(Table::ImportScope),
+            Index(Table::LocalVariable),
+            Index(Table::LocalConstant),
+            U32,
+            U32,
+        ],
+    ),
+    (Table::LocalVariable, &[U16, U16, Text]),
+    (Table::LocalConstant, &[Text, Blob]),
+    (Table::ImportScope, &[Index(Table::ImportScope), Blob]),
+    (Table::StateMachineMethod, &[Index(Table::MethodDef), Index(Table::MethodDef)]),
+    (Table::CustomDebugInformation, &[Coded(HAS_CUSTOM_DEBUG_INFORMATION), Guid, Blob]),
 ];
 
 /// The bits of a coded index that choose its table.

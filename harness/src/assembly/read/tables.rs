@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::cursor::Cursor;
 use super::schema::{Column, SCHEMA, Table, tag_bits};
+use crate::assembly::Method;
 use crate::model::{Result, bail, format_err};
 
 /// Any number of rows may share one name or blob, so a small file could fill the memory. All that is decoded may
@@ -14,6 +15,7 @@ const MAX_EXPANSION: usize = 16;
 pub struct Metadata<'a> {
     strings: &'a [u8],
     blobs: &'a [u8],
+    guids: &'a [u8],
     tables: Vec<Rows<'a>>,
     /// Bytes that may still be decoded.
     allowance: Cell<usize>,
@@ -47,6 +49,7 @@ impl<'a> Metadata<'a> {
         let version_length = header.u32()?;
         header.take(u64::from(version_length) + 2)?;
         let (mut strings, mut blobs, mut tables) = (&[][..], &[][..], None);
+        let (mut guids, mut outer_counts) = (&[][..], vec![0; SCHEMA.len()]);
         for _ in 0..header.u16()? {
             let (offset, size, name) = (header.u32()?, header.u32()?, header.terminated()?);
             header.take(3 - name.len() as u64 % 4)?;
@@ -54,13 +57,19 @@ impl<'a> Metadata<'a> {
             match name {
                 b"#Strings" => strings = stream,
                 b"#Blob" => blobs = stream,
+                b"#GUID" => guids = stream,
+                // A PDB refers to the rows of its assembly, whose counts decide how wide its columns are.
+                b"#Pdb" => {
+                    let mut stream = Cursor::at(stream, 24, "the stream of the PDB")?;
+                    outer_counts = row_counts(stream.u64()?, &mut stream)?;
+                }
                 b"#~" | b"#-" => tables = Some(stream),
                 _ => {}
             }
         }
         let tables = tables.ok_or_else(|| format_err!("it is damaged: its metadata has no tables"))?;
         let allowance = Cell::new(root.len().saturating_mul(MAX_EXPANSION));
-        Ok(Metadata { strings, blobs, tables: split(tables)?, allowance })
+        Ok(Metadata { strings, blobs, guids, tables: split(tables, &outer_counts)?, allowance })
     }
 
     pub fn count(&self, table: Table) -> u32 {
@@ -78,6 +87,14 @@ impl<'a> Metadata<'a> {
     pub fn rows(&'a self, table: Table) -> impl Iterator<Item = Row<'a>> {
         let rows = (1..).zip(self.tables[table as usize].each());
         rows.map(move |(number, bytes)| Row { token: Token(table, number), metadata: self, bytes })
+    }
+
+    pub fn blob(&self, offset: u32, what: &'static str) -> Result<Cursor<'a>> {
+        let mut heap = Cursor::at(self.blobs, offset, what)?;
+        let length = heap.compressed()?;
+        let bytes = heap.take(length.into())?;
+        self.charge(bytes.len())?;
+        Ok(Cursor::new(bytes, what))
     }
 
     /// Counts bytes that were decoded.
@@ -113,11 +130,11 @@ impl<'a> Row<'a> {
     }
 
     pub fn blob(self, column: usize, what: &'static str) -> Result<Cursor<'a>> {
-        let mut heap = Cursor::at(self.metadata.blobs, self.number(column), what)?;
-        let length = heap.compressed()?;
-        let bytes = heap.take(length.into())?;
-        self.metadata.charge(bytes.len())?;
-        Ok(Cursor::new(bytes, what))
+        self.metadata.blob(self.number(column), what)
+    }
+
+    pub fn guid(self, column: usize) -> Option<&'a [u8]> {
+        self.metadata.guids.chunks_exact(16).nth(self.number(column).checked_sub(1)? as usize)
     }
 
     /// The row that a column refers to.
@@ -150,6 +167,10 @@ impl Token {
         (self.0 as u32) << 24 | self.1
     }
 
+    pub fn of_method(method: &Method) -> Token {
+        Token(Table::MethodDef, method.token & 0xff_ffff)
+    }
+
     pub fn decode(tables: &[Table], coded: u32) -> Result<Token> {
         let bits = tag_bits(tables);
         let table = tables.get((coded & ((1 << bits) - 1)) as usize);
@@ -158,14 +179,18 @@ impl Token {
     }
 }
 
-fn split(stream: &[u8]) -> Result<Vec<Rows<'_>>> {
-    let mut stream = Cursor::at(stream, 6, "the stream of tables")?;
-    let (flags, _, present, _sorted) = (stream.u8()?, stream.u8()?, stream.u64()?, stream.u64()?);
-    if present >> SCHEMA.len() != 0 {
+/// `present` has a bit for each table whose count follows.
+fn row_counts(present: u64, stream: &mut Cursor) -> Result<Vec<u32>> {
+    if present >> SCHEMA.len() != 0 || present >> Table::Unassigned45 as u32 & 0b111 != 0 {
         bail!("it has a table that ECMA-335 does not define, which is not supported");
     }
-    let counts = (0..SCHEMA.len()).map(|table| if present >> table & 1 == 1 { stream.u32() } else { Ok(0) });
-    let counts = counts.collect::<Result<Vec<_>, _>>()?;
+    (0..SCHEMA.len()).map(|table| if present >> table & 1 == 1 { stream.u32() } else { Ok(0) }).collect()
+}
+
+fn split<'a>(stream: &'a [u8], outer_counts: &[u32]) -> Result<Vec<Rows<'a>>> {
+    let mut stream = Cursor::at(stream, 6, "the stream of tables")?;
+    let (flags, _, present, _sorted) = (stream.u8()?, stream.u8()?, stream.u64()?, stream.u64()?);
+    let counts = row_counts(present, &mut stream)?;
     if [Table::FieldPtr, Table::MethodPtr, Table::ParamPtr].iter().any(|&it| counts[it as usize] > 0) {
         bail!("it has metadata laid out for Edit and Continue, which is not supported");
     }
@@ -173,7 +198,8 @@ fn split(stream: &[u8]) -> Result<Vec<Rows<'_>>> {
         stream.u32()?;
     }
 
-    let exceeds = |table: Table, bits: u32| counts[table as usize] >> bits != 0;
+    let exceeds =
+        |table: Table, bits: u32| counts[table as usize].max(outer_counts[table as usize]) >> bits != 0;
     let is_wide = |column: Column| match column {
         Column::U16 => false,
         Column::U32 => true,

@@ -45,7 +45,7 @@ fn a_dll_without_a_cli_header_is_native() {
     let mut bytes = fs::read(fixture("Native.dll")).unwrap();
     let directory = usize::from(bytes[0x3c]) + 24 + 96 + 14 * 8;
     bytes[directory..directory + 8].fill(0);
-    assert_eq!(Assembly::parse(&bytes).unwrap_err().to_string(), "it is native code, with no .NET metadata");
+    assert!(Assembly::parse(&bytes).unwrap_err().to_string().starts_with("it is native code"));
 }
 
 #[test]
@@ -59,7 +59,7 @@ fn every_truncation_is_refused() {
 
 #[rstest]
 fn damage_is_refused_or_laid_out_without_a_panic(
-    #[values("Types.dll", "Idioms.dll", "Entries.dll")] name: &str,
+    #[values("Types.dll", "Idioms.dll", "Entries.dll", "Mono.dll")] name: &str,
 ) {
     let sound = fs::read(fixture(name)).unwrap();
     assert!(exercise(&sound));

@@ -3,9 +3,9 @@
 use super::names::are_related;
 use super::pointers::is_opaque;
 use super::values::is_integer;
-use super::{At, Comparer, Flow, Link};
+use super::{At, Comparer, Flow, Link, Shared};
 use crate::declared::front_end::Param;
-use crate::declared::graph::{Arity, Convention, Prototype, Ty, TypeId};
+use crate::declared::graph::{Arity, Convention, Kind, Prototype, Ty, TypeId};
 use crate::finding::{Fact, Obstacle, Rule, Side, Sides, Step};
 use crate::model::Scalar;
 use crate::probe::Role;
@@ -169,6 +169,9 @@ impl<'a> Comparer<'a> {
             (Convention::C, Convention::Other(name)) => {
                 self.report(at, Rule::CallingConvention, Sides::new(Fact::Nothing, Fact::text(name)));
             }
+            (Convention::C, Convention::Managed) => {
+                self.report(at, Rule::ManagedFunctionPointer, Sides::new(Fact::Nothing, Fact::Nothing));
+            }
             (Convention::Other(name), _) => self.give_up(at, Obstacle::Convention(name)),
             _ => return true,
         }
@@ -202,6 +205,13 @@ impl<'a> Comparer<'a> {
             // Either is one `i32`, and the sender extends it.
             self.report_types(at, Rule::NarrowInteger, types);
             self.narrow(at);
+        } else if self.idioms.truncates_results
+            && at.link.role == Some(Role::Result)
+            && at.flow == Flow::FromC
+            && holds_enum(bare)
+        {
+            self.narrow(at);
+            self.follow(Shared::Enums, at, bare, Step::Type(c.label()));
         } else {
             self.values(at, types);
             if c.is_record() && c.size() == bound.size() {
@@ -240,4 +250,16 @@ fn object_behind(types: Sides<Ty<'_>>) -> Option<Ty<'_>> {
 fn is_indirect(result: Ty) -> bool {
     let ty = result.unwrapped();
     result.node().is_passed_by_address || ty.size() > 8 || ty.is_record() || ty.element().is_some()
+}
+
+/// Whether the bindings' integer is narrower than C's enum, and still has room for each enumerator.
+fn holds_enum(types: Sides<Ty>) -> bool {
+    let (c, bound) = types.split();
+    let (Kind::Enum(body), Some(scalar)) = (c.kind(), bound.scalar()) else { return false };
+    if !is_integer(bound) || bound.size() >= c.size() || c.size() > 4 {
+        return false;
+    }
+    let count = 1_i128 << (8 * bound.size());
+    let least = if scalar.is_signed() { -count / 2 } else { 0 };
+    body.variants.iter().all(|(_, value)| (least..least + count).contains(value))
 }

@@ -134,6 +134,9 @@ impl<'a> Comparer<'a> {
                 let is_whole = bound.is_record() && !innermost.is_record();
                 (at.clone(), if is_whole { targets } else { Sides { reference: innermost, ..targets } })
             }
+            (None, Some(other)) if is_open(bound) && self.idioms.flattens_arrays && is_word_for(c, other) => {
+                return true;
+            }
             (None, Some(other)) if is_open(bound) && c.is_record() && is_made_of(c, other) => return true,
             (None, Some(other)) if is_open(bound) || (bound.size() > c.size() && !is_byte(other)) => {
                 let part = first_part(bound, c.size()).unwrap_or(other);
@@ -216,6 +219,11 @@ fn is_made_of(record: Ty, number: Ty) -> bool {
         }
     }
     true
+}
+
+/// Whether one integer holds a whole struct, as an `int` holds a colour.
+fn is_word_for(c: Ty, number: Ty) -> bool {
+    c.is_record() && is_integer(number) && c.size() == number.size()
 }
 
 fn alignment(ty: Ty) -> Option<u64> {

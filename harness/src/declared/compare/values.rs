@@ -34,6 +34,7 @@ impl<'a> Comparer<'a> {
             // A `v128` has no lanes of its own.
             (Kind::Array { is_vector: true, .. }, Kind::Array { is_vector: true, .. })
                 if c.size() == bound.size() && bare.any(is_v128) => {}
+            _ if self.idioms.flattens_arrays && is_flattened(c, bound) => {}
             (Kind::Pointer(_), Kind::Pointer(_)) => self.pointers(at, bare, None),
             (Kind::Record(_), Kind::Record(_)) => self.follow(Shared::Records, at, types, name()),
             // Elements of two sizes explain arrays of two sizes.
@@ -68,6 +69,11 @@ impl<'a> Comparer<'a> {
         let is_float = |ty: Ty| matches!(ty.scalar(), Some(Scalar::F32 | Scalar::F64));
         match bound.kind() {
             _ if is_float(c) != is_float(bound) => self.mismatch(at, types),
+            Kind::Pointer(pointer) if self.idioms.lends_addresses && pointer.is_reference => {
+                if is_count(c) && bound.to(pointer.target).prototype().is_none() {
+                    self.report_types(at, Rule::AddressAsInteger, types);
+                }
+            }
             _ if is_own_target(types) => self.report_types(at, Rule::PointerDepth, types),
             Kind::Enum(Enum { is_closed: true, .. }) => self.narrow(at),
             Kind::Scalar(Scalar::Bool) if c.scalar() != Some(Scalar::Bool) => {
@@ -108,6 +114,21 @@ fn is_own_target(types: Sides<Ty>) -> bool {
 
 fn is_v128(ty: Ty) -> bool {
     matches!(ty.node().name.as_str(), "v128" | "v128_t")
+}
+
+/// Whether an integer of C's is not meant to hold an address. `uintptr_t` and its like are typedefs of `long`.
+fn is_count(c: Ty) -> bool {
+    let is_long = matches!(c.node().spelling.as_deref(), Some("long" | "unsigned long"));
+    is_integer(c) && (!is_long || matches!(c.node().name.as_str(), "size_t" | "ssize_t" | "ptrdiff_t"))
+}
+
+/// Whether `bound` is an array of integers with room for C's struct, array of structs or rows of integers.
+fn is_flattened(c: Ty, bound: Ty) -> bool {
+    let levels = std::iter::successors(Some(c), |ty| ty.element());
+    let (depth, innermost) = levels.enumerate().last().unwrap_or((0, c));
+    bound.element().is_some_and(|number| number.scalar().is_some() && is_integer(number))
+        && c.size() == bound.size()
+        && (innermost.is_record() || (depth > 1 && is_integer(innermost)))
 }
 
 pub fn is_integer(ty: Ty) -> bool {

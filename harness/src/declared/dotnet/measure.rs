@@ -7,42 +7,49 @@ use std::sync::Arc;
 
 use super::probes;
 use crate::assembly::{
-    Arrangement, Category, Layout, LayoutError, Layouts, Method, NativeCall, Pointee, Primitive, Shape, Type,
+    self, Arrangement, Category, Layout, LayoutError, Layouts, Method, NativeCall, Pointee, Primitive, Shape,
+    Type,
 };
 use crate::declared::front_end::{Measured, Measurement, Unmeasured};
-use crate::declared::graph::{Count, Enum, Kind, Member, Node, Pointer, Prototype, Record, TypeId, Types};
-use crate::declared::outline::{Outline, Part};
+use crate::declared::graph::{
+    Convention, Count, Enum, Kind, Member, Node, Pointer, Prototype, Record, TypeId, Types,
+};
 use crate::finding::Rule;
 use crate::model::Scalar;
 
-struct GraphBuilder<'a> {
+struct GraphBuilder<'a, 't> {
     layouts: Layouts<'a>,
-    types: Types,
+    types: &'t mut Types,
     /// By the address of the layout, which is kept so that no other gets that address.
     ids: HashMap<*const Layout, (TypeId, Arc<Layout>)>,
     /// Pointers may form long chains, so nodes are filled in without recursion.
     pending: Vec<(TypeId, Arc<Layout>)>,
 }
 
-pub fn run<'m>(layouts: Layouts, methods: impl Iterator<Item = (usize, &'m Method)>) -> Measured {
-    let mut measurer =
-        GraphBuilder { layouts, types: Types::default(), ids: HashMap::new(), pending: Vec::new() };
-    let measure = |(item, method)| {
-        let measurement = match measurer.layouts.native_call(method) {
-            Ok(call) => Ok(Measurement { ty: measurer.function(String::new(), &call), value: None }),
+/// Adds the methods of one assembly, each with the position of its item.
+pub fn add<'m>(
+    measured: &mut Measured,
+    layouts: Layouts,
+    methods: impl Iterator<Item = (usize, &'m Method)>,
+) {
+    let mut builder =
+        GraphBuilder { layouts, types: &mut measured.types, ids: HashMap::new(), pending: Vec::new() };
+    for (item, method) in methods {
+        let measurement = match builder.layouts.native_call(method) {
+            Ok(call) => {
+                Ok(Measurement { ty: builder.function(String::new(), &call, Convention::C), value: None })
+            }
             Err(error) if error.is_fault() => Err(Unmeasured::Faulty(Rule::Marshalling, error.to_string())),
             Err(error) => Err(Unmeasured::Skipped(error.to_string())),
         };
-        (item, measurement)
-    };
-    let items = methods.map(measure).collect();
-    while let Some((id, layout)) = measurer.pending.pop() {
-        *measurer.types.node_mut(id) = measurer.node(&layout);
+        measured.items.insert(item, measurement);
     }
-    Measured { types: measurer.types, items, outline: Outline::new(vec![Part::always(probes::prelude())]) }
+    while let Some((id, layout)) = builder.pending.pop() {
+        *builder.types.node_mut(id) = builder.node(&layout);
+    }
 }
 
-impl GraphBuilder<'_> {
+impl GraphBuilder<'_, '_> {
     fn id(&mut self, layout: &Arc<Layout>) -> TypeId {
         let add = || {
             let id = self.types.add(Node::new(Kind::Void, 0));
@@ -52,10 +59,10 @@ impl GraphBuilder<'_> {
         self.ids.entry(Arc::as_ptr(layout)).or_insert_with(add).0
     }
 
-    fn function(&mut self, name: String, call: &NativeCall) -> TypeId {
+    fn function(&mut self, name: String, call: &NativeCall, convention: Convention) -> TypeId {
         let params = call.params.iter().map(|layout| self.passed(layout)).collect();
         let result = call.result.as_ref().map(|layout| self.passed(layout));
-        let prototype = Prototype { params, result, ..Prototype::default() };
+        let prototype = Prototype { params, result, convention, ..Prototype::default() };
         self.types.add(Node { name, ..Node::new(Kind::Function(prototype), 0) })
     }
 
@@ -89,10 +96,8 @@ impl GraphBuilder<'_> {
             }
             (Shape::Struct(_), _) => self.intrinsic(layout).unwrap_or_else(|| self.record(layout)),
         };
-        let is_class =
-            matches!((&layout.ty, &layout.shape), (Type::Named(_), Shape::Pointer(Pointee::Value(..))));
         Node {
-            name: format!("{}{}", if is_class { "class " } else { "" }, layout.ty),
+            name: name(layout),
             spelling: layout.passed_as().map(probes::spell),
             align: Some(layout.align),
             ..Node::new(kind, layout.size)
@@ -157,12 +162,18 @@ impl GraphBuilder<'_> {
             Pointee::Value(target, view) | Pointee::Elements(target, view) => {
                 self.layouts.of(target, *view).map(|target| self.target(ty, &target))
             }
-            Pointee::Function(signature) => {
-                self.layouts.indirect_call(signature).map(|it| self.function(ty.to_string(), &it))
+            // C cannot call it, whatever it takes.
+            Pointee::Function(signature) if signature.convention != assembly::Convention::Unmanaged => {
+                Ok(self.function(ty.to_string(), &NativeCall::default(), Convention::Managed))
             }
-            Pointee::Delegate(delegate) => {
-                self.layouts.delegate_call(delegate).map(|it| self.function(ty.to_string(), &it))
-            }
+            Pointee::Function(signature) => self
+                .layouts
+                .indirect_call(signature)
+                .map(|it| self.function(ty.to_string(), &it, Convention::C)),
+            Pointee::Delegate(delegate) => self
+                .layouts
+                .delegate_call(delegate)
+                .map(|it| self.function(ty.to_string(), &it, Convention::C)),
             Pointee::Unknown(error) => Err(error.clone()),
         };
         let unknown = |error: LayoutError| self.types.add(Node::new(Kind::Unknown(error.to_string()), 0));
@@ -173,7 +184,7 @@ impl GraphBuilder<'_> {
             // A `ref` may be to the first element of a span.
             count: if matches!(pointee, Pointee::Elements(..)) { Count::Several } else { Count::Unknown },
             is_const: false,
-            is_text: matches!(pointee, Pointee::Elements(..)) && !matches!(ty, Type::Array(_)),
+            is_text: matches!(pointee, Pointee::Elements(..)) && ty.element().is_none(),
         })
     }
 
@@ -184,13 +195,24 @@ impl GraphBuilder<'_> {
                 Kind::Incomplete
             }
             // An array of numbers has room for a struct of them.
-            (Type::Array(_), Shape::Scalar(_)) if target.size > 1 => {
+            (_, Shape::Scalar(_)) if pointer.element().is_some() && target.size > 1 => {
                 Kind::Array { element: self.id(target), len: 0, is_vector: false }
             }
             _ => return self.id(target),
         };
         let name = if matches!(kind, Kind::Incomplete) { &target.ty } else { pointer }.to_string();
         self.types.add(Node { name, ..Node::new(kind, 0) })
+    }
+}
+
+fn name(layout: &Layout) -> String {
+    let is_fixed_buffer = layout.definition.as_ref().is_some_and(|it| it.is_fixed_buffer());
+    match (&layout.ty, &layout.shape, layout.fields().first().map(|it| &it.layout.shape)) {
+        (Type::Named(_), Shape::Pointer(Pointee::Value(..)), _) => format!("class {}", layout.ty),
+        (.., Some(Shape::Array { element, len })) if is_fixed_buffer => {
+            format!("fixed {}[{len}]", element.ty)
+        }
+        _ => layout.ty.to_string(),
     }
 }
 

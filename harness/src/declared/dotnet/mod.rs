@@ -1,4 +1,4 @@
-//! The front end for the P/Invokes of a .NET assembly.
+//! The front end for the P/Invokes and exports of .NET assemblies.
 //!
 //! ```text
 //! App.dll --> assembly --> items --measure--> types --probes--> C that makes .NET's wasm calls
@@ -7,11 +7,12 @@
 //! No .NET runs. Types are laid out by the runtime's rules, and a probe is C with only scalars and pointers in
 //! its signature, so that the clang which builds it decides nothing.
 
+mod faults;
 mod measure;
 mod probes;
 mod suggest;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use semver::Version;
@@ -19,35 +20,42 @@ use semver::Version;
 use super::DeclaredError;
 use super::c::Header;
 use super::front_end::{
-    Counterpart, FrontEnd, Idioms, Item, ItemKind, Measured, Param, ProbeRequest, Quantity, Review, Scope,
-    Written,
+    Counterpart, Fault, FrontEnd, Idioms, Item, ItemKind, Measured, Param, ProbeRequest, Quantity, Review,
+    Scope, Written,
 };
-use super::graph::Types;
-use super::outline::Insertion;
-use crate::assembly::{Assembly, Layouts, Method, Presence, Runtime, SelectedImports};
-use crate::finding::{Rule, Tool};
-use crate::model::Skipped;
+use super::graph::{Kind, Ty, Types};
+use super::outline::{Insertion, Outline, Part};
+use crate::assembly::{
+    Assembly, Build, Layout, Layouts, Method, NativeCall, Platform, Presence, Primitive, Runtime, Sources,
+    Type,
+};
+use crate::finding::{Outcome, Rule, Tool};
 use crate::toolchain::Toolchain;
+pub use faults::RuntimeFaults;
 
-/// The P/Invokes into the library that the headers describe.
+/// The P/Invokes into the library that the headers describe, and the methods that are exported to it.
 pub struct PInvokes<'a> {
     name: String,
-    assembly: &'a Assembly,
     runtime: Runtime,
     toolchain: Toolchain,
+    assemblies: Vec<&'a Assembly>,
     items: Vec<Item>,
-    /// One for each item.
-    methods: Vec<Arc<Method>>,
-    pub other_libraries: Vec<Skipped>,
+    /// One for each item, with the position of its assembly.
+    methods: Vec<(Arc<Method>, usize)>,
+    declared: usize,
+    skipped: HashSet<String>,
+    faults: RuntimeFaults<'a>,
 }
 
 impl<'a> PInvokes<'a> {
+    /// What it leaves out is added to `caveats`.
     pub fn new(
-        assembly: &'a Assembly,
+        build: &'a Build,
         runtime: Runtime,
         headers: &[Header],
         clang: &Toolchain,
-    ) -> Result<PInvokes<'a>, DeclaredError> {
+        caveats: &mut Outcome,
+    ) -> PInvokes<'a> {
         let mut declared = HashMap::new();
         for item in headers.iter().flat_map(Header::items).filter(|item| item.has_symbol()) {
             let presence = if item.scope == Scope::System { Presence::Incidental } else { Presence::Present };
@@ -56,23 +64,40 @@ impl<'a> PInvokes<'a> {
                 *known = presence.max(*known);
             }
         }
-        let presence = |symbol: &str| declared.get(symbol).copied().unwrap_or(Presence::Absent);
-        let SelectedImports { methods, skipped } = assembly.select(presence, "no header declares")?;
-        let name = assembly.path.display().to_string();
-        let items = Vec::from_iter(methods.iter().map(|method| item(&name, method)));
-        Ok(PInvokes {
-            toolchain: clang.standing_for(tool(runtime)),
-            other_libraries: skipped,
-            name,
-            assembly,
+        let presence = |it: &Method| declared.get(it.entry_point()).copied().unwrap_or(Presence::Absent);
+        let is_wasi = clang.target().triple.contains("wasi");
+        let platform = if is_wasi { Platform::Wasi } else { Platform::Browser };
+        let selected = build.select(platform, presence, "no header declares");
+        let mut pinvokes = PInvokes {
+            name: build.path.display().to_string(),
             runtime,
-            items,
-            methods,
-        })
+            toolchain: clang.standing_for(tool(runtime)),
+            assemblies: Vec::new(),
+            items: Vec::new(),
+            methods: Vec::new(),
+            declared: selected.declared(),
+            skipped: selected.skipped.iter().map(|it| it.subject.clone()).collect(),
+            faults: RuntimeFaults::new(build, &selected, runtime),
+        };
+        caveats.skipped.extend(selected.skipped);
+        caveats.remarks.extend_from_slice(&build.remarks);
+        for (position, (assembly, methods)) in selected.assemblies.into_iter().enumerate() {
+            let sources = Sources::of(assembly);
+            pinvokes.items.extend(methods.iter().map(|method| item(&sources, method)));
+            pinvokes.methods.extend(methods.into_iter().map(|method| (method, position)));
+            pinvokes.assemblies.push(assembly);
+            caveats.remarks.extend(sources.remark);
+        }
+        pinvokes
     }
 
-    fn layouts(&self) -> Layouts<'a> {
-        Layouts::new(self.assembly, self.runtime, self.toolchain.target().pointer_size)
+    /// One for each assembly.
+    fn layouts(&self) -> impl Iterator<Item = Layouts<'a>> {
+        self.assemblies.iter().map(|it| Layouts::new(it, self.runtime, self.toolchain.target().pointer_size))
+    }
+
+    fn method(&self, item: usize) -> &Method {
+        &self.methods[item].0
     }
 }
 
@@ -94,52 +119,84 @@ impl FrontEnd for PInvokes<'_> {
     }
 
     fn function_count(&self) -> usize {
-        self.assembly.imports().count()
+        self.declared
+    }
+
+    fn has_skipped(&self, symbol: &str) -> bool {
+        self.skipped.contains(symbol)
     }
 
     fn alias(&self, item: usize) -> Option<String> {
-        Some(self.methods[item].to_string())
-    }
-
-    fn caption(&self, item: usize) -> String {
-        let method = &self.methods[item];
-        if method.source_name() == method.name { "as C# declares it" } else { "as `LibraryImport` passes it" }
-            .to_owned()
+        Some(self.method(item).to_string())
     }
 
     fn idioms(&self) -> Idioms {
-        // Both runtimes align their stacks and the marshaller's buffers to 8, whatever `Pack` says.
-        Idioms { has_own_names: true, converts_bool: true, omits_empty_params: true, provided_align: Some(8) }
+        Idioms {
+            has_own_names: true,
+            converts_bool: true,
+            omits_empty_params: true,
+            truncates_results: true,
+            lends_addresses: true,
+            flattens_arrays: true,
+            // Both runtimes align their stacks and the marshaller's buffers to 8, whatever `Pack` says.
+            provided_align: Some(8),
+        }
     }
 
     fn measure(&self, wanted: &[usize]) -> Result<Measured, DeclaredError> {
-        Ok(measure::run(self.layouts(), wanted.iter().map(|&item| (item, &*self.methods[item]))))
+        let outline = Outline::new(vec![Part::always(probes::prelude())]);
+        let mut measured = Measured { outline, ..Measured::default() };
+        for (position, layouts) in self.layouts().enumerate() {
+            let items = wanted.iter().filter(|&&item| self.methods[item].1 == position);
+            measure::add(&mut measured, layouts, items.map(|&item| (item, self.method(item))));
+        }
+        Ok(measured)
     }
 
     fn write(&self, measured: &Measured, request: &ProbeRequest) -> Result<Option<Written>, String> {
-        probes::write(&measured.types, request)
+        probes::write(&measured.types, request, self.method(request.item).export.is_some())
     }
 
     fn excerpt(&self, types: &Types, item: usize, quantity: Option<&Quantity>) -> Option<Insertion> {
-        probes::excerpt(&self.methods[item], types, quantity)
+        probes::excerpt(self.method(item), types, quantity)
     }
 
     fn review(&self, counterparts: &[Counterpart]) -> Vec<Review> {
-        let mut layouts = self.layouts();
+        let mut layouts = Vec::from_iter(self.layouts());
         let review = |counterpart: &Counterpart| {
-            let (method, is_marshalled) =
-                (&self.methods[counterpart.item], !self.assembly.disables_marshalling);
-            let advice = counterpart
-                .is_at_fault
-                .then(|| suggest::fix(&mut layouts, method, counterpart, is_marshalled));
-            let bug = layouts.native_call(method).ok().and_then(|call| call.runtime_fault(self.runtime));
-            Review {
-                advice: advice.flatten(),
-                faults: Vec::from_iter(bug.map(|cause| (Rule::RuntimeBug, cause))),
+            let (method, position) = &self.methods[counterpart.item];
+            let (layouts, mut faults) = (&mut layouts[*position], Vec::new());
+            if let Ok(call) = layouts.native_call(method) {
+                faults = self.faults.of(layouts, method, &call);
+                faults.extend(
+                    narrow_bool(&call, counterpart.types.reference).filter(|_| method.import.is_some()),
+                );
             }
+            let roles = Vec::from_iter(faults.iter().filter_map(|fault| fault.role));
+            let needs_advice = counterpart.is_at_fault || !roles.is_empty();
+            let counterpart =
+                Counterpart { faulty: [&counterpart.faulty[..], &roles].concat(), ..*counterpart };
+            let advice =
+                needs_advice.then(|| suggest::fix(layouts, self.assemblies[*position], method, &counterpart));
+            Review { advice: advice.flatten(), faults }
         };
         counterparts.iter().map(review).collect()
     }
+}
+
+/// For a result of which .NET reads only the low byte. `c` is C's function.
+fn narrow_bool(call: &NativeCall, c: Ty) -> Option<Fault> {
+    let is_narrow = |it: &&Layout| it.ty == Type::Primitive(Primitive::Bool) && it.size == 1;
+    call.result.as_deref().filter(is_narrow)?;
+    let result = c.to(c.prototype()?.result?);
+    let has_wider_values = match result.kind() {
+        Kind::Enum(body) => body.variants.iter().any(|(_, value)| *value != 0 && value % 256 == 0),
+        Kind::Scalar(scalar) => !scalar.is_float() && (2..=4).contains(&result.size()),
+        _ => false,
+    };
+    let cause =
+        format!("C returns {}, and C# reads only its low byte, so 256 would be false", result.label());
+    has_wider_values.then_some(Fault { rule: Rule::NarrowBool, cause, role: None })
 }
 
 /// The versions are those whose rules are followed.
@@ -151,15 +208,15 @@ pub fn tool(runtime: Runtime) -> Tool {
     Tool::new(name, version, Some("modelled".to_owned()))
 }
 
-fn item(file: &str, method: &Method) -> Item {
+fn item(sources: &Sources, method: &Method) -> Item {
     let symbol = method.entry_point().to_owned();
-    let params = method.params.iter().map(|param| Param { name: param.name.clone(), len: None });
+    let params = method.written().params.iter().map(|param| Param { name: param.name.clone(), len: None });
     Item {
         name: symbol.clone(),
         symbols: vec![symbol],
         import: None,
-        location: Some(method.location(file)),
+        location: Some(sources.locate(method)),
         kind: ItemKind::Function { params: params.collect() },
-        scope: Scope::Declared,
+        scope: if method.export.is_some() { Scope::Exported } else { Scope::Declared },
     }
 }

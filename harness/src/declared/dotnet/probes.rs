@@ -21,11 +21,11 @@ pub fn spell(scalar: Scalar) -> String {
     C::scalar(if scalar == Scalar::Bool { Scalar::U8 } else { scalar })
 }
 
-pub fn write(types: &Types, request: &ProbeRequest) -> Result<Option<Written>, String> {
+pub fn write(types: &Types, request: &ProbeRequest, is_export: bool) -> Result<Option<Written>, String> {
     let ProbeRequest { number, probed, function, .. } = *request;
     // C never calls a P/Invoke, and C# has no bitfields.
     let (ty, has_callee) = match probed {
-        Probed::Function(ty) => (types.get(*ty), false),
+        Probed::Function(ty) => (types.get(*ty), is_export),
         Probed::Callback(ty) => (types.get(*ty), true),
         Probed::Bitfield { .. } => return Ok(None),
     };
@@ -48,10 +48,10 @@ pub fn write(types: &Types, request: &ProbeRequest) -> Result<Option<Written>, S
 /// A type's spelling is the scalar that .NET passes for it. One without a spelling is passed by pointer.
 fn value(place: &Place, ty: Ty) -> CValue {
     let Some(passed) = ty.node().spelling.clone() else { return CValue::Indirect };
-    if ty.scalar() != Some(Scalar::Bool) {
+    if ty.scalar() != Some(Scalar::Bool) && place.layout.size <= ty.size() {
         return CValue::Plain(passed);
     }
-    // The place of a `bool` has the size of the integer that C declares there.
+    // The place of a `bool` or of a truncated result has the size of the integer that C declares there.
     CValue::Converted { passed, stored: format!("unsigned _BitInt({})", 8 * place.layout.size.max(1)) }
 }
 

@@ -189,6 +189,22 @@ rules! {
         cause: "{fact}",
         ..DECLARATION_ERROR
     }
+    GenericParameter {
+        id: "generic-parameter",
+        kind: Kind::Rejected,
+        summary: "Mono aborts on a P/Invoke that takes a generic struct by value",
+        fix: "Declare a struct with the same fields that is not generic, and is not nested in a generic type",
+        title: "{subject} aborts {tool}",
+        cause: "{fact}",
+        ..DECLARATION_ERROR
+    }
+    ManagedFunctionPointer {
+        id: "managed-function-pointer",
+        summary: "C is given a managed `delegate*`, and traps when it calls that",
+        fix: "Declare it `delegate* unmanaged`, and give it a method with `[UnmanagedCallersOnly]`",
+        cause: "{place} is a `delegate*` without `unmanaged` in {language}, which {c} cannot call",
+        ..DECLARATION_ERROR
+    }
     SwappedParameters {
         id: "swapped-parameters",
         summary: "Two parameters seem to have changed places, by their names or as a pointer and an integer",
@@ -342,6 +358,37 @@ rules! {
         id: "wasi-only-header",
         summary: "A header works only for WASI, and was read for that target in place of the run's",
         fix: "Pass `--target wasm32-wasip1`, or leave the header out",
+        ..DECLARATION_WARNING
+    }
+    NarrowBool {
+        id: "narrow-bool",
+        summary: "A P/Invoke returns a `bool` of one byte where C returns a wider integer",
+        fix: "Use `[return: MarshalAs(UnmanagedType.Bool)]`, or allow the rule if C returns only 0 and 1",
+        title: "{subject} may lose a true result on {tool}",
+        cause: "{fact}",
+        ..DECLARATION_WARNING
+    }
+    AddressAsInteger {
+        id: "address-as-integer",
+        summary: "A P/Invoke has `ref`, `out`, a string or an array where C has a number",
+        fix: "Pass the number itself. If C does expect an address there, pass an `nint`",
+        cause: "{place} is {contrast}, which is passed as an address",
+        ..DECLARATION_WARNING
+    }
+    UnmarkedCallback {
+        id: "unmarked-callback",
+        summary: "A P/Invoke takes a delegate whose target lacks `[MonoPInvokeCallback]`, so Mono throws or traps",
+        fix: "Use a static method with `[MonoPInvokeCallback]`, an attribute that you declare in any namespace",
+        title: "{subject} is given a callback that fails on {tool}",
+        cause: "{fact}",
+        ..DECLARATION_WARNING
+    }
+    OverloadCount {
+        id: "overload-count",
+        summary: "One entry point is declared with two numbers of parameters, so Mono's build drops it",
+        fix: "Keep one number of parameters, and write the other overloads in C# or as C wrappers",
+        title: "{subject} is not linked by {tool}",
+        cause: "{fact}",
         ..DECLARATION_WARNING
     }
     RuntimeBug {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 pub use api::Check;
 
-use crate::assembly::{Assembly, Runtime};
+use crate::assembly::{Build, Runtime};
 use crate::casefile::{HEADER_EXTENSIONS, files_in, is_header, read_paths};
 use crate::declared::{self, Against};
 use crate::finding::Outcome;
@@ -40,16 +40,15 @@ pub struct Inputs<'a> {
 impl<'a> Inputs<'a> {
     pub fn of(request: CheckRequest<'a>) -> Result<Inputs<'a>> {
         let CheckRequest { paths, selection, .. } = request;
-        let is_bindings = |path: &Path| is_manifest(path) || Assembly::is_named_by(path);
+        let is_bindings = |path: &Path| is_manifest(path) || is_build(path);
         let among_paths = paths.iter().map(PathBuf::as_path).filter(|path| is_bindings(path));
         let mut all_bindings = among_paths.chain(request.bindings);
         let bindings = all_bindings.next();
         if let Some((first, second)) = bindings.zip(all_bindings.find(|other| Some(*other) != bindings)) {
             bail!("{} and {} are both bindings; check them one at a time", first.display(), second.display());
         }
-        let files = files_in(paths, &[&["rs"], &HEADER_EXTENSIONS[..]].concat())?
-            .into_iter()
-            .filter(|file| !is_bindings(file));
+        let others = Vec::from_iter(paths.iter().filter(|path| Some(path.as_path()) != bindings).cloned());
+        let files = sources_in(&others)?.into_iter();
         let (mut headers, mut case_files): (Vec<_>, Vec<_>) = files.partition(|file| is_header(file));
 
         let package =
@@ -71,8 +70,8 @@ impl<'a> Inputs<'a> {
         }
         let clang_flags = HeaderFlags::read(&clang_flags)?;
         let has_c_side = !headers.is_empty() || package.is_some();
-        let assembly = match bindings.filter(|path| Assembly::is_named_by(path)) {
-            Some(path) => Some((Assembly::open(path)?, request.runtime.unwrap_or_default())),
+        let assembly = match bindings.filter(|path| path.is_dir() || is_build(path)) {
+            Some(path) => Some((Build::open(path)?, request.runtime.unwrap_or_default())),
             None if request.runtime.is_some() => {
                 bail!("--runtime needs a .NET assembly, as in `wasm-abi check api.h --bindings App.dll`")
             }
@@ -177,6 +176,17 @@ impl<'a> Inputs<'a> {
     fn has_assembly(&self) -> bool {
         matches!(self.against, Against::Assembly(..))
     }
+}
+
+/// Case files and headers.
+fn sources_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    files_in(paths, &[&["rs"], &HEADER_EXTENSIONS[..]].concat())
+}
+
+/// A folder of headers or case files may hold a DLL too. A `.wasm` file is taken for Webcil, to say what to pass.
+fn is_build(path: &Path) -> bool {
+    let has_sources = || path.is_dir() && sources_in(&[path.to_owned()]).is_ok();
+    path.extension().is_some_and(|it| it == "wasm") || (Build::is_named_by(path) && !has_sources())
 }
 
 /// Each in a folder of its own under `out`.

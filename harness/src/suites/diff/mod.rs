@@ -14,7 +14,7 @@ mod wasi;
 
 use std::path::PathBuf;
 
-use crate::assembly::{Assembly, Runtime};
+use crate::assembly::{Assembly, Build, Runtime};
 use crate::finding::Outcome;
 use crate::model::{Result, bail};
 use crate::wasm::{InputContents, InputFile};
@@ -28,10 +28,9 @@ const ENTRY_POINT: &str = "_start";
 
 /// `runtime` is for the .NET assemblies among the paths.
 pub fn diff(paths: &[PathBuf], runtime: Option<Runtime>) -> Result<Outcome> {
-    let (assemblies, binaries): (Vec<_>, Vec<_>) = paths.iter().partition(|path| Assembly::is_named_by(path));
-    let assemblies =
-        assemblies.into_iter().map(|path| Assembly::open(path)).collect::<Result<Vec<_>, _>>()?;
-    match assemblies.first() {
+    let (builds, binaries): (Vec<_>, Vec<_>) = paths.iter().partition(|path| Build::is_named_by(path));
+    let builds = builds.into_iter().map(|path| Build::open(path)).collect::<Result<Vec<_>, _>>()?;
+    match builds.first() {
         Some(first) if binaries.is_empty() => {
             bail!(
                 "a .NET assembly needs a wasm binary to be compared with, as in `wasm-abi diff {} libfoo.a`",
@@ -45,12 +44,19 @@ pub fn diff(paths: &[PathBuf], runtime: Option<Runtime>) -> Result<Outcome> {
     }
     let inputs = binaries.into_iter().map(|path| InputFile::read(path)).collect::<Result<Vec<_>, _>>()?;
     let InputContents { units, skipped } = InputContents::of(&inputs)?;
-    let entry_points = assemblies.iter().flat_map(Assembly::imports).map(|(_, it)| it.entry_point.as_str());
+    if let Some(webcil) = units.iter().find(|unit| unit.sections.is_webcil) {
+        bail!(
+            "{}: it is a Webcil file, which wraps a .NET assembly; pass the DLL from the project's bin folder",
+            webcil.file
+        );
+    }
+    let assemblies = builds.iter().flat_map(|build| &build.assemblies);
+    let entry_points = assemblies.flat_map(Assembly::imports).map(|(_, it)| it.entry_point.as_str());
     let resolver = SymbolResolver::new(&units, &Vec::from_iter(entry_points.chain([ENTRY_POINT])));
     let mut recorder = Recorder::default();
     recorder.outcome.skipped = skipped;
-    for assembly in &assemblies {
-        recorder.outcome.merge(pinvokes::check(assembly, runtime.unwrap_or_default(), &resolver)?);
+    for build in &builds {
+        recorder.outcome.merge(pinvokes::check(build, runtime.unwrap_or_default(), &resolver)?);
     }
     symbols::check(&resolver, &mut recorder);
     for (position, unit) in units.iter().enumerate() {

@@ -35,6 +35,12 @@ impl<'a> SymbolResolver<'a> {
         self.program.definition(name).or_else(|| self.modules.first_export(name, None))
     }
 
+    /// The symbols that the inputs use and do not themselves define.
+    pub fn references(&self) -> impl Iterator<Item = Site<'a>> {
+        let sites = (0..self.units.len()).flat_map(|position| Site::all(self.units, position));
+        sites.filter(|site| !site.symbol.is_defined)
+    }
+
     pub fn is_spare(&self, position: usize) -> bool {
         self.is_left_out(position) && !self.is_overridden(position)
     }

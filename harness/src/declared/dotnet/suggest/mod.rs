@@ -5,10 +5,10 @@ mod types;
 
 use std::collections::HashMap;
 
-use crate::assembly::{CSharpMethod, Layouts, Method, Spelled, Type, identifier};
+use crate::assembly::{Assembly, CSharpMethod, Layouts, Method, Spelled, Type, identifier};
 use crate::declared::front_end::Counterpart;
 use crate::declared::graph::{Ty, TypeId};
-use crate::finding::Sides;
+use crate::finding::{SUGGESTION_START, Sides};
 use crate::model::Scalar;
 use crate::probe::Role;
 use crate::wording::Advice;
@@ -21,7 +21,12 @@ const MAX_ALIGN: u64 = 8;
 struct Translator<'a, 'l> {
     layouts: &'a mut Layouts<'l>,
     counterpart: &'a Counterpart<'a>,
+    /// Whether the runtime or `LibraryImport` converts the values that are being translated.
     is_marshalled: bool,
+    /// `LibraryImport` takes only structs that need no converting.
+    are_fields_marshalled: bool,
+    /// Whether a `bool` needs no attribute to stand for C's.
+    is_bool_a_byte: bool,
     /// The names given to C's types.
     names: HashMap<TypeId, String>,
     declarations: Vec<String>,
@@ -39,12 +44,21 @@ type Translated<T = Spelled> = Result<T, NoSuggestion>;
 /// `None` if the suggestion would repeat the declaration.
 pub fn fix(
     layouts: &mut Layouts,
+    assembly: &Assembly,
     method: &Method,
     counterpart: &Counterpart,
-    is_marshalled: bool,
 ) -> Option<Advice> {
-    let mut translator =
-        Translator { layouts, counterpart, is_marshalled, names: HashMap::new(), declarations: Vec::new() };
+    let is_generated = method.import.as_ref().is_some_and(|it| it.library_import.is_some());
+    let is_marshalled = method.import.is_some() && !assembly.disables_marshalling;
+    let mut translator = Translator {
+        layouts,
+        counterpart,
+        is_marshalled: is_marshalled || is_generated,
+        are_fields_marshalled: is_marshalled && !is_generated,
+        is_bool_a_byte: assembly.disables_marshalling && !is_generated,
+        names: HashMap::new(),
+        declarations: Vec::new(),
+    };
     let suggested = match translator.method(method) {
         Ok(suggested) => suggested,
         Err(NoSuggestion::TooManyTypes) => return None,
@@ -58,14 +72,15 @@ pub fn fix(
     let lines: String = lines.map(|text| format!("\n{text}").replace('\n', "\n    ")).collect();
     let condition = if method.preserves_signature() { "" } else { ", without `PreserveSig = false`" };
     let changed = changes_method.then(|| method.to_string());
-    (!lines.is_empty()).then(|| Advice { text: format!("this would be right{condition}:{lines}"), changed })
+    (!lines.is_empty())
+        .then(|| Advice { text: format!("{SUGGESTION_START} be right{condition}:{lines}"), changed })
 }
 
 impl Translator<'_, '_> {
     fn method(&mut self, method: &Method) -> Translated<CSharpMethod> {
         let Counterpart { declared, types: Sides { reference: c, bindings: theirs }, faulty, .. } =
             self.counterpart;
-        let (prototype, own) = (fixed_prototype(*c)?, method.declaration());
+        let (prototype, own, written) = (fixed_prototype(*c)?, method.declaration(), method.written());
         // Unless the parameters pair up, none is kept.
         let paired = theirs.prototype().filter(|it| it.params.len() == prototype.params.len());
         let paired = paired.filter(|_| method.preserves_signature());
@@ -79,7 +94,7 @@ impl Translator<'_, '_> {
             params.push(match paired {
                 Some(it) if is_right(Role::Argument(n), id, Some(it.params[n])) => own.params[n].clone(),
                 Some(_) => {
-                    let (ty, modifier) = (&method.signature.params[n], method.params[n].modifier());
+                    let (ty, modifier) = (&written.signature.params[n], written.params[n].modifier());
                     (self.parameter(c.to(id), ty, modifier)?, own.params[n].1.clone())
                 }
                 None => {
@@ -90,9 +105,9 @@ impl Translator<'_, '_> {
         }
         let result = match prototype.result {
             Some(id) if is_right(Role::Result, id, paired.and_then(|it| it.result)) => own.result,
-            id => self.result(id.map(|id| c.to(id)), paired.map(|_| &method.signature.result))?,
+            id => self.result(id.map(|id| c.to(id)), paired.map(|_| &written.signature.result))?,
         };
-        Ok(CSharpMethod { name: own.name, result, params })
+        Ok(CSharpMethod { keywords: own.keywords, name: own.name, result, params })
     }
 
     /// Keeps the way in which the parameter points to its target.
@@ -113,6 +128,9 @@ impl Translator<'_, '_> {
             }
             Type::Array(inner) => Spelled::plain(self.bare(target, Some(inner))? + "[]"),
             _ if is_class(own) && target.is_record() => self.attributed(target, Some(own))?,
+            Type::Named(span) if let Some(inner) = own.element() => {
+                Spelled::plain(format!("{}<{}>", span.name.short(), self.bare(target, Some(inner))?))
+            }
             Type::String if target.size() > 2 => Spelled::plain(self.bare(target, None)? + "[]"),
             _ => self.passed(c, Some(own))?,
         })

@@ -6,8 +6,8 @@ use crate::declared::compare::base_name;
 use crate::declared::graph::{Arity, Enum, Kind, Prototype, Ty, TypeId};
 use crate::model::Scalar;
 
-/// The types that one suggestion declares.
-const MAX_TYPES: usize = 12;
+/// The types that one suggestion declares. Each may lie within the last, so this bounds the stack too.
+const MAX_TYPES: usize = 128;
 
 impl Translator<'_, '_> {
     /// With `MarshalAs`, where that lets it be a `bool` or a string.
@@ -28,7 +28,7 @@ impl Translator<'_, '_> {
     pub(super) fn bare(&mut self, c: Ty, own: Option<&Type>) -> Translated<String> {
         let (own_name, is_class) = (own.and_then(user_name), own.is_some_and(is_class));
         Ok(match c.kind() {
-            Kind::Scalar(Scalar::Bool) if !self.is_marshalled => "bool".to_owned(),
+            Kind::Scalar(Scalar::Bool) if self.is_bool_a_byte => "bool".to_owned(),
             Kind::Enum(body) if own_name.is_some() && !is_class => {
                 self.declare(c, own_name, |_, name| Ok(enumeration(name, body)))?
             }
@@ -80,7 +80,9 @@ impl Translator<'_, '_> {
         let name = names.map(|it| identifier(it, 0)).find(is_free);
         let name = name.unwrap_or_else(|| format!("Part{}", self.names.len()));
         self.names.insert(c.id, name.clone());
+        let outer = std::mem::replace(&mut self.is_marshalled, self.are_fields_marshalled);
         let text = write(self, &name)?;
+        self.is_marshalled = outer;
         self.declarations.push(text);
         Ok(name)
     }
@@ -91,7 +93,8 @@ impl Translator<'_, '_> {
         let params = params.enumerate().map(|(n, it)| Ok((self.passed(it, None)?, identifier("", n))));
         let params = params.collect::<Translated<_>>()?;
         let result = self.result(prototype.result.map(|id| c.to(id)), None)?;
-        Ok(CSharpMethod { name: name.to_owned(), result, params }.with_keywords("delegate"))
+        Ok(CSharpMethod { keywords: "delegate".to_owned(), name: name.to_owned(), result, params }
+            .to_string())
     }
 
     fn function_pointer(&mut self, c: Ty) -> Translated<String> {

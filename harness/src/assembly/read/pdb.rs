@@ -1,0 +1,53 @@
+//! Portable PDBs, as far as they list source files. A P/Invoke has no code, so a PDB has no line for it.
+
+use std::collections::HashMap;
+
+use miniz_oxide::inflate::decompress_to_vec_with_limit;
+
+use super::cursor::Cursor;
+use super::schema::Table;
+use super::tables::{Metadata, Row, Token};
+use crate::model::{Result, bail, format_err};
+
+/// 0E8A571B-6926-466E-B4AD-8AB04611F5FE
+const EMBEDDED_SOURCE: &[u8] = b"\x1b\x57\x8a\x0e\x26\x69\x6e\x46\xb4\xad\x8a\xb0\x46\x11\xf5\xfe";
+
+pub struct Document {
+    /// On the machine that built it, unless the build has mapped it.
+    pub path: String,
+    /// For [`unpack`], if the PDB holds its text.
+    pub embedded: Option<Vec<u8>>,
+}
+
+pub fn documents(pdb: &[u8]) -> Result<Vec<Document>> {
+    if pdb.starts_with(b"Microsoft C/C++") {
+        bail!("it is a Windows PDB; build with `<DebugType>portable</DebugType>`");
+    }
+    let metadata = Metadata::new(pdb)?;
+    let mut texts = HashMap::<Token, &[u8]>::new();
+    for row in metadata.rows(Table::CustomDebugInformation).filter(|row| row.guid(1) == Some(EMBEDDED_SOURCE))
+    {
+        texts.insert(row.link(0)?, row.blob(2, "a source file")?.rest);
+    }
+    let document = |row: Row| {
+        let mut name = row.blob(0, "a path")?;
+        let (separator, mut parts) = (char::from(name.u8()?).to_string(), Vec::new());
+        while !name.rest.is_empty() {
+            parts.push(String::from_utf8_lossy(metadata.blob(name.compressed()?, "a path")?.rest));
+        }
+        let path = parts.join(separator.trim_matches('\0'));
+        Ok(Document { path, embedded: texts.get(&row.token).map(|text| text.to_vec()) })
+    };
+    metadata.rows(Table::Document).map(document).collect()
+}
+
+/// An embedded PDB or source file starts with its unpacked size, which is 0 if it is not compressed.
+pub fn unpack(packed: &[u8], limit: u64) -> Result<Vec<u8>> {
+    let mut packed = Cursor::new(packed, "its size");
+    match packed.u32()? {
+        0 => Ok(packed.rest.to_vec()),
+        size if u64::from(size) > limit => bail!("it unpacks past the limit of {} MiB", limit >> 20),
+        size => decompress_to_vec_with_limit(packed.rest, size as usize)
+            .map_err(|_| format_err!("it is damaged: it cannot be unpacked")),
+    }
+}

@@ -1,0 +1,117 @@
+//! Where C# declares a P/Invoke or an export.
+//!
+//! A PDB has lines only for code, which a P/Invoke lacks. So the PDB gives the source files, and the declaration is
+//! looked for in those. Without them, it is written out as the one line of the DLL.
+
+mod scan;
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::build::has_extension;
+use super::files::MAX_FILE;
+use super::read::pdb::{self, Document};
+use super::{Assembly, Method};
+use crate::model::limits::MAX_TEXT;
+use crate::model::{Error, Location, Origin, Result, Source};
+use scan::{Declared, Form};
+
+/// The components at the end of a path by which a file is looked for.
+const MAX_COMPONENTS: usize = 12;
+
+pub struct Sources {
+    dll: String,
+    /// By the full name of the type, with dots, and the name of the method.
+    declared: HashMap<(String, String), Vec<(Arc<Source>, Declared)>>,
+    /// Why a PDB that is there is of no use.
+    pub remark: Option<String>,
+}
+
+impl Sources {
+    pub fn of(assembly: &Assembly) -> Sources {
+        let dll = assembly.path.display().to_string();
+        let mut sources = Sources { dll, declared: HashMap::new(), remark: None };
+        let problem = match documents(assembly) {
+            Ok(documents) => {
+                sources.read(&documents, &assembly.path);
+                (!documents.is_empty() && assembly.linked().all(|method| sources.find(method).is_none()))
+                    .then(|| "the source files that its PDB names were not found".to_owned())
+            }
+            Err(error) => Some(format!("its PDB cannot be read: {error}")),
+        };
+        sources.remark =
+            problem.map(|problem| format!("{} has no lines of C# to show, as {problem}", sources.dll));
+        sources
+    }
+
+    pub fn locate(&self, method: &Method) -> Location {
+        self.find(method).unwrap_or_else(|| method.location(&self.dll))
+    }
+
+    fn find(&self, method: &Method) -> Option<Location> {
+        let form = match &method.import {
+            Some(import) if import.library_import.is_some() || method.is_generated() => Form::Partial,
+            Some(_) => Form::Extern,
+            None => Form::Export,
+        };
+        let key = (method.owner.full.replace('+', "."), method.source_name().to_owned());
+        let (namesakes, declaration) = (self.declared.get(&key).into_iter().flatten(), method.declaration());
+        let alike = namesakes.filter(|(_, it)| it.form == form && it.params.len() == method.params.len());
+        // Overloads, and the branches of an `#if`, differ in their types. Of equals, the first is taken.
+        let (source, found) = alike.rev().max_by_key(|(_, it)| it.likeness(&declaration))?;
+        Some(Location { source: source.clone(), span: found.span.clone() })
+    }
+
+    fn read(&mut self, documents: &[Document], dll: &Path) {
+        let dll = std::path::absolute(dll).unwrap_or_default();
+        let here = std::env::current_dir().unwrap_or_default();
+        let roots = Vec::from_iter(dll.ancestors().skip(1).chain([here.as_path()]));
+        let mut allowance = MAX_FILE as usize;
+        for document in documents.iter().filter(|it| has_extension(Path::new(&it.path), &["cs"])) {
+            let on_disk = find(&document.path, &roots).and_then(|path| {
+                Some((Source::short_path(&path).display().to_string(), fs::read(path).ok()?))
+            });
+            let embedded =
+                || Some((document.path.clone(), pdb::unpack(document.embedded.as_ref()?, MAX_TEXT).ok()?));
+            let Some((name, bytes)) = on_disk.or_else(embedded) else { continue };
+            let Some(rest) = allowance.checked_sub(bytes.len()) else { return };
+            allowance = rest;
+            let text = String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned();
+            if text.contains("Import") || text.contains("UnmanagedCallersOnly") {
+                let source = Arc::new(Source { name, text, origin: Origin::User });
+                for (owner, found) in scan::declarations(&source.text) {
+                    let name = source.text[found.span.clone()].to_owned();
+                    self.declared.entry((owner, name)).or_default().push((source.clone(), found));
+                }
+            }
+        }
+    }
+}
+
+/// Those of the PDB in the assembly, or else of the one beside it.
+fn documents(assembly: &Assembly) -> Result<Vec<Document>> {
+    let beside = assembly.path.with_extension("pdb");
+    let bytes = match assembly.embedded_pdb.strip_prefix(b"MPDB") {
+        Some(packed) => Cow::from(pdb::unpack(packed, MAX_FILE)?),
+        None if assembly.files.has(&beside) => assembly.files.read(&beside).map_err(Error::new)?,
+        None => return Ok(Vec::new()),
+    };
+    pdb::documents(&bytes)
+}
+
+/// The file itself, or else the longest end of its path that leads from one of the roots to a file. A build on
+/// another machine has other folders, and one in CI often maps its root to `/_/`.
+fn find(recorded: &str, roots: &[&Path]) -> Option<PathBuf> {
+    let recorded = recorded.replace('\\', "/");
+    let parts =
+        Vec::from_iter(recorded.split('/').filter(|it| !["", ".", ".."].contains(it) && !it.contains(':')));
+    let ends =
+        (parts.len().saturating_sub(MAX_COMPONENTS)..parts.len()).map(|start| parts[start..].join("/"));
+    // A path that starts with two slashes names another machine.
+    let own = Some(PathBuf::from(&recorded)).filter(|it| it.is_absolute() && !recorded.starts_with("//"));
+    let mut paths = own.into_iter().chain(ends.flat_map(|end| roots.iter().map(move |root| root.join(&end))));
+    paths.find(|path| fs::metadata(path).is_ok_and(|it| it.is_file() && it.len() <= MAX_TEXT))
+}

@@ -1,0 +1,2 @@
+void odd_resize(int count);
+void ok_resize(int count);

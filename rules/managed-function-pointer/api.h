@@ -1,0 +1,2 @@
+void bad_watch(void (*notify)(int));
+void ok_watch(void (*notify)(int));

@@ -1,0 +1,2 @@
+int odd_size(int *size);
+int ok_size(int *size);
