@@ -48,6 +48,11 @@ pub enum DeclaredError {
 }
 
 impl DeclaredError {
+    /// Whether a compiler's first error is in this file.
+    pub(super) fn is_within(&self, path: &Path) -> bool {
+        matches!(self, DeclaredError::Refused { message, .. } if message.starts_with(&format!("{}:", path.display())))
+    }
+
     /// The place that the compiler's message starts with, as in `api.h:3:7: error`.
     pub fn location(&self) -> Option<Location> {
         let DeclaredError::Refused { message, .. } = self else { return None };

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
-use super::c::{Generated, Header};
+use super::c::{Generated, Header, order};
 use super::comparison::Comparison;
 use super::crates::Crate;
 use super::dotnet::PInvokes;
@@ -85,28 +85,42 @@ fn headers(
     toolset: &Toolset,
 ) -> Result<Vec<Header>, DeclaredError> {
     let may_move = !toolset.is_target_fixed && clang.target() == Target::UNKNOWN;
-    let flags = |path: &PathBuf| [&CFile::flags_for(path, build), request.clang_flags].concat();
-    let for_wasi = |path: &PathBuf| {
-        let clang = clang.for_target(Target::WASIP1).ok().filter(|it| it.target() == Target::WASIP1)?;
-        Header::read(path, &clang, &flags(path)).ok()
-    };
-    let read = |path: &PathBuf| {
-        let header = match Header::read(path, clang, &flags(path)) {
-            Ok(header) if may_move && !header.has_functions() => {
-                for_wasi(path).filter(Header::has_functions).unwrap_or(header)
-            }
-            Err(error @ DeclaredError::Refused { .. }) if may_move => for_wasi(path).ok_or(error)?,
-            header => header?,
+    let read = |path: &PathBuf, earlier: &[PathBuf]| {
+        let flags =
+            [&CFile::flags_for(path, build), request.clang_flags, &order::flags_to_include(earlier)].concat();
+        let for_wasi = || {
+            let clang = clang.for_target(Target::WASIP1).ok().filter(|it| it.target() == Target::WASIP1)?;
+            Header::read(path, &clang, &flags).ok()
         };
-        match header.has_functions()
-            || !matches!(request.against, Against::Bindgen)
-            || !request.named.contains(path)
-        {
-            true => Ok(header),
-            false => Err(DeclaredError::NoFunctions(path.clone())),
+        match Header::read(path, clang, &flags) {
+            Ok(header) if may_move && !header.has_functions() => {
+                Ok(for_wasi().filter(Header::has_functions).unwrap_or(header))
+            }
+            Err(error @ DeclaredError::Refused { .. }) if may_move => for_wasi().ok_or(error),
+            header => header,
         }
     };
-    request.headers.par_iter().map(read).collect::<Vec<_>>().into_iter().collect()
+    let alone: Vec<_> = request.headers.par_iter().map(|path| read(path, &[])).collect();
+    let (mut headers, mut needed) = (Vec::new(), 0);
+    for (position, (path, mut header)) in request.headers.iter().zip(alone).enumerate() {
+        // The files of a folder are in no order that the user chose.
+        if (header.is_err() || request.named.contains(path)) && order::needs_earlier(&header, &headers) {
+            match read(path, &request.headers[..position]) {
+                Ok(after) => (header, needed) = (Ok(after), position),
+                // A fault of its own says more than a name that it lacks alone.
+                Err(error) if header.is_err() && error.is_within(path) => return Err(error),
+                Err(_) => {}
+            }
+        }
+        headers.push(header?);
+    }
+    let mut unneeded = request.headers.iter().zip(&headers).skip(needed);
+    match unneeded.find(|(path, header)| !header.has_functions() && request.named.contains(path)) {
+        Some((path, _)) if matches!(request.against, Against::Bindgen) => {
+            Err(DeclaredError::NoFunctions(path.clone()))
+        }
+        _ => Ok(headers),
+    }
 }
 
 fn add_caveats(caveats: &mut Outcome, headers: &[Header], clang: &Toolchain) {

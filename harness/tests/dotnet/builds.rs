@@ -140,3 +140,28 @@ fn a_pdb_beside_the_assembly_tells_overloads_apart(#[case] flags: &[&str], #[cas
     sandbox.write("App.pdb", "BSJB");
     sandbox.run(&["check", "--opt", "0", "api.h", "App.dll"]).exits(1).says("its PDB cannot be read");
 }
+
+#[rstest]
+#[case::a_type("typedef int flag;", "flag ok_bool(flag a);", 0)]
+#[case::a_condition(
+    "#define WIDE",
+    "#ifdef WIDE\nint ok_bool(long long a);\n#else\nint ok_bool(int a);\n#endif",
+    1
+)]
+#[case::a_conflict("typedef long long flag;", "typedef int flag;\nflag ok_bool(flag a);", 0)]
+#[case::one_guard("#ifndef H\n#define H\n#endif", "#ifndef H\n#define H\nint ok_bool(int a);\n#endif", 0)]
+fn a_header_may_need_those_before_it(#[case] first: &str, #[case] second: &str, #[case] code: i32) {
+    let sandbox = with_files(&[("App.dll", "Native.dll")]);
+    sandbox.write("z.h", first);
+    sandbox.write("a.h", second);
+    assert_eq!(sandbox.json(&["check", "--opt", "0", "z.h", "a.h", "App.dll"]).exits(code).coverage().0, 1);
+}
+
+#[test]
+fn a_header_that_needs_a_later_one_is_refused() {
+    let sandbox = with_files(&[("App.dll", "Native.dll")]);
+    sandbox.write("types.h", "typedef int flag;");
+    sandbox.write("api.h", "flag ok_bool(flag a);\nmissing other(void);");
+    sandbox.run(&["check", "api.h", "types.h", "App.dll"]).exits(2).says("unknown type name 'flag'");
+    sandbox.run(&["check", "types.h", "api.h", "App.dll"]).exits(2).says("unknown type name 'missing'");
+}

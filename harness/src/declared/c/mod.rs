@@ -14,6 +14,7 @@ mod macros;
 mod measure;
 mod mentions;
 mod names;
+pub mod order;
 mod preprocess;
 mod probes;
 mod public;
