@@ -7,6 +7,7 @@ use std::ops::Range;
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use super::position::Positions;
+use crate::finding::SUGGESTION_START;
 use crate::model::Location;
 
 /// Characters of a source line kept on each side of a span's start. The renderer trims further.
@@ -107,10 +108,21 @@ fn excerpt(location: &Location) -> (String, Range<usize>) {
 }
 
 fn printable(text: &str) -> String {
-    let mut lines = text.lines();
-    let mut shown: Vec<String> = lines.by_ref().take(MAX_LINES).map(printable_line).collect();
+    let limit = if text.starts_with(SUGGESTION_START) { usize::MAX } else { MAX_LINES };
+    let mut lines = printable_lines(text);
+    let mut shown = Vec::from_iter(lines.by_ref().take(limit));
     shown.extend(lines.next().map(|_| "...".to_owned()));
     shown.join("\n")
+}
+
+/// The indented lines of a suggestion are to be pasted, so they stay whole.
+pub fn printable_lines(text: &str) -> impl Iterator<Item = String> {
+    let mut is_suggested = false;
+    text.lines().map(move |line| {
+        is_suggested =
+            line.trim_start().starts_with(SUGGESTION_START) || (is_suggested && line.starts_with("    "));
+        if is_suggested { line.chars().map(printable_char).collect() } else { printable_line(line) }
+    })
 }
 
 /// A long line loses its middle, since a message often ends in what matters.

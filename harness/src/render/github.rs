@@ -7,7 +7,7 @@ use std::env;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::diagnostic::printable_line;
+use super::diagnostic::printable_lines;
 use super::human::{cause, grouped, rule_and_path, skips, stale_title};
 use super::matrix::Matrix;
 use super::overview::{heading, summary};
@@ -86,7 +86,7 @@ impl<'a> Annotator<'a> {
             let Position { line, column } = self.positions.of(location);
             properties = format!("file={},line={line},col={column},", property(&file));
         }
-        let text = Vec::from_iter(text.lines().map(printable_line)).join("\n");
+        let text = Vec::from_iter(printable_lines(text)).join("\n");
         writeln!(self.out, "::{command} {properties}title={}::{}", property(title), data(&text))
     }
 

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use maud::{Markup, PreEscaped, html};
 
-use super::diagnostic::printable_line;
+use super::diagnostic::printable_lines;
 use super::human::{grouped, rule_and_path, stale_title};
 use super::matrix::{Matrix, Row, RowState};
 use super::overview::{heading, summary};
@@ -128,6 +128,6 @@ fn attribute(value: &str) -> Markup {
 
 /// XML has no way to write most control characters, or U+FFFE and U+FFFF.
 fn text(text: &str) -> String {
-    let lines: Vec<_> = text.lines().map(printable_line).collect();
+    let lines: Vec<_> = printable_lines(text).collect();
     lines.join("\n").replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}").replace('\t', " ")
 }

@@ -165,3 +165,15 @@ fn a_header_that_needs_a_later_one_is_refused() {
     sandbox.run(&["check", "api.h", "types.h", "App.dll"]).exits(2).says("unknown type name 'flag'");
     sandbox.run(&["check", "types.h", "api.h", "App.dll"]).exits(2).says("unknown type name 'missing'");
 }
+
+#[rstest]
+fn a_long_suggestion_is_shown_whole(#[values("human", "junit", "html", "github")] format: &str) {
+    let fields: String = (0..60).map(|n| format!("struct Part{n} {{ int x, y; }} field{n};\n")).collect();
+    let params: String = (0..60).map(|n| format!(", double parameter_{n}")).collect();
+    let sandbox = with_files(&[("App.dll", "Native.dll")]);
+    sandbox.write("api.h", format!("struct Big {{ {fields} }};\nint ok_bool(struct Big big{params});"));
+    let run = sandbox.run(&["check", "--opt", "0", "--format", format, "api.h", "App.dll"]).exits(1);
+    run.says("double parameter_30, double parameter_31")
+        .says("public Part59 field59;")
+        .says("struct Part59 {");
+}

@@ -12,7 +12,7 @@ use std::io::{self, Write};
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::diagnostic::printable_line;
+use super::diagnostic::{printable_line, printable_lines};
 use super::human::stale_title;
 use super::matrix::{Matrix, Row, RowState};
 use super::overview;
@@ -186,7 +186,7 @@ fn line(text: &str) -> String {
 }
 
 fn block(text: &str) -> String {
-    text.lines().map(printable_line).collect::<Vec<_>>().join("\n")
+    printable_lines(text).collect::<Vec<_>>().join("\n")
 }
 
 /// What stands between backticks is code.
