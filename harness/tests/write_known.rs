@@ -159,3 +159,36 @@ fn an_entry_for_a_string_excuses_no_other_argument() {
     encode("i32", READ).exits(0);
     encode("Simd<i32, 2>", "--known known.toml").exits(1);
 }
+
+#[test]
+fn an_entry_excuses_no_fault_of_its_kind_at_another_place() {
+    let sandbox = Sandbox::with_inputs("second_fault");
+    let check = |bindings: &str, flags: &str| {
+        sandbox.run(&Vec::from_iter(format!("check api.h --bindings {bindings} --opt 0 {flags}").split(' ')))
+    };
+    check("before.rs", WRITE).exits(0);
+    let mut run = check("after.rs", READ).exits(1);
+    for new in [
+        "but not `argument 1, target, struct Span, field start`",
+        "but not `argument 1, struct Pair, field left`",
+        "but not `argument 1, callback, argument 0`",
+        "but not `result, enum Status, enumerator Failed`",
+        "but not `argument 0, enum Mode, enumerator Append`",
+        "path `argument 0, target, struct Ops, field write, callback, argument 0`",
+        "rule `swapped-parameters`, path `argument 2`",
+    ] {
+        run = run.says(new);
+    }
+    check("after.rs", WRITE).exits(0).says("entries added to known.toml: 7");
+    check("after.rs", READ).exits(0);
+}
+
+#[test]
+fn an_excused_crash_of_an_encoder_leaves_its_calls_skipped() {
+    let sandbox = Sandbox::with("cases.rs", "extern \"managed\" { fn first(); fn second(a: i32); }");
+    let encoder = sandbox.script("encoder.sh", r#"echo '{"id":0,"string":"v"}'; exit 1"#);
+    for [flag, value] in [["--write-known", "known.toml"], ["--allow", "encoder"]] {
+        let run = sandbox.json(&["encode", "cases.rs", "--encoder", &encoder, flag, value]).exits(0);
+        assert_eq!(run.says("stopped before it answered").subjects("skipped"), ["second"]);
+    }
+}

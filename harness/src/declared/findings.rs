@@ -1,6 +1,6 @@
 //! Gives each declaration the differences, obstacles and failed calls that it reaches.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::compare::{CausesByOwner, Comparer, Found, Link, OwnerId};
 use super::runs::{Run, RunKind, Runs};
@@ -95,21 +95,24 @@ impl<'a> Results<'a> {
     }
 
     fn add_differences(&mut self, outcome: &mut Outcome, owner: OwnerId, matched: Matched) {
-        let mut seen = HashSet::new();
+        let mut positions = HashMap::new();
         for &(index, way) in self.errors.from(owner).iter().chain(self.warnings.from(owner)) {
             let Found { difference, link, evidence } = &self.comparer.differences[index];
-            if seen.insert(difference) {
-                let topic = Topic { way: (link.owner != owner).then_some(&way.path), ..matched.topic() };
-                let mut finding = matched.sides.context().of_difference(&topic, difference);
-                let make = |finding: &Finding| matched.reproducer(finding, evidence.as_ref());
-                self.reproducers.attach(Shown::Difference(index), &mut finding, make);
-                outcome.record(finding);
+            let topic = Topic { way: (link.owner != owner).then_some(&way.path), ..matched.topic() };
+            let mut finding = matched.sides.context().of_difference(&topic, difference);
+            let position = *positions.entry(difference).or_insert(outcome.findings.len());
+            if let Some(earlier) = outcome.findings.get_mut(position) {
+                earlier.absorb(finding);
+                continue;
             }
+            let make = |finding: &Finding| matched.reproducer(finding, evidence.as_ref());
+            self.reproducers.attach(Shown::Difference(index), &mut finding, make);
+            outcome.record(finding);
         }
     }
 
     fn add_runs(&mut self, outcome: &mut Outcome, owner: OwnerId, matched: Matched) {
-        let mut seen = HashSet::new();
+        let mut positions = HashMap::new();
         for &(index, way) in self.troubled_runs.from(owner) {
             let run = &self.runs.all[index];
             let topic = topic_of(run, way, matched);
@@ -124,12 +127,10 @@ impl<'a> Results<'a> {
             }
             for failed in &run.tried.failures {
                 for (mut finding, difference) in findings_of(self.comparer, run, &topic, failed) {
-                    if !seen.insert((
-                        &run.link.path,
-                        finding.message.clone(),
-                        finding.cause.clone(),
-                        finding.opt,
-                    )) {
+                    let fault = (&run.link.path, finding.message.clone(), finding.cause.clone(), finding.opt);
+                    let position = *positions.entry(fault).or_insert(outcome.findings.len());
+                    if let Some(earlier) = outcome.findings.get_mut(position) {
+                        earlier.absorb(finding);
                         continue;
                     }
                     // Where the wasm signatures match, no call was made, and only the declarations show the fault.

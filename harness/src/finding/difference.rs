@@ -6,7 +6,9 @@ use super::{Kind, Rule, Side, Sides};
 pub struct Difference {
     pub rule: Rule,
     pub path: Path,
-    /// What each side has there.
+    /// Later places with such a fault, as in the other enumerators of an enum. Only their paths are reported.
+    pub also_at: Vec<Path>,
+    /// What each side has at `path`.
     pub facts: Sides<Fact>,
     /// A warning that is reported in place of the rule's error, because a guess stands in the way.
     pub lowered_to: Option<Rule>,
@@ -85,7 +87,7 @@ pub enum Obstacle {
 
 impl Difference {
     pub fn new(rule: Rule, path: Path, facts: Sides<Fact>) -> Difference {
-        Difference { rule, path, facts, lowered_to: None }
+        Difference { rule, path, also_at: Vec::new(), facts, lowered_to: None }
     }
 
     /// For a fault that one side has whatever the other says.
@@ -98,6 +100,10 @@ impl Difference {
     /// The side that was given to [`Difference::of_side`].
     pub fn side(&self) -> Side {
         if self.facts.bindings == Fact::Nothing { Side::Reference } else { Side::Bindings }
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        [&self.path].into_iter().chain(&self.also_at)
     }
 
     pub fn is_error(&self) -> bool {

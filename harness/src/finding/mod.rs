@@ -10,6 +10,7 @@ mod rule;
 mod sides;
 mod tool;
 
+use std::collections::HashSet;
 use std::fmt;
 use std::sync::Arc;
 
@@ -148,6 +149,17 @@ impl Finding {
     /// At least one, which may be empty.
     pub fn paths(&self) -> impl Iterator<Item = &str> {
         self.path.split(PATH_SEPARATOR)
+    }
+
+    /// Takes in the same fault at other places. Without their paths, an entry for one place would excuse them all.
+    pub fn absorb(&mut self, other: Finding) {
+        let own = HashSet::<&str>::from_iter(self.paths());
+        let new = Vec::from_iter(other.paths().filter(|path| !own.contains(path)));
+        if !new.is_empty() {
+            self.path = [&self.path, &new.join(PATH_SEPARATOR)].map(String::as_str).join(PATH_SEPARATOR);
+            let notes = Vec::from_iter(other.notes.into_iter().filter(|note| !self.notes.contains(note)));
+            self.notes.extend(notes);
+        }
     }
 }
 

@@ -229,10 +229,22 @@ impl<'a> KnownMatcher<'a> {
         KnownMatcher { entries, by_subject, structural, matched, rules: Rules::new(target) }
     }
 
-    fn judge(&mut self, finding: Finding) -> Judged {
+    fn judge(&mut self, mut finding: Finding) -> Judged {
         let entry = self.best_match(&finding).map(|EntryId(index)| self.entries[index].clone());
         let excused = entry.as_ref().is_some_and(|entry| entry.may_excuse(finding.location.as_ref()));
+        if !excused && let Some(path) = self.new_beside_recorded(&finding) {
+            finding.notes.push(format!("part of this is a known divergence, but not `{path}`"));
+        }
         Judged { level: finding.kind.default_level(), finding, entry, excused }
+    }
+
+    /// The first path without an entry, if another has one. The finding's words may be about that other.
+    fn new_beside_recorded(&mut self, finding: &Finding) -> Option<String> {
+        finding.paths().nth(1)?;
+        let candidates = self.candidates(finding);
+        let (old, new): (Vec<_>, Vec<_>) =
+            finding.paths().partition(|path| self.is_recorded(path, &candidates));
+        old.first().and(new.first()).map(ToString::to_string)
     }
 
     /// The entries that are about the finding, or about one of its paths.

@@ -10,7 +10,7 @@ use annotate_snippets::Level;
 use super::diagnostic::{Diagnostic, Printer, printable_line};
 use super::matrix::Matrix;
 use super::overview::{counted, heading, summary};
-use crate::finding::{self, Finding, Kind, SignatureRow};
+use crate::finding::{self, Finding, Kind, PATH_SEPARATOR, SignatureRow};
 use crate::known::{Divergence, Judged, NOTHING_CHECKED, Report};
 use crate::model::{Location, Skipped, Target};
 
@@ -240,8 +240,14 @@ fn failure<'a>(group: &Group<'a, Judged>, denies_warnings: bool) -> Diagnostic<'
 }
 
 /// Such as "rule `type-size`, path `argument 1, target`".
-pub fn rule_and_path(Finding { rule, path, .. }: &Finding) -> String {
-    if path.is_empty() { format!("rule `{rule}`") } else { format!("rule `{rule}`, path `{path}`") }
+pub fn rule_and_path(finding: &Finding) -> String {
+    let (rule, mut paths) = (finding.rule, finding.paths());
+    let path = Vec::from_iter(paths.by_ref().take(MAX_NAMES)).join(PATH_SEPARATOR);
+    match paths.count() {
+        _ if path.is_empty() => format!("rule `{rule}`"),
+        0 => format!("rule `{rule}`, path `{path}`"),
+        more => format!("rule `{rule}`, path `{path}` and {more} more"),
+    }
 }
 
 /// Such as "`A`, `B` and 7 more", each name once.

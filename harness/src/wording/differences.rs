@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 use super::{Topic, of_failure, paths, place};
 use crate::call::Failure;
-use crate::finding::{Difference, Fact, Finding, Obstacle, Path, Side, Sides, Tool};
+use crate::finding::{Difference, Fact, Finding, Obstacle, PATH_SEPARATOR, Path, Side, Sides, Tool};
 
 /// What all the findings of one comparison share.
 #[derive(Clone, Copy)]
@@ -30,10 +30,12 @@ impl Context<'_> {
         let message = self.filled(rule.definition().title, topic, difference);
         let is_one_sided = rule.definition().cause.contains("{fact}");
         let sides = Side::BOTH.into_iter().filter(|side| !is_one_sided || *side == difference.side());
+        let paths = Vec::from_iter(difference.paths().map(|path| topic.path(paths::keys(path))));
         Finding {
+            path: paths.join(PATH_SEPARATOR),
             cause: self.cause(topic, difference),
             tools: sides.map(|side| self.tools[side].clone()).collect(),
-            ..topic.finding(rule, message, paths::keys(&difference.path))
+            ..topic.finding(rule, message, [])
         }
     }
 
@@ -46,11 +48,10 @@ impl Context<'_> {
         difference: &Difference,
     ) -> Finding {
         // The topic's own path already names the callback with which these start.
-        let mut paths = way.into_iter().chain([&difference.path]).flat_map(paths::keys);
-        if topic.reaches.is_some() {
-            paths.next();
-        }
-        let Finding { rule, path, .. } = topic.finding(difference.rule, String::new(), paths);
+        let repeated = usize::from(topic.reaches.is_some());
+        let whole = |path| topic.path(way.into_iter().chain([path]).flat_map(paths::keys).skip(repeated));
+        let (rule, path) =
+            (difference.rule, Vec::from_iter(difference.paths().map(whole)).join(PATH_SEPARATOR));
         Finding { rule, path, cause: self.cause(topic, difference), ..of_failure(topic, failure) }
     }
 

@@ -69,14 +69,18 @@ impl Topic<'_> {
     }
 
     /// `within` says where the fault lies, from the outside in.
-    fn finding(&self, rule: Rule, message: String, within: impl IntoIterator<Item = String>) -> Finding {
+    fn path(&self, within: impl IntoIterator<Item = String>) -> String {
         let outer = self.way.into_iter().chain(self.reaches.map(Reached::path)).flat_map(paths::keys);
+        Vec::from_iter(outer.chain(within)).join(", ")
+    }
+
+    fn finding(&self, rule: Rule, message: String, within: impl IntoIterator<Item = String>) -> Finding {
         // A type that no function reaches is its own way in.
         let way = self
             .way
             .filter(|way| !matches!(&way.0[..], [Step::Type(label)] if label.trim_matches('`') == self.name));
         Finding {
-            path: Vec::from_iter(outer.chain(within)).join(", "),
+            path: self.path(within),
             notes: Vec::from_iter(way.map(|way| format!("it is reached through {}", place(way)))),
             location: self.location.cloned(),
             related: self.related.as_ref().map(|(location, label)| ((*location).clone(), label.clone())),

@@ -15,12 +15,12 @@ impl<'a> Comparer<'a> {
         let (Kind::Enum(c), Kind::Enum(bound)) = types.map(Ty::kind).split() else { return };
         let size = types.reference.size().min(types.bindings.size());
         let bits = |value: i128| value.cast_unsigned() << (128 - 8 * size.clamp(1, 16));
-        let report = |this: &mut Self, at: &At, (name, value): &(String, i128), rule, other| {
-            this.report(
-                &at.part(Step::Enumerator(name.clone())),
-                rule,
-                Sides::new(Fact::Number(*value), other),
-            );
+        // One finding has them all, since there may be hundreds.
+        let report = |this: &mut Self, at: &At, rule, faults: &[(&String, Sides<Fact>)]| {
+            let [(name, facts), others @ ..] = faults else { return };
+            let place = |name: &String| at.part(Step::Enumerator(name.clone()));
+            this.report(&place(name), rule, facts.clone()).difference.also_at =
+                others.iter().map(|(name, _)| place(name).link.path).collect();
             if at.guess != Some(Rule::SentinelName) {
                 this.faulty_enumerators.extend(c.variants.iter().map(|(name, _)| name.as_str()));
             }
@@ -29,26 +29,36 @@ impl<'a> Comparer<'a> {
         // The constants of a newtype are compared on their own if they have C's names.
         let are_constants = !bound.is_closed && !self.idioms.has_own_names;
         let own_names: HashSet<&String> = bound.variants.iter().map(|(name, _)| name).collect();
-        for (enumerator @ (name, value), namesakes) in c.variants.iter().zip(namesakes(c, bound)) {
+        let (mut wrong, mut last_shift) = (Vec::new(), 0);
+        for ((name, value), namesakes) in c.variants.iter().zip(namesakes(c, bound)) {
             let is_reported =
                 self.faulty_constants.contains(name.as_str()) || (are_constants && own_names.contains(name));
-            if let Some(&other) = namesakes.first()
-                && namesakes.iter().all(|it| bits(*it) != bits(*value))
-                && !is_reported
-            {
-                return report(self, at, enumerator, Rule::EnumeratorValue, Fact::Number(other));
+            let nearest = namesakes.iter().find(|it| bits(**it) == bits(*value)).or(namesakes.first());
+            let Some(&other) = nearest.filter(|_| !is_reported) else { continue };
+            // Those that are off by as much as the one before follow from it.
+            let shift = bits(other).wrapping_sub(bits(*value));
+            if shift != 0 && shift != last_shift {
+                wrong.push((name, Sides::new(*value, other).map(Fact::Number)));
             }
+            last_shift = shift;
+        }
+        if !wrong.is_empty() {
+            return report(self, at, Rule::EnumeratorValue, &wrong);
         }
 
         let allowed: HashSet<u128> = bound.variants.iter().map(|(_, value)| bits(*value)).collect();
         let missing = c.variants.iter().filter(|(_, value)| !allowed.contains(&bits(*value)));
-        let Some(first) = missing.min_by_key(|it| may_be_sentinel(it)).filter(|_| bound.is_closed) else {
+        let Some(are_sentinels) = missing.clone().map(may_be_sentinel).min().filter(|_| bound.is_closed)
+        else {
             return;
         };
         self.narrow(at);
         if at.flow != Flow::ToC {
-            let at = at.guessing_if(may_be_sentinel(first), Rule::SentinelName);
-            report(self, &at, first, Rule::MissingVariant, types.bindings.fact());
+            let faults = missing
+                .filter(|it| may_be_sentinel(it) == are_sentinels)
+                .map(|(name, value)| (name, Sides::new(Fact::Number(*value), types.bindings.fact())));
+            let at = at.guessing_if(are_sentinels, Rule::SentinelName);
+            report(self, &at, Rule::MissingVariant, &Vec::from_iter(faults));
         }
     }
 }

@@ -47,7 +47,7 @@ pub struct Comparer<'a> {
     /// Those of the bindings.
     idioms: Idioms,
     owners: Vec<Owner>,
-    known: HashMap<(Shared, Sides<TypeId>, Flow, Option<Rule>), OwnerId>,
+    known: HashMap<SharedPair, OwnerId>,
     pending: Vec<(Shared, Sides<TypeId>, At)>,
     /// The names of each side's records, to tell a wrong type from a wrong layout.
     record_names: Sides<HashSet<String>>,
@@ -128,6 +128,10 @@ enum Shared {
     Enums,
     Callbacks,
 }
+
+/// What tells owners apart. The rule is the guess on the way there, and the path is the field of a callback
+/// without a name: each field spells out its own, and so has its own faults.
+type SharedPair = (Shared, Sides<TypeId>, Flow, Option<Rule>, Path);
 
 /// Where the walk is.
 #[derive(Clone, Debug)]
@@ -237,11 +241,13 @@ impl<'a> Comparer<'a> {
     /// Has the types compared, unless they have been. Paths within them start with `step`.
     fn follow(&mut self, shared: Shared, at: &At, types: Sides<Ty>, step: Step) {
         let ids = types.map(|ty| ty.id);
-        let owner = self.known.get(&(shared, ids, at.flow, at.guess)).copied().unwrap_or_else(|| {
+        let met_at = if let Step::Callback { met_at, .. } = &step { met_at.clone() } else { Path::default() };
+        let key = (shared, ids, at.flow, at.guess, met_at);
+        let owner = self.known.get(&key).copied().unwrap_or_else(|| {
             let entrance = self.owners[at.link.owner.0].entrance.as_ref().unwrap_or(&at.link).clone();
             let start = At { guess: at.guess, ..self.start(step, at.flow, Some(entrance)) };
             let owner = start.link.owner;
-            self.known.insert((shared, ids, at.flow, at.guess), owner);
+            self.known.insert(key, owner);
             self.pending.push((shared, ids, start));
             owner
         });

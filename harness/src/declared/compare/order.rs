@@ -16,7 +16,7 @@ impl<'a> Comparer<'a> {
         if names.as_ref().all(|names| names.iter().filter_map(|name| number(name)).is_sorted()) {
             names.reference.iter_mut().filter(|name| number(name).is_some()).for_each(String::clear);
         }
-        if let Some(positions) = swap_by_names(&names).or_else(|| swap_by_types(arguments)) {
+        for positions in swaps_by_names(&names).unwrap_or_else(|| Vec::from_iter(swap_by_types(arguments))) {
             let index = positions.reference;
             let name = params.reference.get(index).map(|it| it.name.clone()).unwrap_or_default();
             let argument = at.part(Step::Argument { index, name });
@@ -39,11 +39,12 @@ impl<'a> Comparer<'a> {
         let types = |it: &Sides<&Member>| Sides::from_fn(|side| records[side].to(it[side].ty));
         let renamed = Vec::from_iter(renamed.copied());
         let by_names =
-            swap_by_names(&loose).or_else(|| swap_by_names(&own.map(|it| without_common_prefix(&it))));
-        let swap = by_names
-            .map(|it| (it, &twins))
-            .or_else(|| swap_by_types(&Vec::from_iter(renamed.iter().map(types))).map(|it| (it, &renamed)));
-        if let Some((positions, all)) = swap {
+            swaps_by_names(&loose).or_else(|| swaps_by_names(&own.map(|it| without_common_prefix(&it))));
+        let (swaps, all) = match by_names {
+            Some(swaps) => (swaps, &twins),
+            None => (Vec::from_iter(swap_by_types(&Vec::from_iter(renamed.iter().map(types)))), &renamed),
+        };
+        for positions in swaps {
             let members = Sides::from_fn(|side| all[positions[side]][side]);
             let facts = members.map(|it| Fact::Number(it.offset().into()));
             self.report(&at.field(members.reference), Rule::SwappedFields, facts);
@@ -51,16 +52,23 @@ impl<'a> Comparer<'a> {
     }
 }
 
-/// The two positions of a name, if another of C's names stands in its place.
-fn swap_by_names(names: &Sides<Vec<String>>) -> Option<Sides<usize>> {
+/// The two positions of each name in whose place another of C's names stands. Names that have moved among each
+/// other are one fault, so only the first of them is given.
+fn swaps_by_names(names: &Sides<Vec<String>>) -> Option<Vec<Sides<usize>>> {
     let positions = names.as_ref().map(|names| {
         let named = names.iter().enumerate().rev().filter(|(_, name)| !name.is_empty());
         named.map(|(position, name)| (name, position)).collect::<HashMap<_, _>>()
     });
-    names.reference.iter().zip(&names.bindings).enumerate().find_map(|(from, (name, in_its_place))| {
+    let (mut swaps, mut end) = (Vec::new(), 0);
+    for (from, (name, in_its_place)) in names.reference.iter().zip(&names.bindings).enumerate() {
         let is_displaced = name != in_its_place && positions.reference.contains_key(in_its_place);
-        Some(Sides::new(from, *positions.bindings.get(name).filter(|_| is_displaced)?))
-    })
+        let Some(&to) = positions.bindings.get(name).filter(|_| is_displaced) else { continue };
+        if from >= end {
+            swaps.push(Sides::new(from, to));
+        }
+        end = end.max(from.max(to) + 1);
+    }
+    (!swaps.is_empty()).then_some(swaps)
 }
 
 /// The two positions of a pointer, if each side has an integer where the other has it.

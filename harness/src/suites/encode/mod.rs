@@ -146,8 +146,10 @@ pub fn run_with(
         if outcome.checks == 0 && breakdown.is_none() && !outcome.skipped.is_empty() {
             return Ok(encoder.skipped_all(outcome));
         }
-        if let Some(Breakdown { finding, .. }) = breakdown {
+        if let Some(Breakdown { finding, unanswered, .. }) = breakdown {
             record(&mut outcome, Some(finding));
+            outcome.skipped.extend(unanswered);
+            outcome.skipped.dedup();
         }
         outcome.tools.push(encoder.to_string());
         outcome.remarks.extend(omissions);

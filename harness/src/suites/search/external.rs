@@ -19,7 +19,7 @@ pub fn ask(
     for _ in 0..max_starts {
         let Comparison { outcome, breakdown, .. } = encode::compare(&input, gate, encoder)?;
         all.merge(outcome);
-        let Some(Breakdown { finding, at, is_hang }) = breakdown else { return Ok(all) };
+        let Some(Breakdown { finding, at, is_hang, .. }) = breakdown else { return Ok(all) };
         all.checks += 1;
         let position = input.cases.subjects.iter().position(|subject| Some(&subject.name) == at.as_ref());
         let done = position.map_or(input.cases.subjects.len(), |position| position + 1);

@@ -52,6 +52,8 @@ pub struct Breakdown {
     pub finding: Finding,
     /// The subject of the first unanswered call.
     pub at: Option<String>,
+    /// The subjects of all of them. The report names these even if the finding is allowed or known.
+    pub unanswered: Vec<Skipped>,
     pub is_hang: bool,
 }
 
@@ -128,7 +130,7 @@ impl ExternalEncoder {
                 let mut session = Session::start(command, requests)?;
                 let answered = probes.iter().try_for_each(|probe| session.reply().map(|it| judge(probe, it)));
                 let failure = answered.and_then(|()| session.end()).err();
-                failure.map(|failure| self.breakdown(command, &failure, session, probes))
+                failure.map(|failure| self.breakdown(command, &failure, session, probes, methods))
             }
         };
         outcome.skipped.dedup();
@@ -183,6 +185,7 @@ impl ExternalEncoder {
         failure: &ProtocolFailure,
         session: Session,
         probes: &[Probe],
+        methods: &Methods,
     ) -> Breakdown {
         let answered = session.answered();
         let next = probes.get(answered);
@@ -194,7 +197,11 @@ impl ExternalEncoder {
         let tail = lines.iter().skip(lines.len().saturating_sub(MAX_STDERR_LINES));
         notes.extend(tail.map(|line| format!("stderr: {}", clipped(line))));
         let message = format!("the encoder `{}` {failure}", self.name);
+        let reason = format!("the encoder `{}` stopped before it answered", self.name);
+        let names = probes.iter().skip(answered).flat_map(|probe| methods.names(probe.subject));
+        let unanswered = names.map(|name| Skipped { subject: name.to_owned(), reason: reason.clone() });
         Breakdown {
+            unanswered: unanswered.collect(),
             finding: Finding { notes, ..Finding::new(command, Rule::Encoder, message) },
             at: next.map(|probe| probe.subject.name.clone()),
             is_hang: matches!(failure, ProtocolFailure::Hung(_)),
