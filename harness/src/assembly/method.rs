@@ -1,6 +1,5 @@
 //! Methods, with what `DllImport` and `MarshalAs` say of them.
 
-use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
@@ -75,15 +74,17 @@ pub struct LibraryImport {
     pub caller: Option<Arc<Method>>,
 }
 
-/// A delegate that some code makes of a method of its own assembly.
+/// A delegate that some code makes of a method of its own assembly, or of the framework's.
 #[derive(Clone, Debug)]
 pub struct Delegate {
     pub ty: Arc<TypeName>,
     pub target: Arc<Method>,
     /// Whether the target has `[MonoPInvokeCallback]`.
     pub is_marked: bool,
-    /// The tokens of that assembly's P/Invokes to which it is seen to be passed.
-    pub passed_to: BTreeSet<u32>,
+    /// Whether it also goes where it is not followed, such as into a struct or to another assembly.
+    pub escapes: bool,
+    /// The P/Invokes, and the methods of other assemblies, to which it is passed, each with the argument's position.
+    pub passed_to: Vec<(Arc<Method>, usize)>,
 }
 
 /// An operating system, as .NET calls the hosts of wasm.

@@ -9,8 +9,11 @@ use super::tables::Token;
 use crate::assembly::{Assembly, Instance, Method, OwnerKind, Type};
 use crate::model::{Result, bail};
 
+/// Generic methods and those of generic types, by each token with which code names them.
+pub type GenericMethods = HashMap<u32, Arc<Method>>;
+
 impl Reader<'_> {
-    pub(super) fn add_instantiations(&mut self, assembly: &mut Assembly) -> Result<()> {
+    pub(super) fn add_instantiations(&mut self, assembly: &mut Assembly) -> Result<GenericMethods> {
         let metadata = self.metadata;
         let mut owners = HashMap::new();
         for row in metadata.rows(Table::TypeSpec) {
@@ -68,14 +71,16 @@ impl Reader<'_> {
             methods.insert(token, (method, type_arguments, length));
         }
 
+        let mut named: GenericMethods = methods.iter().map(|(&token, it)| (token, it.0.clone())).collect();
         for row in metadata.rows(Table::MethodSpec) {
             let Some((method, type_arguments, length)) = methods.get(&row.link(0)?.number()).cloned() else {
                 bail!("it is damaged: it instantiates a method that is not generic");
             };
             metadata.charge(length)?;
             let method_arguments = self.decoder(row, 1)?.instantiation()?.into();
+            named.insert(row.token.number(), method.clone());
             assembly.named_methods.push(Instance { method, type_arguments, method_arguments });
         }
-        Ok(())
+        Ok(named)
     }
 }

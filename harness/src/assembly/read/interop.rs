@@ -6,6 +6,7 @@ use super::Reader;
 use super::attributes::Attribute;
 use super::code::{self, Instruction};
 use super::image::Image;
+use super::instances::GenericMethods;
 use super::schema::Table;
 use super::tables::{Row, Token};
 use crate::assembly::{Assembly, LibraryImport, Method, Platform};
@@ -25,6 +26,7 @@ impl<'a> Reader<'a> {
         assembly: &mut Assembly,
         image: &Image<'a>,
         size: usize,
+        generic: GenericMethods,
     ) -> Result<()> {
         let body = |row: Row<'a>| {
             let address =
@@ -43,14 +45,14 @@ impl<'a> Reader<'a> {
                 self.add_library_import(assembly, own, code.unwrap_or_default())?;
             }
         }
-        assembly.delegates = self.delegates(assembly, &bodies)?;
+        assembly.delegates = self.delegates(assembly, &bodies, generic)?;
         Ok(())
     }
 
     /// The generator makes the method itself a P/Invoke, or else gives it code that calls one.
     fn add_library_import(&self, assembly: &mut Assembly, own: Arc<Method>, code: &[u8]) -> Result<()> {
         let is_stub = |it: &&Arc<Method>| it.is_generated() && it.params.len() == own.params.len();
-        let stub = code::instructions(code).find_map(|instruction| match instruction {
+        let stub = code::instructions(code).find_map(|(_, instruction)| match instruction {
             Instruction::Call(callee) => Some(assembly.method(callee).filter(is_stub)?.token),
             _ => None,
         });

@@ -89,8 +89,8 @@ pub fn assembly(file: &[u8]) -> Result<Assembly> {
     if assembly.imports().count() != metadata.count(Table::ImplMap) as usize {
         bail!("it is damaged: a P/Invoke belongs to no method");
     }
-    reader.add_instantiations(&mut assembly)?;
-    reader.add_interop(&mut assembly, &image, file.len())?;
+    let generic = reader.add_instantiations(&mut assembly)?;
+    reader.add_interop(&mut assembly, &image, file.len(), generic)?;
     Ok(assembly)
 }
 

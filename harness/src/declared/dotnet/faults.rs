@@ -4,7 +4,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
 use crate::assembly::{
-    Build, Delegate, Layout, Layouts, Method, NativeCall, Pointee, Runtime, SelectedImports, Shape, Type,
+    Assembly, Build, Layout, Layouts, Method, NativeCall, Pointee, Primitive, Runtime, SelectedImports,
+    Shape, Type, TypeName,
 };
 use crate::declared::front_end::Fault;
 use crate::finding::Rule;
@@ -22,25 +23,41 @@ pub struct RuntimeFaults<'a> {
     runtime: Runtime,
     /// By entry point, as C# declares them.
     parameter_counts: HashMap<String, BTreeSet<usize>>,
-    /// By the full name of their type.
-    delegates: HashMap<&'a str, Vec<&'a Delegate>>,
+    /// The targets that C cannot call, by the assembly and token of a P/Invoke to which they are passed.
+    passed: HashMap<(&'a str, u32), Vec<&'a Method>>,
+    /// Those that may reach any P/Invoke that takes their type of delegate, by its full name.
+    untraced: HashMap<&'a str, Vec<&'a Method>>,
 }
 
 impl<'a> RuntimeFaults<'a> {
     pub fn new(build: &'a Build, selected: &SelectedImports, runtime: Runtime) -> RuntimeFaults<'a> {
-        let mut faults =
-            RuntimeFaults { runtime, parameter_counts: HashMap::new(), delegates: HashMap::new() };
-        for method in selected.assemblies.iter().flat_map(|(_, methods)| methods) {
-            if let Some(import) = &method.import {
-                faults
-                    .parameter_counts
-                    .entry(import.entry_point.clone())
-                    .or_default()
-                    .insert(method.params.len());
+        let (parameter_counts, passed, untraced) = Default::default();
+        let mut faults = RuntimeFaults { runtime, parameter_counts, passed, untraced };
+        let checked = selected.assemblies.iter().flat_map(|(_, methods)| methods);
+        let libraries: HashSet<_> = checked.filter_map(|it| Some(&it.import.as_ref()?.library)).collect();
+        let mut by_name = HashMap::<_, Vec<_>>::new();
+        // The build of .NET 10 counts the methods for other platforms too.
+        for (method, import) in build.assemblies.iter().flat_map(Assembly::imports) {
+            if libraries.contains(&import.library) {
+                let counts = faults.parameter_counts.entry(import.entry_point.clone()).or_default();
+                counts.insert(method.params.len());
             }
+            by_name.entry(identity(method.written())).or_default().push(method);
         }
-        for delegate in &build.delegates {
-            faults.delegates.entry(&delegate.ty.full).or_default().push(delegate);
+        for delegate in build.delegates.iter().filter(|it| !it.is_marked || it.target.signature.has_this) {
+            let mut is_traced = false;
+            for (callee, position) in &delegate.passed_to {
+                let imports = by_name.get(&identity(callee)).into_iter().flatten();
+                for import in imports.filter(|it| takes(it.written(), *position, &delegate.ty)) {
+                    let targets = faults.passed.entry((&import.owner.assembly, import.token)).or_default();
+                    targets.push(&delegate.target);
+                    is_traced = true;
+                }
+            }
+            // A type such as `Action` has too many other uses.
+            if delegate.escapes && !is_traced && !delegate.ty.full.starts_with("System.") {
+                faults.untraced.entry(&delegate.ty.full).or_default().push(&delegate.target);
+            }
         }
         faults
     }
@@ -64,21 +81,10 @@ impl<'a> RuntimeFaults<'a> {
     }
 
     fn unmarked_targets(&self, layouts: &mut Layouts, method: &Method, call: &NativeCall) -> Option<Fault> {
-        let is_passed_here = |it: &&Delegate| {
-            it.target.owner.assembly == method.owner.assembly && it.passed_to.contains(&method.token)
-        };
-        let mut suspects = Vec::from_iter(self.delegates_of_any_type(method).filter(is_passed_here));
-        for name in delegate_types(layouts, call) {
-            let made = self.delegates.get(name.as_str()).into_iter().flatten().copied();
-            if made.clone().any(|it| is_passed_here(&it)) {
-                suspects.extend(made.filter(is_passed_here));
-            } else if !name.starts_with("System.") {
-                // It gets here through a wrapper or a struct. A type such as `Action` has too many other uses.
-                suspects.extend(made.filter(|it| it.passed_to.is_empty()));
-            }
-        }
-        let targets =
-            BTreeSet::from_iter(suspects.iter().filter(|it| !it.is_marked).map(|it| described(&it.target)));
+        let passed = self.passed.get(&(&*method.owner.assembly, method.token)).into_iter().flatten();
+        let types = delegate_types(layouts, call);
+        let untraced = types.iter().filter_map(|name| self.untraced.get(name.as_str())).flatten();
+        let targets = BTreeSet::from_iter(passed.chain(untraced).map(|target| described(target)));
         let mut named = Vec::from_iter(targets.iter().take(MAX_NAMED).cloned()).join(", or of ");
         if targets.len() > MAX_NAMED {
             named += &format!(", or of {} more", targets.len() - MAX_NAMED);
@@ -89,12 +95,25 @@ impl<'a> RuntimeFaults<'a> {
         );
         (!targets.is_empty()).then_some(Fault { rule: Rule::UnmarkedCallback, cause, role: None })
     }
+}
 
-    /// All of them, if the method has a parameter of the type `Delegate`.
-    fn delegates_of_any_type(&self, method: &Method) -> impl Iterator<Item = &'a Delegate> {
-        let takes_any =
-            method.written().signature.params.iter().any(|ty| ty.full_name() == Some("System.Delegate"));
-        takes_any.then_some(self.delegates.values()).into_iter().flatten().flatten().copied()
+/// The same for a method and for another assembly's reference to it.
+fn identity(method: &Method) -> (&TypeName, &str, Vec<String>) {
+    (&method.owner, &method.name, method.signature.params.iter().map(Type::to_string).collect())
+}
+
+/// A generic helper mixes the delegates of all its callers, so the type has to fit too.
+fn takes(method: &Method, position: usize, delegate: &TypeName) -> bool {
+    let Some((ty, param)) = method.signature.params.iter().zip(&method.params).nth(position) else {
+        return false;
+    };
+    match ty {
+        Type::ByRef(_) if param.modifier() == "out" => false,
+        Type::ByRef(target) => target.full_name() == Some(&delegate.full),
+        Type::Primitive(Primitive::NInt | Primitive::NUInt) | Type::Pointer(_) | Type::FunctionPointer(_) => {
+            true
+        }
+        _ => ty.full_name().is_some_and(|name| name == delegate.full || name == "System.Delegate"),
     }
 }
 
@@ -158,6 +177,7 @@ fn described(target: &Method) -> String {
     match target.name.strip_prefix('<').and_then(|rest| rest.rsplit_once('>')) {
         Some((enclosing, rest)) if rest.starts_with("b__") => format!("a lambda in `{owner}::{enclosing}`"),
         Some((enclosing, _)) => format!("a local function in `{owner}::{enclosing}`"),
+        None if target.signature.has_this => format!("the instance method `{target}`"),
         None => format!("`{target}`"),
     }
 }
