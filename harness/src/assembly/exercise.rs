@@ -29,7 +29,7 @@ pub fn exercise(bytes: &[u8]) -> bool {
         types.for_each(|ty| drop(ty.reflection_name()));
     }
     if let Some(Ok(pdb)) = assembly.embedded_pdb.get(4..).map(|packed| pdb::unpack(packed, 1 << 20)) {
-        drop(pdb::documents(&pdb));
+        drop(pdb::documents(&pdb, assembly.pdb_id.as_deref()));
     }
     for method in assembly.linked() {
         let location = method.location("App.dll");

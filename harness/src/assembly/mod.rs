@@ -88,6 +88,7 @@ pub struct Assembly {
     files: Files,
     /// Empty if it has none.
     embedded_pdb: Vec<u8>,
+    pdb_id: Option<Vec<u8>>,
     /// Those that its code makes.
     delegates: Vec<Delegate>,
     /// By their full names.

@@ -48,6 +48,35 @@ fn a_folder_stands_for_its_assemblies_that_call_the_library(
 }
 
 #[test]
+#[ignore = "needs the .NET SDK"]
+fn a_delegate_is_followed_from_the_app_to_the_library() {
+    let library = r#"using System.Runtime.InteropServices;
+        public delegate void Log();
+        public delegate void Tick();
+        public class Lib {
+            [DllImport("a")] public static extern void odd_log(Log log);
+            [DllImport("a")] public static extern void ok_log(Log log);
+            [DllImport("a")] public static extern void odd_action(System.Action action);
+            [DllImport("a")] static extern void odd_stored(Tick tick);
+            public static Tick Stored;
+            static void Start() => odd_stored(Stored);
+        }"#;
+    let app = "class MonoPInvokeCallbackAttribute : System.Attribute { }
+        class App {
+            [MonoPInvokeCallback] static void Marked() { }
+            void Run() { Lib.odd_log(Run); Lib.ok_log(Marked); Lib.odd_action(Run); Lib.Stored = Run; }
+        }";
+    let names = ["odd_action", "odd_log", "odd_stored", "ok_log"];
+    let sandbox = Sandbox::with("api.h", names.map(|name| format!("void {name}(void (*f)(void));")).concat());
+    sandbox.write("Lib.cs", library);
+    sandbox.write("App.cs", app);
+    compile(&sandbox, "Lib", &[]);
+    compile(&sandbox, "App", &["-reference:Lib.dll"]);
+    let run = sandbox.json(&["check", "--opt", "0", "api.h", "--bindings", "."]).exits(0);
+    assert_eq!(run.subjects("warnings"), names[..3]);
+}
+
+#[test]
 fn a_folder_of_headers_may_hold_a_dll() {
     let sandbox = with_files(&[("include/Native.dll", "Native.dll")]);
     sandbox.write("include/one.h", "int one(int a);");
@@ -118,6 +147,23 @@ fn an_embedded_pdb_leads_to_the_users_own_method() {
     let line = source.lines().position(|it| it.contains("void IsOn(")).unwrap() + 1;
     sandbox.write("Mono.cs", format!("\u{feff}{}", source.replace('\n', "\r\n")));
     check().says(&format!(" Mono.cs:{line}:34")).says("`Desk.Interop.Native::IsOn`");
+
+    sandbox.write("Mono.cs", source.replace("[MarshalAs(Byte)] out bool on);", "out int on);"));
+    check().says("bin/Mono.dll:1:").says("bin/Mono.dll was built from another version of Mono.cs");
+}
+
+#[test]
+#[ignore = "needs the .NET SDK"]
+fn a_source_may_be_utf16_and_a_pdb_must_be_of_the_same_build() {
+    let sandbox = Sandbox::with("api.h", "void put(int value);");
+    let source = "\u{feff}using System.Runtime.InteropServices;\nclass A {\n\
+        [DllImport(\"a\")] static extern void put(long value);\n}";
+    sandbox.write("App.cs", Vec::from_iter(source.encode_utf16().flat_map(u16::to_le_bytes)));
+    compile(&sandbox, "App", &["-debug:portable"]);
+    sandbox.run(&["check", "--opt", "0", "api.h", "App.dll"]).exits(1).says("App.cs:3:37");
+    fs::copy(fixture("Native.dll"), sandbox.path("App.dll")).unwrap();
+    sandbox.write("api.h", HEADER);
+    sandbox.run(&["check", "--opt", "0", "api.h", "App.dll"]).exits(0).says("it is from another build");
 }
 
 #[rstest]

@@ -8,6 +8,7 @@ const DEBUG_DIRECTORY: u32 = 6;
 const CLI_DIRECTORY: u32 = 14;
 
 const DEBUG_ENTRY_SIZE: usize = 28;
+const CODE_VIEW: u32 = 2;
 const EMBEDDED_PDB: u32 = 17;
 
 pub struct Image<'a> {
@@ -74,11 +75,20 @@ impl<'a> Image<'a> {
 
     /// Still compressed.
     pub fn embedded_pdb(&self) -> Option<&'a [u8]> {
+        self.debug_entry(EMBEDDED_PDB)
+    }
+
+    /// The GUID of the PDB that was built with it.
+    pub fn pdb_id(&self) -> Option<&'a [u8]> {
+        self.debug_entry(CODE_VIEW)?.strip_prefix(b"RSDS")?.get(..16)
+    }
+
+    fn debug_entry(&self, wanted: u32) -> Option<&'a [u8]> {
         let entries = self.follow(self.directory(DEBUG_DIRECTORY).ok()??, "").ok()?;
         entries.chunks_exact(DEBUG_ENTRY_SIZE).find_map(|entry| {
             let mut entry = Cursor::at(entry, 12, "").ok()?;
             let (kind, size, address) = (entry.u32().ok()?, entry.u32().ok()?, entry.u32().ok()?);
-            self.at(address, "").ok().filter(|_| kind == EMBEDDED_PDB)?.take(size.into()).ok()
+            self.at(address, "").ok().filter(|_| kind == wanted)?.take(size.into()).ok()
         })
     }
 

@@ -73,6 +73,7 @@ pub fn assembly(file: &[u8]) -> Result<Assembly> {
         disables_marshalling: has(Attribute::DisableRuntimeMarshalling),
         forwards: reader.names.forwards()?,
         embedded_pdb: image.embedded_pdb().unwrap_or_default().to_vec(),
+        pdb_id: image.pdb_id().map(<[u8]>::to_vec),
         ..Assembly::default()
     };
     for row in metadata.rows(Table::TypeDef) {

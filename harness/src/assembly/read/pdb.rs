@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use miniz_oxide::inflate::decompress_to_vec_with_limit;
+use sha2::{Digest, Sha256};
 
 use super::cursor::Cursor;
 use super::schema::Table;
@@ -17,13 +18,32 @@ pub struct Document {
     pub path: String,
     /// For [`unpack`], if the PDB holds its text.
     pub embedded: Option<Vec<u8>>,
+    /// `None` from an old compiler, which uses SHA-1.
+    sha256: Option<[u8; 32]>,
 }
 
-pub fn documents(pdb: &[u8]) -> Result<Vec<Document>> {
+impl Document {
+    /// Whether these are the bytes that were compiled. Another checkout may have other line ends, or no BOM.
+    pub fn has_contents(&self, bytes: &[u8]) -> bool {
+        let is_same = |bytes: &[u8]| self.sha256.is_none_or(|hash| Sha256::digest(bytes)[..] == hash);
+        let is_same_text = |text: &str| {
+            let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+            let forms = [text.replace('\n', "\r\n"), text];
+            forms.iter().any(|it| is_same(it.as_bytes()) || is_same(format!("\u{feff}{it}").as_bytes()))
+        };
+        is_same(bytes) || str::from_utf8(bytes).is_ok_and(is_same_text)
+    }
+}
+
+/// `id` is the one that the assembly gives for its PDB.
+pub fn documents(pdb: &[u8], id: Option<&[u8]>) -> Result<Vec<Document>> {
     if pdb.starts_with(b"Microsoft C/C++") {
         bail!("it is a Windows PDB; build with `<DebugType>portable</DebugType>`");
     }
     let metadata = Metadata::new(pdb)?;
+    if metadata.pdb_id != id {
+        bail!("it is from another build of the assembly");
+    }
     let mut texts = HashMap::<Token, &[u8]>::new();
     for row in metadata.rows(Table::CustomDebugInformation).filter(|row| row.guid(1) == Some(EMBEDDED_SOURCE))
     {
@@ -36,7 +56,8 @@ pub fn documents(pdb: &[u8]) -> Result<Vec<Document>> {
             parts.push(String::from_utf8_lossy(metadata.blob(name.compressed()?, "a path")?.rest));
         }
         let path = parts.join(separator.trim_matches('\0'));
-        Ok(Document { path, embedded: texts.get(&row.token).map(|text| text.to_vec()) })
+        let sha256 = row.blob(2, "a hash")?.rest.try_into().ok();
+        Ok(Document { path, sha256, embedded: texts.get(&row.token).map(|text| text.to_vec()) })
     };
     metadata.rows(Table::Document).map(document).collect()
 }

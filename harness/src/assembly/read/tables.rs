@@ -16,6 +16,8 @@ pub struct Metadata<'a> {
     strings: &'a [u8],
     blobs: &'a [u8],
     guids: &'a [u8],
+    /// A PDB's GUID
+    pub pdb_id: Option<&'a [u8]>,
     tables: Vec<Rows<'a>>,
     /// Bytes that may still be decoded.
     allowance: Cell<usize>,
@@ -49,7 +51,7 @@ impl<'a> Metadata<'a> {
         let version_length = header.u32()?;
         header.take(u64::from(version_length) + 2)?;
         let (mut strings, mut blobs, mut tables) = (&[][..], &[][..], None);
-        let (mut guids, mut outer_counts) = (&[][..], vec![0; SCHEMA.len()]);
+        let (mut guids, mut pdb_id, mut outer_counts) = (&[][..], None, vec![0; SCHEMA.len()]);
         for _ in 0..header.u16()? {
             let (offset, size, name) = (header.u32()?, header.u32()?, header.terminated()?);
             header.take(3 - name.len() as u64 % 4)?;
@@ -60,6 +62,7 @@ impl<'a> Metadata<'a> {
                 b"#GUID" => guids = stream,
                 // A PDB refers to the rows of its assembly, whose counts decide how wide its columns are.
                 b"#Pdb" => {
+                    pdb_id = stream.get(..16);
                     let mut stream = Cursor::at(stream, 24, "the stream of the PDB")?;
                     outer_counts = row_counts(stream.u64()?, &mut stream)?;
                 }
@@ -69,7 +72,7 @@ impl<'a> Metadata<'a> {
         }
         let tables = tables.ok_or_else(|| format_err!("it is damaged: its metadata has no tables"))?;
         let allowance = Cell::new(root.len().saturating_mul(MAX_EXPANSION));
-        Ok(Metadata { strings, blobs, guids, tables: split(tables, &outer_counts)?, allowance })
+        Ok(Metadata { strings, blobs, guids, pdb_id, tables: split(tables, &outer_counts)?, allowance })
     }
 
     pub fn count(&self, table: Table) -> u32 {

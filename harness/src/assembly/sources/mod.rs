@@ -26,7 +26,7 @@ pub struct Sources {
     dll: String,
     /// By the full name of the type, with dots, and the name of the method.
     declared: HashMap<(String, String), Vec<(Arc<Source>, Declared)>>,
-    /// Why a PDB that is there is of no use.
+    /// Why a PDB that is there is of no use, or which source is newer than the assembly.
     pub remark: Option<String>,
 }
 
@@ -34,17 +34,26 @@ impl Sources {
     pub fn of(assembly: &Assembly) -> Sources {
         let dll = assembly.path.display().to_string();
         let mut sources = Sources { dll, declared: HashMap::new(), remark: None };
-        let problem = match documents(assembly) {
-            Ok(documents) => {
-                sources.read(&documents, &assembly.path);
-                (!documents.is_empty() && assembly.linked().all(|method| sources.find(method).is_none()))
-                    .then(|| "the source files that its PDB names were not found".to_owned())
-            }
-            Err(error) => Some(format!("its PDB cannot be read: {error}")),
-        };
-        sources.remark =
-            problem.map(|problem| format!("{} has no lines of C# to show, as {problem}", sources.dll));
+        sources.remark = sources.read_all(assembly);
         sources
+    }
+
+    /// Returns the remark.
+    fn read_all(&mut self, assembly: &Assembly) -> Option<String> {
+        let dll = assembly.path.display();
+        let no_lines = |cause: &str| Some(format!("{dll} has no lines of C# to show, as {cause}"));
+        let mut documents = match documents(assembly) {
+            Ok(documents) => documents,
+            Err(error) => return no_lines(&format!("its PDB cannot be read: {error}")),
+        };
+        documents.retain(|it| has_extension(Path::new(&it.path), &["cs"]));
+        if let Some(changed) = self.read(&documents, &assembly.path) {
+            return Some(format!(
+                "{dll} was built from another version of {changed}, so your edits since then were not checked"
+            ));
+        }
+        let is_lost = !documents.is_empty() && assembly.linked().all(|method| self.find(method).is_none());
+        no_lines("the source files that its PDB names were not found").filter(|_| is_lost)
     }
 
     pub fn locate(&self, method: &Method) -> Location {
@@ -65,29 +74,50 @@ impl Sources {
         Some(Location { source: source.clone(), span: found.span.clone() })
     }
 
-    fn read(&mut self, documents: &[Document], dll: &Path) {
+    /// Returns the first file that has changed since the build. Its lines would not show what was checked.
+    fn read(&mut self, documents: &[Document], dll: &Path) -> Option<String> {
         let dll = std::path::absolute(dll).unwrap_or_default();
         let here = std::env::current_dir().unwrap_or_default();
         let roots = Vec::from_iter(dll.ancestors().skip(1).chain([here.as_path()]));
-        let mut allowance = MAX_FILE as usize;
-        for document in documents.iter().filter(|it| has_extension(Path::new(&it.path), &["cs"])) {
+        let (mut allowance, mut changed) = (MAX_FILE as usize, None);
+        for document in documents {
             let on_disk = find(&document.path, &roots).and_then(|path| {
                 Some((Source::short_path(&path).display().to_string(), fs::read(path).ok()?))
             });
             let embedded =
                 || Some((document.path.clone(), pdb::unpack(document.embedded.as_ref()?, MAX_TEXT).ok()?));
-            let Some((name, bytes)) = on_disk.or_else(embedded) else { continue };
-            let Some(rest) = allowance.checked_sub(bytes.len()) else { return };
-            allowance = rest;
-            let text = String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').to_owned();
-            if text.contains("Import") || text.contains("UnmanagedCallersOnly") {
-                let source = Arc::new(Source { name, text, origin: Origin::User });
-                for (owner, found) in scan::declarations(&source.text) {
-                    let name = source.text[found.span.clone()].to_owned();
-                    self.declared.entry((owner, name)).or_default().push((source.clone(), found));
+            for (name, bytes) in on_disk.into_iter().chain(std::iter::once_with(embedded).flatten()) {
+                let Some(rest) = allowance.checked_sub(bytes.len()) else { return changed };
+                allowance = rest;
+                let text = decoded(&bytes);
+                if !text.contains("Import") && !text.contains("UnmanagedCallersOnly") {
+                    continue;
                 }
+                if document.has_contents(&bytes) {
+                    self.add(Arc::new(Source { name, text, origin: Origin::User }));
+                    break;
+                }
+                changed.get_or_insert(name);
             }
         }
+        changed
+    }
+
+    fn add(&mut self, source: Arc<Source>) {
+        for (owner, found) in scan::declarations(&source.text) {
+            let name = source.text[found.span.clone()].to_owned();
+            self.declared.entry((owner, name)).or_default().push((source.clone(), found));
+        }
+    }
+}
+
+/// Visual Studio also saves files as UTF-16.
+fn decoded(bytes: &[u8]) -> String {
+    match bytes {
+        [0xff, 0xfe, units @ ..] => String::from_utf16_lossy(&Vec::from_iter(
+            units.as_chunks().0.iter().map(|&it| u16::from_le_bytes(it)),
+        )),
+        _ => String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').to_owned(),
     }
 }
 
@@ -99,7 +129,7 @@ fn documents(assembly: &Assembly) -> Result<Vec<Document>> {
         None if assembly.files.has(&beside) => assembly.files.read(&beside).map_err(Error::new)?,
         None => return Ok(Vec::new()),
     };
-    pdb::documents(&bytes)
+    pdb::documents(&bytes, assembly.pdb_id.as_deref())
 }
 
 /// The file itself, or else the longest end of its path that leads from one of the roots to a file. A build on
