@@ -8,6 +8,8 @@ use super::{Assembly, Delegate, Files, package, read};
 use crate::model::{Result, bail, format_err};
 
 const PROJECTS: [&str; 5] = ["csproj", "fsproj", "vbproj", "sln", "slnx"];
+const SOURCES: [&str; 3] = ["cs", "fs", "vb"];
+const SYMBOLS: [&str; 2] = ["pdb", "snupkg"];
 /// Enough to get from a project to `bin/Release/net10.0/browser-wasm`.
 const MAX_DEPTH: usize = 5;
 
@@ -24,14 +26,16 @@ pub struct Build {
 }
 
 impl Build {
-    /// Whether a path is meant as one. [`Build::open`] says what to pass in place of a project.
+    /// Whether a path is meant as one. [`Build::open`] says what to pass in place of a project or the like.
     pub fn is_named_by(path: &Path) -> bool {
         match path.is_dir() {
             true => !output_folders(path).is_empty(),
             false => {
                 Assembly::is_named_by(path)
-                    || has_extension(path, &PROJECTS)
-                    || has_extension(path, &["nupkg", "webcil"])
+                    || has_extension(
+                        path,
+                        &[&PROJECTS[..], &SOURCES, &SYMBOLS, &["nupkg", "webcil"]].concat(),
+                    )
             }
         }
     }
@@ -46,6 +50,10 @@ impl Build {
                 "{name} is a project; run `dotnet build`, and pass its DLL or its output folder, such as {}",
                 bin.display()
             );
+        } else if has_extension(path, &SOURCES) {
+            bail!("{name} is source code; run `dotnet build`, and pass its DLL or its output folder");
+        } else if has_extension(path, &SYMBOLS) {
+            bail!("{name} has only debug symbols; pass the DLL or the .nupkg that was built with it");
         } else if has_extension(path, &["nupkg"]) {
             let unpacked = package::unpack(path)
                 .map_err(|cause| format_err!("cannot read {name} as a NuGet package: {cause}"))?;

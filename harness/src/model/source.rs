@@ -45,6 +45,10 @@ impl Source {
                 return Ok(Arc::new(Source { name, text, origin: Origin::User }));
             }
             Err(_) if matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) => "UTF-16".to_owned(),
+            Err(_) if bytes.contains(&0) => {
+                let error = format_err!("{name} is a binary file");
+                return Err(error.with_remedy("pass source code here; a .NET assembly's name ends in .dll"));
+            }
             Err(error) => {
                 let (valid, rest) = bytes.split_at(error.valid_up_to());
                 let line = valid.split(|&byte| byte == b'\n').count();

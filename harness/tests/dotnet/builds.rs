@@ -113,6 +113,12 @@ fn a_package_is_unpacked_under_a_limit(#[case] size: u32, #[case] words: &str) {
     "run `dotnet build`, and pass its DLL or its output folder"
 )]
 #[case::project_to_diff("diff App.csproj App.wasm", "run `dotnet build`")]
+#[case::source("check api.h --bindings src/App.cs", "is source code; run `dotnet build`")]
+#[case::symbols("check api.h App.snupkg", "has only debug symbols; pass the DLL or the .nupkg")]
+#[case::program("check api.h --bindings App", "App is a binary file")]
+#[case::two_dlls("check api.h out/App.dll out/Cut.dll", "or pass their folder")]
+#[case::package_to_encode("encode App.nupkg", "pass each DLL")]
+#[case::folder_to_encode("encode out", "pass each DLL")]
 #[case::native("check api.h native.dll", "pass the C# project's DLL")]
 #[case::webcil("check api.h --bindings App.wasm", "pass the DLL from the project's bin folder")]
 #[case::bare_webcil("check api.h App.webcil", "it is a Webcil file; pass the DLL")]
@@ -128,6 +134,7 @@ fn another_input_gets_a_message_that_says_what_to_pass(#[case] arguments: &str, 
         sandbox.write(name, "<Project />");
     }
     sandbox.write("out/Cut.dll", "MZ");
+    sandbox.write("App", b"\x7fELF\x02\0\x90");
     sandbox.write("native.dll", b"\x7fELF\x02");
     sandbox.write("App.webcil", "WbIL");
     sandbox.write("App.wasm", wat::parse_str(WEBCIL).unwrap());
@@ -156,7 +163,7 @@ fn an_embedded_pdb_leads_to_the_users_own_method() {
 #[ignore = "needs the .NET SDK"]
 fn a_source_may_be_utf16_and_a_pdb_must_be_of_the_same_build() {
     let sandbox = Sandbox::with("api.h", "void put(int value);");
-    let source = "\u{feff}using System.Runtime.InteropServices;\nclass A {\n\
+    let source = "\u{feff}using System.Runtime.InteropServices;\nfile class A {\n\
         [DllImport(\"a\")] static extern void put(long value);\n}";
     sandbox.write("App.cs", Vec::from_iter(source.encode_utf16().flat_map(u16::to_le_bytes)));
     compile(&sandbox, "App", &["-debug:portable"]);

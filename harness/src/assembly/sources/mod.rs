@@ -66,7 +66,7 @@ impl Sources {
             Some(_) => Form::Extern,
             None => Form::Export,
         };
-        let key = (method.owner.full.replace('+', "."), method.source_name().to_owned());
+        let key = (as_written(&method.owner.full), method.source_name().to_owned());
         let (namesakes, declaration) = (self.declared.get(&key).into_iter().flatten(), method.declaration());
         let alike = namesakes.filter(|(_, it)| it.form == form && it.params.len() == method.params.len());
         // Overloads, and the branches of an `#if`, differ in their types. Of equals, the first is taken.
@@ -109,6 +109,14 @@ impl Sources {
             self.declared.entry((owner, name)).or_default().push((source.clone(), found));
         }
     }
+}
+
+/// The compiler puts such as `<File>F01AB__` before the name of a `file` type.
+fn as_written(owner: &str) -> String {
+    let parts = owner
+        .split_once('<')
+        .and_then(|(namespace, rest)| Some([namespace, rest.split_once('>')?.1.split_once("__")?.1]));
+    parts.unwrap_or([owner, ""]).concat().replace('+', ".")
 }
 
 /// Visual Studio also saves files as UTF-16.

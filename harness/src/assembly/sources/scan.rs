@@ -10,6 +10,9 @@ use crate::model::limits::MAX_BRACKETS;
 const ALIASES: &str = "Boolean bool Char char SByte sbyte Byte byte Int16 short UInt16 ushort Int32 int UInt32 uint \
     Int64 long UInt64 ulong Single float Double double IntPtr nint UIntPtr nuint String string";
 
+/// The compiler puts top-level statements, and their local functions, in this class.
+const TOP_LEVEL_CLASS: &str = "Program";
+
 #[derive(Debug)]
 pub struct Declared {
     pub form: Form,
@@ -49,7 +52,8 @@ pub fn declarations(text: &str) -> Vec<(String, Declared)> {
             continue;
         }
         if let Some(declared) = method(&statement, token.text == ";") {
-            found.push((Vec::from_iter(scopes.iter().flatten().cloned()).join("."), declared));
+            let owner = Vec::from_iter(scopes.iter().flatten().cloned()).join(".");
+            found.push((if owner.is_empty() { TOP_LEVEL_CLASS.to_owned() } else { owner }, declared));
         }
         match token.text {
             "}" => drop(scopes.pop()),
@@ -167,6 +171,7 @@ fn ignored(text: &str) -> Option<usize> {
             let quotes = text.len() - text.trim_start_matches('"').len();
             through(quotes, &text[..quotes])
         }
+        [b'$', b'"', rest @ ..] if !rest.starts_with(b"\"\"") => interpolated(text),
         [b'@', b'"', ..] | [b'@', b'$', b'"', ..] => {
             let mut end = through(through(0, "\""), "\"");
             while text[end..].starts_with('"') {
@@ -187,6 +192,23 @@ fn ignored(text: &str) -> Option<usize> {
     })
 }
 
+/// The length of the `$"…"` with which the text starts. Its holes may hold strings.
+fn interpolated(text: &str) -> usize {
+    let (mut end, mut holes) = (2, 0_usize);
+    loop {
+        end += match (&text.as_bytes()[end..], holes) {
+            ([], _) => return end,
+            ([b'"' | b'\n', ..], 0) => return end + 1,
+            ([b'\\', _, ..] | [b'{', b'{', ..], 0) => 2,
+            ([b'"' | b'\'', ..], 1..) => ignored(&text[end..]).unwrap_or(1),
+            ([byte, ..], _) => {
+                holes = (holes + usize::from(*byte == b'{')).saturating_sub(usize::from(*byte == b'}'));
+                1
+            }
+        };
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::declarations;
@@ -195,6 +217,7 @@ mod tests {
         // static extern void comment();
         record struct Pair(int X) { const string S = "}\"", V = @"\""}", R = """ " } """; const char C = '}'; }
         static partial class Outer<T> where T : class {
+            string Text(int a) => $"{(a > 0 ? "}" : "}")} {{ \"é {a:N} '";
             class Inner : I.J {
                 [DllImport("a")] /* { */ static extern System.IntPtr @f([In, MarshalAs(1)] Int32[] é, int b = 1);
             }
@@ -219,6 +242,12 @@ mod tests {
                 r#"A.B.Outer Export h [("refstring", "a")]"#,
             ]
         );
+    }
+
+    #[test]
+    fn a_top_level_function_is_in_the_class_that_the_compiler_makes() {
+        let found = declarations("f(); [DllImport(\"a\")] static extern void f();");
+        assert_eq!(Vec::from_iter(found.iter().map(|(owner, _)| owner)), ["Program"]);
     }
 
     #[test]

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 pub use api::Check;
 
-use crate::assembly::{Build, Runtime};
+use crate::assembly::{Assembly, Build, Runtime};
 use crate::casefile::{HEADER_EXTENSIONS, files_in, is_header, read_paths};
 use crate::declared::{self, Against};
 use crate::finding::Outcome;
@@ -45,7 +45,9 @@ impl<'a> Inputs<'a> {
         let mut all_bindings = among_paths.chain(request.bindings);
         let bindings = all_bindings.next();
         if let Some((first, second)) = bindings.zip(all_bindings.find(|other| Some(*other) != bindings)) {
-            bail!("{} and {} are both bindings; check them one at a time", first.display(), second.display());
+            let or_folder = if Assembly::is_named_by(first) { ", or pass their folder" } else { "" };
+            let (first, second) = (first.display(), second.display());
+            bail!("{first} and {second} are both bindings; check them one at a time{or_folder}");
         }
         let others = Vec::from_iter(paths.iter().filter(|path| Some(path.as_path()) != bindings).cloned());
         let files = sources_in(&others)?.into_iter();

@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use super::methods::Methods;
-use crate::assembly::Assembly;
+use crate::assembly::{Assembly, Build};
 use crate::casefile::{files_in, read_paths};
-use crate::model::{Cases, Result, Target, View, format_err};
+use crate::model::{Cases, Result, Target, View, bail, format_err};
 
 #[derive(Default)]
 pub struct Input {
@@ -19,6 +19,12 @@ impl Input {
     pub fn read(paths: &[PathBuf], target: Target) -> Result<Input> {
         let (assemblies, others): (Vec<_>, Vec<_>) =
             paths.iter().cloned().partition(|path| Assembly::is_named_by(path) && !path.is_dir());
+        let is_build = |path: &&PathBuf| {
+            Build::is_named_by(path) && !(path.is_dir() && files_in(&[path.to_path_buf()], &["rs"]).is_ok())
+        };
+        if let Some(build) = others.iter().find(is_build) {
+            bail!("{} is neither a case file nor an assembly; pass each DLL to be checked", build.display());
+        }
         let mut input = Input::default();
         if assemblies.is_empty() || !others.is_empty() {
             input.cases = read_paths(&others, target, View::Declared)?;
