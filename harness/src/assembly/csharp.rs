@@ -72,6 +72,11 @@ impl Parameter {
         }
     }
 
+    /// Whether a `MarshalUsing` gives it, or its elements, a custom marshaller.
+    pub(super) fn names_marshaller(&self) -> bool {
+        self.attributes.iter().any(|it| it.starts_with("MarshalUsing(typeof"))
+    }
+
     fn spelled(&self, ty: &Type) -> Spelled {
         let (ty, direction) = match (ty, self.is_in, self.is_out) {
             (Type::ByRef(target), ..) => (format!("{} {target}", self.modifier()), None),

@@ -4,19 +4,22 @@
 use std::sync::Arc;
 
 use super::marshal::{MarshalledClass, Usage};
-use super::{Layout, Layouts, Method, NativeCall, Pointee, Primitive, Shape, Type, View};
+use super::{
+    CharSet, Layout, Layouts, Method, NativeCall, NativeType, Parameter, Pointee, Primitive, Shape, Type,
+    View,
+};
 
 impl Layouts<'_> {
     /// `call` is that of the generated P/Invoke.
-    pub(super) fn as_written(&mut self, own: &Method, call: NativeCall) -> NativeCall {
-        let params =
-            own.signature.params.iter().zip(call.params).map(|(ty, passed)| self.retyped(ty, passed));
-        let params = params.collect();
-        NativeCall { params, result: call.result.map(|passed| self.retyped(&own.signature.result, passed)) }
+    pub(super) fn as_written(&mut self, own: &Method, char_set: CharSet, call: NativeCall) -> NativeCall {
+        let mut retyped = |ty, param, passed| self.retyped(ty, is_utf16(param, char_set), passed);
+        let params = own.signature.params.iter().zip(&own.params).zip(call.params);
+        let params = params.map(|((ty, param), passed)| retyped(ty, param, passed)).collect();
+        NativeCall { params, result: call.result.map(|it| retyped(&own.signature.result, &own.result, it)) }
     }
 
     /// What a custom marshaller makes of a value is left as it is.
-    fn retyped(&mut self, own: &Type, passed: Arc<Layout>) -> Arc<Layout> {
+    fn retyped(&mut self, own: &Type, is_utf16: bool, passed: Arc<Layout>) -> Arc<Layout> {
         let pointee = match (own, &passed.shape) {
             (Type::Primitive(Primitive::Bool | Primitive::Char), Shape::Scalar(_)) => {
                 return Arc::new(Layout { ty: own.clone(), ..(*passed).clone() });
@@ -25,11 +28,11 @@ impl Layouts<'_> {
                 Pointee::Elements(unit.clone(), *view)
             }
             (Type::ByRef(target), Shape::Pointer(Pointee::Value(ty, view))) => {
-                let (ty, view) = held(target, ty, *view);
+                let (ty, view) = held(target, is_utf16, ty, *view);
                 Pointee::Value(ty, view)
             }
             (_, Shape::Pointer(Pointee::Value(ty, view))) if let Some(element) = own.element() => {
-                let (ty, view) = held(element, ty, *view);
+                let (ty, view) = held(element, is_utf16, ty, *view);
                 Pointee::Elements(ty, view)
             }
             (Type::Named(named), Shape::Scalar(_))
@@ -44,9 +47,22 @@ impl Layouts<'_> {
     }
 }
 
-/// A byte behind a pointer may stand for anything, so one that holds a `bool` must be known as such.
-fn held(own: &Type, passed: &Type, view: View) -> (Type, View) {
+/// Whether the strings in a parameter are.
+fn is_utf16(param: &Parameter, char_set: CharSet) -> bool {
+    match param.marshal_as.map(|it| it.element.unwrap_or(it.native)) {
+        Some(NativeType::Text(char_set)) => char_set == CharSet::Unicode,
+        Some(NativeType::LPTStr) => true,
+        _ => char_set == CharSet::Unicode && !param.names_marshaller(),
+    }
+}
+
+/// A byte or an `nint` behind a pointer may stand for anything, so a `bool` or text there must be known as such.
+fn held(own: &Type, is_utf16: bool, passed: &Type, view: View) -> (Type, View) {
     match (own, passed) {
+        (Type::String, _) if is_utf16 => (Type::String, View::Marshalled(Usage::UTF16)),
+        (Type::Primitive(Primitive::Char), Type::Primitive(Primitive::UShort)) => {
+            (own.clone(), View::Managed)
+        }
         (Type::Primitive(Primitive::Bool), Type::Primitive(Primitive::Byte | Primitive::SByte)) => {
             (own.clone(), View::Marshalled(Usage::ONE_BYTE))
         }

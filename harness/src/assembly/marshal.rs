@@ -62,7 +62,7 @@ impl Layouts<'_> {
         let is_marshalled = import.is_some() && !self.loader.input.disables_marshalling;
         let call = self.method_call(method, is_marshalled.then_some(char_set))?;
         Ok(match import.and_then(|it| it.library_import.as_ref()?.caller.as_ref()) {
-            Some(own) => self.as_written(own, call),
+            Some(own) => self.as_written(own, char_set, call),
             None => call,
         })
     }
@@ -302,6 +302,9 @@ impl Usage {
         }),
         char_set: CharSet::Ansi,
     };
+
+    pub(super) const UTF16: Usage =
+        Usage { position: UsageSite::Parameter, marshal_as: None, char_set: CharSet::Unicode };
 
     fn of_elements(self) -> View {
         let marshal_as = self.marshal_as.and_then(|it| it.element).map(MarshalAs::from);

@@ -13,6 +13,7 @@ use crate::model::Result;
 const BOOLEAN: u8 = 0x02;
 const STRING: u8 = 0x0e;
 const ARRAY: u8 = 0x1d;
+const ENUM: u8 = 0x55;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Attribute {
@@ -71,17 +72,17 @@ impl<'a> CustomAttributes<'a> {
             return Ok(CharSet::Ansi);
         };
         let _convention = arguments.u32()?;
-        // `CharSet` is the only named argument that is not a `bool`.
-        for _ in 0..arguments.u16()? {
-            let (_is_field, ty) = (arguments.u8()?, arguments.u8()?);
-            arguments.string()?;
-            if ty != BOOLEAN {
-                arguments.string()?;
-                return Ok(if arguments.u32()? == UNICODE { CharSet::Unicode } else { CharSet::Ansi });
-            }
-            arguments.u8()?;
-        }
-        Ok(CharSet::Ansi)
+        Ok(if named_enum(arguments)? == Some(UNICODE) { CharSet::Unicode } else { CharSet::Ansi })
+    }
+
+    /// What a `LibraryImport` has as its `StringMarshalling`.
+    pub fn library_import_char_set(&self, method: Token) -> Result<CharSet> {
+        const UTF16: u32 = 2;
+        let Some(mut arguments) = self.all(method, Attribute::LibraryImport).next() else {
+            return Ok(CharSet::Ansi);
+        };
+        let _library = arguments.string()?;
+        Ok(if named_enum(arguments)? == Some(UTF16) { CharSet::Unicode } else { CharSet::Ansi })
     }
 
     /// The first argument of each such attribute.
@@ -132,6 +133,24 @@ impl<'a> CustomAttributes<'a> {
     fn all(&self, target: Token, attribute: Attribute) -> impl Iterator<Item = Cursor<'a>> {
         self.0.get(&(target, attribute)).into_iter().flatten().copied()
     }
+}
+
+/// The value of the first named argument that is an enum. The others must be `bool`s, strings or types.
+fn named_enum(mut arguments: Cursor) -> Result<Option<u32>> {
+    for _ in 0..arguments.u16()? {
+        let (_is_field, ty) = (arguments.u8()?, arguments.u8()?);
+        arguments.string()?;
+        if ty == BOOLEAN {
+            arguments.u8()?;
+            continue;
+        }
+        // An enum's type comes before the name.
+        arguments.string()?;
+        if ty == ENUM {
+            return arguments.u32().map(Some);
+        }
+    }
+    Ok(None)
 }
 
 impl Attribute {

@@ -69,6 +69,7 @@ impl<'a> Reader<'a> {
                 Arc::make_mut(&mut assembly.methods[index])
         {
             absent_from.clone_from(&own.absent_from);
+            import.char_set = self.attributes.library_import_char_set(Token::of_method(&own))?;
             import.library_import = Some(LibraryImport { access, caller: stub.map(|_| own) });
         }
         Ok(())

@@ -5,11 +5,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::names::{are_related, loosely};
+use super::names::{are_related, loosely, may_be_padding};
 use super::overlay::is_storage;
 use super::values::is_byte;
 use super::{At, Comparer, Flow, Shared};
-use crate::declared::graph::{Count, Ty, TypeId};
+use crate::declared::graph::{Count, Member, Ty, TypeId};
 use crate::finding::{Rule, Side, Sides, Step};
 use crate::probe::Role;
 
@@ -138,14 +138,19 @@ impl<'a> Comparer<'a> {
             let has_names = targets.all(Ty::is_record) && !self.idioms.has_own_names && !bare.any(is_blob);
             !has_names || are_related(targets) || share_a_field(targets)
         };
-        // A struct of one number is compared as that number, which loses the name of its field.
+        let namesake = |field: &Member| {
+            let name = Some(loosely(&field.name)).filter(|it| !it.is_empty())?;
+            targets.bindings.members().iter().find(|it| loosely(&it.name) == name)
+        };
         let has_moved = || match targets.reference.members() {
+            // A struct of one number is compared as that number, which loses the name of its field.
             [only] if !is_aggregate(bare.reference) => {
-                let mut fields = targets.bindings.members().iter();
-                fields.any(|it| {
-                    loosely(&it.name) == loosely(&only.name)
-                        && it.bits(targets.bindings) != only.bits(targets.reference)
-                })
+                namesake(only).is_some_and(|it| it.bits(targets.bindings) != only.bits(targets.reference))
+            }
+            // Fields that are matched by offset would find room in a buffer that is too long.
+            fields if self.idioms.has_own_names => {
+                let mut named = fields.iter().filter(|it| it.width.is_none() && !may_be_padding(&it.name));
+                named.any(|field| namesake(field).is_some_and(|it| it.bit_offset != field.bit_offset))
             }
             _ => false,
         };

@@ -184,7 +184,12 @@ impl GraphBuilder<'_, '_> {
             // A `ref` may be to the first element of a span.
             count: if matches!(pointee, Pointee::Elements(..)) { Count::Several } else { Count::Unknown },
             is_const: false,
-            is_text: matches!(pointee, Pointee::Elements(..)) && ty.element().is_none(),
+            is_text: (matches!(pointee, Pointee::Elements(..)) && ty.element().is_none())
+                || matches!(
+                    pointee,
+                    Pointee::Value(Type::Primitive(Primitive::Char), _)
+                        | Pointee::Elements(Type::Primitive(Primitive::Char), _)
+                ),
         })
     }
 
@@ -194,6 +199,7 @@ impl GraphBuilder<'_, '_> {
             (Type::Pointer(_), Shape::Struct(fields)) if fields.is_empty() && target.size == 1 => {
                 Kind::Incomplete
             }
+            _ if target.ty == Type::Primitive(Primitive::Char) => return self.id(target),
             // An array of numbers has room for a struct of them.
             (_, Shape::Scalar(_)) if pointer.element().is_some() && target.size > 1 => {
                 Kind::Array { element: self.id(target), len: 0, is_vector: false }

@@ -5,14 +5,14 @@ mod types;
 
 use std::collections::HashMap;
 
-use crate::assembly::{Assembly, CSharpMethod, Layouts, Method, Spelled, Type, identifier};
+use crate::assembly::{Assembly, CSharpMethod, Layouts, Method, Primitive, Spelled, Type, identifier};
 use crate::declared::front_end::Counterpart;
 use crate::declared::graph::{Ty, TypeId};
 use crate::finding::{SUGGESTION_START, Sides};
 use crate::model::Scalar;
 use crate::probe::Role;
 use crate::wording::Advice;
-use types::{fixed_prototype, is_class, is_empty_record, passable};
+use types::{fixed_prototype, is_class, is_empty_record, is_text, passable};
 
 /// The most that .NET aligns a variable to.
 const MAX_ALIGN: u64 = 8;
@@ -37,6 +37,8 @@ enum NoSuggestion {
     /// What .NET cannot pass
     Impassable(String),
     TooManyTypes,
+    /// The fault is in the type that it makes, and not in the declaration.
+    CustomMarshaller,
 }
 
 type Translated<T = Spelled> = Result<T, NoSuggestion>;
@@ -61,7 +63,7 @@ pub fn fix(
     };
     let suggested = match translator.method(method) {
         Ok(suggested) => suggested,
-        Err(NoSuggestion::TooManyTypes) => return None,
+        Err(NoSuggestion::TooManyTypes | NoSuggestion::CustomMarshaller) => return None,
         Err(NoSuggestion::Impassable(what)) => {
             let text = format!(".NET cannot pass {what} on wasm; call a C function that wraps this one");
             return Some(Advice { text, changed: Some(method.to_string()) });
@@ -95,6 +97,9 @@ impl Translator<'_, '_> {
                 Some(it) if is_right(Role::Argument(n), id, Some(it.params[n])) => own.params[n].clone(),
                 Some(_) => {
                     let (ty, modifier) = (&written.signature.params[n], written.params[n].modifier());
+                    if has_custom_marshaller(method, ty, c.to(id)) {
+                        return Err(NoSuggestion::CustomMarshaller);
+                    }
                     (self.parameter(c.to(id), ty, modifier)?, own.params[n].1.clone())
                 }
                 None => {
@@ -118,6 +123,13 @@ impl Translator<'_, '_> {
             Type::ByRef(inner) | Type::Array(inner) if target.node().align > Some(MAX_ALIGN) => {
                 Spelled::plain(self.bare(target, Some(inner))? + "*")
             }
+            // C has the buffer itself, for which one element would be too little.
+            Type::ByRef(inner)
+                if target.scalar().is_some()
+                    && let Some(buffer) = buffer_for(inner) =>
+            {
+                self.parameter(c, &buffer, modifier)?
+            }
             // A class is passed as a pointer already.
             Type::ByRef(inner) if is_class(inner) && target.is_record() => {
                 Spelled::plain(format!("[In, Out] {}", self.bare(target, Some(inner))?))
@@ -125,6 +137,11 @@ impl Translator<'_, '_> {
             Type::ByRef(inner) => {
                 let spelled = self.attributed(target, Some(inner))?;
                 Spelled { ty: format!("{modifier} {}", spelled.ty), ..spelled }
+            }
+            Type::Array(inner)
+                if **inner == Type::String && target.pointee().is_some_and(|it| it.size() == 1) =>
+            {
+                Spelled::marshalled(own, "LPArray, ArraySubType = UnmanagedType.LPStr")
             }
             Type::Array(inner) => Spelled::plain(self.bare(target, Some(inner))? + "[]"),
             _ if is_class(own) && target.is_record() => self.attributed(target, Some(own))?,
@@ -145,6 +162,20 @@ impl Translator<'_, '_> {
     fn passed(&mut self, c: Ty, own: Option<&Type>) -> Translated {
         self.attributed(passable(c)?, own.filter(|it| !(is_class(it) && c.is_record())))
     }
+}
+
+/// The array to pass in place of a `ref` to this type, if that is itself passed as the address of its elements.
+fn buffer_for(ty: &Type) -> Option<Type> {
+    match ty {
+        Type::Array(_) => Some(ty.clone()),
+        _ => is_text(ty).then(|| Type::Array(Type::Primitive(Primitive::Byte).into())),
+    }
+}
+
+/// `LibraryImport` passes a class as a struct only through the user's own marshaller.
+fn has_custom_marshaller(method: &Method, own: &Type, c: Ty) -> bool {
+    let own = if let Type::ByRef(target) = own { target } else { own };
+    method.is_generated() && is_class(own) && c.pointee().unwrap_or(c).is_record()
 }
 
 /// Of two types that hold the same bytes. A struct is suspected only if nothing else is at fault.

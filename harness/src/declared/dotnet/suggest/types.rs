@@ -12,10 +12,8 @@ const MAX_TYPES: usize = 128;
 impl Translator<'_, '_> {
     /// With `MarshalAs`, where that lets it be a `bool` or a string.
     pub(super) fn attributed(&mut self, c: Ty, own: Option<&Type>) -> Translated {
-        let is_text =
-            |ty: &&Type| **ty == Type::String || ty.full_name() == Some("System.Text.StringBuilder");
         let unit = c.pointee().filter(|it| it.scalar().is_some()).map(Ty::size);
-        Ok(match (own.filter(is_text), unit) {
+        Ok(match (own.filter(|ty| is_text(ty)), unit) {
             _ if !self.is_marshalled => Spelled::plain(self.bare(c, own)?),
             _ if c.scalar() == Some(Scalar::Bool) => Spelled::marshalled("bool", "U1"),
             (Some(text), Some(1)) => Spelled::marshalled(text, "LPUTF8Str"),
@@ -111,6 +109,10 @@ impl Translator<'_, '_> {
 fn user_name(ty: &Type) -> Option<&str> {
     let Type::Named(named) = ty else { return None };
     (!named.name.full.starts_with("System.") && named.arguments.is_empty()).then(|| named.name.short())
+}
+
+pub fn is_text(ty: &Type) -> bool {
+    *ty == Type::String || ty.full_name() == Some("System.Text.StringBuilder")
 }
 
 /// Or a delegate, of the user's.
