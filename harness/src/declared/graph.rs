@@ -25,6 +25,8 @@ pub struct Node {
     pub is_stand_in: bool,
     /// Whether C++ forbids a copy of its bytes, as it does where there is a destructor.
     pub is_passed_by_address: bool,
+    /// The parts of a class of C++'s that are found through its vtable, and so were not measured.
+    pub unmeasured: Option<&'static str>,
 }
 
 #[derive(Clone, Debug)]
@@ -153,6 +155,7 @@ impl Node {
             kind,
             is_stand_in: false,
             is_passed_by_address: false,
+            unmeasured: None,
         }
     }
 }

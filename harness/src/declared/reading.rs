@@ -11,6 +11,7 @@ use super::dotnet::PInvokes;
 use super::front_end::FrontEnd;
 use super::rust::Bindings;
 use super::{Against, ComparisonRequest, DeclaredError};
+use crate::casefile::is_cpp_header;
 use crate::finding::{Finding, Outcome, Rule, Sides};
 use crate::model::Target;
 use crate::package::CFile;
@@ -58,8 +59,9 @@ pub fn comparison<'a>(
             let headers = match request.headers {
                 [] => built.own_headers(clang, request.clang_flags, &mut caveats.remarks)?,
                 named => {
-                    let configured =
-                        named.iter().filter(|path| !CFile::flags_for(path, &built.c_files).is_empty());
+                    let configured = named.iter().filter(|path| {
+                        CFile::including(path, &built.c_files).is_some_and(|file| !file.flags.is_empty())
+                    });
                     caveats.remarks.extend(
                         configured
                             .map(|it| format!("{} is read with the build script's flags", it.display())),
@@ -85,9 +87,9 @@ fn headers(
     toolset: &Toolset,
 ) -> Result<Vec<Header>, DeclaredError> {
     let may_move = !toolset.is_target_fixed && clang.target() == Target::UNKNOWN;
-    let read = |path: &PathBuf, earlier: &[PathBuf]| {
-        let flags =
-            [&CFile::flags_for(path, build), request.clang_flags, &order::flags_to_include(earlier)].concat();
+    let read_for = |file: Option<&CFile>, path: &PathBuf, earlier: &[PathBuf]| {
+        let of_build = file.map(CFile::words).unwrap_or_default();
+        let flags = [&of_build, request.clang_flags, &order::flags_to_include(earlier)].concat();
         let for_wasi = || {
             let clang = clang.for_target(Target::WASIP1).ok().filter(|it| it.target() == Target::WASIP1)?;
             Header::read(path, &clang, &flags).ok()
@@ -99,6 +101,16 @@ fn headers(
             Err(error @ DeclaredError::Refused { .. }) if may_move => for_wasi().ok_or(error),
             header => header,
         }
+    };
+    // C++ may include a plain C header within `extern "C"`, which the header itself does not show.
+    let read = |path: &PathBuf, earlier: &[PathBuf]| match CFile::including(path, build) {
+        Some(file) if file.is_cpp && !is_cpp_header(path) => {
+            match read_for(Some(&file.as_c()), path, earlier) {
+                Ok(header) if !header.knows_of_cpp() => Ok(header),
+                as_c => read_for(Some(file), path, earlier).or_else(|error| as_c.or(Err(error))),
+            }
+        }
+        file => read_for(file, path, earlier),
     };
     let alone: Vec<_> = request.headers.par_iter().map(|path| read(path, &[])).collect();
     let (mut headers, mut needed) = (Vec::new(), 0);

@@ -86,6 +86,9 @@ pub fn of(
         }
     }
     comparer.settle();
+    for (class, parts) in &comparer.partly_compared {
+        verdict.outcome.skip(class, format!("{parts} are not compared"));
+    }
 
     let by_value = comparer.by_value(comparer.causes(Difference::is_error));
     let declarations = compared.iter().map(|it| (it.owner, it.matched)).collect();

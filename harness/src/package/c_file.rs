@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::SEPARATOR;
+use crate::casefile::is_cpp_header;
 use crate::toolchain::{ClangFlag, Purpose, ToolError, Toolchain};
 
 const CPP_EXTENSIONS: [&str; 5] = ["cc", "cpp", "cxx", "c++", "C"];
@@ -33,16 +34,35 @@ impl CFile {
         let words = Vec::from_iter(note.split(SEPARATOR).map(str::to_owned));
         let (folder, words) = words.split_first()?;
         let mut flags = ClangFlag::all_in(Path::new(folder), words);
-        let is_cpp =
-            |flag: &ClangFlag| flag.value.rsplit_once('.').is_some_and(|it| CPP_EXTENSIONS.contains(&it.1));
-        let source = flags
-            .iter()
-            .rfind(|it| it.purpose == Purpose::Linking && (is_cpp(it) || it.value.ends_with(".c")))?;
-        let (path, is_cpp) = (Path::new(folder).join(&source.value), is_cpp(source));
-        // The run has chosen the target, and even a C++ file's headers are read as C.
+        let source =
+            flags.iter().rfind(|it| it.purpose == Purpose::Linking && CFile::is_source(&it.value))?;
+        let language = flags.iter().rfind(|flag| flag.purpose == Purpose::Language);
+        let is_cpp = language.map_or(!source.value.ends_with(".c"), ClangFlag::asks_for_cpp)
+            || flags.iter().any(|flag| flag.purpose == Purpose::Standard && flag.asks_for_cpp());
+        let path = Path::new(folder).join(&source.value);
+        // The run has chosen the target.
         let unused = [Purpose::Output, Purpose::Linking, Purpose::Target, Purpose::Language];
-        flags.retain(|flag| !unused.contains(&flag.purpose) && !flag.asks_for_cpp());
+        flags.retain(|flag| !unused.contains(&flag.purpose));
         Some(CFile { path, flags, is_cpp })
+    }
+
+    /// The same file, to be read as C.
+    pub fn as_c(&self) -> CFile {
+        let flags = self.flags.iter().filter(|flag| !flag.asks_for_cpp()).cloned().collect();
+        CFile { path: self.path.clone(), flags, is_cpp: false }
+    }
+
+    /// Its flags, with its language if that is C++.
+    pub fn words(&self) -> Vec<String> {
+        let language = if self.is_cpp { &["-x", "c++"][..] } else { &[] };
+        ClangFlag::join(self.flags.clone())
+            .into_iter()
+            .chain(language.iter().map(|it| (*it).to_owned()))
+            .collect()
+    }
+
+    pub fn is_source(name: &str) -> bool {
+        name.rsplit_once('.').is_some_and(|(_, it)| it == "c" || CPP_EXTENSIONS.contains(&it))
     }
 
     /// Removes the flags that `clang` refuses, since the library need not build for wasm, and gives a remark on them.
@@ -50,12 +70,15 @@ impl CFile {
         // These often differ between files, and a fault in them is reported when the file is read.
         let unasked = [Purpose::Macro, Purpose::HeaderFolder, Purpose::ForcedInclude];
         let asked = |file: &CFile| {
-            Vec::from_iter(file.flags.iter().filter(|it| !unasked.contains(&it.purpose)).cloned())
+            (
+                Vec::from_iter(file.flags.iter().filter(|it| !unasked.contains(&it.purpose)).cloned()),
+                file.is_cpp,
+            )
         };
         let mut all_refused = BTreeSet::new();
-        for flags in BTreeSet::from_iter(files.iter().map(asked)) {
-            let refused = clang.refused_among(&flags)?;
-            for file in files.iter_mut().filter(|file| asked(file) == flags) {
+        for group in BTreeSet::from_iter(files.iter().map(asked)) {
+            let refused = clang.refused_among(&group.0, group.1)?;
+            for file in files.iter_mut().filter(|file| asked(file) == group) {
                 file.flags.retain(|flag| !refused.contains(flag));
             }
             all_refused.extend(refused);
@@ -65,12 +88,12 @@ impl CFile {
             .then(|| format!("the build's `{listed}` is not used, since clang refuses it for {target}")))
     }
 
-    /// Those of the first file that could include `header`.
-    pub fn flags_for(header: &Path, files: &[CFile]) -> Vec<String> {
+    /// The first file that could include `header`. One in the language of its extension is preferred.
+    pub fn including<'a>(header: &Path, files: &'a [CFile]) -> Option<&'a CFile> {
         let header = header.canonicalize().unwrap_or_default();
         let holds_it = |folder: &Path| folder.canonicalize().is_ok_and(|folder| header.starts_with(folder));
-        let file = files.iter().find(|file| file.folders().any(holds_it));
-        ClangFlag::join(file.into_iter().flat_map(|file| file.flags.clone()))
+        let is_cpp = is_cpp_header(&header);
+        files.iter().filter(|file| file.folders().any(holds_it)).min_by_key(|file| file.is_cpp != is_cpp)
     }
 
     /// Where it looks for the library's headers: its own folder, and those of `-I`.

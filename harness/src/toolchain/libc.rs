@@ -100,6 +100,12 @@ impl Toolchain {
 }
 
 impl Libc {
+    /// What clang needs after the user's `flags` to find the headers for C or for C++.
+    pub fn flags_beside(&self, flags: &[String], is_cpp: bool) -> Vec<String> {
+        let wants_cpp = is_cpp && !flags.iter().any(|flag| flag == "-nostdinc++");
+        [if wants_cpp { &self.cpp_flags[..] } else { &[] }, &self.flags].concat()
+    }
+
     fn in_folders(folders: &[PathBuf]) -> Libc {
         // emcc puts its `compat` ahead of clang's own headers.
         let compat = folders.iter().map(|folder| folder.join("compat")).filter(|folder| folder.is_dir());

@@ -14,10 +14,17 @@ pub struct Lenient {
 }
 
 /// Only a missing include stops clang's preprocessor. It goes on after `#error`.
-pub fn preprocess(path: &Path, clang: &Toolchain, flags: &[String]) -> Result<Lenient, DeclaredError> {
+pub fn preprocess(
+    path: &Path,
+    clang: &Toolchain,
+    flags: &[String],
+    is_cpp: bool,
+) -> Result<Lenient, DeclaredError> {
     let name = path.display().to_string();
     let run = |action: &[&str]| {
-        let own = ["-ferror-limit=0", "-x", "c", &name].into_iter().chain(action.iter().copied());
+        let own = ["-ferror-limit=0", "-x", if is_cpp { "c++" } else { "c" }, &name]
+            .into_iter()
+            .chain(action.iter().copied());
         clang.run_front_end(&[flags, &Vec::from_iter(own.map(String::from))].concat())
     };
     let unwritable = |error| ToolError::Io { path: std::env::temp_dir(), error };

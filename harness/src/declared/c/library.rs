@@ -16,6 +16,8 @@ use super::lenient::{self, Lenient};
 use super::preprocess::{HeaderFile, Line, Preprocessed};
 use super::public::Public;
 use super::reading::{Depth, Reading};
+use super::split::Declaration;
+use crate::casefile::is_cpp_header;
 use crate::declared::DeclaredError;
 use crate::declared::front_end::{FrontEnd, Scope};
 use crate::libclang::Name;
@@ -119,10 +121,11 @@ impl<'a> Search<'a> {
     fn among_sources(&self, files: &[CFile]) -> Result<Vec<Candidate<'a>>, DeclaredError> {
         let skim = |file: &'_ CFile| {
             let text = text_of(&file.path);
-            let mentions = words(&text).filter_map(|word| self.wanted.get(word).copied()).collect();
+            let words: HashSet<&str> = words(&text).collect();
+            let mentions = self.wanted.iter().copied().filter(|it| is_mentioned(it, &words)).collect();
             Skimmed { file: file.clone(), settings: settings(file, &text), mentions }
         };
-        let mut unread = Vec::from_iter(files.iter().filter(|file| !file.is_cpp).map(skim));
+        let mut unread = Vec::from_iter(files.iter().map(skim));
         // Where files with different settings mention a symbol, only its definition settles it.
         let mut first_settings = HashMap::new();
         let mut disputed = HashSet::new();
@@ -135,6 +138,8 @@ impl<'a> Search<'a> {
         loop {
             unread.sort_by_key(|it| Reverse(it.mentions.len()));
             let promising = unread.iter().take(FILES_AT_ONCE).filter(|it| !it.mentions.is_empty()).count();
+            // C++ takes too long to be read on the chance that it includes a declaration.
+            unread.retain(|it| !it.file.is_cpp || !it.mentions.is_empty());
             let count = match promising {
                 0 if unread.is_empty() || undeclared.is_empty() => return Ok(read),
                 0 => unread.len(),
@@ -161,14 +166,16 @@ impl<'a> Search<'a> {
         must_compile: bool,
     ) -> Result<Vec<Candidate<'a>>, DeclaredError> {
         let candidate = |(file, dropped): &(CFile, Option<String>)| {
-            let header = || HeaderFile::open(&file.path, self.clang, &self.flags(file), &self.libc, false);
+            let header =
+                || HeaderFile::open(&file.path, self.clang, &self.flags(file), &self.libc, file.is_cpp);
             if must_compile && header().and_then(|header| header.compile()).is_err() {
                 return Ok(None);
             }
             let (Reading { declarations, .. }, _) = self.read(file, dropped.is_some(), Depth::Names)?;
             let names = declarations.iter().flat_map(|declaration| &declaration.names);
-            let names =
-                Vec::from_iter(names.filter_map(|name| Some((*self.wanted.get(name.symbol())?, name))));
+            let names = Vec::from_iter(
+                names.filter_map(|name| Some((self.wanted_symbol(&name.symbols, &name.name)?, name))),
+            );
             let is_defined = |(_, name): &&(&str, &Name)| name.is_defined && !name.is_static;
             Ok(Some(Candidate {
                 file: file.clone(),
@@ -187,8 +194,18 @@ impl<'a> Search<'a> {
             .collect()
     }
 
+    /// A constructor or a destructor has several symbols.
+    fn wanted_symbol(&self, symbols: &[String], name: &str) -> Option<&'a str> {
+        let own = symbols.is_empty().then_some(name);
+        symbols.iter().map(String::as_str).chain(own).find_map(|symbol| self.wanted.get(symbol).copied())
+    }
+
     fn flags(&self, file: &CFile) -> Vec<String> {
-        [&ClangFlag::join(file.flags.clone()), self.user_flags].concat()
+        let of_user = ClangFlag::all(self.user_flags).into_iter();
+        // A standard is for the files of its own language.
+        let of_user =
+            of_user.filter(|it| it.purpose != Purpose::Standard || it.asks_for_cpp() == file.is_cpp);
+        ClangFlag::join(file.flags.iter().cloned().chain(of_user))
     }
 
     /// Where the target has no libc, a function that was left out has none of libc's types to be compared by.
@@ -200,8 +217,11 @@ impl<'a> Search<'a> {
         depth: Depth,
     ) -> Result<(Reading, Vec<String>), DeclaredError> {
         let has_libc = !is_switched_off || self.clang.target().has_libc();
-        let flags = [&self.flags(file)[..], if has_libc { &self.libc.flags[..] } else { &[] }].concat();
-        let Lenient { marked, missing } = lenient::preprocess(&file.path, self.clang, &flags)?;
+        let mut flags = self.flags(file);
+        if has_libc {
+            flags.extend(self.libc.flags_beside(&flags, file.is_cpp));
+        }
+        let Lenient { marked, missing } = lenient::preprocess(&file.path, self.clang, &flags, file.is_cpp)?;
         let text = Preprocessed::of(&marked, Source::short_path);
         Ok((
             Reading::of(
@@ -209,7 +229,7 @@ impl<'a> Search<'a> {
                 text,
                 (self.clang, &self.flags(file)),
                 depth,
-                false,
+                file.is_cpp,
             )?,
             missing,
         ))
@@ -220,9 +240,12 @@ impl<'a> Search<'a> {
         let (mut reading, missing) =
             self.read(&candidate.file, candidate.dropped.is_some(), Depth::Constants)?;
         let Reading { text, declarations, .. } = &mut reading;
+        if candidate.file.is_cpp {
+            declarations.iter_mut().for_each(Declaration::leave_out_if_compiled);
+        }
         let mut first_lines = BTreeMap::<&str, &Line>::new();
         for name in declarations.iter().flat_map(|declaration| &declaration.names) {
-            if let Some(symbol) = self.wanted.get(name.symbol()) {
+            if let Some(symbol) = self.wanted_symbol(&name.symbols, &name.name) {
                 first_lines.entry(symbol).or_insert(text.line_at(name.offset));
             }
         }
@@ -232,18 +255,17 @@ impl<'a> Search<'a> {
         let mut used = BTreeMap::<String, usize>::new();
         own.for_each(|(_, line)| *used.entry(line.file_name().to_owned()).or_default() += 1);
         let public = Public::of(text, &first_lines, &self.source_folders);
-        public.hide_the_rest(text, declarations);
+        public.hide_the_rest(text, declarations, candidate.file.is_cpp);
 
         let main = used.iter().max_by_key(|(_, symbols)| **symbols);
         let path = main.map_or(candidate.file.path.clone(), |(name, _)| PathBuf::from(name));
         let flags = self.flags(&candidate.file);
         let mut header =
             Header::new(&path, (self.clang, &flags, &self.libc), reading, |line| public.has_file_of(line));
-        let is_anothers = |symbol: &String| {
-            self.wanted.contains(symbol.as_str()) && !candidate.declares.contains(symbol.as_str())
-        };
         header.items.retain(|item| match item.has_symbol() {
-            true => !item.symbols.first().is_some_and(is_anothers),
+            true => {
+                self.wanted_symbol(&item.symbols, &item.name).is_none_or(|it| candidate.declares.contains(it))
+            }
             false => candidate.dropped.is_none(),
         });
         let symbols = || candidate.declares.iter().map(|symbol| (*symbol).to_owned()).collect();
@@ -273,21 +295,23 @@ fn cover<'a>(mut candidates: Vec<Candidate<'a>>, open: &mut BTreeSet<&'a str>) -
     }
 }
 
-/// The headers within the build's reach that mention an open symbol, as those of a C++ library do. Each comes
-/// with the build's flags, and again without each `-D` that it tests.
+/// The headers within the build's reach that mention an open symbol. Each comes with the build's flags, and again
+/// without each `-D` that it tests. One that C++ reaches comes in both languages.
 fn loose_headers(files: &[CFile], open: &BTreeSet<&str>) -> Vec<(CFile, Option<String>)> {
     let (mut seen, mut found) = (HashSet::new(), Vec::new());
-    let folders = files.iter().flat_map(|file| file.folders().map(move |folder| (file, folder)));
+    let in_order = files.iter().filter(|it| !it.is_cpp).chain(files.iter().filter(|it| it.is_cpp));
+    let folders = in_order.flat_map(|file| file.folders().map(move |folder| (file, folder)));
     let mut walked = HashSet::<&Path>::new();
     for (file, folder) in folders.filter(|(_, folder)| !open.is_empty() && walked.insert(folder)) {
         let entries = WalkDir::new(folder).max_depth(MAX_FOLDER_DEPTH).follow_links(true).sort_by_file_name();
         let paths = entries.into_iter().flatten().map(walkdir::DirEntry::into_path);
         for path in paths.filter(|path| {
-            path.extension().is_some_and(|it| it == "h") && seen.insert(Source::short_path(path))
+            (path.extension().is_some_and(|it| it == "h") || (file.is_cpp && is_cpp_header(path)))
+                && seen.insert(Source::short_path(path))
         }) {
             let text = text_of(&path);
             let words: HashSet<&str> = words(&text).collect();
-            if words.iter().any(|word| open.contains(word)) {
+            if open.iter().any(|symbol| is_mentioned(symbol, &words)) {
                 let is_tested = |flag: &&ClangFlag| {
                     flag.purpose == Purpose::Macro
                         && flag.value.split('=').next().is_some_and(|it| words.contains(it))
@@ -295,7 +319,9 @@ fn loose_headers(files: &[CFile], open: &BTreeSet<&str>) -> Vec<(CFile, Option<S
                 for dropped in [None].into_iter().chain(file.flags.iter().filter(is_tested).map(Some)) {
                     let flags = file.flags.iter().filter(|flag| Some(*flag) != dropped).cloned().collect();
                     let dropped = dropped.map(|flag| format!("-D{}", flag.value));
-                    found.push((CFile { path: path.clone(), flags, is_cpp: false }, dropped));
+                    let header = CFile { path: path.clone(), flags, is_cpp: file.is_cpp };
+                    let as_c = (file.is_cpp && !is_cpp_header(&path)).then(|| header.as_c());
+                    found.extend([header].into_iter().chain(as_c).map(|it| (it, dropped.clone())));
                 }
             }
         }
@@ -310,6 +336,16 @@ fn text_of(path: &Path) -> String {
     String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned()
 }
 
+/// A mangled symbol is mentioned by its outermost name, as `_ZN3gfx4drawEv` is by `gfx`.
+fn is_mentioned(symbol: &str, words: &HashSet<&str>) -> bool {
+    let outermost = || {
+        let counted = symbol.strip_prefix("_Z")?.trim_start_matches(|c: char| !c.is_ascii_digit());
+        let (len, rest) = counted.split_at(counted.find(|c: char| !c.is_ascii_digit())?);
+        rest.get(..len.parse().ok()?)
+    };
+    words.contains(outermost().unwrap_or(symbol))
+}
+
 fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|c: char| !c.is_alphanumeric() && c != '_')
 }
@@ -320,5 +356,5 @@ fn settings(file: &CFile, text: &str) -> Vec<String> {
     let directives = Vec::from_iter(directives);
     let last_include = directives.iter().rposition(|line| line.starts_with("include")).unwrap_or(0);
     let macros = directives[..last_include].iter().filter(|line| line.starts_with("define"));
-    ClangFlag::join(file.flags.clone()).into_iter().chain(macros.map(|line| (*line).to_owned())).collect()
+    file.words().into_iter().chain(macros.map(|line| (*line).to_owned())).collect()
 }

@@ -142,6 +142,11 @@ impl Header {
         self.items().iter().any(|it| it.is_function() && it.scope != Scope::System)
     }
 
+    /// Whether the header itself tests for C++, and so may declare something else there.
+    pub fn knows_of_cpp(&self) -> bool {
+        self.files.first().is_some_and(|it| it.text.contains("__cplusplus"))
+    }
+
     /// What the report must say of the libc and the libclang that it was read with.
     pub fn remarks(&self) -> impl Iterator<Item = String> {
         let of_libc = self.stand_in.as_ref().map(|it| it.remark(self.toolchain.target()));

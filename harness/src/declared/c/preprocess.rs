@@ -76,10 +76,7 @@ impl<'a> HeaderFile<'a> {
         let mut flags = user_flags.to_vec();
         flags
             .extend(folder_of_siblings(path, &String::from_utf8_lossy(&fs::read(path).map_err(unreadable)?)));
-        if is_cpp && !user_flags.iter().any(|flag| flag == "-nostdinc++") {
-            flags.extend_from_slice(&libc.cpp_flags);
-        }
-        flags.extend_from_slice(&libc.flags);
+        flags.extend(libc.flags_beside(user_flags, is_cpp));
         flags.extend(
             ["-x", if is_cpp { "c++-header" } else { "c-header" }, &path.display().to_string()]
                 .map(String::from),

@@ -6,8 +6,10 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use super::mentions::tag;
 use super::preprocess::{Line, Preprocessed};
 use super::split::Declaration;
+use crate::package::CFile;
 
 const WHOLE: usize = usize::MAX;
 
@@ -28,7 +30,7 @@ impl<'a> Public<'a> {
         let mut last_lines = HashMap::<String, usize>::new();
         for line in first_lines.values().filter(|line| !line.is_system) {
             let last = last_lines.entry(line.file_name().to_owned()).or_default();
-            *last = if line.file_name().ends_with(".c") { line.number.max(*last) } else { WHOLE };
+            *last = if CFile::is_source(line.file_name()) { line.number.max(*last) } else { WHOLE };
         }
         let folders = last_lines.keys().filter_map(|name| Path::new(name).parent());
         let folders =
@@ -45,7 +47,7 @@ impl<'a> Public<'a> {
                 for other in text
                     .files
                     .iter()
-                    .filter(|it| Path::new(&it.name).ends_with(name) && !it.name.ends_with(".c"))
+                    .filter(|it| Path::new(&it.name).ends_with(name) && !CFile::is_source(&it.name))
                 {
                     pending.extend(last_lines.insert(other.name.clone(), WHOLE).is_none().then_some(other));
                 }
@@ -59,14 +61,17 @@ impl<'a> Public<'a> {
     }
 
     /// Private declarations stay for what needs them, but add nothing to a name that is public.
-    pub fn hide_the_rest(&self, text: &Preprocessed, declarations: &mut [Declaration]) {
+    pub fn hide_the_rest(&self, text: &Preprocessed, declarations: &mut [Declaration], is_cpp: bool) {
         let mut public_names = HashMap::<String, &Line>::new();
         for Declaration { part, names, offset, .. } in declarations {
             let line = text.line_at(*offset);
             if line.is_system
                 || self.last_lines.get(line.file_name()).is_some_and(|last| line.number <= *last)
             {
-                let is_tag = |name: &String| name.contains(' ');
+                // In C++, a tag is declared as a plain name too.
+                let tags =
+                    HashSet::<String>::from_iter(part.declares.iter().filter(|it| it.contains(' ')).cloned());
+                let is_tag = |name: &String| tags.contains(name) || (is_cpp && tags.contains(&tag(name)));
                 let is_more_public = |first: &&Line| self.privacy(first) < self.privacy(line);
                 part.declares
                     .retain(|name| !(is_tag(name) && public_names.get(name).is_some_and(is_more_public)));
@@ -84,7 +89,7 @@ impl<'a> Public<'a> {
     fn privacy(&self, line: &Line) -> u8 {
         let is_among_sources =
             Path::new(line.file_name()).parent().is_some_and(|it| self.source_folders.contains(it));
-        u8::from(is_among_sources) + u8::from(line.file_name().ends_with(".c"))
+        u8::from(is_among_sources) + u8::from(CFile::is_source(line.file_name()))
     }
 }
 

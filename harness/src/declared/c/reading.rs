@@ -47,8 +47,10 @@ impl Reading {
         let flags = clang.after_preprocessing(flags).libclang_flags();
         let input = Input { text: text.code.clone(), flags: flags.clone(), is_cpp };
         let macros = if depth == Depth::Names { Macros::default() } else { with_pasted_names(&text.macros) };
+        // C++ needs the bodies of templates and of `constexpr` functions for its types.
+        let skips_bodies = depth != Depth::All && !is_cpp;
         let Parsed { libclang: loaded, declarations, errors, expansions } =
-            libclang.parse(input, depth != Depth::All, macros).map_err(|failure| match failure {
+            libclang.parse(input, skips_bodies, macros).map_err(|failure| match failure {
                 Failure::Input(message) => DeclaredError::Libclang { name: name.to_owned(), message },
                 failure => libclang_error(&libclang, failure).into(),
             })?;

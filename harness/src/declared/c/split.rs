@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::mentions::{mentions, tag};
 use super::tokens::{is_word, tokens};
 use crate::declared::outline::Part;
-use crate::libclang::{Declared, Name};
+use crate::libclang::{Declared, Kind, Name, Presence};
 
 /// One declaration at file scope, or one pragma.
 #[derive(Debug, Default)]
@@ -17,6 +17,18 @@ pub struct Declaration {
     pub names: Vec<Name>,
     /// The fields of the largest type that it defines, when that is written out in full.
     pub fields: u64,
+}
+
+impl Declaration {
+    /// No other declaration needs the definition of a function that is not inline, and in C++ it has its body.
+    pub fn leave_out_if_compiled(&mut self) {
+        let is_compiled = |it: &Name| {
+            matches!(it.kind, Kind::Function(_)) && it.is_defined && it.presence != Presence::Inline
+        };
+        if !self.names.is_empty() && self.names.iter().all(is_compiled) {
+            self.part = Part::default();
+        }
+    }
 }
 
 struct Splitter<'a> {

@@ -30,7 +30,7 @@ mod unreached;
 mod values;
 mod variables;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 pub use calls::{Caller, RunnableCall};
 pub use names::{base_name, loosely};
@@ -67,6 +67,8 @@ pub struct Comparer<'a> {
     faulty_constants: HashSet<&'a str>,
     /// The enumerators of C's enums in which a difference was found.
     pub faulty_enumerators: HashSet<&'a str>,
+    /// The classes of C++'s that were compared in part, by name, each with what was left out.
+    pub partly_compared: BTreeMap<&'a str, &'static str>,
     pub differences: Vec<Found>,
     pub obstacles: Vec<(Obstacle, Link)>,
     /// Where the bindings have fewer valid values than C. That is no fault, but a call must keep to them.
@@ -171,6 +173,7 @@ impl<'a> Comparer<'a> {
             is_trial: false,
             faulty_constants: HashSet::new(),
             faulty_enumerators: HashSet::new(),
+            partly_compared: BTreeMap::new(),
             differences: Vec::new(),
             obstacles: Vec::new(),
             narrower: Vec::new(),

@@ -89,6 +89,9 @@ impl<'a> Comparer<'a> {
             _ if len.is_none() && is_too_small(targets, pointer.count, at.flow) => {
                 self.mismatch(&inner, targets)
             }
+            _ if c_pointer.count == Count::One && is_more_than_one(targets, at.flow) => {
+                self.mismatch(&inner, targets)
+            }
             _ => {
                 let is_aligned = pointer.is_reference || self.idioms.provided_align.is_none();
                 let memory = Memory { count: pointer.count, is_aligned };
@@ -251,6 +254,14 @@ fn is_too_small(targets: Sides<Ty>, count: Count, flow: Flow) -> bool {
         Kind::Array { .. } => is_short && flow != Flow::FromC,
         _ => is_short && is_byte(bound),
     }
+}
+
+/// Whether the bindings see more behind a reference of C++'s than its one value, without providing that memory.
+fn is_more_than_one(targets: Sides<Ty>, flow: Flow) -> bool {
+    let (c, bound) = targets.map(Ty::unwrapped).split();
+    // An object may be the base of a larger one.
+    let may_be_derived = targets.reference.is_record() && bound.is_record();
+    bound.size() > c.size() && !may_be_derived && (flow != Flow::ToC || bound.scalar().is_some())
 }
 
 /// As in `&&str` for `char *`.

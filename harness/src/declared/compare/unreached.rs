@@ -51,7 +51,11 @@ impl<'a> Comparer<'a> {
         }))
     }
 
-    pub(super) fn note_reached(&mut self, types: Sides<Ty>) {
+    pub(super) fn note_reached(&mut self, types: Sides<Ty<'a>>) {
+        if !is_opaque(types.bindings.unwrapped()) {
+            let mut nodes = types.reference.wrappers().map(Ty::node);
+            self.partly_compared.extend(nodes.find_map(|it| Some((it.name.as_str(), it.unmeasured?))));
+        }
         if !self.is_past_uses {
             self.reached.insert(types.map(|ty| ty.unwrapped().id));
         }

@@ -42,6 +42,8 @@ pub struct Entry {
     pub is_passed_by_address: bool,
     /// Of a base class, whose offset is then known only at run time.
     pub is_virtual: bool,
+    /// Of a class with virtual functions or virtual bases, be they its own or inherited.
+    pub has_vtable: bool,
 }
 
 impl Entries {
@@ -130,6 +132,9 @@ impl Entry {
                             _ => {}
                         }
                     }
+                }
+                (gimli::DW_AT_containing_type, _) => {
+                    entry.has_vtable = raw.tag() != gimli::DW_TAG_ptr_to_member_type
                 }
                 (gimli::DW_AT_declaration, _) => entry.is_declaration = true,
                 (gimli::DW_AT_prototyped, _) => entry.is_prototyped = true,

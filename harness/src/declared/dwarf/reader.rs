@@ -174,8 +174,28 @@ impl<'a> DwarfReader<'a> {
         Ok(Node {
             align: entry.align.or(is_self_aligned.then_some(size)),
             is_passed_by_address: entry.is_passed_by_address,
+            unmeasured: match entry.has_vtable {
+                true if self.has_virtual_base(entry)? => {
+                    Some("its virtual bases and the entries of its vtable")
+                }
+                true => Some("the entries of its vtable"),
+                false => None,
+            },
             ..Node::new(kind, size)
         })
+    }
+
+    fn has_virtual_base(&self, class: &'a Entry) -> Result<bool, DwarfError> {
+        let mut pending = vec![class];
+        while let Some(class) = pending.pop() {
+            for base in self.entries.children(class, gimli::DW_TAG_inheritance) {
+                if base.is_virtual {
+                    return Ok(true);
+                }
+                pending.extend(self.resolve(base.ty)?.entry.filter(|it| it.has_vtable));
+            }
+        }
+        Ok(false)
     }
 
     fn base(&mut self, entry: &Entry) -> Kind {
@@ -205,11 +225,12 @@ impl<'a> DwarfReader<'a> {
             }
             _ => self.type_of(entry.ty)?,
         };
-        let is_single = entry.name.starts_with('&') || entry.name.starts_with("alloc::boxed::Box<");
+        let is_reference = entry.name.starts_with('&') || entry.tag != Some(gimli::DW_TAG_pointer_type);
+        let is_single = is_reference || entry.name.starts_with("alloc::boxed::Box<");
         Ok(Kind::Pointer(Pointer {
             target,
             target_align: resolved.align,
-            is_reference: entry.name.starts_with('&') || entry.tag != Some(gimli::DW_TAG_pointer_type),
+            is_reference,
             count: if is_single { Count::One } else { Count::Unknown },
             is_text: false,
             is_const: resolved.is_const,

@@ -103,13 +103,9 @@ impl Items {
             _ if is_in_body => {}
             syn::Item::Const(it) => {
                 let form = Form::Constant { ty: self.spell(&it.ty, None, None), value: it.ident.to_string() };
-                // bindgen puts the name of an enum before that of each enumerator.
-                let name = it.ident.unraw().to_string();
-                let short = type_name(&it.ty)
-                    .and_then(|ty| Some(name.strip_prefix(&ty)?.strip_prefix('_')?.to_owned()));
                 self.push(part, &it.ident, ItemKind::Constant, form, (None, Scope::Declared))
                     .symbols
-                    .extend(short);
+                    .extend(names_before_bindgen(&it.ident.unraw().to_string(), type_name(&it.ty)));
             }
             syn::Item::Enum(it)
                 if it.generics.params.is_empty() && it.variants.iter().all(|it| it.fields.is_empty()) =>
@@ -222,6 +218,28 @@ impl Items {
         Plain { has_libc_stand_in: self.has_libc_stand_in }.visit_type_mut(&mut ty);
         text(ty)
     }
+}
+
+/// What C may call a constant of type `ty`. bindgen starts an enumerator with the name of its enum, or of the
+/// struct around an unnamed enum, and ends a word of Rust's with an underscore.
+fn names_before_bindgen(name: &str, ty: Option<String>) -> Vec<String> {
+    let owner = ty
+        .as_deref()
+        .map(|ty| ty.rsplit_once("__bindgen_ty_").filter(|it| is_number(it.1)).map_or(ty, |it| it.0));
+    let short = owner.and_then(|owner| name.strip_prefix(owner)?.strip_prefix('_'));
+    let is_reserved = |word: &str| {
+        let is_primitive =
+            word.strip_prefix(['i', 'u', 'f']).is_some_and(|bits| is_number(bits) || bits == "size");
+        is_primitive || ["str", "bool", "gen"].contains(&word) || syn::parse_str::<Ident>(word).is_err()
+    };
+    let is_escaped = short.unwrap_or(name).strip_suffix('_').is_some_and(is_reserved);
+    let unescaped =
+        [name].into_iter().chain(short).filter_map(|it| it.strip_suffix('_').filter(|_| is_escaped));
+    short.into_iter().chain(unescaped).map(str::to_owned).collect()
+}
+
+fn is_number(text: &str) -> bool {
+    text.parse::<u32>().is_ok()
 }
 
 /// The name of an alias, or of a type that asks for a layout, unless it needs type arguments.

@@ -23,7 +23,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::DeclaredError;
-use super::front_end::{FrontEnd, Item, Measured, ProbeRequest, Quantity, Written};
+use super::front_end::{FrontEnd, Item, ItemKind, Measured, ProbeRequest, Quantity, Written};
 use super::graph::Types;
 use super::outline::{Insertion, Outline};
 use crate::finding::Finding;
@@ -135,7 +135,12 @@ impl FrontEnd for Bindings {
 
     fn omission(&self, position: usize, item: &Item) -> Option<String> {
         let reason = self.withheld.get(&position).cloned();
-        reason.or_else(|| item.has_symbol().then(|| "bindgen leaves it out".to_owned()))
+        reason.or_else(|| match item.kind {
+            ItemKind::Enumerator => {
+                Some("bindgen's output has no constant that is named after it".to_owned())
+            }
+            _ => item.has_symbol().then(|| "bindgen leaves it out".to_owned()),
+        })
     }
 
     fn measure(&self, wanted: &[usize]) -> Result<Measured, DeclaredError> {

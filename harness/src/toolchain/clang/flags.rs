@@ -58,9 +58,10 @@ impl Toolchain {
     }
 
     /// Those of a build's flags that this clang refuses, such as `-msse2`. One flag may need an earlier one.
-    pub fn refused_among(&self, flags: &[ClangFlag]) -> Result<Vec<ClangFlag>, ToolError> {
+    pub fn refused_among(&self, flags: &[ClangFlag], is_cpp: bool) -> Result<Vec<ClangFlag>, ToolError> {
         let accepts = |flags: &[ClangFlag]| {
-            let action = ["-fsyntax-only", "-x", "c", "-"].map(String::from).to_vec();
+            let action =
+                ["-fsyntax-only", "-x", if is_cpp { "c++" } else { "c" }, "-"].map(String::from).to_vec();
             self.run_front_end(&[ClangFlag::join(flags.to_vec()), action].concat())
                 .map(|it| it.status.success())
         };

@@ -32,6 +32,7 @@ public:
 };
 
 struct Listener { virtual void notify(); };
+struct Brush { enum { ROUND, type }; enum Tip { SOFT }; };
 
 float scale(float);
 double scale(double);
