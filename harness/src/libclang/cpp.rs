@@ -1,6 +1,6 @@
 //! What C++ adds to a declaration: scopes, overloads, `this` and mangled symbols.
 
-use clang::{Accessibility, Availability, Entity, EntityKind, Linkage, Type};
+use clang::{Accessibility, Availability, Entity, EntityKind, Linkage, Type, TypeKind};
 
 use super::declarations::{Kind, Name, Param, Presence};
 
@@ -71,7 +71,7 @@ pub fn names(entity: Entity, mut name: Name) -> Vec<Name> {
     } else if entity.is_inline_function() {
         name.presence = Presence::Inline;
     }
-    name.operand = Some(format!("::{qualified}"));
+    name.operand = Some(operand(entity, &qualified));
     let is_const = entity.get_type().is_some_and(|ty| ty.get_canonical_type().is_const_qualified());
     if matches!(name.kind, Kind::Variable) && is_const && entity.evaluate().is_some() {
         name.kind = Kind::Constant;
@@ -89,6 +89,25 @@ pub fn names(entity: Entity, mut name: Name) -> Vec<Name> {
         name.name = qualified;
     }
     if matches!(name.kind, Kind::Function(_)) { functions(entity, name) } else { vec![name] }
+}
+
+fn operand(entity: Entity, qualified: &str) -> String {
+    let ty = entity.get_type().map(|ty| ty.get_canonical_type());
+    let reference =
+        ty.filter(|ty| matches!(ty.get_kind(), TypeKind::LValueReference | TypeKind::RValueReference));
+    // One that only a typedef names is located at its keyword.
+    let has_tag = entity.get_location() != entity.get_range().map(|it| it.get_start());
+    match entity.get_kind() {
+        // A reference is stored as a pointer, and `__typeof__` would give its target.
+        _ if let Some(target) = reference.and_then(|ty| ty.get_pointee_type()) => {
+            format!("{} *", spelling(target))
+        }
+        // A function of the same name hides a tag, as `stat` does.
+        EntityKind::StructDecl | EntityKind::ClassDecl if has_tag => format!("struct ::{qualified}"),
+        EntityKind::UnionDecl if has_tag => format!("union ::{qualified}"),
+        EntityKind::EnumDecl if has_tag => format!("enum ::{qualified}"),
+        _ => format!("::{qualified}"),
+    }
 }
 
 /// Gives a member function the type of a plain one that takes `this` first.

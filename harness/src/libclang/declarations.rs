@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use clang::source::SourceLocation;
-use clang::{Entity, EntityKind, Linkage, PrintingPolicyFlag, Type, TypeKind};
+use clang::{Entity, EntityKind, EvaluationResult, Linkage, PrintingPolicyFlag, Type, TypeKind};
 use serde::{Deserialize, Serialize};
 
 use super::{Input, cpp};
@@ -171,7 +171,12 @@ impl<'tu> Reader<'tu> {
             operand: overloadable.map(|ty| ty.get_display_name()),
             name,
         };
-        declared.names.extend(if self.is_cpp { cpp::names(entity, name) } else { vec![name] });
+        for mut name in if self.is_cpp { cpp::names(entity, name) } else { vec![name] } {
+            if matches!(name.kind, Kind::Constant) && points_to_string(entity) {
+                name.operand = Some(with_length(name.operand.as_ref().unwrap_or(&name.name)));
+            }
+            declared.names.push(name);
+        }
     }
 
     /// In C, what a struct declares within itself is seen outside it.
@@ -263,6 +268,19 @@ fn is_function(entity: Entity) -> bool {
 fn is_static(entity: Entity) -> bool {
     entity.get_kind() != EntityKind::EnumConstantDecl
         && matches!(entity.get_linkage(), Some(Linkage::Internal | Linkage::UniqueExternal))
+}
+
+/// As in `const char *const NAME = "text"`.
+fn points_to_string(constant: Entity) -> bool {
+    let target = constant.get_type().and_then(|ty| ty.get_canonical_type().get_pointee_type());
+    target.is_some_and(|ty| matches!(ty.get_kind(), TypeKind::CharS | TypeKind::CharU))
+        && matches!(constant.evaluate(), Some(EvaluationResult::String(_)))
+}
+
+/// A pointer to the whole string as an array. After `__builtin_constant_p`, clang folds what is no constant expression.
+fn with_length(string: &str) -> String {
+    let folded = |value: String| format!("(__builtin_constant_p(0) ? {value} : 0)");
+    folded(format!("(const char (*)[{}]){string}", folded(format!("__builtin_strlen({string}) + 1"))))
 }
 
 /// In C only an attribute changes it, and `__asm__` and `#pragma redefine_extname` count as such.

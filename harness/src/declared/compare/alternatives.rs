@@ -53,10 +53,18 @@ impl<'a> Comparer<'a> {
         if record.variants.is_empty() {
             return;
         }
-        let payload = c.members().iter().map(|it| (c.to(it.ty).unwrapped(), it.bit_offset));
-        let Some((union, start)) = [(c, 0)].into_iter().chain(payload).find(|(ty, _)| ty.is_union()) else {
-            if let [only] = &record.variants[..] {
-                self.overlay(at, c, 0, bound.to(only.ty));
+        let mut unions = c.members().iter().filter(|it| c.to(it.ty).unwrapped().is_union());
+        let after_tag = unions.clone().find(|it| it.bit_offset > 0);
+        let payload = after_tag.map(|it| (c.to(it.ty).unwrapped(), it.bit_offset));
+        let Some((union, start)) = c.is_union().then_some((c, 0)).or(payload) else {
+            match (&record.variants[..], unions.next(), record.members.last()) {
+                ([only], ..) => self.overlay(at, c, 0, bound.to(only.ty)),
+                // C has its tag after the union.
+                (_, Some(union), Some(payload)) if c.members().len() > 1 => {
+                    let offsets = Sides::new(union, payload).map(|it| Fact::Number(it.offset().into()));
+                    self.report(&at.field(union), Rule::FieldOffset, offsets);
+                }
+                _ => {}
             }
             return;
         };

@@ -232,18 +232,22 @@ fn writes_out_buffer(function: Ty, other: Ty) -> bool {
     let (Some(own), Some(others)) = (function.prototype(), other.prototype()) else { return false };
     own.result.is_none()
         && own.params.len() == others.params.len() + 1
-        && function.to(own.params[0]).unwrapped().pointee().is_some()
+        && data_behind(function.to(own.params[0])).is_some()
         && others.result.is_some_and(|result| is_indirect(other.to(result)))
 }
 
 /// The target of the pointer that the bindings declare for a parameter which C++ passes by address.
 fn object_behind(types: Sides<Ty<'_>>) -> Option<Ty<'_>> {
     let (c, bound) = types.split();
-    let target = bound.unwrapped().pointee().filter(|_| c.node().is_passed_by_address)?;
+    let target = data_behind(bound).filter(|_| c.node().is_passed_by_address)?;
     // A smart pointer's one field, in a struct of the bindings, is the object itself.
     let is_by_value =
         bound.is_record() && c.unwrapped().pointee().is_some() && !are_related(Sides::new(c, target));
     (!is_by_value).then_some(target)
+}
+
+fn data_behind(pointer: Ty<'_>) -> Option<Ty<'_>> {
+    pointer.unwrapped().pointee().filter(|target| target.prototype().is_none())
 }
 
 /// Whether it may be returned through a pointer.

@@ -14,10 +14,10 @@ pub fn base_name(ty: Ty<'_>) -> &str {
     name.rsplit(' ').next().unwrap_or(name)
 }
 
-/// The loose name of a struct or union, if it has one.
+/// The loose name of a struct or union, if it has one. `gfx::Point` meets `gfx_Point`.
 pub fn record_name(ty: Ty) -> Option<String> {
     let is_record = matches!(ty.kind(), Kind::Record(_) | Kind::Incomplete);
-    Some(loosely(base_name(ty))).filter(|name| is_record && !name.is_empty())
+    Some(loosely(base_name(ty)).replace("::", "")).filter(|name| is_record && !name.is_empty())
 }
 
 /// Whether one name may be the other with a prefix or a suffix, as `z_stream_s` is `z_stream`.

@@ -6,7 +6,7 @@ use super::names::{loosely, may_be_padding, without_common_prefix};
 use super::values::is_integer;
 use super::{At, Comparer};
 use crate::declared::front_end::Param;
-use crate::declared::graph::{Member, Ty};
+use crate::declared::graph::{Kind, Member, Ty};
 use crate::finding::{Fact, Rule, Side, Sides, Step};
 
 impl<'a> Comparer<'a> {
@@ -71,12 +71,19 @@ fn swaps_by_names(names: &Sides<Vec<String>>) -> Option<Vec<Sides<usize>>> {
     (!swaps.is_empty()).then_some(swaps)
 }
 
-/// The two positions of a pointer, if each side has an integer where the other has it.
+/// The two positions of a pointer, if each side has an integer where the other has it. Likewise those of a
+/// callback, if each side has a `void *` there.
 fn swap_by_types(types: &[Sides<Ty>]) -> Option<Sides<usize>> {
     let pointer_for_integer = |side: Side| {
         types.iter().position(|it| it[side].unwrapped().pointee().is_some() && is_integer(it[side.other()]))
     };
-    Sides::from_fn(pointer_for_integer).both()
+    let callback_for_data = |side: Side| {
+        let mut targets = types.iter().map(|it| it.map(|ty| ty.unwrapped().pointee().map(Ty::kind)));
+        targets.position(|it| {
+            matches!((it[side], it[side.other()]), (Some(Kind::Function(_)), Some(Kind::Void)))
+        })
+    };
+    Sides::from_fn(pointer_for_integer).both().or_else(|| Sides::from_fn(callback_for_data).both())
 }
 
 /// That of a parameter such as `arg2`.

@@ -6,7 +6,7 @@ use std::collections::HashSet;
 
 use super::arrays::stands_for_all;
 use super::extents::{Memory, is_blob, share_a_field};
-use super::names::are_related;
+use super::names::{are_related, record_name};
 use super::overlay::first_part;
 use super::values::{is_byte, is_integer};
 use super::{At, Comparer, Flow, Shared};
@@ -72,7 +72,11 @@ impl<'a> Comparer<'a> {
                     self.report_types(whole, Rule::NoCLayout, pointers);
                 }
             }
-            (Kind::Scalar(_), _) if pointer.is_text && is_integer(c) && c.size() != bound.size() => {
+            (Kind::Scalar(_), _)
+                if (pointer.is_text || is_rusts_char_for_byte(bare))
+                    && is_integer(c)
+                    && c.size() != bound.size() =>
+            {
                 // C may read UTF-16 as bytes, but would look past the end of a narrower string.
                 let rule = if c.size() > bound.size() { Rule::NarrowString } else { Rule::WideString };
                 self.report(whole, rule, targets.map(|ty| Fact::Number((8 * ty.size()).into())));
@@ -151,8 +155,7 @@ impl<'a> Comparer<'a> {
                     && may_hold_several(bound)
                     && (c.is_record() || !share_a_field(targets)) =>
             {
-                let is_base =
-                    |part: &Ty| are_related(Sides::new(c, *part)) && !are_related(Sides::new(c, bound));
+                let is_base = |part: &Ty| is_base_of(Sides::new(c, bound), *part);
                 bound_as(
                     first_part(bound, c.size())
                         .filter(|it| !c.is_record() || is_base(it))
@@ -233,12 +236,20 @@ fn alignment(ty: Ty) -> Option<u64> {
     std::iter::successors(Some(ty), |ty| ty.element()).find_map(|ty| ty.node().align)
 }
 
+/// Whether the name of `part` says that it is C's type, more than that of the bindings' whole does.
+fn is_base_of(targets: Sides<Ty>, part: Ty) -> bool {
+    let with_part = Sides { bindings: part, ..targets };
+    // C's name may have a prefix or a namespace.
+    let is_same = |types: Sides<Ty>| matches!(types.map(record_name).split(), (Some(c), Some(bound)) if c.ends_with(&bound));
+    (are_related(with_part) && !are_related(targets)) || (is_same(with_part) && !is_same(targets))
+}
+
 /// Whether the bindings' target is an array of C's, or another struct that starts with C's.
 fn holds_whole(targets: Sides<Ty>) -> bool {
     let (c, bound) = targets.split();
     let is_whole = |part: Ty| {
-        let is_namesake = part.wrappers().any(|part| are_related(Sides::new(c, part)));
-        (is_namesake && !are_related(targets)) || bound.element().is_some_and(|it| it.size() == c.size())
+        part.wrappers().any(|part| is_base_of(targets, part))
+            || bound.element().is_some_and(|it| it.size() == c.size())
     };
     bound.size() > c.size() && first_part(bound, c.size()).is_some_and(is_whole)
 }
@@ -262,6 +273,12 @@ fn is_more_than_one(targets: Sides<Ty>, flow: Flow) -> bool {
     // An object may be the base of a larger one.
     let may_be_derived = targets.reference.is_record() && bound.is_record();
     bound.size() > c.size() && !may_be_derived && (flow != Flow::ToC || bound.scalar().is_some())
+}
+
+/// As in `*const char` for `const char *`.
+fn is_rusts_char_for_byte(targets: Sides<Ty>) -> bool {
+    let (c, bound) = targets.split();
+    is_byte(c) && bound.size() == 4 && bound.node().name == "char"
 }
 
 /// As in `&&str` for `char *`.

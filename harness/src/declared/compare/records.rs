@@ -6,9 +6,10 @@
 use std::collections::{HashMap, HashSet};
 
 use super::extents::used_size;
-use super::names::{are_related, is_only_padding, loosely, may_be_padding, record_name};
+use super::names::{are_related, base_name, is_only_padding, loosely, may_be_padding, record_name};
 use super::overlay::has_padding;
 use super::{At, Bitfield, Comparer};
+use crate::declared::dwarf::BASE;
 use crate::declared::front_end::Quantity;
 use crate::declared::graph::{Kind, Member, Ty};
 use crate::finding::{Fact, Rule, Sides};
@@ -22,6 +23,7 @@ impl<'a> Comparer<'a> {
         let records = types.map(Ty::unwrapped);
         let fields = records.map(Ty::fields);
         let mut pairs = namesakes(&fields.reference, &fields.bindings);
+        pair_bases(records, &mut pairs, &fields.bindings);
         for (c, bound) in pairs.iter_mut().filter(|_| self.idioms.has_own_names) {
             *bound = bound.filter(|bound| lie_together(records, Sides::new(c, bound)));
         }
@@ -242,4 +244,25 @@ fn namesakes<'m>(c: &'m [Member], bound: &'m [Member]) -> Vec<Namesakes<'m>> {
         (member, found.filter(|_| !member.name.is_empty()))
     };
     c.iter().map(namesake).collect()
+}
+
+/// A base class has no name of its own, so it goes with the field of its type, where each side has only one.
+fn pair_bases<'m>(records: Sides<Ty>, pairs: &mut [Namesakes<'m>], bound: &'m [Member]) {
+    let (c, of_bindings) = records.split();
+    let names = |ty: Ty| [record_name(ty), base_name(ty).rsplit("::").next().map(loosely)];
+    for position in 0..pairs.len() {
+        if !pairs[position].0.name.starts_with(BASE) {
+            continue;
+        }
+        let class = names(c.to(pairs[position].0.ty));
+        let is_class =
+            |ty: Ty| ty.is_record() && names(ty).iter().any(|it| it.is_some() && class.contains(it));
+        let fields = Vec::from_iter(bound.iter().filter(|it| is_class(of_bindings.to(it.ty))));
+        if let ([field], 1) = (&fields[..], pairs.iter().filter(|(it, _)| is_class(c.to(it.ty))).count()) {
+            for (_, other) in pairs.iter_mut() {
+                other.take_if(|it| std::ptr::eq(*it, *field));
+            }
+            pairs[position].1 = Some(field);
+        }
+    }
 }

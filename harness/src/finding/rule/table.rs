@@ -158,12 +158,12 @@ rules! {
         cause: "{place} is a `delegate*` without `unmanaged` in {language}, which {c} cannot call",
     }
     SwappedParameters("swapped-parameters", DECLARATION_WARNING) {
-        summary: "Two parameters seem to have changed places, by their names or as a pointer and an integer",
+        summary: "Two parameters seem to have changed places, by their names or by their types",
         fix: "Put the parameters in C's order, or correct their names",
         cause: "parameters seem to be swapped: {place} in {c} is {bindings} in {language}",
     }
     SwappedFields("swapped-fields", DECLARATION_WARNING) {
-        summary: "Two renamed fields seem to have changed places, by their names or as a pointer and an integer",
+        summary: "Two renamed fields seem to have changed places, by their names or by their types",
         fix: "Put the fields in C's order",
         cause: "fields seem to be swapped: the offset of {place} is {contrast}",
     }
@@ -179,7 +179,7 @@ rules! {
     }
     WideString("wide-string", DECLARATION_WARNING) {
         summary: "A string has wider characters than C reads",
-        fix: "Marshal the string as UTF-8",
+        fix: "Marshal the string as UTF-8. In Rust, C's `char` is `c_char`",
         cause: "a character of {place} is {reference} bits wide in {c} and {bindings} bits wide in {language}",
     }
     NarrowInteger("narrow-integer", DECLARATION_WARNING) {

@@ -111,3 +111,10 @@ union Addr { uint8_t bytes[16]; uint32_t words[4]; };
 void ok_union_as_words(union Addr *a);
 union Slot { void *pointer; int index; };
 void ok_union_as_integer(union Slot *s);
+
+struct TagLast { union { int count; unsigned mask; } as; int kind; };
+void bad_tag_after_union(struct TagLast *t);
+void odd_rusts_char(const char *text);
+void ok_rusts_char_for_wide(const wchar_t *text);
+void odd_callback_and_user_data(void (*f)(void *), void *user);
+static const char *const bad_GREETING = "hello", *const ok_GREETING = "hello";

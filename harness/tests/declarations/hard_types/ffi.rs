@@ -121,3 +121,13 @@ extern "C" {
     fn ok_union_as_words(a: &mut [u32; 4]);
     fn ok_union_as_integer(s: &mut usize);
 }
+
+#[repr(C)] pub enum TagLast { Count(i32), Mask(u32) }
+pub const bad_GREETING: &str = "hell";
+pub const ok_GREETING: &str = "hello";
+unsafe extern "C" {
+    fn bad_tag_after_union(t: *mut TagLast);
+    fn odd_rusts_char(text: *const char);
+    fn ok_rusts_char_for_wide(text: *const char);
+    fn odd_callback_and_user_data(data: *mut c_void, callback: extern "C" fn(*mut c_void));
+}
