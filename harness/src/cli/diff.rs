@@ -22,5 +22,5 @@ pub struct Args {
 }
 
 pub fn run(args: &Args, output: &Output) -> Result<ExitCode> {
-    output.report(&args.judging, || Ok(diff(&args.binaries, args.runtime)?))
+    output.report(&args.judging, || diff(&args.binaries, args.runtime))
 }

@@ -47,13 +47,13 @@ pub fn replay(args: &Args) -> Option<ExitCode> {
 
 pub fn run(args: &Args, output: &Output) -> Result<ExitCode> {
     output.report_with(&args.judging, |known| {
-        Ok(engines::run(&Options {
+        engines::run(&Options {
             seed: args.seed,
             count: args.count,
             runners: &args.runners,
             out: args.out.as_deref(),
             known,
             progress: &progress_bar("files"),
-        })?)
+        })
     })
 }

@@ -193,7 +193,7 @@ impl<'tu> Reader<'tu> {
 
     fn function(entity: Entity) -> Function {
         let Some(ty) = entity.get_type() else { return Function::default() };
-        let printed = entity.has_attributes().then(|| printed(entity)).unwrap_or_default();
+        let printed = if entity.has_attributes() { printed(entity) } else { String::new() };
         let import = match [attribute(&printed, "import_module"), attribute(&printed, "import_name")] {
             [None, None] => None,
             [module, name] => Some(Import {

@@ -22,10 +22,12 @@ use scan::{Declared, Form};
 /// The components at the end of a path by which a file is looked for.
 const MAX_COMPONENTS: usize = 12;
 
+/// The full name of the type, with dots, and the name of the method.
+type MethodName = (String, String);
+
 pub struct Sources {
     dll: String,
-    /// By the full name of the type, with dots, and the name of the method.
-    declared: HashMap<(String, String), Vec<(Arc<Source>, Declared)>>,
+    declared: HashMap<MethodName, Vec<(Arc<Source>, Declared)>>,
     /// Why a PDB that is there is of no use, or which source is newer than the assembly.
     pub remark: Option<String>,
 }

@@ -70,7 +70,8 @@ impl<'a> Comparer<'a> {
         match bound.kind() {
             _ if is_float(c) != is_float(bound) => self.mismatch(at, types),
             Kind::Pointer(pointer) if self.idioms.lends_addresses && pointer.is_reference => {
-                if is_count(c) && bound.to(pointer.target).prototype().is_none() {
+                let lends_data = bound.to(pointer.target).prototype().is_none();
+                if is_count(c) && lends_data {
                     self.report_types(at, Rule::AddressAsInteger, types);
                 }
             }
