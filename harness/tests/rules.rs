@@ -27,6 +27,7 @@ fn a_rule_is_listed_and_explained_with_its_example() {
     run.says("The usual fix:")
         .says("  | void bad_seek(long offset);")
         .says("$ wasm-abi check api.h --bindings ffi.rs");
+    sandbox.run(&["rules", "layout"]).exits(0).says("For `clang`, write the one");
     for rule in sandbox.json(&["rules"]).report()["rules"].as_array().unwrap() {
         assert!(
             rule["example"]["files"][0].is_object() && rule["example"]["commands"][0].is_string(),
@@ -41,6 +42,44 @@ fn a_rule_is_listed_and_explained_with_its_example() {
 #[case(&["engines", "--deny", "trap,Type-Sise", "--format", "json"])]
 fn an_unknown_rule_is_refused_with_the_nearest(#[case] args: &[&str]) {
     Sandbox::new().run(args).exits(2).says("the nearest is `type-size`");
+}
+
+#[rstest]
+#[case("all", "there is no rule `all`; `wasm-abi rules` lists them")]
+#[case("warnings", "there is no rule `warnings`; `--deny-warnings` fails on any warning")]
+fn no_rule_is_suggested_for_a_name_that_is_like_none(#[case] name: &str, #[case] words: &str) {
+    Sandbox::new().run(&["check", "--deny", name]).exits(2).says(words);
+}
+
+#[test]
+fn a_mistake_in_the_arguments_is_one_whole_annotation() {
+    let run = Sandbox::new().run(&["check", "--format", "github", "--target", "x\n::warning::y"]).exits(2);
+    assert_eq!((run.stdout.lines().count(), run.stderr.as_str()), (1, ""));
+    run.says("x%0A::warning::y").says("wasm32-wasip2");
+}
+
+#[test]
+fn every_cause_is_annotated_before_one_is_repeated() {
+    let sandbox = Sandbox::with("api.h", "void a(long *); void b(long *); int c(void);");
+    sandbox.write("ffi.rs", "extern \"C\" { fn a(_: *mut i64); fn b(_: *mut i64); fn c(); }");
+    let run = sandbox.run(&["check", "api.h", "--bindings", "ffi.rs", "--opt=0", "--format=github"]).exits(1);
+    let errors = run.stdout.lines().filter(|line| line.starts_with("::error"));
+    assert_eq!(Vec::from_iter(errors.map(|line| line.split('`').nth(1).unwrap())), ["a", "c", "b"]);
+}
+
+#[test]
+fn the_summary_counts_a_denied_subject_that_was_not_checked() {
+    let sandbox = Sandbox::with("api.h", "void f(void);");
+    sandbox.write("ffi.rs", "extern \"C\" { fn f(); fn absent(); }");
+    let run = sandbox.run(&["check", "api.h", "--bindings", "ffi.rs", "--opt=0", "--deny=not-in-header"]);
+    run.exits(1).says("1 function: 1 passed, 0 failed; 1 other subject failed");
+}
+
+#[test]
+fn the_end_of_a_report_names_every_rule_of_a_known_fault() {
+    let sandbox = Sandbox::with("word.rs", "#[repr(C)] union Word { signed: i32, unsigned: u32 }");
+    let run = sandbox.run(&["check", "word.rs", "--opt=0"]).exits(1);
+    run.says("the error at the top is under `value` and `signature`").says("`--write-known FILE`");
 }
 
 #[rstest]

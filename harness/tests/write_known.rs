@@ -68,6 +68,43 @@ fn an_entry_is_stale_when_its_fault_or_its_subject_is_gone() {
 }
 
 #[test]
+fn stale_entries_of_one_rule_are_shown_once() {
+    let entries = [ENTRY, &ENTRY.replace("\"f\"", "'g'"), &ENTRY.replace("link-signature", "weak-signature")];
+    let run = diff(&Sandbox::with("known.toml", entries.concat()), &[("f", "i32 i32")], READ).exits(1);
+    assert_eq!(run.stdout.matches("error[stale]").count(), 2, "{}", run.stdout);
+    run.says("its path is `parameter 0`")
+        .says("also: `g`")
+        .says("the entries at lines 2, 8\n")
+        .says("3 stale");
+}
+
+#[test]
+fn an_entry_is_not_stale_while_a_new_error_hides_its_fault() {
+    let sandbox = Sandbox::with("api.h", "void seek(long *offset, int whence);");
+    let check = |params: &str, flags: &str| {
+        sandbox.write("ffi.rs", format!("extern \"C\" {{ fn seek({params}); fn absent(); }}"));
+        sandbox.run(&Vec::from_iter(format!("check api.h --bindings ffi.rs --opt 0 {flags}").split(' ')))
+    };
+    check("offset: *mut i64, whence: i32", WRITE).exits(0).says("1 check and 1 warning of");
+    let run = check("offset: *mut i64", READ).exits(1).says("rule `parameter-count`");
+    assert!(!run.stdout.contains("stale"), "{}", run.stdout);
+}
+
+#[test]
+fn an_entry_for_a_variadic_function_excuses_no_fixed_parameter() {
+    let sandbox = Sandbox::with("api.h", "int control(long *handle, ...);");
+    let check = |declaration: &str, flags: &str| {
+        sandbox.write("ffi.rs", format!("extern \"C\" {{ fn control{declaration}; }}"));
+        sandbox.run(&Vec::from_iter(format!("check api.h --bindings ffi.rs --opt 0 {flags}").split(' ')))
+    };
+    check("(handle: *mut i32, value: i32) -> i32", WRITE).exits(0).says("entries added to known.toml: 1");
+    check("(handle: *mut i64, value: i32)", READ)
+        .exits(1)
+        .says("rule `type-size`, path `argument 0, target`")
+        .says("rule `missing-result`");
+}
+
+#[test]
 fn all_that_the_file_has_is_kept() {
     let old =
         "\u{feff}# Mine.\r\n[[divergence]]\r\nkind = 'signature' # old\r\nsubject = 'g'\r\nreason = 'é'";
@@ -105,6 +142,10 @@ fn nothing_is_written_by_a_run_that_cannot_be_made() {
     diff(&sandbox, &OLD_FAULT, "--write-known folder").exits(2).says("not a regular file");
     diff(&sandbox, &OLD_FAULT, "--write-known absent/known.toml").exits(2).says("cannot write to");
     diff(&sandbox, &OLD_FAULT, &format!("absent.o {WRITE}")).exits(2);
+    diff(&sandbox, &[("h", "")], WRITE)
+        .exits(2)
+        .says("known.toml was not written, since nothing was checked");
+    diff(&sandbox, &OLD_FAULT, READ).exits(2).says("create the file with `--write-known`");
     assert!(!sandbox.path("known.toml").exists());
 }
 

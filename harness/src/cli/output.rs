@@ -58,8 +58,8 @@ impl Output {
 
 /// Help, the version, or a mistake in the arguments.
 pub fn usage(usage: &clap::Error) -> ExitCode {
-    let _ = usage.print();
     if !usage.use_stderr() {
+        let _ = usage.print();
         return ExitCode::SUCCESS;
     }
     let words: Vec<_> = std::env::args_os().collect();
@@ -69,9 +69,13 @@ pub fn usage(usage: &clap::Error) -> ExitCode {
             if before == "--format" { word.to_str()? } else { word.to_str()?.strip_prefix("--format=")? };
         <Format as clap::ValueEnum>::from_str(name, false).ok()
     });
+    // GitHub's runner would obey a command in the arguments that the message quotes.
+    if format != Some(Format::Github) {
+        let _ = usage.print();
+    }
     if let Some(format) = format {
         let text = usage.to_string();
-        let message = text.lines().next().unwrap_or_default().trim_start_matches("error: ");
+        let message = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ").trim_end();
         let _ = write_error(message, None, format, &mut io::stdout(), &mut io::sink(), false);
     }
     CANNOT_RUN.into()

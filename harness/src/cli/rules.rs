@@ -66,5 +66,9 @@ fn explain(rule: Rule, out: &mut dyn Write) -> io::Result<()> {
         file.text.lines().try_for_each(|line| writeln!(out, "{}", format!("  | {line}").trim_end()))?;
     }
     writeln!(out)?;
-    example.commands.iter().try_for_each(|command| writeln!(out, "  $ {command}"))
+    example.commands.iter().try_for_each(|command| writeln!(out, "  $ {command}"))?;
+    if example.commands.iter().any(|command| command.contains("clang")) {
+        writeln!(out, "\nFor `clang`, write the one that `wasm-abi doctor` shows.")?;
+    }
+    Ok(())
 }

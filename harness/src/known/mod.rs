@@ -64,7 +64,11 @@ impl Known {
     pub fn load(paths: &[PathBuf]) -> Result<Known> {
         let mut known = Known::built_in();
         for path in paths {
-            known.entries.extend(file::parse(&Source::load(path)?)?);
+            let source = Source::load(path).map_err(|error| match path.try_exists() {
+                Ok(false) => error.with_remedy("correct the path, or create the file with `--write-known`"),
+                _ => error,
+            })?;
+            known.entries.extend(file::parse(&source)?);
         }
         Ok(known)
     }

@@ -24,7 +24,10 @@ impl Policy {
         let unwritten = destination.filter(|path| !path.exists());
         let mut known = self.load(unwritten)?;
         let mut outcome = suite(&known)?;
-        if let Some(path) = &self.write_known {
+        // A run that checks nothing probably has the wrong inputs, and its warnings would be excused for good.
+        if let Some(path) = self.write_known.as_ref().filter(|_| outcome.checks == 0) {
+            outcome.remarks.push(format!("{} was not written, since nothing was checked", path.display()));
+        } else if let Some(path) = &self.write_known {
             let is_allowed = |rule| self.levels.get(&rule) == Some(&Level::Allow);
             let faults = known.unrecorded(&outcome).into_iter().filter(|(it, _)| !is_allowed(it.rule));
             let added = record::append(path, faults)?;

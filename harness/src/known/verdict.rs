@@ -93,7 +93,7 @@ impl Report {
         } = outcome;
         let mut matcher = KnownMatcher::new(known, target.unwrap_or(Target::WASM32));
         let findings: Vec<Judged> = findings.into_iter().map(|finding| matcher.judge(finding)).collect();
-        let stale = matcher.stale(&trials, &skipped);
+        let stale = matcher.stale(&trials, &skipped, &findings);
         let summary = Summary { checks, skipped: skipped.len(), ..Summary::default() };
 
         let (mut tried, mut named) = (HashSet::new(), HashSet::new());
@@ -325,7 +325,7 @@ impl<'a> KnownMatcher<'a> {
         alone.or_else(|| candidates.first().copied().filter(|_| explain(candidates)))
     }
 
-    fn stale(mut self, trials: &[Trial], skipped: &[Skipped]) -> Vec<Arc<Divergence>> {
+    fn stale(mut self, trials: &[Trial], skipped: &[Skipped], findings: &[Judged]) -> Vec<Arc<Divergence>> {
         let mut tried = vec![false; self.entries.len()];
         for trial in trials {
             for index in
@@ -338,11 +338,14 @@ impl<'a> KnownMatcher<'a> {
         let mut kinds_of_trial = HashSet::new();
         let surveys = trials.iter().filter(|it| !matches!(it.check, CheckKind::Engine | CheckKind::Roots));
         let surveys = Vec::from_iter(surveys.filter(|it| kinds_of_trial.insert((it.check, &it.tools))));
-        let skipped = HashSet::<&str>::from_iter(skipped.iter().map(|it| it.subject.as_str()));
+        // A skip or a new error may hide the recorded fault.
+        let new_errors = findings.iter().filter(|it| !it.excused && !it.is_warning());
+        let mut unsure = HashSet::<&String>::from_iter(new_errors.map(|it| &it.finding.subject));
+        unsure.extend(skipped.iter().map(|it| &it.subject));
         for (entry, tried) in self.entries.iter().zip(&mut tried) {
             if let (Some(_), Covered::Subjects(names)) = (entry.rule, &entry.scope) {
                 *tried |= surveys.iter().any(|trial| would_have_excused(entry, trial));
-                *tried &= !names.iter().any(|name| skipped.contains(name.as_str()));
+                *tried &= !names.iter().any(|name| unsure.contains(name));
             }
         }
         let states = self.entries.iter().zip(tried.into_iter().zip(self.matched));

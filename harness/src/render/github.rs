@@ -3,6 +3,7 @@
 //! The runner obeys `##[...]` anywhere in a line that is no command itself, so users' text is only ever written
 //! inside a command.
 
+use std::collections::HashSet;
 use std::env;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -26,9 +27,12 @@ struct Annotator<'a> {
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let mut annotator = Annotator::new(out);
     let new = report.findings.iter().filter(|judged| !judged.excused);
-    let mut groups = grouped(new, |judged| (&judged.finding.subject, cause(judged)));
-    groups.sort_by_key(|group| group.first.is_warning());
-    for judged in groups.iter().map(|group| group.first) {
+    let groups = grouped(new, |judged| (&judged.finding.subject, cause(judged)));
+    // GitHub shows only the first ten errors of a step, so every cause comes before any is repeated.
+    let mut seen = HashSet::new();
+    let mut findings = Vec::from_iter(groups.iter().map(|it| (!seen.insert(cause(it.first)), it.first)));
+    findings.sort_by_key(|&(is_repeat, judged)| (is_repeat, judged.is_warning()));
+    for (_, judged) in findings {
         annotator.finding(judged, report.denies_warnings)?;
     }
     for entry in &report.stale {

@@ -10,6 +10,7 @@ use annotate_snippets::Level;
 use super::diagnostic::{Diagnostic, Printer, printable_line};
 use super::matrix::Matrix;
 use super::overview::{counted, heading, summary};
+use super::position::Positions;
 use crate::finding::{self, Finding, Kind, PATH_SEPARATOR, SignatureRow};
 use crate::known::{Divergence, Judged, NOTHING_CHECKED, Report};
 use crate::model::{Location, Skipped, Target};
@@ -21,6 +22,7 @@ const MAX_SUBJECTS: usize = 60;
 /// More rows than this would scroll the errors out of sight.
 const MAX_ROWS_BESIDE_ERRORS: usize = 40;
 const MAX_NOTES: usize = 12;
+const LINE_NUMBERS_IN_A_ROW: usize = 16;
 /// A wider cell overhangs its column, so that one long row does not widen all the others.
 const MAX_COLUMN: usize = 48;
 
@@ -31,7 +33,8 @@ pub fn write(report: &Report, out: &mut dyn Write, colour: bool) -> io::Result<(
     let (excused, new): (Vec<_>, Vec<_>) = report.findings.iter().partition(|judged| judged.excused);
     let mut by_cause = grouped(new, cause);
     by_cause.sort_by_key(|group| group.first.is_warning());
-    let stale = report.stale.iter().map(|entry| stale(entry, report.strict));
+    let stale_groups = grouped(report.stale.iter().map(Arc::as_ref), stale_cause);
+    let stale = stale_groups.iter().map(|group| stale(group, report.strict));
     let mut diagnostics =
         Vec::from_iter(by_cause.iter().map(|group| failure(group, report.denies_warnings)).chain(stale));
     diagnostics.sort_by_key(|diagnostic| diagnostic.level != Level::ERROR);
@@ -121,8 +124,11 @@ fn known<'a>(group: &Group<'a, Judged>) -> Diagnostic<'a> {
     let title = match group.all.iter().map(|judged| judged.finding.shapes).sum() {
         Some(shapes) => format!("{} like {subjects}, under {rules}\n{reason}", counted(shapes, "shape")),
         None => {
-            let noun = if group.all.iter().all(|judged| judged.is_warning()) { "warning" } else { "check" };
-            format!("{} of {subjects}, under {rules}\n{reason}", counted(group.all.len() as u64, noun))
+            let warnings = group.all.iter().filter(|judged| judged.is_warning()).count() as u64;
+            let counts = [(group.all.len() as u64 - warnings, "check"), (warnings, "warning")];
+            let counts =
+                Vec::from_iter(counts.iter().filter(|it| it.0 > 0).map(|&(n, noun)| counted(n, noun)));
+            format!("{} of {subjects}, under {rules}\n{reason}", counts.join(" and "))
         }
     };
     let listing = group.all.iter().find_map(|judged| judged.finding.listing.as_deref()).map(indented);
@@ -135,13 +141,14 @@ fn rules_of<'a>(findings: impl Iterator<Item = &'a Judged>) -> String {
 
 /// The end of a long report is what a terminal shows, so it points back to the errors.
 fn pointer_to_errors(by_cause: &[Group<Judged>], denies_warnings: bool) -> Option<String> {
-    let errors = by_cause.iter().map(|group| group.first).filter(|it| denies_warnings || !it.is_warning());
+    let errors = by_cause.iter().filter(|group| denies_warnings || !group.first.is_warning());
     let subject = match errors.clone().count() {
         0 => return None,
         1 => "the error at the top is".to_owned(),
         count => format!("the {count} errors at the top are"),
     };
-    Some(format!("{subject} under {}; `wasm-abi rules RULE` gives the usual fix", rules_of(errors)))
+    let rules = rules_of(errors.flat_map(|group| group.all.iter().copied()));
+    Some(format!("{subject} under {rules}; `wasm-abi rules RULE` gives the usual fix"))
 }
 
 /// A block to follow a line.
@@ -166,19 +173,37 @@ pub fn skips(report: &Report) -> Vec<String> {
     grouped(&report.skipped, |skipped| &skipped.reason).iter().map(line).collect()
 }
 
-fn stale(entry: &Divergence, strict: bool) -> Diagnostic<'_> {
-    let advice = if entry.tool_pattern.is_some() {
-        "remove the entry, or narrow its `versions`"
+/// One mended struct leaves a stale entry for each function that reaches it, all with one rule and reason.
+fn stale_cause(entry: &Divergence) -> impl Hash + Eq {
+    let location = &entry.location;
+    (&location.source.name, &entry.reason, entry.rule.ok_or(location.span.start))
+}
+
+fn stale<'a>(group: &Group<'a, Divergence>, strict: bool) -> Diagnostic<'a> {
+    let entry = group.first;
+    let mut notes = vec![entry.reason.clone()];
+    if let Some(path) = entry.path.as_ref().filter(|path| !path.is_empty()) {
+        notes.push(format!("its path is `{path}`"));
+    }
+    let mut positions = Positions::default();
+    let lines = Vec::from_iter(group.all.iter().map(|it| positions.of(&it.location).line.to_string()));
+    if lines.len() > 1 {
+        let others = Vec::from_iter(group.all.iter().skip(1).flat_map(|it| it.names()));
+        notes.push(format!("also: {}", listed(&others)));
+        let rows = Vec::from_iter(lines.chunks(LINE_NUMBERS_IN_A_ROW).map(|row| row.join(", ")));
+        notes.push(format!("remove the entries at lines {}", rows.join(",\n")));
+    } else if entry.tool_pattern.is_some() {
+        notes.push("remove the entry, or narrow its `versions`".to_owned());
     } else {
-        "remove the entry"
-    };
+        notes.push("remove the entry".to_owned());
+    }
     Diagnostic {
         level: if strict { Level::ERROR } else { Level::WARNING },
         code: Some("stale".to_owned()),
         title: stale_title(entry),
         location: Some(&entry.location),
         related: None,
-        notes: vec![entry.reason.clone(), advice.to_owned()],
+        notes,
     }
 }
 
@@ -195,7 +220,9 @@ fn failure<'a>(group: &Group<'a, Judged>, denies_warnings: bool) -> Diagnostic<'
     notes.extend(finding.shapes.map(|shapes| format!("{} with this cause", counted(shapes, "shape"))));
     if let Some(entry) = entry {
         notes.push(format!("this is a known fault: {}", entry.reason));
-        notes.push("to accept it, list it in a file and pass `--known FILE`".to_owned());
+        notes.push(
+            "to accept it, record it with `--write-known FILE`, and then pass `--known FILE`".to_owned(),
+        );
     }
 
     let subjects = group.all.iter().skip(1).map(|judged| &judged.finding.subject);

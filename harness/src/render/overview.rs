@@ -53,6 +53,12 @@ fn subjects(matrix: &Matrix) -> Option<String> {
     for (state, words) in rarer.into_iter().filter(|(state, _)| count(*state) > 0) {
         line += &format!(", {} {words}", count(state));
     }
+    // As when a rule about declarations that have no counterpart is denied.
+    if let others @ 1.. =
+        matrix.rows.iter().filter(|it| !it.is_tried && it.state() == RowState::Failed).count()
+    {
+        line += &format!("; {} failed", counted(others as u64, "other subject"));
+    }
     Some(line)
 }
 

@@ -13,7 +13,7 @@
 use std::sync::Arc;
 
 use super::{Topic, of_failure, paths, place};
-use crate::call::Failure;
+use crate::call::{Failure, Symptom};
 use crate::finding::{Difference, Fact, Finding, Obstacle, PATH_SEPARATOR, Path, Side, Sides, Tool};
 
 /// What all the findings of one comparison share.
@@ -52,7 +52,14 @@ impl Context<'_> {
         let whole = |path| topic.path(way.into_iter().chain([path]).flat_map(paths::keys).skip(repeated));
         let (rule, path) =
             (difference.rule, Vec::from_iter(difference.paths().map(whole)).join(PATH_SEPARATOR));
-        Finding { rule, path, cause: self.cause(topic, difference), ..of_failure(topic, failure) }
+        let mut finding =
+            Finding { rule, path, cause: self.cause(topic, difference), ..of_failure(topic, failure) };
+        // The layouts may be the same, as when only an enumerator's value differs.
+        if let (Symptom::Layout(_), [caller, callee]) = (&failure.symptom, &failure.tools) {
+            finding.message =
+                format!("{} is declared differently in {caller} and {callee}", topic.as_subject());
+        }
+        finding
     }
 
     /// The reason for which something is skipped.

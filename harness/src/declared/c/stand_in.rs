@@ -56,7 +56,7 @@ pub fn explain(error: &str, libc: &Libc, target: Target) -> String {
     match &libc.stand_in {
         Some(folder) if Path::new(error).starts_with(folder) => {
             format!(
-                "{error}\nthis header is wasi-libc's for wasip1, and does not compile for {target}; {}",
+                "{error}\nthis header is wasi-libc's for wasip1, and does not compile for {target}; unless a flag is the cause, {}",
                 remedy(target)
             )
         }

@@ -108,9 +108,13 @@ impl<'a> Comparer<'a> {
             prototypes.map(|it| if it.arity == Arity::Variadic { "variadic" } else { "not variadic" });
         if arities.differ() {
             self.report(at, Rule::Variadic, arities.map(Fact::text));
-            return;
-        }
-        if present.len() != counts.bindings {
+            // The parameters before the `...` still pair up, if the other side has them all.
+            let is_cut_short =
+                |side: Side| prototypes[side].arity == Arity::Variadic && counts[side] > counts[side.other()];
+            if Side::BOTH.into_iter().any(is_cut_short) {
+                return;
+            }
+        } else if present.len() != counts.bindings {
             self.report(at, Rule::ParameterCount, counts.map(|count| Fact::Number(count as i128)));
             return;
         }

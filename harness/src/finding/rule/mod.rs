@@ -14,6 +14,9 @@ use crate::model::{Error, Result, format_err};
 pub use level::{Level, Levels};
 pub use table::Rule;
 
+/// The Jaro-Winkler similarity from which a name is taken for a misspelt rule.
+const MIN_LIKENESS: f64 = 0.8;
+
 pub struct Definition {
     /// What users write. It never changes.
     pub id: &'static str,
@@ -64,9 +67,16 @@ impl FromStr for Rule {
             return Ok(rule);
         }
         let nearest = Rule::ALL.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
-        let nearest = nearest.map_or("", |rule| rule.definition().id);
-        Err(format_err!("there is no rule `{id}`, and the nearest is `{nearest}`")
-            .with_remedy("`wasm-abi rules` lists them"))
+        let error = match nearest.filter(|rule| likeness(rule) >= MIN_LIKENESS) {
+            Some(nearest) => format_err!("there is no rule `{id}`, and the nearest is `{nearest}`"),
+            None => format_err!("there is no rule `{id}`"),
+        };
+        Err(error.with_remedy(match id {
+            "warning" | "warnings" => {
+                "`--deny-warnings` fails on any warning, and `wasm-abi rules` lists the rules"
+            }
+            _ => "`wasm-abi rules` lists them",
+        }))
     }
 }
 
