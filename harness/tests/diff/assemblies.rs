@@ -113,6 +113,7 @@ fn exports_and_the_faults_of_mono_are_found_without_a_header() {
     let run = diff(&dir, "--format json App.dll a.o").exits(1);
     assert_eq!(run.subjects("findings"), ["bad_exported_width", "bad_generic"]);
     assert_eq!(run.coverage().0, 4);
+    assert!(!run.subjects("skipped").iter().any(|it| it == "ok_exported"));
     run.says("is called as (i32) -> () in a.o, but defined as (i64) -> ()")
         .says("a lambda in `Desk.Interop.Native::Subscribe`")
         .says("C# exports it, and no input calls it");

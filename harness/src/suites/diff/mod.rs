@@ -51,14 +51,15 @@ pub fn diff(paths: &[PathBuf], runtime: Option<Runtime>) -> Result<Outcome> {
         );
     }
     let assemblies = builds.iter().flat_map(|build| &build.assemblies);
-    let entry_points = assemblies.flat_map(Assembly::imports).map(|(_, it)| it.entry_point.as_str());
+    let entry_points = assemblies.clone().flat_map(Assembly::imports).map(|(_, it)| it.entry_point.as_str());
     let resolver = SymbolResolver::new(&units, &Vec::from_iter(entry_points.chain([ENTRY_POINT])));
     let mut recorder = Recorder::default();
     recorder.outcome.skipped = skipped;
     for build in &builds {
         recorder.outcome.merge(pinvokes::check(build, runtime.unwrap_or_default(), &resolver)?);
     }
-    symbols::check(&resolver, &mut recorder);
+    let exports = assemblies.flat_map(Assembly::linked).filter_map(|it| it.export.as_deref()).collect();
+    symbols::check(&resolver, &exports, &mut recorder);
     for (position, unit) in units.iter().enumerate() {
         if resolver.is_overridden(position) {
             recorder.skip(&unit.file, "other inputs override all that it defines, so it is never linked");

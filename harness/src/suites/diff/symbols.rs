@@ -1,6 +1,6 @@
 //! Compares each symbol with the definition that it gets.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use wasmparser::FuncType;
 
@@ -12,7 +12,8 @@ use super::wasi;
 use crate::finding::Rule;
 use crate::wasm::one_line;
 
-pub fn check(resolver: &SymbolResolver<'_>, recorder: &mut Recorder) {
+/// `exports` are the names that .NET assemblies define. Calls of those are compared with the C#.
+pub fn check(resolver: &SymbolResolver<'_>, exports: &HashSet<&str>, recorder: &mut Recorder) {
     let mut checker = SymbolChecker { resolver, recorder, first_uses: HashMap::new() };
     let mut bindings = resolver.bindings();
     // The program comes first, so that its uses of a name are compared with each other.
@@ -21,6 +22,7 @@ pub fn check(resolver: &SymbolResolver<'_>, recorder: &mut Recorder) {
         match (to, from.import()) {
             (Some(to), _) => checker.check_defined(from, to),
             (None, Some(import)) if import.module == wasi::MODULE => checker.check_wasi(from, import.name),
+            (None, _) if exports.contains(from.symbol.name) => checker.check_against_first_use(from),
             (None, _) => checker.check_undefined(from),
         }
     }
