@@ -12,8 +12,10 @@ use super::code::{self, Instruction, Variable};
 use super::instances::GenericMethods;
 use super::schema::Table;
 use super::tables::Token;
-use crate::assembly::{Assembly, Delegate, Method, OwnerKind, Signature, Type};
+use crate::assembly::{Assembly, Delegate, Method, Signature, Type};
 use crate::model::Result;
+
+const METHOD_VIRTUAL: u32 = 0x40;
 
 /// The copies that are followed, for all delegates together. Past it, a delegate is taken to escape.
 const MAX_STEPS: usize = 1 << 22;
@@ -170,16 +172,21 @@ impl Flow<'_, '_> {
         {
             return arguments.first().copied().flatten();
         }
-        let has_code = !callee.is_abstract && callee.owner_kind != OwnerKind::Delegate;
-        let is_followed = has_code && callee.owner.assembly == self.assembly.name;
+        let is_own = callee.owner.assembly == self.assembly.name;
+        // An override may run in its place.
+        let is_virtual = || {
+            let row = self.reader.metadata.row(Token::of_method(callee));
+            row.is_ok_and(|row| row.number(2) & METHOD_VIRTUAL != 0)
+        };
+        let is_final = is_own && !is_virtual();
         // To be called is not to be passed on.
         for (n, value) in (0..=u16::MAX).zip(arguments).skip(callee.signature.has_this.into()) {
             self.copy(value, Place::Variable(callee.token, Variable::Argument(n)));
-            if !is_followed {
+            if !is_final {
                 self.copy(value, Place::Outside);
             }
         }
-        is_followed.then_some(Place::Result(callee.token))
+        is_own.then_some(Place::Result(callee.token))
     }
 
     /// `None` for a generic delegate, which no P/Invoke takes, and for a target whose attributes are not known.

@@ -9,7 +9,7 @@ use super::image::Image;
 use super::instances::GenericMethods;
 use super::schema::Table;
 use super::tables::{Row, Token};
-use crate::assembly::{Assembly, LibraryImport, Method, Platform};
+use crate::assembly::{Assembly, LibraryImport, Method, Platform, framework};
 use crate::model::limits::MAX_NESTING;
 use crate::model::{Result, bail};
 
@@ -45,7 +45,10 @@ impl<'a> Reader<'a> {
                 self.add_library_import(assembly, own, code.unwrap_or_default())?;
             }
         }
-        assembly.delegates = self.delegates(assembly, &bodies, generic)?;
+        // It passes delegates to no user's library, and is large.
+        if *assembly.name != *framework::CORE_LIBRARY {
+            assembly.delegates = self.delegates(assembly, &bodies, generic)?;
+        }
         Ok(())
     }
 

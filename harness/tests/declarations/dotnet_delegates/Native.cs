@@ -1,10 +1,19 @@
-// Each method passes a delegate by another way. All have one type of delegate, so only the flow tells them apart.
+// Each method passes a delegate by another way. Most have one type of delegate, so only the flow tells them apart.
 using System;
 using System.Runtime.InteropServices;
 using System.Runtime.Versioning;
 
 class MonoPInvokeCallbackAttribute : Attribute { }
 delegate void Hook(int code);
+delegate void Other(int code);
+
+class Base { public virtual void Set(Other hook) { } }
+class Derived : Base
+{
+    [DllImport("a")] static extern void odd_through_override(Other hook);
+    public override void Set(Other hook) => odd_through_override(hook);
+    static void Subscribe(Base any) => any.Set(code => { });
+}
 
 class Native
 {

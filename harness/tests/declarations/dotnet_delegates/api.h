@@ -9,5 +9,6 @@ void ok_as_address(Hook hook);
 void odd_marked_instance(Hook hook);
 void odd_of_the_framework(Hook hook);
 void ok_beside_a_managed_use(Hook hook, void *user);
+void odd_through_override(Hook hook);
 void ok_null(Hook hook);
 void odd_count_on_another_platform(int id);
