@@ -36,7 +36,10 @@ pub fn add<'m>(
         GraphBuilder { layouts, types: &mut measured.types, ids: HashMap::new(), pending: Vec::new() };
     for (item, method) in methods {
         let measurement = match builder.layouts.native_call(method) {
-            Ok(call) => {
+            Ok(mut call) => {
+                if method.import.is_some() {
+                    call.params.iter_mut().for_each(take_as_text);
+                }
                 Ok(Measurement { ty: builder.function(String::new(), &call, Convention::C), value: None })
             }
             Err(error) if error.is_fault() => Err(Unmeasured::Faulty(Rule::Marshalling, error.to_string())),
@@ -46,6 +49,16 @@ pub fn add<'m>(
     }
     while let Some((id, layout)) = builder.pending.pop() {
         *builder.types.node_mut(id) = builder.node(&layout);
+    }
+}
+
+/// A `char*` that is passed to C is a pinned string. Elsewhere, bindings such as LibGit2Sharp only cast it.
+fn take_as_text(argument: &mut Arc<Layout>) {
+    if let (Type::Pointer(_), Shape::Pointer(Pointee::Value(unit, view))) = (&argument.ty, &argument.shape)
+        && is_char(unit)
+    {
+        let shape = Shape::Pointer(Pointee::Elements(unit.clone(), *view));
+        *argument = Arc::new(Layout { shape, ..(**argument).clone() });
     }
 }
 
@@ -184,12 +197,11 @@ impl GraphBuilder<'_, '_> {
             // A `ref` may be to the first element of a span.
             count: if matches!(pointee, Pointee::Elements(..)) { Count::Several } else { Count::Unknown },
             is_const: false,
-            is_text: (matches!(pointee, Pointee::Elements(..)) && ty.element().is_none())
-                || matches!(
-                    pointee,
-                    Pointee::Value(Type::Primitive(Primitive::Char), _)
-                        | Pointee::Elements(Type::Primitive(Primitive::Char), _)
-                ),
+            is_text: match pointee {
+                Pointee::Elements(unit, _) => ty.element().is_none() || is_char(unit),
+                Pointee::Value(unit, _) => matches!(ty, Type::ByRef(_)) && is_char(unit),
+                _ => false,
+            },
         })
     }
 
@@ -199,7 +211,7 @@ impl GraphBuilder<'_, '_> {
             (Type::Pointer(_), Shape::Struct(fields)) if fields.is_empty() && target.size == 1 => {
                 Kind::Incomplete
             }
-            _ if target.ty == Type::Primitive(Primitive::Char) => return self.id(target),
+            _ if is_char(&target.ty) => return self.id(target),
             // An array of numbers has room for a struct of them.
             (_, Shape::Scalar(_)) if pointer.element().is_some() && target.size > 1 => {
                 Kind::Array { element: self.id(target), len: 0, is_vector: false }
@@ -209,6 +221,10 @@ impl GraphBuilder<'_, '_> {
         let name = if matches!(kind, Kind::Incomplete) { &target.ty } else { pointer }.to_string();
         self.types.add(Node { name, ..Node::new(kind, 0) })
     }
+}
+
+fn is_char(ty: &Type) -> bool {
+    *ty == Type::Primitive(Primitive::Char)
 }
 
 fn name(layout: &Layout) -> String {

@@ -21,6 +21,7 @@ static unsafe partial class Native
     const StringMarshalling Utf16 = StringMarshalling.Utf16;
 
     [DllImport("a")] static extern void odd_pointer(char* text);
+    [DllImport("a")] static extern char* ok_pointer_to_cast(char** text);
     [DllImport("a", CharSet = CharSet.Unicode)] static extern void odd_array(char[] text);
     [LibraryImport("a", StringMarshalling = Utf16)] private static partial void odd_span(ReadOnlySpan<char> text);
     [LibraryImport("a", StringMarshalling = Utf16)] private static partial void odd_first_char(ref char text);

@@ -5,6 +5,7 @@ typedef struct { int id; char name[16]; } Team;
 typedef struct { int16_t x, y; } Point;
 
 void odd_pointer(const char *text);
+const char *ok_pointer_to_cast(const char **text);
 void odd_array(const char *text);
 void odd_span(const char *text);
 void odd_first_char(const char *text);
