@@ -6,9 +6,9 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::mentions::tag;
 use super::preprocess::{Line, Preprocessed};
 use super::split::Declaration;
+use super::tokens::tokens;
 use crate::package::CFile;
 
 const WHOLE: usize = usize::MAX;
@@ -69,13 +69,13 @@ impl<'a> Public<'a> {
                 || self.last_lines.get(line.file_name()).is_some_and(|last| line.number <= *last)
             {
                 // In C++, a tag is declared as a plain name too.
-                let tags =
-                    HashSet::<String>::from_iter(part.declares.iter().filter(|it| it.contains(' ')).cloned());
-                let is_tag = |name: &String| tags.contains(name) || (is_cpp && tags.contains(&tag(name)));
+                let is_tag = |name: &String| is_cpp || name.contains(' ');
                 let is_more_public = |first: &&Line| self.privacy(first) < self.privacy(line);
                 part.declares
                     .retain(|name| !(is_tag(name) && public_names.get(name).is_some_and(is_more_public)));
-                for name in &part.declares {
+                // C++ gives one name to overloads, to specialisations and to things in other namespaces.
+                let may_hide = !is_cpp || (!line.is_system && only_declares_a_class(&part.text));
+                for name in part.declares.iter().filter(|_| may_hide) {
                     public_names.entry(name.clone()).or_insert(line);
                 }
             } else {
@@ -91,6 +91,12 @@ impl<'a> Public<'a> {
             Path::new(line.file_name()).parent().is_some_and(|it| self.source_folders.contains(it));
         u8::from(is_among_sources) + u8::from(CFile::is_source(line.file_name()))
     }
+}
+
+/// As in `class Parser;` or `typedef struct Parser Parser;`.
+fn only_declares_a_class(text: &str) -> bool {
+    let has = |words: &[&str]| tokens(text).any(|(_, token)| words.contains(&token));
+    has(&["struct", "class", "union"]) && !has(&["{", "(", "template"])
 }
 
 /// The name in an `#include`, without the folders that lead up.

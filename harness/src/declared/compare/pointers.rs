@@ -290,6 +290,12 @@ fn is_slice_for_text(targets: Sides<Ty>) -> bool {
 
 /// Whether the two lead to the same thing, through different numbers of pointers.
 pub fn differ_in_levels(types: Sides<Ty>) -> bool {
+    // A struct of C's that holds one pointer is no level, where the bindings name that struct.
+    let holds_pointer = |ty: Ty| ty.is_record() && ty.unwrapped().pointee().is_some();
+    let pairs = std::iter::successors(Some(types), |pair| pair.map(|ty| ty.unwrapped().pointee()).both());
+    if pairs.take(MAX_LEVELS).any(|it| it.map(holds_pointer).split() == (true, false) && are_related(it)) {
+        return false;
+    }
     let ends = types.map(|ty| {
         let chain = std::iter::successors(Some(ty), |ty| ty.unwrapped().pointee());
         chain.take(MAX_LEVELS).enumerate().last().unwrap_or((0, ty))

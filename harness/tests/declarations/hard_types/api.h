@@ -118,3 +118,6 @@ void odd_rusts_char(const char *text);
 void ok_rusts_char_for_wide(const wchar_t *text);
 void odd_callback_and_user_data(void (*f)(void *), void *user);
 static const char *const bad_GREETING = "hello", *const ok_GREETING = "hello";
+struct Engine; struct EngineBox { struct Engine *inner; };
+struct Loader { int (*load)(int); };
+void ok_opaque_struct_of_one_pointer(struct EngineBox *box, const struct Loader *loader);

@@ -131,3 +131,7 @@ unsafe extern "C" {
     fn ok_rusts_char_for_wide(text: *const char);
     fn odd_callback_and_user_data(data: *mut c_void, callback: extern "C" fn(*mut c_void));
 }
+
+#[repr(C)] pub struct EngineBox { _unused: [u8; 0] }
+#[repr(C)] pub struct Loader { _unused: [u8; 0] }
+unsafe extern "C" { fn ok_opaque_struct_of_one_pointer(it: *mut EngineBox, loader: *const Loader); }

@@ -2,7 +2,10 @@
 #[repr(C)] pub struct Range { low: f64, high: f64 }
 #[repr(C)] pub struct Secret { unused: i32 }
 
+#[repr(C)] pub struct Vector { items: *mut i32, len: i32 }
+
 extern "C" {
+    fn ok_namesake_of_std(all: *mut Vector);
     #[link_name = "\u{1}_ZN3lib7CounterC2Ei"]
     fn ok_new(this: *mut Counter, start: i32) -> *mut Counter;
     #[link_name = "\u{1}_ZN3lib7CounterD1Ev"]
