@@ -190,6 +190,22 @@ fn an_entry_for_a_callback_excuses_no_other_in_its_struct() {
 }
 
 #[test]
+fn an_entry_for_an_unnamed_struct_excuses_no_other_in_its_struct() {
+    let header =
+        "struct Line { struct { int x, y; } from; struct { int x, y; } to; };\nvoid draw(struct Line *);";
+    let sandbox = Sandbox::with("api.h", header);
+    let check = |to: &str, flags: &str| {
+        let points =
+            "#[repr(C)] pub struct Wrong { x: i32, y: f32 }\n#[repr(C)] pub struct Right { x: i32, y: i32 }";
+        let line = format!("#[repr(C)] pub struct Line {{ from: Wrong, to: {to} }}");
+        sandbox.write("ffi.rs", format!("{points}\n{line}\nextern \"C\" {{ fn draw(line: *mut Line); }}"));
+        sandbox.run(&Vec::from_iter(format!("check api.h --bindings ffi.rs --opt 0 {flags}").split(' ')))
+    };
+    check("Right", WRITE).exits(0);
+    check("Wrong", READ).exits(1).says("`argument 0, target, struct Line, field to, field y`");
+}
+
+#[test]
 fn an_entry_for_a_string_excuses_no_other_argument() {
     let sandbox = Sandbox::new();
     let encode = |second: &str, flags: &str| {

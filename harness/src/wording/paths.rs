@@ -26,11 +26,15 @@ pub fn place(path: &Path) -> String {
     Vec::from_iter(steps.iter().rev().map(phrase)).join(" of ")
 }
 
-/// From the outside in, without what may change while the fault stays: the names of parameters, and where an
-/// unnamed struct was first met. Users store these, so they never change.
+/// From the outside in, without what may change while the fault stays: the names of parameters, and the function in
+/// which an unnamed struct was first met. Users store these, so they never change.
 pub fn keys(path: &Path) -> impl Iterator<Item = String> {
     path.0.iter().filter_map(|step| {
         Some(match step {
+            // Only the type and the field that hold it tell it from other unnamed types.
+            Step::Unnamed(met_at) if matches!(met_at.0.first(), Some(Step::Type(_) | Step::Unnamed(_))) => {
+                Some(Vec::from_iter(keys(met_at)).join(", ")).filter(|it| !it.is_empty())?
+            }
             Step::Function | Step::Variable | Step::Constant | Step::Unnamed(_) => return None,
             Step::Type(label) => label.replace('`', ""),
             Step::Callback { name, .. } if !name.is_empty() => format!("callback {name}"),
