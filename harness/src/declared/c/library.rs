@@ -121,7 +121,8 @@ impl<'a> Search<'a> {
     fn among_sources(&self, files: &[CFile]) -> Result<Vec<Candidate<'a>>, DeclaredError> {
         let skim = |file: &'_ CFile| {
             let text = text_of(&file.path);
-            let words: HashSet<&str> = words(&text).collect();
+            let included = included_sources(file, &text);
+            let words: HashSet<&str> = words(&text).chain(words(&included)).collect();
             let mentions = self.wanted.iter().copied().filter(|it| is_mentioned(it, &words)).collect();
             Skimmed { file: file.clone(), settings: settings(file, &text), mentions }
         };
@@ -334,6 +335,14 @@ fn loose_headers(files: &[CFile], open: &BTreeSet<&str>) -> Vec<(CFile, Option<S
 /// A file that cannot be read is left for clang to report.
 fn text_of(path: &Path) -> String {
     String::from_utf8_lossy(&fs::read(path).unwrap_or_default()).into_owned()
+}
+
+/// The text of the source files that a file of C++ includes, as one does that compiles a whole library.
+fn included_sources(file: &CFile, text: &str) -> String {
+    let includes = text.lines().filter(|line| file.is_cpp && line.trim_start().starts_with('#'));
+    let names = includes.filter_map(|line| line.split('"').nth(1)).filter(|name| CFile::is_source(name));
+    let paths = names.filter_map(|name| file.folders().map(|it| it.join(name)).find(|path| path.is_file()));
+    paths.map(|path| text_of(&path) + "\n").collect()
 }
 
 /// A mangled symbol is mentioned by its outermost name, as `_ZN3gfx4drawEv` is by `gfx`.

@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 use super::preprocess::{Line, Preprocessed};
 use super::split::Declaration;
 use super::tokens::tokens;
+use crate::declared::outline::Part;
+use crate::libclang::{Kind, Name};
 use crate::package::CFile;
 
 const WHOLE: usize = usize::MAX;
@@ -79,6 +81,11 @@ impl<'a> Public<'a> {
                     public_names.entry(name.clone()).or_insert(line);
                 }
             } else {
+                // A field's name would bring in any C++ of that name, with its errors, so only aliases stay.
+                let is_alias = |it: &Name| matches!(it.kind, Kind::Type { is_alias: true });
+                if is_cpp && !part.declares.is_empty() && (names.is_empty() || !names.iter().all(is_alias)) {
+                    *part = Part::default();
+                }
                 part.declares.retain(|name| !public_names.contains_key(name));
                 names.clear();
             }

@@ -17,4 +17,7 @@ extern "C" {
     fn bad_flag(flag: *mut u16);
     fn ok_headerless(x: i32) -> i32;
     fn bad_headerless() -> i32;
+    fn ok_in_unity_build(text: *mut Text) -> i32;
 }
+
+#[repr(C)] pub struct Text { start: *const u8, length: i32 }
