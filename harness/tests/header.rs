@@ -70,14 +70,16 @@ fn each_toolchain_reads_the_declarations_for_itself() {
     run.says("headers are checked between C and Rust");
 }
 
-/// The counts are those of Debian 12's SQLite 3.40 and Z3 4.8, and of LLVM 22.
+/// The counts are those of Debian 12's SQLite 3.40 and Z3 4.8, and of LLVM 22. bindgen gives the wrong type to
+/// the result of SQLite's `xDlSym`, which three functions reach.
 #[rstest]
-#[case::sqlite("/usr/include/sqlite3.h", 286)]
-#[case::libclang("/usr/lib/llvm-22/include/clang-c/Index.h", 366)]
-#[case::z3("/usr/include/z3.h", 703)]
+#[case::sqlite("/usr/include/sqlite3.h", 286, 3)]
+#[case::libclang("/usr/lib/llvm-22/include/clang-c/Index.h", 366, 0)]
+#[case::z3("/usr/include/z3.h", 703, 0)]
 #[ignore = "needs libsqlite3-dev, libclang-22-dev and libz3-dev"]
-fn a_real_header_goes_through_whole(#[case] path: &str, #[case] functions: u64) {
-    let run = check(&Sandbox::new(), &[path, "--deny-warnings"]).exits(0);
+fn a_real_header_goes_through_whole(#[case] path: &str, #[case] functions: u64, #[case] warnings: usize) {
+    let run = check(&Sandbox::new(), &[path]).exits(0);
+    assert_eq!(run.subjects("warnings").len(), warnings);
     assert_eq!((run.coverage(), run.skips()), ((functions, functions), vec![]));
 }
 

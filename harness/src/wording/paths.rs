@@ -15,6 +15,9 @@ pub fn place(path: &Path) -> String {
         Step::Type(label) => label.clone(),
         Step::Unnamed(met_at) => place(met_at),
         Step::Callback { name, .. } if !name.is_empty() => format!("the callback `{name}`"),
+        Step::Callback { met_at, .. } if matches!(met_at.0.first(), Some(Step::Callback { .. })) => {
+            format!("the callback that is {}", place(met_at))
+        }
         Step::Callback { met_at, .. } => format!("the callback {}", place(met_at)).trim_end().to_owned(),
         Step::Argument { index, name } if name.is_empty() => format!("argument {index}"),
         Step::Argument { index, name } => format!("argument {index} (`{name}`)"),

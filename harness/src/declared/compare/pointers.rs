@@ -47,7 +47,9 @@ impl<'a> Comparer<'a> {
             (_, Kind::Unknown(reason)) => self.give_up(whole, Obstacle::Unmeasured(reason.clone())),
             (Kind::Function(_), Kind::Function(_)) => {
                 let name = pointers.reference.node().name.clone();
-                let met_at = if name.is_empty() && at.link.role.is_none() {
+                // A callback of a callback is placed by that one, but no deeper, since the ways there may multiply.
+                let is_second = matches!(at.link.path.0.first(), Some(Step::Callback { met_at, .. }) if !is_in_callback(met_at));
+                let met_at = if name.is_empty() && (at.link.role.is_none() || is_second) {
                     at.link.path.clone()
                 } else {
                     Path::default()
@@ -197,6 +199,10 @@ impl<'a> Comparer<'a> {
             self.report(&at, Rule::Alignment, facts).evidence = evidence;
         }
     }
+}
+
+fn is_in_callback(path: &Path) -> bool {
+    matches!(path.0.first(), Some(Step::Callback { .. }))
 }
 
 pub fn is_opaque(ty: Ty) -> bool {

@@ -18,7 +18,7 @@ pub struct DwarfReader<'a> {
     types: Types,
     declarations: Vec<Declaration>,
     /// By the offset of the entry, where `None` is `void`, by whether it is reached as a stand-in, and by
-    /// the typedef of a base type.
+    /// the typedef of a base type or of a function pointer.
     ids: HashMap<(Option<usize>, bool, Option<&'a str>), TypeId>,
     pending: Vec<(TypeId, &'a Entry)>,
 }
@@ -49,7 +49,8 @@ impl<'a> DwarfReader<'a> {
         let Resolved { entry, typedef, is_stand_in, .. } = self.resolve(reference)?;
         let is_stand_in =
             is_stand_in || entry.is_some_and(|it| (self.is_stand_in)(&format!("struct {}", it.name)));
-        let key = (entry.map(|entry| entry.offset), is_stand_in, typedef.filter(|_| is_base(entry)));
+        let is_named_by_use = is_base(entry) || self.is_function_pointer(entry)?;
+        let key = (entry.map(|entry| entry.offset), is_stand_in, typedef.filter(|_| is_named_by_use));
         let id = match self.ids.get(&key) {
             Some(&id) => id,
             None => {
@@ -82,6 +83,11 @@ impl<'a> DwarfReader<'a> {
                 Declaration { name: entry.name.clone(), typedef, path, type_arguments, is_member_pointer };
         }
         Ok((self.types, self.declarations))
+    }
+
+    fn is_function_pointer(&self, entry: Option<&Entry>) -> Result<bool, DwarfError> {
+        let Some(pointer) = entry.filter(|it| it.tag.is_some_and(is_pointer)) else { return Ok(false) };
+        Ok(self.resolve(pointer.ty)?.entry.is_some_and(|it| it.tag == Some(gimli::DW_TAG_subroutine_type)))
     }
 
     fn add(&mut self, node: Node) -> TypeId {

@@ -121,3 +121,9 @@ static const char *const bad_GREETING = "hello", *const ok_GREETING = "hello";
 struct Engine; struct EngineBox { struct Engine *inner; };
 struct Loader { int (*load)(int); };
 void ok_opaque_struct_of_one_pointer(struct EngineBox *box, const struct Loader *loader);
+/* The callback at fault is not called by the name of another of its type. */
+typedef void (*OnClose)(short);
+void ok_named_callback(OnClose f);
+void bad_unnamed_callback(void (*f)(short));
+struct Plugin { int version; int (*(*find)(const char *))(int); };
+void bad_callback_of_callback(struct Plugin *p);

@@ -135,3 +135,6 @@ unsafe extern "C" {
 #[repr(C)] pub struct EngineBox { _unused: [u8; 0] }
 #[repr(C)] pub struct Loader { _unused: [u8; 0] }
 unsafe extern "C" { fn ok_opaque_struct_of_one_pointer(it: *mut EngineBox, loader: *const Loader); }
+unsafe extern "C" { fn ok_named_callback(f: extern "C" fn(i16)); fn bad_unnamed_callback(f: extern "C" fn(f64)); }
+#[repr(C)] pub struct Plugin { version: c_int, find: extern "C" fn(*const c_char) -> extern "C" fn(c_int) }
+unsafe extern "C" { fn bad_callback_of_callback(p: *mut Plugin); }
