@@ -60,9 +60,9 @@ fn types_that_double_thirty_times_are_kept_from_bindgen() {
     let levels = lines(30, |n| format!("struct S{} {{ union {{ struct S{n} a, b; }} u; }};", n + 1));
     let run =
         check(format!("struct S0 {{ int x; }};\n{levels}void deep(struct S30); int fine(int);")).exits(0);
-    assert!(
-        matches!(&run.skips()[..], [only] if only.starts_with("deep: it reaches a type that is past the limit"))
-    );
+    let subjects = (21..=30).map(|n| format!("S{n}")).chain(["deep".to_owned()]);
+    assert_eq!(run.subjects("skipped"), subjects.collect::<Vec<_>>());
+    assert!(run.skips().iter().all(|skip| skip.contains(": it reaches a type that is past the limit")));
 }
 
 #[test]

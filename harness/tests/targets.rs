@@ -194,8 +194,8 @@ fn a_linker_flag_counts_where_the_driver_does_not_link(#[values(WASIP2, THREADS)
 fn a_case_file_sees_the_version_of_wasi(#[case] target: &str, #[case] version: &str) {
     let cases = r#"#[repr(C)] union Word { a: i32, b: u32 }
         extern "C" {
-            #[cfg(all(target_os = "wasi", target_env = "p1"))] fn p1(word: Word);
-            #[cfg(all(target_os = "wasi", target_env = "p2"))] fn p2(word: Word);
+            fn p1(#[cfg(all(target_os = "wasi", target_env = "p1"))] word: Word);
+            fn p2(#[cfg(all(target_os = "wasi", target_env = "p2"))] word: Word);
         }"#;
     let run = run(&Sandbox::with("ffi.rs", cases), &["check", "ffi.rs", "--opt", "0", "--target", target]);
     assert_eq!(run.exits(1).subjects("findings"), [version]);
@@ -367,10 +367,10 @@ fn assert_flags_reach_clang(sandbox: &Sandbox, emcc: &str) {
         command.args([&format!("{emcc} {flags}"), "--toolchain", &found("rustc")]);
         Run::of(command.env("EMCC_CFLAGS", variable))
     };
-    let sound = check("-pthread -O2 -sASSERTIONS", "").exits(0).says("-sASSERTIONS; not used: ASSERTIONS)");
-    assert_eq!(sound.report()["target"], EMSCRIPTEN);
+    assert_eq!(check("-pthread -O2 -sASSERTIONS", "").exits(0).report()["target"], EMSCRIPTEN);
     for (flags, variable, shown) in [
         ("-fpack-struct", "", "(emcc -fpack-struct)"),
+        ("-fpack-struct -sASSERTIONS", "", "-sASSERTIONS; not used: ASSERTIONS)"),
         ("", "-fpack-struct", "(emcc -fpack-struct)"),
         ("@flags.txt", "", "(emcc @flags.txt)"),
         ("-include pack.h", "", "(emcc -include pack.h)"),
