@@ -12,7 +12,7 @@ use toml::Spanned;
 
 use super::{Covered, Divergence, ToolPattern};
 use crate::finding::{Kind, Rule};
-use crate::known::rules::ShapeRule;
+use crate::known::families::Family;
 use crate::model::{Location, Result, Source, bail};
 use crate::stored;
 
@@ -35,7 +35,7 @@ struct StoredDivergence {
     toolchain: Option<String>,
     versions: Option<VersionReq>,
     variant: Option<String>,
-    covers: Option<OneOrMore<ShapeRule>>,
+    covers: Option<OneOrMore<Family>>,
     subject: Option<OneOrMore<String>>,
     rule: Option<Rule>,
     path: Option<String>,
@@ -64,13 +64,13 @@ impl StoredDivergence {
             _ => {}
         }
         let scope = match (covers, subject) {
-            (Some(OneOrMore(rules)), None) => Covered::Rules(rules),
+            (Some(OneOrMore(families)), None) => Covered::Families(families),
             (None, Some(OneOrMore(subjects))) => Covered::Subjects(subjects),
             _ => bail!("a divergence needs either `covers` or `subject`, and not both"),
         };
         let tool_pattern = match toolchain {
             Some(name) => Some(ToolPattern { name, versions, variant }),
-            None if matches!(scope, Covered::Rules(_))
+            None if matches!(scope, Covered::Families(_))
                 && kinds.iter().any(|kind| !matches!(kind, Kind::Encoder | Kind::Collision)) =>
             {
                 bail!(

@@ -1,9 +1,9 @@
 //! Known divergences: faults that are still run and reported, but do not fail a run.
 
+mod families;
 mod file;
 mod policy;
 mod record;
-mod rules;
 #[cfg(test)]
 pub mod tests;
 mod verdict;
@@ -18,7 +18,7 @@ pub use verdict::{EntryId, Judged, NOTHING_CHECKED, Report, Summary};
 
 use crate::finding::{Kind, PATH_SEPARATOR, Rule, Tool};
 use crate::model::{Location, Origin, Result, Source};
-use rules::ShapeRule;
+use families::Family;
 
 /// The built-in entries, then those of each `--known` file.
 #[derive(Clone, Debug)]
@@ -49,7 +49,7 @@ pub struct ToolPattern {
 
 #[derive(Debug)]
 pub enum Covered {
-    Rules(Vec<ShapeRule>),
+    Families(Vec<Family>),
     Subjects(Vec<String>),
 }
 
@@ -80,7 +80,7 @@ impl Known {
             self.entries.iter().filter(move |entry| entry.is_about(rule, kind) && entry.involves(tools));
         let names = entries.flat_map(|entry| match &entry.scope {
             Covered::Subjects(names) => names.as_slice(),
-            Covered::Rules(_) => &[],
+            Covered::Families(_) => &[],
         });
         names.map(String::as_str)
     }
@@ -115,10 +115,10 @@ impl Divergence {
         self.tool_pattern.as_ref().is_none_or(|tool_pattern| tools.iter().any(|tool| tool_pattern.is(tool)))
     }
 
-    /// The names of its rules or subjects.
+    /// The names of its families or subjects.
     pub fn names(&self) -> Vec<String> {
         match &self.scope {
-            Covered::Rules(rules) => rules.iter().map(ShapeRule::to_string).collect(),
+            Covered::Families(families) => families.iter().map(Family::to_string).collect(),
             Covered::Subjects(subjects) => subjects.clone(),
         }
     }

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::rules::Rules;
+use super::families::Families;
 use super::{Covered, Divergence, Known, stable_subject};
 use crate::finding::{
     Blame, Call, CheckKind, Coverage, Finding, Kind, Level, Levels, Outcome, Rule, SignatureRow, Tool, Trial,
@@ -208,25 +208,25 @@ impl Known {
 struct KnownMatcher<'a> {
     entries: &'a [Arc<Divergence>],
     by_subject: HashMap<&'a str, Vec<usize>>,
-    structural: Vec<usize>,
+    by_family: Vec<usize>,
     matched: Vec<bool>,
-    rules: Rules,
+    families: Families,
 }
 
 impl<'a> KnownMatcher<'a> {
     fn new(known: &'a Known, target: Target) -> KnownMatcher<'a> {
         let entries = known.entries.as_slice();
-        let (mut by_subject, mut structural) = (HashMap::<_, Vec<_>>::new(), Vec::new());
+        let (mut by_subject, mut by_family) = (HashMap::<_, Vec<_>>::new(), Vec::new());
         for (index, entry) in entries.iter().enumerate() {
             match &entry.scope {
-                Covered::Rules(_) => structural.push(index),
+                Covered::Families(_) => by_family.push(index),
                 Covered::Subjects(names) => {
                     names.iter().for_each(|name| by_subject.entry(name.as_str()).or_default().push(index));
                 }
             }
         }
         let matched = vec![false; entries.len()];
-        KnownMatcher { entries, by_subject, structural, matched, rules: Rules::new(target) }
+        KnownMatcher { entries, by_subject, by_family, matched, families: Families::new(target) }
     }
 
     fn judge(&mut self, mut finding: Finding) -> Judged {
@@ -311,15 +311,15 @@ impl<'a> KnownMatcher<'a> {
         (kind, blame): (Kind, &[Blame]),
     ) -> Option<usize> {
         let mut explain = |indices: &[usize]| {
-            let mut rules = Vec::new();
+            let mut families = Vec::new();
             for &index in indices {
                 match &self.entries[index].scope {
                     Covered::Subjects(_) => return true,
-                    Covered::Rules(its) => rules.extend(its),
+                    Covered::Families(its) => families.extend(its),
                 }
             }
             let call = finding.call.as_ref();
-            call.is_some_and(|call| self.rules.explain(&rules, &call.signature, kind, blame))
+            call.is_some_and(|call| self.families.explain(&families, &call.signature, kind, blame))
         };
         let alone = candidates.iter().copied().find(|&index| explain(&[index]));
         alone.or_else(|| candidates.first().copied().filter(|_| explain(candidates)))
@@ -361,11 +361,11 @@ impl<'a> KnownMatcher<'a> {
     ) -> Vec<usize> {
         let mut covers = |entry: &Divergence| match &entry.scope {
             Covered::Subjects(_) => true,
-            Covered::Rules(rules) => {
-                call.is_some_and(|call| rules.iter().any(|&rule| self.rules.covers(rule, &call.signature)))
-            }
+            Covered::Families(families) => call.is_some_and(|call| {
+                families.iter().any(|&family| self.families.covers(family, &call.signature))
+            }),
         };
-        let candidates = self.by_subject.get(subject).into_iter().flatten().chain(&self.structural);
+        let candidates = self.by_subject.get(subject).into_iter().flatten().chain(&self.by_family);
         candidates
             .copied()
             .filter(|&index| applies(&self.entries[index]) && covers(&self.entries[index]))
@@ -375,7 +375,7 @@ impl<'a> KnownMatcher<'a> {
 
 fn would_have_excused(entry: &Divergence, trial: &Trial) -> bool {
     // A compiler that passes a shape its own way still agrees with itself.
-    let lacks_peer = matches!(entry.scope, Covered::Rules(_))
+    let lacks_peer = matches!(entry.scope, Covered::Families(_))
         && entry
             .tool_pattern
             .as_ref()

@@ -1,7 +1,7 @@
 //! Failures, shrunk and merged by what they shrink to.
 //!
 //! Starting a compiler costs as much as a hundred candidates, so questions are few and wide. Most
-//! candidates need none: their answer is remembered, or they lie outside the rule that must cover them.
+//! candidates need none: their answer is remembered, or they lie outside the family that must cover them.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
@@ -157,13 +157,14 @@ impl Causes {
         }
         let mut new: HashMap<_, Vec<&Signature>> = HashMap::new();
         let mut settled = None;
-        for (candidate, has_left_its_rule) in candidates.iter().zip(have_left_their_rules(candidates, oracle))
+        for (candidate, has_left_its_family) in
+            candidates.iter().zip(have_left_their_families(candidates, oracle))
         {
             // Shrinking takes a failure's first failing candidate, so its later candidates need not be run.
             let owner = Some(Arc::as_ptr(&candidate.first).addr());
             match self.recall(candidate) {
                 Some(true) => settled = owner,
-                None if settled != owner && !has_left_its_rule => {
+                None if settled != owner && !has_left_its_family => {
                     // Each failure's candidates are asked separately, so that a crash on one does not leave
                     // another's unanswered.
                     let alone = owner.filter(|_| matches!(candidate.suite, Suite::UntilCrash(_)));
@@ -192,21 +193,21 @@ impl Causes {
 }
 
 /// For each candidate, whether it was shrunk from a known failure whose entry no longer covers it.
-fn have_left_their_rules(candidates: &[Failure], oracle: &Oracle) -> Vec<bool> {
+fn have_left_their_families(candidates: &[Failure], oracle: &Oracle) -> Vec<bool> {
     let call = |it: &Failure| Call { arrangement: None, signature: Arc::new(it.signature.clone()) };
     let entries = oracle.matching_entries(candidates.iter().map(|it| (&*it.first, Some(call(it)))));
     let has_left = |(it, entry): (&Failure, _)| it.symptom.known.is_some() && it.symptom.known != entry;
     candidates.iter().zip(entries).map(has_left).collect()
 }
 
-/// Shrinks a known failure by its entry's rules alone, with no compiler, and then runs the result. Returns
+/// Shrinks a known failure by its entry's families alone, with no compiler, and then runs the result. Returns
 /// the finding if that still fails, as it nearly always does.
 fn guessed(failure: &Failure, oracle: &Oracle) -> Result<Option<Finding>, CheckError> {
     if failure.symptom.known.is_none() {
         return Ok(None);
     }
     let is_covered = |candidates: &[Failure]| {
-        let mut covered = candidates.iter().zip(have_left_their_rules(candidates, oracle));
+        let mut covered = candidates.iter().zip(have_left_their_families(candidates, oracle));
         let first =
             covered.position(|(it, has_left)| !has_left && oracle.subjects(&[&it.signature])[0].is_some());
         Ok::<_, CheckError>((0..candidates.len()).map(|index| Some(index) == first).collect())

@@ -1,6 +1,6 @@
-//! The structural rules that a known divergence may cover.
+//! The families of shapes that a known divergence may cover.
 //!
-//! A rule describes the shapes that one fault reaches, and no others: whatever else it matched
+//! A family describes the shapes that one fault reaches, and no others: whatever else it matched
 //! would have its own faults excused. docs/known-divergences.md has the table.
 
 mod anatomy;
@@ -27,7 +27,7 @@ use c_form::CForms;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum ShapeRule {
+pub enum Family {
     /// A union of several members that are all one wasm scalar, bare or wrapped.
     UnionOfOneScalar,
     /// A vector of 256 bits or more, bare, wrapped, or overlaid with others of its size.
@@ -82,30 +82,30 @@ struct TypeViews {
     in_c: Arc<Layout>,
 }
 
-impl ShapeRule {
+impl Family {
     fn holds(self, TypeViews { declared, compiled, in_c }: &TypeViews) -> bool {
         match self {
-            ShapeRule::UnionOfOneScalar => rustc::overlays_one_scalar(in_c) && !rustc::wraps_enum(compiled),
-            ShapeRule::EnumOfEmptyFields => rustc::overlays_one_scalar(in_c) && rustc::wraps_enum(compiled),
-            ShapeRule::WideVector => rustc::is_wide_vector(in_c),
-            ShapeRule::OneWideLane => rustc::has_one_wide_lane(in_c),
-            ShapeRule::ShortVector => format::is_short_vector(in_c),
-            ShapeRule::LookedThroughWrapper => format::misses_lone_scalar(compiled, in_c),
-            ShapeRule::OneByteEmptyStruct => in_c.size == 0 && declared.size > 0,
-            ShapeRule::PackedWrapper => format::is_packed_wrapper(declared),
-            ShapeRule::TenSlots => format::has_ten_slots(in_c),
-            ShapeRule::VariadicInt128 => variadic::is_int128(in_c),
-            ShapeRule::VariadicWideBitInt => variadic::is_wide_bit_int(in_c),
-            ShapeRule::VariadicOddVector => variadic::is_odd_vector(in_c),
-            ShapeRule::VariadicAlignedEmpty => variadic::is_aligned_empty(in_c),
-            ShapeRule::VariadicPackedScalar => variadic::is_packed_scalar(in_c),
-            ShapeRule::VariadicRealignedFloat => variadic::is_realigned_float(in_c),
-            ShapeRule::VariadicAggregate => variadic::is_aggregate(in_c),
-            ShapeRule::UnionWithGaps => multi_value::spreads_union_with_gaps(in_c),
-            ShapeRule::PaddedLoneScalar => zig::has_overlooked_padding(in_c),
-            ShapeRule::HiddenLoneScalar => zig::hides_its_scalar(in_c),
-            ShapeRule::BareVector => anatomy::is_vector(in_c),
-            ShapeRule::VectorField => zig::has_vector_field(in_c),
+            Family::UnionOfOneScalar => rustc::overlays_one_scalar(in_c) && !rustc::wraps_enum(compiled),
+            Family::EnumOfEmptyFields => rustc::overlays_one_scalar(in_c) && rustc::wraps_enum(compiled),
+            Family::WideVector => rustc::is_wide_vector(in_c),
+            Family::OneWideLane => rustc::has_one_wide_lane(in_c),
+            Family::ShortVector => format::is_short_vector(in_c),
+            Family::LookedThroughWrapper => format::misses_lone_scalar(compiled, in_c),
+            Family::OneByteEmptyStruct => in_c.size == 0 && declared.size > 0,
+            Family::PackedWrapper => format::is_packed_wrapper(declared),
+            Family::TenSlots => format::has_ten_slots(in_c),
+            Family::VariadicInt128 => variadic::is_int128(in_c),
+            Family::VariadicWideBitInt => variadic::is_wide_bit_int(in_c),
+            Family::VariadicOddVector => variadic::is_odd_vector(in_c),
+            Family::VariadicAlignedEmpty => variadic::is_aligned_empty(in_c),
+            Family::VariadicPackedScalar => variadic::is_packed_scalar(in_c),
+            Family::VariadicRealignedFloat => variadic::is_realigned_float(in_c),
+            Family::VariadicAggregate => variadic::is_aggregate(in_c),
+            Family::UnionWithGaps => multi_value::spreads_union_with_gaps(in_c),
+            Family::PaddedLoneScalar => zig::has_overlooked_padding(in_c),
+            Family::HiddenLoneScalar => zig::hides_its_scalar(in_c),
+            Family::BareVector => anatomy::is_vector(in_c),
+            Family::VectorField => zig::has_vector_field(in_c),
         }
     }
 
@@ -115,7 +115,7 @@ impl ShapeRule {
         let fixed = signature.fixed.unwrap_or(count);
         match self {
             // It harms only the arguments after it.
-            ShapeRule::VariadicAlignedEmpty => fixed..count.saturating_sub(1),
+            Family::VariadicAlignedEmpty => fixed..count.saturating_sub(1),
             _ if self.is_variadic() => fixed..count,
             _ => 0..signature.types().count(),
         }
@@ -124,35 +124,35 @@ impl ShapeRule {
     fn is_variadic(self) -> bool {
         matches!(
             self,
-            ShapeRule::VariadicInt128
-                | ShapeRule::VariadicWideBitInt
-                | ShapeRule::VariadicOddVector
-                | ShapeRule::VariadicAlignedEmpty
-                | ShapeRule::VariadicPackedScalar
-                | ShapeRule::VariadicRealignedFloat
-                | ShapeRule::VariadicAggregate
+            Family::VariadicInt128
+                | Family::VariadicWideBitInt
+                | Family::VariadicOddVector
+                | Family::VariadicAlignedEmpty
+                | Family::VariadicPackedScalar
+                | Family::VariadicRealignedFloat
+                | Family::VariadicAggregate
         )
     }
 }
 
-impl fmt::Display for ShapeRule {
+impl fmt::Display for Family {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
     }
 }
 
-/// Applies rules, each to a declaration once.
-pub struct Rules {
+/// Finds the families of a type, once for each declaration.
+pub struct Families {
     compiled: Layouts,
     declared: Layouts,
     c_forms: CForms,
     /// Keyed by the address of a named type's layout, which `Layouts` keeps alive.
-    done: HashMap<(ShapeRule, usize), bool>,
+    done: HashMap<(Family, usize), bool>,
 }
 
-impl Rules {
-    pub fn new(target: Target) -> Rules {
-        Rules {
+impl Families {
+    pub fn new(target: Target) -> Families {
+        Families {
             compiled: Layouts::new(target, View::Compiled),
             declared: Layouts::new(target, View::Declared),
             c_forms: CForms::default(),
@@ -160,28 +160,28 @@ impl Rules {
         }
     }
 
-    /// Whether a parameter or the result has the rule's shape.
-    pub fn covers(&mut self, rule: ShapeRule, signature: &Signature) -> bool {
-        !self.reach(rule, signature).is_empty()
+    /// Whether a parameter or the result has the family's shape.
+    pub fn covers(&mut self, family: Family, signature: &Signature) -> bool {
+        !self.reach(family, signature).is_empty()
     }
 
-    /// Whether the faults that these rules describe account for all of a finding's blame.
+    /// Whether the faults that these families describe account for all of a finding's blame.
     pub fn explain(
         &mut self,
-        rules: &[ShapeRule],
+        families: &[Family],
         signature: &Signature,
         kind: Kind,
         blame: &[Blame],
     ) -> bool {
         // `TenSlots` explains an encoder's refusal to give a string, but not a wrong string.
-        let is_about_values = |rule: &&ShapeRule| kind != Kind::Encoder || **rule != ShapeRule::TenSlots;
+        let is_about_values = |family: &&Family| kind != Kind::Encoder || **family != Family::TenSlots;
         let mut suspects = vec![false; signature.types().count()];
-        for &rule in rules.iter().filter(is_about_values) {
-            self.reach(rule, signature).into_iter().for_each(|index| suspects[index] = true);
+        for &family in families.iter().filter(is_about_values) {
+            self.reach(family, signature).into_iter().for_each(|index| suspects[index] = true);
         }
         let is_explained = |blame: &Blame| match blame {
             Blame::OneOf(values) => values.iter().any(|&index| suspects.get(index) == Some(&true)),
-            Blame::NoString => rules.iter().any(|&rule| self.covers(rule, signature)),
+            Blame::NoString => families.iter().any(|&family| self.covers(family, signature)),
             Blame::Difference(types) => {
                 let layouts: Result<Vec<_>, _> = signature.types().map(|ty| self.compiled.of(ty)).collect();
                 layouts.is_ok_and(|layouts| slots::differ_only_in(types, signature, &layouts, &suspects))
@@ -190,12 +190,12 @@ impl Rules {
         if blame.is_empty() { suspects.contains(&true) } else { blame.iter().all(is_explained) }
     }
 
-    /// The positions of the values that the rule's fault can harm.
-    fn reach(&mut self, rule: ShapeRule, signature: &Signature) -> Vec<usize> {
-        let positions = rule.positions(signature);
+    /// The positions of the values that the family's fault can harm.
+    fn reach(&mut self, family: Family, signature: &Signature) -> Vec<usize> {
+        let positions = family.positions(signature);
         let candidates = signature.types().enumerate().filter(|(index, _)| positions.contains(index));
         let mut reached: Vec<_> =
-            candidates.filter(|(_, ty)| self.covers_type(rule, ty)).map(|(index, _)| index).collect();
+            candidates.filter(|(_, ty)| self.covers_type(family, ty)).map(|(index, _)| index).collect();
         // After the `...`, a value of the wrong size or alignment displaces those that follow.
         let count = signature.params.len();
         if let Some(&first) = reached.iter().find(|&&index| index >= signature.fixed.unwrap_or(count)) {
@@ -204,13 +204,13 @@ impl Rules {
         reached
     }
 
-    fn covers_type(&mut self, rule: ShapeRule, ty: &Type) -> bool {
+    fn covers_type(&mut self, family: Family, ty: &Type) -> bool {
         let Some(views) = self.read(ty) else { return false };
         if !matches!(ty, Type::Named(_)) {
-            return rule.holds(&views);
+            return family.holds(&views);
         }
-        let key = (rule, Arc::as_ptr(&views.declared).addr());
-        *self.done.entry(key).or_insert_with(|| rule.holds(&views))
+        let key = (family, Arc::as_ptr(&views.declared).addr());
+        *self.done.entry(key).or_insert_with(|| family.holds(&views))
     }
 
     fn read(&mut self, ty: &Type) -> Option<TypeViews> {

@@ -1,8 +1,8 @@
-//! The shapes for rustc's rules were compiled with rustc 1.96.0 and clang 22, as `T f(T)`.
+//! The shapes for rustc's families were compiled with rustc 1.96.0 and clang 22, as `T f(T)`.
 
 use rstest::rstest;
 
-use super::{Rules, ShapeRule};
+use super::{Families, Family};
 use crate::finding::{Blame, Kind};
 use crate::model::{
     Attributes, Body, DotnetLayout, Enum, EnumRepr, Field, Pointer, Scalar, Signature, Target, Type,
@@ -61,28 +61,28 @@ fn empty_fields() -> Type {
     enumeration(BY_I32, [Some(record([])), None])
 }
 
-/// No variadic rule covers a named parameter.
+/// No variadic family covers a named parameter.
 #[track_caller]
-fn assert_variadic_extent(rule: ShapeRule, covered: &[Type], spared: &[Type]) {
-    let mut rules = Rules::new(Target::WASM32);
+fn assert_variadic_extent(family: Family, covered: &[Type], spared: &[Type]) {
+    let mut families = Families::new(Target::WASM32);
     for (types, expected) in [(covered, true), (spared, false)] {
         for (index, ty) in types.iter().enumerate() {
             let call = Signature::native([I32, ty.clone(), I32], Some(ty.clone()));
             let found = [Some(1), Some(2), None]
-                .map(|fixed| rules.covers(rule, &Signature { fixed, ..call.clone() }));
-            assert_eq!(found, [expected, false, false], "{rule}, shape {index}");
+                .map(|fixed| families.covers(family, &Signature { fixed, ..call.clone() }));
+            assert_eq!(found, [expected, false, false], "{family}, shape {index}");
         }
     }
 }
 
 #[track_caller]
-fn assert_extent(rule: ShapeRule, covered: &[Type], spared: &[Type]) {
-    let mut rules = Rules::new(Target::WASM32);
+fn assert_extent(family: Family, covered: &[Type], spared: &[Type]) {
+    let mut families = Families::new(Target::WASM32);
     for (types, expected) in [(covered, true), (spared, false)] {
         for (index, ty) in types.iter().enumerate() {
-            let as_param = rules.covers(rule, &Signature::native([I32, ty.clone()], None));
-            let as_result = rules.covers(rule, &Signature::native([], Some(ty.clone())));
-            assert_eq!((as_param, as_result), (expected, expected), "{rule}, shape {index}");
+            let as_param = families.covers(family, &Signature::native([I32, ty.clone()], None));
+            let as_result = families.covers(family, &Signature::native([], Some(ty.clone())));
+            assert_eq!((as_param, as_result), (expected, expected), "{family}, shape {index}");
         }
     }
 }
@@ -122,7 +122,7 @@ fn union_of_one_scalar() {
         aligned(8, [word()]),
         empty_fields(),
     ];
-    assert_extent(ShapeRule::UnionOfOneScalar, &covered, &spared);
+    assert_extent(Family::UnionOfOneScalar, &covered, &spared);
 }
 
 #[test]
@@ -141,7 +141,7 @@ fn wide_vector() {
         union([vector(8), I32]),
         aligned(64, [vector(8)]),
     ];
-    assert_extent(ShapeRule::WideVector, &covered, &spared);
+    assert_extent(Family::WideVector, &covered, &spared);
 }
 
 #[test]
@@ -154,7 +154,7 @@ fn short_vector() {
         union([vector(2), vector(2)]),
         aligned(8, [vector(1)]),
     ];
-    assert_extent(ShapeRule::ShortVector, &covered, &spared);
+    assert_extent(Family::ShortVector, &covered, &spared);
 }
 
 #[test]
@@ -182,7 +182,7 @@ fn looked_through_wrapper() {
         record([Type::array(record([I32, I32]), 1)]),
         record([union([I32, U32]), record([])]),
     ];
-    assert_extent(ShapeRule::LookedThroughWrapper, &covered, &spared);
+    assert_extent(Family::LookedThroughWrapper, &covered, &spared);
 }
 
 #[test]
@@ -191,7 +191,7 @@ fn one_byte_empty_struct() {
     let empty = || with(sequential(), []);
     let covered = [empty(), with(sequential(), [empty(), empty()]), record([Type::array(empty(), 2)])];
     let spared = [record([]), sized(1, Body::Struct(Vec::new())), with(sequential(), [empty(), I32])];
-    assert_extent(ShapeRule::OneByteEmptyStruct, &covered, &spared);
+    assert_extent(Family::OneByteEmptyStruct, &covered, &spared);
 }
 
 #[test]
@@ -212,7 +212,7 @@ fn packed_wrapper() {
         packed(1, [intrinsic(8, None)]),
         aligned(16, [packed(1, [I128])]),
     ];
-    assert_extent(ShapeRule::PackedWrapper, &covered, &spared);
+    assert_extent(Family::PackedWrapper, &covered, &spared);
 }
 
 #[test]
@@ -231,13 +231,13 @@ fn enum_of_empty_fields() {
         enumeration(EnumRepr::C, [Some(record([])), None]),
         record([empty_fields(), I32]),
     ];
-    assert_extent(ShapeRule::EnumOfEmptyFields, &covered, &spared);
+    assert_extent(Family::EnumOfEmptyFields, &covered, &spared);
 }
 
 #[test]
 fn ten_slots() {
     assert_extent(
-        ShapeRule::TenSlots,
+        Family::TenSlots,
         &[vector(64), record([vector(64)])],
         &[vector(32), record([vector(32), vector(32)])],
     );
@@ -246,29 +246,25 @@ fn ten_slots() {
 #[test]
 fn one_byte_of_declared_padding_is_a_scalar_to_zig() {
     let padded = sized(1, Body::Union(Field::numbered([record([])])));
-    assert_extent(
-        ShapeRule::HiddenLoneScalar,
-        &[padded],
-        &[sized(1, Body::Struct(Vec::new())), empty_fields()],
-    );
+    assert_extent(Family::HiddenLoneScalar, &[padded], &[sized(1, Body::Struct(Vec::new())), empty_fields()]);
 
     let late = Field { name: "1".to_owned(), ty: record([]), offset: Some(1) };
     let fields = [Field::numbered([Type::array(I32, 0)]), vec![late]].concat();
     let covered = [Type::named("S", Body::Struct(fields), Attributes::default())];
-    assert_extent(ShapeRule::PaddedLoneScalar, &covered, &[sized(8, Body::Struct(Field::numbered([I32])))]);
+    assert_extent(Family::PaddedLoneScalar, &covered, &[sized(8, Body::Struct(Field::numbered([I32])))]);
 }
 
 #[test]
 fn variadic_aligned_empty() {
     let covered = [aligned(8, []), record([Type::array(I64, 0)])];
     assert_variadic_extent(
-        ShapeRule::VariadicAlignedEmpty,
+        Family::VariadicAlignedEmpty,
         &covered,
         &[record([]), aligned(4, []), aligned(8, [I32])],
     );
 
     let comes_last = Signature { fixed: Some(1), ..Signature::native([I32, I32, aligned(8, [])], None) };
-    assert!(!Rules::new(Target::WASM32).covers(ShapeRule::VariadicAlignedEmpty, &comes_last));
+    assert!(!Families::new(Target::WASM32).covers(Family::VariadicAlignedEmpty, &comes_last));
 }
 
 #[test]
@@ -282,7 +278,7 @@ fn variadic_packed_scalar() {
         packed(1, [I64, I64]),
         packed(16, [vector(8)]),
     ];
-    assert_variadic_extent(ShapeRule::VariadicPackedScalar, &covered, &spared);
+    assert_variadic_extent(Family::VariadicPackedScalar, &covered, &spared);
 }
 
 #[test]
@@ -290,7 +286,7 @@ fn variadic_realigned_float() {
     let float = || Type::from(Scalar::F128);
     let covers = |target, ty| {
         let signature = Signature { fixed: Some(1), ..Signature::native([I32, ty], None) };
-        Rules::new(target).covers(ShapeRule::VariadicRealignedFloat, &signature)
+        Families::new(target).covers(Family::VariadicRealignedFloat, &signature)
     };
     for ty in [aligned(16, [float()]), record([Type::array(I128, 0), float()])] {
         assert!(covers(Target::EMSCRIPTEN, ty.clone()) && !covers(Target::WASM32, ty));
@@ -304,27 +300,23 @@ fn variadic_realigned_float() {
 fn variadic_wide_values() {
     let bit_int = |bits| Type::from(Scalar::BitInt { bits, signed: true });
     assert_variadic_extent(
-        ShapeRule::VariadicInt128,
+        Family::VariadicInt128,
         &[I128, record([I128])],
         &[bit_int(128), record([I128, I128])],
     );
     assert_variadic_extent(
-        ShapeRule::VariadicWideBitInt,
+        Family::VariadicWideBitInt,
         &[bit_int(65), record([bit_int(128)])],
         &[bit_int(64), I128],
     );
-    assert_variadic_extent(
-        ShapeRule::VariadicOddVector,
-        &[vector(2), record([vector(8)])],
-        &[vector(4), I64],
-    );
+    assert_variadic_extent(Family::VariadicOddVector, &[vector(2), record([vector(8)])], &[vector(4), I64]);
 }
 
 #[test]
 fn union_with_gaps() {
     let gapped = || record([I32, I64]);
     assert_extent(
-        ShapeRule::UnionWithGaps,
+        Family::UnionWithGaps,
         &[union([I64, gapped()]), record([I32, Type::array(union([gapped(), I128]), 2)])],
         &[gapped(), union([gapped()]), union([I128, gapped()]), union([I32, record([I32, I32])])],
     );
@@ -334,11 +326,7 @@ fn union_with_gaps() {
 fn one_wide_lane() {
     let of = |lane, lanes| Type::Vector { lane, lanes };
     let covered = [of(Scalar::I128, 1), record([of(Scalar::F128, 1)])];
-    assert_extent(
-        ShapeRule::OneWideLane,
-        &covered,
-        &[I128, vector(4), of(Scalar::I64, 1), of(Scalar::I128, 2)],
-    );
+    assert_extent(Family::OneWideLane, &covered, &[I128, vector(4), of(Scalar::I64, 1), of(Scalar::I128, 2)]);
 }
 
 /// Each pair of lists is the wasm parameters of `fn(union of f32, i64, i32)` on the two sides.
@@ -347,7 +335,7 @@ fn one_wide_lane() {
 #[case(&[W::I32, W::I64, W::I32], &[W::F32, W::I32, W::I32], false)]
 #[case(&[W::I32, W::I64, W::I32], &[W::F32, W::I32, W::I64, W::I32], false)]
 #[case(&[W::I32, W::I64, W::I32], &[W::I64, W::I32], false)]
-fn a_rule_explains_only_the_slots_of_its_values(
+fn a_family_explains_only_the_slots_of_its_values(
     #[case] first: &[W],
     #[case] second: &[W],
     #[case] expected: bool,
@@ -355,8 +343,8 @@ fn a_rule_explains_only_the_slots_of_its_values(
     let blame =
         Blame::Difference([first, second].map(|it| WasmType { params: it.to_vec(), results: Vec::new() }));
     let signature = Signature::native([union([F32, F32]), I64, I32], None);
-    let found = Rules::new(Target::WASM32).explain(
-        &[ShapeRule::UnionOfOneScalar],
+    let found = Families::new(Target::WASM32).explain(
+        &[Family::UnionOfOneScalar],
         &signature,
         Kind::Signature,
         &[blame],
@@ -367,9 +355,9 @@ fn a_rule_explains_only_the_slots_of_its_values(
 #[test]
 fn a_variadic_fault_reaches_the_arguments_after_it_and_no_others() {
     let signature = Signature { fixed: Some(1), ..Signature::native([I32, I32, I128, I32], Some(I32)) };
-    let mut rules = Rules::new(Target::WASM32);
+    let mut families = Families::new(Target::WASM32);
     let explains =
-        |index| rules.explain(&[ShapeRule::VariadicInt128], &signature, Kind::Value, &[Blame::value(index)]);
+        |index| families.explain(&[Family::VariadicInt128], &signature, Kind::Value, &[Blame::value(index)]);
     assert_eq!([0, 1, 2, 3, 4].map(explains), [false, false, true, true, false]);
 }
 
@@ -379,9 +367,10 @@ fn a_variadic_fault_reaches_the_arguments_after_it_and_no_others() {
 #[case::named(2, [false, true, false, false])]
 fn any_fault_after_the_dots_displaces_what_follows(#[case] fixed: usize, #[case] expected: [bool; 4]) {
     let named = Signature::native([I32, union([I32, I32]), I32], Some(I32));
-    let (signature, mut rules) = (Signature { fixed: Some(fixed), ..named }, Rules::new(Target::WASM32));
+    let (signature, mut families) =
+        (Signature { fixed: Some(fixed), ..named }, Families::new(Target::WASM32));
     let explains = |index| {
-        rules.explain(&[ShapeRule::UnionOfOneScalar], &signature, Kind::Value, &[Blame::value(index)])
+        families.explain(&[Family::UnionOfOneScalar], &signature, Kind::Value, &[Blame::value(index)])
     };
     assert_eq!([0, 1, 2, 3].map(explains), expected);
 }

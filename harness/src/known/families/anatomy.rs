@@ -1,4 +1,4 @@
-//! The words that rules are written in.
+//! The words in which families are described.
 
 use std::iter;
 
