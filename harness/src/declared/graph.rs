@@ -273,10 +273,15 @@ impl<'a> Ty<'a> {
 
     /// Its members, with those of its anonymous members in their place.
     pub fn fields(self) -> Vec<Member> {
+        self.hoisting(|member| member.name.is_empty())
+    }
+
+    /// Its members, with the members of each record that `is_hoisted` in the place of that record.
+    pub fn hoisting(self, is_hoisted: fn(&Member) -> bool) -> Vec<Member> {
         let (mut fields, mut pending) = (Vec::new(), Vec::from_iter(self.members().iter().rev().cloned()));
         while let Some(member) = pending.pop() {
             match self.to(member.ty) {
-                inner if member.name.is_empty() && inner.is_record() => {
+                inner if is_hoisted(&member) && inner.is_record() => {
                     let hoist =
                         |it: &Member| Member { bit_offset: member.bit_offset + it.bit_offset, ..it.clone() };
                     pending.extend(inner.members().iter().rev().map(hoist));

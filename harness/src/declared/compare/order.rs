@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use super::names::{loosely, may_be_padding, without_common_prefix};
 use super::values::is_integer;
 use super::{At, Comparer};
+use crate::declared::dwarf::BASE;
 use crate::declared::front_end::Param;
 use crate::declared::graph::{Kind, Member, Ty};
 use crate::finding::{Fact, Rule, Side, Sides, Step};
@@ -30,8 +31,10 @@ impl<'a> Comparer<'a> {
         let bytes = |side: Side| move |it: &Member| it.bytes(records[side]);
         let bound = records.bindings.members().iter().filter(is_compared);
         let by_bytes: HashMap<_, _> = bound.map(|it| (bytes(Side::Bindings)(it), it)).collect();
-        let twin = |c: &'a Member| Some(Sides::new(c, *by_bytes.get(&bytes(Side::Reference)(c))?));
-        let twins = Vec::from_iter(records.reference.members().iter().filter(is_compared).filter_map(twin));
+        // Bindings may list the fields of a base class among their own.
+        let c = records.reference.hoisting(|member| member.name.starts_with(BASE));
+        let twin = |c| Some(Sides::new(c, *by_bytes.get(&bytes(Side::Reference)(c))?));
+        let twins = Vec::from_iter(c.iter().filter(is_compared).filter_map(twin));
 
         let own = Sides::from_fn(|side| Vec::from_iter(twins.iter().map(|it| it[side].name.as_str())));
         let loose = own.as_ref().map(|names| Vec::from_iter(names.iter().map(|name| loosely(name))));

@@ -22,6 +22,8 @@ namespace io { struct Reader { int in; }; struct Writer { int out; }; }
 struct Stream : io::Reader, io::Writer {};
 struct Duplex : io::Reader, io::Writer {};
 struct Socket : io::Reader, io::Writer {};
+struct Channel : io::Reader, io::Writer {};
+struct Link : io::Reader, io::Writer {};
 struct Pipe : io::Reader { io::Reader other; };
 struct Callable { void *state[2]; ~Callable(); };
 struct Optional { union { char none; int value; }; bool is_set; };
@@ -31,6 +33,8 @@ extern "C" {
 void bad_base_order(Stream *);
 void bad_numbered_base_order(Duplex *);
 void ok_bases_renamed(Socket *);
+void odd_flattened_base_order(Channel *);
+void ok_bases_flattened(Link *);
 void ok_base_flattened_beside_its_like(Pipe *);
 void bad_function_for_object(Callable);
 void bad_option(Optional *);

@@ -8,6 +8,8 @@ pub type ok_PointRef = *mut Point;
 #[repr(C)] pub struct Stream { writer: io_Writer, reader: Reader }
 #[repr(C)] pub struct Duplex { _base: io_Writer, _base_1: Reader }
 #[repr(C)] pub struct Socket { reader: Reader, writer: io_Writer }
+#[repr(C)] pub struct Channel { out: i32, r#in: i32 }
+#[repr(C)] pub struct Link { r#in: i32, out: i32 }
 #[repr(C)] pub struct Pipe { r#in: i32, second: Reader }
 pub enum db_Table {}
 pub enum db_Index {}
@@ -34,6 +36,8 @@ extern "C" {
     fn bad_base_order(stream: *mut Stream);
     fn bad_numbered_base_order(stream: *mut Duplex);
     fn ok_bases_renamed(stream: *mut Socket);
+    fn odd_flattened_base_order(stream: *mut Channel);
+    fn ok_bases_flattened(stream: *mut Link);
     fn ok_base_flattened_beside_its_like(pipe: *mut Pipe);
     fn bad_function_for_object(f: extern "C" fn());
     fn bad_option(it: *mut Option<i32>);
