@@ -40,6 +40,19 @@ fn compilers_are_given_only_the_declarations_that_a_probe_needs() {
 }
 
 #[test]
+fn callbacks_that_are_spelled_alike_are_compiled_once_and_all_run() {
+    let fields = lines(20, |n| format!("int (*f{n})(struct Own{n} *, int);"));
+    let header = lines(20, |n| format!("struct Own{n};"))
+        + &format!("struct Table {{ {fields} }}; void f(struct Table *);");
+    let sandbox = Sandbox::with("a.h", header);
+    let run = sandbox.json(&["check", "--opt", "0", "--keep", "kept", "a.h"]).exits(0);
+    assert_eq!(run.checks(), (1 + 20) * 4);
+    let files = walkdir::WalkDir::new(sandbox.path("kept")).into_iter().map(Result::unwrap);
+    let texts: String = files.filter_map(|file| std::fs::read_to_string(file.path()).ok()).collect();
+    assert!(texts.contains("caller_1") && !texts.contains("caller_2"));
+}
+
+#[test]
 fn a_fault_at_the_end_of_a_long_chain_of_structs_is_found() {
     let end = "struct __attribute__((packed, aligned(8))) S0 { int tag; long long stamp; };\n";
     let chain = lines(3000, |n| format!("struct S{} {{ struct S{n} *next; }};", n + 1));

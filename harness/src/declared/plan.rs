@@ -234,6 +234,12 @@ impl<'a> Plan<'a> {
         Ok(plan)
     }
 
+    /// Unlike a function's probe, a callback's means the same in every scope.
+    pub fn callback_texts(&self) -> Option<Sides<String>> {
+        let Probed::Callback(_) = self.probed.reference else { return None };
+        Sides::from_fn(|side| Some(self.write(side, 0).ok()?.insertion.text)).both()
+    }
+
     pub fn write(&self, side: Side, number: usize) -> Result<Written, NoProbe> {
         let (item, probed, function) =
             (self.matched.positions[side], &self.probed[side], &self.functions[side]);

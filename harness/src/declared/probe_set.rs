@@ -48,8 +48,13 @@ impl ProbeSet for Plans<'_> {
         &self.entries
     }
 
+    /// Many callbacks are spelled alike on both sides.
     fn originals(&self) -> Vec<usize> {
-        (0..self.entries.len()).collect()
+        let mut firsts = HashMap::new();
+        let original = |(index, plan): (usize, &&Plan)| {
+            plan.callback_texts().map_or(index, |texts| *firsts.entry(texts).or_insert(index))
+        };
+        self.plans.iter().enumerate().map(original).collect()
     }
 
     fn expected_data(&self, _: Target) -> u64 {
