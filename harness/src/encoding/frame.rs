@@ -17,14 +17,14 @@ pub const AREA_ALIGN: u64 = 16;
 /// The least alignment of an entry, and the unit of its size.
 const CELL: u64 = 8;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Frame {
     pub entries: Vec<FrameEntry>,
     /// The end of the last entry.
     pub size: u64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct FrameEntry {
     pub role: Role,
     /// `None` in a frame that was laid out from the real types.

@@ -11,7 +11,7 @@ use crate::call::Arena;
 use crate::finding::{Blame, Finding, Kind, Outcome, Reproducer, Rule, SeenIn, Tool};
 use crate::model::{Error, Result, WasmType};
 use crate::pair::{Batch, Builds, Built, CheckError, build};
-use crate::probe::{Lowering, Probe};
+use crate::probe::{Function, Lowering, Probe};
 use crate::reproducer::SoloProbe;
 use crate::toolchain::Language;
 use crate::toolset::Toolset;
@@ -26,6 +26,8 @@ pub struct Compiled<'a> {
     pub builds: Vec<(Batch<'a>, Arena, Built)>,
     /// The build and the entry of each call, by its identity.
     places: HashMap<usize, (usize, usize)>,
+    /// The calls that use another's entry, with the roles that they give to its parameters.
+    twins: HashMap<usize, Function>,
 }
 
 impl<'a> Compiled<'a> {
@@ -47,7 +49,8 @@ impl<'a> Compiled<'a> {
         }
         let builds = batches.into_iter().zip(built);
         let builds = builds.map(|(batch, Builds { arena, mut modules })| (batch, arena, modules.remove(0)));
-        Ok(Compiled { tool: toolset.reference().tool.clone(), toolset, builds: builds.collect(), places })
+        let tool = toolset.reference().tool.clone();
+        Ok(Compiled { tool, toolset, builds: builds.collect(), places, twins: HashMap::new() })
     }
 
     pub fn build_twins_once(
@@ -59,16 +62,18 @@ impl<'a> Compiled<'a> {
         let (mut outlines, mut firsts) = (Outlines::default(), HashMap::new());
         let (mut built, mut twins) = (Vec::new(), Vec::new());
         for Encoded { probe, .. } in calls {
-            match *firsts.entry(outlines.of(&probe.call.signature)).or_insert(identity(probe)) {
-                // One that cannot be built must be listed as skipped under its own name.
-                first if first != identity(probe) && lowering.lower(&probe.call.signature).is_ok() => {
-                    twins.push((identity(probe), first));
+            // One that cannot be built has no twin, so that it is listed as skipped under its own name.
+            let lowered = lowering.lower(&probe.call.signature).ok();
+            match lowered.map(|it| (*firsts.entry(outlines.of(&it)).or_insert(identity(probe)), it)) {
+                Some((first, function)) if first != identity(probe) => {
+                    twins.push((identity(probe), first, function))
                 }
                 _ => built.push((*probe).clone()),
             }
         }
         let mut compiled = Compiled::build(built, toolset, lowering, outcome)?;
-        for (twin, first) in twins {
+        for (twin, first, function) in twins {
+            compiled.twins.insert(twin, function);
             compiled.places.extend(compiled.places.get(&first).map(|&place| (twin, place)));
         }
         Ok(compiled)
@@ -77,6 +82,13 @@ impl<'a> Compiled<'a> {
     /// The call's index in `builds` and in that batch. `None` if it was too large to build.
     pub fn place(&self, call: &Encoded) -> Option<(usize, usize)> {
         self.places.get(&identity(call.probe)).copied()
+    }
+
+    pub fn function(&self, call: &Encoded) -> Option<&Function> {
+        let (number, index) = self.place(call)?;
+        self.twins
+            .get(&identity(call.probe))
+            .or(Some(&self.builds.get(number)?.0.entries.get(index)?.function))
     }
 
     /// The call's wasm type, or the compiler's error message.
@@ -123,9 +135,7 @@ impl<'a> Compiled<'a> {
     }
 
     fn reproducer(&self, call: &Encoded, finding: &Finding) -> Option<Reproducer> {
-        let (number, index) = self.place(call)?;
-        let function = &self.builds.get(number)?.0.entries.get(index)?.function;
-        let side = SoloProbe::generated(self.toolset.reference(), function);
+        let side = SoloProbe::generated(self.toolset.reference(), self.function(call)?);
         match (finding.kind, side.toolchain.language) {
             (Kind::Rejected, _) => Some(Reproducer::of_refusal(finding, &side)),
             (_, Language::C) => Some(Reproducer::of_string(finding, &side, &call.raised.wasm_type())),

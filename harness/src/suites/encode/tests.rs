@@ -255,3 +255,14 @@ fn each_of_two_twins_has_its_finding() {
     let findings = gate(text, Dialect::Aligned, &ENCODERS).findings;
     assert_eq!(Vec::from_iter(findings.iter().map(|it| &*it.subject)), ["a", "b"]);
 }
+
+#[test]
+fn a_twin_keeps_the_roles_of_its_own_parameters() {
+    let text = r#"extern "managed" {
+        fn declared(this: *mut u8, context: *mut u8, x: i32);
+        #[hidden(this = struct, context)] fn hidden(x: i32);
+    }"#;
+    assert!(gate(text, Dialect::Aligned, &ENCODERS).findings.is_empty());
+    let findings = all_faulty(text, |it, _, _| with_replaced(it, "UG", "UM"));
+    assert_eq!(Vec::from_iter(findings.iter().map(|it| &*it.subject)), ["hidden"]);
+}

@@ -8,7 +8,8 @@ use rayon::prelude::{IndexedParallelIterator, IntoParallelRefIterator, ParallelI
 use super::{Compiled, Encoded, blame, finding, record};
 use crate::call::{Arena, Engine};
 use crate::finding::{Blame, Finding, Kind, Outcome, Rule};
-use crate::pair::{Batch, Built, CheckError};
+use crate::pair::{Built, CheckError};
+use crate::probe::Function;
 use crate::suites::encode::thunk::{Failure, Library, Symptom, Thunk, ThunkRunner};
 
 /// A call whose thunks were run.
@@ -23,13 +24,13 @@ struct Run<'a> {
 pub fn check(calls: &[Encoded], compiled: &Compiled, outcome: &mut Outcome) -> Result<(), CheckError> {
     let mut by_build = vec![Vec::new(); compiled.builds.len()];
     for call in calls.iter().filter(|call| compiled.emitted(call) == Some(Ok(&call.raised.wasm_type()))) {
-        if let Some((number, index)) = compiled.place(call) {
-            by_build[number].push((index, call));
+        if let Some(((number, index), function)) = compiled.place(call).zip(compiled.function(call)) {
+            by_build[number].push((index, function, call));
         }
     }
     let engine = &compiled.toolset.engine;
     let builds = compiled.builds.par_iter().zip(&by_build);
-    let runs = builds.map(|((batch, arena, built), calls)| run(engine, batch, *arena, built, calls));
+    let runs = builds.map(|((_, arena, built), calls)| run(engine, *arena, built, calls));
     let runs = runs.collect::<Result<Vec<_>, _>>()?;
 
     let collisions = outcome.findings.iter().enumerate().filter(|(_, it)| it.kind == Kind::Collision);
@@ -52,10 +53,9 @@ pub fn check(calls: &[Encoded], compiled: &Compiled, outcome: &mut Outcome) -> R
 /// Each call comes with its index in the batch.
 fn run<'a>(
     engine: &Engine,
-    batch: &Batch,
     arena: Arena,
     built: &Built,
-    calls: &[(usize, &'a Encoded<'a>)],
+    calls: &[(usize, &Function, &'a Encoded<'a>)],
 ) -> Result<Vec<Run<'a>>, CheckError> {
     if calls.is_empty() {
         return Ok(Vec::new());
@@ -65,19 +65,19 @@ fn run<'a>(
         let (thunks, signature) = (library.add(&call.string, &call.raised), &call.probe.call.signature);
         (thunks, call.unboxing.as_ref().map(|(_, key)| library.add_stub(thunks, key, signature)))
     };
-    let numbers: Vec<_> = calls.iter().map(|(_, call)| add(call)).collect();
+    let numbers: Vec<_> = calls.iter().map(|(.., call)| add(call)).collect();
     let mut runner = ThunkRunner::new(engine, arena, built, &library)?;
-    // Twins share their entry in the batch, and their frame.
+    // Twins share their entry in the batch, and often all else that a run depends on.
     let mut done = HashMap::<_, (Option<Arc<Failure>>, Vec<usize>)>::new();
-    let run = |(&(index, call), (thunks, stub)): (&(usize, &'a Encoded<'a>), _)| {
-        if let Some((failure, misread)) = done.get(&(index, thunks, stub)).cloned() {
+    let run = |(&(index, function, call), (thunks, stub)): (&(usize, &Function, &'a Encoded<'a>), _)| {
+        let key = (index, thunks, stub, call.probe.call.signature.hidden, &call.frame);
+        if let Some((failure, misread)) = done.get(&key).cloned() {
             return Ok(Run { call, failure, misread });
         }
-        let function = &batch.entries[index].function;
         let failure = runner.check(index, function, &call.frame, thunks, stub)?.map(Arc::new);
         let travel = if failure.is_some() { runner.watch(index, function)? } else { None };
         let misread = travel.map(|travel| library.misreads(thunks, &travel)).unwrap_or_default();
-        done.insert((index, thunks, stub), (failure.clone(), misread.clone()));
+        done.insert(key, (failure.clone(), misread.clone()));
         Ok(Run { call, failure, misread })
     };
     calls.iter().zip(numbers).map(run).collect()

@@ -1,18 +1,18 @@
-//! Calls that differ only in the names of their types. A compiler gives them the same code, so one build and one
-//! run serve them all. An assembly's generic methods have thousands.
+//! Calls that differ only in the names of their types, or in which of their pointers are hidden parameters.
+//! A compiler gives them the same code, so one build serves them all. An assembly's generic methods have thousands.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use crate::model::{Attributes, Body, Decl, Hidden, Signature, Type};
+use crate::model::{Attributes, Body, Decl, Type};
+use crate::probe::Function;
 
 /// Equal for twins.
 #[derive(PartialEq, Eq, Hash)]
 pub struct Outline {
-    managed: bool,
-    hidden: Hidden,
     params: Vec<usize>,
     result: Option<usize>,
+    buffer: Option<usize>,
 }
 
 /// Numbers types by their structure. The signatures outlive it, so no address is reused.
@@ -37,12 +37,11 @@ enum Structure {
 }
 
 impl Outlines {
-    pub fn of(&mut self, signature: &Signature) -> Outline {
+    pub fn of(&mut self, function: &Function) -> Outline {
         Outline {
-            managed: signature.managed,
-            hidden: signature.hidden,
-            params: signature.params.iter().map(|ty| self.number(ty)).collect(),
-            result: signature.result.as_ref().map(|ty| self.number(ty)),
+            params: function.params.iter().map(|place| self.number(&place.layout.ty)).collect(),
+            result: function.result.as_ref().map(|place| self.number(&place.layout.ty)),
+            buffer: function.buffer,
         }
     }
 
