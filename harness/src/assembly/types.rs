@@ -104,6 +104,11 @@ impl Primitive {
         Primitive::NUInt,
     ];
 
+    /// The `bool` or the number that is held as this scalar.
+    pub fn of(scalar: Scalar) -> Option<Primitive> {
+        Primitive::ALL.into_iter().find(|&it| it != Primitive::Char && it.scalar() == scalar)
+    }
+
     pub fn keyword(self) -> &'static str {
         match self {
             Primitive::Bool => "bool",

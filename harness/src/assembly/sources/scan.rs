@@ -3,12 +3,8 @@
 
 use std::ops::Range;
 
-use crate::assembly::CSharpMethod;
+use crate::assembly::{CSharpMethod, Primitive};
 use crate::model::limits::MAX_BRACKETS;
-
-/// Names in `System`, each with its keyword.
-const ALIASES: &str = "Boolean bool Char char SByte sbyte Byte byte Int16 short UInt16 ushort Int32 int UInt32 uint \
-    Int64 long UInt64 ulong Single float Double double IntPtr nint UIntPtr nuint String string";
 
 /// The compiler puts top-level statements, and their local functions, in this class.
 const TOP_LEVEL_CLASS: &str = "Program";
@@ -125,9 +121,9 @@ fn spelled(tokens: &[Token]) -> String {
         .iter()
         .enumerate()
         .filter(|&(index, it)| !is_qualifier(index) && ![".", "?"].contains(&it.text));
-    let keyword = |word: &str| {
-        let mut after = ALIASES.split(' ').skip_while(|&it| it != word).skip(1);
-        after.next().filter(|_| word.starts_with(char::is_uppercase))
+    let keyword = |word: &str| match word {
+        "String" => Some("string"),
+        _ => Primitive::ALL.into_iter().find(|it| it.type_name() == word).map(Primitive::keyword),
     };
     kept.map(|(_, it)| keyword(it.text).unwrap_or(it.text)).collect()
 }

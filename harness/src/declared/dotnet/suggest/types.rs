@@ -1,7 +1,7 @@
 //! C's types in C#.
 
 use super::{MAX_ALIGN, NoSuggestion, Translated, Translator};
-use crate::assembly::{CSharpMethod, Spelled, Type, identifier};
+use crate::assembly::{CSharpMethod, Primitive, Spelled, Type, identifier};
 use crate::declared::compare::base_name;
 use crate::declared::graph::{Arity, Enum, Kind, Prototype, Ty, TypeId};
 use crate::model::Scalar;
@@ -164,17 +164,5 @@ fn number(c: Ty, scalar: Scalar) -> Translated<&'static str> {
 }
 
 pub fn keyword(scalar: Scalar) -> Option<&'static str> {
-    Some(match scalar {
-        Scalar::I8 => "sbyte",
-        Scalar::U8 | Scalar::Bool => "byte",
-        Scalar::I16 => "short",
-        Scalar::U16 => "ushort",
-        Scalar::I32 => "int",
-        Scalar::U32 => "uint",
-        Scalar::I64 => "long",
-        Scalar::U64 => "ulong",
-        Scalar::F32 => "float",
-        Scalar::F64 => "double",
-        _ => return None,
-    })
+    Primitive::of(if scalar == Scalar::Bool { Scalar::U8 } else { scalar }).map(Primitive::keyword)
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::names::Names;
+use crate::assembly::Primitive;
 use crate::model::{Body, Decl, DotnetLayout, Layout, Layouts, Parts, Scalar, Target, Type, View};
 
 /// The symbol that says that the core library has `System.Numerics.Decimal128`.
@@ -164,21 +165,11 @@ pub fn guarded(line: String, needs_decimal: bool) -> String {
 
 fn keyword(scalar: Scalar) -> Option<&'static str> {
     Some(match scalar {
-        Scalar::Bool => "bool",
-        Scalar::I8 | Scalar::CChar => "sbyte",
-        Scalar::U8 => "byte",
-        Scalar::I16 => "short",
-        Scalar::U16 => "ushort",
-        Scalar::I32 => "int",
-        Scalar::U32 => "uint",
-        Scalar::I64 => "long",
-        Scalar::U64 => "ulong",
+        Scalar::CChar => "sbyte",
+        Scalar::CLong => "nint",
+        Scalar::CUlong => "nuint",
         Scalar::I128 => "System.Int128",
         Scalar::U128 => "System.UInt128",
-        Scalar::Isize | Scalar::CLong => "nint",
-        Scalar::Usize | Scalar::CUlong => "nuint",
-        Scalar::F32 => "float",
-        Scalar::F64 => "double",
-        Scalar::F128 | Scalar::BitInt { .. } => return None,
+        _ => Primitive::of(scalar)?.keyword(),
     })
 }
