@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::{Assembly, Delegate, Files, package, read};
-use crate::model::{Result, bail, format_err};
+use crate::model::{Result, bail, format_err, has_extension};
 
 const PROJECTS: [&str; 5] = ["csproj", "fsproj", "vbproj", "sln", "slnx"];
 const SOURCES: [&str; 3] = ["cs", "fs", "vb"];
@@ -131,8 +131,4 @@ fn output_folders(root: &Path) -> Vec<(PathBuf, Vec<PathBuf>)> {
         }
     }
     folders
-}
-
-pub(super) fn has_extension(path: &Path, wanted: &[&str]) -> bool {
-    path.extension().is_some_and(|found| wanted.iter().any(|it| found.eq_ignore_ascii_case(it)))
 }

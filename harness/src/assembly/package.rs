@@ -7,9 +7,8 @@ use std::path::{Path, PathBuf};
 use miniz_oxide::inflate::decompress_to_vec_with_limit;
 use rawzip::{CompressionMethod, ZipArchive};
 
-use super::build::has_extension;
 use super::files::{Files, MAX_FILE};
-use crate::model::{Error, Result, bail, format_err};
+use crate::model::{Error, Result, bail, format_err, has_extension};
 
 /// How well the assemblies of a folder suit a browser's app. The fields are in the order of their weight.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use super::{built_in_sources, read_cases_in};
-use crate::model::{Cases, Result, Source, Target, View, bail, format_err};
+use crate::model::{Cases, Result, Source, Target, View, bail, format_err, has_extension};
 
 /// Its calls have no wasm type under an ABI that spreads a struct over its fields.
 const FOR_ENCODERS_ONLY: &str = "cases/large_calls.rs";
@@ -35,16 +35,12 @@ pub fn read_paths(paths: &[PathBuf], target: Target, view: View) -> Result<Cases
 pub const HEADER_EXTENSIONS: [&str; 5] = ["h", "hpp", "hh", "hxx", "h++"];
 
 pub fn is_header(path: &Path) -> bool {
-    has_extension(path, "h") || is_cpp_header(path)
+    has_extension(path, &["h"]) || is_cpp_header(path)
 }
 
 /// A source file of C++ is read as a header would be.
 pub fn is_cpp_header(path: &Path) -> bool {
-    HEADER_EXTENSIONS[1..].iter().chain(&["cpp", "cc", "cxx", "c++"]).any(|it| has_extension(path, it))
-}
-
-fn has_extension(path: &Path, wanted: &str) -> bool {
-    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(wanted))
+    has_extension(path, &HEADER_EXTENSIONS[1..]) || has_extension(path, &["cpp", "cc", "cxx", "c++"])
 }
 
 /// Each file once, in order. A folder stands for the files under it that have one of the extensions.
@@ -73,7 +69,7 @@ fn walk(folder: &Path, extensions: &[&str], files: &mut Vec<PathBuf>) -> Result<
     for entry in WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(is_visible) {
         let entry = entry.map_err(|error| format_err!("cannot read a folder: {error}"))?;
         let is_file = entry.depth() > 0 && !entry.file_type().is_dir();
-        if is_file && extensions.iter().any(|wanted| has_extension(entry.path(), wanted)) {
+        if is_file && has_extension(entry.path(), extensions) {
             files.push(entry.into_path());
         }
     }

@@ -25,7 +25,7 @@ pub use library::LibraryType;
 pub use measures::{Measures, Member, members};
 pub use method::{Asynchrony, MethodTraits};
 pub use print::case_text;
-pub use source::{Location, Origin, Source};
+pub use source::{Location, Origin, Source, has_extension};
 pub use target::Target;
 pub use types::{
     Attributes, Body, Decl, DotnetLayout, Enum, EnumRepr, Field, Hidden, Lane, Pointer, Scalar, Signature,

@@ -87,3 +87,8 @@ impl Location {
         (before.matches('\n').count() + 1, line.chars().count() + 1)
     }
 }
+
+/// In any case.
+pub fn has_extension(path: &Path, wanted: &[&str]) -> bool {
+    path.extension().is_some_and(|found| wanted.iter().any(|it| found.eq_ignore_ascii_case(it)))
+}

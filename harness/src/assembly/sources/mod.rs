@@ -11,12 +11,11 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::build::has_extension;
 use super::files::MAX_FILE;
 use super::read::pdb::{self, Document};
 use super::{Assembly, Method};
 use crate::model::limits::MAX_TEXT;
-use crate::model::{Error, Location, Origin, Result, Source};
+use crate::model::{Error, Location, Origin, Result, Source, has_extension};
 use scan::{Declared, Form};
 
 /// The components at the end of a path by which a file is looked for.

@@ -17,6 +17,7 @@ use super::preprocess::{HeaderFile, Line, Preprocessed};
 use super::public::Public;
 use super::reading::{Depth, Reading};
 use super::split::Declaration;
+use super::tokens::words;
 use crate::casefile::is_cpp_header;
 use crate::declared::DeclaredError;
 use crate::declared::front_end::{FrontEnd, Scope};
@@ -353,10 +354,6 @@ fn is_mentioned(symbol: &str, words: &HashSet<&str>) -> bool {
         rest.get(..len.parse().ok()?)
     };
     words.contains(outermost().unwrap_or(symbol))
-}
-
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_')
 }
 
 /// Its flags, and the macros that it sets before an `#include`.

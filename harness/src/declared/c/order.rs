@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::Header;
+use super::tokens::words;
 use crate::declared::DeclaredError;
 
 /// Whether a header failed alone, or has a condition on a macro of an earlier header that it does not include.
@@ -36,8 +37,4 @@ pub fn flags_to_include(earlier: &[PathBuf]) -> Vec<String> {
 fn directives(header: &Header) -> impl Iterator<Item = &str> {
     let lines = header.files.first().into_iter().flat_map(|file| file.text.lines());
     lines.filter_map(|line| Some(line.trim_start().strip_prefix('#')?.trim_start()))
-}
-
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
 }

@@ -20,6 +20,11 @@ pub fn tokens(text: &str) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
+/// Of a file as it is written, so those of comments and literals are among them.
+pub fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty())
+}
+
 pub fn is_word(token: &str) -> bool {
     token.bytes().next().is_some_and(is_in_word)
 }

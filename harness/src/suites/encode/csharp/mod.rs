@@ -21,7 +21,7 @@ use super::agreement::Encoders;
 use super::{Encoded, calls, probes, row};
 use crate::encoding::{Dialect, ENCODERS};
 use crate::finding::{Outcome, SignatureRow};
-use crate::model::{Cases, Hidden, Origin, Result, Signature, Skipped, Subject, Target, bail, format_err};
+use crate::model::{Cases, Error, Hidden, Origin, Result, Signature, Skipped, Subject, Target, bail};
 use crate::probe::{Lowering, Probe};
 use crate::render::counted;
 use names::Names;
@@ -54,7 +54,7 @@ struct CSharpMethod {
 /// Writes the file, unless that would replace one of the user's. The outcome has a row for each method, and
 /// skips what C# cannot express.
 pub fn emit_csharp(cases: &Cases, dialect: Dialect, path: &Path) -> Result<Outcome> {
-    let unwritable = |error| format_err!("cannot write {}: {error}", path.display());
+    let unwritable = |error| Error::unwritable(path, error);
     match path.is_file().then(|| fs::read(path)).transpose() {
         Ok(Some(old)) if !old.is_empty() && !old.starts_with(FIRST_LINE.as_bytes()) => {
             bail!(
