@@ -90,7 +90,8 @@ impl Sources {
             for (name, bytes) in on_disk.into_iter().chain(std::iter::once_with(embedded).flatten()) {
                 let Some(rest) = allowance.checked_sub(bytes.len()) else { return changed };
                 allowance = rest;
-                let text = decoded(&bytes);
+                // It follows a byte-order mark, as Visual Studio also saves files as UTF-16.
+                let text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
                 if !text.contains("Import") && !text.contains("UnmanagedCallersOnly") {
                     continue;
                 }
@@ -118,16 +119,6 @@ fn as_written(owner: &str) -> String {
         .split_once('<')
         .and_then(|(namespace, rest)| Some([namespace, rest.split_once('>')?.1.split_once("__")?.1]));
     parts.unwrap_or([owner, ""]).concat().replace('+', ".")
-}
-
-/// Visual Studio also saves files as UTF-16.
-fn decoded(bytes: &[u8]) -> String {
-    match bytes {
-        [0xff, 0xfe, units @ ..] => String::from_utf16_lossy(&Vec::from_iter(
-            units.as_chunks().0.iter().map(|&it| u16::from_le_bytes(it)),
-        )),
-        _ => String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').to_owned(),
-    }
 }
 
 /// Those of the PDB in the assembly, or else of the one beside it.
