@@ -20,6 +20,7 @@ pub struct Plans<'a> {
     sides: Sides<Surveyed<'a>>,
     plans: Vec<&'a Plan<'a>>,
     entries: Vec<Entry<'a>>,
+    originals: Vec<usize>,
 }
 
 impl<'a> Plans<'a> {
@@ -35,7 +36,13 @@ impl<'a> Plans<'a> {
             caption: plan.subject.name.clone(),
         };
         let plans = Vec::from_iter(plans);
-        Plans { number, sides, entries: plans.iter().map(entry).collect(), plans }
+        // Many callbacks are spelled alike on both sides.
+        let mut firsts = HashMap::new();
+        let original = |(index, plan): (usize, &&Plan)| {
+            plan.callback_texts().map_or(index, |texts| *firsts.entry(texts).or_insert(index))
+        };
+        let originals = plans.iter().enumerate().map(original).collect();
+        Plans { number, sides, entries: plans.iter().map(entry).collect(), originals, plans }
     }
 }
 
@@ -48,13 +55,8 @@ impl ProbeSet for Plans<'_> {
         &self.entries
     }
 
-    /// Many callbacks are spelled alike on both sides.
     fn originals(&self) -> Vec<usize> {
-        let mut firsts = HashMap::new();
-        let original = |(index, plan): (usize, &&Plan)| {
-            plan.callback_texts().map_or(index, |texts| *firsts.entry(texts).or_insert(index))
-        };
-        self.plans.iter().enumerate().map(original).collect()
+        self.originals.clone()
     }
 
     fn expected_data(&self, _: Target) -> u64 {
