@@ -4,6 +4,7 @@
 
 mod input;
 mod interface;
+mod names;
 mod sections;
 mod typed;
 mod unit;
@@ -11,6 +12,7 @@ mod validate;
 
 pub use input::{InputContents, InputFile, one_line, read_module};
 pub use interface::{Import, Interface};
+pub use names::{FunctionNames, demangle};
 pub use typed::{address_add, address_const, encoded, load, memory_type, store};
 pub use unit::{Container, Symbol, SymbolKind, Unit, processed_by};
 pub use validate::BadCall;
