@@ -2,13 +2,14 @@
 
 use std::num::NonZeroU64;
 use std::ops::Range;
+use std::path::Path;
 use std::sync::Arc;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use toml::Spanned;
 
-use crate::model::{Location, Result, Source, format_err};
+use crate::model::{FileKind, Location, Result, Source, format_err};
 
 /// Read first and alone, since a later format may have keys that this one refuses.
 #[derive(Deserialize)]
@@ -21,7 +22,10 @@ pub fn parse<T: DeserializeOwned>(source: &Arc<Source>, newest: u64) -> Result<T
     let at = |span: Range<usize>| Location { source: source.clone(), span };
     let malformed =
         |error: toml::de::Error| format_err!("{}", error.message()).at(at(error.span().unwrap_or_default()));
-    let header: FormatHeader = toml::from_str(&source.text).map_err(malformed)?;
+    let header: FormatHeader = toml::from_str(&source.text).or_else(|error| {
+        FileKind::require(&[FileKind::Toml], "TOML", Path::new(&source.name))?;
+        Err(malformed(error))
+    })?;
     if let Some(format) = header.format.filter(|format| format.get_ref().get() > newest) {
         let found = format.get_ref();
         let error =

@@ -49,7 +49,37 @@ fn compiler_that_builds_nothing_is_no_finding() {
         .says("--no-such-flag");
 }
 
+#[rstest]
+fn a_file_of_another_kind_is_named_and_not_read(
+    #[values(
+        "check FILE",
+        "check api.h --bindings FILE",
+        "encode FILE",
+        "encode FILE --emit-csharp Cases.cs",
+        "explain A --in FILE",
+        "search --known FILE",
+        "engines --known FILE",
+        "diff FILE",
+        "roots FILE --profile assemblyscript --invoke run",
+        "roots app.wasm --profile FILE --invoke run"
+    )]
+    command: &str,
+) {
+    let sandbox = Sandbox::with("api.h", "int f(void);");
+    for (file, kind) in [("a.c", "C source code"), ("a.JS", "JavaScript"), ("a.wit", "a WIT interface")] {
+        // It would pass as Rust.
+        sandbox.write(file, "extern \"C\" { fn f(); }");
+        let run = sandbox.run(&Vec::from_iter(command.replace("FILE", file).split(' ')));
+        run.exits(2).says(&format!("{file}: it is {kind}, not "));
+    }
+}
+
 #[test]
 fn header_is_no_case_file_for_encode() {
     Sandbox::with("api.h", "int f(void);").run(&["encode", "api.h"]).exits(2).says("only `check` reads");
+}
+
+#[rstest]
+fn a_case_file_may_have_any_other_name(#[values("cases", "cases.txt", "cases.rs.in")] file: &str) {
+    Sandbox::with(file, "#[repr(C)] struct A(u8);").run(&["encode", file, "--emit-csharp", "A.cs"]).exits(0);
 }

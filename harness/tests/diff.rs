@@ -235,7 +235,7 @@ fn other_files_are_refused_by_name_and_cause() {
         ("elf.o", ": it is an ELF file"),
         ("elf.a", "(elf.o): it is an ELF file"),
         ("thin.a", ": it is a thin archive"),
-        ("a.c", ": it is text"),
+        ("a.c", ": it is C source code"),
         ("empty.o", ": it is empty"),
         ("folder", ": it is a folder"),
         ("folder/component.wasm", ": it is a component"),

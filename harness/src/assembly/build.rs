@@ -5,11 +5,16 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::{Assembly, Delegate, Files, package, read};
-use crate::model::{Result, bail, format_err, has_extension};
+use crate::model::{FileKind, Result, bail, files_in, format_err};
 
-const PROJECTS: [&str; 5] = ["csproj", "fsproj", "vbproj", "sln", "slnx"];
-const SOURCES: [&str; 3] = ["cs", "fs", "vb"];
-const SYMBOLS: [&str; 2] = ["pdb", "snupkg"];
+const KINDS: [FileKind; 6] = [
+    FileKind::Assembly,
+    FileKind::Webcil,
+    FileKind::NuGetPackage,
+    FileKind::DotnetProject,
+    FileKind::DotnetSource,
+    FileKind::DotnetSymbols,
+];
 /// Enough to get from a project to `bin/Release/net10.0/browser-wasm`.
 const MAX_DEPTH: usize = 5;
 
@@ -27,34 +32,30 @@ pub struct Build {
 
 impl Build {
     /// Whether a path is meant as one. [`Build::open`] says what to pass in place of a project or the like.
-    pub fn is_named_by(path: &Path) -> bool {
+    /// A folder of the `sources` that the command reads may hold a DLL too, and is no build.
+    pub fn is_named_by(path: &Path, sources: &[FileKind]) -> bool {
         match path.is_dir() {
-            true => !output_folders(path).is_empty(),
-            false => {
-                Assembly::is_named_by(path)
-                    || has_extension(
-                        path,
-                        &[&PROJECTS[..], &SOURCES, &SYMBOLS, &["nupkg", "webcil"]].concat(),
-                    )
-            }
+            true => !output_folders(path).is_empty() && files_in(&[path.to_owned()], sources).is_err(),
+            false => FileKind::is_among(&KINDS, path),
         }
     }
 
     pub fn open(path: &Path) -> Result<Build> {
         let (name, mut build) = (path.display(), Build { path: path.to_owned(), ..Build::default() });
+        let kind = FileKind::of(path);
         if path.is_dir() {
             build.add_folder(&Files::Disk, &dlls_in(path)?)?;
-        } else if has_extension(path, &PROJECTS) {
+        } else if kind == Some(FileKind::DotnetProject) {
             let bin = path.with_file_name("bin").join("Debug");
             bail!(
                 "{name} is a project; run `dotnet build`, and pass its DLL or its output folder, such as {}",
                 bin.display()
             );
-        } else if has_extension(path, &SOURCES) {
+        } else if kind == Some(FileKind::DotnetSource) {
             bail!("{name} is source code; run `dotnet build`, and pass its DLL or its output folder");
-        } else if has_extension(path, &SYMBOLS) {
+        } else if kind == Some(FileKind::DotnetSymbols) {
             bail!("{name} has only debug symbols; pass the DLL or the .nupkg that was built with it");
-        } else if has_extension(path, &["nupkg"]) {
+        } else if kind == Some(FileKind::NuGetPackage) {
             let unpacked = package::unpack(path)
                 .map_err(|cause| format_err!("cannot read {name} as a NuGet package: {cause}"))?;
             let mut dlls = Vec::from_iter(unpacked.keys().filter(|it| Assembly::is_named_by(it)).cloned());

@@ -73,7 +73,7 @@ pub use method::{
 pub use sources::Sources;
 pub use types::{Convention, Named, Primitive, Signature, Type, TypeName};
 
-use crate::model::{Error, Result, bail, has_extension};
+use crate::model::{Error, FileKind, Result, bail};
 
 #[derive(Debug, Default)]
 pub struct Assembly {
@@ -120,7 +120,7 @@ impl Assembly {
 
     /// Whether a path is meant as an assembly, by its extension.
     pub fn is_named_by(path: &Path) -> bool {
-        has_extension(path, &["dll", "exe"])
+        FileKind::of(path) == Some(FileKind::Assembly)
     }
 
     /// Whether a name is that of one of the framework's types, and not a namesake's.

@@ -8,7 +8,7 @@ use miniz_oxide::inflate::decompress_to_vec_with_limit;
 use rawzip::{CompressionMethod, ZipArchive};
 
 use super::files::{Files, MAX_FILE};
-use crate::model::{Error, Result, bail, format_err, has_extension};
+use crate::model::{Error, FileKind, Result, bail, format_err};
 
 /// How well the assemblies of a folder suit a browser's app. The fields are in the order of their weight.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,14 +33,14 @@ pub fn unpack(path: &Path) -> Result<HashMap<PathBuf, Vec<u8>>> {
             entries.push((folder.to_owned(), PathBuf::from(file), entry));
         }
     }
-    let dlls = entries.iter().filter(|(_, file, _)| has_extension(file, &["dll", "exe"]));
+    let dlls = entries.iter().filter(|(_, file, _)| FileKind::of(file) == Some(FileKind::Assembly));
     let Some((_, best)) = dlls.filter_map(|(folder, ..)| Some((fit(folder)?, folder))).max() else {
         bail!("it has no assembly under lib/; pass the package that has the C# bindings");
     };
 
     let (mut files, mut allowance) = (HashMap::new(), MAX_FILE);
     for (folder, file, entry) in &entries {
-        if folder != best || !has_extension(file, &["dll", "exe", "pdb"]) {
+        if folder != best || !FileKind::is_among(&[FileKind::Assembly, FileKind::DotnetSymbols], file) {
             continue;
         }
         let size = entry.uncompressed_size_hint();

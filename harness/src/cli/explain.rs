@@ -50,7 +50,7 @@ fn of_type(ty: &str, args: &Args, output: &Output) -> Result<()> {
         target: args.target.triple,
         ..Settings::default()
     })?;
-    let mut scope = args.files.iter().map(|file| Source::load(file)).collect::<Result<Vec<_>, _>>()?;
+    let mut scope = args.files.iter().map(|file| Source::load_rust(file)).collect::<Result<Vec<_>, _>>()?;
     scope.extend(built_in_sources());
     let subject = read_type(ty, &scope, toolset.target())?;
     let explanation = explain(&subject, &toolset)?;

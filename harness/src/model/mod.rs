@@ -3,6 +3,7 @@
 mod case;
 mod dotnet;
 mod error;
+mod files;
 mod generate;
 mod layout;
 mod library;
@@ -19,13 +20,14 @@ pub use case::{Callback, Cases, Shape, Skipped, Subject};
 pub use dotnet::{FieldKind, auto_layout};
 pub use error::{Error, Result};
 pub(crate) use error::{bail, format_err};
+pub use files::{FileKind, files_in};
 pub use generate::Generator;
 pub use layout::{Layout, Layouts, Parts, Placed, PlacedVariant, View, scalar_size};
 pub use library::LibraryType;
 pub use measures::{Measures, Member, members};
 pub use method::{Asynchrony, MethodTraits};
 pub use print::case_text;
-pub use source::{Location, Origin, Source, has_extension};
+pub use source::{Location, Origin, Source};
 pub use target::Target;
 pub use types::{
     Attributes, Body, Decl, DotnetLayout, Enum, EnumRepr, Field, Hidden, Lane, Pointer, Scalar, Signature,

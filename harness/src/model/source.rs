@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::limits::{Limit, MAX_TEXT};
-use super::{Error, Result, bail, format_err};
+use super::{Error, FileKind, Result, bail, format_err};
 
 /// A text that findings and errors point into.
 #[derive(Debug, PartialEq, Eq)]
@@ -58,6 +58,12 @@ impl Source {
         Err(format_err!("{name} is {problem}").with_remedy("save the file as UTF-8"))
     }
 
+    /// Reads a case file or a file of bindings, whose name may end in anything but another kind's extension.
+    pub fn load_rust(path: &Path) -> Result<Arc<Source>> {
+        FileKind::require(&[FileKind::Rust], "Rust", path)?;
+        Source::load(path)
+    }
+
     /// The real path of a file that a build named, from the current folder if it lies within.
     pub fn short_path(path: &Path) -> PathBuf {
         let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
@@ -86,9 +92,4 @@ impl Location {
         let line = before.rsplit('\n').next().unwrap_or_default();
         (before.matches('\n').count() + 1, line.chars().count() + 1)
     }
-}
-
-/// In any case.
-pub fn has_extension(path: &Path, wanted: &[&str]) -> bool {
-    path.extension().is_some_and(|found| wanted.iter().any(|it| found.eq_ignore_ascii_case(it)))
 }

@@ -10,7 +10,7 @@ use wasmparser::Parser;
 
 use super::unit::{Container, Unit};
 use crate::finding::Tool;
-use crate::model::{Error, Result, Skipped, bail, format_err};
+use crate::model::{Error, FileKind, Result, Skipped, bail, format_err};
 
 /// The limit of the WebAssembly JavaScript interface, which engines share.
 const MAX_BINARY: u64 = 1 << 30;
@@ -68,6 +68,8 @@ impl<'a> InputContents<'a> {
             if bytes.starts_with(&MAGIC) {
                 contents.add_archive(&file, bytes)?;
             } else if let Some(problem) = why_not_wasm(bytes) {
+                let binaries = [FileKind::Module, FileKind::Object];
+                FileKind::require(&binaries, "a WebAssembly binary", path)?;
                 bail!("{file}: {problem}");
             } else {
                 let stem = path.file_stem().and_then(|stem| stem.to_str()).unwrap_or_default();

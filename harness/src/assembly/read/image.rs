@@ -34,7 +34,7 @@ impl<'a> Image<'a> {
         match file {
             [] => bail!("it is empty"),
             [0, b'a', b's', b'm', ..] => bail!(
-                "it is a wasm module; if it is one of Blazor's Webcil files, pass the DLL from the project's bin folder"
+                "it is a wasm module, which `wasm-abi diff` reads; if it is one of Blazor's Webcil files, pass the DLL from the project's bin folder"
             ),
             [b'W', b'b', b'I', b'L', ..] => {
                 bail!("it is a Webcil file; pass the DLL from the project's bin folder")

@@ -15,7 +15,7 @@ use super::files::MAX_FILE;
 use super::read::pdb::{self, Document};
 use super::{Assembly, Method};
 use crate::model::limits::MAX_TEXT;
-use crate::model::{Error, Location, Origin, Result, Source, has_extension};
+use crate::model::{Error, Location, Origin, Result, Source};
 use scan::{Declared, Form};
 
 /// The components at the end of a path by which a file is looked for.
@@ -47,7 +47,8 @@ impl Sources {
             Ok(documents) => documents,
             Err(error) => return no_lines(&format!("its PDB cannot be read: {error}")),
         };
-        documents.retain(|it| has_extension(Path::new(&it.path), &["cs"]));
+        documents
+            .retain(|it| Path::new(&it.path).extension().is_some_and(|it| it.eq_ignore_ascii_case("cs")));
         if let Some(changed) = self.read(&documents, &assembly.path) {
             return Some(format!(
                 "{dll} was built from another version of {changed}, so your edits since then were not checked"

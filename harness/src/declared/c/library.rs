@@ -22,7 +22,7 @@ use crate::casefile::is_cpp_header;
 use crate::declared::DeclaredError;
 use crate::declared::front_end::{FrontEnd, Scope};
 use crate::libclang::Name;
-use crate::model::Source;
+use crate::model::{FileKind, Source};
 use crate::package::CFile;
 use crate::toolchain::{ClangFlag, Libc, Purpose, Toolchain};
 
@@ -308,7 +308,7 @@ fn loose_headers(files: &[CFile], open: &BTreeSet<&str>) -> Vec<(CFile, Option<S
         let entries = WalkDir::new(folder).max_depth(MAX_FOLDER_DEPTH).follow_links(true).sort_by_file_name();
         let paths = entries.into_iter().flatten().map(walkdir::DirEntry::into_path);
         for path in paths.filter(|path| {
-            (path.extension().is_some_and(|it| it == "h") || (file.is_cpp && is_cpp_header(path)))
+            (FileKind::of(path) == Some(FileKind::CHeader) || (file.is_cpp && is_cpp_header(path)))
                 && seen.insert(Source::short_path(path))
         }) {
             let text = text_of(&path);

@@ -18,7 +18,7 @@ const PARTIAL_STD: &str = "rustc has no library for this target, and the one bui
                            parts of `std` that are in `core` and `alloc`; install the real one with `rustup target add`";
 
 pub fn file(path: &Path, rustc: &Toolchain) -> Result<Expansion, DeclaredError> {
-    let root = Source::load(path)?;
+    let root = Source::load_rust(path)?;
     let scratch = tempfile::tempdir().map_err(unwritable)?;
     let [source, libc] =
         ["libc.rs", "liblibc.rmeta"].map(|name| scratch.path().join(name).display().to_string());

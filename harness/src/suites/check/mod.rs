@@ -8,15 +8,18 @@ use std::path::{Path, PathBuf};
 pub use api::Check;
 
 use crate::assembly::{Assembly, Build, Runtime};
-use crate::casefile::{HEADER_EXTENSIONS, files_in, is_header, read_paths};
+use crate::casefile::{is_header, read_paths};
 use crate::declared::{self, Against};
 use crate::finding::Outcome;
 use crate::known::Policy;
-use crate::model::{Error, Result, Target, View, bail};
+use crate::model::{Error, FileKind, Result, Target, View, bail, files_in};
 use crate::package::{Package, Selection, is_manifest};
 use crate::pair;
 use crate::toolchain::{HeaderFlags, Language};
 use crate::toolset::{Need, Settings, Toolset};
+
+/// What a folder stands for.
+const SOURCES: [FileKind; 3] = [FileKind::Rust, FileKind::CHeader, FileKind::CppHeader];
 
 /// What the user named.
 pub struct CheckRequest<'a> {
@@ -50,8 +53,9 @@ impl<'a> Inputs<'a> {
             bail!("{first} and {second} are both bindings; check them one at a time{or_folder}");
         }
         let others = Vec::from_iter(paths.iter().filter(|path| Some(path.as_path()) != bindings).cloned());
-        let files = sources_in(&others)?.into_iter();
+        let files = files_in(&others, &SOURCES)?.into_iter();
         let (mut headers, mut case_files): (Vec<_>, Vec<_>) = files.partition(|file| is_header(file));
+        case_files.iter().try_for_each(|it| FileKind::require(&[FileKind::Rust], "Rust or a header", it))?;
 
         let package =
             bindings.filter(|path| is_manifest(path)).map(|path| Package::of(path, selection)).transpose()?;
@@ -60,7 +64,7 @@ impl<'a> Inputs<'a> {
             Some(Package { settings, .. }) => {
                 clang_flags.splice(..0, settings.clang_flags.iter().cloned());
                 if headers.is_empty() {
-                    headers = files_in(&settings.headers, &HEADER_EXTENSIONS)?;
+                    headers = files_in(&settings.headers, &FileKind::HEADERS)?;
                 }
             }
             None if selection.package.is_some() || selection.names_features() => {
@@ -180,15 +184,9 @@ impl<'a> Inputs<'a> {
     }
 }
 
-/// Case files and headers.
-fn sources_in(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    files_in(paths, &[&["rs"], &HEADER_EXTENSIONS[..]].concat())
-}
-
-/// A folder of headers or case files may hold a DLL too. A `.wasm` file is taken for Webcil, to say what to pass.
+/// A `.wasm` file is taken for Webcil, to say what to pass.
 fn is_build(path: &Path) -> bool {
-    let has_sources = || path.is_dir() && sources_in(&[path.to_owned()]).is_ok();
-    path.extension().is_some_and(|it| it == "wasm") || (Build::is_named_by(path) && !has_sources())
+    FileKind::of(path) == Some(FileKind::Module) || Build::is_named_by(path, &SOURCES)
 }
 
 /// Each in a folder of its own under `out`.

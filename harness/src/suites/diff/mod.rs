@@ -28,7 +28,7 @@ const ENTRY_POINT: &str = "_start";
 
 /// `runtime` is for the .NET assemblies among the paths.
 pub fn diff(paths: &[PathBuf], runtime: Option<Runtime>) -> Result<Outcome> {
-    let (builds, binaries): (Vec<_>, Vec<_>) = paths.iter().partition(|path| Build::is_named_by(path));
+    let (builds, binaries): (Vec<_>, Vec<_>) = paths.iter().partition(|path| Build::is_named_by(path, &[]));
     let builds = builds.into_iter().map(|path| Build::open(path)).collect::<Result<Vec<_>, _>>()?;
     match builds.first() {
         Some(first) if binaries.is_empty() => {

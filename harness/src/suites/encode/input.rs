@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use super::methods::Methods;
 use crate::assembly::{Assembly, Build};
-use crate::casefile::{files_in, read_paths};
-use crate::model::{Cases, Result, Target, View, bail, format_err};
+use crate::casefile::read_paths;
+use crate::model::{Cases, FileKind, Result, Target, View, bail, files_in, format_err};
 
 #[derive(Default)]
 pub struct Input {
@@ -19,10 +19,11 @@ impl Input {
     pub fn read(paths: &[PathBuf], target: Target) -> Result<Input> {
         let (assemblies, others): (Vec<_>, Vec<_>) =
             paths.iter().cloned().partition(|path| Assembly::is_named_by(path) && !path.is_dir());
-        let is_build = |path: &&PathBuf| {
-            Build::is_named_by(path) && !(path.is_dir() && files_in(&[path.to_path_buf()], &["rs"]).is_ok())
+        let holds_assemblies = |path: &&PathBuf| {
+            FileKind::of(path) == Some(FileKind::NuGetPackage)
+                || (path.is_dir() && Build::is_named_by(path, &[FileKind::Rust]))
         };
-        if let Some(build) = others.iter().find(is_build) {
+        if let Some(build) = others.iter().find(holds_assemblies) {
             bail!("{} is neither a case file nor an assembly; pass each DLL to be checked", build.display());
         }
         let mut input = Input::default();

@@ -2,6 +2,7 @@
 
 use std::path::{self, Path};
 
+use crate::model::FileKind;
 use crate::process::with_absolute_path;
 use crate::toolchain::flag_files::{self, Syntax};
 
@@ -68,7 +69,7 @@ const OPTIONS: [(Purpose, Value, &str); 22] = [
     (Purpose::Other, Value::Word, "-target-abi -target-cpu -target-feature"),
 ];
 
-const INPUT_EXTENSIONS: [&str; 12] = ["c", "cc", "cpp", "cxx", "c++", "C", "s", "S", "o", "obj", "a", "so"];
+const INPUTS: [FileKind; 4] = [FileKind::CSource, FileKind::CppSource, FileKind::Assembler, FileKind::Object];
 
 /// These hand the next word to the compiler proper.
 const FORWARDING: [&str; 2] = ["-Xclang", "-Xpreprocessor"];
@@ -183,5 +184,5 @@ fn look_up(word: &str) -> Option<(Purpose, Value, &str)> {
 }
 
 fn is_input(word: &str) -> bool {
-    !word.starts_with('-') && word.rsplit_once('.').is_some_and(|(_, it)| INPUT_EXTENSIONS.contains(&it))
+    !word.starts_with('-') && FileKind::is_among(&INPUTS, Path::new(word))
 }
