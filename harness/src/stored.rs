@@ -1,5 +1,7 @@
-//! The TOML files that users keep. One that opens today must open in every later release.
+//! The files that users keep. A TOML file that opens today must open in every later release.
 
+use std::fs::File;
+use std::io::{self, Write};
 use std::num::NonZeroU64;
 use std::ops::Range;
 use std::path::Path;
@@ -33,4 +35,17 @@ pub fn parse<T: DeserializeOwned>(source: &Arc<Source>, newest: u64) -> Result<T
         return Err(error.with_remedy("upgrade wasm-abi").at(at(format.span())));
     }
     toml::from_str(&source.text).map_err(malformed)
+}
+
+/// A reader sees the old file or the new one, and never a part.
+pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    let mut new = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+    new.write_all(bytes)?;
+    if let Ok(old) = path.metadata() {
+        new.as_file().set_permissions(old.permissions())?;
+    }
+    new.as_file().sync_all()?;
+    new.persist(path)?;
+    Ok(())
 }

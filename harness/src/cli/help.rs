@@ -9,7 +9,7 @@ struct Task {
     examples: &'static [(&'static str, &'static str)],
 }
 
-const TASKS: [Task; 6] = [
+const TASKS: [Task; 7] = [
     Task {
         heading: "Check bindings against C",
         examples: &[
@@ -25,6 +25,10 @@ const TASKS: [Task; 6] = [
             ("diff main.o libfoo.a", "The signatures of calls, against those of definitions"),
             ("diff App.dll libfoo.a", "P/Invokes, against a built library"),
         ],
+    },
+    Task {
+        heading: "Explain a trap in an indirect call",
+        examples: &[("instrument app.wasm -o traced.wasm", "A copy whose own stack trace names the callee")],
     },
     Task {
         heading: "Test a compiler",

@@ -7,6 +7,7 @@ mod encode;
 mod engines;
 mod explain;
 mod help;
+mod instrument;
 mod judging;
 mod output;
 mod resources;
@@ -44,6 +45,8 @@ enum Command {
     Explain(explain::Args),
     /// Compare the signatures of calls and definitions in built modules, objects and archives
     Diff(diff::Args),
+    /// Write a copy of a module whose own stack trace explains a bad indirect call
+    Instrument(instrument::Args),
     /// Generate function signatures, check them, and shrink what fails
     Search(search::Args),
     /// Generate multi-value calls, run them on each engine, and shrink what fails
@@ -94,7 +97,7 @@ pub fn main() -> ExitCode {
     let output = Output { format: cli.format };
     let starts_programs = match &cli.command {
         Command::Engines(args) if let Some(ended) = engines::replay(args) => return ended,
-        Command::Diff(_) | Command::Roots(_) | Command::Rules(_) => false,
+        Command::Diff(_) | Command::Instrument(_) | Command::Roots(_) | Command::Rules(_) => false,
         _ => true,
     };
     let _scratch = match resources::prepare(starts_programs) {
@@ -102,7 +105,7 @@ pub fn main() -> ExitCode {
         Err(error) => return output.fail(&error),
     };
     let ended = match cli.command {
-        Command::Explain(_) | Command::Rules(_) | Command::Doctor
+        Command::Explain(_) | Command::Instrument(_) | Command::Rules(_) | Command::Doctor
             if !matches!(cli.format, Format::Human | Format::Json) =>
         {
             let error =
@@ -113,6 +116,7 @@ pub fn main() -> ExitCode {
         Command::Encode(args) => encode::run(&args, &output),
         Command::Explain(args) => explain::run(&args, &output),
         Command::Diff(args) => diff::run(&args, &output),
+        Command::Instrument(args) => instrument::run(&args, &output),
         Command::Search(args) => search::run(&args, &output),
         Command::Engines(args) => engines::run(&args, &output),
         Command::Roots(args) => roots::run(&args, &output),

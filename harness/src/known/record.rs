@@ -1,14 +1,15 @@
 //! Adds findings to a file of known divergences. Entries are only appended, so all that the file has stays.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
-use std::io::{self, Write};
+use std::fs;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{file, stable_subject};
 use crate::finding::Finding;
 use crate::model::{Error, Origin, Result, Source, bail, format_err};
+use crate::stored::replace_file;
 
 const REASON: &str = "recorded by --write-known";
 
@@ -65,19 +66,6 @@ pub fn append<'a>(path: &Path, faults: impl Iterator<Item = (&'a Finding, &'a st
         format_err!("cannot add to {}: {error}", path.display())
             .with_remedy("write its entries as `[[divergence]]` tables")
     })?;
-    replace(&real, &text).map_err(|error| Error::unwritable(path, error))?;
+    replace_file(&real, text.as_bytes()).map_err(|error| Error::unwritable(path, error))?;
     Ok(entries.len())
-}
-
-/// A reader sees the old file or the new one, and never a part.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    let mut new = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-    new.write_all(text.as_bytes())?;
-    if let Ok(old) = path.metadata() {
-        new.as_file().set_permissions(old.permissions())?;
-    }
-    new.as_file().sync_all()?;
-    new.persist(path)?;
-    Ok(())
 }

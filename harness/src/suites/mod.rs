@@ -6,5 +6,6 @@ pub mod diff;
 pub mod encode;
 pub mod engines;
 pub mod explain;
+pub mod instrument;
 pub mod roots;
 pub mod search;

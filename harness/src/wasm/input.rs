@@ -47,16 +47,20 @@ impl<'p> InputFile<'p> {
         let bytes = fs::metadata(path).map_err(unreadable).and_then(read);
         Ok(InputFile { path, bytes: bytes.map_err(|problem| format_err!("{}: {problem}", label(path)))? })
     }
+
+    /// For a file that must be one core module.
+    pub fn module(&self) -> Result<Unit<'_>> {
+        if self.bytes.starts_with(&MAGIC) {
+            bail!("{}: it is an archive, not a WebAssembly binary", label(self.path));
+        }
+        InputContents::of(std::slice::from_ref(self))?.units.pop().ok_or_else(|| Error::missing("the module"))
+    }
 }
 
 /// The bytes of a file that must be one core module, and the tools that produced it.
 pub fn read_module(path: &Path) -> Result<(Vec<u8>, Vec<Arc<Tool>>)> {
     let input = InputFile::read(path)?;
-    if input.bytes.starts_with(&MAGIC) {
-        bail!("{}: it is an archive, not a WebAssembly binary", label(path));
-    }
-    let units = InputContents::of(std::slice::from_ref(&input))?.units;
-    let producers = units.into_iter().flat_map(|unit| unit.producers).collect();
+    let producers = input.module()?.producers;
     Ok((input.bytes, producers))
 }
 

@@ -1,0 +1,230 @@
+//! The code around each indirect call.
+//!
+//! ```text
+//! call $check            ;; takes the slot, and says whether the call needs explaining
+//! if (type $t)
+//!   call $explained      ;; makes the same call, from under frames whose names say what is wrong
+//! else
+//!   global.get $slot
+//!   call_indirect (type $t)
+//! end
+//! ```
+//!
+//! A call that is as it should be stays in its caller, so it needs no more stack and shows in no trace. Only the
+//! engine ever judges a call: a slot that looks wrong may have been replaced, and then the call goes through.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use wasm_encoder::reencode::{Reencode, RoundtripReencoder};
+use wasm_encoder::{BlockType, InstructionSink, RefType, ValType};
+
+use super::additions::{Additions, code};
+use super::module::{Call, Module, Site};
+use super::tables::{Common, Table, add_tables, function_type, signature};
+use crate::model::{Error, Result, bail};
+use crate::wasm::FunctionNames;
+
+/// A call of a slot that is not known is usually sound, and a tail call must not grow the stack. So only this many
+/// of those are under added frames at once, and deeper ones are made directly.
+const MAX_NESTING: i32 = 256;
+
+/// The functions that the calls of one kind use.
+struct Check {
+    slot: u32,
+    check: u32,
+    explained: u32,
+}
+
+pub struct Checks {
+    by_call: BTreeMap<Call, Check>,
+    /// Each table that is called through, with the global that holds its latest slot.
+    pub slots: Vec<(u32, u32)>,
+}
+
+impl Checks {
+    pub fn add(module: &Module<'_>, names: &FunctionNames<'_>, additions: &mut Additions) -> Result<Checks> {
+        let calls = BTreeSet::from_iter(module.sites().map(|site| site.call));
+        let indices = Vec::from_iter(BTreeSet::from_iter(calls.iter().map(|call| call.table)));
+        let types = module.types.as_ref();
+        if calls.iter().any(|call| types[module.type_id(call.ty)].composite_type.shared) {
+            bail!(
+                "it calls shared functions, of the proposal shared-everything-threads, which is not supported"
+            );
+        }
+        let (common, tables) = add_tables(module, &indices, names, additions)?;
+        let mut writer = Writer { module, common: &common, additions, stash: HashMap::new() };
+        let mut by_call = BTreeMap::new();
+        for table in &tables {
+            let is_worth_frames = writer.is_worth_frames(table);
+            for &call in calls.iter().filter(|call| call.table == table.index) {
+                let (check, explained) =
+                    (writer.check(call, table, is_worth_frames), writer.explained(call, table)?);
+                by_call.insert(call, Check { slot: table.slot, check, explained });
+            }
+        }
+        Ok(Checks { by_call, slots: tables.iter().map(|table| (table.index, table.slot)).collect() })
+    }
+
+    /// What goes before a call's own instruction, and what after it.
+    pub fn around(&self, site: &Site) -> [Vec<u8>; 2] {
+        let Check { slot, check, explained } = self.by_call[&site.call];
+        let before = code(|code| {
+            code.call(check).if_(BlockType::FunctionType(site.call.ty));
+            // A plain call keeps the caller in the trace, but would also keep its handlers in force.
+            if site.leaves_handler {
+                code.return_call(explained)
+            } else {
+                code.call(explained)
+            };
+            code.else_().global_get(slot);
+        });
+        [before, code(|code| _ = if site.call.is_tail { code.end().return_() } else { code.end() })]
+    }
+}
+
+struct Writer<'a> {
+    module: &'a Module<'a>,
+    common: &'a Common,
+    additions: &'a mut Additions,
+    /// The globals that carry values past the frames, which have no parameters, by type and position.
+    stash: HashMap<(ValType, usize), u32>,
+}
+
+impl Writer<'_> {
+    /// The classes of the functions that may be called so.
+    fn accepted(&self, call: Call) -> Vec<i32> {
+        let classes = (1..).zip(&self.common.classes);
+        classes.filter(|&(_, &ty)| self.module.is_subtype(ty, call.ty)).map(|(class, _)| class).collect()
+    }
+
+    /// Leaves whether the class in a local is known, and not accepted.
+    fn is_mismatch(&self, call: Call, class: u32, code: &mut InstructionSink<'_>) {
+        code.local_get(class).i32_const(0).i32_ne();
+        for accepted in self.accepted(call) {
+            code.local_get(class).i32_const(accepted).i32_ne().i32_and();
+        }
+    }
+
+    /// Whether a mismatch counts towards [`MAX_NESTING`].
+    fn may_loop(&self, call: Call) -> bool {
+        call.is_tail && self.module.is_open(call.table)
+    }
+
+    /// A function that says whether to explain a call that is not known to be a mismatch.
+    fn is_worth_frames(&mut self, table: &Table) -> u32 {
+        let body = code(|code| {
+            code.global_get(self.common.nesting).i32_const(MAX_NESTING).i32_lt_u();
+            table.is_out_of_range(code);
+            code.i32_or().if_(BlockType::Result(ValType::I32)).i32_const(1).else_();
+            table.is_null(code);
+            code.end();
+        });
+        let ty = self.additions.function_type(&[], &[ValType::I32]);
+        self.additions.function("check", ty, &[], &body)
+    }
+
+    fn check(&mut self, call: Call, table: &Table, is_worth_frames: u32) -> u32 {
+        let (slot, class) = (0, 1);
+        let mut body = code(|code| _ = code.local_get(slot).global_set(table.slot));
+        body.extend(&table.class);
+        let code = &mut InstructionSink::new(&mut body);
+        code.local_set(class);
+        if !self.module.contents.written_tables.contains(&table.index) {
+            for accepted in self.accepted(call) {
+                code.local_get(class).i32_const(accepted).i32_eq();
+                code.if_(BlockType::Empty).i32_const(0).return_().end();
+            }
+        }
+        code.call(is_worth_frames);
+        if !self.may_loop(call) {
+            self.is_mismatch(call, class, code);
+            code.i32_or();
+        }
+        let ty = self.additions.function_type(&[table.address], &[ValType::I32]);
+        self.additions.function("check", ty, &[ValType::I32], &body)
+    }
+
+    fn explained(&mut self, call: Call, table: &Table) -> Result<u32> {
+        let Common { nothing, definitions, callee_frame, top_frame, nesting, .. } = *self.common;
+        let ty = function_type(self.module, call.ty)?;
+        let ([save_arguments, load_arguments], [save_results, load_results]) =
+            (self.stashing(ty.params())?, self.stashing(ty.results())?);
+        let count = ty.params().len() as u32;
+        let (class, outer_nesting) = (count, count + 1);
+        let arguments = code(|code| (0..count).for_each(|local| _ = code.local_get(local)));
+        let real_call = code(|code| _ = code.global_get(table.slot).call_indirect(table.index, call.ty));
+        let nest = code(|code| _ = code.local_get(outer_nesting).i32_const(1).i32_add().global_set(nesting));
+
+        let verdict = match self.module.is_open(table.index) {
+            true => "bad indirect call, unless the slot was replaced",
+            false => "bad indirect call",
+        };
+        let top = self.additions.function(
+            verdict,
+            nothing,
+            &[],
+            &[&load_arguments[..], &real_call, &save_results].concat(),
+        );
+        let top = self.additions.place([top]);
+        let words = "the callee is another module's, or was put in the table at run time";
+        let unknown = self.additions.function(words, call.ty, &[], &[&arguments[..], &real_call].concat());
+
+        let body = [
+            &code(|code| {
+                table.is_out_of_range(code);
+                code.if_(BlockType::Empty).call(table.out_of_range).end();
+                table.is_null(code);
+                code.if_(BlockType::Empty).call(table.null).end();
+                code.global_get(nesting).local_set(outer_nesting);
+            })[..],
+            &arguments,
+            &table.class,
+            &code(|code| {
+                self.is_mismatch(call, class, code.local_set(class));
+                code.if_(BlockType::FunctionType(call.ty));
+            }),
+            if self.may_loop(call) { &nest } else { &[] },
+            &save_arguments,
+            &table.position,
+            &code(|code| {
+                code.i32_const(table.callees).i32_add().global_set(callee_frame);
+                code.i32_const(top).global_set(top_frame);
+                code.local_get(class)
+                    .i32_const(definitions)
+                    .i32_add()
+                    .call_indirect(self.additions.table, nothing);
+            }),
+            &load_results,
+            &code(|code| _ = code.else_()),
+            &nest,
+            // Restoring the count, and not subtracting from it, makes up for calls that ended in an exception.
+            &code(|code| _ = code.call(unknown).end().local_get(outer_nesting).global_set(nesting)),
+        ]
+        .concat();
+        let frame = format!("called as {}", signature(self.module, call.ty)?);
+        Ok(self.additions.function(&frame, call.ty, &[ValType::I32; 2], &body))
+    }
+
+    /// Instructions that move values from the operand stack to globals, and ones that move them back.
+    fn stashing(&mut self, types: &[wasmparser::ValType]) -> Result<[Vec<u8>; 2]> {
+        let (mut globals, mut load) = (Vec::new(), Vec::new());
+        let load_code = &mut InstructionSink::new(&mut load);
+        for (position, &ty) in types.iter().enumerate() {
+            let ty = RoundtripReencoder.val_type(ty).map_err(Error::internal)?;
+            let stored =
+                if let ValType::Ref(it) = ty { ValType::Ref(RefType { nullable: true, ..it }) } else { ty };
+            let global =
+                *self.stash.entry((stored, position)).or_insert_with(|| self.additions.global(stored));
+            globals.push(global);
+            load_code.global_get(global);
+            if stored != ty {
+                load_code.ref_as_non_null();
+            }
+            // A reference that stayed here would keep its object alive.
+            if let ValType::Ref(reference) = ty {
+                load_code.ref_null(reference.heap_type).global_set(global);
+            }
+        }
+        Ok([code(|code| globals.iter().rev().for_each(|&global| _ = code.global_set(global))), load])
+    }
+}
