@@ -60,12 +60,16 @@ fn a_file_of_another_kind_is_named_and_not_read(
         "search --known FILE",
         "engines --known FILE",
         "diff FILE",
+        "trap FILE",
+        "trap app.wasm FILE",
+        "instrument FILE -o copy.wasm",
         "roots FILE --profile assemblyscript --invoke run",
         "roots app.wasm --profile FILE --invoke run"
     )]
     command: &str,
 ) {
     let sandbox = Sandbox::with("api.h", "int f(void);");
+    sandbox.write("app.wasm", wat::parse_str("(module (func))").unwrap());
     for (file, kind) in [("a.c", "C source code"), ("a.JS", "JavaScript"), ("a.wit", "a WIT interface")] {
         // It would pass as Rust.
         sandbox.write(file, "extern \"C\" { fn f(); }");

@@ -165,7 +165,32 @@ fn finds_the_stubs_in_a_linked_module() {
         diff(&dir, "good.wasm").exits(0).says("1 check: 0 failed");
     }
     link(&dir, "a.o b.o -o bare.wasm -Wl,--strip-all");
-    diff(&dir, "bare.wasm").exits(2).says("bare.wasm is stripped").says("nothing was checked");
+    diff(&dir, "bare.wasm")
+        .says("bare.wasm is stripped")
+        .says("probably a stub that traps")
+        .says("1 warning");
+    dir.write("bare.js.symbols", "0:signature_mismatch:f\n1:run");
+    diff(&dir, "bare.wasm").exits(1).says("`signature_mismatch:f`, which traps");
+}
+
+#[rstest]
+#[case::tested_weak_function("__attribute__((weak)) int f(int); int run(void) { return f ? f(1) : 0; }")]
+#[case::own_abort(
+    "_Noreturn void die(void) { __builtin_trap(); } int run(int a) { if (a) die(); return 1; }"
+)]
+fn a_sound_stripped_module_has_no_stub_to_report(#[case] source: &str) {
+    let dir = objects(&[source]);
+    link(&dir, "a.o -o bare.wasm -Wl,--strip-all");
+    diff(&dir, "--deny-warnings bare.wasm").exits(2).says("nothing was checked");
+}
+
+#[test]
+fn a_mangled_symbol_is_demangled_in_the_message() {
+    let dir = Sandbox::new();
+    module(&dir, "a.wasm", r#"(import "env" "_Z4areai" (func (param i32)))"#);
+    module(&dir, "b.wasm", r#"(func (export "_Z4areai"))"#);
+    diff(&dir, "a.wasm b.wasm").exits(1).says("`area(int)` is imported").says("its symbol is `_Z4areai`");
+    assert_eq!(diff(&dir, "--format json a.wasm b.wasm").subjects("findings"), ["_Z4areai"]);
 }
 
 #[rstest]

@@ -37,5 +37,7 @@ mod search;
 mod support;
 mod target_headers;
 mod targets;
+mod trap;
+mod traps;
 mod write_known;
 mod zig;

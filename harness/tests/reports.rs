@@ -1,11 +1,8 @@
 //! `--format junit` and `--format html`, and how the default format groups a known fault.
 
-use std::os::unix::fs::MetadataExt;
-use std::process::Command;
-
 use rstest::rstest;
 
-use crate::support::{Run, Sandbox, found};
+use crate::support::{Run, Sandbox, browse, found};
 
 const FFI: &str = "#[repr(C)] union Word { signed: i32, unsigned: u32 }
 #[repr(C)] struct Sound(u8, i64);
@@ -30,18 +27,6 @@ fn between<'a>(text: &'a str, start: &str, end: &str) -> &'a str {
 fn cells<'a>(page: &'a str, subject: &str) -> Vec<&'a str> {
     let row = between(page, &format!("<code>{subject}</code>"), "<td class=\"notes\"");
     row.split("<td class=\"").skip(1).map(|cell| cell.split('"').next().unwrap()).collect()
-}
-
-/// The document as Chromium holds it, once its scripts have run.
-fn browse(sandbox: &Sandbox, file: &str, fragment: &str) -> String {
-    let profile = tempfile::tempdir().unwrap();
-    let flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
-                 --disable-component-update --disable-sync --dump-dom";
-    let mut command = Command::new("timeout");
-    command.args(["60", "chromium"]).args(flags.split(' '));
-    command.args((profile.path().metadata().unwrap().uid() == 0).then_some("--no-sandbox"));
-    command.arg(format!("--user-data-dir={}", profile.path().display()));
-    Run::of(command.arg(format!("file://{}#{fragment}", sandbox.path(file).display()))).exits(0).stdout
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::fs;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
@@ -183,4 +184,16 @@ pub fn extra(path: &str) -> String {
         std::env::var_os("XDG_CACHE_HOME").map_or_else(home, PathBuf::from).join("wasm-abi").join(path);
     assert!(path.exists(), "{} is missing: run `ci/setup-extras`", path.display());
     path.to_str().unwrap().to_owned()
+}
+
+/// The document as Chromium holds it, once its scripts have run.
+pub fn browse(sandbox: &Sandbox, file: &str, fragment: &str) -> String {
+    let profile = tempfile::tempdir().unwrap();
+    let flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking \
+                 --disable-component-update --disable-sync --dump-dom";
+    let mut command = Command::new("timeout");
+    command.args(["60", "chromium"]).args(flags.split(' '));
+    command.args((profile.path().metadata().unwrap().uid() == 0).then_some("--no-sandbox"));
+    command.arg(format!("--user-data-dir={}", profile.path().display()));
+    Run::of(command.arg(format!("file://{}#{fragment}", sandbox.path(file).display()))).exits(0).stdout
 }

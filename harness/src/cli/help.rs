@@ -28,7 +28,10 @@ const TASKS: [Task; 7] = [
     },
     Task {
         heading: "Explain a trap in an indirect call",
-        examples: &[("instrument app.wasm -o traced.wasm", "A copy whose own stack trace names the callee")],
+        examples: &[
+            ("trap app.wasm trace.txt", "The call and the likely callees, from a stack trace"),
+            ("instrument app.wasm -o traced.wasm", "A copy whose own stack trace names the callee"),
+        ],
     },
     Task {
         heading: "Test a compiler",

@@ -14,6 +14,7 @@ mod resources;
 mod roots;
 mod rules;
 mod search;
+mod trap;
 
 use std::process::ExitCode;
 
@@ -45,6 +46,8 @@ enum Command {
     Explain(explain::Args),
     /// Compare the signatures of calls and definitions in built modules, objects and archives
     Diff(diff::Args),
+    /// Explain the stack trace of a bad indirect call: where it is, what it expects, and the likely callees
+    Trap(trap::Args),
     /// Write a copy of a module whose own stack trace explains a bad indirect call
     Instrument(instrument::Args),
     /// Generate function signatures, check them, and shrink what fails
@@ -97,7 +100,11 @@ pub fn main() -> ExitCode {
     let output = Output { format: cli.format };
     let starts_programs = match &cli.command {
         Command::Engines(args) if let Some(ended) = engines::replay(args) => return ended,
-        Command::Diff(_) | Command::Instrument(_) | Command::Roots(_) | Command::Rules(_) => false,
+        Command::Diff(_)
+        | Command::Instrument(_)
+        | Command::Roots(_)
+        | Command::Rules(_)
+        | Command::Trap(_) => false,
         _ => true,
     };
     let _scratch = match resources::prepare(starts_programs) {
@@ -105,7 +112,11 @@ pub fn main() -> ExitCode {
         Err(error) => return output.fail(&error),
     };
     let ended = match cli.command {
-        Command::Explain(_) | Command::Instrument(_) | Command::Rules(_) | Command::Doctor
+        Command::Explain(_)
+        | Command::Instrument(_)
+        | Command::Rules(_)
+        | Command::Trap(_)
+        | Command::Doctor
             if !matches!(cli.format, Format::Human | Format::Json) =>
         {
             let error =
@@ -116,6 +127,7 @@ pub fn main() -> ExitCode {
         Command::Encode(args) => encode::run(&args, &output),
         Command::Explain(args) => explain::run(&args, &output),
         Command::Diff(args) => diff::run(&args, &output),
+        Command::Trap(args) => trap::run(&args, &output),
         Command::Instrument(args) => instrument::run(&args, &output),
         Command::Search(args) => search::run(&args, &output),
         Command::Engines(args) => engines::run(&args, &output),

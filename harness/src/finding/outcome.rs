@@ -87,6 +87,8 @@ pub enum CheckKind {
     Encoders,
     /// Its references in built binaries were compared with its definition.
     Binaries,
+    /// It is in a linked module that was searched for faults. Finding none is no pass.
+    Scan,
     /// Run on an engine.
     Engine,
     /// Run with a collection at every allocation.
@@ -108,7 +110,7 @@ impl CheckKind {
             CheckKind::Encoders => {
                 group == Group::Encoders || matches!(rule, Rule::Rejected | Rule::Value | Rule::Trap)
             }
-            CheckKind::Binaries => {
+            CheckKind::Binaries | CheckKind::Scan => {
                 group == Group::Binaries
                     || matches!(
                         rule,
@@ -136,7 +138,7 @@ impl CheckKind {
                 matches!(kind, Layout | Value | Rejected | Warning)
             }
             CheckKind::Encoders => matches!(kind, Encoder | Collision | Rejected),
-            CheckKind::Binaries => matches!(kind, Signature | Warning),
+            CheckKind::Binaries | CheckKind::Scan => matches!(kind, Signature | Warning),
             CheckKind::Engine => kind == Engine,
             CheckKind::Roots => matches!(kind, Root | Trap | Value),
         }

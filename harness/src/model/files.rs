@@ -26,6 +26,8 @@ pub enum FileKind {
     DotnetSource,
     DotnetSymbols,
     Toml,
+    /// It may hold a stack trace.
+    Document,
     /// No command reads it.
     Other,
 }
@@ -59,7 +61,7 @@ const TABLE: &[Row] = &[
     (FileKind::DotnetSymbols, "pdb snupkg", "a file of debug symbols", "pass the DLL or the .nupkg that was built with it"),
     (FileKind::Toml, "toml", "a TOML file", "`check` reads a Cargo.toml, and `--known` a file of known divergences"),
     (FileKind::Other, "js mjs cjs jsx", "JavaScript", "pass the .wasm file that it loads to `diff`, `trap` or `instrument`"),
-    (FileKind::Other, "html htm", "a web page", "pass the .wasm file that it loads to `diff`, `trap` or `instrument`"),
+    (FileKind::Document, "html htm", "a web page", "pass the .wasm file that it loads to `diff`, `trap` or `instrument`"),
     (FileKind::Other, "ts mts cts tsx", "TypeScript or AssemblyScript", "pass the .wasm file that it loads or builds to `diff`"),
     (FileKind::Other, "wit", "a WIT interface", "the component model is not checked; pass the generated header and bindings to `check`"),
     (FileKind::Other, "wat wast", "WebAssembly text", "assemble it with `wasm-tools parse`, and pass the binary"),
@@ -73,9 +75,9 @@ const TABLE: &[Row] = &[
     (FileKind::Other, "py pyi pyx", "Python source code", NOT_READ),
     (FileKind::Other, "java", "Java source code", NOT_READ),
     (FileKind::Other, "idl webidl", "an IDL file", NOT_READ),
-    (FileKind::Other, "json", "a JSON file", NOT_READ),
-    (FileKind::Other, "yml yaml", "a YAML file", NOT_READ),
-    (FileKind::Other, "md", "a Markdown file", NOT_READ),
+    (FileKind::Document, "json", "a JSON file", NOT_READ),
+    (FileKind::Document, "yml yaml", "a YAML file", NOT_READ),
+    (FileKind::Document, "md", "a Markdown file", NOT_READ),
     (FileKind::Other, "map", "a source map", "pass its module to `trap`, which finds the map"),
     (FileKind::Other, "gz br zip tgz whl crate", "a compressed file", "unpack it first"),
 ];

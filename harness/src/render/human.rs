@@ -14,6 +14,7 @@ use super::position::Positions;
 use crate::finding::{self, Finding, Kind, PATH_SEPARATOR, SignatureRow};
 use crate::known::{Divergence, Judged, NOTHING_CHECKED, Report};
 use crate::model::{Location, Skipped, Target};
+use crate::wasm::demangle;
 
 /// Names in a list before "and 7 more".
 const MAX_NAMES: usize = 5;
@@ -286,7 +287,8 @@ fn listed<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
 fn listed_up_to<'a>(limit: usize, names: impl IntoIterator<Item = &'a String>) -> String {
     let mut seen = HashSet::new();
     let mut distinct = names.into_iter().filter(|name| seen.insert(*name));
-    let mut shown: Vec<_> = distinct.by_ref().take(limit).map(|name| format!("`{name}`")).collect();
+    let mut shown: Vec<_> =
+        distinct.by_ref().take(limit).map(|name| format!("`{}`", demangle(name))).collect();
     let last = match distinct.count() {
         0 => shown.pop().unwrap_or_default(),
         more => format!("{more} more"),

@@ -9,6 +9,7 @@ use super::human::{grouped, rule_and_path, stale_title};
 use super::matrix::{Matrix, Row, RowState};
 use super::overview::{heading, summary};
 use super::position::Positions;
+use crate::finding::Rule;
 use crate::known::{Judged, NOTHING_CHECKED, Report};
 use crate::model::Location;
 
@@ -59,7 +60,14 @@ fn status(row: &Row, denies_warnings: bool, positions: &mut Positions) -> Markup
     let details = causes.iter().map(|group| evidence(group.first, group.all.len(), positions));
     let details = Vec::from_iter(details).join("\n");
     match causes.first().map(|group| group.first) {
-        // JUnit has no status for a warning.
+        // JUnit has no status for a warning, and one of a call that traps must not look like a pass.
+        Some(Judged { finding, .. })
+            if state == RowState::Warning
+                && !denies_warnings
+                && matches!(finding.rule, Rule::IndirectCall | Rule::UnnamedStub) =>
+        {
+            skip(&format!("warning: {}", finding.message), &details)
+        }
         Some(_) if state == RowState::Warning && !denies_warnings => {
             html! { system-out { (text(&details)) } }
         }

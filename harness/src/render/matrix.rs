@@ -84,7 +84,7 @@ impl<'a> Row<'a> {
 impl<'a> Matrix<'a> {
     pub fn of(report: &'a Report) -> Matrix<'a> {
         let mut matrix = Matrix::default();
-        for trial in &report.trials {
+        for trial in report.trials.iter().filter(|trial| trial.check != CheckKind::Scan) {
             let tools = if trial.check == CheckKind::Pairs { &*trial.tools } else { &[] };
             let pairs = tools.iter().flat_map(|caller| tools.iter().map(move |callee| [caller, callee]));
             let cells: Vec<_> = pairs.map(|pair| (matrix.column(pair), RowState::Pass)).collect();

@@ -14,6 +14,7 @@ mod tests;
 
 use std::io::{self, Write};
 
+pub use diagnostic::printable_line;
 pub use human::write_heading;
 pub use json::write_answer;
 pub use overview::counted;

@@ -1,7 +1,7 @@
 //! The lines that start and end every report: what was compared, and how it went.
 
 use super::matrix::{Matrix, Row, RowState};
-use crate::finding::{Coverage, Trial};
+use crate::finding::{CheckKind, Coverage, Trial};
 use crate::known::{Report, Summary};
 use crate::model::Target;
 
@@ -23,7 +23,7 @@ pub fn heading(tools: &[String], target: Option<Target>) -> [String; 2] {
 pub fn summary(report: &Report, matrix: &Matrix) -> Vec<String> {
     let subjects = match report.generated {
         Some(count) => Some(format!("{} tried", counted(count, "generated function"))),
-        None => subjects(matrix),
+        None => subjects(report, matrix),
     };
     report.coverage.map(coverage).into_iter().chain(subjects).chain([checks(report)]).collect()
 }
@@ -34,7 +34,7 @@ fn coverage(Coverage { declared, checked }: Coverage) -> String {
 }
 
 /// Such as "3 functions and 1 type: 3 passed, 1 failed".
-fn subjects(matrix: &Matrix) -> Option<String> {
+fn subjects(report: &Report, matrix: &Matrix) -> Option<String> {
     let tried: Vec<&Row> = matrix.rows.iter().filter(|row| row.is_tried).collect();
     let counts = Trial::NOUNS.map(|noun| (tried.iter().filter(|row| row.noun == noun).count() as u64, noun));
     let nouns = counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count, noun));
@@ -44,7 +44,10 @@ fn subjects(matrix: &Matrix) -> Option<String> {
         (last, others) => format!("{} and {last}", others.join(", ")),
     };
     let count = |state| tried.iter().filter(|row| row.state() == state).count();
-    let mut line = format!("{nouns}: {} passed, {} failed", count(RowState::Pass), count(RowState::Failed));
+    // Nothing in a binary is run, and a program whose signatures match may still trap.
+    let verb =
+        if report.trials.iter().any(|it| it.check == CheckKind::Binaries) { "matched" } else { "passed" };
+    let mut line = format!("{nouns}: {} {verb}, {} failed", count(RowState::Pass), count(RowState::Failed));
     let rarer = [
         (RowState::Warning, "with a warning"),
         (RowState::Known, "with a known fault"),

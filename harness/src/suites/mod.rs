@@ -9,3 +9,4 @@ pub mod explain;
 pub mod instrument;
 pub mod roots;
 pub mod search;
+pub mod trap;

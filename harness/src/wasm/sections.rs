@@ -112,8 +112,12 @@ impl<'a> Sections<'a> {
     }
 
     pub fn type_of(&self, function: u32) -> Result<&FuncType> {
-        let ty = self.functions.get(function as usize).and_then(|&ty| self.types.get(ty as usize)?.as_ref());
+        let ty = self.functions.get(function as usize).and_then(|&ty| self.function_type(ty));
         ty.ok_or_else(|| format_err!("function {function} does not exist, or has no function type"))
+    }
+
+    pub fn function_type(&self, index: u32) -> Option<&FuncType> {
+        self.types.get(index as usize)?.as_ref()
     }
 
     /// An import has none.

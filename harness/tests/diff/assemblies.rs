@@ -83,7 +83,10 @@ fn a_module_offers_its_exports() {
     module(&dir, "bad.wasm", &abs.replace("(result i32)", ""));
     diff(&dir, "App.dll good.wasm").exits(0).says("`labs` (`App.Idioms::labs`) is defined by no input");
     diff(&dir, "--deny-warnings App.dll good.wasm").exits(1);
-    diff(&dir, "App.dll bad.wasm").exits(1).says("static extern void abs(int a);").says("0 passed, 1 failed");
+    diff(&dir, "App.dll bad.wasm")
+        .exits(1)
+        .says("static extern void abs(int a);")
+        .says("0 matched, 1 failed");
     dir.write(
         "known.toml",
         "[[divergence]]\nkind = 'signature'\ntoolchain = 'mono'\nsubject = 'abs'\nreason = 'Unused.'",

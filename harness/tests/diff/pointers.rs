@@ -4,6 +4,7 @@ use rstest::rstest;
 
 use super::{CLANG, compile, diff, link, module, tool};
 use crate::support::{Run, Sandbox, found};
+use crate::traps::Program;
 
 /// `step` is not a `Scale`, and `twice` is.
 const PRELUDE: &str = "typedef double (*Scale)(double);
@@ -43,6 +44,12 @@ fn report(dir: &Sandbox) -> Run {
 )]
 #[case::branch("int run(int i) { Scale p = GIVEN; if (i) { pause(); p = twice; } return p(1); }")]
 #[case::array("Scale all[] = { twice, twice, GIVEN }; int run(int i) { return all[i](1); }")]
+#[case::stepped_through(
+    "Scale all[] = { twice, twice, GIVEN }; int run(int i) { int sum = 0; Scale *p = all; while (i--) sum += (*p++)(1); return sum; }"
+)]
+#[case::registered(
+    "Scale all[8]; OPAQUE void add(Scale f) { all[total++] = f; } int run(int i) { add(GIVEN); return all[i](1); }"
+)]
 #[case::array_of_structs(
     "struct Object all[] = { { 1, twice }, { 2, GIVEN } }; int run(int i) { return all[i].scale(1); }"
 )]
@@ -58,6 +65,81 @@ fn a_wrong_pointer_is_followed_to_its_call_and_a_right_one_is_quiet(#[case] sour
         let run = report(&program(&source.replace("GIVEN", "twice"), flags, ""));
         assert!(run.subjects("warnings").is_empty(), "{flags}: {run:?}");
     }
+}
+
+const PIC: &str = "-O2 -fPIC --target=wasm32-unknown-emscripten";
+const SHARED: &str = "-Wl,-shared,--experimental-pic,--unresolved-symbols=import-dynamic";
+
+#[rstest]
+#[case::exported("-O2", "-Wl,--export-table")]
+#[case::imported("-O2", "-Wl,--import-table")]
+#[case::passive_data("-O2 -matomics -mbulk-memory", "-Wl,--shared-memory,--max-memory=131072")]
+#[case::through_the_got(&format!("{PIC} -fvisibility=default"), SHARED)]
+#[case::from_the_table_base(&format!("{PIC} -fvisibility=hidden"), SHARED)]
+#[case::with_an_internal_got(&format!("{PIC} -fvisibility=default"), &format!("{SHARED},-Bsymbolic"))]
+fn a_pointer_is_followed_however_the_module_is_linked(#[case] flags: &str, #[case] link_flags: &str) {
+    let in_array = "Scale all[] = { twice, twice, GIVEN }; int run(int i) { return all[i](1); }";
+    let passed =
+        "OPAQUE int apply(Scale p) { return p(1); } int run(int i) { return apply(i ? GIVEN : twice); }";
+    for source in [IN_VARIABLE, in_array, &format!(r#"__attribute__((visibility("hidden"))) {passed}"#)] {
+        for (given, warnings) in [("(Scale)step", &["step"][..]), ("twice", &[])] {
+            let dir = Sandbox::new();
+            compile(&dir, "app", &format!("{PRELUDE}\n{}", source.replace("GIVEN", given)), flags);
+            link(&dir, &format!("app.o -o app.wasm {link_flags}"));
+            assert_eq!(report(&dir).says("1 of 1").subjects("warnings"), warnings, "{source}");
+        }
+    }
+}
+
+#[test]
+fn a_pointer_to_a_function_of_another_module_is_compared_with_it() {
+    let dir = Sandbox::new();
+    compile(&dir, "app", "int f(int); int (*volatile p)(int) = f; int run(void) { return p(1); }", PIC);
+    link(&dir, &format!("app.o -o app.wasm {SHARED}"));
+    module(&dir, "good.wasm", r#"(func (export "f") (param i32) (result i32) unreachable)"#);
+    module(&dir, "bad.wasm", r#"(func (export "f") (param i64))"#);
+    diff(&dir, "--deny-warnings app.wasm good.wasm").exits(0);
+    diff(&dir, "--deny-warnings app.wasm bad.wasm")
+        .exits(1)
+        .says("`f` is defined as (i64) -> () in bad.wasm");
+}
+
+#[rstest]
+fn a_module_that_traps_is_never_summed_up_as_passed(
+    #[values("method_table.c", "destructor_result.c", "null_hook.c")] file: &str,
+    #[values("-O0", "-O1 -Wl,--export-table")] flags: &str,
+) {
+    let Program { dir, callee, .. } = Program::new(file).with_clang(flags);
+    assert_eq!(report(&dir).subjects("warnings"), Vec::from_iter(callee));
+    for format in ["human", "github", "html", "junit"] {
+        let run = diff(&dir, &format!("--format {format} app.wasm")).says("1 skipped");
+        assert!(!run.stdout.contains("passed") && !run.stdout.contains(">No mismatches"), "{run:?}");
+        assert_eq!(
+            run.stdout.matches("<testcase").count(),
+            run.stdout.matches("<skipped").count(),
+            "{run:?}"
+        );
+    }
+}
+
+#[test]
+fn a_subtype_satisfies_a_call() {
+    let dir = Sandbox::new();
+    let fields = r#"(type $s (struct)) (type $base (sub (func (param (ref null $s))))) (type $any (sub $base (func (param anyref))))
+        (table funcref (elem $f)) (func $f (type $any)) (func (call_indirect (type $base) (ref.null $s) (i32.const 0)))"#;
+    module(&dir, "app.wasm", fields);
+    assert!(report(&dir).says("1 of 1").subjects("warnings").is_empty());
+}
+
+#[test]
+fn names_are_demangled_and_subjects_stay_as_they_were() {
+    let dir = Sandbox::new();
+    let code = "(table funcref (elem 0)) (func NAME (param i32)) (func (call_indirect (i32.const 0)))";
+    module(&dir, "app.wasm", &code.replace("NAME", "$_ZN3geo4stepEi"));
+    assert_eq!(report(&dir).says("`geo::step(int)` is defined").subjects("warnings"), ["_ZN3geo4stepEi"]);
+    module(&dir, "app.wasm", &code.replace("NAME", ""));
+    dir.write("app.js.symbols", "0:_RNvCs1_3app4step\n1:run");
+    assert_eq!(report(&dir).says("`app::step` is defined").subjects("warnings"), ["function 0"]);
 }
 
 #[test]
@@ -129,7 +211,7 @@ fn an_index_from_the_host_is_judged_only_in_a_closed_table(#[case] table: &str, 
     let code = r#"(func $step (param i32)) (elem (i32.const 0) $step)
         (func (export "run") (param i32) (call_indirect (local.get 0)))"#;
     module(&dir, "app.wasm", &format!("{table} {code}"));
-    let run = report(&dir).says(["its table is imported, exported or changed", "any table entry"][warnings]);
+    let run = report(&dir).says(["1 could not be followed, in `run`", "any table entry"][warnings]);
     assert_eq!(run.subjects("warnings").len(), warnings);
 }
 

@@ -345,6 +345,10 @@ rules! {
         summary: "A function may be called through a pointer of another type",
         fix: "Store a wrapper that has the pointer's type, in place of the cast function",
     }
+    UnnamedStub("unnamed-stub", of(Group::Binaries, Kind::Warning)) {
+        summary: "A stripped module calls what looks like one of the linker's stubs, which trap",
+        fix: "Link with `-Wl,--fatal-warnings` or keep the function names, to see which function it stands for",
+    }
     UndefinedEntryPoint("undefined-entry-point", of(Group::Binaries, Kind::Warning)) {
         summary: "A library lacks the entry point of one P/Invoke, and has those of others",
         fix: "Correct the `EntryPoint`, or build the library with that function",

@@ -30,6 +30,9 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     matrix.rows.sort_by_cached_key(|row| Reverse(row.state()));
     let (verdict, state) = match report.exit_code() {
         0 if report.new_warnings() > 0 => ("No new mismatches, but there are warnings", RowState::Warning),
+        0 if report.summary.skipped > 0 && report.target.is_none() => {
+            ("No new mismatches, but not all was checked", RowState::Skipped)
+        }
         0 if report.summary.known > 0 => ("No new mismatches", RowState::Pass),
         0 => ("No mismatches", RowState::Pass),
         1 if report.summary.failed > 0 => ("Mismatches found", RowState::Failed),

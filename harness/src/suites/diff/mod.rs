@@ -1,23 +1,24 @@
 //! Compares each reference with its definition, and looks for the mismatches that are already linked.
 
-mod cause;
+pub(super) mod cause;
 mod link;
 mod modules;
 mod pinvokes;
-mod pointers;
+pub(super) mod pointers;
 mod recorder;
 mod resolve;
 mod site;
+pub(super) mod stubs;
 mod symbols;
-mod traces;
+mod validity;
 mod wasi;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::assembly::{Assembly, Build, Runtime};
 use crate::finding::Outcome;
 use crate::model::{Result, bail};
-use crate::wasm::{InputContents, InputFile};
+use crate::wasm::{FunctionNames, InputContents, InputFile, Unit};
 use recorder::Recorder;
 use resolve::SymbolResolver;
 
@@ -64,13 +65,23 @@ pub fn diff(paths: &[PathBuf], runtime: Option<Runtime>) -> Result<Outcome> {
         if resolver.is_overridden(position) {
             recorder.skip(&unit.file, "other inputs override all that it defines, so it is never linked");
         } else {
-            let is_valid = traces::check_validity(unit, &mut recorder)?;
-            traces::check_stubs(unit, &mut recorder);
-            if is_valid && !unit.is_object {
-                pointers::check(unit, &mut recorder).map_err(|error| unit.malformed(error))?;
-            }
+            check_code(unit, &resolver, &mut recorder)?;
         }
     }
     recorder.outcome.remarks.push(CAVEAT.to_owned());
     Ok(recorder.outcome)
+}
+
+/// What one binary shows by itself.
+fn check_code(unit: &Unit<'_>, resolver: &SymbolResolver<'_>, recorder: &mut Recorder) -> Result<()> {
+    let names = FunctionNames::read(unit, Path::new(&unit.file), None)?;
+    let remarks = &mut recorder.outcome.remarks;
+    remarks.extend(names.symbol_map.iter().map(|map| format!("the names are from {}", map.display())));
+    remarks.extend(names.unused_map.iter().map(|why| format!("a symbol map was not used: {why}")));
+    let is_valid = validity::check(unit, &names, recorder)?;
+    stubs::check(unit, &names, recorder).map_err(|error| unit.malformed(error))?;
+    if is_valid && !unit.is_object {
+        pointers::check(unit, &names, resolver, recorder).map_err(|error| unit.malformed(error))?;
+    }
+    Ok(())
 }

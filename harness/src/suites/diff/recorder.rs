@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::finding::{CheckKind, Finding, Outcome, Rule, Tool, Trial};
 use crate::model::Skipped;
-use crate::wasm::one_line;
+use crate::wasm::{demangle, one_line};
 
 #[derive(Default)]
 pub struct Recorder {
@@ -23,9 +23,12 @@ impl Recorder {
         rule: Rule,
         path: String,
         message: String,
-        notes: Vec<String>,
+        mut notes: Vec<String>,
         tools: &[Arc<Tool>],
     ) {
+        if demangle(name) != name {
+            notes.push(format!("its symbol is `{}`", one_line(name)));
+        }
         self.outcome.findings.push(Finding {
             path,
             notes,
@@ -40,13 +43,21 @@ impl Recorder {
     }
 
     pub fn tried(&mut self, name: &str, tools: Arc<[Arc<Tool>]>) {
-        let subject = name.to_owned();
+        self.add_trial(name, tools, CheckKind::Binaries);
+    }
+
+    /// Nothing was found of this function, which does not show that it is sound.
+    pub fn scanned(&mut self, name: &str, tools: Arc<[Arc<Tool>]>) {
+        self.add_trial(name, tools, CheckKind::Scan);
+    }
+
+    fn add_trial(&mut self, name: &str, tools: Arc<[Arc<Tool>]>, check: CheckKind) {
         self.outcome.trials.push(Trial {
-            subject,
+            subject: name.to_owned(),
             location: None,
             call: None,
             tools,
-            check: CheckKind::Binaries,
+            check,
         });
     }
 

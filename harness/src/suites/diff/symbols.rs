@@ -10,7 +10,7 @@ use super::resolve::{Resolution, SymbolResolver};
 use super::site::Site;
 use super::wasi;
 use crate::finding::Rule;
-use crate::wasm::one_line;
+use crate::wasm::{demangle, one_line};
 
 /// `exports` are the names that .NET assemblies define. Calls of those are compared with the C#.
 pub fn check(resolver: &SymbolResolver<'_>, exports: &HashSet<&str>, recorder: &mut Recorder) {
@@ -112,7 +112,7 @@ impl<'a> SymbolChecker<'a, '_> {
             Comparison::Different(cause) => {
                 let message = format!(
                     "`{}` is {} as {}, but {}",
-                    one_line(name),
+                    one_line(&demangle(name)),
                     verb(from),
                     from.described(),
                     other()

@@ -3,7 +3,6 @@
 mod additions;
 mod checks;
 mod custom;
-mod debug_files;
 mod dwarf;
 mod edits;
 mod module;
@@ -23,10 +22,9 @@ use wasmparser::{Parser, Payload, Validator, WasmFeatures};
 use crate::model::{Error, Result, bail, format_err};
 use crate::render::counted;
 use crate::stored::replace_file;
-use crate::wasm::{FunctionNames, InputFile, Unit, one_line};
+use crate::wasm::{DWARF_URL, DebugFile, FunctionNames, InputFile, SOURCE_MAP_URL, Unit, one_line};
 use additions::{Additions, encoded};
 use checks::Checks;
-use debug_files::{DWARF_URL, DebugFile, SOURCE_MAP_URL};
 use module::{Module, Section};
 use rewrite::{Assembled, Code};
 
@@ -167,7 +165,8 @@ impl<'a> Job<'a> {
     }
 
     fn debug_file(&mut self, section: &str, what: &str) -> Option<DebugFile<'a>> {
-        let file = self.or_left_out(what, DebugFile::find(self.module, self.request.module, section)?)?;
+        let file = self
+            .or_left_out(what, DebugFile::find(self.module.custom_section(section)?, self.request.module))?;
         self.inputs.push(file.path.clone());
         Some(file)
     }

@@ -1,17 +1,20 @@
 //! Where the integers of a module come from, as far as a function pointer could be among them.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use wasmparser::FuncType;
 
 /// Past this many operands, only one of two alternatives is kept, which bounds the memory that branches can take.
 const MAX_OPERANDS: usize = 1 << 23;
+const MAX_TERMS: usize = 6;
 
 #[derive(Default)]
 pub struct DataFlow {
-    /// The indirect calls through the first table.
+    /// In the order of their offsets. Those that nothing can reach are left out.
     pub calls: Vec<IndirectCall>,
-    pub changes_table: bool,
+    pub changed_tables: HashSet<u32>,
+    /// The operands of each call in the functions that were watched, by its offset.
+    pub arguments: HashMap<usize, Vec<FlowValue>>,
     /// What is written to each slot, at any time.
     pub writes: HashMap<FlowSlot, Vec<FlowValue>>,
     /// Every constant in the code. An object in static data is likely to start at one.
@@ -22,6 +25,9 @@ pub struct DataFlow {
 
 pub struct IndirectCall {
     pub caller: u32,
+    /// In the file.
+    pub offset: usize,
+    pub table: u32,
     pub signature: FuncType,
     pub index: FlowValue,
 }
@@ -94,6 +100,38 @@ impl DataFlow {
         } else {
             FlowValue::Either(self.keep(left), self.keep(right))
         }
+    }
+
+    /// The address of the first element, for a pointer that is indexed or stepped.
+    pub fn array_start(&self, value: FlowValue) -> Option<Address> {
+        let (mut rest, mut offset) = (value, 0);
+        for _ in 0..MAX_TERMS {
+            let (left, right) = match rest {
+                FlowValue::Known(address) => return Some(address.plus(offset)),
+                FlowValue::Multiple(_) => return Some(Address { frame: None, offset }),
+                FlowValue::Sum(left, right) => (self.operand(left), self.operand(right)),
+                _ => return None,
+            };
+            rest = match (left, right) {
+                (other, FlowValue::Multiple(_)) | (FlowValue::Multiple(_), other) => other,
+                (other, term) | (term, other) if let Some(term) = term.as_constant() => {
+                    offset = offset.wrapping_add(term);
+                    other
+                }
+                _ => return None,
+            };
+        }
+        None
+    }
+
+    /// What a write adds to a variable in a stack frame, which is how unoptimised code steps a pointer.
+    pub fn step(&self, slot: FlowSlot, value: FlowValue) -> Option<u64> {
+        let FlowValue::Sum(old, added) = value else { return None };
+        let FlowValue::Load { base, offset, .. } = self.operand(old) else { return None };
+        let FlowValue::Known(frame @ Address { frame: Some(_), .. }) = self.operand(base) else {
+            return None;
+        };
+        self.operand(added).as_constant().filter(|_| slot == FlowSlot::Memory(frame.plus(offset)))
     }
 
     pub fn write(&mut self, slot: FlowSlot, value: FlowValue) {

@@ -1,17 +1,25 @@
-//! The values of a function's locals, along its forward branches. A loop is read as if it ran once.
+//! The values of a function's locals, along its forward branches. A loop is read as if it ran once, except
+//! that a local which it steps through an array may be at any element.
 
-use wasmparser::Operator;
+use std::collections::HashMap;
+use std::ops::RangeInclusive;
+
+use wasmparser::{FunctionBody, Operator, Result};
 
 use super::flow::{DataFlow, FlowValue};
 
 /// How many locals are carried along a branch. Compilers give low indices to those that they use most.
 const MAX_CARRIED: usize = 64;
+/// The sizes of elements that may hold a pointer. Other steps are those of counters.
+const STRIDES: RangeInclusive<i64> = 4..=1024;
 
 pub struct Locals {
     /// It grows as locals are assigned.
     values: Vec<FlowValue>,
     /// The open ones, with the innermost last.
     blocks: Vec<Block>,
+    /// For the loop at each offset, the locals that it steps, with their strides.
+    steps: HashMap<usize, Vec<(u32, u64)>>,
 }
 
 #[derive(Default)]
@@ -24,8 +32,8 @@ struct Block {
 }
 
 impl Locals {
-    pub fn new(parameters: Vec<FlowValue>) -> Locals {
-        Locals { values: parameters, blocks: Vec::new() }
+    pub fn new(parameters: Vec<FlowValue>, body: &FunctionBody<'_>) -> Result<Locals> {
+        Ok(Locals { values: parameters, blocks: Vec::new(), steps: steps(body)? })
     }
 
     pub fn get(&self, local: u32) -> Option<FlowValue> {
@@ -39,12 +47,28 @@ impl Locals {
     }
 
     /// Takes account of an operator that opens, leaves or ends a block.
-    pub fn follow(&mut self, operator: &Operator<'_>, is_reachable: bool, flow: &mut DataFlow) {
+    pub fn follow(
+        &mut self,
+        operator: &Operator<'_>,
+        offset: usize,
+        is_reachable: bool,
+        flow: &mut DataFlow,
+    ) {
         match operator {
             Operator::Block { .. } | Operator::Try { .. } | Operator::TryTable { .. } => {
                 self.blocks.push(Block::default());
             }
-            Operator::Loop { .. } => self.blocks.push(Block { is_loop: true, ..Block::default() }),
+            Operator::Loop { .. } => {
+                self.blocks.push(Block { is_loop: true, ..Block::default() });
+                for (local, stride) in self.steps.remove(&offset).unwrap_or_default() {
+                    if let Some(first) = self.get(local).filter(|&it| it != FlowValue::Unknown) {
+                        self.set(
+                            local,
+                            FlowValue::Sum(flow.keep(first), flow.keep(FlowValue::Multiple(stride))),
+                        );
+                    }
+                }
+            }
             Operator::If { .. } => {
                 let skipping = Some(carried(&self.values).to_vec());
                 self.blocks.push(Block { skipping, ..Block::default() });
@@ -78,6 +102,52 @@ impl Locals {
             merge(block.arriving.get_or_insert_default(), carried(&self.values), flow);
         }
     }
+}
+
+/// Finds each `x += constant`, and gives it to the innermost loop.
+fn steps(body: &FunctionBody<'_>) -> Result<HashMap<usize, Vec<(u32, u64)>>> {
+    #[derive(Clone, Copy)]
+    enum Seen {
+        Nothing,
+        Local(u32),
+        Stride(u32, i64),
+        Sum(u32, i64),
+    }
+    let (mut steps, mut seen) = (HashMap::<_, Vec<_>>::new(), Seen::Nothing);
+    // For each open block, the offset of the innermost loop.
+    let mut loops = Vec::new();
+    for operator in body.get_operators_reader()?.into_iter_with_offsets() {
+        let (operator, offset) = operator?;
+        let innermost = loops.last().copied().flatten();
+        match operator {
+            Operator::Loop { .. } => loops.push(Some(offset)),
+            Operator::Block { .. }
+            | Operator::If { .. }
+            | Operator::Try { .. }
+            | Operator::TryTable { .. } => {
+                loops.push(innermost);
+            }
+            Operator::End | Operator::Delegate { .. } => _ = loops.pop(),
+            _ => {}
+        }
+        seen = match (seen, operator) {
+            (_, Operator::LocalGet { local_index }) => Seen::Local(local_index),
+            (Seen::Local(local), Operator::I32Const { value }) => Seen::Stride(local, value.into()),
+            (Seen::Local(local), Operator::I64Const { value }) => Seen::Stride(local, value),
+            (Seen::Stride(local, stride), Operator::I32Add | Operator::I64Add) => Seen::Sum(local, stride),
+            (
+                Seen::Sum(local, stride),
+                Operator::LocalSet { local_index } | Operator::LocalTee { local_index },
+            ) => {
+                if let Some(start) = innermost.filter(|_| local == local_index && STRIDES.contains(&stride)) {
+                    steps.entry(start).or_default().push((local, stride.cast_unsigned()));
+                }
+                Seen::Nothing
+            }
+            _ => Seen::Nothing,
+        };
+    }
+    Ok(steps)
 }
 
 fn carried(values: &[FlowValue]) -> &[FlowValue] {

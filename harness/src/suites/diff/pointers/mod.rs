@@ -8,54 +8,92 @@
 mod flow;
 mod locals;
 mod scan;
+mod startup;
 mod suspects;
 mod table;
 mod trace;
 
+use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
+
+pub use flow::{DataFlow, FlowSlot, IndirectCall};
+pub use scan::scan;
+pub use suspects::differs;
+pub use table::{Entry, FunctionTable};
+pub use trace::{Arguments, Tracer};
 
 use super::cause::{Comparison, compare, path, type_text};
 use super::recorder::Recorder;
+use super::resolve::SymbolResolver;
 use crate::finding::Rule;
-use crate::wasm::{Unit, one_line};
+use crate::wasm::{FunctionNames, Unit, demangle, one_line};
 use suspects::{Suspect, Suspects};
-use table::FunctionTable;
+
+/// How many functions with calls that were not followed are named.
+const MAX_NAMED: usize = 5;
 
 /// The module must be valid.
-pub fn check(unit: &Unit<'_>, recorder: &mut Recorder) -> wasmparser::Result<()> {
-    let (table, flow) = (FunctionTable::read(unit.wasm)?, scan::scan(unit.wasm)?);
+pub(super) fn check(
+    unit: &Unit<'_>,
+    names: &FunctionNames<'_>,
+    resolver: &SymbolResolver<'_>,
+    recorder: &mut Recorder,
+) -> wasmparser::Result<()> {
+    let table = FunctionTable::read(unit, 0)?;
+    let flow = scan(unit, &table, &HashSet::new())?;
     if flow.calls.is_empty() {
         return Ok(());
     }
-    if table.is_shared || flow.changes_table {
-        let subject = format!("indirect calls in {}", unit.file);
-        recorder.skip(&subject, "its table is imported, exported or changed at run time");
-        return Ok(());
-    }
-    let Suspects { suspects, followed } = Suspects::find(unit, &table, &flow);
-    suspects.iter().for_each(|suspect| warn(unit, suspect, recorder));
+    let type_of = |entry| match entry {
+        Entry::Function(function) => unit.sections.type_of(function).ok(),
+        Entry::Foreign(name) => resolver.definition(name)?.signature(),
+    };
+    let entries = table.entries.values().filter_map(|&entry| Some((entry, type_of(entry)?))).collect();
+    let Suspects { suspects, unfollowed } = Suspects::find(&table, entries, &flow);
+    suspects.iter().for_each(|suspect| warn(unit, names, resolver, suspect, recorder));
+    let (file, followed) = (&unit.file, flow.calls.len() - unfollowed.len());
     // The scan is one check, however much it finds.
     recorder.outcome.checks += u64::from(followed > 0 || !suspects.is_empty());
-    recorder.outcome.remarks.push(format!(
-        "indirect calls followed to a function in {}: {followed} of {}; a pointer of the wrong type may be missed",
-        unit.file,
-        flow.calls.len()
-    ));
+    let remark =
+        format!("indirect calls followed to a function in {file}: {followed} of {}", flow.calls.len());
+    recorder.outcome.remarks.push(remark);
+    recorder.outcome.skip(&format!("indirect calls in {file}"), left_out(&unfollowed, names));
     Ok(())
+}
+
+fn left_out(unfollowed: &[&IndirectCall], names: &FunctionNames<'_>) -> String {
+    let callers = BTreeSet::from_iter(unfollowed.iter().map(|call| call.caller));
+    let mut named =
+        Vec::from_iter(callers.iter().take(MAX_NAMED).map(|&it| format!("`{}`", names.display(it))));
+    if callers.len() > MAX_NAMED {
+        named.push(format!("and {} more", callers.len() - MAX_NAMED));
+    }
+    let missed = "a null pointer, or one from the heap or the host, may be missed";
+    match unfollowed.len() {
+        0 => missed.to_owned(),
+        count => format!("{count} could not be followed, in {}; elsewhere {missed}", named.join(", ")),
+    }
 }
 
 fn warn(
     unit: &Unit<'_>,
-    &Suspect { function, defined, call, reason }: &Suspect<'_>,
+    names: &FunctionNames<'_>,
+    resolver: &SymbolResolver<'_>,
+    &Suspect { entry, defined, call, reason }: &Suspect<'_>,
     recorder: &mut Recorder,
 ) {
-    let name = unit.name_of(function);
+    // The subject is stored in known divergences, so it does not depend on a symbol map.
+    let (subject, name, home) = match entry {
+        Entry::Function(function) => (unit.name_of(function), names.display(function), &unit.file),
+        Entry::Foreign(name) => {
+            let home = resolver.definition(name).map_or(&unit.file, |site| &site.unit.file);
+            (name.to_owned(), one_line(&demangle(name)), home)
+        }
+    };
     let message = format!(
-        "`{}` is defined as {} in {}, but `{}` may call it through a pointer as {}",
-        one_line(&name),
+        "`{name}` is defined as {} in {home}, but `{}` may call it through a pointer as {}",
         type_text(defined),
-        unit.file,
-        one_line(&unit.name_of(call.caller)),
+        names.display(call.caller),
         type_text(&call.signature)
     );
     let mut notes = vec![format!("such a call traps; {reason}")];
@@ -63,12 +101,12 @@ fn warn(
         notes.push(format!("likely cause: {cause}"));
     }
     recorder.report(
-        &name,
+        &subject,
         Rule::IndirectCall,
         path(&call.signature, defined),
         message,
         notes,
         &unit.producers,
     );
-    recorder.tried(&name, Arc::from(unit.producers.as_slice()));
+    recorder.tried(&subject, Arc::from(unit.producers.as_slice()));
 }

@@ -1,27 +1,42 @@
 //! Reads the code once, in the order of its text, with a symbolic value for each operand and local.
 
+use std::collections::HashSet;
+
 use wasmparser::{
-    FuncValidator, FuncValidatorAllocations, FunctionBody, MemArg, ModuleArity, Operator, OperatorsReader,
-    Parser, Result, ValidPayload, Validator, ValidatorResources, WasmFeatures, WasmModuleResources,
+    FuncValidator, FuncValidatorAllocations, FunctionBody, MemArg, Operator, OperatorsReader, Parser, Result,
+    ValidPayload, Validator, ValidatorResources, WasmFeatures, WasmModuleResources,
 };
 
 use super::flow::{Address, DataFlow, FlowSlot, FlowValue, IndirectCall};
 use super::locals::Locals;
+use super::startup::relocators;
+use super::table::{FunctionTable, MEMORY_BASE};
+use crate::wasm::Unit;
 
 /// How much of a copied object is followed, in bytes.
 const MAX_COPIED: u64 = 256;
+/// wasm-ld puts no data below this address.
+const FIRST_DATA: u64 = 1024;
 
-pub fn scan(wasm: &[u8]) -> Result<DataFlow> {
+/// The arguments of each call are kept for the `watched` functions.
+pub fn scan(unit: &Unit<'_>, table: &FunctionTable<'_>, watched: &HashSet<u32>) -> Result<DataFlow> {
     let (mut flow, mut allocations) = (DataFlow::default(), FuncValidatorAllocations::default());
+    let relocators = Vec::from_iter(relocators(unit));
     let mut module = Validator::new_with_features(WasmFeatures::all());
-    for payload in Parser::new(0).parse_all(wasm) {
+    for payload in Parser::new(0).parse_all(unit.wasm) {
         let ValidPayload::Func(function, body) = module.payload(&payload?)? else { continue };
+        // What it writes is in the static data already, and it would make every word look like an object's start.
+        if relocators.contains(&function.index) {
+            continue;
+        }
         let validator = function.into_validator(allocations);
         let (function, positions) = (validator.index(), 0..validator.len_locals());
         let parameters =
             positions.map(|position| FlowValue::Read(FlowSlot::Parameter { function, position }));
-        let locals = Locals::new(parameters.collect());
-        let mut scanner = Scanner { flow: &mut flow, validator, stack: Vec::new(), locals };
+        let locals = Locals::new(parameters.collect(), &body)?;
+        let is_watched = watched.contains(&function);
+        let mut scanner =
+            Scanner { flow: &mut flow, unit, table, is_watched, validator, stack: Vec::new(), locals };
         scanner.scan(&body)?;
         allocations = scanner.validator.into_allocations();
     }
@@ -30,6 +45,9 @@ pub fn scan(wasm: &[u8]) -> Result<DataFlow> {
 
 struct Scanner<'a> {
     flow: &'a mut DataFlow,
+    unit: &'a Unit<'a>,
+    table: &'a FunctionTable<'a>,
+    is_watched: bool,
     /// It knows the types, and the height of the stack.
     validator: FuncValidator<ValidatorResources>,
     stack: Vec<FlowValue>,
@@ -48,7 +66,7 @@ impl Scanner<'_> {
             let result = if is_reachable { self.apply(&operator, kept, offset) } else { None };
             self.stack.truncate(kept);
             self.stack.extend(result);
-            self.locals.follow(&operator, is_reachable, self.flow);
+            self.locals.follow(&operator, offset, is_reachable, self.flow);
             self.validator.op(offset, &operator)?;
             self.stack.resize(self.validator.operand_stack_height() as usize, FlowValue::Unknown);
         }
@@ -63,9 +81,12 @@ impl Scanner<'_> {
         match *operator {
             Operator::I32Const { value } => return Some(self.constant(i64::from(value).cast_unsigned())),
             Operator::I64Const { value } => return Some(self.constant(value.cast_unsigned())),
-            // By convention, global 0 is the stack pointer.
-            Operator::GlobalGet { global_index: 0 } => {
-                return Some(FlowValue::Known(Address { frame: Some(function), offset: 0 }));
+            Operator::GlobalGet { global_index } => {
+                if let Some(&Some(value)) = self.table.globals.get(global_index as usize) {
+                    return Some(self.constant(value));
+                }
+                let frame = FlowValue::Known(Address { frame: Some(function), offset: 0 });
+                return (global_index == self.table.stack_pointer).then_some(frame);
             }
             Operator::LocalGet { local_index } => return self.locals.get(local_index),
             Operator::LocalSet { local_index } | Operator::LocalTee { local_index } => {
@@ -92,6 +113,7 @@ impl Scanner<'_> {
             }
             Operator::MemoryCopy { dst_mem: 0, src_mem: 0 } => self.copy(left, right, third.as_constant()?),
             Operator::Call { function_index: callee } | Operator::ReturnCall { function_index: callee } => {
+                self.watch(first, offset);
                 for (position, &argument) in (0..).zip(&self.stack[first..]) {
                     self.flow.write(FlowSlot::Parameter { function: callee, position }, argument);
                 }
@@ -102,23 +124,39 @@ impl Scanner<'_> {
             Operator::End if self.validator.control_stack_height() == 1 => {
                 self.flow.write(FlowSlot::Result { function }, left);
             }
-            Operator::CallIndirect { type_index, table_index: 0 }
-            | Operator::ReturnCallIndirect { type_index, table_index: 0 } => {
-                let signature = self.validator.visitor(offset).sub_type_at(type_index)?.unwrap_func().clone();
+            Operator::CallIndirect { type_index, table_index: table }
+            | Operator::ReturnCallIndirect { type_index, table_index: table } => {
+                self.watch(first, offset);
+                let signature = self.unit.sections.function_type(type_index)?.clone();
                 self.flow.calls.push(IndirectCall {
                     caller: function,
+                    offset,
+                    table,
                     signature,
                     index: *self.stack.last()?,
                 });
             }
-            Operator::TableSet { table: 0 }
-            | Operator::TableGrow { table: 0 }
-            | Operator::TableFill { table: 0 }
-            | Operator::TableInit { table: 0, .. }
-            | Operator::TableCopy { dst_table: 0, .. } => self.flow.changes_table = true,
+            Operator::TableSet { table }
+            | Operator::TableGrow { table }
+            | Operator::TableFill { table }
+            | Operator::TableInit { table, .. }
+            | Operator::TableCopy { dst_table: table, .. } => _ = self.flow.changed_tables.insert(table),
             _ => {}
         }
         None
+    }
+
+    fn watch(&mut self, first: usize, offset: usize) {
+        if self.is_watched {
+            self.flow.arguments.insert(offset, self.stack[first..].to_vec());
+        }
+    }
+
+    /// Position-independent code has no constant for an object's address, only for its distance from the base.
+    fn refer(&mut self, base: FlowValue, offset: u64) {
+        if base.as_constant() == Some(MEMORY_BASE) {
+            self.flow.constants.insert(MEMORY_BASE.wrapping_add(offset));
+        }
     }
 
     fn constant(&mut self, number: u64) -> FlowValue {
@@ -131,6 +169,8 @@ impl Scanner<'_> {
             (FlowValue::Unknown, _) | (_, FlowValue::Unknown) => FlowValue::Unknown,
             (FlowValue::Known(address), FlowValue::Known(Address { frame: None, offset }))
             | (FlowValue::Known(Address { frame: None, offset }), FlowValue::Known(address)) => {
+                self.refer(FlowValue::Known(address), offset);
+                self.refer(FlowValue::constant(offset), address.offset);
                 FlowValue::Known(address.plus(offset))
             }
             _ => FlowValue::Sum(self.flow.keep(left), self.flow.keep(right)),
@@ -144,13 +184,21 @@ impl Scanner<'_> {
         size: u8,
     ) -> Option<FlowValue> {
         self.flow.constants.insert(offset);
+        self.refer(base, offset);
         (memory == 0).then(|| FlowValue::Load { base: self.flow.keep(base), offset, size })
     }
 
     fn store(&mut self, base: FlowValue, offset: u64, value: FlowValue) {
         match base {
             FlowValue::Known(address) => self.flow.write(FlowSlot::Memory(address.plus(offset)), value),
-            _ => self.flow.write(FlowSlot::Field(offset), value),
+            _ => {
+                self.flow.write(FlowSlot::Field(offset), value);
+                // Any element of a static array counts as its first, which every indexed load may read.
+                let start = self.flow.array_start(base).map(|start| start.plus(offset));
+                if let Some(start) = start.filter(|it| it.frame.is_none() && it.offset >= FIRST_DATA) {
+                    self.flow.write(FlowSlot::Memory(start), value);
+                }
+            }
         }
     }
 
@@ -169,7 +217,7 @@ impl Scanner<'_> {
     }
 
     fn copy(&mut self, target: FlowValue, source: FlowValue, length: u64) {
-        if matches!(target, FlowValue::Known(_)) {
+        if self.flow.array_start(target).is_some() {
             let (base, size) = (self.flow.keep(source), self.pointer_size());
             for offset in (0..length.min(MAX_COPIED)).step_by(size.into()) {
                 self.store(target, offset, FlowValue::Load { base, offset, size });

@@ -1,28 +1,39 @@
 //! Follows the index of an indirect call back to the constants that it may be.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeSet, HashMap};
 
 use super::flow::{Address, DataFlow, FlowSlot, FlowValue, IndirectCall};
-use super::table::FunctionTable;
+use super::table::{Entry, FunctionTable, TABLE_BASE};
 
 /// How many values are visited for one call, so that the time grows only with the number of calls.
 const MAX_STEPS: usize = 2000;
+/// The same, when only a few calls are followed.
+const MAX_THOROUGH_STEPS: usize = 500_000;
 /// Bounds the chain of copies that is followed. Each unoptimised function that forwards a pointer adds two.
 const MAX_DEPTH: usize = 24;
-/// If more functions than this are stored at one offset, unrelated objects share it, and it is no evidence.
-const MAX_IN_ONE_FIELD: usize = 4;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Evidence {
+/// The values of the parameters whose callers are known.
+pub type Arguments = HashMap<FlowSlot, Vec<FlowValue>>;
+
+/// What the index of a call may be.
+#[derive(Default)]
+pub struct Targets<'a> {
     /// Each step from the constant to the call was seen.
-    Followed,
-    /// It is stored at the offset that the call loads from, but perhaps in another object.
-    SameField,
+    pub followed: BTreeSet<Entry<'a>>,
+    /// Stored at the offset that the call loads from, but perhaps in another object.
+    pub same_field: BTreeSet<Entry<'a>>,
+    /// The same, where the object's field points to a table of methods. Only a thorough search finds these.
+    pub same_method: BTreeSet<Entry<'a>>,
+    pub has_null: bool,
+    /// Whether a constant that is neither null nor in the table was followed to the call.
+    pub has_other_numbers: bool,
 }
 
 pub struct Tracer<'a> {
     flow: &'a DataFlow,
     table: &'a FunctionTable<'a>,
+    /// Only a thorough search has them.
+    arguments: Option<&'a Arguments>,
 }
 
 /// `first`, or with a stride any element of the array that starts there.
@@ -35,12 +46,14 @@ struct TracedStart {
 /// The search for one call.
 struct CallSearch<'a> {
     tracer: &'a Tracer<'a>,
-    steps: usize,
+    steps_left: usize,
     /// The slots that are being read, which a cycle would reach again.
     path: Vec<FlowSlot>,
     depth: usize,
     /// The offsets from which the index itself is loaded.
     fields: Vec<u64>,
+    /// Where it is loaded through a pointer in a field: that field's offset, and the index's offset and size.
+    methods: Vec<(u64, u64, u8)>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -51,45 +64,64 @@ enum TracedAs {
 
 impl<'a> Tracer<'a> {
     pub fn new(flow: &'a DataFlow, table: &'a FunctionTable<'a>) -> Tracer<'a> {
-        Tracer { flow, table }
+        Tracer { flow, table, arguments: None }
     }
 
-    /// The functions that the call may reach, each with the best evidence for it.
-    pub fn targets(&self, call: &IndirectCall) -> Vec<(u32, Evidence)> {
-        let mut search =
-            CallSearch { tracer: self, steps: 0, path: Vec::new(), depth: 0, fields: Vec::new() };
+    /// One that searches much longer, and takes these parameters from `arguments` and not from every caller.
+    pub fn thorough(self, arguments: &'a Arguments) -> Tracer<'a> {
+        Tracer { arguments: Some(arguments), ..self }
+    }
+
+    pub fn targets(&self, call: &IndirectCall) -> Targets<'a> {
+        let steps = if self.arguments.is_some() { MAX_THOROUGH_STEPS } else { MAX_STEPS };
+        let (path, fields, methods) = Default::default();
+        let mut search = CallSearch { tracer: self, steps_left: steps, path, depth: 0, fields, methods };
         let followed = search.origins(call.index, TracedAs::Index);
-        search.steps = 0;
-        let fields = std::mem::take(&mut search.fields).into_iter();
-        let stored: Vec<_> =
-            fields.flat_map(|offset| search.read(FlowSlot::Field(offset), TracedAs::Index)).collect();
-        let mut targets = self.functions(&stored, Evidence::SameField);
-        if targets.len() > MAX_IN_ONE_FIELD {
-            targets.clear();
+        let (fields, methods) = (std::mem::take(&mut search.fields), std::mem::take(&mut search.methods));
+        let (mut stored, mut in_methods) = (Vec::new(), Vec::new());
+        search.steps_left = steps;
+        for offset in BTreeSet::from_iter(fields) {
+            stored.extend(search.read(FlowSlot::Field(offset), TracedAs::Index));
         }
-        targets.extend(self.functions(&followed, Evidence::Followed));
-        targets.into_iter().collect()
+        search.steps_left = self.arguments.map_or(0, |_| steps);
+        for (field, offset, size) in BTreeSet::from_iter(methods) {
+            let tables = search.read(FlowSlot::Field(field), TracedAs::Address);
+            in_methods.extend(search.load_from(tables, offset, size, TracedAs::Index));
+        }
+        let is_entry = |start: &TracedStart| self.entry(start).is_some();
+        let is_null = |start: &TracedStart| start.first == Address { frame: None, offset: 0 };
+        let entries = |starts: &[TracedStart]| starts.iter().filter_map(|it| self.entry(it)).collect();
+        Targets {
+            followed: entries(&followed),
+            same_field: entries(&stored),
+            same_method: entries(&in_methods),
+            has_null: followed.iter().any(|it| is_null(it) && !is_entry(it)),
+            has_other_numbers: followed.iter().any(|it| !is_null(it) && !is_entry(it)),
+        }
     }
 
-    fn functions(&self, origins: &[TracedStart], evidence: Evidence) -> BTreeMap<u32, Evidence> {
-        let indices = origins.iter().filter(|origin| origin.first.frame.is_none());
-        indices.filter_map(|it| Some((*self.table.entries.get(&it.first.offset)?, evidence))).collect()
+    fn entry(&self, start: &TracedStart) -> Option<Entry<'a>> {
+        self.table.entries.get(&start.first.offset).copied().filter(|_| start.first.frame.is_none())
     }
 
     /// An array has no recorded end. It is taken to end where the code refers to another object, or at a word that is
-    /// neither null nor an index of the table.
+    /// neither null nor what is looked for: an index of the table, or the address of static data.
     fn elements(
         &self,
         TracedStart { first, stride }: TracedStart,
         size: u8,
+        role: TracedAs,
     ) -> impl Iterator<Item = Address> {
         let stride = stride.filter(|&stride| stride >= size.into() && first.frame.is_none());
         let second = stride.and_then(|stride| first.offset.checked_add(stride));
         let end = second.and_then(|second| self.flow.constants.range(second..).next().copied());
         let is_element = move |&address: &u64| {
             let word = self.table.word(address, size.into());
-            end.is_none_or(|end| address < end)
-                && word.is_some_and(|it| it == 0 || self.table.entries.contains_key(&it))
+            let fits = |word| match role {
+                TracedAs::Index => self.table.entries.contains_key(&word),
+                TracedAs::Address => self.table.word(word, size.into()).is_some(),
+            };
+            end.is_none_or(|end| address < end) && word.is_some_and(|it| it == 0 || fits(it))
         };
         let later = std::iter::successors(second, move |address| address.checked_add(stride?));
         [first].into_iter().chain(later.take_while(is_element).map(|offset| Address { frame: None, offset }))
@@ -116,7 +148,12 @@ impl CallSearch<'_> {
             FlowValue::Sum(left, right) if role == TracedAs::Address => {
                 self.sum(operand(left), operand(right))
             }
-            // Programs do no arithmetic on function pointers.
+            FlowValue::Sum(left, right)
+                if [left, right].map(operand).contains(&FlowValue::constant(TABLE_BASE)) =>
+            {
+                self.sum(operand(left), operand(right))
+            }
+            // Programs do no other arithmetic on function pointers.
             FlowValue::Unknown | FlowValue::Multiple(_) | FlowValue::Sum(..) => Vec::new(),
         };
         self.depth -= 1;
@@ -124,28 +161,50 @@ impl CallSearch<'_> {
     }
 
     fn take_step(&mut self) -> bool {
-        self.steps += 1;
-        self.steps <= MAX_STEPS
+        let has_step = self.steps_left > 0;
+        self.steps_left -= usize::from(has_step);
+        has_step
     }
 
     fn read(&mut self, slot: FlowSlot, role: TracedAs) -> Vec<TracedStart> {
-        let Some(values) = self.tracer.flow.writes.get(&slot).filter(|_| !self.path.contains(&slot)) else {
+        let Tracer { flow, arguments, .. } = self.tracer;
+        let values = arguments.and_then(|it| it.get(&slot)).or_else(|| flow.writes.get(&slot));
+        let Some(values) = values.filter(|_| !self.path.contains(&slot)) else {
             return Vec::new();
         };
         self.path.push(slot);
-        let budget = MAX_STEPS.saturating_sub(self.steps);
-        let origins = values.iter().take(budget).flat_map(|&value| self.origins(value, role)).collect();
+        let budget = self.steps_left;
+        let mut origins =
+            Vec::from_iter(values.iter().take(budget).flat_map(|&value| self.origins(value, role)));
         self.path.pop();
+        if let Some(stride) = values.iter().take(budget).find_map(|&value| flow.step(slot, value)) {
+            origins.iter_mut().for_each(|origin| origin.stride = origin.stride.or(Some(stride)));
+        }
         origins
     }
 
     fn load(&mut self, base: FlowValue, offset: u64, size: u8, role: TracedAs) -> Vec<TracedStart> {
         if role == TracedAs::Index && !matches!(base, FlowValue::Known(_)) {
             self.fields.push(offset);
+            if let FlowValue::Load { offset: field, .. } = base {
+                self.methods.push((field, offset, size));
+            }
         }
+        let bases = self.origins(base, TracedAs::Address);
+        self.load_from(bases, offset, size, role)
+    }
+
+    fn load_from(
+        &mut self,
+        bases: Vec<TracedStart>,
+        offset: u64,
+        size: u8,
+        role: TracedAs,
+    ) -> Vec<TracedStart> {
         let (tracer, mut origins) = (self.tracer, Vec::new());
-        for base in self.origins(base, TracedAs::Address) {
-            for address in tracer.elements(TracedStart { first: base.first.plus(offset), ..base }, size) {
+        for base in bases {
+            for address in tracer.elements(TracedStart { first: base.first.plus(offset), ..base }, size, role)
+            {
                 if !self.take_step() {
                     return origins;
                 }

@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use wasmparser::BinaryReader;
 
-use super::module::Module;
+use super::input::one_line;
 use crate::model::{Error, Result, format_err};
-use crate::wasm::one_line;
 
 pub const SOURCE_MAP_URL: &str = "sourceMappingURL";
 pub const DWARF_URL: &str = "external_debug_info";
@@ -23,19 +22,17 @@ pub struct DebugFile<'a> {
 
 impl<'a> DebugFile<'a> {
     /// Nothing is fetched. A URL is tried as a relative path, and then by its last part beside the module.
-    pub fn find(module: &Module<'a>, file: &Path, section: &str) -> Option<Result<DebugFile<'a>>> {
-        let read = |data| {
-            let url = BinaryReader::new(data, 0).read_string()?;
-            let written =
-                percent_decode_str(url.split(['?', '#']).next().unwrap_or_default()).decode_utf8_lossy();
-            let name = written.rsplit(['/', '\\']).next().unwrap_or_default();
-            let mut paths = [url, &written, name].map(|path| file.with_file_name(path)).into_iter();
-            let path = paths.find(|path| path.is_file());
-            let path = path.ok_or_else(|| format_err!("`{}` is not beside the module", one_line(name)))?;
-            let bytes = fs::read(&path).map_err(|error| Error::unreadable(&path, error))?;
-            Ok(DebugFile { url, path, bytes })
-        };
-        module.custom_section(section).map(read)
+    /// `section` is the data of the custom section, and `module` its file.
+    pub fn find(section: &'a [u8], module: &Path) -> Result<DebugFile<'a>> {
+        let url = BinaryReader::new(section, 0).read_string()?;
+        let written =
+            percent_decode_str(url.split(['?', '#']).next().unwrap_or_default()).decode_utf8_lossy();
+        let name = written.rsplit(['/', '\\']).next().unwrap_or_default();
+        let mut paths = [url, &written, name].map(|path| module.with_file_name(path)).into_iter();
+        let path = paths.find(|path| path.is_file());
+        let path = path.ok_or_else(|| format_err!("`{}` is not beside the module", one_line(name)))?;
+        let bytes = fs::read(&path).map_err(|error| Error::unreadable(&path, error))?;
+        Ok(DebugFile { url, path, bytes })
     }
 
     /// The URL of a file beside the copy. One that is not relative keeps its folder.

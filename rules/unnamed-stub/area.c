@@ -1,0 +1,1 @@
+int area(long long side) { return side * side; }

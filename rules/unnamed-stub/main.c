@@ -1,0 +1,2 @@
+int area(int side);
+int run(void) { return area(2); }
