@@ -24,6 +24,7 @@ mod explain;
 mod flags;
 mod header;
 mod header_size;
+mod instrument;
 mod known;
 mod layers;
 mod machine;

@@ -8,6 +8,7 @@ use wasm_encoder::{
     FunctionSection, GlobalSection, GlobalType, InstructionSink, RefType, SectionId, TableSection, TableType,
     TypeSection, ValType,
 };
+use wasmparser::CompositeInnerType;
 
 use super::module::Module;
 
@@ -31,6 +32,13 @@ pub struct Additions {
 impl Additions {
     pub fn to(module: &Module<'_>) -> Additions {
         let counts = module.types.as_ref();
+        // Thousands of frames have this type, and one that is there already has a shorter index.
+        let takes_nothing = |&index: &u32| {
+            let ty = &counts[module.type_id(index)].composite_type;
+            matches!(&ty.inner, CompositeInnerType::Func(it) if it.params().is_empty() && it.results().is_empty())
+                && !ty.shared
+        };
+        let nothing = (0..counts.core_type_count_in_module()).find(takes_nothing);
         Additions {
             table: counts.table_count(),
             names: Vec::new(),
@@ -43,7 +51,7 @@ impl Additions {
             exports: ExportSection::new(),
             code: CodeSection::new(),
             elements: Vec::new(),
-            known_types: HashMap::new(),
+            known_types: HashMap::from_iter(nothing.map(|index| (Default::default(), index))),
         }
     }
 
@@ -66,16 +74,21 @@ impl Additions {
     }
 
     /// Mutable, and zero or null at first.
-    pub fn global(&mut self, val_type: ValType) -> u32 {
-        let zero = match val_type {
-            ValType::I32 => ConstExpr::i32_const(0),
-            ValType::I64 => ConstExpr::i64_const(0),
+    pub fn global(&mut self, ty: ValType) -> u32 {
+        self.number_global(ty, 0)
+    }
+
+    /// The same, but an integer is `value` at first.
+    pub fn number_global(&mut self, val_type: ValType, value: i32) -> u32 {
+        let first = match val_type {
+            ValType::I32 => ConstExpr::i32_const(value),
+            ValType::I64 => ConstExpr::i64_const(value.into()),
             ValType::F32 => ConstExpr::f32_const(0.0.into()),
             ValType::F64 => ConstExpr::f64_const(0.0.into()),
             ValType::V128 => ConstExpr::v128_const(0),
             ValType::Ref(reference) => ConstExpr::ref_null(reference.heap_type),
         };
-        self.globals.global(GlobalType { val_type, mutable: true, shared: false }, &zero);
+        self.globals.global(GlobalType { val_type, mutable: true, shared: false }, &first);
         self.first_global + self.globals.len() - 1
     }
 

@@ -1,16 +1,19 @@
 //! The code around each indirect call.
 //!
 //! ```text
-//! call $check            ;; takes the slot, and says whether the call needs explaining
+//! global.set $slot
+//! (if (result i32) (i32.ne (global.get $slot) (global.get $last_good))  ;; one for each call
+//!   (then (global.set $last_good (call $check)))  ;; leaves whether to explain
+//!   (else (i32.const 0)))
 //! if (type $t)
-//!   call $explained      ;; makes the same call, from under frames whose names say what is wrong
+//!   call $explained  ;; makes the same call, from under frames whose names say what is wrong
 //! else
-//!   global.get $slot
-//!   call_indirect (type $t)
+//!   (call_indirect (type $t) (global.get $slot))
 //! end
 //! ```
 //!
-//! A call that is as it should be stays in its caller, so it needs no more stack and shows in no trace. Only the
+//! Most calls repeat their slot, and skipping the check for those is what keeps the copy fast where an engine
+//! does not inline. A sound call stays in its caller, so it needs no more stack and shows in no trace. Only the
 //! engine ever judges a call: a slot that looks wrong may have been replaced, and then the call goes through.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -28,8 +31,16 @@ use crate::wasm::FunctionNames;
 /// of those are under added frames at once, and deeper ones are made directly.
 const MAX_NESTING: i32 = 256;
 
-/// The functions that the calls of one kind use.
+/// The last good slot of a call that has none. No table is that large, and a call of this slot merely goes
+/// unexplained.
+const NO_SLOT: i32 = -7919;
+
+/// Engines limit the number of globals, so beyond this many, calls of one kind share a last good slot.
+const MAX_CACHES: usize = 50_000;
+
+/// What the calls of one kind use.
 struct Check {
+    address: ValType,
     slot: u32,
     check: u32,
     explained: u32,
@@ -37,6 +48,8 @@ struct Check {
 
 pub struct Checks {
     by_call: BTreeMap<Call, Check>,
+    /// The global with the last good slot of each call, by the call's offset.
+    last_good: HashMap<usize, u32>,
     /// Each table that is called through, with the global that holds its latest slot.
     pub slots: Vec<(u32, u32)>,
 }
@@ -59,17 +72,29 @@ impl Checks {
             for &call in calls.iter().filter(|call| call.table == table.index) {
                 let (check, explained) =
                     (writer.check(call, table, is_worth_frames), writer.explained(call, table)?);
-                by_call.insert(call, Check { slot: table.slot, check, explained });
+                by_call.insert(call, Check { address: table.address, slot: table.slot, check, explained });
             }
         }
-        Ok(Checks { by_call, slots: tables.iter().map(|table| (table.index, table.slot)).collect() })
+        let (mut last_good, mut latest) = (HashMap::new(), BTreeMap::new());
+        for site in module.sites() {
+            if last_good.len() < MAX_CACHES {
+                latest.remove(&site.call);
+            }
+            let add = || additions.number_global(by_call[&site.call].address, NO_SLOT);
+            last_good.insert(site.range.start, *latest.entry(site.call).or_insert_with(add));
+        }
+        Ok(Checks { by_call, last_good, slots: tables.iter().map(|table| (table.index, table.slot)).collect() })
     }
 
     /// What goes before a call's own instruction, and what after it.
     pub fn around(&self, site: &Site) -> [Vec<u8>; 2] {
-        let Check { slot, check, explained } = self.by_call[&site.call];
+        let Check { address, slot, check, explained } = self.by_call[&site.call];
+ let last_good = self.last_good[&site.range.start];
         let before = code(|code| {
-            code.call(check).if_(BlockType::FunctionType(site.call.ty));
+            code.global_set(slot).global_get(slot).global_get(last_good);
+            if address == ValType::I64 { code.i64_ne() } else { code.i32_ne() };
+            code.if_(BlockType::Result(ValType::I32)).call(check).global_set(last_good);
+            code.else_().i32_const(0).end().if_(BlockType::FunctionType(site.call.ty));
             // A plain call keeps the caller in the trace, but would also keep its handlers in force.
             if site.leaves_handler {
                 code.return_call(explained)
@@ -123,16 +148,15 @@ impl Writer<'_> {
         self.additions.function("check", ty, &[], &body)
     }
 
+    /// A function that returns whether to explain the call, and then the slot if it is good.
     fn check(&mut self, call: Call, table: &Table, is_worth_frames: u32) -> u32 {
-        let (slot, class) = (0, 1);
-        let mut body = code(|code| _ = code.local_get(slot).global_set(table.slot));
-        body.extend(&table.class);
+        let (class, mut body) = (0, table.class.clone());
         let code = &mut InstructionSink::new(&mut body);
         code.local_set(class);
         if !self.module.contents.written_tables.contains(&table.index) {
             for accepted in self.accepted(call) {
                 code.local_get(class).i32_const(accepted).i32_eq();
-                code.if_(BlockType::Empty).i32_const(0).return_().end();
+                code.if_(BlockType::Empty).i32_const(0).global_get(table.slot).return_().end();
             }
         }
         code.call(is_worth_frames);
@@ -140,7 +164,8 @@ impl Writer<'_> {
             self.is_mismatch(call, class, code);
             code.i32_or();
         }
-        let ty = self.additions.function_type(&[table.address], &[ValType::I32]);
+        if table.address == ValType::I64 { code.i64_const(NO_SLOT.into()) } else { code.i32_const(NO_SLOT) };
+        let ty = self.additions.function_type(&[], &[ValType::I32, table.address]);
         self.additions.function("check", ty, &[ValType::I32], &body)
     }
 
@@ -156,7 +181,7 @@ impl Writer<'_> {
         let nest = code(|code| _ = code.local_get(outer_nesting).i32_const(1).i32_add().global_set(nesting));
 
         let verdict = match self.module.is_open(table.index) {
-            true => "bad indirect call, unless the slot was replaced",
+            true => "bad indirect call, unless the slot was replaced at run time",
             false => "bad indirect call",
         };
         let top = self.additions.function(
@@ -166,7 +191,7 @@ impl Writer<'_> {
             &[&load_arguments[..], &real_call, &save_results].concat(),
         );
         let top = self.additions.place([top]);
-        let words = "the callee is another module's, or was put in the table at run time";
+        let words = "indirect call to another module, or to a slot that was set at run time";
         let unknown = self.additions.function(words, call.ty, &[], &[&arguments[..], &real_call].concat());
 
         let body = [

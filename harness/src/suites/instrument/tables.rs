@@ -78,7 +78,7 @@ pub fn add_tables(
         let class = |function: &Option<u32>| function.map_or(0, |it| class_of[&module.type_id(type_of(it))]);
         let classes = additions.place(known().map(|function| numbers[class(function)]));
         // Wasm cannot compare two functions, so nothing can tell whether such a slot still holds its first.
-        let words = if module.is_open(index) { "the slot first held" } else { "the callee is" };
+        let words = if module.is_open(index) { "probably to" } else { "to" };
         let callees = Vec::from_iter(known().map(|function| {
             // The frame of a slot that is not known is never called.
             let Some(function) = *function else { return numbers[0] };
