@@ -83,16 +83,24 @@ impl Checks {
             let add = || additions.number_global(by_call[&site.call].address, NO_SLOT);
             last_good.insert(site.range.start, *latest.entry(site.call).or_insert_with(add));
         }
-        Ok(Checks { by_call, last_good, slots: tables.iter().map(|table| (table.index, table.slot)).collect() })
+        Ok(Checks {
+            by_call,
+            last_good,
+            slots: tables.iter().map(|table| (table.index, table.slot)).collect(),
+        })
     }
 
     /// What goes before a call's own instruction, and what after it.
     pub fn around(&self, site: &Site) -> [Vec<u8>; 2] {
         let Check { address, slot, check, explained } = self.by_call[&site.call];
- let last_good = self.last_good[&site.range.start];
+        let last_good = self.last_good[&site.range.start];
         let before = code(|code| {
             code.global_set(slot).global_get(slot).global_get(last_good);
-            if address == ValType::I64 { code.i64_ne() } else { code.i32_ne() };
+            if address == ValType::I64 {
+                code.i64_ne()
+            } else {
+                code.i32_ne()
+            };
             code.if_(BlockType::Result(ValType::I32)).call(check).global_set(last_good);
             code.else_().i32_const(0).end().if_(BlockType::FunctionType(site.call.ty));
             // A plain call keeps the caller in the trace, but would also keep its handlers in force.
@@ -164,7 +172,11 @@ impl Writer<'_> {
             self.is_mismatch(call, class, code);
             code.i32_or();
         }
-        if table.address == ValType::I64 { code.i64_const(NO_SLOT.into()) } else { code.i32_const(NO_SLOT) };
+        if table.address == ValType::I64 {
+            code.i64_const(NO_SLOT.into())
+        } else {
+            code.i32_const(NO_SLOT)
+        };
         let ty = self.additions.function_type(&[], &[ValType::I32, table.address]);
         self.additions.function("check", ty, &[ValType::I32], &body)
     }

@@ -181,7 +181,8 @@ impl<'a> Job<'a> {
             }
             other => other.err().map(|error| Err(error.into())),
         });
-        let moved = sections.collect::<Result<Vec<_>>>().and_then(|sections| dwarf::moved(&sections, code));
+        let moved =
+            sections.collect::<Result<Vec<_>>>().and_then(|sections| dwarf::moved(&sections, &code.moves));
         let Some(moved) = self.or_left_out("DWARF", moved) else { return Vec::new() };
         if moved.is_split {
             let note = "source lines are right, but the functions and variables in .dwo and .dwp files describe the original; build without -gsplit-dwarf to debug the copy";

@@ -11,8 +11,7 @@ use std::ops::Range;
 
 use gimli::{Dwarf, EndianSlice, Format, LittleEndian, Reader, SectionId, Unit};
 
-use super::edits::Edits;
-use super::rewrite::Code;
+use super::edits::{Edits, Moves};
 use crate::model::{Error, Result, format_err};
 
 type Bytes<'a> = EndianSlice<'a, LittleEndian>;
@@ -38,13 +37,13 @@ pub struct Moved<'a> {
     pub is_split: bool,
 }
 
-pub fn moved<'a>(sections: &[(&'a str, &'a [u8])], code: &Code) -> Result<Moved<'a>> {
+pub fn moved<'a>(sections: &[(&'a str, &'a [u8])], moves: &Moves) -> Result<Moved<'a>> {
     let data =
         |id: SectionId| sections.iter().find(|(name, _)| *name == id.name()).map_or(&[][..], |it| it.1);
     let dwarf = Dwarf::load(|id| Ok::<_, Error>(Bytes::new(data(id), LittleEndian)))?;
     let mut patcher = Patcher {
         dwarf: &dwarf,
-        code,
+        moves,
         sections: PATCHED.map(|id| (id, Bytes::new(data(id), LittleEndian), Edits::of(data(id)))),
         references: Vec::new(),
         patched_lists: HashSet::new(),
@@ -72,6 +71,11 @@ pub fn is_section(name: &str) -> bool {
     name.starts_with(".debug_")
 }
 
+/// A linker gives the code that it discarded the address 0, or one of the highest.
+fn is_live(address: u64) -> bool {
+    (1..1 << 31).contains(&address)
+}
+
 /// Some bytes of a section.
 #[derive(Clone)]
 struct Field(SectionId, Range<usize>);
@@ -85,7 +89,8 @@ struct Reference {
 
 struct Patcher<'a> {
     dwarf: &'a Dwarf<Bytes<'a>>,
-    code: &'a Code,
+    /// Of the code.
+    moves: &'a Moves,
     sections: [(SectionId, Bytes<'a>, Edits); PATCHED.len()],
     references: Vec<Reference>,
     patched_lists: HashSet<(SectionId, usize)>,
@@ -111,25 +116,20 @@ impl<'a> Cursor<'a> {
 }
 
 impl<'a> Patcher<'a> {
-    /// A linker gives the code that it discarded the address 0, or one of the highest.
-    fn is_live(&self, address: u64) -> bool {
-        (1..=self.code.original.len() as u64).contains(&address)
-    }
-
     fn new_address(&self, address: u64) -> u64 {
-        if self.is_live(address) { self.code.moves.new_offset(address) } else { address }
+        if is_live(address) { self.moves.new_offset(address) } else { address }
     }
 
     /// A base of 0 makes an offset an address.
     fn new_offset(&self, base: u64, offset: u64) -> u64 {
         match base.checked_add(offset) {
-            Some(address) if self.is_live(address) => self.new_address(address) - self.new_address(base),
+            Some(address) if is_live(address) => self.new_address(address) - self.new_address(base),
             _ => offset,
         }
     }
 
     fn new_length(&self, start: u64, length: u64) -> u64 {
-        if self.is_live(start) { self.new_offset(start, length) } else { length }
+        if is_live(start) { self.new_offset(start, length) } else { length }
     }
 
     fn position(id: SectionId) -> Result<usize> {

@@ -1,0 +1,23 @@
+(module
+  (type $base (sub (func (param i32) (result i32))))
+  (type $derived (sub $base (func (param i32) (result i32))))
+  (type $same (sub (func (param i32) (result i32))))
+  ;; It reads as $base does, but its group makes it another type.
+  (rec (type $box (struct (field externref))) (type $twin (sub (func (param i32) (result i32)))))
+  (type $open (func (param (ref $box) exnref) (result (ref $box))))
+  (import "env" "probe" (func $probe))
+  (table $all (export "table") 5 funcref)
+  (table $typed 2 (ref $base) (ref.func $base))
+  (elem (table $all) (i32.const 0) func $base $derived $same $twin $base)
+  (elem (table $typed) (i32.const 1) (ref $base) (ref.func $derived))
+  (func $base (type $base) (call $probe) (i32.const 1))
+  (func $derived (type $derived) (call $probe) (i32.const 2))
+  (func $same (type $same) (call $probe) (i32.const 3))
+  (func $twin (type $twin) (i32.const 4))
+  (func $open (export "open") (type $open) (local.get 0))
+  (func (export "call") (param i32) (result i32)
+    (drop (call_indirect $typed (type $derived) (i32.const 0) (i32.const 1)))
+    (call_indirect $all (type $base) (i32.const 0) (local.get 0)))
+  (func (export "pass") (param externref) (result externref)
+    (struct.get $box 0
+      (call_indirect $all (type $open) (struct.new $box (local.get 0)) (ref.null exn) (i32.const 4)))))

@@ -1,0 +1,15 @@
+;; The same as try.wat.
+(module
+  (type $t (func (param i32) (result i32)))
+  (tag $e (param i32))
+  (table (export "table") 4 funcref)
+  (elem (i32.const 0) $throw $other)
+  (elem (i32.const 3) $other)
+  (func $other)
+  (func $throw (type $t) (throw $e (local.get 0)))
+  (func (export "call") (param $slot i32) (result i32)
+    (try_table (result i32) (catch $e 0)
+      (call_indirect (type $t) (i32.const 5) (local.get $slot))))
+  (func (export "tail") (param $slot i32) (result i32)
+    (try_table (result i32) (catch $e 0)
+      (return_call_indirect (type $t) (i32.const 5) (local.get $slot)))))
