@@ -70,6 +70,18 @@ fn what_cannot_be_copied_is_refused_with_the_reason(#[case] bytes: Vec<u8>, #[ca
 }
 
 #[test]
+fn a_copy_that_engines_would_refuse_is_not_written() {
+    const MAX_TABLES: usize = 100;
+    let wat =
+        format!("(module {} (func (call_indirect (i32.const 0))))", "(table 1 funcref)".repeat(MAX_TABLES));
+    let dir = Sandbox::with("app.wasm", wat::parse_str(wat).unwrap());
+    instrument(&dir, "app.wasm", "copy.wasm")
+        .exits(2)
+        .says("no engine would load its copy: tables count exceeds");
+    assert!(!dir.path("copy.wasm").exists());
+}
+
+#[test]
 fn an_object_file_is_refused() {
     let dir = sandbox();
     clang(&dir, "--target=wasm32 -c null_hook.c");

@@ -13,8 +13,8 @@
 //! ```
 //!
 //! Most calls repeat their slot, and skipping the check for those is what keeps the copy fast where an engine
-//! does not inline. A sound call stays in its caller, so it needs no more stack and shows in no trace. Only the
-//! engine ever judges a call: a slot that looks wrong may have been replaced, and then the call goes through.
+//! does not inline. A sound call of a known slot stays in its caller, so it gains no frame. Only the engine ever
+//! judges a call: a slot that looks wrong may have been replaced, and then the call goes through.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 

@@ -17,7 +17,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use wasmparser::{Parser, Payload, Validator, WasmFeatures};
+use wasmparser::{Parser, Payload};
 
 use crate::model::{Error, Result, bail, format_err};
 use crate::render::counted;
@@ -113,9 +113,7 @@ impl<'a> Job<'a> {
         let Assembled { mut wasm, code_start } =
             rewrite::assemble(module, &additions, &code, &added, &replaced)?;
         let map = self.source_map(&code, code_start, &mut wasm);
-        Validator::new_with_features(WasmFeatures::all())
-            .validate_all(&wasm)
-            .map_err(|error| format_err!("no engine would load its copy: {error}"))?;
+        module.validate_copy(&wasm).map_err(|error| format_err!("no engine would load its copy: {error}"))?;
         Ok([(self.request.output.to_owned(), wasm)].into_iter().chain(map).collect())
     }
 

@@ -87,6 +87,23 @@ impl<'a> Module<'a> {
         Ok(Module { wasm, types: validator.end(wasm.len())?, contents })
     }
 
+    /// A copy may be over one of the engines' limits. The functions that it has unchanged are not read again.
+    pub fn validate_copy(&self, copy: &[u8]) -> Result<(), BinaryReaderError> {
+        let mut validator = Validator::new_with_features(WasmFeatures::all());
+        let (mut originals, mut allocations) =
+            (self.contents.bodies.iter(), FuncValidatorAllocations::default());
+        for payload in Parser::new(0).parse_all(copy) {
+            if let ValidPayload::Func(function, body) = validator.payload(&payload?)?
+                && originals.next().is_none_or(|original| !original.sites.is_empty())
+            {
+                let mut function = function.into_validator(allocations);
+                function.validate(&body)?;
+                allocations = function.into_allocations();
+            }
+        }
+        Ok(())
+    }
+
     /// Types with different indices may be the same type, and then have the same id.
     pub fn type_id(&self, index: u32) -> CoreTypeId {
         self.types.as_ref().core_type_at_in_module(index)
