@@ -119,7 +119,7 @@ fn every_engine_is_understood(
 #[rstest]
 #[case("destructor_result.c", "-O0 -g")]
 #[case("null_hook.c", "-O0 -gsource-map")]
-#[case("method_table.c", "-O2 -gseparate-dwarf")]
+#[case("method_table.c", "-O1 -gseparate-dwarf")]
 #[case("method_table.c", "-O2 -gsource-map --emit-symbol-map")]
 #[ignore = "needs Emscripten and Chromium"]
 fn emscripten_builds_are_explained(#[case] file: &str, #[case] flags: &str) {
@@ -129,6 +129,20 @@ fn emscripten_builds_are_explained(#[case] file: &str, #[case] flags: &str) {
     for engine in [Engine::NewNode, Engine::Chromium] {
         assert_explained(&program, &engine.trace(&program.dir, "app.wasm"));
     }
+}
+
+#[test]
+#[ignore = "needs Emscripten"]
+fn dwarf_at_o2_gives_the_right_line_or_none() {
+    let exports = "-sEXPORTED_FUNCTIONS=_run,_draw_all";
+    let program = Program::new("method_table.c").with_emcc("-O2 -g -c -o app.o");
+    emcc(&program.dir, &format!("app.o -g {exports}"));
+    assert_explained(&program, &Engine::NewNode.trace(&program.dir, "app.wasm"));
+    // This runs wasm-opt, and npm's build of it leaves DWARF as it was.
+    emcc(&program.dir, &format!("app.o -g -O2 {exports}"));
+    let run = trap(&program.dir, &Engine::NewNode.trace(&program.dir, "app.wasm")).exits(0);
+    let run = run.says("`dot_draw`, defined as").says("its DWARF is of other code");
+    assert!(!run.stdout.contains("method_table.c"), "{run:?}");
 }
 
 #[rstest]
@@ -212,7 +226,7 @@ fn many_candidates_lead_to_instrument() {
     let trace = Engine::Embedded.trace(&dir, "app.wasm");
     trap(&dir, &trace)
         .exits(0)
-        .says("9 functions are about as likely")
+        .says("9 functions in the table have another type, too many to tell")
         .says("wasm-abi instrument")
         .says("the table is open");
     assert_eq!(callees(&answer(&dir, &trace)["calls"][0]), ["f8", "f7", "f6", "f5", "f4"]);

@@ -39,6 +39,10 @@ fn report(dir: &Sandbox) -> Run {
 #[case::local("int run(int i) { Scale volatile p = GIVEN; return p(1); }")]
 #[case::parameter("OPAQUE int apply(Scale p) { return p(1); } int run(int i) { return apply(GIVEN); }")]
 #[case::result("OPAQUE Scale get(int i) { return i ? GIVEN : 0; } int run(int i) { return get(i)(1); }")]
+#[case::argument_of_an_indirect_call(
+    "int apply(Scale p, int n) { return p(n); } int (*volatile outer)(Scale, int) = apply;
+    int run(int i) { return outer(GIVEN, i); }"
+)]
 #[case::setter(
     "Scale p; OPAQUE void set(Scale f) { p = f; } int run(int i) { set(GIVEN); pause(); return p(1); }"
 )]
@@ -174,6 +178,10 @@ fn a_call_that_no_entry_satisfies_is_enough() {
 )]
 #[case::only_an_unset_hook(
     "void (*volatile hook)(void); void *run(int i) { if (hook) hook(); return step; }"
+)]
+#[case::array_before_other_hooks(
+    "void a(void) {} void b(void) {} struct { Scale all[2]; void (*hooks[2])(void); } api = { { twice, twice }, { a, b } };
+    int run(int i) { return api.all[i](1); }"
 )]
 #[case::cast_back(
     "void (*volatile any)(void) = (void (*)(void))step; int run(int i) { return ((int (*)(int))any)(i); }"

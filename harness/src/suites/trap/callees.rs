@@ -107,16 +107,24 @@ impl<'a> Pointers<'a> {
                 suspects.push((evidence, entry, defined));
             }
         }
-        let (mismatched, best) = (suspects.len(), suspects.iter().map(|&(evidence, ..)| evidence).min());
-        suspects.retain(|&(evidence, ..)| best > Some(Evidence::Followed) || evidence <= Evidence::Followed);
+        let mismatched = suspects.len();
+        if suspects.iter().any(|&(evidence, ..)| evidence <= Evidence::Followed) {
+            suspects.retain(|&(evidence, ..)| evidence <= Evidence::Followed);
+        }
         if suspects.len() > 1 {
+            let is_used = |entry| matches!(entry, Entry::Function(it) if self.called_rightly().contains(&it));
+            // Unrelated objects share offsets, so that is no evidence against a function that is called rightly.
+            for (evidence, ..) in
+                suspects.iter_mut().filter(|it| it.0 == Evidence::SameField && is_used(it.1))
+            {
+                *evidence = Evidence::InTable;
+            }
             suspects.sort_by_cached_key(|&(evidence, entry, defined)| {
-                let is_used = matches!(entry, Entry::Function(it) if self.called_rightly().contains(&it));
                 let is_callable = defined.is_none_or(|ty| called_types.contains(ty));
-                (evidence, is_used, defined.map_or(0, |ty| distance(&call.signature, ty)), is_callable)
+                (evidence, is_used(entry), defined.map_or(0, |ty| distance(&call.signature, ty)), is_callable)
             });
         }
-        let tied = suspects.iter().filter(|&&(evidence, ..)| Some(evidence) == best).count();
+        let tied = suspects.iter().take_while(|&&(evidence, ..)| evidence == suspects[0].0).count();
         let mut callees = Vec::from_iter(
             suspects.iter().take(MAX_CALLEES).map(|&(evidence, entry, _)| self.callee(entry, evidence)),
         );

@@ -248,8 +248,7 @@ fn refusal(top: &StackFrame, kind: Option<TrapKind>, message: &str, module: &Mod
 }
 
 fn about_debug_information(Module { unit, names, lines }: &Module<'_>) -> Vec<String> {
-    let mut remarks =
-        Vec::from_iter(lines.problems.iter().map(|problem| format!("{}: {problem}", unit.file)));
+    let mut remarks = Vec::from_iter(lines.problems().map(|problem| format!("{}: {problem}", unit.file)));
     remarks.extend(names.symbol_map.iter().map(|map| format!("the names are from {}", map.display())));
     remarks.extend(names.unused_map.iter().map(|why| format!("a symbol map was not used: {why}")));
     if is_stripped(unit, names) {
@@ -258,7 +257,7 @@ fn about_debug_information(Module { unit, names, lines }: &Module<'_>) -> Vec<St
             unit.file
         ));
     }
-    if lines.is_empty() && lines.problems.is_empty() {
+    if lines.is_empty() && lines.problems().next().is_none() {
         remarks.push(format!("{} has no source lines; build it with `-g` or `-gsource-map`", unit.file));
     }
     remarks

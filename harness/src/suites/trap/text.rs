@@ -9,7 +9,8 @@ use crate::render::{counted, printable_line};
 use crate::wasm::one_line;
 
 const MAX_CALLERS: usize = 6;
-const INSTRUMENT: &str = "run a copy from `wasm-abi instrument`, whose own trace names the callee";
+const INSTRUMENT: &str =
+    "to be sure, run a copy from `wasm-abi instrument`, whose own trace names the callee";
 
 pub fn write_answer(answer: &Answer, out: &mut dyn Write) -> io::Result<()> {
     let mut paragraphs = Vec::from_iter(answer.traps.iter().flat_map(trap));
@@ -101,10 +102,16 @@ fn causes(call: &BadCall, faults: &[Fault]) -> Vec<String> {
             vec!["the pointer is out of the table's range: it is uninitialised or overwritten, or points to data".to_owned()]
         }
         (_, 0) => vec!["the module puts no function of another signature in the table".to_owned()],
-        _ if call.tied > MAX_CALLEES && call.callees[0].function.is_some() => {
+        _ if call.tied > MAX_CALLEES && is_followed(call) && call.callees[0].function.is_some() => {
             vec![format!(
-                "{} functions are about as likely, which is too many to tell; those of the nearest types are:",
+                "{} functions of other types reach this call, too many to tell; the likeliest are:",
                 call.tied
+            )]
+        }
+        _ if call.mismatched > MAX_CALLEES && !is_followed(call) => {
+            vec![format!(
+                "{} functions in the table have another type, too many to tell; the likeliest are:",
+                call.mismatched
             )]
         }
         _ if call.callees[0].evidence == Evidence::InTable => vec!["possible callees:".to_owned()],
@@ -130,6 +137,10 @@ fn causes(call: &BadCall, faults: &[Fault]) -> Vec<String> {
     lines
 }
 
+fn is_followed(call: &BadCall) -> bool {
+    call.callees.first().is_some_and(|it| it.evidence <= Evidence::Followed)
+}
+
 fn reason(evidence: Evidence) -> Option<&'static str> {
     match evidence {
         Evidence::OnStack => Some("its address reaches this call through the calls in the trace"),
@@ -146,7 +157,6 @@ fn reason(evidence: Evidence) -> Option<&'static str> {
 fn advice(calls: &[BadCall], faults: &[Fault], message: Option<&str>) -> Vec<String> {
     let mut lines = Vec::new();
     let Some(best) = calls.first().filter(|_| faults.contains(&Fault::WrongType)) else { return lines };
-    let is_followed = best.callees.first().is_some_and(|it| it.evidence <= Evidence::Followed);
     match message {
         None => {
             lines.push("the trace has no message, so the pointer may also be null or out of range".to_owned())
@@ -158,20 +168,13 @@ fn advice(calls: &[BadCall], faults: &[Fault], message: Option<&str>) -> Vec<Str
         }
         Some(_) => {}
     }
-    if !is_followed && best.is_table_open {
+    if !is_followed(best) && best.is_table_open {
         lines.push(
             "the table is open, so the callee may be a function that the host or another module added"
                 .to_owned(),
         );
     }
-    if !is_followed && best.mismatched > 0 {
-        lines.push(format!(
-            "no pointer of the wrong type was followed to this call, and {} in the table {} another type",
-            counted(best.mismatched as u64, "function"),
-            if best.mismatched == 1 { "has" } else { "have" }
-        ));
-    }
-    lines.push(format!("to be sure, {INSTRUMENT}"));
+    lines.push(INSTRUMENT.to_owned());
     lines
 }
 

@@ -1,5 +1,6 @@
 //! Lines and inlined calls from DWARF, whose addresses count from the start of the code section's contents.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::ops::Range;
 use std::path::Path;
@@ -17,6 +18,8 @@ type Reader<'a> = EndianSlice<'a, LittleEndian>;
 pub struct Dwarf<'a> {
     context: Context<Reader<'a>>,
     code_start: usize,
+    /// Whether it was found to describe other code than a function has.
+    pub is_stale: Cell<bool>,
 }
 
 #[derive(Default)]
@@ -58,11 +61,37 @@ impl<'a> Dwarf<'a> {
         };
         let context = gimli::Dwarf::load(section).and_then(Context::from_dwarf);
         let context = context.map_err(|error| format_err!("it is malformed: {error}"))?;
-        Ok(Some(Dwarf { context, code_start: code.start }))
+        Ok(Some(Dwarf { context, code_start: code.start, is_stale: Cell::new(false) }))
     }
 
-    pub fn at(&self, offset: usize) -> Vec<SourceLine> {
+    /// A tool that rewrites code may leave DWARF as it was. Then its functions end where the module's do not.
+    fn describes(&self, offset: usize, body: &Range<usize>) -> bool {
+        let (address, end) = (self.address(offset), self.address(body.end));
+        let described_end = || {
+            let unit = self.context.find_dwarf_and_unit(address).skip_all_loads()?;
+            let mut entries = unit.entries();
+            while let Some(entry) = entries.next_dfs().ok()? {
+                if entry.tag() == gimli::DW_TAG_subprogram
+                    && let Some(range) = unit.die_ranges(entry).ok()?.next().ok()?
+                    // Older linkers leave a function that they drop at address 0.
+                    && range.begin > 0
+                    && (range.begin..range.end).contains(&address)
+                {
+                    return Some(range.end);
+                }
+            }
+            None
+        };
+        let is_stale = described_end().is_some_and(|it| it.abs_diff(end) > 1);
+        self.is_stale.set(self.is_stale.get() || is_stale);
+        !is_stale
+    }
+
+    pub fn at(&self, offset: usize, body: &Range<usize>) -> Vec<SourceLine> {
         let mut lines = Vec::new();
+        if !self.describes(offset, body) {
+            return lines;
+        }
         let Ok(mut frames) = self.context.find_frames(self.address(offset)).skip_all_loads() else {
             return lines;
         };
@@ -76,7 +105,7 @@ impl<'a> Dwarf<'a> {
     pub fn first_in(&self, body: &Range<usize>) -> Option<SourceLine> {
         let mut rows =
             self.context.find_location_range(self.address(body.start), self.address(body.end)).ok()?;
-        rows.find_map(|(_, _, location)| line_of(location))
+        rows.find_map(|(_, _, location)| line_of(location)).filter(|_| self.describes(body.end - 1, body))
     }
 
     fn address(&self, offset: usize) -> u64 {

@@ -47,8 +47,7 @@ impl<'a> DebugFiles<'a> {
 pub struct SourceLines<'a> {
     dwarf: Option<Dwarf<'a>>,
     map: Option<SourceMap>,
-    /// Why debug information that the module has or names was not used.
-    pub problems: Vec<String>,
+    problems: Vec<String>,
 }
 
 impl<'a> SourceLines<'a> {
@@ -68,6 +67,13 @@ impl<'a> SourceLines<'a> {
         lines
     }
 
+    /// Why debug information that the module has or names was not used, so far.
+    pub fn problems(&self) -> impl Iterator<Item = &str> {
+        let stale = self.dwarf.iter().filter(|dwarf| dwarf.is_stale.get());
+        let stale = stale.map(|_| "its DWARF is of other code, as after a wasm-opt that did not update it");
+        self.problems.iter().map(String::as_str).chain(stale)
+    }
+
     pub fn is_empty(&self) -> bool {
         self.dwarf.is_none() && self.map.is_none()
     }
@@ -75,7 +81,7 @@ impl<'a> SourceLines<'a> {
     /// The line of the instruction at a file offset in `body`, then that of each call through which it was inlined.
     pub fn at(&self, offset: usize, body: &Range<usize>) -> Vec<SourceLine> {
         match (&self.dwarf, &self.map) {
-            (Some(dwarf), _) => dwarf.at(offset),
+            (Some(dwarf), _) => dwarf.at(offset, body),
             (_, Some(map)) => Vec::from_iter(map.last_in(body.start..offset + 1)),
             _ => Vec::new(),
         }

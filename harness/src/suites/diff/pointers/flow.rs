@@ -7,13 +7,15 @@ use wasmparser::FuncType;
 /// Past this many operands, only one of two alternatives is kept, which bounds the memory that branches can take.
 const MAX_OPERANDS: usize = 1 << 23;
 const MAX_TERMS: usize = 6;
+/// wasm-ld puts no data below this address.
+pub const FIRST_DATA: u64 = 1024;
 
 #[derive(Default)]
 pub struct DataFlow {
     /// In the order of their offsets. Those that nothing can reach are left out.
     pub calls: Vec<IndirectCall>,
     pub changed_tables: HashSet<u32>,
-    /// The operands of each call in the functions that were watched, by its offset.
+    /// The operands of each indirect call, and of each direct one in a watched function, by its offset.
     pub arguments: HashMap<usize, Vec<FlowValue>>,
     /// What is written to each slot, at any time.
     pub writes: HashMap<FlowSlot, Vec<FlowValue>>,
@@ -122,6 +124,13 @@ impl DataFlow {
             };
         }
         None
+    }
+
+    /// The offset in its object of what is loaded or stored at `base + offset`. A compiler moves a field's offset
+    /// into the instruction only if it knows that the sum does not wrap.
+    pub fn field(&self, base: FlowValue, offset: u64) -> u64 {
+        let FlowValue::Sum(_, added) = base else { return offset };
+        offset.wrapping_add(self.operand(added).as_constant().filter(|&it| it < FIRST_DATA).unwrap_or(0))
     }
 
     /// What a write adds to a variable in a stack frame, which is how unoptimised code steps a pointer.

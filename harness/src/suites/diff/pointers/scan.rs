@@ -7,18 +7,17 @@ use wasmparser::{
     ValidPayload, Validator, ValidatorResources, WasmFeatures, WasmModuleResources,
 };
 
-use super::flow::{Address, DataFlow, FlowSlot, FlowValue, IndirectCall};
+use super::flow::{Address, DataFlow, FIRST_DATA, FlowSlot, FlowValue, IndirectCall};
 use super::locals::Locals;
 use super::startup::relocators;
-use super::table::{FunctionTable, MEMORY_BASE};
+use super::table::{Entry, FunctionTable, MEMORY_BASE};
+use super::trace::Tracer;
 use crate::wasm::Unit;
 
 /// How much of a copied object is followed, in bytes.
 const MAX_COPIED: u64 = 256;
-/// wasm-ld puts no data below this address.
-const FIRST_DATA: u64 = 1024;
 
-/// The arguments of each call are kept for the `watched` functions.
+/// The arguments of direct calls are kept only for the `watched` functions.
 pub fn scan(unit: &Unit<'_>, table: &FunctionTable<'_>, watched: &HashSet<u32>) -> Result<DataFlow> {
     let (mut flow, mut allocations) = (DataFlow::default(), FuncValidatorAllocations::default());
     let relocators = Vec::from_iter(relocators(unit));
@@ -40,7 +39,26 @@ pub fn scan(unit: &Unit<'_>, table: &FunctionTable<'_>, watched: &HashSet<u32>) 
         scanner.scan(&body)?;
         allocations = scanner.validator.into_allocations();
     }
+    pass_to_sole_callees(unit, table, &mut flow);
     Ok(flow)
+}
+
+/// An indirect call that is followed to one function alone passes its arguments as a direct call does. musl's
+/// `qsort` hands on its comparator in this way.
+fn pass_to_sole_callees(unit: &Unit<'_>, table: &FunctionTable<'_>, flow: &mut DataFlow) {
+    let (tracer, mut passed) = (Tracer::new(flow, table), Vec::new());
+    for call in flow.calls.iter().filter(|call| call.table == 0) {
+        if let [Entry::Function(function)] = Vec::from_iter(tracer.targets(call).followed)[..]
+            && unit.sections.type_of(function).is_ok_and(|ty| *ty == call.signature)
+        {
+            let operands = flow.arguments.get(&call.offset).and_then(|it| it.split_last());
+            let arguments = (0..).zip(operands.map_or(&[][..], |(_index, arguments)| arguments));
+            passed.extend(
+                arguments.map(|(position, &value)| (FlowSlot::Parameter { function, position }, value)),
+            );
+        }
+    }
+    passed.into_iter().for_each(|(slot, value)| flow.write(slot, value));
 }
 
 struct Scanner<'a> {
@@ -113,7 +131,9 @@ impl Scanner<'_> {
             }
             Operator::MemoryCopy { dst_mem: 0, src_mem: 0 } => self.copy(left, right, third.as_constant()?),
             Operator::Call { function_index: callee } | Operator::ReturnCall { function_index: callee } => {
-                self.watch(first, offset);
+                if self.is_watched {
+                    self.keep_operands(first, offset);
+                }
                 for (position, &argument) in (0..).zip(&self.stack[first..]) {
                     self.flow.write(FlowSlot::Parameter { function: callee, position }, argument);
                 }
@@ -126,7 +146,7 @@ impl Scanner<'_> {
             }
             Operator::CallIndirect { type_index, table_index: table }
             | Operator::ReturnCallIndirect { type_index, table_index: table } => {
-                self.watch(first, offset);
+                self.keep_operands(first, offset);
                 let signature = self.unit.sections.function_type(type_index)?.clone();
                 self.flow.calls.push(IndirectCall {
                     caller: function,
@@ -146,10 +166,8 @@ impl Scanner<'_> {
         None
     }
 
-    fn watch(&mut self, first: usize, offset: usize) {
-        if self.is_watched {
-            self.flow.arguments.insert(offset, self.stack[first..].to_vec());
-        }
+    fn keep_operands(&mut self, first: usize, offset: usize) {
+        self.flow.arguments.insert(offset, self.stack[first..].to_vec());
     }
 
     /// Position-independent code has no constant for an object's address, only for its distance from the base.
@@ -192,7 +210,7 @@ impl Scanner<'_> {
         match base {
             FlowValue::Known(address) => self.flow.write(FlowSlot::Memory(address.plus(offset)), value),
             _ => {
-                self.flow.write(FlowSlot::Field(offset), value);
+                self.flow.write(FlowSlot::Field(self.flow.field(base, offset)), value);
                 // Any element of a static array counts as its first, which every indexed load may read.
                 let start = self.flow.array_start(base).map(|start| start.plus(offset));
                 if let Some(start) = start.filter(|it| it.frame.is_none() && it.offset >= FIRST_DATA) {

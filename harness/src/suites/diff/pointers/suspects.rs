@@ -57,12 +57,17 @@ impl<'a> Suspects<'a> {
         for &call in &calls {
             let targets = tracer.targets(call);
             let is_wrong = |entry: &Entry<'a>| types.entries.get(entry).is_some_and(|it| differs(call, it));
-            let (wrong, right): (Vec<_>, Vec<_>) = targets.followed.iter().copied().partition(is_wrong);
+            let (mut wrong, right): (Vec<_>, Vec<_>) = targets.followed.iter().copied().partition(is_wrong);
             let wrong_types = HashSet::<_>::from_iter(wrong.iter().filter_map(|it| types.entries.get(it)));
             if wrong_types.len() > MAX_WRONG_TYPES {
                 unfollowed.push(call);
                 continue;
             }
+            // A run of one wrong type is probably the next field of a struct, past the end of the array.
+            let runs =
+                targets.neighbours.iter().filter(|[a, b]| types.entries.get(a) == types.entries.get(b));
+            let in_runs = BTreeSet::from_iter(runs.flatten());
+            wrong.retain(|entry| right.is_empty() || !in_runs.contains(entry));
             let stands_out = wrong.len() == 1 && !right.is_empty() && !targets.has_other_numbers;
             let evidence = if stands_out { Evidence::AmongRightOnes } else { Evidence::Followed };
             wrong.into_iter().for_each(|entry| wrong_calls.entry(entry).or_default().push((call, evidence)));

@@ -24,6 +24,8 @@ pub struct Targets<'a> {
     pub same_field: BTreeSet<Entry<'a>>,
     /// The same, where the object's field points to a table of methods. Only a thorough search finds these.
     pub same_method: BTreeSet<Entry<'a>>,
+    /// The pairs of entries that lie side by side in an array of pointers, after its first element.
+    pub neighbours: Vec<[Entry<'a>; 2]>,
     pub has_null: bool,
     /// Whether a constant that is neither null nor in the table was followed to the call.
     pub has_other_numbers: bool,
@@ -54,6 +56,7 @@ struct CallSearch<'a> {
     fields: Vec<u64>,
     /// Where it is loaded through a pointer in a field: that field's offset, and the index's offset and size.
     methods: Vec<(u64, u64, u8)>,
+    neighbours: Vec<[u64; 2]>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,10 +77,14 @@ impl<'a> Tracer<'a> {
 
     pub fn targets(&self, call: &IndirectCall) -> Targets<'a> {
         let steps = if self.arguments.is_some() { MAX_THOROUGH_STEPS } else { MAX_STEPS };
-        let (path, fields, methods) = Default::default();
-        let mut search = CallSearch { tracer: self, steps_left: steps, path, depth: 0, fields, methods };
+        let (path, fields, methods, neighbours) = Default::default();
+        let mut search =
+            CallSearch { tracer: self, steps_left: steps, path, depth: 0, fields, methods, neighbours };
         let followed = search.origins(call.index, TracedAs::Index);
         let (fields, methods) = (std::mem::take(&mut search.fields), std::mem::take(&mut search.methods));
+        let pair =
+            |pair: [u64; 2]| Some([*self.table.entries.get(&pair[0])?, *self.table.entries.get(&pair[1])?]);
+        let neighbours = search.neighbours.drain(..).filter_map(pair).collect();
         let (mut stored, mut in_methods) = (Vec::new(), Vec::new());
         search.steps_left = steps;
         for offset in BTreeSet::from_iter(fields) {
@@ -95,6 +102,7 @@ impl<'a> Tracer<'a> {
             followed: entries(&followed),
             same_field: entries(&stored),
             same_method: entries(&in_methods),
+            neighbours,
             has_null: followed.iter().any(|it| is_null(it) && !is_entry(it)),
             has_other_numbers: followed.iter().any(|it| !is_null(it) && !is_entry(it)),
         }
@@ -185,9 +193,10 @@ impl CallSearch<'_> {
 
     fn load(&mut self, base: FlowValue, offset: u64, size: u8, role: TracedAs) -> Vec<TracedStart> {
         if role == TracedAs::Index && !matches!(base, FlowValue::Known(_)) {
-            self.fields.push(offset);
-            if let FlowValue::Load { offset: field, .. } = base {
-                self.methods.push((field, offset, size));
+            let flow = self.tracer.flow;
+            self.fields.push(flow.field(base, offset));
+            if let FlowValue::Load { base: object, offset: field, .. } = base {
+                self.methods.push((flow.field(flow.operand(object), field), offset, size));
             }
         }
         let bases = self.origins(base, TracedAs::Address);
@@ -203,13 +212,17 @@ impl CallSearch<'_> {
     ) -> Vec<TracedStart> {
         let (tracer, mut origins) = (self.tracer, Vec::new());
         for base in bases {
-            for address in tracer.elements(TracedStart { first: base.first.plus(offset), ..base }, size, role)
-            {
+            let (is_dense, start) =
+                (role == TracedAs::Index && base.stride == Some(size.into()), base.first.plus(offset));
+            let mut previous = None;
+            for address in tracer.elements(TracedStart { first: start, ..base }, size, role) {
                 if !self.take_step() {
                     return origins;
                 }
                 let initial =
                     tracer.table.word(address.offset, size.into()).filter(|_| address.frame.is_none());
+                self.neighbours.extend(previous.zip(initial).map(<[u64; 2]>::from));
+                previous = initial.filter(|_| is_dense && address != start);
                 origins.extend(
                     initial
                         .map(|offset| TracedStart { first: Address { frame: None, offset }, stride: None }),
