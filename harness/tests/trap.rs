@@ -216,6 +216,21 @@ fn a_method_of_an_object_on_the_heap_comes_before_other_functions() {
 }
 
 #[test]
+fn a_number_that_equals_an_address_is_not_taken_for_certain() {
+    let dir = assembled(
+        r#"(table funcref (elem $other $f)) (func $other (param f64)) (func $f (param f32))
+        (func $fire (param i32) (call_indirect (local.get 0)))
+        (func (export "count") (call $fire (i32.const 1)) (call $fire (i32.const 500)))"#,
+    );
+    let call = &answer(&dir, &without_offsets("call_indirect to a signature that does not match", &["fire"]))
+        ["calls"][0];
+    assert_eq!(
+        (callees(call), &call["callees"][0]["evidence"]),
+        (vec!["f", "other"], &json!("among-numbers"))
+    );
+}
+
+#[test]
 fn many_candidates_lead_to_instrument() {
     let functions =
         String::from_iter((0..9).map(|n| format!("(func $f{n} (param {}))", "i32 ".repeat(9 - n))));

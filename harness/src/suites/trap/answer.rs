@@ -108,6 +108,8 @@ pub enum Evidence {
     /// Its address is followed to the call, through the arguments of the calls in the trace.
     OnStack,
     Followed,
+    /// The same, but so are numbers that are no pointers, and it may be one of those.
+    AmongNumbers,
     /// Its address is stored at the offset that the call loads from, but perhaps in another object.
     SameField,
     /// No indirect call has its type.

@@ -88,10 +88,12 @@ impl<'a> Pointers<'a> {
         let [on_stack, anywhere] =
             [arguments, &no_arguments].map(|it| Tracer::new(&self.flow, table).thorough(it).targets(call));
         let narrows = on_stack.followed != anywhere.followed && !on_stack.followed.is_empty();
+        let reaching = if narrows { &on_stack } else { &anywhere };
         let called_types = HashSet::<_>::from_iter(self.flow.calls.iter().map(|call| &call.signature));
         let evidence = |entry: &Entry<'_>, defined: Option<&FuncType>| match () {
-            () if narrows && on_stack.followed.contains(entry) => Evidence::OnStack,
-            () if !narrows && anywhere.followed.contains(entry) => Evidence::Followed,
+            () if reaching.followed.contains(entry) && reaching.has_other_numbers => Evidence::AmongNumbers,
+            () if reaching.followed.contains(entry) && narrows => Evidence::OnStack,
+            () if reaching.followed.contains(entry) => Evidence::Followed,
             () if on_stack.same_field.contains(entry) || on_stack.same_method.contains(entry) => {
                 Evidence::SameField
             }
@@ -113,10 +115,9 @@ impl<'a> Pointers<'a> {
         }
         if suspects.len() > 1 {
             let is_used = |entry| matches!(entry, Entry::Function(it) if self.called_rightly().contains(&it));
-            // Unrelated objects share offsets, so that is no evidence against a function that is called rightly.
-            for (evidence, ..) in
-                suspects.iter_mut().filter(|it| it.0 == Evidence::SameField && is_used(it.1))
-            {
+            // Numbers and offsets coincide, so neither is evidence against a function that is called rightly.
+            let is_weak = |evidence| matches!(evidence, Evidence::AmongNumbers | Evidence::SameField);
+            for (evidence, ..) in suspects.iter_mut().filter(|it| is_weak(it.0) && is_used(it.1)) {
                 *evidence = Evidence::InTable;
             }
             suspects.sort_by_cached_key(|&(evidence, entry, defined)| {
@@ -133,7 +134,7 @@ impl<'a> Pointers<'a> {
                 Callee { function: None, index: None, ty: None, source: None, evidence: Evidence::Followed };
             let is_ahead = |it: &Callee| {
                 it.evidence <= Evidence::Followed
-                    || (it.evidence == Evidence::SameField && tied <= MAX_CALLEES)
+                    || (it.evidence <= Evidence::SameField && tied <= MAX_CALLEES)
             };
             callees.insert(callees.partition_point(is_ahead), null);
         }
@@ -174,9 +175,9 @@ impl<'a> Pointers<'a> {
 
     fn called_rightly(&self) -> &BTreeSet<u32> {
         self.called_rightly.get_or_init(|| {
-            let (tracer, mut called) = (Tracer::new(&self.flow, &self.first_table), BTreeSet::new());
-            for call in self.flow.calls.iter().filter(|call| call.table == 0) {
-                for entry in tracer.targets(call).followed {
+            let mut called = BTreeSet::new();
+            for (call, targets) in Tracer::new(&self.flow, &self.first_table).of_all_calls() {
+                for entry in targets.followed {
                     if let (Entry::Function(function), Some(ty)) = (entry, self.type_of(entry))
                         && !differs(call, ty)
                     {

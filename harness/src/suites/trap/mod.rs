@@ -81,6 +81,12 @@ pub fn explain(
     if traces.len() > MAX_TRACES {
         remarks.push(format!("only the first {MAX_TRACES} of {} different traces were read", traces.len()));
     }
+    if traces.iter().all(|trace| trace.frames.iter().all(|frame| frame.offset.is_none())) {
+        remarks.push(format!(
+            "the trace has no offsets, which would show that it is from this build of {}",
+            unit.file
+        ));
+    }
     remarks.extend(about_debug_information(&module));
     remarks.dedup();
     Ok(Answer { traps, remarks })

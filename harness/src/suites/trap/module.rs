@@ -89,20 +89,19 @@ impl Module<'_> {
 
     /// The functions that a frame with nothing but this name may be in.
     pub fn functions_named(&self, text: &str) -> Vec<u32> {
-        let wanted = demangle(text);
         // What comes before a name is the module's name, Chrome's `$`, or a log's prefix.
-        let ends_in = |name: &str| {
-            wanted.strip_suffix(name).is_some_and(|it| it.is_empty() || it.ends_with(['.', '$', ' ']))
+        let length_in = |text: &str, name: &str| {
+            let before = text.strip_suffix(name)?;
+            (before.is_empty() || before.ends_with(['.', '$', ' '])).then_some(name.len())
         };
-        let length = |function| {
-            let name = self.names.get(function)?;
-            let plain = demangle(name);
-            (text.ends_with(name) && (ends_in(name) || plain != name) || ends_in(&plain))
-                .then_some(plain.len())
+        let longest = |length: &dyn Fn(&str) -> Option<usize>| {
+            let found =
+                Vec::from_iter(self.functions().filter_map(|it| Some((length(self.names.get(it)?)?, it))));
+            let most = found.iter().map(|&(length, _)| length).max();
+            Vec::from_iter(found.into_iter().filter(|&(length, _)| Some(length) == most).map(|(_, it)| it))
         };
-        let found = Vec::from_iter(self.functions().filter_map(|it| Some((length(it)?, it))));
-        let longest = found.iter().map(|&(length, _)| length).max();
-        found.into_iter().filter(|&(length, _)| Some(length) == longest).map(|(_, it)| it).collect()
+        let (as_written, plain) = (longest(&|name| length_in(text, name)), demangle(text));
+        if as_written.is_empty() { longest(&|name| length_in(&plain, &demangle(name))) } else { as_written }
     }
 
     /// Engines demangle in their own ways and replace punctuation, so only the words are compared. A stripped

@@ -145,6 +145,9 @@ fn reason(evidence: Evidence) -> Option<&'static str> {
     match evidence {
         Evidence::OnStack => Some("its address reaches this call through the calls in the trace"),
         Evidence::Followed => Some("its address reaches this call"),
+        Evidence::AmongNumbers => {
+            Some("its address seems to reach this call, but so do numbers that are no pointers")
+        }
         Evidence::SameField => {
             Some("its address is stored at the offset that this call loads from, in some object")
         }

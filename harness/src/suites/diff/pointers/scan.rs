@@ -46,9 +46,9 @@ pub fn scan(unit: &Unit<'_>, table: &FunctionTable<'_>, watched: &HashSet<u32>) 
 /// An indirect call that is followed to one function alone passes its arguments as a direct call does. musl's
 /// `qsort` hands on its comparator in this way.
 fn pass_to_sole_callees(unit: &Unit<'_>, table: &FunctionTable<'_>, flow: &mut DataFlow) {
-    let (tracer, mut passed) = (Tracer::new(flow, table), Vec::new());
-    for call in flow.calls.iter().filter(|call| call.table == 0) {
-        if let [Entry::Function(function)] = Vec::from_iter(tracer.targets(call).followed)[..]
+    let mut passed = Vec::new();
+    for (call, targets) in Tracer::new(flow, table).of_all_calls() {
+        if let [Entry::Function(function)] = Vec::from_iter(targets.followed)[..]
             && unit.sections.type_of(function).is_ok_and(|ty| *ty == call.signature)
         {
             let operands = flow.arguments.get(&call.offset).and_then(|it| it.split_last());

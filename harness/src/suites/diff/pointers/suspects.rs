@@ -53,9 +53,8 @@ impl<'a> Suspects<'a> {
         let is_closed = !table.is_shared && !flow.changed_tables.contains(&0);
         let (calls, mut unfollowed): (Vec<_>, Vec<_>) = flow.calls.iter().partition(|call| call.table == 0);
         let mut types = CallTypes::new(entries, &calls);
-        let (tracer, mut wrong_calls) = (Tracer::new(flow, table), BTreeMap::<_, Vec<WrongCall<'a>>>::new());
-        for &call in &calls {
-            let targets = tracer.targets(call);
+        let mut wrong_calls = BTreeMap::<_, Vec<WrongCall<'a>>>::new();
+        for (call, targets) in Tracer::new(flow, table).with_fields(is_closed).of_all_calls() {
             let is_wrong = |entry: &Entry<'a>| types.entries.get(entry).is_some_and(|it| differs(call, it));
             let (mut wrong, right): (Vec<_>, Vec<_>) = targets.followed.iter().copied().partition(is_wrong);
             let wrong_types = HashSet::<_>::from_iter(wrong.iter().filter_map(|it| types.entries.get(it)));
@@ -71,7 +70,7 @@ impl<'a> Suspects<'a> {
             let stands_out = wrong.len() == 1 && !right.is_empty() && !targets.has_other_numbers;
             let evidence = if stands_out { Evidence::AmongRightOnes } else { Evidence::Followed };
             wrong.into_iter().for_each(|entry| wrong_calls.entry(entry).or_default().push((call, evidence)));
-            if is_closed && targets.same_field.len() <= MAX_IN_ONE_FIELD {
+            if targets.same_field.len() <= MAX_IN_ONE_FIELD {
                 for &entry in targets.same_field.difference(&targets.followed).filter(|it| is_wrong(it)) {
                     wrong_calls.entry(entry).or_default().push((call, Evidence::SameField));
                 }

@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
+
 use super::flow::{Address, DataFlow, FlowSlot, FlowValue, IndirectCall};
 use super::table::{Entry, FunctionTable, TABLE_BASE};
 
@@ -34,6 +36,7 @@ pub struct Targets<'a> {
 pub struct Tracer<'a> {
     flow: &'a DataFlow,
     table: &'a FunctionTable<'a>,
+    searches_fields: bool,
     /// Only a thorough search has them.
     arguments: Option<&'a Arguments>,
 }
@@ -67,12 +70,27 @@ enum TracedAs {
 
 impl<'a> Tracer<'a> {
     pub fn new(flow: &'a DataFlow, table: &'a FunctionTable<'a>) -> Tracer<'a> {
-        Tracer { flow, table, arguments: None }
+        Tracer { flow, table, searches_fields: false, arguments: None }
+    }
+
+    /// Without this, `same_field` stays empty.
+    pub fn with_fields(self, searches_fields: bool) -> Tracer<'a> {
+        Tracer { searches_fields, ..self }
     }
 
     /// One that searches much longer, and takes these parameters from `arguments` and not from every caller.
     pub fn thorough(self, arguments: &'a Arguments) -> Tracer<'a> {
-        Tracer { arguments: Some(arguments), ..self }
+        Tracer { searches_fields: true, arguments: Some(arguments), ..self }
+    }
+
+    /// Each call through the first table, with its targets.
+    pub fn of_all_calls(&self) -> Vec<(&'a IndirectCall, Targets<'a>)> {
+        self.flow
+            .calls
+            .par_iter()
+            .filter(|call| call.table == 0)
+            .map(|call| (call, self.targets(call)))
+            .collect()
     }
 
     pub fn targets(&self, call: &IndirectCall) -> Targets<'a> {
@@ -86,7 +104,7 @@ impl<'a> Tracer<'a> {
             |pair: [u64; 2]| Some([*self.table.entries.get(&pair[0])?, *self.table.entries.get(&pair[1])?]);
         let neighbours = search.neighbours.drain(..).filter_map(pair).collect();
         let (mut stored, mut in_methods) = (Vec::new(), Vec::new());
-        search.steps_left = steps;
+        search.steps_left = if self.searches_fields { steps } else { 0 };
         for offset in BTreeSet::from_iter(fields) {
             stored.extend(search.read(FlowSlot::Field(offset), TracedAs::Index));
         }
