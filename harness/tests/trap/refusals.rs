@@ -24,6 +24,7 @@ const MODULE: &str = r#"(table funcref (elem $other)) (func $other (result i32) 
     "a.wasm:wasm-function[1] at a.wasm:wasm-function[0]",
     Some("`other` does not call `bad`")
 )]
+#[case::mapped_top("draw (shapes.zig:3:1) at a.wasm:BAD", Some("a source map has replaced it"))]
 #[case::other_module_on_top("b.wasm:wasm-function[70]:0x999 at a.wasm:BAD", Some("the trap is in `b.wasm`"))]
 fn a_trace_must_fit_the_module(#[case] frames: &str, #[case] refusal: Option<&str>) {
     let dir = assembled(MODULE);

@@ -20,8 +20,8 @@ const MAX_LINKER_FUNCTIONS: usize = 7;
 
 #[derive(Clone, Copy)]
 pub enum Stub<'a> {
-    /// It stands in for `target`, which has another type.
-    Mismatch { target: &'a str, maker: &'static str },
+    /// It stands in for `target`, which has another type. It is wasm-ld's, or else LLVM's.
+    Mismatch { target: &'a str, is_linkers: bool },
     /// It stands in for a function that nothing defined, whose name may be lost.
     Undefined { target: Option<&'a str> },
     /// One of those, by its code and its place in a module without names.
@@ -39,7 +39,7 @@ impl<'a> Stub<'a> {
         match name.split_once(':') {
             // The second is its name before LLVM 11.
             Some(("signature_mismatch" | "unreachable", target)) if !target.starts_with(':') => {
-                Some(Stub::Mismatch { target, maker: "wasm-ld" })
+                Some(Stub::Mismatch { target, is_linkers: true })
             }
             Some(("undefined_weak" | "undefined", target)) if !target.starts_with(':') => {
                 Some(Stub::Undefined { target: Some(target) })
@@ -49,7 +49,10 @@ impl<'a> Stub<'a> {
             _ => {
                 let target = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
                 let target = target.strip_suffix("_bitcast_invalid")?;
-                Some(Stub::Mismatch { target: target.strip_prefix(".L").unwrap_or(target), maker: "LLVM" })
+                Some(Stub::Mismatch {
+                    target: target.strip_prefix(".L").unwrap_or(target),
+                    is_linkers: false,
+                })
             }
         }
     }
@@ -78,7 +81,8 @@ pub fn check(unit: &Unit<'_>, names: &FunctionNames<'_>, recorder: &mut Recorder
     let (checks, mut unnamed) = (recorder.outcome.checks, Vec::new());
     for function in functions {
         match (Stub::of(function, unit, names), unit.sections.type_of(function)) {
-            (Some(Stub::Mismatch { target, maker }), Ok(caller)) => {
+            (Some(Stub::Mismatch { target, is_linkers }), Ok(caller)) => {
+                let maker = if is_linkers { "wasm-ld" } else { "LLVM" };
                 let callee = by_name.get(target).and_then(|&it| unit.sections.type_of(it).ok());
                 let sent = format!("{maker} sent the call to `{}`, which traps", names.display(function));
                 report_named(target, caller, callee, sent, unit, recorder);

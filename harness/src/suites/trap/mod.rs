@@ -56,14 +56,7 @@ pub fn explain(
     let module = Module { unit: &unit, names, lines: SourceLines::read(&unit, &debug_files) };
 
     let pasted = trace::read(&read_trace()?);
-    let (mut traces, mut seen) = (pasted.traces, HashSet::new());
-    traces.retain(|it| {
-        seen.insert(format!(
-            "{:?}",
-            (&it.message, Vec::from_iter(it.frames.iter().map(|it| (it.index, it.offset, &it.name))))
-        ))
-    });
-    traces.sort_by_key(|trace| trace.message.as_ref().is_some_and(|it| it.kind == TrapKind::Other));
+    let traces = pasted.traces;
     let located = Vec::from_iter(traces.iter().take(MAX_TRACES).map(|trace| locate(trace, &module)));
     let on_stack = located.iter().flatten().flat_map(|it| &it.stack).map(|frame| frame.function).collect();
     let (mut pointers, mut traps, mut refusals) = (None, Vec::new(), Vec::new());
@@ -118,31 +111,24 @@ fn locate<'a>(trace: &'a Trace, module: &Module<'_>) -> Result<Located<'a>> {
         return Err(another_kind(text));
     }
     let added = |name: &str| Some(one_line(name.split_once(ADDED_FRAME)?.1));
-    let in_module = |frame: &Frame| {
-        let function = frame.index.or_else(|| module.function_at(frame.offset?))?;
-        added(module.names.get(function)?)
-    };
-    let of_copy = Vec::from_iter(trace.frames.iter().map_while(in_module));
-    let in_trace = Vec::from_iter(trace.frames.iter().map_while(|frame| added(frame.name.as_deref()?)));
-    if of_copy.is_empty() && in_trace.is_empty() {
-        let stack = stack::locate(&trace.frames, module)?;
-        let is_own = |frame: &StackFrame| module.names.get(frame.function).and_then(added).is_none();
-        return Ok(Located {
-            message,
-            stack: stack.into_iter().filter(is_own).collect(),
-            report: Vec::new(),
-        });
-    } else if of_copy.is_empty() {
+    let in_module = |function| added(module.names.get(function)?);
+    let in_trace = |frame: &Frame| added(frame.name.as_deref()?);
+    let top = &trace.frames[0];
+    let is_copy = top.index.or_else(|| module.function_at(top.offset?)).and_then(in_module).is_some();
+    if in_trace(top).is_some() && !is_copy {
         // The module is the original, whose functions have the copy's indices but not its offsets.
-        let own = trace.frames.iter().filter(|frame| frame.name.as_deref().and_then(added).is_none());
-        let frames = own.map(|it| Frame { offset: None, gap: Gap::Other, ..it.clone() });
-        let frames = Vec::from_iter(frames.filter(|it| it.index.is_some() || it.name.is_some()));
+        let own = trace
+            .frames
+            .iter()
+            .filter(|it| in_trace(it).is_none() && (it.index.is_some() || it.name.is_some()));
+        let frames = Vec::from_iter(own.map(|it| Frame { offset: None, gap: Gap::Text, ..it.clone() }));
         let stack = if frames.is_empty() { Vec::new() } else { stack::locate(&frames, module)? };
-        return Ok(Located { message, stack, report: in_trace });
+        return Ok(Located { message, stack, report: trace.frames.iter().map_while(in_trace).collect() });
     }
     let mut stack = stack::locate(&trace.frames, module)?;
-    stack.retain(|frame| module.names.get(frame.function).and_then(added).is_none());
-    Ok(Located { message, stack, report: of_copy })
+    let report = stack.iter().map_while(|frame| in_module(frame.function)).collect();
+    stack.retain(|frame| in_module(frame.function).is_none());
+    Ok(Located { message, stack, report })
 }
 
 fn explain_one<'a>(
@@ -166,6 +152,13 @@ fn explain_one<'a>(
             let expected = type_text(module.unit.sections.type_of(top.function)?);
             let cause = Cause::Stub { call: places.next(), stub, callee, expected };
             return Ok(Trap { message, cause, callers: places.collect() });
+        }
+        (Some(TrapKind::IndirectCall(_)), _) if top.gap >= Gap::Frames => {
+            let error =
+                format_err!("the trace's first frame is not one of wasm, or a source map has replaced it");
+            return Err(
+                error.with_remedy("pass the error's own `stack`, or turn off source maps in the console")
+            );
         }
         (Some(TrapKind::IndirectCall(faults)), _) if has(Instruction::IndirectCall) => faults,
         (None, _) if has(Instruction::IndirectCall) => ANY_FAULT,
@@ -209,7 +202,7 @@ fn explain_one<'a>(
 
 fn stands_for(stub: Stub<'_>, module: &Module<'_>) -> (StubKind, Option<Callee>) {
     let (kind, target) = match stub {
-        Stub::Mismatch { target, maker: "LLVM" } => (StubKind::Compiler, Some(target)),
+        Stub::Mismatch { target, is_linkers: false } => (StubKind::Compiler, Some(target)),
         Stub::Mismatch { target, .. } => (StubKind::Linker, Some(target)),
         Stub::Undefined { target } => (StubKind::Undefined, target),
         Stub::Unnamed => (StubKind::Unnamed, None),
@@ -259,7 +252,7 @@ fn about_debug_information(Module { unit, names, lines }: &Module<'_>) -> Vec<St
     remarks.extend(names.unused_map.iter().map(|why| format!("a symbol map was not used: {why}")));
     if is_stripped(unit, names) {
         remarks.push(format!(
-            "{} has no function names; keep them, or pass Emscripten's `--symbol-map`",
+            "{} has no function names; keep them, or pass the file of `emcc --emit-symbol-map` with `--symbol-map`",
             unit.file
         ));
     }

@@ -49,7 +49,7 @@ pub fn locate(frames: &[Frame], module: &Module<'_>) -> Result<Vec<StackFrame>> 
             Err(why) if !is_foreign(frame) && !may_be_foreign() && frame.line.is_none() => {
                 return Err(misfit(why));
             }
-            _ => gap = gap.max(Gap::Other),
+            _ => gap = gap.max(Gap::Frames),
         }
     }
     Ok(stack)

@@ -7,10 +7,17 @@ mod text;
 #[cfg(test)]
 mod tests;
 
+use std::collections::HashSet;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 pub use frames::Frame;
 pub use messages::{Fault, Message, TrapKind};
 
 use frames::Form;
+
+static SOURCE_PLACE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\.\w+:\d+"));
 
 #[derive(Debug, Default)]
 pub struct Trace {
@@ -21,6 +28,7 @@ pub struct Trace {
 
 #[derive(Debug, Default)]
 pub struct Pasted {
+    /// Each different one once. Those of errors that are no bad call come last.
     pub traces: Vec<Trace>,
     /// The last message that had no frame of wasm.
     pub lone_message: Option<Message>,
@@ -41,8 +49,10 @@ struct Reader {
 pub enum Gap {
     #[default]
     Nothing,
-    /// Frames of JavaScript or of another module, or text that may stand for frames.
-    Other,
+    /// It may stand for frames that were left out.
+    Text,
+    /// Those of JavaScript, of another module, or of a language that a source map leads to.
+    Frames,
     /// One of Emscripten's `invoke_*` functions, which call their first argument with the others.
     Invoke,
 }
@@ -61,6 +71,14 @@ pub fn read(bytes: &[u8]) -> Pasted {
     if pasted.traces.iter().any(|it| it.message.as_ref().is_some_and(|it| it.kind != TrapKind::Other)) {
         pasted.traces.retain(|trace| trace.message.is_some());
     }
+    let mut seen = HashSet::new();
+    pasted.traces.retain(|Trace { message, frames }| {
+        // A name may start with a time.
+        let place =
+            |it: &Frame| (it.index, it.offset, it.line, it.name.clone().filter(|_| it.index.is_none()));
+        seen.insert((message.as_ref().map(|it| it.text.clone()), Vec::from_iter(frames.iter().map(place))))
+    });
+    pasted.traces.sort_by_key(|trace| trace.message.as_ref().is_some_and(|it| it.kind == TrapKind::Other));
     pasted
 }
 
@@ -69,7 +87,11 @@ impl Reader {
         let Some((before, message, after)) = messages::find(text) else {
             let frames = frames::find(text, follows_at);
             if frames.is_empty() && text.contains(|c: char| c.is_alphabetic() || matches!(c, '.' | '…')) {
-                self.gap = self.gap.max(if text.contains("invoke_") { Gap::Invoke } else { Gap::Other });
+                self.gap = self.gap.max(match () {
+                    () if text.contains("invoke_") => Gap::Invoke,
+                    () if (follows_at || text.contains(" @ ")) && SOURCE_PLACE.is_match(text) => Gap::Frames,
+                    () => Gap::Text,
+                });
             }
             return frames.into_iter().for_each(|frame| self.add_frame(frame));
         };
@@ -117,6 +139,6 @@ impl Reader {
 }
 
 #[expect(clippy::expect_used, reason = "the patterns are constants, and the tests use each")]
-fn pattern(text: &str) -> regex::Regex {
-    regex::Regex::new(text).expect("the pattern is valid")
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("the pattern is valid")
 }

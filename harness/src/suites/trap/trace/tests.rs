@@ -116,7 +116,7 @@ const NODE_SUMMARY: &str = "[WrongType, Null]: app.wasm.draw[4]+ac, [5]+ec";
 )]
 #[case::several(
     "RangeError: Maximum call stack size exceeded\n at a.wasm:0x11\nRuntimeError: indirect call to null\n@a.wasm:wasm-function[4]:0xac",
-    "Other: +11; [Null]: [4]+ac"
+    "[Null]: [4]+ac; Other: +11"
 )]
 #[case::no_frames("mapped heap:0x1000, 3: done!\nloading app.wasm:1\n at /src/a.c:3:1", "")]
 fn each_form_is_read(#[case] text: &str, #[case] expected: &str) {
