@@ -43,11 +43,11 @@ fn only_new_faults_fail() {
 #[test]
 fn a_finding_in_two_values_takes_an_entry_for_each() {
     let (sandbox, both) = (Sandbox::with("known.toml", ENTRY), [("f", "i64 f32")]);
-    diff(&sandbox, &both, READ).exits(1).says("1 failed, 0 known, 0 skipped\n");
+    diff(&sandbox, &both, READ).exits(1).says("1 failed, 0 known, 2 skipped\n");
     diff(&sandbox, &both, WRITE).exits(0).says("entries added to known.toml: 1");
     assert_eq!(text(&sandbox), ENTRY.to_owned() + &ENTRY.replace("parameter 0", "parameter 1"));
     // To mend one of them raises no new finding.
-    diff(&sandbox, &[("f", "i32 f32")], "--known known.toml").exits(0).says("1 known, 0 skipped, 1 stale");
+    diff(&sandbox, &[("f", "i32 f32")], "--known known.toml").exits(0).says("1 known, 2 skipped, 1 stale");
 
     sandbox.write("known.toml", ENTRY.replace("parameter 0", "parameter 0; parameter 1"));
     diff(&sandbox, &both, READ).exits(0);
