@@ -292,7 +292,7 @@ fn cache_that_cannot_be_written_is_no_error() {
 
 #[rstest]
 #[case::machine_code("wasm-abi-code")]
-#[case::bindgens_output("wasm-abi-bindings")]
+#[case::libclangs_answers("wasm-abi-bindings")]
 fn other_work_is_done_once_and_again_after_a_change_or_damage(#[case] folder: &str) {
     let project = Project::new();
     let entries = || {

@@ -33,8 +33,8 @@ pub enum Section {
     Builds,
     /// wasmtime's machine code.
     Code,
-    /// bindgen's output.
-    Bindings,
+    /// What libclang and bindgen make of preprocessed text.
+    Libclang,
     /// Rust's library, in a folder for each rustc and target.
     Libraries,
     /// All that Cargo writes, in a folder for each workspace and rustc.
@@ -45,7 +45,7 @@ const SECTIONS: [Section; 6] = [
     Section::Answers,
     Section::Builds,
     Section::Code,
-    Section::Bindings,
+    Section::Libclang,
     Section::Libraries,
     Section::Crates,
 ];
@@ -69,7 +69,7 @@ impl Store {
             Section::Answers => "wasm-abi-answers",
             Section::Builds => "wasm-abi-builds",
             Section::Code => "wasm-abi-code",
-            Section::Bindings => "wasm-abi-bindings",
+            Section::Libclang => "wasm-abi-bindings",
             Section::Libraries => "wasm-abi-libraries",
             Section::Crates => "wasm-abi-crates",
         })

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::judging::Judging;
-use super::output::progress_bar;
+use super::output::Progress;
 use super::{Caching, Compilers, Output};
 use crate::assembly::Runtime;
 use crate::call::Backend;
@@ -38,9 +38,15 @@ pub struct Args {
     /// The .NET runtime whose rules apply to an assembly [default: mono]
     #[arg(long, value_enum)]
     runtime: Option<Runtime>,
-    /// Check this member of the workspace, or this dependency
+    /// Check this member of the workspace, or this dependency. It may be repeated
     #[arg(long, short, value_name = "NAME")]
-    package: Option<String>,
+    package: Vec<String>,
+    /// Check all that the package links, too [default: only if it has no C of its own]
+    #[arg(long)]
+    deps: bool,
+    /// Check every member of the workspace
+    #[arg(long)]
+    workspace: bool,
     /// Turn on these features of the crate
     #[arg(long, value_name = "LIST")]
     features: Vec<String>,
@@ -62,7 +68,9 @@ pub struct Args {
 
 pub fn run(args: &Args, output: &Output) -> Result<ExitCode> {
     let selection = Selection {
-        package: args.package.clone(),
+        packages: args.package.clone(),
+        has_dependencies: args.deps,
+        is_workspace: args.workspace,
         features: args.features.clone(),
         no_default_features: args.no_default_features,
         all_features: args.all_features,
@@ -82,13 +90,15 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode> {
             uses_cache: !args.caching.no_cache,
             keep: args.keep.as_deref(),
             ..Settings::default()
-        }))?;
+        })?)?;
+        let progress = Progress::new("functions");
         let options = Options {
             opts: &args.compilers.opt,
             reproducers: output.format == Format::Html || args.out.is_some(),
-            progress: &progress_bar("functions"),
+            progress: &|done, total| progress.advance(done, total),
         };
-        let mut outcome = toolset.named_in(inputs.check(&toolset, &options)?);
+        let stage = |unit, done, total| progress.show(unit, done, total);
+        let mut outcome = toolset.named_in(inputs.check(&toolset, &options, &stage)?);
         if let Some(out) = &args.out {
             save_reproducers(&mut outcome, out)?;
         }

@@ -13,7 +13,8 @@ const TASKS: [Task; 7] = [
     Task {
         heading: "Check bindings against C",
         examples: &[
-            ("check Cargo.toml", "A -sys crate, against the C that it builds"),
+            ("check Cargo.toml", "An application or a -sys crate, against its C"),
+            ("check Cargo.toml --workspace --deps", "Every member, and all that they link"),
             ("check api.h --bindings ffi.rs", "Rust declarations, against a header"),
             ("check api.h --bindings App.dll", "A .NET assembly's P/Invokes, against a header"),
             ("check api.h -- -Iinclude", "What bindgen makes of a header"),

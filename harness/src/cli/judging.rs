@@ -34,6 +34,7 @@ pub struct Judging {
 impl Judging {
     pub fn policy(&self) -> Policy {
         Policy {
+            package_levels: Default::default(),
             known: self.known.clone(),
             write_known: self.write_known.clone(),
             levels: self.levels.0.clone(),

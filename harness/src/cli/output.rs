@@ -102,6 +102,13 @@ impl Progress {
         self.0.inc(done);
     }
 
+    /// For another stage of the work, in which `done` is not added up.
+    pub fn show(&self, unit: &'static str, done: u64, total: u64) {
+        self.0.set_message(unit);
+        self.0.set_length(total);
+        self.0.set_position(done);
+    }
+
     /// Writes a line above the bar, terminal or not. A closed stream does not stop the work.
     pub fn say(&self, line: &str) {
         let _ = self.0.suspend(|| writeln!(io::stderr(), "{line}"));

@@ -1,5 +1,7 @@
 //! The one driver: C's declarations against bindings in any language, with one toolchain on each side.
 
+use std::collections::HashSet;
+
 use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
 use super::c::Header;
@@ -8,7 +10,6 @@ use super::matching::{self, Author, Match, Matcher};
 use super::sides::Surveyed;
 use super::verdict::{self, Verdict};
 use super::{DeclaredError, unmatched};
-use crate::cache_store::Lease;
 use crate::finding::{Coverage, Outcome, Side, Sides};
 use crate::pair::Options;
 use crate::toolset::Toolset;
@@ -17,19 +18,20 @@ pub struct Comparison<'a> {
     /// Each text of bindings, with the headers that it stands for.
     pub groups: Vec<(Vec<Header>, Box<dyn FrontEnd + 'a>)>,
     pub author: Author,
-    /// Keeps a crate's build in place while probes use it.
-    pub _lease: Option<Lease>,
 }
+
+/// C's declarations, or what stands in their place, with the bindings that they are matched with.
+pub type Reference<'a> = (&'a dyn FrontEnd, Vec<Match>);
 
 impl<'a> Comparison<'a> {
     pub fn with_users(headers: Vec<Header>, bindings: impl FrontEnd + 'a) -> Comparison<'a> {
-        Comparison { groups: vec![(headers, Box::new(bindings))], author: Author::User, _lease: None }
+        Comparison { groups: vec![(headers, Box::new(bindings))], author: Author::User }
     }
 
     /// Each header has bindings of its own.
     pub fn with_tools(pairs: impl IntoIterator<Item = (Header, impl FrontEnd + 'a)>) -> Comparison<'a> {
         let groups = pairs.into_iter().map(|(header, bindings)| (vec![header], Box::new(bindings) as _));
-        Comparison { groups: groups.collect(), author: Author::Tool, _lease: None }
+        Comparison { groups: groups.collect(), author: Author::Tool }
     }
 
     pub fn check(&self, toolset: &Toolset, options: &Options) -> Result<Outcome, DeclaredError> {
@@ -40,10 +42,10 @@ impl<'a> Comparison<'a> {
                 Vec::from_iter(headers.iter().map(|it| (it as &dyn FrontEnd, matcher.matches(it, bindings))));
             let Verdict { outcome: mut part, checked, .. } =
                 check_matched(&matched, bindings, toolset, options)?;
-            let declared = match self.author {
+            let coverage = match self.author {
                 Author::User => {
-                    part.merge(unmatched::of_bindings(&matched, bindings));
-                    bindings.function_count()
+                    part.merge(unmatched::of_bindings(&matched, bindings, &HashSet::new()));
+                    bindings.coverage(&checked)
                 }
                 Author::Tool => {
                     part.skipped.extend(headers.iter().flat_map(|header| matcher.left_out(header, bindings)));
@@ -51,11 +53,14 @@ impl<'a> Comparison<'a> {
                         .iter()
                         .flat_map(|(_, matches)| matches)
                         .map(|it| &bindings.items()[it.bindings]);
-                    items.filter(|item| item.is_function()).count()
+                    Coverage {
+                        declared: items.filter(|item| item.is_function()).count(),
+                        checked: checked.len(),
+                    }
                 }
             };
             if headers.iter().all(|header| header.language() != bindings.language()) {
-                part.coverage = Some(Coverage { declared, checked: checked.len() });
+                part.coverage = Some(coverage);
             }
             outcome.merge(part);
         }
@@ -63,8 +68,8 @@ impl<'a> Comparison<'a> {
     }
 }
 
-fn check_matched(
-    headers: &[(&dyn FrontEnd, Vec<Match>)],
+pub fn check_matched(
+    headers: &[Reference],
     bindings: &dyn FrontEnd,
     toolset: &Toolset,
     options: &Options,
@@ -75,9 +80,8 @@ fn check_matched(
         return Ok(all);
     }
     let bound = matching::items_of(headers.iter().flat_map(|(_, matches)| matches), Side::Bindings);
-    let measure = |(header, matches): &&(&dyn FrontEnd, Vec<Match>)| {
-        header.measure(&matching::items_of(matches, Side::Reference))
-    };
+    let measure =
+        |(header, matches): &&Reference| header.measure(&matching::items_of(matches, Side::Reference));
     let (of_bindings, of_headers): (_, Vec<_>) =
         rayon::join(|| bindings.measure(&bound), || headers.par_iter().map(measure).collect());
     let bindings = Surveyed { front_end: bindings, measured: &of_bindings? };

@@ -48,6 +48,19 @@ pub enum DeclaredError {
 }
 
 impl DeclaredError {
+    /// Whether the cause lies in what is checked, and not in a tool or in wasm-abi.
+    pub(super) fn is_of_input(&self) -> bool {
+        matches!(
+            self,
+            Self::Unreadable { .. }
+                | Self::TooLarge { .. }
+                | Self::Cpp(_)
+                | Self::Refused { .. }
+                | Self::Libclang { .. }
+                | Self::Expansion { .. }
+        )
+    }
+
     /// Whether a compiler's first error is in this file.
     pub(super) fn is_within(&self, path: &Path) -> bool {
         matches!(self, DeclaredError::Refused { message, .. } if message.starts_with(&format!("{}:", path.display())))

@@ -7,9 +7,10 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::DeclaredError;
+use super::coverage::Functions;
 use super::graph::{Ty, TypeId, Types};
 use super::outline::{Insertion, Outline};
-use crate::finding::{Rule, Sides};
+use crate::finding::{Coverage, Rule, Sides};
 pub use crate::libclang::{Import, Param};
 use crate::model::Location;
 use crate::probe::{Function, Place, Role};
@@ -38,10 +39,9 @@ pub trait FrontEnd: Sync {
         item.has_symbol().then(|| format!("it is not declared for {}", self.toolchain().tool))
     }
 
-    /// How many functions it declares or exports, for the coverage.
-    fn function_count(&self) -> usize {
-        let is_linked = |item: &&Item| !matches!(item.scope, Scope::Private | Scope::Internal);
-        self.items().iter().filter(is_linked).filter(|item| item.is_function()).count()
+    /// `checked` has the positions of the functions that were.
+    fn coverage(&self, checked: &HashSet<usize>) -> Coverage {
+        Functions::of(self.items(), checked, true).coverage()
     }
 
     /// Whether it names a symbol for which it has no item, because that was skipped.
@@ -129,6 +129,8 @@ pub struct Fault {
 pub struct Absence {
     pub location: Location,
     pub cause: String,
+    /// Whether a condition leaves the declaration out.
+    pub is_conditional: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -246,6 +248,20 @@ pub struct Written {
 }
 
 impl Item {
+    /// Whether it is a function or a variable that the linker knows.
+    pub fn is_linked(&self) -> bool {
+        self.has_symbol() && !matches!(self.scope, Scope::Private | Scope::Internal)
+    }
+
+    pub fn symbol(&self) -> &str {
+        self.symbols.first().unwrap_or(&self.name)
+    }
+
+    /// Its symbol, with the wasm module that it is imported from.
+    pub fn key(&self) -> (Option<&str>, &str) {
+        (if let Scope::Imported(module) = &self.scope { Some(module) } else { None }, self.symbol())
+    }
+
     pub fn is_function(&self) -> bool {
         matches!(self.kind, ItemKind::Function { .. })
     }

@@ -1,6 +1,7 @@
 //! Types as one compiler measured them. Unlike the model's, nothing here is predicted, and pointers
 //! lead somewhere, so the graph may have circles. Typedefs and qualifiers are already looked through.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use crate::model::Scalar;
@@ -16,6 +17,8 @@ pub struct Types(Vec<Node>);
 pub struct Node {
     /// For messages, such as `unsigned int` or `struct Point`. Empty if it has none.
     pub name: String,
+    /// The typedefs through which C reaches it.
+    pub aliases: BTreeSet<String>,
     /// How a probe writes it, if it can.
     pub spelling: Option<String>,
     pub size: u64,
@@ -149,6 +152,7 @@ impl Node {
     pub fn new(kind: Kind, size: u64) -> Node {
         Node {
             name: String::new(),
+            aliases: BTreeSet::new(),
             spelling: None,
             size,
             align: None,

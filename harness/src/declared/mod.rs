@@ -12,6 +12,7 @@
 mod c;
 mod compare;
 mod comparison;
+mod coverage;
 mod crates;
 mod dotnet;
 mod dwarf;
@@ -40,19 +41,24 @@ pub use error::DeclaredError;
 pub use front_end::Fault;
 
 use crate::assembly::{Build, Runtime};
-use crate::finding::{Outcome, Sides};
-use crate::package::Package;
+use crate::finding::{Kind, Outcome, Sides};
+use crate::package::Project;
 use crate::pair::Options;
 use crate::toolchain::{Language, Toolchain};
 use crate::toolset::Toolset;
 
+#[derive(Clone, Copy)]
 pub struct ComparisonRequest<'a> {
     pub headers: &'a [PathBuf],
     /// The paths as the user gave them. A header that only a folder brought in may be without functions.
     pub named: &'a [PathBuf],
     pub clang_flags: &'a [String],
     pub against: &'a Against,
+    pub stage: Stage<'a>,
 }
+
+/// Told what is being counted, how many are done and how many there are, in the stages that only packages have.
+pub type Stage<'a> = &'a (dyn Fn(&'static str, u64, u64) + Sync);
 
 /// What the headers are compared with.
 pub enum Against {
@@ -60,7 +66,7 @@ pub enum Against {
     /// A Rust file.
     File(PathBuf),
     /// With no header, its build gives the C side.
-    Package(Box<Package>),
+    Package(Box<Project>),
     /// With the runtime whose rules apply.
     Assembly(Box<Build>, Runtime),
 }
@@ -72,12 +78,19 @@ pub fn check(
 ) -> Result<Outcome, DeclaredError> {
     let (mut outcome, mut coverages, mut caveats) = (Outcome::default(), Vec::new(), HashSet::new());
     for toolchains in toolchain_pairs(request, toolset)? {
-        let (comparison, mut own_caveats) = reading::comparison(request, toolchains, toolset)?;
-        own_caveats
-            .findings
-            .retain(|finding| caveats.insert((finding.message.clone(), finding.tools.clone())));
-        outcome.merge(own_caveats);
-        let compared = comparison.check(toolset, options)?;
+        let mut compared = match request.against {
+            Against::Package(project) => crates::check(project, request, toolchains, toolset, options)?,
+            _ => {
+                let (comparison, mut caveats) = reading::comparison(request, toolchains, toolset)?;
+                caveats.merge(comparison.check(toolset, options)?);
+                caveats
+            }
+        };
+        // What concerns one compiler alone comes again with each of its partners.
+        compared.findings.retain(|it| !caveats.contains(&(it.message.clone(), it.tools.clone())));
+        let of_one_tool =
+            compared.findings.iter().filter(|it| it.kind == Kind::Warning && it.tools.len() < 2);
+        caveats.extend(of_one_tool.map(|it| (it.message.clone(), it.tools.clone())));
         coverages.extend(compared.coverage);
         outcome.merge(compared);
     }

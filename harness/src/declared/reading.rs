@@ -6,14 +6,13 @@ use rayon::prelude::{IntoParallelRefIterator, ParallelIterator};
 
 use super::c::{Generated, Header, order};
 use super::comparison::Comparison;
-use super::crates::Crate;
 use super::dotnet::PInvokes;
 use super::front_end::FrontEnd;
 use super::rust::Bindings;
 use super::{Against, ComparisonRequest, DeclaredError};
 use crate::casefile::is_cpp_header;
 use crate::finding::{Finding, Outcome, Rule, Sides};
-use crate::model::Target;
+use crate::model::{Error, Target};
 use crate::package::CFile;
 use crate::toolchain::{Language, Toolchain};
 use crate::toolset::Toolset;
@@ -40,7 +39,7 @@ pub fn comparison<'a>(
         }
         Against::Bindgen => {
             let generate = |header: Header| {
-                let Generated { text, withheld } = header.bindgen(toolset.cache.as_ref())?;
+                let Generated { text, withheld } = header.bindgen()?;
                 Ok((header, Bindings::of_generated(&text, withheld, other)?))
             };
             Comparison::with_tools(
@@ -53,26 +52,7 @@ pub fn comparison<'a>(
             caveats.findings.append(&mut bindings.warnings);
             Comparison::with_users(headers, bindings)
         }
-        Against::Package(package) => {
-            let mut built = Crate::build(package, toolchains, toolset, !request.headers.is_empty())?;
-            let refused_flags = CFile::remove_refused_flags(&mut built.c_files, clang)?;
-            let headers = match request.headers {
-                [] => built.own_headers(clang, request.clang_flags, &mut caveats.remarks)?,
-                named => {
-                    let configured = named.iter().filter(|path| {
-                        CFile::including(path, &built.c_files).is_some_and(|file| !file.flags.is_empty())
-                    });
-                    caveats.remarks.extend(
-                        configured
-                            .map(|it| format!("{} is read with the build script's flags", it.display())),
-                    );
-                    headers(request, &built.c_files, clang, toolset)?
-                }
-            };
-            caveats.remarks.extend(refused_flags.into_iter().chain(built.remark));
-            caveats.findings.append(&mut built.bindings.warnings);
-            Comparison { _lease: Some(built.lease), ..Comparison::with_users(headers, built.bindings) }
-        }
+        Against::Package(_) => return Err(Error::internal("a package is read with its graph").into()),
     };
     comparison.groups.iter().for_each(|(headers, _)| add_caveats(&mut caveats, headers, clang));
     Ok((comparison, caveats))
@@ -80,7 +60,7 @@ pub fn comparison<'a>(
 
 /// Unless `--target` was given, a header that is only for WASI is read for that target, which has the same ABI.
 /// `build` has the C files whose flags the headers may need.
-fn headers(
+pub fn headers(
     request: &ComparisonRequest,
     build: &[CFile],
     clang: &Toolchain,
@@ -135,7 +115,7 @@ fn headers(
     }
 }
 
-fn add_caveats(caveats: &mut Outcome, headers: &[Header], clang: &Toolchain) {
+pub fn add_caveats(caveats: &mut Outcome, headers: &[Header], clang: &Toolchain) {
     caveats.remarks.extend(headers.iter().flat_map(Header::remarks));
     for header in headers.iter().filter(|header| header.toolchain().target() != clang.target()) {
         let (name, own, asked) = (header.name(), header.toolchain().target(), clang.target());

@@ -121,6 +121,11 @@ impl<'a> Run<'a> {
             }
             _ => true,
         });
+        // Accessors that are wrong for C also fail against each other, which is the same fault.
+        let is_across = |Failed { modules: [caller, callee], .. }: &Failed| caller != callee;
+        if self.kind == RunKind::Bitfield && tried.failures.iter().any(is_across) {
+            tried.failures.retain(is_across);
+        }
         self.tried = tried;
     }
 

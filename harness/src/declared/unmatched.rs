@@ -7,7 +7,7 @@ use super::matching::Match;
 use crate::finding::{Difference, Fact, Finding, Outcome, Path, Rule, Sides};
 use crate::wording::{Context, Topic};
 
-/// The unused functions of a header that are named.
+/// The functions that a sentence names.
 const MAX_NAMED: usize = 8;
 /// Looking for a near name takes time for each name in the headers.
 const MAX_SUGGESTIONS: usize = 100;
@@ -25,15 +25,20 @@ struct Leftovers<'a> {
     outcome: Outcome,
 }
 
-pub fn of_bindings(headers: &[(&dyn FrontEnd, Vec<Match>)], bindings: &dyn FrontEnd) -> Outcome {
-    let matched: HashSet<usize> =
-        headers.iter().flat_map(|(_, matches)| matches).map(|it| it.bindings).collect();
+/// `explained` has the positions of the items that are dealt with elsewhere.
+pub fn of_bindings(
+    headers: &[(&dyn FrontEnd, Vec<Match>)],
+    bindings: &dyn FrontEnd,
+    explained: &HashSet<usize>,
+) -> Outcome {
+    let matched = headers.iter().flat_map(|(_, matches)| matches).map(|it| it.bindings);
+    let matched: HashSet<usize> = matched.chain(explained.iter().copied()).collect();
     let used =
         headers.iter().flat_map(|(header, matches)| matches.iter().map(|it| &header.items()[it.reference]));
-    let mut listed: HashSet<&String> = used.filter(|item| item.has_symbol()).map(|item| &item.name).collect();
+    let mut seen: HashSet<&String> = used.filter(|item| item.has_symbol()).map(|item| &item.name).collect();
     let all = headers.iter().flat_map(|(header, _)| header.items());
     let unused: Vec<&Item> =
-        all.clone().filter(|item| item.has_symbol() && listed.insert(&item.name)).collect();
+        all.clone().filter(|item| item.has_symbol() && seen.insert(&item.name)).collect();
     let reference = headers.first().map_or(bindings, |(header, _)| *header);
     let items = bindings.items().iter().enumerate();
     let unmatched = items.filter(|(position, item)| item.has_symbol() && !matched.contains(position));
@@ -80,7 +85,7 @@ impl Leftovers<'_> {
 
     fn not_declared(&mut self, position: usize) {
         let item = &self.bindings.items()[position];
-        let symbol = item.symbols.first().unwrap_or(&item.name).as_str();
+        let symbol = item.symbol();
         if let Scope::Imported(module) = &item.scope {
             return self
                 .outcome
@@ -98,7 +103,7 @@ impl Leftovers<'_> {
             (Scope::Exported, None) => {
                 self.outcome.skip(symbol, "the bindings export it, and no header declares it")
             }
-            _ if let Some(Absence { location, cause }) = self.absences.remove(symbol) => {
+            _ if let Some(Absence { location, cause, .. }) = self.absences.remove(symbol) => {
                 let related = Some((location, "as C has it".to_owned()));
                 self.outcome
                     .record(Finding { related, ..self.finding(position, None, Rule::NotInHeader, &cause) });
@@ -148,18 +153,25 @@ impl Leftovers<'_> {
             let is_left = self.by_name.contains_key(&*it.name) && !self.bindings.has_skipped(&it.name);
             it.is_function() && it.scope == Scope::Declared && is_left
         };
-        let names =
-            Vec::from_iter(self.unused.iter().filter(is_unused).map(|item| format!("`{}`", item.name)));
-        let (named, others) = names.split_at(names.len().min(MAX_NAMED));
-        let more = if others.is_empty() { String::new() } else { format!(" and {} more", others.len()) };
+        let names = listed(self.unused.iter().filter(is_unused).map(|item| item.name.as_str()));
         let subject = match headers {
             [(only, _)] => only.name().to_owned(),
             [(first, _), ..] => format!("{} and others", first.name()),
             [] => return,
         };
-        let reason = format!("{} does not use {}{more}", self.bindings.name(), named.join(", "));
+        let reason = format!("{} does not use {names}", self.bindings.name());
         if !names.is_empty() {
             self.outcome.skip(&subject, reason);
         }
+    }
+}
+
+/// Such as "`a`, `b` and 7 more".
+pub fn listed<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
+    let mut names = names.into_iter();
+    let named = Vec::from_iter(names.by_ref().take(MAX_NAMED).map(|name| format!("`{name}`"))).join(", ");
+    match names.count() {
+        0 => named,
+        more => format!("{named} and {more} more"),
     }
 }

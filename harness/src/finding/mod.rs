@@ -21,7 +21,7 @@ pub use arrangement::Arrangement;
 pub use blame::Blame;
 pub use byte_map::{Byte, ByteMap, LayoutMap, Span, Transfer};
 pub use difference::{Difference, Fact, Obstacle, Path, Step};
-pub use outcome::{CheckKind, Coverage, Outcome, SignatureRow, Trial};
+pub use outcome::{CheckKind, Coverage, Outcome, PackageRow, SignatureRow, Trial};
 pub use reproducer::{File, Reproducer};
 pub use rule::{Definition, Group, Level, Levels, Rule};
 pub use sides::{Side, Sides};
@@ -42,6 +42,8 @@ pub struct Finding {
     /// Where in the subject the fault lies, such as "argument 1, target, struct S, field x". It may be empty,
     /// or hold several paths with [`PATH_SEPARATOR`] between them.
     pub path: String,
+    /// The name of the Cargo package that it is in.
+    pub package: Option<String>,
     pub kind: Kind,
     /// One line, such as "`Word` is corrupted in a call from rustc 1.96.0 to clang 22.1.8".
     pub message: String,
@@ -128,6 +130,7 @@ impl Finding {
             subject: subject.into(),
             rule,
             path: String::new(),
+            package: None,
             kind: rule.definition().kind,
             message: message.into(),
             cause: String::new(),

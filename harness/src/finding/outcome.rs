@@ -16,6 +16,8 @@ pub struct Outcome {
     pub tools: Vec<String>,
     pub checks: u64,
     pub coverage: Option<Coverage>,
+    /// For a run on several Cargo packages.
+    pub packages: Option<Vec<PackageRow>>,
     /// How many functions a suite generated, if it keeps no trial for each.
     pub generated: Option<u64>,
     /// How many shapes a search tried.
@@ -32,10 +34,21 @@ pub struct Outcome {
 }
 
 /// How many of the functions that the bindings declare or export were checked.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Coverage {
     pub declared: usize,
     pub checked: usize,
+}
+
+/// A package that declares foreign functions, or that may.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct PackageRow {
+    pub name: String,
+    pub version: String,
+    #[serde(flatten)]
+    pub coverage: Coverage,
+    /// Why it was not checked.
+    pub reason: Option<String>,
 }
 
 /// A signature string with the wasm type and the frame that it implies.
@@ -106,6 +119,7 @@ impl CheckKind {
             | CheckKind::Constant
             | CheckKind::Type => {
                 matches!(group, Group::Declarations | Group::Calls | Group::Toolchains)
+                    || rule == Rule::LinkSignature
             }
             CheckKind::Encoders => {
                 group == Group::Encoders || matches!(rule, Rule::Rejected | Rule::Value | Rule::Trap)
@@ -202,6 +216,7 @@ impl Outcome {
             tools,
             checks,
             coverage,
+            packages,
             generated,
             shapes,
             findings,
@@ -219,6 +234,7 @@ impl Outcome {
             .into_iter()
             .chain(coverage)
             .reduce(|a, b| Coverage { declared: a.declared + b.declared, checked: a.checked + b.checked });
+        self.packages = self.packages.take().or(packages);
         self.generated = self.generated.into_iter().chain(generated).reduce(u64::saturating_add);
         self.shapes = self.shapes.into_iter().chain(shapes).reduce(u64::saturating_add);
         self.findings.extend(findings);

@@ -1,8 +1,9 @@
 //! What the user has said about how findings count.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
+use super::verdict::level_of;
 use super::{Known, Report, record};
 use crate::finding::{Level, Levels, Outcome};
 use crate::model::Result;
@@ -13,6 +14,8 @@ pub struct Policy {
     /// It counts as one of `known`, but need not exist yet.
     pub write_known: Option<PathBuf>,
     pub levels: Levels,
+    /// Those that hold in one package alone, by its name.
+    pub package_levels: BTreeMap<String, Levels>,
     pub strict: bool,
     pub denies_warnings: bool,
 }
@@ -28,8 +31,9 @@ impl Policy {
         if let Some(path) = self.write_known.as_ref().filter(|_| outcome.checks == 0) {
             outcome.remarks.push(format!("{} was not written, since nothing was checked", path.display()));
         } else if let Some(path) = &self.write_known {
-            let is_allowed = |rule| self.levels.get(&rule) == Some(&Level::Allow);
-            let faults = known.unrecorded(&outcome).into_iter().filter(|(it, _)| !is_allowed(it.rule));
+            let is_allowed =
+                |finding| level_of(finding, &self.levels, &self.package_levels) == Some(Level::Allow);
+            let faults = known.unrecorded(&outcome).into_iter().filter(|(it, _)| !is_allowed(it));
             let added = record::append(path, faults)?;
             outcome.remarks.push(format!("entries added to {}: {added}", path.display()));
             if !self.known.iter().any(|other| same_file::is_same_file(other, path).unwrap_or(false)) {
@@ -39,7 +43,8 @@ impl Policy {
             }
             known = self.load(None)?;
         }
-        let report = Report::new(outcome, &known, self.strict).with_levels(&self.levels);
+        let report =
+            Report::new(outcome, &known, self.strict).with_levels(&self.levels, &self.package_levels);
         Ok(Report { denies_warnings: self.denies_warnings, ..report })
     }
 

@@ -14,7 +14,8 @@ use serde::Serialize;
 use super::families::Families;
 use super::{Covered, Divergence, Known, stable_subject};
 use crate::finding::{
-    Blame, Call, CheckKind, Coverage, Finding, Kind, Level, Levels, Outcome, Rule, SignatureRow, Tool, Trial,
+    Blame, Call, CheckKind, Coverage, Finding, Kind, Level, Levels, Outcome, PackageRow, Rule, SignatureRow,
+    Tool, Trial,
 };
 use crate::model::{Skipped, Target};
 
@@ -28,6 +29,7 @@ pub struct Report {
     pub tools: Vec<String>,
     pub summary: Summary,
     pub coverage: Option<Coverage>,
+    pub packages: Option<Vec<PackageRow>>,
     pub generated: Option<u64>,
     pub shapes: Option<u64>,
     /// Warnings included.
@@ -82,6 +84,7 @@ impl Report {
             mut tools,
             checks,
             coverage,
+            packages,
             generated,
             shapes,
             findings,
@@ -105,6 +108,7 @@ impl Report {
             tools,
             summary,
             coverage,
+            packages,
             generated,
             shapes,
             findings,
@@ -121,13 +125,13 @@ impl Report {
         .counted()
     }
 
-    /// Levels apply after the matching, so no entry turns stale because its rule is allowed.
-    pub fn with_levels(mut self, levels: &Levels) -> Report {
+    /// Levels apply after the matching, so no entry turns stale because its rule is allowed. A package's own come first.
+    pub fn with_levels(mut self, levels: &Levels, of_packages: &BTreeMap<String, Levels>) -> Report {
         for (&rule, _) in levels.iter().filter(|(_, level)| **level != Level::Deny) {
             self.remarks.extend(mistaken_for_a_kind(rule, &self.findings));
         }
         for judged in &mut self.findings {
-            judged.level = levels.get(&judged.finding.rule).copied().unwrap_or(judged.level);
+            judged.level = level_of(&judged.finding, levels, of_packages).unwrap_or(judged.level);
         }
         for judged in self.findings.extract_if(.., |judged| judged.level == Level::Allow) {
             *self.allowed.entry(judged.finding.rule).or_default() += 1;
@@ -167,6 +171,15 @@ impl Report {
     pub fn checked_nothing(&self) -> bool {
         self.summary.checks == 0 && !self.fails()
     }
+}
+
+pub(super) fn level_of(
+    finding: &Finding,
+    levels: &Levels,
+    of_packages: &BTreeMap<String, Levels>,
+) -> Option<Level> {
+    let own = finding.package.as_ref().and_then(|package| of_packages.get(package));
+    own.into_iter().chain([levels]).find_map(|levels| levels.get(&finding.rule)).copied()
 }
 
 /// An error is headed by its kind, and some rules have the name of a kind.

@@ -11,7 +11,7 @@ mod parse;
 mod worker;
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -21,6 +21,7 @@ use serde::{Deserialize, Serialize};
 pub use declarations::{Declared, Function, Import, Kind, Name, Param, Presence};
 pub use parse::{Macros, Parsed};
 
+use crate::cache_store::{Section, Store, stamp};
 use crate::process::{self, RunError};
 
 pub const LIBCLANG_PATH: &str = "LIBCLANG_PATH";
@@ -30,6 +31,8 @@ pub struct Libclang {
     /// The library or its folder. With `None`, the system's newest is loaded.
     pub place: Option<PathBuf>,
     pub time_limit: Duration,
+    /// Where its answers are kept, with what tells this libclang from another.
+    pub cache: Option<(Store, String)>,
 }
 
 /// Preprocessed source, with the flags that give its target and its dialect.
@@ -87,14 +90,35 @@ impl Libclang {
 
     fn ask<T: DeserializeOwned>(&self, request: &Request) -> Result<T, Failure> {
         let unstarted = |error| Failure::Run(RunError::Io { program: "libclang".to_owned(), error });
-        let mut command = Command::new(env::current_exe().map_err(unstarted)?);
-        command.env(worker::VARIABLE, "1").envs(self.place.iter().map(|place| (LIBCLANG_PATH, place)));
+        let program = env::current_exe().map_err(unstarted)?;
         let request = serde_json::to_vec(request).map_err(|error| unstarted(error.into()))?;
+        let entry = self.entry(&program, &request);
+        let kept = entry.and_then(|(store, key)| store.get(Section::Libclang, &key));
+        if let Some(Ok(answer)) = kept.map(|json| serde_json::from_slice(&json)) {
+            return answer;
+        }
+        let mut command = Command::new(program);
+        command.env(worker::VARIABLE, "1").envs(self.place.iter().map(|place| (LIBCLANG_PATH, place)));
         let output =
             process::run_with_input(&mut command, &request, self.time_limit).map_err(Failure::Run)?;
-        serde_json::from_str(&output.stdout).unwrap_or_else(|_| {
+        let answer: Result<T, Failure> = serde_json::from_str(&output.stdout).unwrap_or_else(|_| {
             let said = output.stderr.trim().lines().next_back().unwrap_or("it says nothing");
             Err(Failure::Input(format!("it crashes ({}): {said}", output.status)))
-        })
+        });
+        if let Some((store, key)) = entry.filter(|_| answer.is_ok()) {
+            store.put(Section::Libclang, &key, output.stdout.as_bytes());
+        }
+        answer
+    }
+
+    /// `None` if more than the request may decide the answer. bindgen is part of `program`.
+    fn entry(&self, program: &Path, request: &[u8]) -> Option<(&Store, blake3::Hash)> {
+        let is_configured = env::vars_os().any(|(name, _)| name.as_encoded_bytes().starts_with(b"BINDGEN_"));
+        let (store, identity) = self.cache.as_ref().filter(|_| !is_configured)?;
+        let mut hasher = blake3::Hasher::new();
+        Some((
+            store,
+            hasher.update(identity.as_bytes()).update(stamp(program).as_bytes()).update(request).finalize(),
+        ))
     }
 }

@@ -7,6 +7,7 @@ use clang::Clang;
 use serde::Serialize;
 
 use super::{Failure, Loaded, Request, bindgen, parse};
+use crate::process::before_main;
 
 /// Set for a process that is to answer a request in place of running its `main`.
 pub const VARIABLE: &str = "WASM_ABI_LIBCLANG_WORKER";
@@ -14,13 +15,7 @@ pub const VARIABLE: &str = "WASM_ABI_LIBCLANG_WORKER";
 /// The characters of a panic's message that are kept. bindgen's may dump whole types.
 const MAX_MESSAGE: usize = 72;
 
-/// The loader calls this before `main`.
-#[expect(unsafe_code, reason = "with `Check`, the program is a user's test, whose `main` is not ours")]
-#[cfg_attr(target_vendor = "apple", unsafe(link_section = "__DATA,__mod_init_func"))]
-#[cfg_attr(windows, unsafe(link_section = ".CRT$XCU"))]
-#[cfg_attr(not(any(target_vendor = "apple", windows)), unsafe(link_section = ".init_array"))]
-#[used]
-static START: extern "C" fn() = start;
+before_main!(start);
 
 extern "C" fn start() {
     if env::var_os(VARIABLE).is_none() {

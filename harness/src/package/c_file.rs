@@ -1,14 +1,13 @@
 //! The C files that a build script compiles, each with its flags.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::SEPARATOR;
+use super::notes::Compilation;
 use crate::casefile::is_cpp_header;
+use crate::model::FileKind;
 use crate::toolchain::{ClangFlag, Purpose, ToolError, Toolchain};
-
-const CPP_EXTENSIONS: [&str; 5] = ["cc", "cpp", "cxx", "c++", "C"];
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct CFile {
@@ -16,40 +15,50 @@ pub struct CFile {
     /// With any path in them absolute.
     pub flags: Vec<ClangFlag>,
     pub is_cpp: bool,
+    /// `None` unless it has compiled, and its object is linked.
+    pub object: Option<Arc<ObjectFacts>>,
+}
+
+/// What compiling a file has shown.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ObjectFacts {
+    pub defines: BTreeSet<String>,
+    pub includes: Vec<PathBuf>,
 }
 
 impl CFile {
-    /// The C files that the shim recorded for the build script with this `OUT_DIR`.
-    pub(super) fn all_noted(out_dir: &Path) -> Vec<CFile> {
-        let notes = fs::read_dir(out_dir.with_file_name(super::C_NOTES)).into_iter().flatten().flatten();
-        let texts = notes.filter_map(|note| fs::read_to_string(note.path()).ok());
-        let mut files =
-            Vec::from_iter(texts.filter_map(|text| CFile::of_note(&text)).filter(|file| file.path.is_file()));
-        files.sort();
-        files.dedup();
-        files
-    }
-
-    fn of_note(note: &str) -> Option<CFile> {
-        let words = Vec::from_iter(note.split(SEPARATOR).map(str::to_owned));
-        let (folder, words) = words.split_first()?;
-        let mut flags = ClangFlag::all_in(Path::new(folder), words);
-        let source =
-            flags.iter().rfind(|it| it.purpose == Purpose::Linking && CFile::is_source(&it.value))?;
-        let language = flags.iter().rfind(|flag| flag.purpose == Purpose::Language);
-        let is_cpp = language.map_or(!source.value.ends_with(".c"), ClangFlag::asks_for_cpp)
-            || flags.iter().any(|flag| flag.purpose == Purpose::Standard && flag.asks_for_cpp());
-        let path = Path::new(folder).join(&source.value);
+    /// `None` for assembly, and for a file that the build has removed. `defines` is from its object.
+    pub(super) fn of(compilation: &Compilation, defines: Option<&BTreeSet<String>>) -> Option<CFile> {
+        let Compilation { folder, source, words, includes, .. } = compilation;
+        let mut flags = ClangFlag::all_in(folder, words);
+        let name = source.to_string_lossy();
+        let is_cpp = match flags.iter().rfind(|flag| flag.purpose == Purpose::Language) {
+            Some(language) if language.value.starts_with("assembler") => return None,
+            Some(language) => language.asks_for_cpp(),
+            None => CFile::is_cpp_source(&name) || flags.iter().any(ClangFlag::asks_for_cpp),
+        };
         // The run has chosen the target.
         let unused = [Purpose::Output, Purpose::Linking, Purpose::Target, Purpose::Language];
         flags.retain(|flag| !unused.contains(&flag.purpose));
-        Some(CFile { path, flags, is_cpp })
+        let facts =
+            |defines: &BTreeSet<String>| ObjectFacts { defines: defines.clone(), includes: includes.clone() };
+        source.is_file().then(|| CFile {
+            path: source.clone(),
+            flags,
+            is_cpp,
+            object: defines.map(facts).map(Arc::new),
+        })
+    }
+
+    /// A header that is read as this file is compiled.
+    pub fn for_header(&self, header: &Path) -> CFile {
+        CFile { path: header.to_owned(), object: None, ..self.clone() }
     }
 
     /// The same file, to be read as C.
     pub fn as_c(&self) -> CFile {
         let flags = self.flags.iter().filter(|flag| !flag.asks_for_cpp()).cloned().collect();
-        CFile { path: self.path.clone(), flags, is_cpp: false }
+        CFile { flags, is_cpp: false, ..self.clone() }
     }
 
     /// Its flags, with its language if that is C++.
@@ -62,7 +71,11 @@ impl CFile {
     }
 
     pub fn is_source(name: &str) -> bool {
-        name.rsplit_once('.').is_some_and(|(_, it)| it == "c" || CPP_EXTENSIONS.contains(&it))
+        FileKind::is_among(&[FileKind::CSource, FileKind::CppSource], name.as_ref())
+    }
+
+    pub(super) fn is_cpp_source(name: &str) -> bool {
+        FileKind::of(name.as_ref()) == Some(FileKind::CppSource) || name.ends_with(".C")
     }
 
     /// Removes the flags that `clang` refuses, since the library need not build for wasm, and gives a remark on them.

@@ -1,67 +1,72 @@
-//! Which package is meant, and its `[package.metadata.wasm-abi]`.
+//! Which packages of a workspace are meant.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 
-use super::error::{cargo_failed, complaint};
+use super::config::CargoConfig;
+use super::error::{answer_of, default_cargo};
+use super::notes::PackageId;
 use super::published;
-use crate::finding::Levels;
-use crate::model::{Result, Source, Target, format_err};
-use crate::toolchain::{ClangFlag, time_limit};
-use crate::{process, stored};
+use super::settings::PackageSettings;
+use crate::model::{Result, Source, Target, bail, format_err};
 
 /// What the user asked for, in Cargo's terms.
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
-    /// A member of the workspace or a dependency, as `NAME` or `NAME@VERSION`.
-    pub package: Option<String>,
+    /// Members of the workspace or dependencies, each as `NAME` or `NAME@VERSION`.
+    pub packages: Vec<String>,
+    pub has_dependencies: bool,
+    pub is_workspace: bool,
     pub features: Vec<String>,
     pub no_default_features: bool,
     pub all_features: bool,
 }
 
-pub struct Package {
-    /// As for `cargo --package`.
-    pub spec: String,
-    pub settings: PackageSettings,
-    pub(super) selection: Selection,
+/// A manifest that the user has named, with its workspace.
+pub struct Project {
+    /// With `--workspace`, or with no `--package`, the packages are filled in.
+    pub selection: Selection,
+    /// Those that hold for the whole run, with the more particular first: a package's, then the workspace's.
+    pub settings: Vec<PackageSettings>,
+    /// Those of each selected member, by its name, where several packages are selected.
+    pub member_settings: Vec<(String, PackageSettings)>,
     pub(super) manifest: PathBuf,
     pub(super) workspace: PathBuf,
-    /// For a dependency: the member that `manifest` describes, if it describes one.
-    pub(super) dependent: Option<WorkspaceMember>,
-    /// Set if the package is an unpacked library from a registry.
-    pub(super) published: Option<WorkspaceMember>,
-    pub(super) is_binary: bool,
+    pub(super) members: Vec<Described>,
+    pub(super) config: CargoConfig,
+    /// Whether the manifest is that of a library which was unpacked from a registry.
+    pub(super) is_published: bool,
 }
 
-/// `[package.metadata.wasm-abi]`. Its paths are written relative to the manifest, and are resolved when it is
-/// read.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-pub struct PackageSettings {
-    pub headers: Vec<PathBuf>,
-    pub clang_flags: Vec<String>,
-    #[serde(deserialize_with = "target")]
-    pub target: Option<Target>,
-    pub known: Option<PathBuf>,
-    pub rules: Levels,
-}
-
-/// The part of `cargo metadata --no-deps` that is needed.
+/// The part of `cargo metadata` that is needed.
 #[derive(Deserialize)]
-struct Workspace {
-    workspace_root: PathBuf,
-    packages: Vec<WorkspaceMember>,
+pub(super) struct Metadata {
+    pub workspace_root: PathBuf,
+    pub packages: Vec<Described>,
+}
+
+/// A package, as Cargo describes it.
+#[derive(Clone, Deserialize)]
+pub(super) struct Described {
+    pub name: String,
+    pub version: String,
+    pub manifest_path: PathBuf,
+    pub features: BTreeMap<String, Vec<String>>,
+    pub dependencies: Vec<Dependency>,
+    targets: Vec<CrateKinds>,
 }
 
 #[derive(Clone, Deserialize)]
-pub(super) struct WorkspaceMember {
+pub(super) struct Dependency {
     pub name: String,
-    pub features: serde_json::Map<String, serde_json::Value>,
-    pub manifest_path: PathBuf,
-    targets: Vec<CrateKinds>,
+    pub rename: Option<String>,
+    pub req: semver::VersionReq,
+    pub source: Option<String>,
+    pub registry: Option<String>,
+    pub path: Option<PathBuf>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -78,120 +83,153 @@ impl Selection {
         self.features.iter().flat_map(|list| list.split([',', ' '])).filter(|name| !name.is_empty())
     }
 
-    pub fn names_features(&self) -> bool {
-        !self.features.is_empty() || self.no_default_features || self.all_features
+    /// Whether any option was given that only Cargo can obey.
+    pub fn needs_manifest(&self) -> bool {
+        let names_features = !self.features.is_empty() || self.no_default_features || self.all_features;
+        names_features || self.is_several() || !self.packages.is_empty()
+    }
+
+    pub fn is_several(&self) -> bool {
+        self.has_dependencies || self.is_workspace || self.packages.len() > 1
     }
 }
 
-impl Package {
-    pub fn of(named: &Path, selection: &Selection) -> Result<Package> {
-        let is_published = Source::load(named)?.text.starts_with(published::BANNER);
+/// Whether `spec`, as `--package` takes it, names this version of this package. It may have only the start of one.
+pub(super) fn is_named(spec: &str, name: &str, version: &str) -> bool {
+    let (wanted, start) = spec.split_once('@').unwrap_or((spec, version));
+    wanted == name
+        && version.strip_prefix(start).is_some_and(|rest| rest.is_empty() || rest.starts_with(['.', '+']))
+}
+
+impl Project {
+    pub fn of(named: &Path, selection: &Selection) -> Result<Project> {
+        let has_banner = Source::load(named)?.text.starts_with(published::BANNER);
         let manifest = named.canonicalize().unwrap_or_else(|_| named.to_owned());
-        let Workspace { workspace_root: workspace, packages: members } = Workspace::of(&manifest)?;
-        let own = members.iter().find(|member| member.manifest_path == manifest);
-        let own = own.or(members.first().filter(|_| members.len() == 1));
-        let spec = selection.package.clone().or(own.map(|member| member.name.clone()));
-        let names = || Vec::from_iter(members.iter().map(|member| member.name.as_str()));
-        let spec = spec.ok_or_else(|| {
-            format_err!(
-                "{} is a workspace; choose one of its packages with --package: {}",
-                named.display(),
-                names().join(", ")
-            )
-        })?;
-
-        let member = members.iter().find(|member| spec.split('@').next() == Some(&member.name));
-        let mut settings = member.or(own).map(WorkspaceMember::settings).transpose()?.unwrap_or_default();
-        if member.is_none() {
-            // These settings describe the C side of the manifest's own package, and not that of a dependency.
-            (settings.headers, settings.clang_flags) = Default::default();
-        }
-        let is_binary = member.map(WorkspaceMember::is_binary).transpose()?.unwrap_or(false);
-        Ok(Package {
-            is_binary,
-            published: member.filter(|_| is_published && !is_binary).cloned(),
-            dependent: own.filter(|_| member.is_none()).cloned(),
-            selection: selection.clone(),
-            spec,
-            settings,
-            manifest,
-            workspace,
-        })
-    }
-
-    pub fn name(&self) -> &str {
-        self.spec.split('@').next().unwrap_or_default()
-    }
-}
-
-impl Workspace {
-    fn of(manifest: &Path) -> Result<Workspace> {
         let mut cargo = Command::new(default_cargo());
         cargo
             .args(["metadata", "--no-deps", "--format-version=1", "--color=never", "--manifest-path"])
-            .arg(manifest);
-        let output = process::run(&mut cargo, time_limit()?).map_err(cargo_failed)?;
-        let unreadable = |message| format_err!("Cargo cannot read {}\n{message}", manifest.display());
-        if !output.status.success() {
-            return Err(unreadable(complaint(&output)));
+            .arg(&manifest);
+        let Metadata { workspace_root: workspace, packages: members } = answer_of(&mut cargo)?
+            .map_err(|complaint| format_err!("Cargo cannot read {}\n{complaint}", manifest.display()))?;
+        let mut project = Project {
+            selection: selection.clone(),
+            settings: Vec::new(),
+            member_settings: Vec::new(),
+            config: CargoConfig::of(&manifest)?,
+            is_published: has_banner && members.iter().all(Described::has_library),
+            manifest,
+            workspace,
+            members,
+        };
+        project.fill_in_packages(named)?;
+        project.read_settings()?;
+        Ok(project)
+    }
+
+    fn fill_in_packages(&mut self, named: &Path) -> Result<()> {
+        let spec = |member: &Described| format!("{}@{}", member.name, member.version);
+        let Selection { packages, has_dependencies, is_workspace, .. } = &self.selection;
+        let added = match self.own() {
+            _ if *is_workspace => self.members.iter().map(spec).collect(),
+            _ if !packages.is_empty() => Vec::new(),
+            Some(own) => vec![spec(own)],
+            None if *has_dependencies => self.members.iter().map(spec).collect(),
+            None => {
+                let names = Vec::from_iter(self.members.iter().map(|member| member.name.as_str())).join(", ");
+                let named = named.display();
+                bail!(
+                    "{named} is a workspace; pass --workspace, or choose one of its packages with --package: {names}"
+                )
+            }
+        };
+        self.selection.packages.extend(added);
+        self.selection.packages.sort();
+        self.selection.packages.dedup();
+        Ok(())
+    }
+
+    fn read_settings(&mut self) -> Result<()> {
+        let selected = Vec::from_iter(self.selected_members());
+        let (main, others) = match &selected[..] {
+            [only] if self.selection.packages.len() == 1 => (Some(*only), &[][..]),
+            _ => (self.own(), &selected[..]),
+        };
+        let read = |member: &&Described| {
+            Ok((member.name.clone(), PackageSettings::of_package(&member.manifest_path)?))
+        };
+        let member_settings = others.iter().map(read).collect::<Result<_>>()?;
+        let mut settings =
+            Vec::from_iter(main.map(|it| PackageSettings::of_package(&it.manifest_path)).transpose()?);
+        settings.push(PackageSettings::of_workspace(&self.workspace.join("Cargo.toml"))?);
+        (self.settings, self.member_settings) = (settings, member_settings);
+        Ok(())
+    }
+
+    /// The one that the settings name. Members that are checked in one build must agree on it.
+    pub fn target(&self) -> Result<Option<Target>> {
+        let mut of_members = self.member_settings.iter().filter_map(|(name, it)| Some((name, it.target?)));
+        let of_all = self.settings.iter().find_map(|settings| settings.target);
+        let first = of_members.next().filter(|_| of_all.is_none());
+        if let Some((one, target)) = first
+            && let Some((other, own)) = of_members.find(|(_, own)| *own != target)
+        {
+            bail!("`{one}` is to be checked for {target}, and `{other}` for {own}; choose one with --target");
         }
-        serde_json::from_str(&output.stdout).map_err(|error| unreadable(error.to_string()))
+        Ok(of_all.or(first.map(|(_, target)| target)))
+    }
+
+    /// `[build] target` in Cargo's configuration, if that is wasm.
+    pub fn configured_target(&self) -> Result<Option<Target>> {
+        self.config.wasm_target()
+    }
+
+    /// The flags of the one member that is selected, which may set the target too.
+    pub fn clang_flags(&self) -> &[String] {
+        let is_one_member = self.member_settings.is_empty() && self.selected_members().next().is_some();
+        self.settings.first().filter(|_| is_one_member).map_or(&[], |settings| &settings.clang_flags)
+    }
+
+    /// Only a member's own settings are read. A dependency's are not the user's to trust.
+    pub fn settings_of(&self, package: &PackageId) -> Result<PackageSettings> {
+        let member = self.members.iter().find(|member| member.folder() == package.folder);
+        member.map_or(Ok(PackageSettings::default()), |it| PackageSettings::of_package(&it.manifest_path))
+    }
+
+    pub(super) fn is_selected(&self, name: &str, version: &str) -> bool {
+        self.selection.packages.iter().any(|spec| is_named(spec, name, version))
+    }
+
+    pub(super) fn selected_members(&self) -> impl Iterator<Item = &Described> {
+        self.members.iter().filter(|member| self.is_selected(&member.name, &member.version))
+    }
+
+    pub(super) fn selected_dependencies(&self) -> impl Iterator<Item = &String> {
+        let is_member = |spec: &str| self.members.iter().any(|it| is_named(spec, &it.name, &it.version));
+        self.selection.packages.iter().filter(move |spec| !is_member(spec))
+    }
+
+    /// The package of the manifest that was named. A virtual workspace has none, unless it has just one member.
+    pub(super) fn own(&self) -> Option<&Described> {
+        let own = self.members.iter().find(|member| member.manifest_path == self.manifest);
+        own.or(self.members.first().filter(|_| self.members.len() == 1))
     }
 }
 
-pub(super) fn default_cargo() -> PathBuf {
-    std::env::var_os("CARGO").map_or("cargo".into(), PathBuf::from)
-}
-
-impl WorkspaceMember {
-    fn is_binary(&self) -> Result<bool> {
-        let kinds = || self.targets.iter().flat_map(|target| &target.kind);
-        match kinds().any(|kind| kind.ends_with("lib")) {
-            true => Ok(false),
-            false if kinds().filter(|kind| *kind == "bin").count() == 1 => Ok(true),
-            false => Err(format_err!(
-                "`{}` has no library, and not exactly one binary, so there is no one crate to check",
-                self.name
-            )),
-        }
+impl Described {
+    pub fn folder(&self) -> PathBuf {
+        let folder = self.manifest_path.with_file_name("");
+        folder.canonicalize().unwrap_or(folder)
     }
 
-    /// From the file rather than from Cargo, so that a mistake has a line.
-    fn settings(&self) -> Result<PackageSettings> {
-        #[derive(Default, Deserialize)]
-        #[serde(default)]
-        struct Manifest {
-            package: PackageTable,
-        }
-        #[derive(Default, Deserialize)]
-        #[serde(default)]
-        struct PackageTable {
-            metadata: Metadata,
-        }
-        #[derive(Default, Deserialize)]
-        #[serde(default, rename_all = "kebab-case")]
-        struct Metadata {
-            wasm_abi: PackageSettings,
-        }
-
-        let path = Source::short_path(&self.manifest_path);
-        let manifest: Manifest = stored::parse(&Source::load(&path)?, u64::MAX)?;
-        let PackageSettings { headers, clang_flags, target, known, rules } =
-            manifest.package.metadata.wasm_abi;
-        let folder = path.parent().unwrap_or(&path);
-        Ok(PackageSettings {
-            headers: headers.iter().map(|header| folder.join(header)).collect(),
-            clang_flags: ClangFlag::join(ClangFlag::all_in(
-                self.manifest_path.parent().unwrap_or(folder),
-                &clang_flags,
-            )),
-            known: known.map(|known| folder.join(known)),
-            target,
-            rules,
-        })
+    pub fn has_build_script(&self) -> bool {
+        self.kinds().any(|kind| kind == "custom-build")
     }
-}
 
-fn target<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Target>, D::Error> {
-    String::deserialize(deserializer)?.parse().map(Some).map_err(serde::de::Error::custom)
+    fn has_library(&self) -> bool {
+        self.kinds().any(|kind| kind.ends_with("lib"))
+    }
+
+    fn kinds(&self) -> impl Iterator<Item = &String> {
+        self.targets.iter().flat_map(|target| &target.kind)
+    }
 }

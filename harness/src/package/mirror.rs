@@ -1,66 +1,54 @@
-//! A stand-in for a workspace, in which Cargo may write a `Cargo.lock`.
+//! A stand-in for the file system, in which a few paths are ours and the rest are symbolic links.
 //!
-//! It is made of symbolic links. The folders above the workspace are mirrored too, so that a path such as
-//! `../vendor` and any `.cargo/config.toml` lead where they did.
+//! The folders above those paths are mirrored too, so that `../vendor` and any `.cargo/config.toml` lead where they did.
 
-use std::path::{Component, Path, PathBuf};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-pub const LOCK_FILE: &str = "Cargo.lock";
-/// Beside the mirror: the user's lock file as it was when it was copied.
-const COPIED_LOCK_FILE: &str = "copied.lock";
+use super::folder::under;
 
-/// Makes the mirror under `root`, or brings it up to date. Returns the stand-in for `workspace`.
-pub fn update(workspace: &Path, root: &Path) -> io::Result<PathBuf> {
-    let (mut real, mut mirrored) = (PathBuf::new(), root.to_owned());
-    for component in workspace.components() {
-        if let Component::Normal(name) = component {
-            link_entries(&real, &mirrored, Path::new(name))?;
-            mirrored.push(name);
+/// Makes the mirror under `root`, or brings it up to date. The caller fills in the paths that are `own`.
+pub fn link_around(root: &Path, own: &[PathBuf]) -> io::Result<()> {
+    let folders = BTreeSet::from_iter(own.iter().flat_map(|path| path.ancestors().skip(1)));
+    let is_linked = |path: &Path| !folders.contains(path) && !own.iter().any(|it| it == path);
+    for &folder in &folders {
+        let mirrored = under(root, folder);
+        fs::create_dir_all(&mirrored)?;
+        for entry in fs::read_dir(&mirrored)? {
+            let path = entry?.path();
+            let original = folder.join(path.file_name().unwrap_or_default());
+            if is_linked(&original) != path.is_symlink() || !path.exists() {
+                remove(&path)?;
+            }
         }
-        real.push(component);
-    }
-    link_entries(&real, &mirrored, Path::new(LOCK_FILE))?;
-
-    // An outdated lock file still holds most of the versions that the user builds with.
-    let copied = root.with_file_name(COPIED_LOCK_FILE);
-    if let Ok(lock) = fs::read(real.join(LOCK_FILE))
-        && fs::read(&copied).ok().as_ref() != Some(&lock)
-    {
-        fs::write(mirrored.join(LOCK_FILE), &lock)?;
-        fs::write(copied, lock)?;
-    }
-    Ok(mirrored)
-}
-
-/// A link that is already there stays, since Cargo would take a new one for a changed file.
-fn link_entries(real: &Path, mirrored: &Path, except: &Path) -> io::Result<()> {
-    fs::create_dir_all(mirrored)?;
-    for entry in fs::read_dir(mirrored)? {
-        let link = entry?.path();
-        if link.is_symlink() && !link.exists() {
-            fs::remove_file(link)?;
-        }
-    }
-    // A folder above the workspace may not be readable.
-    for entry in
-        fs::read_dir(real).into_iter().flatten().flatten().filter(|entry| entry.file_name() != except)
-    {
-        match symlink(&entry.path(), &mirrored.join(entry.file_name())) {
-            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => return Err(error),
-            _ => {}
+        // A folder above the workspace may not be readable.
+        for original in fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()) {
+            let link = under(root, &original);
+            if is_linked(&original) && !link.is_symlink() {
+                symlink(&original, &link)?;
+            }
         }
     }
     Ok(())
 }
 
+/// Whatever is there, without following a link.
+pub fn remove(path: &Path) -> io::Result<()> {
+    match fs::symlink_metadata(path) {
+        Ok(found) if found.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(_) => Ok(()),
+    }
+}
+
 #[cfg(unix)]
-fn symlink(original: &Path, link: &Path) -> io::Result<()> {
+pub fn symlink(original: &Path, link: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(original, link)
 }
 
 #[cfg(windows)]
-fn symlink(original: &Path, link: &Path) -> io::Result<()> {
+pub fn symlink(original: &Path, link: &Path) -> io::Result<()> {
     use std::os::windows::fs::{symlink_dir, symlink_file};
     if original.is_dir() { symlink_dir(original, link) } else { symlink_file(original, link) }
 }

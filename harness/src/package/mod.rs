@@ -1,26 +1,38 @@
-//! A Cargo package, as Cargo would build it for wasm.
+//! Cargo packages, as Cargo builds them for wasm.
 //!
 //! ```text
-//! Cargo.toml --cargo check--> build script --cc--> the shim notes each C file   --> `CFile`s
-//!                         '-> rustc on the crate -> the shim notes the command  --> `RustcRun`
+//!                            .-> build script, in a copy of its package --> clang --> C files, objects -.
+//! Cargo.toml --cargo check--+                                                                            +--> Graph
+//!                            '-> rustc --> each crate's command and expansion --------------------------'
 //! ```
 //!
-//! Neither the C library nor the crate itself is built here. All that Cargo writes goes into the cache.
+//! A shim stands before each of those programs, and leaves notes beside their output. Cargo keeps both for as
+//! long as they are fresh, and all that it writes goes into the cache.
 
-mod build;
 mod c_file;
+mod cargo;
+mod config;
+mod copy;
 mod error;
+mod features;
+mod folder;
+mod graph;
 mod manifest;
 mod mirror;
+mod native;
+mod notes;
+mod paths;
+mod programs;
 mod published;
 mod rustc_run;
+mod settings;
+mod shim;
+mod watch;
 
-pub use build::{Build, Mode};
 pub use c_file::CFile;
-pub use manifest::{Package, Selection, is_manifest};
-pub use rustc_run::RustcRun;
-
-/// Beside a build script's `OUT_DIR`: the folder in which the shim notes its C files.
-const C_NOTES: &str = "wasm-abi-c";
-/// Separates the words of a list in a variable or in a note of the shim's.
-const SEPARATOR: &str = "\u{1f}";
+pub use cargo::BuildRequest;
+pub use graph::{Graph, Package};
+pub use manifest::{Project, Selection, is_manifest};
+pub use native::{NativeKind, NativeSymbol};
+pub use notes::CrateNote;
+pub use rustc_run::{files_in_dep_info, is_wasm_bindgen_glue};

@@ -1,100 +1,102 @@
-//! The command with which Cargo would have compiled the crate.
+//! The command with which Cargo compiles a crate.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::SEPARATOR;
+use serde::{Deserialize, Serialize};
 
-/// Options whose value Cargo gives as a word of its own.
-const WITH_VALUE: [&str; 17] = [
-    "--crate-name",
-    "--crate-type",
-    "--cfg",
-    "--check-cfg",
-    "--extern",
-    "--out-dir",
-    "--target",
-    "--cap-lints",
-    "--edition",
-    "--sysroot",
-    "-C",
-    "-L",
-    "-l",
-    "-Z",
-    "-A",
-    "-W",
-    "-D",
-];
+/// Options whose value may be a word of its own.
+const WITH_VALUE: &str = "--crate-name --crate-type --cfg --check-cfg --extern --out-dir --target --cap-lints \
+                          --edition --sysroot --emit --error-format --json -C -L -l -Z -A -W -D";
 
+/// How the names of wasm-bindgen's glue start.
+const WASM_BINDGEN: [&str; 3] = ["__wbg_", "__wbindgen_", "__wasm_bindgen_"];
+
+#[derive(Clone, Serialize, Deserialize)]
 pub struct RustcRun {
-    /// The crate's root file.
-    pub root: PathBuf,
-    /// Each as one word, such as `--cfg=feature="std"`.
-    options: Vec<String>,
-    pub variables: Vec<(String, String)>,
+    /// The crate's root file. A command that only asks rustc something has none.
+    pub root: Option<PathBuf>,
+    /// Each option as one word, such as `--cfg=feature="std"`.
+    pub(super) options: Vec<String>,
 }
 
 impl RustcRun {
-    /// `None` if Cargo did not get as far as the crate.
-    pub(super) fn read(notes: &Path) -> Option<RustcRun> {
-        let [command, variables] =
-            ["rustc", "variables"].map(|name| fs::read_to_string(notes.join(name)).ok());
-        let (command, variables) = command.zip(variables)?;
-        let variables = variables.split('\0').filter_map(|pair| pair.split_once('='));
-        let variables = variables.map(|(name, value)| (name.to_owned(), value.to_owned())).collect();
-
-        let mut words = command.split(SEPARATOR);
-        let (folder, mut root, mut options) = (Path::new(words.next()?), None, Vec::new());
+    pub(super) fn of(words: &[String]) -> RustcRun {
+        let (mut words, mut run) = (words.iter(), RustcRun { root: None, options: Vec::new() });
         while let Some(word) = words.next() {
-            match word {
-                _ if WITH_VALUE.contains(&word) => {
-                    options
-                        .push([word, if word.starts_with("--") { "=" } else { "" }, words.next()?].concat());
-                }
-                _ if word.starts_with('-') => options.push(word.to_owned()),
-                _ => root = root.or(Some(folder.join(word))),
+            if WITH_VALUE.split_whitespace().any(|option| option == word) {
+                let joint = if word.starts_with("--") { "=" } else { "" };
+                run.options.push([word.as_str(), joint, words.next().map_or("", |it| it.as_str())].concat());
+            } else if run.root.is_none() && !word.starts_with('-') {
+                run.root = Some(word.into());
+            } else {
+                run.options.push(word.clone());
             }
         }
-        Some(RustcRun { root: root?, options, variables })
+        run
     }
 
-    pub fn variable(&self, name: &str) -> Option<&str> {
-        self.variables.iter().find(|(found, _)| found == name).map(|(_, value)| value.as_str())
-    }
-
-    /// What any code of the crate needs: its edition and its dependencies.
+    /// What any code of the crate needs: its edition, its dependencies, and the ABI that was chosen for it.
     pub fn context_flags(&self) -> Vec<String> {
-        let mut flags = self.options(&["--edition=", "--extern=", "-Ldependency=", "--sysroot="]);
-        flags.extend(
-            self.is_2015().then(|| "--edition=2015".to_owned()).filter(|flag| !self.options.contains(flag)),
-        );
+        let starts = ["--edition=", "--extern=", "-Ldependency=", "--sysroot=", "-Zwasm-c-abi="];
+        let is_needed = |flag: &&String| starts.iter().any(|start| flag.starts_with(start));
+        let mut flags = Vec::from_iter(self.options.iter().filter(is_needed).cloned());
+        if self.value("--edition=").is_none() {
+            flags.push("--edition=2015".to_owned());
+        }
         flags
     }
 
-    /// What decides which of its items exist.
-    pub fn expansion_flags(&self) -> Vec<String> {
-        self.options(&["--crate-name=", "--cfg=", "-Ctarget-feature=", "-Ctarget-cpu="])
+    pub fn is_2015(&self) -> bool {
+        self.value("--edition=").is_none_or(|edition| edition == "2015")
     }
 
-    pub fn is_2015(&self) -> bool {
-        self.options(&["--edition="]).iter().all(|flag| flag.ends_with("2015"))
+    pub fn is_binary(&self) -> bool {
+        self.value("--crate-type=") == Some("bin")
+    }
+
+    pub fn crate_name(&self) -> &str {
+        self.value("--crate-name=").unwrap_or_default()
     }
 
     /// Changes when a dependency does. Their paths alone do not.
     pub fn hash_of_dependencies(&self) -> String {
         let mut hasher = blake3::Hasher::new();
-        for flag in self.options(&["--extern="]) {
-            hasher
-                .update(&flag.splitn(3, '=').nth(2).and_then(|path| fs::read(path).ok()).unwrap_or_default());
+        for path in self.dependencies() {
+            hasher.update(&fs::read(path).unwrap_or_default());
         }
         hasher.finalize().to_hex()[..16].to_owned()
     }
 
-    fn options(&self, starts: &[&str]) -> Vec<String> {
-        self.options
-            .iter()
-            .filter(|flag| starts.iter().any(|start| flag.starts_with(start)))
-            .cloned()
-            .collect()
+    /// The files of their metadata.
+    pub(super) fn dependencies(&self) -> impl Iterator<Item = &Path> {
+        self.values("--extern=").filter_map(|it| Some(Path::new(it.split_once('=')?.1)))
     }
+
+    /// What follows `start` in each option that has it.
+    pub(super) fn values<'a>(&'a self, start: &'a str) -> impl Iterator<Item = &'a str> {
+        self.options.iter().filter_map(move |flag| flag.strip_prefix(start))
+    }
+
+    pub(super) fn value<'a>(&'a self, start: &'a str) -> Option<&'a str> {
+        self.values(start).last()
+    }
+
+    /// The same, with `added` in place of the options that start as one of `removed` does.
+    pub(super) fn replacing(&self, removed: &[&str], added: &[&str]) -> RustcRun {
+        let kept = self.options.iter().filter(|flag| !removed.iter().any(|start| flag.starts_with(start)));
+        let options = kept.cloned().chain(added.iter().map(|flag| (*flag).to_owned())).collect();
+        RustcRun { root: self.root.clone(), options }
+    }
+}
+
+/// JavaScript is at the other end of such a function.
+pub fn is_wasm_bindgen_glue(name: &str) -> bool {
+    WASM_BINDGEN.iter().any(|start| name.starts_with(start))
+}
+
+/// rustc lists each on a line of its own, as `PATH:`.
+pub fn files_in_dep_info(listing: &str) -> impl Iterator<Item = PathBuf> {
+    let lines = listing.lines().filter(|line| !line.starts_with('#'));
+    lines.filter_map(|line| line.strip_suffix(':')).map(|path| path.replace("\\ ", " ").into())
 }

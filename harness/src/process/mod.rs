@@ -23,6 +23,22 @@ use interrupt::temporary_folder;
 pub use interrupt::{Scratch, clean_up_on_signals};
 use tree::stop;
 
+/// Has the loader call an `extern "C" fn()` before `main`, so that a child can be this same program in another role.
+macro_rules! before_main {
+    ($start:ident) => {
+        #[expect(
+            unsafe_code,
+            reason = "with `Check`, the program is a user's test, whose `main` is not ours"
+        )]
+        #[cfg_attr(target_vendor = "apple", unsafe(link_section = "__DATA,__mod_init_func"))]
+        #[cfg_attr(windows, unsafe(link_section = ".CRT$XCU"))]
+        #[cfg_attr(not(any(target_vendor = "apple", windows)), unsafe(link_section = ".init_array"))]
+        #[used]
+        static START: extern "C" fn() = $start;
+    };
+}
+pub(crate) use before_main;
+
 /// The most that a program may write to each of its output streams.
 const OUTPUT_LIMIT: u64 = 64 << 20;
 
@@ -111,12 +127,26 @@ pub fn run(command: &mut Command, limit: Duration) -> Result<Output, RunError> {
 
 /// Runs `command` with `input` on its standard input, for at most `limit`.
 pub fn run_with_input(command: &mut Command, input: &[u8], limit: Duration) -> Result<Output, RunError> {
+    run_fully(command, input, limit, &|_| {})
+}
+
+/// Like [`run`], but `watch` is shown the end of the standard error while the program runs.
+pub fn run_watched(command: &mut Command, limit: Duration, watch: &dyn Fn(&str)) -> Result<Output, RunError> {
+    run_fully(command, &[], limit, &|stderr| watch(&tail(stderr)))
+}
+
+fn run_fully(
+    command: &mut Command,
+    input: &[u8],
+    limit: Duration,
+    watch: &dyn Fn(&File),
+) -> Result<Output, RunError> {
     let program = command.get_program().to_string_lossy().into_owned();
     let streams = streams(input).map_err(|error| match RunError::of(program.clone(), error) {
         RunError::Io { error, .. } => RunError::in_temporary_folder(error),
         shortage => shortage,
     })?;
-    match supervise(command, streams, limit) {
+    match supervise(command, streams, limit, watch) {
         Ok(ChildEnd::Exited(output)) => match output.status.success() {
             false if let Some(said) = shortage_in(&output.stderr) => {
                 Err(RunError::Shortage { program, said })
@@ -145,11 +175,15 @@ fn supervise(
     command: &mut Command,
     [stdin, stdout, stderr]: [File; 3],
     limit: Duration,
+    watch: &dyn Fn(&File),
 ) -> io::Result<ChildEnd> {
     let mut child = spawn(command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?))?;
     let is_flooding =
         || [&stdout, &stderr].iter().any(|it| it.metadata().is_ok_and(|it| it.len() > OUTPUT_LIMIT));
-    let status = wait(&mut child, limit, is_flooding)?;
+    let status = wait(&mut child, limit, || {
+        watch(&stderr);
+        is_flooding()
+    })?;
     stop(&mut child)?;
     Ok(match status {
         _ if is_flooding() => ChildEnd::TooMuchOutput,
@@ -177,6 +211,15 @@ fn wait(child: &mut Child, limit: Duration, give_up: impl Fn() -> bool) -> io::R
         }
         thread::sleep((start.elapsed() / PAUSE_DIVISOR).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
     }
+}
+
+/// The child shares the file's position, which must not move.
+fn tail(file: &File) -> String {
+    let mut bytes = [0; 256];
+    let start = file.metadata().map_or(0, |it| it.len().saturating_sub(bytes.len() as u64));
+    #[cfg(unix)]
+    let _ = std::os::unix::fs::FileExt::read_at(file, &mut bytes, start);
+    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 fn read(mut file: File) -> io::Result<String> {

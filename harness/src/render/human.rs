@@ -36,8 +36,7 @@ pub fn write(report: &Report, out: &mut dyn Write, colour: bool) -> io::Result<(
     by_cause.sort_by_key(|group| group.first.is_warning());
     let stale_groups = grouped(report.stale.iter().map(Arc::as_ref), stale_cause);
     let stale = stale_groups.iter().map(|group| stale(group, report.strict));
-    let mut diagnostics =
-        Vec::from_iter(by_cause.iter().map(|group| failure(group, report.denies_warnings)).chain(stale));
+    let mut diagnostics = Vec::from_iter(by_cause.iter().map(|group| failure(group, report)).chain(stale));
     diagnostics.sort_by_key(|diagnostic| diagnostic.level != Level::ERROR);
     for diagnostic in diagnostics {
         printer.print(diagnostic)?;
@@ -68,7 +67,8 @@ pub fn write(report: &Report, out: &mut dyn Write, colour: bool) -> io::Result<(
     if report.checked_nothing() {
         printer.print(Diagnostic::new(Level::ERROR, NOTHING_CHECKED))?;
     }
-    writeln!(printer.out, "{}", summary(report, &Matrix::of(report)).join("\n"))
+    let summary = summary(report, &Matrix::of(report));
+    summary.iter().try_for_each(|line| writeln!(printer.out, "{}", printable_line(line)))
 }
 
 pub fn write_heading(tools: &[String], target: Option<Target>, out: &mut dyn Write) -> io::Result<()> {
@@ -208,8 +208,8 @@ fn stale<'a>(group: &Group<'a, Divergence>, strict: bool) -> Diagnostic<'a> {
     }
 }
 
-fn failure<'a>(group: &Group<'a, Judged>, denies_warnings: bool) -> Diagnostic<'a> {
-    let Judged { finding, entry, .. } = group.first;
+fn failure<'a>(group: &Group<'a, Judged>, report: &Report) -> Diagnostic<'a> {
+    let (Judged { finding, entry, .. }, denies_warnings) = (group.first, report.denies_warnings);
     let mut notes = Vec::new();
     notes.extend(Some(finding.cause.clone()).filter(|cause| !cause.is_empty()));
     notes.extend(finding.notes.iter().take(MAX_NOTES).cloned());
@@ -244,6 +244,10 @@ fn failure<'a>(group: &Group<'a, Judged>, denies_warnings: bool) -> Diagnostic<'
     }
     if !others.is_empty() {
         notes.push(format!("also: {}", listed_up_to(MAX_SUBJECTS, others)));
+    }
+    // A subject that is a package names itself.
+    if report.packages.is_some() && finding.package.as_ref() != Some(&finding.subject) {
+        notes.push(format!("in {}", listed(group.all.iter().filter_map(|it| it.finding.package.as_ref()))));
     }
     notes.push(rule_and_path(finding));
     if group.first.level != finding.kind.default_level() {

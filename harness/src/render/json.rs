@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 use super::position::{Position, Positions};
-use crate::finding::{Coverage, Kind, SignatureRow};
+use crate::finding::{Coverage, Kind, PackageRow, SignatureRow};
 use crate::known::{Divergence, Judged, NOTHING_CHECKED, Report, Summary};
 use crate::model::{Location, Target};
 
@@ -18,6 +18,8 @@ struct Document<'a> {
     summary: Summary,
     #[serde(skip_serializing_if = "Option::is_none")]
     coverage: Option<Coverage>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    packages: Option<&'a [PackageRow]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     shapes: Option<u64>,
     findings: Vec<FindingRow<'a>>,
@@ -37,6 +39,8 @@ struct FindingRow<'a> {
     kind: Kind,
     rule: &'static str,
     path: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    package: Option<&'a str>,
     known: bool,
     message: &'a str,
     cause: Option<&'a str>,
@@ -103,6 +107,7 @@ pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         schema: SCHEMA,
         target: report.target.map(|target| target.triple),
         coverage: report.coverage,
+        packages: report.packages.as_deref(),
         summary: report.summary,
         shapes: report.shapes,
         findings,
@@ -160,6 +165,7 @@ impl<'a> FindingRow<'a> {
             kind: finding.kind,
             rule: finding.rule.definition().id,
             path: &finding.path,
+            package: finding.package.as_deref(),
             known: *excused,
             message: &finding.message,
             cause: Some(finding.cause.as_str()).filter(|cause| !cause.is_empty()),

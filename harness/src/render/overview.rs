@@ -1,7 +1,9 @@
 //! The lines that start and end every report: what was compared, and how it went.
 
+use std::collections::HashSet;
+
 use super::matrix::{Matrix, Row, RowState};
-use crate::finding::{CheckKind, Coverage, Trial};
+use crate::finding::{CheckKind, Coverage, PackageRow, Trial};
 use crate::known::{Report, Summary};
 use crate::model::Target;
 
@@ -25,7 +27,30 @@ pub fn summary(report: &Report, matrix: &Matrix) -> Vec<String> {
         Some(count) => Some(format!("{} tried", counted(count, "generated function"))),
         None => subjects(report, matrix),
     };
-    report.coverage.map(coverage).into_iter().chain(subjects).chain([checks(report)]).collect()
+    let totals = report.coverage.map(coverage).into_iter().chain(subjects).chain([checks(report)]);
+    packages(report).into_iter().chain(totals).collect()
+}
+
+/// Such as "zstd-sys 2.2.1  225 of 225 functions checked, 1 failed".
+fn packages(report: &Report) -> Vec<String> {
+    let rows = report.packages.as_deref().unwrap_or_default();
+    let title = |row: &PackageRow| format!("{} {}", row.name, row.version);
+    let width = rows.iter().map(|row| title(row).chars().count()).max().unwrap_or_default();
+    let line = |row: &PackageRow| {
+        let Coverage { declared, checked } = row.coverage;
+        let errors =
+            report.findings.iter().filter(|it| !it.excused && !it.is_warning()).map(|it| &it.finding);
+        let failed = errors.filter(|it| it.package.as_ref() == Some(&row.name)).map(|it| &it.subject);
+        let state = match (&row.reason, HashSet::<&String>::from_iter(failed).len()) {
+            (Some(reason), 0) => format!("not checked: {reason}"),
+            (_, 0) => format!("{checked} of {} checked", counted(declared as u64, "function")),
+            (_, failed) => {
+                format!("{checked} of {} checked, {failed} failed", counted(declared as u64, "function"))
+            }
+        };
+        format!("{:width$}  {state}", title(row))
+    };
+    rows.iter().map(line).collect()
 }
 
 fn coverage(Coverage { declared, checked }: Coverage) -> String {

@@ -21,15 +21,6 @@ impl Toolchain {
 
     /// Runs the compiler in the current folder, for the target of its probes and without the host's headers.
     pub fn run_front_end(&self, flags: &[String]) -> Result<Output, ToolError> {
-        self.run_front_end_with(flags, &[])
-    }
-
-    /// The same, with more variables in its environment.
-    pub fn run_front_end_with(
-        &self,
-        flags: &[String],
-        variables: &[(String, String)],
-    ) -> Result<Output, ToolError> {
         let (launcher, own_flags) = self.compiler.split(&self.command);
         let mut command = self.command.with_arguments(launcher.to_vec()).command();
         if self.language == Language::C || !self.setup.sets_target {
@@ -44,7 +35,6 @@ impl Toolchain {
             |flag: &&&str| !own_flags.iter().any(|own| own.split('=').next() == flag.split('=').next());
         command.args(self.setup.library.iter().map(RustLibrary::search_flag));
         command.args(ours.iter().filter(is_unset)).args(own_flags).args(flags);
-        command.envs(variables.iter().cloned());
         command.envs(self.environment()).env_remove("CPATH").env_remove("C_INCLUDE_PATH");
         process::run(&mut command, time_limit()?)
             .map_err(|error| ToolError::Run { error, remedy: self.compiler.remedy })

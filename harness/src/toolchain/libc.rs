@@ -9,6 +9,7 @@ mod patches;
 use std::collections::hash_map::{Entry, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::{fs, io};
 
 use tempfile::TempDir;
 
@@ -32,7 +33,7 @@ pub struct Libc {
     pub cpp_flags: Vec<String>,
     /// The folder of wasip1's headers, where they stand in for the target's.
     pub stand_in: Option<PathBuf>,
-    _patches: Option<TempDir>,
+    patches: Option<TempDir>,
 }
 
 impl Toolchain {
@@ -106,6 +107,28 @@ impl Libc {
         [if wants_cpp { &self.cpp_flags[..] } else { &[] }, &self.flags].concat()
     }
 
+    /// The installed folders that it is made of.
+    pub fn folders(&self) -> Vec<&String> {
+        let ispatches = |flag: &&String| self.patches.as_ref().is_some_and(|it| it.path() == Path::new(flag));
+        self.cpp_flags.iter().chain(&self.flags).filter(|flag| !ispatches(flag)).collect()
+    }
+
+    /// The same with its patches in `folder`, for a build that remembers their paths. Those that are there stay.
+    pub fn kept_in(self, folder: &Path) -> io::Result<Libc> {
+        let Some((temporary, headers)) = self.patches.as_ref().zip(self.stand_in.as_ref()) else {
+            return Ok(self);
+        };
+        if !folder.exists() {
+            let draft = tempfile::tempdir_in(folder.with_file_name(""))?;
+            patches::copy(temporary.path(), draft.path())?;
+            fs::rename(draft.path(), folder)?;
+        }
+        Ok(Libc {
+            stand_in: self.stand_in.clone(),
+            ..Libc::in_folders(&[folder.to_owned(), headers.clone()])
+        })
+    }
+
     fn in_folders(folders: &[PathBuf]) -> Libc {
         // emcc puts its `compat` ahead of clang's own headers.
         let compat = folders.iter().map(|folder| folder.join("compat")).filter(|folder| folder.is_dir());
@@ -114,14 +137,14 @@ impl Libc {
         let cpp = folders.iter().flat_map(|folder| cpp_folders(folder)).filter(|folder| folder.is_dir());
         let cpp_flags =
             cpp.flat_map(|folder| ["-isystem".to_owned(), folder.display().to_string()]).collect();
-        Libc { flags: early.chain(late).flatten().collect(), cpp_flags, stand_in: None, _patches: None }
+        Libc { flags: early.chain(late).flatten().collect(), cpp_flags, stand_in: None, patches: None }
     }
 
     fn standing_in(folder: PathBuf, target: Target) -> Result<Libc, ToolError> {
         let patches = patches::write(&folder, target)
             .map_err(|error| ToolError::Io { path: std::env::temp_dir(), error })?;
         let libc = Libc::in_folders(&[patches.path().to_owned(), folder.clone()]);
-        Ok(Libc { stand_in: Some(folder), _patches: Some(patches), ..libc })
+        Ok(Libc { stand_in: Some(folder), patches: Some(patches), ..libc })
     }
 }
 

@@ -6,6 +6,7 @@ use super::cache::entries;
 use super::clang::CLANG;
 use super::discover::setting;
 use super::{ToolError, Toolchain, time_limit};
+use crate::cache_store::stamp;
 use crate::libclang::{Failure, LIBCLANG_PATH, Libclang};
 
 /// Windows keeps it beside the programs.
@@ -21,7 +22,9 @@ impl Toolchain {
         let home = program.and_then(|program| Some(program.ancestors().nth(2)?.to_owned()));
         let own = || [self.own_sdk(), home].iter().flatten().find_map(|home| folder_in(home));
         let place = setting(LIBCLANG_PATH).or_else(own).or_else(|| folder_in(&self.sdk_in_use(flags)?));
-        Ok(Libclang { place, time_limit: time_limit()? })
+        let cache =
+            self.cache.as_ref().map(|cache| cache.store.clone()).zip(place.as_deref().and_then(identity));
+        Ok(Libclang { place, time_limit: time_limit()?, cache })
     }
 
     /// Whether a libclang that says this of itself is of this clang's version.
@@ -43,10 +46,9 @@ pub fn libclang_error(libclang: &Libclang, failure: Failure) -> ToolError {
 }
 
 /// The files of which it would load one, where that is known without the time that loading takes.
-pub fn libclang_files(libclang: &Libclang) -> Option<Vec<PathBuf>> {
-    let place = libclang.place.clone()?;
-    let files = if place.is_file() { vec![place] } else { files_in(&place) };
-    (!files.is_empty()).then_some(files)
+fn identity(place: &Path) -> Option<String> {
+    let files = if place.is_file() { vec![place.to_owned()] } else { files_in(place) };
+    (!files.is_empty()).then(|| files.iter().map(|file| stamp(file)).collect())
 }
 
 fn folder_in(home: &Path) -> Option<PathBuf> {

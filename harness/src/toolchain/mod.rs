@@ -46,7 +46,7 @@ pub use compiler::time_limit;
 use compiler::{Compiler, Inquiry, Setup};
 pub use error::ToolError;
 pub use libc::Libc;
-pub use libclang::{libclang_error, libclang_files};
+pub use libclang::libclang_error;
 pub use readiness::{Readiness, TargetStatus, targets};
 pub use recipe::Recipe;
 pub use select::{ToolchainChoice, reference, select};

@@ -17,6 +17,8 @@ pub struct ToolchainChoice<'a> {
     /// With none, clang and rustc are looked for.
     pub commands: &'a [String],
     pub target: Option<Target>,
+    /// For a run in which no option and no compiler sets one.
+    pub default_target: Option<Target>,
     /// Whether there must be a clang, even beside several other compilers.
     pub needs_clang: bool,
     /// Whether a clang is enough, so that no rustc is looked for.
@@ -30,7 +32,7 @@ pub struct ToolchainChoice<'a> {
 ///
 /// A lone command that is not a clang is compared with the discovered clang.
 pub fn select(selection: &ToolchainChoice) -> Result<Vec<Toolchain>, ToolError> {
-    let ToolchainChoice { commands, target, needs_clang, is_clang_enough, clang_flags, uses_cache } =
+    let ToolchainChoice { commands, target, needs_clang, is_clang_enough, clang_flags, uses_cache, .. } =
         *selection;
     let inquiry = Inquiry { target, uses_cache, prefers_unknown: false };
     let environment = |inquiry| Environment { inquiry, ..Environment::of_process() };
@@ -49,7 +51,7 @@ pub fn select(selection: &ToolchainChoice) -> Result<Vec<Toolchain>, ToolError> 
     if uses_cache {
         toolchains = toolchains.into_iter().map(Toolchain::cached).collect();
     }
-    let mut toolchains = on_one_target(&toolchains, target)?;
+    let mut toolchains = on_one_target(&toolchains, target, selection.default_target)?;
     toolchains.iter().flat_map(|it| &it.setup.library).try_for_each(|library| library.build_once())?;
 
     tell_apart(&mut toolchains, |_, toolchain| toolchain.command.to_string());
@@ -87,8 +89,13 @@ impl Inquiry {
 
 /// `--target` binds every toolchain. Without it, one that cannot follow the others keeps its own target
 /// if that has the same ABI.
-fn on_one_target(toolchains: &[Toolchain], required: Option<Target>) -> Result<Vec<Toolchain>, ToolError> {
-    let asked = required.or_else(|| toolchains.iter().find(|it| it.setup.sets_target).map(Toolchain::target));
+fn on_one_target(
+    toolchains: &[Toolchain],
+    required: Option<Target>,
+    default: Option<Target>,
+) -> Result<Vec<Toolchain>, ToolError> {
+    let of_compiler = toolchains.iter().find(|it| it.setup.sets_target).map(Toolchain::target);
+    let asked = required.or(of_compiler).or(default);
     // With no target asked for, a rustc has taken wasip1 if it has that library.
     let all_have_wasip1 = toolchains.iter().all(|toolchain| toolchain.target() == Target::WASIP1);
     let target = asked.unwrap_or(if all_have_wasip1 { Target::WASIP1 } else { Target::UNKNOWN });

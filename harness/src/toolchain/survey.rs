@@ -62,7 +62,7 @@ pub fn survey() -> Vec<Requirement> {
 fn libclang(clang: Option<&Toolchain>) -> Result<Status, ToolError> {
     let libclang = match clang {
         Some(clang) => clang.libclang(&[])?,
-        None => Libclang { place: setting(LIBCLANG_PATH), time_limit: time_limit()? },
+        None => Libclang { place: setting(LIBCLANG_PATH), time_limit: time_limit()?, cache: None },
     };
     let Loaded { banner, path } = libclang.load().map_err(|failure| libclang_error(&libclang, failure))?;
     Ok(found(Some((CLANG.recognise)(&banner).map_or(banner, |version| version.to_string())), Some(&path)))

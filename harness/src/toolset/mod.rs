@@ -36,8 +36,9 @@ pub struct Settings<'a> {
     /// Compilers with their flags. With none, they are looked for.
     pub commands: &'a [String],
     pub need: Need,
-    /// By default, one that every compiler has a library for.
     pub target: Option<Target>,
+    /// For a run in which nothing else sets one. With none, it is one that every compiler has a library for.
+    pub default_target: Option<Target>,
     /// Flags for reading headers.
     pub clang_flags: &'a [String],
     /// By default, the quickest that this host has and that can run the modules.
@@ -74,6 +75,7 @@ impl Toolset {
             _ => toolchain::select(&ToolchainChoice {
                 commands,
                 target,
+                default_target: settings.default_target,
                 needs_clang,
                 is_clang_enough,
                 clang_flags,

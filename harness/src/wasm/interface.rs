@@ -67,7 +67,8 @@ impl Interface {
     }
 }
 
-fn wasm_type(ty: &FuncType) -> Option<WasmType> {
+/// `None` if it has a reference type.
+pub fn wasm_type(ty: &FuncType) -> Option<WasmType> {
     let value_type = |ty: &ValType| match ty {
         ValType::I32 => Some(ValueType::I32),
         ValType::I64 => Some(ValueType::I64),

@@ -14,7 +14,7 @@ mod validate;
 
 pub use debug_files::{DWARF_URL, DebugFile, SOURCE_MAP_URL};
 pub use input::{InputContents, InputFile, one_line, read_module};
-pub use interface::{Import, Interface};
+pub use interface::{Import, Interface, wasm_type};
 pub use lines::{DebugFiles, SourceLine, SourceLines};
 pub use names::{FunctionNames, demangle};
 pub use typed::{address_add, address_const, encoded, load, memory_type, store};

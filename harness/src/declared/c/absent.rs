@@ -27,7 +27,11 @@ pub fn explain(files: &[Arc<Source>], symbols: &HashSet<&str>) -> HashMap<String
                 let span = start + column..start + column + name.len();
                 if let Some(cause) = cause {
                     let location = Location { source: source.clone(), span };
-                    found.entry(name.to_owned()).or_insert(Absence { location, cause });
+                    found.entry(name.to_owned()).or_insert(Absence {
+                        location,
+                        cause,
+                        is_conditional: directive.is_none(),
+                    });
                 }
             }
             start += line.len();

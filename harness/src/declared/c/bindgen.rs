@@ -1,20 +1,16 @@
 //! The bindings that bindgen makes of a header.
 
 use std::collections::HashMap;
-use std::env;
-
-use blake3::Hash;
 
 use super::Header;
 use super::macros::marked;
 use super::mentions::{mentions, tag};
-use crate::cache_store::{Section, Store, stamp};
 use crate::declared::DeclaredError;
 use crate::declared::front_end::{Item, Scope};
 use crate::declared::outline::Outline;
 use crate::libclang::{Failure, Input};
 use crate::model::limits::Limit;
-use crate::toolchain::{libclang_error, libclang_files};
+use crate::toolchain::libclang_error;
 
 /// Runs of bindgen that may be spent on finding the items on which it fails.
 const MAX_SEARCH_RUNS: usize = 200;
@@ -28,7 +24,6 @@ pub struct Generated {
 struct Bindgen<'a> {
     header: &'a Header,
     outline: Outline,
-    cache: Option<&'a Store>,
 }
 
 /// bindgen's output, or what it said as it failed.
@@ -36,7 +31,7 @@ type Attempt = Result<String, String>;
 
 impl Header {
     /// For the items outside system headers. bindgen sees only the declarations that those need.
-    pub fn bindgen(&self, cache: Option<&Store>) -> Result<Generated, DeclaredError> {
+    pub fn bindgen(&self) -> Result<Generated, DeclaredError> {
         let mut outline = self.outline.clone();
         outline.remove((0..self.first_declaration).map(|prelude| (prelude, String::new())));
         // libclang writes a type out in full to find an offset, which for these would never end.
@@ -48,7 +43,7 @@ impl Header {
         let reasons = own.iter().filter_map(|&item| Some((item, reason(item)?.clone())));
         let mut withheld = HashMap::from_iter(reasons);
 
-        let bindgen = Bindgen { header: self, outline, cache };
+        let bindgen = Bindgen { header: self, outline };
         let failed = |message| DeclaredError::Bindgen { name: self.name.clone(), message };
         let text = match bindgen.run(&own)? {
             Ok(text) => text,
@@ -97,29 +92,10 @@ impl Bindgen<'_> {
         let names = Vec::from_iter(items.iter().flat_map(|&item| names(&all.list[item])));
         let input =
             Input { text: self.outline.text_for(&names), flags: libclang_flags.clone(), is_cpp: *is_cpp };
-        let entry = self.cache.and_then(|store| Some((store, self.key(&input)?)));
-        if let Some(Ok(text)) =
-            entry.and_then(|(store, key)| store.get(Section::Bindings, &key)).map(String::from_utf8)
-        {
-            return Ok(Ok(text));
-        }
         match libclang.bindgen(input) {
-            Ok(text) => {
-                entry.inspect(|(store, key)| store.put(Section::Bindings, key, text.as_bytes()));
-                Ok(Ok(text))
-            }
+            Ok(text) => Ok(Ok(text)),
             Err(Failure::Input(message)) => Ok(Err(message.lines().next().unwrap_or_default().to_owned())),
             Err(failure) => Err(libclang_error(libclang, failure).into()),
         }
-    }
-
-    /// `None` if more may decide the output. bindgen itself is part of this program.
-    fn key(&self, input: &Input) -> Option<Hash> {
-        if env::vars_os().any(|(name, _)| name.as_encoded_bytes().starts_with(b"BINDGEN_")) {
-            return None;
-        }
-        let files = libclang_files(&self.header.libclang)?.into_iter().chain([env::current_exe().ok()?]);
-        let tools = format!("{:?} {:?}", Vec::from_iter(files.map(|file| stamp(&file))), input.all_flags());
-        Some(blake3::Hasher::new().update(tools.as_bytes()).update(input.text.as_bytes()).finalize())
     }
 }

@@ -39,7 +39,7 @@ use crate::probe::{CWriter, Namespace};
 use crate::toolchain::{ClangFlag, Libc, Purpose, Toolchain};
 pub use bindgen::Generated;
 use items::Items;
-pub use library::Library;
+pub use library::{Library, Wanted};
 use macros::marked;
 use mentions::mentions;
 use preprocess::{HeaderFile, Line, Preprocessed};

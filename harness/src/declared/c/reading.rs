@@ -6,7 +6,7 @@ use super::macros::with_pasted_names;
 use super::preprocess::Preprocessed;
 use super::split::{self, Declaration};
 use crate::declared::DeclaredError;
-use crate::libclang::{Failure, Input, Libclang, Macros, Parsed};
+use crate::libclang::{Failure, Input, Libclang, Parsed};
 use crate::toolchain::{Toolchain, libclang_error};
 
 pub struct Reading {
@@ -26,10 +26,8 @@ pub struct Reading {
 /// How much of a text is read.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Depth {
-    /// Just what it declares.
-    Names,
-    /// Its macros too.
-    Constants,
+    /// What it declares, and its macros.
+    Declarations,
     /// The bodies of its functions too, for their errors.
     All,
 }
@@ -46,7 +44,7 @@ impl Reading {
         let libclang = clang.libclang(flags)?;
         let flags = clang.after_preprocessing(flags).libclang_flags();
         let input = Input { text: text.code.clone(), flags: flags.clone(), is_cpp };
-        let macros = if depth == Depth::Names { Macros::default() } else { with_pasted_names(&text.macros) };
+        let macros = with_pasted_names(&text.macros);
         // C++ needs the bodies of templates and of `constexpr` functions for its types.
         let skips_bodies = depth != Depth::All && !is_cpp;
         let Parsed { libclang: loaded, declarations, errors, expansions } =

@@ -89,6 +89,7 @@ impl<'a> Comparer<'a> {
             // The bindings may only pass such a pointer on.
             let may_be_handle = match larger {
                 Side::Reference => ends_in_marker(bound) && !is_exact,
+                Side::Bindings if is_reserved && !is_exact => true,
                 Side::Bindings => {
                     is_deliberate && (!is_exact || (*flow == Flow::Both && at.link.role.is_none()))
                 }

@@ -39,7 +39,9 @@ impl<'a> Comparer<'a> {
                 is_unusual(Side::Reference) || (is_unusual(Side::Bindings) && !self.idioms.has_own_names);
             let is_crossed =
                 (!self.idioms.has_own_names || targets.all(is_handle)) && self.are_both_declared(*targets);
-            if targets.map(record_name).differ() && (is_inconsistent || is_crossed) {
+            // C may give one opaque struct several names, and the bindings a type for each.
+            let is_alias = targets.reference.node().aliases.contains(name(targets.bindings));
+            if targets.map(record_name).differ() && !is_alias && (is_inconsistent || is_crossed) {
                 self.report_types(at, Rule::OpaqueType, *targets);
             }
         }

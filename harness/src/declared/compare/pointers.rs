@@ -8,7 +8,7 @@ use super::arrays::stands_for_all;
 use super::extents::{Memory, is_blob, share_a_field};
 use super::names::{are_related, record_name};
 use super::overlay::first_part;
-use super::values::{is_byte, is_integer};
+use super::values::{are_one_private_type, is_byte, is_integer};
 use super::{At, Comparer, Flow, Shared};
 use crate::declared::front_end::Quantity;
 use crate::declared::graph::{Count, Kind, Member, Ty};
@@ -68,6 +68,7 @@ impl<'a> Comparer<'a> {
             (Kind::Void, Kind::Collection) if pointer.is_reference && at.flow == Flow::ToC => {
                 self.report_types(whole, Rule::CollectionPointer, pointers);
             }
+            _ if are_one_private_type(bare) => {}
             // C may reserve room for it in a struct.
             _ if bound.lacks_c_layout() && !is_opaque(c) => {
                 if !(targets.reference.is_record() && is_blob(c) && c.size() >= bound.size()) {

@@ -29,6 +29,7 @@ impl<'a> Comparer<'a> {
             _ if at.depth > MAX_DEPTH => {
                 self.follow(Shared::Values, at, types, Step::Type(types.reference.label()))
             }
+            _ if are_one_private_type(bare) => {}
             // C may reserve room for it.
             (_, Kind::Collection | Kind::Private) if !is_blob(c) => self.mismatch(at, types),
             // A `v128` has no lanes of its own.
@@ -98,6 +99,11 @@ impl At {
 }
 
 /// `char` or the like, which C lets stand for the bytes of anything.
+/// A definition in Rust and its declaration may share a type that C could not.
+pub fn are_one_private_type(types: Sides<Ty>) -> bool {
+    types.all(Ty::lacks_c_layout) && !types.map(|ty| &ty.node().name).differ()
+}
+
 pub fn is_byte(ty: Ty) -> bool {
     matches!(ty.unwrapped().kind(), Kind::Scalar(Scalar::I8 | Scalar::U8))
 }

@@ -29,7 +29,7 @@ use crate::assembly::{
     Assembly, Build, Layout, Layouts, Method, NativeCall, Platform, Presence, Primitive, Runtime, Sources,
     Type,
 };
-use crate::finding::{Outcome, Rule, Tool};
+use crate::finding::{Coverage, Outcome, Rule, Tool};
 use crate::toolchain::Toolchain;
 pub use faults::RuntimeFaults;
 
@@ -118,8 +118,8 @@ impl FrontEnd for PInvokes<'_> {
         &self.items
     }
 
-    fn function_count(&self) -> usize {
-        self.declared
+    fn coverage(&self, checked: &HashSet<usize>) -> Coverage {
+        Coverage { declared: self.declared, checked: checked.len() }
     }
 
     fn has_skipped(&self, symbol: &str) -> bool {

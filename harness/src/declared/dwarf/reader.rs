@@ -62,13 +62,15 @@ impl<'a> DwarfReader<'a> {
         };
         let first = &mut self.declarations[id.index()].typedef;
         *first = first.take().or(typedef.map(str::to_owned));
+        self.types.node_mut(id).aliases.extend(typedef.map(str::to_owned));
         Ok(id)
     }
 
     pub fn finish(mut self) -> Result<(Types, Vec<Declaration>), DwarfError> {
         while let Some((id, entry)) = self.pending.pop() {
-            let is_stand_in = self.types.get(id).node().is_stand_in;
-            *self.types.node_mut(id) = Node { is_stand_in, ..self.node(entry)? };
+            let (node, Node { is_stand_in, aliases, .. }) =
+                (self.node(entry)?, self.types.get(id).node().clone());
+            *self.types.node_mut(id) = Node { is_stand_in, aliases, ..node };
             let parameters = self.entries.children(entry, gimli::DW_TAG_template_type_parameter);
             let type_arguments = parameters.map(|it| self.type_of(it.ty)).collect::<Result<_, _>>()?;
             let outer =

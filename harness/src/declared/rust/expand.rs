@@ -9,8 +9,8 @@ use super::{Expansion, Flavour};
 use crate::declared::DeclaredError;
 use crate::declared::error::location_in;
 use crate::finding::{Finding, Rule};
-use crate::model::Source;
-use crate::package::RustcRun;
+use crate::model::{Error, Source};
+use crate::package::{CrateNote, files_in_dep_info};
 use crate::process::Output;
 use crate::toolchain::{ToolError, Toolchain};
 
@@ -25,52 +25,42 @@ pub fn file(path: &Path, rustc: &Toolchain) -> Result<Expansion, DeclaredError> 
     fs::write(&source, format!("#![no_std]\n{LIBC}")).map_err(unwritable)?;
     let built = rustc
         .run_front_end(&[&source, "--crate-type=rlib", "--emit=metadata", "-o", &libc].map(String::from))?;
-    if !built.status.success() {
-        return Err(DeclaredError::survey(rustc, first_error(&built)));
+    if let Some(error) = errors(&built).first() {
+        return Err(DeclaredError::survey(rustc, error));
     }
-    let flags = [root.name.clone(), "--crate-name=bindings".to_owned(), format!("--extern=libc={libc}")];
-    expand(&root.name, rustc, &flags, &[], Flavour { is_2015: false, has_libc_stand_in: true })
-}
-
-/// `rustc` already has the crate's edition and dependencies.
-pub fn krate(name: &str, run: &RustcRun, rustc: &Toolchain) -> Result<Expansion, DeclaredError> {
-    let flags = [vec![with_short_folder(&run.root).display().to_string()], run.expansion_flags()].concat();
-    expand(name, rustc, &flags, &run.variables, Flavour { is_2015: run.is_2015(), has_libc_stand_in: false })
-}
-
-/// `flags` name the root file and the crate.
-fn expand(
-    name: &str,
-    rustc: &Toolchain,
-    flags: &[String],
-    variables: &[(String, String)],
-    dialect: Flavour,
-) -> Result<Expansion, DeclaredError> {
-    let scratch = tempfile::tempdir().map_err(unwritable)?;
-    let run = |action: &[String]| {
-        rustc.run_front_end_with(&[flags, &["--crate-type=rlib".to_owned()], action].concat(), variables)
+    let flags = [&root.name, "--crate-name=bindings", "--crate-type=rlib", &format!("--extern=libc={libc}")];
+    let run = |action: &[&str]| {
+        rustc.run_front_end(&Vec::from_iter(flags.iter().chain(action).map(|it| (*it).to_owned())))
     };
     let (expanded, checked) = rayon::join(
-        || run(&["-Zunpretty=expanded".to_owned()]),
-        || run(&["--emit=metadata,dep-info".to_owned(), format!("--out-dir={}", scratch.path().display())]),
+        || run(&["-Zunpretty=expanded"]),
+        || run(&["--emit=metadata,dep-info", &format!("--out-dir={}", scratch.path().display())]),
     );
-    let (expanded, checked) = (expanded?, checked?);
-    let warnings = failed_assertions(name, rustc, &checked)?;
-    if !expanded.status.success() {
-        return Err(DeclaredError::refused(rustc, name, first_error(&expanded)));
+    let (name, expanded, checked) = (root.name.clone(), expanded?, checked?);
+    let warnings = failed_assertions(&name, rustc, &errors(&checked))?;
+    if let Some(error) = errors(&expanded).first() {
+        return Err(DeclaredError::refused(rustc, &name, error));
     }
-    let outputs = fs::read_dir(scratch.path()).map_err(unwritable)?.flatten().map(|entry| entry.path());
-    let listings =
-        outputs.filter(|path| path.extension().is_some_and(|it| it == "d")).map(fs::read_to_string);
-    let files = files_in(&listings.collect::<Result<String, _>>().map_err(unwritable)?);
-    Ok(Expansion { name: name.to_owned(), text: expanded.stdout, files, dialect, warnings })
+    let listing = fs::read_to_string(scratch.path().join("bindings.d")).map_err(unwritable)?;
+    let (files, dialect) =
+        (loaded(files_in_dep_info(&listing)), Flavour { is_2015: false, has_libc_stand_in: true });
+    Ok(Expansion { name, text: expanded.stdout, files, dialect, warnings })
 }
 
-/// The file itself may be a link, and rustc looks for modules beside that.
-fn with_short_folder(path: &Path) -> PathBuf {
-    path.parent()
-        .zip(path.file_name())
-        .map_or(path.to_owned(), |(folder, file)| Source::short_path(folder).join(file))
+/// Cargo's build has done the expanding.
+pub fn krate(note: &CrateNote, rustc: &Toolchain) -> Result<Expansion, DeclaredError> {
+    let name = note.package.name.clone();
+    let warnings = failed_assertions(&name, rustc, &note.errors)?;
+    let path = note.expansion();
+    let text = fs::read_to_string(&path).map_err(|error| Error::internal(Error::unreadable(&path, error)))?;
+    let files = loaded(note.files.iter().map(|path| Source::short_path(path)));
+    Ok(Expansion {
+        name,
+        text,
+        files,
+        dialect: Flavour { is_2015: note.run.is_2015(), has_libc_stand_in: false },
+        warnings,
+    })
 }
 
 fn unwritable(error: std::io::Error) -> ToolError {
@@ -79,7 +69,11 @@ fn unwritable(error: std::io::Error) -> ToolError {
 
 /// Layout assertions that were generated for another target fail on this one. They cost a warning, since the
 /// comparison says which layouts are really wrong. Any other error is the user's to mend first.
-fn failed_assertions(name: &str, rustc: &Toolchain, checked: &Output) -> Result<Vec<Finding>, DeclaredError> {
+fn failed_assertions(
+    name: &str,
+    rustc: &Toolchain,
+    errors: &[String],
+) -> Result<Vec<Finding>, DeclaredError> {
     let is_assertion = |error: &&str| {
         let is_in_unnamed_constant = location_in(error).is_some_and(|at| {
             let line = at.source.text[..at.span.start].rsplit('\n').next();
@@ -87,9 +81,10 @@ fn failed_assertions(name: &str, rustc: &Toolchain, checked: &Output) -> Result<
         });
         error.contains("error[E0080]") || is_in_unnamed_constant
     };
-    let (assertions, others): (Vec<&str>, Vec<&str>) = errors(checked).partition(is_assertion);
+    let (assertions, others): (Vec<&str>, Vec<&str>) =
+        errors.iter().map(String::as_str).partition(is_assertion);
     match (assertions.first(), others.first()) {
-        _ if checked.status.success() => Ok(Vec::new()),
+        (None, None) => Ok(Vec::new()),
         (Some(first), None) => {
             let message =
                 format!("{name} does not compile for {}, because its layout assertions fail", rustc.target());
@@ -104,25 +99,22 @@ fn failed_assertions(name: &str, rustc: &Toolchain, checked: &Output) -> Result<
         (_, Some(error)) if rustc.has_partial_std() && error.contains("`std") => {
             Err(DeclaredError::refused(rustc, name, format!("{error}\n{PARTIAL_STD}")))
         }
-        (_, other) => {
-            Err(DeclaredError::refused(rustc, name, other.copied().unwrap_or(checked.stderr.trim())))
-        }
+        (_, Some(error)) => Err(DeclaredError::refused(rustc, name, *error)),
     }
 }
 
-/// The Rust files of a dep-info file, which lists each on a line of its own as `PATH:`.
-fn files_in(listing: &str) -> Vec<Arc<Source>> {
-    let paths =
-        listing.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.strip_suffix(':'));
-    // A file that is not text was included as bytes, and declares nothing.
-    paths.filter_map(|path| Source::load(Path::new(&path.replace("\\ ", " "))).ok()).collect()
+/// A file that is not text was included as bytes, and declares nothing.
+fn loaded(paths: impl Iterator<Item = PathBuf>) -> Vec<Arc<Source>> {
+    paths.filter_map(|path| Source::load(&path).ok()).collect()
 }
 
-fn errors(output: &Output) -> impl Iterator<Item = &str> {
+/// A run that has failed has at least one.
+fn errors(output: &Output) -> Vec<String> {
     let is_error = |line: &&str| line.starts_with("error") || line.contains(": error");
-    output.stderr.lines().filter(is_error).filter(|line| !line.contains("aborting due to"))
-}
-
-fn first_error(output: &Output) -> &str {
-    errors(output).next().unwrap_or(output.stderr.trim())
+    let lines = output.stderr.lines().filter(is_error).filter(|line| !line.contains("aborting due to"));
+    match Vec::from_iter(lines.map(str::to_owned)) {
+        _ if output.status.success() => Vec::new(),
+        errors if errors.is_empty() => vec![output.stderr.trim().to_owned()],
+        errors => errors,
+    }
 }

@@ -10,9 +10,7 @@ use syn::{Attribute, FnArg, Ident, ReceiverKind, Token, Type, parse_quote};
 use super::syntax::{Detached, Plain, attribute, string_in, type_name};
 use super::text::text;
 use crate::declared::front_end::{Item, ItemKind, Param, Scope};
-
-/// How the names of wasm-bindgen's glue start. JavaScript is at its other end.
-const WASM_BINDGEN: [&str; 3] = ["__wbg_", "__wbindgen_", "__wasm_bindgen_"];
+use crate::package::is_wasm_bindgen_glue;
 
 pub struct Items {
     pub list: Vec<Item>,
@@ -159,7 +157,7 @@ impl Items {
         self_ty: Option<&Type>,
         linkage: (Option<String>, Scope),
     ) {
-        if WASM_BINDGEN.iter().any(|start| signature.ident.to_string().starts_with(start)) {
+        if is_wasm_bindgen_glue(&signature.ident.to_string()) {
             return;
         }
         let spell = |ty: &Type| self.spell(ty, Some(&signature.generics), self_ty);

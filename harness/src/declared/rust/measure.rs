@@ -121,7 +121,10 @@ fn translate(types: &mut Types, declarations: &[Declaration]) {
             {
                 types.node_mut(id).kind = Kind::Storage;
             }
-            (Kind::Record(_), _) => record(types, id, declarations),
+            (Kind::Record(_), _) => {
+                record(types, id, declarations);
+                opaque_blob(types, id);
+            }
             _ => {}
         }
     }
@@ -203,6 +206,18 @@ fn record(types: &mut Types, id: TypeId, declarations: &[Declaration]) {
             member.name.clear();
         } else if let Some(index) = member.name.strip_prefix("__").filter(|it| it.parse::<u32>().is_ok()) {
             member.name = index.to_owned();
+        }
+    }
+}
+
+/// bindgen gives a small opaque type one integer, which is only room.
+fn opaque_blob(types: &mut Types, id: TypeId) {
+    let ty = types.get(id);
+    let [only] = ty.members() else { return };
+    if only.name == "_bindgen_opaque_blob" && ty.to(only.ty).scalar().is_some() {
+        let storage = types.add(Node { kind: Kind::Storage, ..ty.to(only.ty).node().clone() });
+        if let Kind::Record(record) = &mut types.node_mut(id).kind {
+            record.members.iter_mut().for_each(|member| member.ty = storage);
         }
     }
 }

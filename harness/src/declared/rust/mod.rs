@@ -12,6 +12,7 @@
 mod expand;
 mod flatten;
 mod items;
+mod linked;
 mod locate;
 mod measure;
 mod probes;
@@ -28,7 +29,7 @@ use super::graph::Types;
 use super::outline::{Insertion, Outline};
 use crate::finding::Finding;
 use crate::model::{Origin, Source};
-use crate::package::RustcRun;
+use crate::package::CrateNote;
 use crate::toolchain::Toolchain;
 use flatten::{Flattener, Flavour};
 use items::{Items, WrittenTypes};
@@ -70,12 +71,15 @@ impl Bindings {
         Bindings::of_expansion(expand::file(path, rustc)?, rustc)
     }
 
-    /// The crate that Cargo would compile with `run`.
-    pub fn of_crate(name: &str, run: &RustcRun, rustc: &Toolchain) -> Result<Bindings, DeclaredError> {
+    /// A crate that Cargo has compiled.
+    pub fn of_crate(
+        note @ CrateNote { run, .. }: &CrateNote,
+        rustc: &Toolchain,
+    ) -> Result<Bindings, DeclaredError> {
         // The hash keeps a cached probe from outliving a dependency.
         let hash = format!("--cfg=wasm_abi_dependencies=\"{}\"", run.hash_of_dependencies());
         let rustc = rustc.with_dependencies(&[run.context_flags(), vec![hash]].concat())?;
-        Bindings::of_expansion(expand::krate(name, run, &rustc)?, &rustc)
+        Bindings::of_expansion(expand::krate(note, &rustc)?, &rustc)
     }
 
     /// `text` is bindgen's output, which rustc may refuse in part.

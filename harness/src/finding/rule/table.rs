@@ -264,6 +264,22 @@ rules! {
         summary: "The bindings' own layout assertions fail on the target",
         fix: "Generate the bindings for this target, or without layout tests",
     }
+    SwitchedOff("switched-off", DECLARATION_WARNING) {
+        summary: "A crate declares functions that its C build switches off",
+        fix: "Give the bindings the same condition, as with a feature, or build the library with those functions",
+    }
+    LenientBuild("lenient-build", DECLARATION_WARNING) {
+        summary: "A crate's C does not compile for the target, so its declarations were read past the errors",
+        fix: "Mend the first error, or choose a target or features with which the library builds",
+    }
+    UncheckedPackage("unchecked-package", DECLARATION_WARNING) {
+        summary: "One of several packages does not build, or has nothing to be compared with",
+        fix: "Check it alone with `--package`, with its header or a feature such as `vendored`",
+    }
+    ImportSignature("import-signature", DECLARATION_WARNING) {
+        summary: "One function of the host's is imported with two wasm signatures, which only JavaScript can serve",
+        fix: "Declare it in one place, as the host defines it",
+    }
     WasiOnlyHeader("wasi-only-header", DECLARATION_WARNING) {
         summary: "A header works only for WASI, and was read for that target in place of the run's",
         fix: "Pass `--target wasm32-wasip1`, or leave the header out",

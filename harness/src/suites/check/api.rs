@@ -50,9 +50,21 @@ impl Check {
         Check { bindings: Some(path.into()), ..self }
     }
 
-    /// Chooses a member of the workspace, or a dependency.
+    /// Adds a member of the workspace, or a dependency.
     pub fn package(mut self, name: impl Into<String>) -> Check {
-        self.selection.package = Some(name.into());
+        self.selection.packages.push(name.into());
+        self
+    }
+
+    /// Whether all that the packages link is checked too, as with `--deps`.
+    pub fn deps(mut self, deps: bool) -> Check {
+        self.selection.has_dependencies = deps;
+        self
+    }
+
+    /// Whether every member of the workspace is checked, as with `--workspace`.
+    pub fn workspace(mut self, workspace: bool) -> Check {
+        self.selection.is_workspace = workspace;
         self
     }
 
@@ -141,8 +153,8 @@ impl Check {
             Settings { commands: &self.toolchains, target, uses_cache: true, ..Settings::default() };
         let options = Options { opts: &OPTIMISATION_LEVELS, reproducers: false, progress: &|_, _| {} };
         inputs.with_settings(policy).judge(|_| {
-            let toolset = Toolset::new(&inputs.complete(settings))?;
-            Ok(toolset.named_in(inputs.check(&toolset, &options)?))
+            let toolset = Toolset::new(&inputs.complete(settings)?)?;
+            Ok(toolset.named_in(inputs.check(&toolset, &options, &|_, _, _| {})?))
         })
     }
 }

@@ -9,11 +9,11 @@ pub use api::Check;
 
 use crate::assembly::{Assembly, Build, Runtime};
 use crate::casefile::{is_header, read_paths};
-use crate::declared::{self, Against};
+use crate::declared::{self, Against, Stage};
 use crate::finding::Outcome;
 use crate::known::Policy;
 use crate::model::{Error, FileKind, Result, Target, View, bail, files_in};
-use crate::package::{Package, Selection, is_manifest};
+use crate::package::{Project, Selection, is_manifest};
 use crate::pair;
 use crate::toolchain::{HeaderFlags, Language};
 use crate::toolset::{Need, Settings, Toolset};
@@ -36,6 +36,8 @@ pub struct Inputs<'a> {
     paths: &'a [PathBuf],
     against: Against,
     clang_flags: HeaderFlags,
+    /// With those of the package.
+    all_clang_flags: Vec<String>,
     headers: Vec<PathBuf>,
     case_files: Vec<PathBuf>,
 }
@@ -54,27 +56,19 @@ impl<'a> Inputs<'a> {
         }
         let others = Vec::from_iter(paths.iter().filter(|path| Some(path.as_path()) != bindings).cloned());
         let files = files_in(&others, &SOURCES)?.into_iter();
-        let (mut headers, mut case_files): (Vec<_>, Vec<_>) = files.partition(|file| is_header(file));
+        let (headers, mut case_files): (Vec<_>, Vec<_>) = files.partition(|file| is_header(file));
         case_files.iter().try_for_each(|it| FileKind::require(&[FileKind::Rust], "Rust or a header", it))?;
 
         let package =
-            bindings.filter(|path| is_manifest(path)).map(|path| Package::of(path, selection)).transpose()?;
-        let mut clang_flags = request.clang_flags.to_vec();
-        match &package {
-            Some(Package { settings, .. }) => {
-                clang_flags.splice(..0, settings.clang_flags.iter().cloned());
-                if headers.is_empty() {
-                    headers = files_in(&settings.headers, &FileKind::HEADERS)?;
-                }
-            }
-            None if selection.package.is_some() || selection.names_features() => {
-                bail!(
-                    "--package and the flags for features need a Cargo.toml, as in `wasm-abi check Cargo.toml`"
-                );
-            }
-            None => {}
+            bindings.filter(|path| is_manifest(path)).map(|path| Project::of(path, selection)).transpose()?;
+        if package.is_none() && selection.needs_manifest() {
+            bail!(
+                "--package, --deps, --workspace and the flags for features need a Cargo.toml, as in `wasm-abi check Cargo.toml`"
+            );
         }
-        let clang_flags = HeaderFlags::read(&clang_flags)?;
+        let clang_flags = HeaderFlags::read(request.clang_flags)?;
+        let of_package = HeaderFlags::read(package.as_ref().map_or(&[], Project::clang_flags))?;
+        let all_clang_flags = [&of_package.words[..], &clang_flags.words].concat();
         let has_c_side = !headers.is_empty() || package.is_some();
         let assembly = match bindings.filter(|path| path.is_dir() || is_build(path)) {
             Some(path) => Some((Build::open(path)?, request.runtime.unwrap_or_default())),
@@ -108,12 +102,18 @@ impl<'a> Inputs<'a> {
             (.., Some(path)) => Against::File(path.to_owned()),
             _ => Against::Bindgen,
         };
-        Ok(Inputs { paths, against, clang_flags, headers, case_files })
+        Ok(Inputs { paths, against, clang_flags, all_clang_flags, headers, case_files })
     }
 
-    /// Adds the package's known divergences, and its levels for the rules that have none yet.
+    /// Adds the packages' known divergences, and their levels for the rules that have none yet.
     pub fn with_settings(&self, mut policy: Policy) -> Policy {
-        if let Some(Package { settings, .. }) = self.package() {
+        let Some(project) = self.package() else { return policy };
+        for (name, settings) in &project.member_settings {
+            policy.known.extend(settings.known.clone());
+            let unset = settings.rules.iter().filter(|(rule, _)| !policy.levels.contains_key(rule));
+            policy.package_levels.insert(name.clone(), unset.map(|(&rule, &level)| (rule, level)).collect());
+        }
+        for settings in &project.settings {
             policy.known.extend(settings.known.clone());
             for (&rule, &level) in &settings.rules {
                 policy.levels.entry(rule).or_insert(level);
@@ -123,9 +123,11 @@ impl<'a> Inputs<'a> {
     }
 
     /// Adds what the inputs ask of the toolset.
-    pub fn complete(&'a self, settings: Settings<'a>) -> Settings<'a> {
-        let of_package = self.package().and_then(|package| package.settings.target);
-        Settings {
+    pub fn complete(&'a self, settings: Settings<'a>) -> Result<Settings<'a>> {
+        let project = self.package().filter(|_| settings.target.is_none());
+        let of_package = project.map(Project::target).transpose()?.flatten();
+        let configured = project.filter(|_| of_package.is_none()).map(Project::configured_target);
+        Ok(Settings {
             need: match self.has_c_side() {
                 true if self.has_assembly() && self.case_files.is_empty() => Need::Clang,
                 true => Need::PairsWithClang,
@@ -133,13 +135,14 @@ impl<'a> Inputs<'a> {
             },
             // .NET links a browser's native code with Emscripten.
             target: settings.target.or(of_package).or(self.has_assembly().then_some(Target::EMSCRIPTEN)),
-            clang_flags: self.clang_flags(),
+            default_target: configured.transpose()?.flatten(),
+            clang_flags: &self.all_clang_flags,
             ..settings
-        }
+        })
     }
 
-    pub fn check(&self, toolset: &Toolset, options: &pair::Options) -> Result<Outcome> {
-        let Inputs { paths, against, clang_flags, headers, case_files } = self;
+    pub fn check(&self, toolset: &Toolset, options: &pair::Options, stage: Stage) -> Result<Outcome> {
+        let Inputs { paths, against, clang_flags, headers, case_files, .. } = self;
         let has_cases = !self.has_c_side() || !case_files.is_empty();
         let cases =
             has_cases.then(|| read_paths(case_files, toolset.target(), View::Compiled)).transpose()?;
@@ -150,6 +153,7 @@ impl<'a> Inputs<'a> {
                 named: paths,
                 clang_flags: &clang_flags.words,
                 against,
+                stage,
             };
             outcome = declared::check(&request, toolset, options)?;
             outcome.remarks.extend_from_slice(&clang_flags.remarks);
@@ -167,15 +171,11 @@ impl<'a> Inputs<'a> {
         Ok(outcome)
     }
 
-    pub fn clang_flags(&self) -> &[String] {
-        &self.clang_flags.words
-    }
-
     pub fn has_c_side(&self) -> bool {
         !self.headers.is_empty() || self.package().is_some()
     }
 
-    fn package(&self) -> Option<&Package> {
+    fn package(&self) -> Option<&Project> {
         if let Against::Package(package) = &self.against { Some(package) } else { None }
     }
 

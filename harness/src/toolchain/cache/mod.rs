@@ -30,7 +30,7 @@ type LazyIdentity = Arc<OnceLock<Option<Hash>>>;
 
 #[derive(Clone, Debug)]
 pub struct Cache {
-    store: Store,
+    pub store: Store,
     /// By command, since a toolchain hands its cache on to those with more flags or another target.
     identities: Arc<Mutex<HashMap<String, LazyIdentity>>>,
 }

@@ -128,6 +128,10 @@ impl ClangFlag {
         matches!(self.purpose, Purpose::Language | Purpose::Standard) && self.value.contains("++")
     }
 
+    pub fn is_sysroot(&self) -> bool {
+        self.words.iter().any(|word| word.starts_with("--sysroot") || word.starts_with("-isysroot"))
+    }
+
     fn first(words: &[&str]) -> Option<ClangFlag> {
         let (option, next, step) = match *words {
             [by, option, again, next, ..] if FORWARDING.contains(&by) && FORWARDING.contains(&again) => {

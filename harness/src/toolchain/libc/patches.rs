@@ -45,6 +45,15 @@ pub fn write(folder: &Path, target: Target) -> io::Result<TempDir> {
     Ok(patches)
 }
 
+pub fn copy(patches: &Path, folder: &Path) -> io::Result<()> {
+    for entry in WalkDir::new(patches).min_depth(1) {
+        let entry = entry?;
+        let copy = folder.join(entry.path().strip_prefix(patches).map_err(io::Error::other)?);
+        if entry.file_type().is_dir() { fs::create_dir(copy)? } else { _ = fs::copy(entry.path(), copy)? }
+    }
+    Ok(())
+}
+
 fn patch(name: &Path, text: &str, target: Target) -> Option<String> {
     let macros = macros_for(text, target);
     let has_limits = target.pointer_size == 8 && name == WASM64_LIMITS.0;

@@ -1,5 +1,10 @@
 //! `check` on Cargo packages. Those made here need no registry: their build scripts run the C compiler themselves.
 
+mod graph;
+mod history;
+mod published;
+mod real_build;
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
@@ -7,11 +12,34 @@ use rstest::rstest;
 
 use crate::support::{Run, Sandbox};
 
-const HEADER: &str = include_str!("inputs/codec/include/codec.h");
-const BINDINGS: &str = include_str!("inputs/codec/src/ffi.rs");
+const HEADER: &str = include_str!("../inputs/codec/include/codec.h");
+const BINDINGS: &str = include_str!("../inputs/codec/src/ffi.rs");
 
 fn manifest(name: &str, rest: &str) -> String {
     format!("[package]\nname = \"{name}\"\nversion = \"0.1.0\"\nedition = \"2021\"\n{rest}\n")
+}
+
+/// The crate is named after the last part of `folder`.
+fn add_crate(sandbox: &Sandbox, folder: &str, more_manifest: &str, rust: &str) {
+    sandbox
+        .write(&format!("{folder}/Cargo.toml"), manifest(folder.rsplit('/').next().unwrap(), more_manifest));
+    sandbox.write(&format!("{folder}/src/lib.rs"), rust);
+}
+
+/// A crate whose build script compiles `a.c`, or whatever else `build.txt` says.
+fn add_c(sandbox: &Sandbox, folder: &str, c: &str, rust: &str) {
+    add_crate(sandbox, folder, "", rust);
+    for (name, text) in
+        [("build.rs", include_str!("../inputs/codec/build.rs")), ("build.txt", "a.c"), ("a.c", c)]
+    {
+        sandbox.write(&format!("{folder}/{name}"), text);
+    }
+}
+
+fn depends_on(names: &[&str]) -> String {
+    names
+        .iter()
+        .fold("[dependencies]".to_owned(), |all, name| format!("{all}\n{name} = {{ path = '../{name}' }}"))
 }
 
 /// Puts a crate `codec-sys` into `folder`, whose `total` returns `result`. C's returns 64 bits.
@@ -75,7 +103,7 @@ fn a_crate_is_checked_with_its_build_flags_and_left_as_it_was() {
     let before = contents(sandbox.path("my códec"));
     let run =
         sandbox.run(&["check", CODEC, "--deny-warnings"]).exits(0).says("1 of the bindings' 1 function");
-    run.says("the C side is my códec/include/codec.h").says("read as empty: linux/futex.h");
+    run.says("the C side is my códec/include/codec.h");
     assert_eq!(contents(sandbox.path("my códec")), before);
 
     sandbox.write("my códec/src/ffi.rs", BINDINGS.replace("i64", "i32"));
@@ -130,7 +158,7 @@ fn cargo_decides_features_dependencies_and_generated_code() {
     let rest = "[features]\ndefault = [\"wide\"]\nwide = [\"types/wide\"]\n[dependencies]\ntypes = { path = \"../types\" }";
     let sandbox = codec(rest, "types::Count");
     sandbox.write("types/Cargo.toml", manifest("types", "[features]\nwide = []"));
-    let types = |wide| include_str!("inputs/count.rs").replace("i64", wide);
+    let types = |wide| include_str!("../inputs/count.rs").replace("i64", wide);
     sandbox.write("types/src/lib.rs", types("i64"));
     check(&sandbox, &[CODEC]).exits(0);
     check(&sandbox, &[CODEC, "--no-default-features"]).exits(1);
@@ -157,7 +185,7 @@ fn a_dependency_or_a_member_is_chosen_by_name() {
     sandbox.write("Cargo.toml", "[workspace]\nmembers = [\"app\", \"codec\"]\nresolver = \"2\"");
     check(&sandbox, &["Cargo.toml"])
         .exits(2)
-        .says("choose one of its packages with --package: app, codec-sys");
+        .says("pass --workspace, or choose one of its packages with --package: app, codec-sys");
     check(&sandbox, &["Cargo.toml", "--package", "codec-sys"]).exits(1);
 }
 
@@ -205,28 +233,6 @@ fn the_library_gives_the_verdict_of_the_command() {
     let report = check().clang_flag("-DWIDE").run().unwrap();
     assert!(!report.passed() && report.to_string().contains("`total`"), "{report}");
     assert!(check().target("x86").run().unwrap_err().to_string().contains("the targets are"));
-}
-
-#[rstest]
-#[case::bzip2("bzip2-sys", "0.1.13", "static", 7, &[])]
-#[case::zstd("zstd-sys", "2.2.1", "experimental,seekable", 225, &[])]
-#[case::libgit2("libgit2-sys", "0.19.0", "vendored", 730, &["git_credential_sign_cb", "is `mode_t` (4 bytes) in C and `u16` (2 bytes) in Rust"])]
-#[ignore = "needs crates from the registry"]
-fn a_published_crate_goes_through_whole(
-    #[case] name: &str,
-    #[case] version: &str,
-    #[case] features: &str,
-    #[case] functions: u64,
-    #[case] faults: &[&str],
-) {
-    let sandbox =
-        Sandbox::with("Cargo.toml", manifest("app", &format!("[dependencies]\n{name} = \"={version}\"")));
-    sandbox.write("src/lib.rs", "");
-    let args =
-        ["Cargo.toml", "--package", name, "--features", features, "--target", "wasm32-unknown-unknown"];
-    let run = check(&sandbox, &args).exits(i32::from(!faults.is_empty()));
-    assert_eq!(run.coverage(), (functions, functions));
-    faults.iter().fold(run, |run, fault| run.says(fault));
 }
 
 /// The `cc` crate passes `-pthread` for the target with threads.
@@ -279,7 +285,7 @@ fn a_flag_of_the_build_that_clang_refuses_is_named_and_the_others_count() {
 #[test]
 fn the_usual_flags_of_a_build_leave_a_sound_crate_passing_and_write_nothing() {
     let sandbox = built_with(
-        "-O3 -g -gdwarf-4 -fPIC -ffunction-sections -fno-exceptions -fvisibility=hidden --target=wasm64 -Wall -Werror \
+        "-O3 -g -gdwarf-4 -fPIC -ffunction-sections -fno-exceptions -fvisibility=hidden --target=wasm32 -Wall -flto \
          -x c -MD -MF a.d -Wp,-MMD,b.d --write-dependencies -save-temps -lm",
     );
     let files = || {

@@ -1,0 +1,143 @@
+//! Checks the symbols of one crate.
+
+use std::collections::HashSet;
+use std::ptr;
+
+use super::definitions::Definitions;
+use super::leftovers::Compared;
+use super::member::Crate;
+use super::signatures::at_its_trial;
+use super::symbols::Site;
+use super::{Checked, Obstacle, Run};
+use crate::declared::DeclaredError;
+use crate::declared::c::{Header, Library};
+use crate::declared::comparison::{Reference, check_matched};
+use crate::declared::coverage::Functions;
+use crate::declared::front_end::{FrontEnd, Scope};
+use crate::declared::matching::{Author, Match, Matcher};
+use crate::declared::verdict::Verdict;
+use crate::finding::{Finding, Outcome, Rule, Sides};
+use crate::model::{Result, format_err};
+use crate::pair::Options;
+
+impl<'a> Run<'a> {
+    /// What is wrong with the crate or its C is an obstacle. A failure of a tool, or of wasm-abi, ends the run.
+    pub(super) fn check_crate(&self, krate: &'a Crate<'a>, is_alone: bool) -> Result<Checked> {
+        match self.compare(krate, is_alone) {
+            Err(error) if error.is_of_input() => {
+                let functions = Functions::of(krate.bindings.items(), &HashSet::new(), false);
+                Ok(Checked { obstacle: Some(Obstacle::of(error.into())), functions, ..Checked::default() })
+            }
+            Err(error) if !is_alone => {
+                Err(format_err!("while checking `{}`: {error}", krate.package.id.name))
+            }
+            checked => Ok(checked?),
+        }
+    }
+
+    fn compare(&self, krate: &'a Crate<'a>, is_alone: bool) -> Result<Checked, DeclaredError> {
+        let (bindings, mut outcome, mut matcher) =
+            (&krate.bindings, Outcome::default(), Matcher::new(Author::User));
+        let Library { headers: own, definitions, switched_off, .. } =
+            self.own_headers(krate, &mut outcome)?;
+        let mut references: Vec<Reference> =
+            own.iter().map(|it| (it as _, matcher.matches(it, bindings))).collect();
+        let mut typed =
+            HashSet::from_iter(references.iter().flat_map(|(_, matches)| matches).map(|it| it.bindings));
+
+        let open = bindings
+            .linked_items()
+            .map(|(position, _)| position)
+            .filter(|it| !typed.contains(it) && bindings.is_for_c(*it));
+        let open = Vec::from_iter(open);
+        let sites = Vec::from_iter(open.iter().map(|&position| Site::Rust(krate, position)));
+        let others = self.other_headers(krate, &sites, &mut outcome)?;
+        for header in &others {
+            // A constant or a type of another crate's C only shares its name.
+            let is_wanted = |it: &Match| {
+                open.contains(&it.bindings) && header.items()[it.reference].scope != Scope::System
+            };
+            let matches = matcher.matches(header, bindings).into_iter().filter(is_wanted);
+            references.push((header, matches.filter(|it| typed.insert(it.bindings)).collect()));
+        }
+        let in_rust = self.definitions_in_rust(krate, &open, &mut typed);
+        references.extend(in_rust.iter().map(|(definitions, matches)| (definitions as _, matches.clone())));
+
+        let Verdict { outcome: of_types, mut checked, .. } =
+            check_matched(&references, bindings, self.toolset, &self.options)?;
+        outcome.merge(of_types);
+        self.check_alignments(&definitions, krate, &mut outcome)?;
+        let signed = self.check_signatures(krate, &typed, &mut outcome)?;
+        checked.extend(signed.difference(&typed));
+        let compared = Compared { krate, typed, signed };
+        let obstacle = self.obstacle(&compared, !own.is_empty());
+        if obstacle.is_none() {
+            self.explain_the_rest(&compared, &references[..own.len()], &mut outcome);
+            let explained = HashSet::from_iter(switched_off.values().flatten().map(String::as_str));
+            outcome.remarks.extend(self.undefined(krate, &references[..own.len()], &explained));
+        }
+        outcome.findings.extend_from_slice(&bindings.warnings);
+        if krate.note.has_wasi_libc {
+            let (name, target) = (bindings.name(), self.clang.target());
+            outcome.remarks.push(format!(
+                "`{name}` does not build for {target}, where the `libc` crate is empty, so that was built as for WASI"
+            ));
+        }
+        Ok(Checked { outcome, functions: Functions::of(bindings.items(), &checked, is_alone), obstacle })
+    }
+
+    /// A public header may promise more alignment than the private type has. All else about that type is private.
+    fn check_alignments(
+        &self,
+        definitions: &[Header],
+        krate: &Crate,
+        outcome: &mut Outcome,
+    ) -> Result<(), DeclaredError> {
+        let (bindings, mut matcher) = (&krate.bindings, Matcher::new(Author::User));
+        let mut references: Vec<Reference> =
+            definitions.iter().map(|it| (it as _, matcher.matches(it, bindings))).collect();
+        references
+            .iter_mut()
+            .for_each(|(_, matches)| matches.retain(|it| bindings.items()[it.bindings].is_linked()));
+        let without_calls = Options { opts: &[], ..self.options };
+        for mut finding in
+            check_matched(&references, bindings, self.toolset, &without_calls)?.outcome.findings
+        {
+            let is_shown = |old: &Finding| {
+                (&old.subject, old.rule, &old.path) == (&finding.subject, finding.rule, &finding.path)
+            };
+            if finding.rule == Rule::Alignment && !outcome.findings.iter().any(is_shown) {
+                finding.notes.push(
+                    "C's type is that of the definition, which the public header does not show".to_owned(),
+                );
+                outcome.record(at_its_trial(finding, outcome));
+            }
+        }
+        Ok(())
+    }
+
+    /// For the declarations in `open` that are not yet `typed`: each crate that defines some with C's ABI.
+    fn definitions_in_rust(
+        &self,
+        krate: &'a Crate<'a>,
+        open: &[usize],
+        typed: &mut HashSet<usize>,
+    ) -> Vec<(Definitions<'a>, Vec<Match>)> {
+        let mut found = Vec::<(&Crate, Vec<Match>)>::new();
+        let declarations =
+            open.iter().filter(|it| !typed.contains(it) && !Site::Rust(krate, **it).is_definition());
+        for &position in declarations {
+            for site in self.symbols.definitions_for(Site::Rust(krate, position)) {
+                let Site::Rust(definer, defined) = site else { continue };
+                if definer.bindings.is_for_c(defined) {
+                    match found.iter_mut().find(|(other, _)| ptr::eq(*other, definer)) {
+                        Some((_, matches)) => matches.push(Sides::new(defined, position)),
+                        None => found.push((definer, vec![Sides::new(defined, position)])),
+                    }
+                }
+            }
+        }
+        typed.extend(found.iter().flat_map(|(_, matches)| matches).map(|it| it.bindings));
+        found.into_iter().map(|(definer, matches)| (Definitions::of(&definer.bindings), matches)).collect()
+    }
+}

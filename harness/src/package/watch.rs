@@ -1,0 +1,86 @@
+//! What each step of a build depends on, so that no verdict depends on an earlier run.
+//!
+//! Cargo runs a script again only for the files and variables that it declares, and misses a file that is
+//! replaced by an older one. So each step leaves a watch, and its output is removed once an input has changed.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::time::SystemTime;
+use std::{fs, io};
+
+use serde::{Deserialize, Serialize};
+
+use super::copy::{self, Treatment};
+use super::folder::BuildFolder;
+use super::{mirror, notes};
+use crate::cache_store::stamp;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Watch {
+    /// A folder among these counts for the names in it.
+    pub files: BTreeSet<PathBuf>,
+    /// These count with all that is in them.
+    pub trees: BTreeSet<PathBuf>,
+    pub reads_environment: bool,
+    /// Set for a step that has failed, since a tool that it lacked may be installed by the next run.
+    pub is_for_one_run: bool,
+    /// Without these, Cargo takes the step again.
+    pub outputs: Vec<PathBuf>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Saved {
+    watch: Watch,
+    /// `None` if it has expired already, as when an input changed while the step ran.
+    digest: Option<String>,
+}
+
+impl Watch {
+    /// `step` tells it from others. `environment` is a digest of the variables.
+    pub fn save(
+        self,
+        step: &str,
+        started: SystemTime,
+        folder: &BuildFolder,
+        environment: &str,
+    ) -> io::Result<()> {
+        let (inputs, during) = (self.inputs(folder), started..SystemTime::now());
+        let has_changed = |path: &PathBuf| {
+            let modified =
+                fs::metadata(path).ok().filter(|it| it.is_file()).and_then(|it| it.modified().ok());
+            modified.is_some_and(|time| during.contains(&time))
+        };
+        let digest = (!self.is_for_one_run && !inputs.iter().any(has_changed))
+            .then(|| self.digest(&inputs, environment));
+        notes::write(&notes::path_in(&folder.watches(), step), &Saved { watch: self, digest })
+    }
+
+    /// Removes the output of every step whose inputs have changed.
+    pub fn expire_all(folder: &BuildFolder, environment: &str) -> io::Result<()> {
+        for (path, Saved { watch, digest }) in notes::read_all(&folder.watches()) {
+            if digest != Some(watch.digest(&watch.inputs(folder), environment)) {
+                watch.outputs.iter().chain([&path]).try_for_each(|path| mirror::remove(path))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn inputs(&self, folder: &BuildFolder) -> Vec<PathBuf> {
+        let entries = self.trees.iter().flat_map(|tree| copy::contents(tree, &folder.0));
+        // A folder's time changes with what is left out of it, such as `target`.
+        let files = entries
+            .filter(|(entry, treatment)| *treatment != Treatment::LeftOut && !entry.file_type().is_dir());
+        self.files.iter().cloned().chain(files.map(|(entry, _)| entry.into_path())).collect()
+    }
+
+    fn digest(&self, inputs: &[PathBuf], environment: &str) -> String {
+        let mut hasher = blake3::Hasher::new();
+        if self.reads_environment {
+            hasher.update(environment.as_bytes());
+        }
+        for path in inputs {
+            hasher.update(stamp(path).as_bytes());
+        }
+        hasher.finalize().to_string()
+    }
+}

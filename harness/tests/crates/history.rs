@@ -1,0 +1,100 @@
+//! A verdict never depends on what was run before.
+
+use std::fs::{self, File};
+use std::time::{Duration, SystemTime};
+
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{Rng, SeedableRng};
+use rstest::rstest;
+
+use super::{add_c, add_crate, check, depends_on, manifest};
+use crate::support::{Run, Sandbox};
+
+const STEPS: usize = 6;
+
+/// Each file with the two texts that it may have. Any one change makes the crate wrong, and any other right again.
+const EDITS: [(&str, [&str; 2]); 7] = [
+    ("sys/build.txt", ["a.c -I../shared", "b.c -I../shared"]),
+    ("sys/own.h", ["#define OWN 0", "#define OWN 1"]),
+    ("shared/shared.h", ["#define SHARED 0", "#define SHARED 1"]),
+    ("sys/src/count.rs", ["pub type Count = types::Count;", "pub type Count = types::Other;"]),
+    (
+        "types/src/lib.rs",
+        ["pub type Count = i32; pub type Other = i64;", "pub type Count = i64; pub type Other = i32;"],
+    ),
+    (".cargo/config.toml", ["", "[env]\nCCC_OVERRIDE_OPTIONS = '#+-DCONFIGURED=1'"]),
+    ("app/src/lib.rs", ["", "extern \"C\" { fn f() -> f32; }"]),
+];
+
+const RUNS: [&[&str]; 4] = [
+    &["app/Cargo.toml"],
+    &["app/Cargo.toml", "--deps"],
+    &["app/Cargo.toml", "-p", "sys"],
+    &["app/Cargo.toml", "-p", "sys", "--features", "unused"],
+];
+
+fn source(number: u8) -> String {
+    format!(
+        "#include \"own.h\"\n#include <shared.h>\n#if ({number} + OWN + SHARED + CONFIGURED) % 2\nlong long\n#else\nint\n#endif\n\
+         f(void) {{ return 0; }}"
+    )
+}
+
+fn project() -> Sandbox {
+    let sandbox = Sandbox::new();
+    add_c(&sandbox, "sys", &source(0), "mod count; extern \"C\" { pub fn f() -> count::Count; }");
+    sandbox.write("sys/b.c", source(1));
+    sandbox.write(
+        "sys/Cargo.toml",
+        manifest("sys", &format!("{}\n[features]\nunused = []", depends_on(&["types"]))),
+    );
+    add_crate(&sandbox, "types", "", "");
+    add_crate(&sandbox, "app", &depends_on(&["sys"]), "");
+    EDITS.iter().for_each(|(name, texts)| _ = sandbox.write(name, texts[0]));
+    sandbox
+}
+
+#[test]
+fn every_edit_is_seen_even_with_an_old_time() {
+    let sandbox = project();
+    check(&sandbox, RUNS[0]).exits(0);
+    for (count, (name, [_, text])) in EDITS.into_iter().enumerate() {
+        let long_ago = SystemTime::UNIX_EPOCH + Duration::from_secs(1 << 30);
+        File::open(sandbox.write(name, text)).unwrap().set_modified(long_ago).unwrap();
+        assert_eq!(check(&sandbox, RUNS[0]).code, i32::from(count % 2 == 0), "after {name}");
+    }
+}
+
+#[rstest]
+fn a_cached_run_equals_one_without_the_cache(#[values(1, 2)] seed: u64) {
+    let (sandbox, mut random) = (project(), ChaCha8Rng::seed_from_u64(seed));
+    let mut below = |limit: usize| random.next_u32() as usize % limit;
+    for _ in 0..STEPS {
+        for _ in 0..below(3) {
+            let (name, texts) = EDITS[below(EDITS.len())];
+            sandbox
+                .write(name, texts[usize::from(fs::read_to_string(sandbox.path(name)).unwrap() == texts[0])]);
+        }
+        let args = RUNS[below(RUNS.len())];
+        let (cached, fresh) = (check(&sandbox, args), check(&sandbox, &[args, &["--no-cache"]].concat()));
+        assert!(cached.code < 2, "{cached:?}");
+        assert_eq!((cached.code, cached.stdout), (fresh.code, fresh.stdout));
+    }
+}
+
+#[test]
+fn a_second_run_builds_nothing_unless_a_variable_has_changed() {
+    let sandbox = project();
+    let script = fs::read_to_string(sandbox.path("sys/build.rs")).unwrap();
+    let count = format!(
+        "fn main() {{ fs::write({0:?}, fs::read_to_string({0:?}).unwrap() + \"x\").unwrap();",
+        sandbox.write("runs", "")
+    );
+    sandbox.write("sys/build.rs", script.replace("fn main() {", &count));
+    let runs_after = |variable: &str| {
+        Run::of(sandbox.command().args(["check", "--opt", "0", "app/Cargo.toml"]).env(variable, "1"))
+            .exits(0);
+        fs::read(sandbox.path("runs")).unwrap().len()
+    };
+    assert_eq!(["OLDPWD", "GITHUB_RUN_ID", "SYS_NO_VENDOR"].map(runs_after), [1, 1, 2]);
+}

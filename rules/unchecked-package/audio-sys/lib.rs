@@ -1,0 +1,7 @@
+#[link(name = "audio")]
+extern "C" {
+    pub fn audio_play();
+}
+
+#[no_mangle]
+pub extern "C" fn ok_version() {}
