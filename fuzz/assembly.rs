@@ -1,4 +1,9 @@
-//! The reader of .NET assemblies, and the layouts of all that it reads. `docs/dotnet.md` has the command.
+//! The reader of .NET assemblies, and the layouts of all that it reads.
+//!
+//! ```text
+//! mkdir -p fuzz/corpus/assembly
+//! cargo fuzz run --sanitizer none assembly fuzz/corpus/assembly harness/tests/dotnet
+//! ```
 
 #![no_main]
 

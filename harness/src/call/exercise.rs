@@ -17,7 +17,8 @@ use super::values::{Value, rounds};
 use crate::model::{Error, Result};
 use crate::probe::{Function, Place, Role, callee_name, caller_name};
 
-/// Instructions for one call: thousands of times what any probe needs.
+/// Instructions for one call: thousands of times what any probe needs. A limit in seconds would raise false alarms
+/// on a busy machine.
 const FUEL: u64 = 1_000_000;
 const FUEL_PER_BYTE: u64 = 200;
 

@@ -19,7 +19,7 @@ pub struct Args {
     #[arg(long, value_name = "N", default_value_t = 400)]
     #[arg(value_parser = clap::value_parser!(u32).range(..=10_000_000))]
     count: u32,
-    /// An engine that takes a .wast file as its last argument, and exits with 0 if it passes
+    /// An engine that takes a .wast file as its last argument, and exits with 0 if it passes; repeat for each
     /// [default: the embedded Cranelift, Winch and Pulley]
     #[arg(long = "runner", value_name = "CMD")]
     runners: Vec<String>,

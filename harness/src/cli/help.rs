@@ -71,7 +71,7 @@ const TASKS: [Task; 7] = [
 
 const EXIT_CODES: &str = "Exit codes:
   0  no new mismatches
-  1  a mismatch that no known divergence excuses
+  1  a mismatch that no known divergence excuses, or a warning under --deny-warnings
   2  bad input, a missing tool, an internal failure, or nothing was checked";
 
 /// Replaces the list of commands with the tasks, and gives each command its examples.

@@ -31,8 +31,8 @@ use output::Output;
 struct Cli {
     #[command(subcommand)]
     command: Command,
-    /// The format of the report
-    #[arg(long, global = true, value_enum, default_value_t)]
+    /// The format of the report; a command that reports no findings has only `human` and `json`
+    #[arg(long, global = true, value_enum, default_value_t, display_order = 100)]
     format: Format,
 }
 
@@ -65,7 +65,7 @@ enum Command {
 /// The options of every command that runs pairs.
 #[derive(clap::Args)]
 struct Compilers {
-    /// A compiler with its flags; the first is the reference [default: the clang and rustc found]
+    /// A compiler with its flags; repeat for each, with the reference first [default: the clang and rustc found]
     #[arg(long = "toolchain", value_name = "CMD")]
     toolchains: Vec<String>,
     /// Optimisation levels, from 0 to 3
@@ -76,8 +76,8 @@ struct Compilers {
 
 #[derive(clap::Args)]
 struct Targeting {
-    /// What every compiler builds for [default: wasm32-wasip1 if every rustc has its library, else
-    /// wasm32-unknown-unknown]
+    /// What every compiler builds for [default: the one that the package or a compiler's flags set, else
+    /// wasm32-wasip1 if every rustc has its library, else wasm32-unknown-unknown]
     #[arg(long = "target", value_name = "TRIPLE")]
     #[arg(value_parser = PossibleValuesParser::new(Target::ALL.map(|it| it.triple)).try_map(|it| it.parse::<Target>()))]
     triple: Option<Target>,

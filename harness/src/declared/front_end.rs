@@ -1,7 +1,8 @@
 //! What the comparison needs from a language of declarations.
 //!
 //! A front end first lists what its text declares. It then measures the items that have a counterpart,
-//! and writes probes that use those declarations.
+//! and writes probes that use those declarations. A compiler sees only those that a probe needs, so that a probe's cost
+//! is independent of the size of the header, and reproducers are small.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;

@@ -8,6 +8,16 @@
 //! ```
 //!
 //! A thunk is made from the string alone, so the two frames must be the same.
+//!
+//! To change the format, change each encoder in its own terms, and then `raise`. The property test of
+//! `cargo test --no-default-features --lib encoding` prints a case file for any call on which the three differ. Once
+//! they agree, `cargo test` looks for collisions, and `cargo insta review` shows each string that changed.
+//!
+//! To find code that the tests would let change, which CI does not do:
+//!
+//! ```text
+//! cargo mutants --no-default-features --test-tool nextest -f 'harness/src/encoding/**' --cargo-arg=--lib -- encoding::
+//! ```
 
 pub mod compiler;
 mod dialect;

@@ -2,6 +2,8 @@
 //!
 //! bindgen aborts on some valid headers, and it can be told which libclang to load only through the
 //! environment. So each request starts this program again, and `worker` answers it.
+//!
+//! libclang is never asked for a size or a value, since it may be of another version than the clang under test.
 
 mod bindgen;
 mod cpp;

@@ -1,4 +1,15 @@
 //! The table of supported compilers.
+//!
+//! A new compiler is a [`Compiler`] in `COMPILERS`. A new language also needs an [`Emitter`] in `probe`. The two files
+//! named `zig.rs` show both. Since modules share a memory with the host and each other, a module must:
+//!
+//! - keep its data at the job's `data_base`, within 4 KiB beyond the table of layouts;
+//! - have the stack pointer as its first mutable global;
+//! - export `layouts`, as the table or as a function that returns its address;
+//! - import nothing but its memory, `host.consume` and its peers.
+//!
+//! An error that names no line of the function that causes it costs a bisection. Before you record a finding as
+//! known, confirm it with a few lines that do not come from the generator.
 
 use std::path::{self, PathBuf};
 use std::sync::Arc;

@@ -1,4 +1,25 @@
 //! Reads a test's folder: its inputs, the names in them, and its `args` file.
+//!
+//! A folder holds a header, a header with a `.rs` or `.cs` file of bindings, a case file or a crate. C# without its
+//! `.dll` needs the .NET SDK, so that test is ignored by default. Each folder costs compiler runs, so prefer adding
+//! to a topic's. Tests that change files or tools between runs are written in Rust, with sources from `inputs/`.
+//!
+//! `args` adds options, and verdicts that a prefix cannot give:
+//!
+//! ```text
+//! bad: llabs                        # before the first run, so it holds for all
+//! --target wasm32-wasip1            # a line of options is one run, at --opt 0 unless it says otherwise
+//! --target wasm64-unknown-unknown
+//! bad: ok_long                      # for the run above
+//! golden: clang rustc               # its generated sources are expected output too
+//! --target x86
+//! refused: 'the targets are'        # exit 2, with these words
+//! $ clang --target=wasm32 -c lib.c  # builds an input before all runs; each `.wat` becomes a `.wasm` by itself
+//! $ wasm-abi diff main.wasm lib.o   # a run of any command
+//! ```
+//!
+//! In an option, `clang` is the clang that was found, `{package}` the repository, and `{extras}` the folder of
+//! `ci/setup-extras`, which makes the test ignored.
 
 use std::fs;
 use std::path::{Path, PathBuf};

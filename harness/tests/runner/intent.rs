@@ -1,4 +1,6 @@
 //! What a name's prefix promises. It is asserted apart from the expected output, which anyone can update.
+//!
+//! A name without a prefix may have no finding.
 
 use std::collections::BTreeMap;
 
@@ -6,11 +8,17 @@ use crate::report::Report;
 
 #[derive(Clone, Copy)]
 pub enum Intent {
+    /// An error.
     Bad,
+    /// A warning or an error.
     Odd,
+    /// In the report, with no error.
     Works,
+    /// Checked in full, with nothing to report.
     Ok,
+    /// Listed as skipped, with no finding.
     Skipped,
+    /// Not in the report.
     Absent,
 }
 

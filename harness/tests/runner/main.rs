@@ -1,4 +1,4 @@
-//! Runs `wasm-abi` on each folder of users' code. `docs/architecture.md` says what a folder holds.
+//! Runs `wasm-abi` on each folder of users' code. `folder.rs` says what a folder holds.
 
 #![allow(
     clippy::unwrap_used,
@@ -31,7 +31,7 @@ const RULES: &str = "rules";
 fn main() -> ExitCode {
     let cache = workspace::new_cache();
     let mut trials = planted::trials();
-    trials.extend(rules::trials());
+    trials.push(rules::trial());
     for path in folders_in(TOPICS).into_iter().chain(folders_in(RULES)) {
         let name = path.file_name().unwrap().to_str().unwrap().to_owned();
         let rule = path.starts_with(RULES).then(|| name.clone());

@@ -1,4 +1,5 @@
-//! Measured types, read from the debug information of a wasm object file.
+//! Measured types, read from the debug information of a wasm object file. LLVM's text format would be
+//! simpler to read, but it changes between releases.
 //!
 //! The file needs no linking. Where a relocation points into the same file, LLVM already writes the
 //! value that it has there.

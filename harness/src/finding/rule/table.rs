@@ -1,4 +1,11 @@
-//! Every rule. `rules/ID/` holds the example of each.
+//! Every rule. `rules/ID/` holds the example of each. To add one:
+//!
+//! 1. Add a row. Its cause may use the placeholders of `wording/differences.rs`, and its kind gives its default level.
+//! 2. Call `self.report` from the file of `declared/compare/` for that kind of type. A fault that only one language
+//!    can have comes from its `FrontEnd::review`. Another suite calls `Finding::new`; if the rule is not of that
+//!    suite's group, list it in `CheckKind::applies`, or its known divergences never turn stale.
+//! 3. Add `rules/ID/` with a `bad_` or `odd_` declaration and an `ok_` one. `wasm-abi rules ID` prints it, so keep
+//!    it to a few lines.
 
 use super::{Definition, Group};
 use crate::finding::Kind;

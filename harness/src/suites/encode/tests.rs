@@ -185,7 +185,7 @@ fn types_at_the_limits_raise_no_alarm() {
     assert_eq!(outcome.signatures.len(), 3);
 }
 
-/// The change that docs/encoder-gate.md walks through.
+/// A change of the format on which all three encoders could agree.
 #[test]
 fn encoding_an_8_aligned_struct_as_a_is_a_collision() {
     let text = "#[repr(C)] struct Loose(i64, i64); #[repr(C, align(16))] struct Strict(i64, i64);";

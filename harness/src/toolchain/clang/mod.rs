@@ -109,6 +109,7 @@ fn probe_flags(job: &Job) -> String {
 
 fn flags(request: &Request) -> Vec<String> {
     let ours = format!("--target={} {}", request.setup.target, probe_flags(request.job));
+    // clang runs any wasm-opt that it finds on optimised output, which would hide what clang itself emitted.
     let can_refuse_wasm_opt = request.version.major >= FIRST_WITH_NO_WASM_OPT;
     let mut flags = Vec::from_iter(can_refuse_wasm_opt.then(|| "--no-wasm-opt".to_owned()));
     let ours = Vec::from_iter(ours.split(' ').map(String::from));
