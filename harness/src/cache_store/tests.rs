@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use tempfile::TempDir;
 
-use super::Section::{Answers, Bindings, Builds, Code, Crates, Libraries};
+use super::Section::{Answers, Builds, Code, Crates, Libclang, Libraries};
 use super::{BLOCK, Lease, Store};
 
 /// A store that keeps as many blocks when it is trimmed.
@@ -70,7 +70,7 @@ fn the_least_recently_used_goes_first_whatever_its_section() {
 fn all_sections_share_one_limit() {
     let (root, store) = store_of(30);
     for round in 0..20 {
-        for section in [Answers, Builds, Code, Bindings] {
+        for section in [Answers, Builds, Code, Libclang] {
             store.put(section, &blake3::hash(&[round]), &vec![0; BLOCK as usize]);
             assert!(bytes_in(root.path()) <= store.max_bytes);
         }
