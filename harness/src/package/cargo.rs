@@ -187,9 +187,7 @@ impl Cargo<'_> {
         }
         cargo.env("CARGO_TERM_PROGRESS_WHEN", "always").env("CARGO_TERM_PROGRESS_WIDTH", "80");
         run_cargo(&mut cargo, &|said| {
-            // Cargo's own bar reads `Building [===>    ] 12/43: NAME`.
-            let counts = said.rsplit("] ").find_map(|it| it.split([':', ' ']).next()?.split_once('/'));
-            if let Some((Ok(done), Ok(total))) = counts.map(|(done, total)| (done.parse(), total.parse())) {
+            if let Some((done, total)) = latest_counts(said) {
                 (self.request.progress)(done, total);
             }
         })
@@ -241,5 +239,22 @@ impl Cargo<'_> {
         cargo.env("RUSTC", rustc).env("RUSTC_WORKSPACE_WRAPPER", "").env_remove("OUT_DIR");
         cargo.envs(self.variables.iter().cloned());
         cargo
+    }
+}
+
+/// Cargo's own bar reads `Building [===>    ] 12/43: NAME`.
+fn latest_counts(said: &str) -> Option<(u64, u64)> {
+    said.rsplit("] ").find_map(|rest| {
+        let (done, total) = rest.split([':', ' ']).next()?.split_once('/')?;
+        done.parse().ok().zip(total.parse().ok())
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn progress_is_read_from_the_last_of_cargos_bars() {
+        let said = "Building [>  ] 1/43: a\r    Building [=> ] 12/43: b(build)  \r\x1b[K   Checking c v1.0.0 (x/[y] a/b)\n";
+        assert_eq!([said, "   Updating index"].map(super::latest_counts), [Some((12, 43)), None]);
     }
 }
