@@ -44,13 +44,17 @@ pub fn of_bindings(
     let unmatched = items.filter(|(position, item)| item.has_symbol() && !matched.contains(position));
     let imported = unmatched.clone().filter(|(_, item)| item.scope == Scope::Declared);
     let symbols = imported.filter_map(|(_, item)| Some(item.symbols.first()?.as_str())).collect();
+    let mut context = Context::between(Sides { reference, bindings });
+    if headers.is_empty() {
+        context.languages.reference = "C";
+    }
     let mut leftovers = Leftovers {
         bindings,
         absences: headers.iter().flat_map(|(header, _)| header.absences(&symbols)).collect(),
         by_name: unused.iter().map(|item| (item.name.as_str(), *item)).collect(),
         constants: all.filter(|item| item.is_constant()).map(|item| (item.name.as_str(), item)).collect(),
         unused,
-        context: Context::between(Sides { reference, bindings }),
+        context,
         outcome: Outcome::default(),
     };
 

@@ -16,7 +16,7 @@ use crate::model::{Error, Result, Target, bail};
 use crate::process::Output;
 
 /// Parts of the names of the features that most often decide whether a package builds for wasm.
-const PROMISING_FEATURES: [&str; 7] = ["wasm", "wasi", "js", "web", "vendor", "bundle", "static"];
+const PROMISING_FEATURES: [&str; 8] = ["bindgen", "wasm", "wasi", "js", "web", "vendor", "bundle", "static"];
 
 pub struct Graph {
     /// The selected ones come last.

@@ -80,6 +80,12 @@ impl Check {
         self
     }
 
+    /// Whether all of the crate's features are on.
+    pub fn all_features(mut self, are_on: bool) -> Check {
+        self.selection.all_features = are_on;
+        self
+    }
+
     /// Adds a flag that clang needs to read the headers, such as `-Iinclude`.
     pub fn clang_flag(mut self, flag: impl Into<String>) -> Check {
         self.clang_flags.push(flag.into());

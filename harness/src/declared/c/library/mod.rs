@@ -20,6 +20,7 @@ use super::public::Public;
 use super::reading::{Depth, Reading};
 use super::split::Declaration;
 use crate::declared::DeclaredError;
+use crate::declared::front_end::{Item, ItemKind};
 use crate::libclang::Name;
 use crate::model::Source;
 use crate::package::CFile;
@@ -274,10 +275,14 @@ impl<'a> Search<'a> {
         let flags = self.flags(&candidate.file);
         let mut header =
             Header::new(&path, (self.clang, &flags, &self.libc), reading, |line| public.has_file_of(line));
+        let is_in_source =
+            |item: &Item| item.location.as_ref().is_some_and(|it| CFile::is_source(&it.source.name));
         header.items.retain(|item| match item.has_symbol() {
             true => {
                 self.wanted_symbol(&item.symbols, &item.name).is_none_or(|it| candidate.declares.contains(it))
             }
+            // Nothing but its name would tie a source file's own typedef to a type of the bindings.
+            false if item.kind == (ItemKind::Type { is_alias: true }) && is_in_source(item) => false,
             false => candidate.dropped.is_none(),
         });
         let symbols = || candidate.declares.iter().map(|symbol| (*symbol).to_owned()).collect();
