@@ -219,7 +219,12 @@ impl Script<'_> {
             || !variable("CARGO_MANIFEST_LINKS").is_empty()
             || instructions().any(|(key, _)| key.starts_with("rustc-link-"));
         let is_users = !published::is_in_registry(&self.copy.original);
-        Watch { files, trees, reads_environment: is_native || is_users, ..Watch::default() }
+        Watch {
+            files,
+            trees,
+            reads_environment: (is_native && self.is_for_wasm) || is_users,
+            ..Watch::default()
+        }
     }
 }
 
