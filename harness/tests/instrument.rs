@@ -94,11 +94,10 @@ fn assert_frames(trace: &str, frames: &[impl AsRef<str>]) {
 
 const NULL: &str = "[wasm-abi] bad indirect call: the pointer is null";
 const OUT_OF_RANGE: &str = "[wasm-abi] bad indirect call: the pointer is out of range";
-const UNKNOWN: &str = "[wasm-abi] indirect call to another module, or to a slot that was set at run time";
+const UNKNOWN: &str = "[wasm-abi] indirect call to another module, or to a slot that was set later";
 
 fn mismatch(callee: &str, actual: &str, expected: &str, is_open: bool) -> Vec<String> {
-    let (unless, probably) =
-        if is_open { (", unless the slot was replaced at run time", "probably ") } else { ("", "") };
+    let (unless, probably) = if is_open { (", unless the slot was replaced", "probably ") } else { ("", "") };
     vec![
         format!("[wasm-abi] bad indirect call{unless}"),
         format!("[wasm-abi] {probably}to {callee}"),
@@ -170,18 +169,19 @@ fn tail_calls_do_not_grow_the_stack(#[values(1, 2, 3)] slot: i32) {
 }
 
 #[test]
-fn a_wasi_command_still_links_in_wasmtime() {
-    let wat = r#"(module (table 1 funcref) (func (export "_start") (call_indirect (i32.const 0))))"#;
-    let dir = Sandbox::with("app.wasm", wat::parse_str(wat).unwrap());
-    let links = || {
-        let mut store = Store::new(&engine(), ());
-        let module = Module::new(store.engine(), read(&dir, "copy.wasm")).unwrap();
+fn a_wasi_command_still_links_in_wasmtime_and_gives_its_slot() {
+    let wat = r#"(module (table 9 funcref) (func (export "_start") (call_indirect (i32.const 7))))"#;
+    let [_, copy] = both(wat);
+    let (mut store, instance) = start(&copy);
+    instance.get_typed_func::<(), ()>(&mut store, "_start").unwrap().call(&mut store, ()).unwrap_err();
+    let slot = instance.get_typed_func::<(), i32>(&mut store, "wasm_abi_slot").unwrap();
+    assert_eq!(slot.call(&mut store, ()).unwrap(), 7);
+
+    let mut links = |wasm: &[u8]| {
+        let module = Module::new(store.engine(), wasm).unwrap();
         wasmtime::Linker::new(module.engine()).module(&mut store, "", &module).is_ok()
     };
-    instrument(&dir, "app.wasm", "copy.wasm").exits(0).says("pass --export-slot");
-    assert!(links());
-    dir.run(&["instrument", "app.wasm", "-o", "copy.wasm", "--export-slot"])
-        .exits(0)
-        .says("as wasm_abi_slot");
-    assert!(!links(), "wasmtime now accepts the global, so it can always be exported");
+    assert!(links(&copy));
+    let with_global = r#"(module (global (export "g") i32 (i32.const 0)) (func (export "_start")))"#;
+    assert!(!links(&wat::parse_str(with_global).unwrap()), "wasmtime now accepts a global, so export one");
 }

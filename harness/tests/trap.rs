@@ -344,3 +344,37 @@ fn each_different_trace_is_explained_once() {
     let run = trap(&dir, &log.join("\n")).exits(0).says("another trace was not explained").says("`absent`");
     assert_eq!(run.stdout.matches("calls a function pointer").count(), 2, "{run:?}");
 }
+
+#[rstest]
+#[case::wrong_type(0, "probably to wrong")]
+#[case::set_later(1, "to another module")]
+fn the_trace_of_a_copy_with_an_open_table_is_read(#[case] slot: u32, #[case] words: &str) {
+    let dir = assembled(&format!(
+        r#"(table (export "table") 2 funcref) (elem (i32.const 0) $wrong) (func $wrong (param i32))
+        (func $run (export "run") (table.set (i32.const 1) (ref.func $wrong)) (call_indirect (i32.const {slot})))"#
+    ));
+    dir.run(&["instrument", "app.wasm", "-o", "copy.wasm"]).exits(0);
+    trap(&dir, &Engine::Embedded.trace(&dir, "copy.wasm")).exits(0).says(words);
+    dir.run(&["trap", "copy.wasm", "trace.txt"]).exits(0).says("`run` makes a bad").says(words);
+}
+
+#[test]
+fn a_pointer_from_the_host_is_not_taken_for_null() {
+    let dir = assembled(
+        r#"(import "env" "dlsym" (func $dlsym (result i32))) (table (export "table") 1 funcref)
+        (func $bad (param i32) (call_indirect (select (call $dlsym) (i32.const 0) (local.get 0))))"#,
+    );
+    let trace = without_offsets("function signature mismatch", &["bad"]);
+    assert!(callees(&answer(&dir, &trace)["calls"][0]).is_empty());
+    trap(&dir, &trace).says("the pointer comes from the host");
+}
+
+#[rstest]
+#[case::closed("", "the pointer is probably null, since")]
+#[case::open(r#"(export "table")"#, "the table is open")]
+fn a_table_with_no_wrong_function_leaves_null_unless_it_is_open(#[case] export: &str, #[case] words: &str) {
+    let index = if export.is_empty() { "local.get 0" } else { "i32.const 0" };
+    let dir =
+        assembled(&format!("(table {export} 1 funcref) (func $bad (param i32) (call_indirect ({index})))"));
+    trap(&dir, &without_offsets("function signature mismatch", &["bad"])).exits(0).says(words);
+}

@@ -18,9 +18,6 @@ pub struct Args {
     /// Take the functions' names from this file of `emcc --emit-symbol-map` [default: the one beside a stripped module]
     #[arg(long, value_name = "FILE")]
     symbol_map: Option<PathBuf>,
-    /// Export the slot from a WASI command too, which wasmtime's `Linker::module` then refuses
-    #[arg(long)]
-    export_slot: bool,
 }
 
 pub fn run(args: &Args, output: &Output) -> Result<ExitCode> {
@@ -28,7 +25,6 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode> {
         module: &args.module,
         output: &args.output,
         symbol_map: args.symbol_map.as_deref(),
-        export_slot: args.export_slot,
     })?;
     output.print(|out| match output.format {
         Format::Json => write_answer(&done, &[], None, out),

@@ -1,5 +1,6 @@
 //! The files beside a module that its custom sections point to.
 
+use std::borrow::Cow;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -35,6 +36,10 @@ impl<'a> DebugFile<'a> {
         Ok(DebugFile { url, path, bytes })
     }
 
+    pub fn text(&self) -> Cow<'_, str> {
+        decoded(&self.bytes)
+    }
+
     /// The URL of a file beside the copy. One that is not relative keeps its folder.
     pub fn url_of(&self, path: &Path) -> String {
         let is_absolute = self.url.starts_with('/') || self.url.contains("://");
@@ -42,4 +47,9 @@ impl<'a> DebugFile<'a> {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         format!("{folder}{}", utf8_percent_encode(&name, ESCAPED_IN_URL))
     }
+}
+
+/// A byte-order mark may say that it is UTF-16, as PowerShell writes.
+pub fn decoded(bytes: &[u8]) -> Cow<'_, str> {
+    encoding_rs::UTF_8.decode(bytes).0
 }

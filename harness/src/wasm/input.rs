@@ -171,7 +171,8 @@ impl From<object::Error> for Error {
     }
 }
 
-fn label(path: &Path) -> String {
+/// A path as reports write it.
+pub fn label(path: &Path) -> String {
     one_line(&path.to_string_lossy())
 }
 

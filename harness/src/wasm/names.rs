@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::input::one_line;
+use super::debug_files::decoded;
+use super::input::{label, one_line};
 use super::unit::Unit;
 use crate::model::{Error, Result, bail};
 
@@ -53,9 +54,9 @@ impl<'a> FunctionNames<'a> {
     /// Each line is `INDEX:NAME`. Nothing is added unless the whole map fits the module.
     fn add_symbol_map(&mut self, path: &Path) -> Result<()> {
         let bytes = fs::read(path).map_err(|error| Error::unreadable(path, error))?;
-        let (text, file) = (String::from_utf8_lossy(&bytes), one_line(&path.to_string_lossy()));
+        let (text, file) = (decoded(&bytes), label(path));
         let mut entries = Vec::new();
-        for (number, line) in (1..).zip(text.trim_start_matches('\u{feff}').lines()) {
+        for (number, line) in (1..).zip(text.lines()) {
             match line.split_once(':').map(|(index, name)| (index.parse::<usize>(), name)) {
                 Some((Ok(function), name)) => entries.push((function, unescape(name))),
                 _ if line.trim().is_empty() => {}
@@ -75,6 +76,14 @@ impl<'a> FunctionNames<'a> {
         }
         self.symbol_map = Some(path.to_owned());
         Ok(())
+    }
+
+    /// Which symbol map was used, or why none was.
+    pub fn remark(&self) -> Option<String> {
+        match (&self.symbol_map, &self.unused_map) {
+            (Some(map), _) => Some(format!("the names are from {}", label(map))),
+            (None, why) => why.as_ref().map(|why| format!("a symbol map was not used: {why}")),
+        }
     }
 
     /// As it is written, if the function has a name.
@@ -137,7 +146,12 @@ mod tests {
     const STRIPPED: &str = r#"(module (import "a" "b" (func)) (func (export "c")) (func) (func))"#;
 
     /// The names of four functions, and why a map was not used.
-    fn names(wat: &str, file: &str, map: &str, is_given: bool) -> Result<(Vec<String>, Option<String>)> {
+    fn names(
+        wat: &str,
+        file: &str,
+        map: impl AsRef<[u8]>,
+        is_given: bool,
+    ) -> Result<(Vec<String>, Option<String>)> {
         let (folder, wasm) = (tempfile::tempdir().unwrap(), wat::parse_str(wat).unwrap());
         let path = folder.path().join(file);
         fs::write(&path, map).unwrap();
@@ -153,6 +167,12 @@ mod tests {
     ) {
         let map = "\u{feff}0:puts\r\n1:1\r\n2:ns::f\\28int\\2c\\20caf\\c3\\a9\\29\r\n3:_Z1gi\r\n\r\n";
         assert_eq!(names(STRIPPED, file, map, false).unwrap().0, ["puts", "c", "ns::f(int, café)", "g(int)"]);
+    }
+
+    #[test]
+    fn a_symbol_map_may_be_utf_16() {
+        let map = Vec::from_iter("\u{feff}0:a\r\n3:d".encode_utf16().flat_map(u16::to_le_bytes));
+        assert_eq!(names(STRIPPED, "map", &map, true).unwrap().0, ["a", "c", "function 2", "d"]);
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! The functions of one wasm binary, by index. Bodies and custom sections are kept unread.
 
+use std::ops::Range;
+
 use wasmparser::{
     CompositeInnerType, CustomSectionReader, DataKind, ExternalKind, FuncType, FunctionBody, Import,
     Operator, Parser, Payload, TypeRef,
@@ -118,6 +120,11 @@ impl<'a> Sections<'a> {
 
     pub fn function_type(&self, index: u32) -> Option<&FuncType> {
         self.types.get(index as usize)?.as_ref()
+    }
+
+    /// The indices of the functions that are not imported.
+    pub fn defined(&self) -> Range<u32> {
+        self.imports.len() as u32..(self.imports.len() + self.bodies.len()) as u32
     }
 
     /// An import has none.

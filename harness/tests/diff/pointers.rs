@@ -126,6 +126,36 @@ fn a_module_that_traps_is_never_summed_up_as_passed(
     }
 }
 
+#[rstest]
+#[case::at_once("int run(int i) { return hook(i); }", true)]
+#[case::in_a_callee(
+    "OPAQUE int inner(int i) { total++; return hook(i); } int run(int i) { total = i; return inner(i); }",
+    true
+)]
+#[case::only_sometimes("int run(int i) { if (i) __builtin_trap(); return 1; }", false)]
+fn an_export_that_always_traps_is_not_a_pass(#[case] source: &str, #[case] traps: bool) {
+    let dir = program(&format!("static int (*hook)(int); {source}"), "-O2", "");
+    assert_eq!(report(&dir).subjects("skipped").iter().any(|it| *it == "run"), traps);
+    assert_eq!(diff(&dir, "--format html app.wasm").stdout.contains(">No mismatches"), !traps);
+}
+
+#[rstest]
+#[case::never_runs("", 0)]
+#[case::exported(r#"(export "invoke")"#, 1)]
+fn a_shared_offset_is_no_evidence_in_a_function_that_cannot_run(
+    #[case] export: &str,
+    #[case] warnings: usize,
+) {
+    let dir = Sandbox::new();
+    let fields = format!(
+        r#"(memory 1) (table funcref (elem $used $unused $invoke)) (func $used) (func $unused (param f32))
+        (func $invoke {export} (param i32) (call_indirect (param f64) (f64.const 0) (i32.load offset=16 (local.get 0))))
+        (func (export "run") (param i32) (i32.store offset=16 (local.get 0) (i32.const 1)) (call_indirect (i32.const 0)))"#
+    );
+    module(&dir, "app.wasm", &fields);
+    assert_eq!(report(&dir).subjects("warnings").len(), warnings);
+}
+
 #[test]
 fn a_subtype_satisfies_a_call() {
     let dir = Sandbox::new();

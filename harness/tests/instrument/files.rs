@@ -55,6 +55,18 @@ fn no_input_is_overwritten(
     assert_eq!(fs::read_dir(dir.path("")).unwrap().count(), 4);
 }
 
+#[test]
+fn only_a_module_or_an_empty_file_is_replaced() {
+    let dir = Sandbox::with("app.wasm", bad());
+    dir.write("app.js", "run()");
+    instrument(&dir, "app.wasm", "app.js").exits(2).says("app.js exists, and is not a WebAssembly module");
+    assert_eq!(read(&dir, "app.js"), b"run()");
+    for old in [Vec::new(), bad()] {
+        dir.write("copy.wasm", old);
+        instrument(&dir, "app.wasm", "copy.wasm").exits(0);
+    }
+}
+
 #[rstest]
 #[case::component(b"\0asm\x0d\0\x01\0".to_vec(), "it is a component")]
 #[case::text(BAD.into(), "it is text")]

@@ -10,6 +10,7 @@ mod resolve;
 mod site;
 pub(super) mod stubs;
 mod symbols;
+mod trapping;
 mod validity;
 mod wasi;
 
@@ -75,12 +76,11 @@ pub fn diff(paths: &[PathBuf], runtime: Option<Runtime>) -> Result<Outcome> {
 /// What one binary shows by itself.
 fn check_code(unit: &Unit<'_>, resolver: &SymbolResolver<'_>, recorder: &mut Recorder) -> Result<()> {
     let names = FunctionNames::read(unit, Path::new(&unit.file), None)?;
-    let remarks = &mut recorder.outcome.remarks;
-    remarks.extend(names.symbol_map.iter().map(|map| format!("the names are from {}", map.display())));
-    remarks.extend(names.unused_map.iter().map(|why| format!("a symbol map was not used: {why}")));
+    recorder.outcome.remarks.extend(names.remark());
     let is_valid = validity::check(unit, &names, recorder)?;
     stubs::check(unit, &names, recorder).map_err(|error| unit.malformed(error))?;
     if is_valid && !unit.is_object {
+        trapping::check(unit, &names, recorder).map_err(|error| unit.malformed(error))?;
         pointers::check(unit, &names, resolver, recorder).map_err(|error| unit.malformed(error))?;
     }
     Ok(())

@@ -1,6 +1,6 @@
 //! The stubs that trap in place of a call, which the linker or the compiler left.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use wasmparser::{FuncType, Operator, ValType};
@@ -28,14 +28,17 @@ pub enum Stub<'a> {
     Unnamed,
 }
 
+/// The stubs of a unit, by function index.
+pub fn find<'a>(unit: &Unit<'_>, names: &'a FunctionNames<'_>) -> BTreeMap<u32, Stub<'a>> {
+    if is_stripped(unit, names) {
+        return unnamed(unit).map(|function| (function, Stub::Unnamed)).collect();
+    }
+    let trapping = unit.sections.defined().filter(|&function| unit.traps_at_once(function));
+    trapping.filter_map(|function| Some((function, Stub::named(names.get(function)?)?))).collect()
+}
+
 impl<'a> Stub<'a> {
-    pub fn of(function: u32, unit: &Unit<'_>, names: &'a FunctionNames<'_>) -> Option<Stub<'a>> {
-        if !unit.traps_at_once(function) {
-            return None;
-        } else if is_stripped(unit, names) {
-            return is_among_the_linkers(function, unit).then_some(Stub::Unnamed);
-        }
-        let name = names.get(function)?;
+    fn named(name: &'a str) -> Option<Stub<'a>> {
         match name.split_once(':') {
             // The second is its name before LLVM 11.
             Some(("signature_mismatch" | "unreachable", target)) if !target.starts_with(':') => {
@@ -63,32 +66,33 @@ pub fn is_stripped(unit: &Unit<'_>, names: &FunctionNames<'_>) -> bool {
 }
 
 /// wasm-ld puts the functions that it makes before all others.
-fn is_among_the_linkers(function: u32, unit: &Unit<'_>) -> bool {
+fn unnamed(unit: &Unit<'_>) -> impl Iterator<Item = u32> {
     let is_bare = |&it: &u32| unit.sections.body_of(it).is_some_and(|body| body.as_bytes() == LINKER_STUB);
     let is_setup =
         |ty: &FuncType| ty.results().is_empty() && matches!(ty.params(), [] | [ValType::I32 | ValType::I64]);
-    let mut others = (unit.sections.imports.len() as u32..function).filter(|it| !is_bare(it)).enumerate();
-    is_bare(&function)
-        && unit.sections.exports.iter().all(|&(_, exported)| exported != function)
-        && others
-            .all(|(count, it)| count < MAX_LINKER_FUNCTIONS && unit.sections.type_of(it).is_ok_and(is_setup))
+    let mut others = unit.sections.defined().filter(|it| !is_bare(it)).enumerate();
+    let first_of_program = others
+        .find(|&(count, it)| count == MAX_LINKER_FUNCTIONS || !unit.sections.type_of(it).is_ok_and(is_setup))
+        .map_or(unit.sections.defined().end, |(_, function)| function);
+    let exported = HashSet::<_>::from_iter(unit.sections.exports.iter().map(|&(_, function)| function));
+    (unit.sections.defined().start..first_of_program).filter(move |it| is_bare(it) && !exported.contains(it))
 }
 
 pub fn check(unit: &Unit<'_>, names: &FunctionNames<'_>, recorder: &mut Recorder) -> wasmparser::Result<()> {
-    let functions = 0..(unit.sections.imports.len() + unit.sections.bodies.len()) as u32;
-    let by_name = HashMap::<_, _>::from_iter(functions.clone().filter_map(|it| Some((names.get(it)?, it))));
+    let functions = 0..unit.sections.defined().end;
+    let by_name = HashMap::<_, _>::from_iter(functions.filter_map(|it| Some((names.get(it)?, it))));
     let tools: Arc<[_]> = unit.producers.as_slice().into();
     let (checks, mut unnamed) = (recorder.outcome.checks, Vec::new());
-    for function in functions {
-        match (Stub::of(function, unit, names), unit.sections.type_of(function)) {
-            (Some(Stub::Mismatch { target, is_linkers }), Ok(caller)) => {
+    for (function, stub) in find(unit, names) {
+        match (stub, unit.sections.type_of(function)) {
+            (Stub::Mismatch { target, is_linkers }, Ok(caller)) => {
                 let maker = if is_linkers { "wasm-ld" } else { "LLVM" };
                 let callee = by_name.get(target).and_then(|&it| unit.sections.type_of(it).ok());
                 let sent = format!("{maker} sent the call to `{}`, which traps", names.display(function));
                 report_named(target, caller, callee, sent, unit, recorder);
                 recorder.checked(target, tools.clone());
             }
-            (Some(Stub::Unnamed), _) => unnamed.push(function),
+            (Stub::Unnamed, _) => unnamed.push(function),
             _ => {}
         }
     }
@@ -150,7 +154,7 @@ fn report_named(
 /// For each stub, the first function that calls it and expects it to return.
 fn unguarded_callers(stubs: &[u32], unit: &Unit<'_>) -> wasmparser::Result<BTreeMap<u32, u32>> {
     let mut callers = BTreeMap::new();
-    let bodies = (unit.sections.imports.len() as u32..).zip(&unit.sections.bodies);
+    let bodies = unit.sections.defined().zip(&unit.sections.bodies);
     for (caller, body) in bodies.filter(|_| !stubs.is_empty()) {
         let mut called = None;
         for operator in body.get_operators_reader()?.into_iter_with_offsets() {

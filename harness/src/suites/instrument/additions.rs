@@ -12,6 +12,9 @@ use wasmparser::CompositeInnerType;
 
 use super::module::Module;
 
+/// How the name of each added function starts.
+pub const ADDED_FRAME: &str = "[wasm-abi] ";
+
 pub struct Additions {
     /// The table through which added functions reach each other.
     pub table: u32,
@@ -62,14 +65,14 @@ impl Additions {
         })
     }
 
-    /// `frame` is what a stack trace shows for it.
+    /// `frame` is what a stack trace shows for it. It must not have the word "at", which starts a frame in V8.
     pub fn function(&mut self, frame: &str, ty: u32, locals: &[ValType], code: &[u8]) -> u32 {
         let index = self.first_function + self.functions.len();
         let mut function = Function::new_with_locals_types(locals.iter().copied());
         function.raw(code.iter().copied()).instructions().end();
         self.functions.function(ty);
         self.code.function(&function);
-        self.names.push((index, format!("[wasm-abi] {frame}")));
+        self.names.push((index, format!("{ADDED_FRAME}{frame}")));
         index
     }
 
@@ -94,6 +97,13 @@ impl Additions {
 
     pub fn export_global(&mut self, name: &str, global: u32) {
         self.exports.export(name, ExportKind::Global, global);
+    }
+
+    /// Exports a function that returns the global.
+    pub fn export_getter(&mut self, name: &str, global: u32, ty: ValType) {
+        let ty = self.function_type(&[], &[ty]);
+        let getter = self.function("slot", ty, &[], &code(|code| _ = code.global_get(global)));
+        self.exports.export(name, ExportKind::Func, getter);
     }
 
     /// Puts functions in the added table, and returns the slot of the first.

@@ -20,6 +20,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use wasm_encoder::reencode::{Reencode, RoundtripReencoder};
 use wasm_encoder::{BlockType, InstructionSink, RefType, ValType};
+use wasmparser::types::CoreTypeId;
 
 use super::additions::{Additions, code};
 use super::module::{Call, Module, Site};
@@ -50,8 +51,8 @@ pub struct Checks {
     by_call: BTreeMap<Call, Check>,
     /// The global with the last good slot of each call, by the call's offset.
     last_good: HashMap<usize, u32>,
-    /// Each table that is called through, with the global that holds its latest slot.
-    pub slots: Vec<(u32, u32)>,
+    /// Those that are called through.
+    pub tables: Vec<Table>,
 }
 
 impl Checks {
@@ -65,13 +66,17 @@ impl Checks {
             );
         }
         let (common, tables) = add_tables(module, &indices, names, additions)?;
-        let mut writer = Writer { module, common: &common, additions, stash: HashMap::new() };
+        let mut accepted = HashMap::<_, Vec<_>>::new();
+        for (class, &ty) in (1..).zip(&common.classes) {
+            module.callable_as(ty).for_each(|id| accepted.entry(id).or_default().push(class));
+        }
+        let mut writer = Writer { module, common: &common, accepted, additions, stash: HashMap::new() };
         let mut by_call = BTreeMap::new();
         for table in &tables {
-            let is_worth_frames = writer.is_worth_frames(table);
+            let should_explain = writer.should_explain(table);
             for &call in calls.iter().filter(|call| call.table == table.index) {
                 let (check, explained) =
-                    (writer.check(call, table, is_worth_frames), writer.explained(call, table)?);
+                    (writer.check(call, table, should_explain), writer.explained(call, table)?);
                 by_call.insert(call, Check { address: table.address, slot: table.slot, check, explained });
             }
         }
@@ -83,11 +88,7 @@ impl Checks {
             let add = || additions.number_global(by_call[&site.call].address, NO_SLOT);
             last_good.insert(site.range.start, *latest.entry(site.call).or_insert_with(add));
         }
-        Ok(Checks {
-            by_call,
-            last_good,
-            slots: tables.iter().map(|table| (table.index, table.slot)).collect(),
-        })
+        Ok(Checks { by_call, last_good, tables })
     }
 
     /// What goes before a call's own instruction, and what after it.
@@ -118,16 +119,16 @@ impl Checks {
 struct Writer<'a> {
     module: &'a Module<'a>,
     common: &'a Common,
+    /// For each type of call, the classes of the functions that satisfy it.
+    accepted: HashMap<CoreTypeId, Vec<i32>>,
     additions: &'a mut Additions,
     /// The globals that carry values past the frames, which have no parameters, by type and position.
     stash: HashMap<(ValType, usize), u32>,
 }
 
 impl Writer<'_> {
-    /// The classes of the functions that may be called so.
-    fn accepted(&self, call: Call) -> Vec<i32> {
-        let classes = (1..).zip(&self.common.classes);
-        classes.filter(|&(_, &ty)| self.module.is_subtype(ty, call.ty)).map(|(class, _)| class).collect()
+    fn accepted(&self, call: Call) -> impl Iterator<Item = i32> {
+        self.accepted.get(&self.module.type_id(call.ty)).into_iter().flatten().copied()
     }
 
     /// Leaves whether the class in a local is known, and not accepted.
@@ -144,7 +145,7 @@ impl Writer<'_> {
     }
 
     /// A function that says whether to explain a call that is not known to be a mismatch.
-    fn is_worth_frames(&mut self, table: &Table) -> u32 {
+    fn should_explain(&mut self, table: &Table) -> u32 {
         let body = code(|code| {
             code.global_get(self.common.nesting).i32_const(MAX_NESTING).i32_lt_u();
             table.is_out_of_range(code);
@@ -157,7 +158,7 @@ impl Writer<'_> {
     }
 
     /// A function that returns whether to explain the call, and then the slot if it is good.
-    fn check(&mut self, call: Call, table: &Table, is_worth_frames: u32) -> u32 {
+    fn check(&mut self, call: Call, table: &Table, should_explain: u32) -> u32 {
         let (class, mut body) = (0, table.class.clone());
         let code = &mut InstructionSink::new(&mut body);
         code.local_set(class);
@@ -167,7 +168,7 @@ impl Writer<'_> {
                 code.if_(BlockType::Empty).i32_const(0).global_get(table.slot).return_().end();
             }
         }
-        code.call(is_worth_frames);
+        code.call(should_explain);
         if !self.may_loop(call) {
             self.is_mismatch(call, class, code);
             code.i32_or();
@@ -193,7 +194,7 @@ impl Writer<'_> {
         let nest = code(|code| _ = code.local_get(outer_nesting).i32_const(1).i32_add().global_set(nesting));
 
         let verdict = match self.module.is_open(table.index) {
-            true => "bad indirect call, unless the slot was replaced at run time",
+            true => "bad indirect call, unless the slot was replaced",
             false => "bad indirect call",
         };
         let top = self.additions.function(
@@ -203,7 +204,7 @@ impl Writer<'_> {
             &[&load_arguments[..], &real_call, &save_results].concat(),
         );
         let top = self.additions.place([top]);
-        let words = "indirect call to another module, or to a slot that was set at run time";
+        let words = "indirect call to another module, or to a slot that was set later";
         let unknown = self.additions.function(words, call.ty, &[], &[&arguments[..], &real_call].concat());
 
         let body = [

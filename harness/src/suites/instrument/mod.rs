@@ -13,32 +13,33 @@ mod tables;
 
 use std::collections::HashMap;
 use std::fs;
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use wasmparser::{Parser, Payload};
 
+pub use additions::ADDED_FRAME;
+
 use crate::model::{Error, Result, bail, format_err};
 use crate::render::counted;
 use crate::stored::replace_file;
-use crate::wasm::{DWARF_URL, DebugFile, FunctionNames, InputFile, SOURCE_MAP_URL, Unit, one_line};
+use crate::wasm::{DWARF_URL, DebugFile, FunctionNames, InputFile, SOURCE_MAP_URL, Unit, label, one_line};
 use additions::{Additions, encoded};
 use checks::Checks;
 use module::{Module, Section};
 use rewrite::{Assembled, Code};
+use tables::Table;
 
 /// The custom section that marks a copy.
 const MARK: &str = "wasm-abi.instrumented";
-/// The global for table 0. That for another has `_` and its index appended.
+/// For table 0. The export for another table has `_` and its index appended.
 const SLOT_EXPORT: &str = "wasm_abi_slot";
 
 pub struct Request<'a> {
     pub module: &'a Path,
     pub output: &'a Path,
     pub symbol_map: Option<&'a Path>,
-    /// Even from a WASI command.
-    pub export_slot: bool,
 }
 
 /// What was done.
@@ -119,20 +120,23 @@ impl<'a> Job<'a> {
 
     fn export_slots(&mut self, checks: &Checks, additions: &mut Additions) -> Result<()> {
         let contents = &self.module.contents;
-        if contents.export_names.contains("_start")
-            && contents.imported_tables == 0
-            && !self.request.export_slot
-        {
-            let note = "the slot is not exported, since wasmtime's `Linker::module` refuses a WASI command that exports a global; pass --export-slot for another host";
+        // wasmtime's `Linker::module` refuses a WASI command that exports a global.
+        let is_command = contents.export_names.contains("_start") && contents.imported_tables == 0;
+        if is_command {
+            let note =
+                "a WASI command exports the slot as a function, since some hosts would refuse a global";
             self.report.notes.push(note.to_owned());
-            return Ok(());
         }
-        for &(table, global) in &checks.slots {
+        for &Table { index: table, slot, address, .. } in &checks.tables {
             let name = if table == 0 { SLOT_EXPORT.to_owned() } else { format!("{SLOT_EXPORT}_{table}") };
             if contents.export_names.contains(&*name) {
                 bail!("it exports `{name}`, as a module does that is instrumented already");
             }
-            additions.export_global(&name, global);
+            if is_command {
+                additions.export_getter(&name, slot, address);
+            } else {
+                additions.export_global(&name, slot);
+            }
             self.report.slot_exports.push(name);
         }
         Ok(())
@@ -197,7 +201,7 @@ impl<'a> Job<'a> {
         wasm: &mut Vec<u8>,
     ) -> Option<(PathBuf, Vec<u8>)> {
         let original = self.debug_file(SOURCE_MAP_URL, "the source map")?;
-        let moved = source_map::moved(&original.bytes, |offset| {
+        let moved = source_map::moved(&original.text(), |offset| {
             match offset.checked_sub(code.original.start as u64) {
                 Some(offset) => code_start as u64 + code.moves.new_offset(offset),
                 None => offset,
@@ -224,6 +228,10 @@ impl<'a> Job<'a> {
                 return Err(error.with_remedy("choose another name with -o"));
             }
         }
+        if holds_no_module(self.request.output) {
+            let error = format_err!("{} exists, and is not a WebAssembly module", label(self.request.output));
+            return Err(error.with_remedy("choose another name with -o"));
+        }
         // The copy comes last, so it is never there without its map.
         for (path, bytes) in files.iter().rev() {
             let real = fs::canonicalize(path).or_else(|_| std::path::absolute(path));
@@ -235,8 +243,11 @@ impl<'a> Job<'a> {
     }
 }
 
-fn label(path: &Path) -> String {
-    one_line(&path.to_string_lossy())
+/// As after `-o app.js`, which is how emcc is used.
+fn holds_no_module(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let read = fs::File::open(path).and_then(|file| file.take(4).read_to_end(&mut start));
+    read.is_ok() && !b"\0asm".starts_with(&start)
 }
 
 impl Instrumented {

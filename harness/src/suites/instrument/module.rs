@@ -65,8 +65,8 @@ pub struct Call {
     pub is_tail: bool,
 }
 
-/// The first bytes of the indirect calls, of `table.set`, and of the group with the other writes to tables.
-const NOTABLE_OPCODES: [u8; 4] = [0x11, 0x13, 0x26, 0xfc];
+/// The first bytes of `try`, the indirect calls, `try_table`, `table.set`, and the group with the other writes to tables.
+const NOTABLE_OPCODES: [u8; 6] = [0x06, 0x11, 0x13, 0x1f, 0x26, 0xfc];
 
 impl<'a> Module<'a> {
     pub fn read(wasm: &'a [u8]) -> Result<Module<'a>, BinaryReaderError> {
@@ -109,10 +109,9 @@ impl<'a> Module<'a> {
         self.types.as_ref().core_type_at_in_module(index)
     }
 
-    /// Whether a function of the first type may be called as the second.
-    pub fn is_subtype(&self, actual: u32, expected: u32) -> bool {
-        let supertype = |id: &CoreTypeId| self.types.as_ref().supertype_of(*id);
-        std::iter::successors(Some(self.type_id(actual)), supertype).any(|id| id == self.type_id(expected))
+    /// The types as which a function of this type may be called: its own, and its supertypes.
+    pub fn callable_as(&self, ty: u32) -> impl Iterator<Item = CoreTypeId> {
+        std::iter::successors(Some(self.type_id(ty)), |&id| self.types.as_ref().supertype_of(id))
     }
 
     /// Whether a slot may come to hold something other than what the element segments put there.
@@ -189,6 +188,8 @@ impl<'a> Contents<'a> {
         wasm: &[u8],
     ) -> Result<(), BinaryReaderError> {
         let (mut reader, mut sites) = (body.get_binary_reader(), Vec::new());
+        // The height of the control stack in each block with a handler. Some may have ended since.
+        let mut handlers = Vec::new();
         validator.read_locals(&mut reader)?;
         while !reader.eof() {
             let start = reader.original_position();
@@ -209,15 +210,24 @@ impl<'a> Contents<'a> {
                     self.written_tables.insert(table);
                     continue;
                 }
+                Operator::Try { .. } | Operator::TryTable { .. } => {
+                    handlers.push(validator.control_stack_height());
+                    continue;
+                }
                 _ => continue,
             };
-            let mut blocks = (0..).map_while(|depth| validator.get_control_frame(depth));
-            let leaves_handler = call.is_tail
-                && blocks.any(|it| matches!(it.kind, FrameKind::TryTable | FrameKind::LegacyTry));
+            while handlers.pop_if(|height| !has_handler(validator, *height)).is_some() {}
+            let leaves_handler = call.is_tail && !handlers.is_empty();
             sites.push(Site { range: start..reader.original_position(), call, leaves_handler });
         }
         reader.finish_expression(&validator.visitor(reader.original_position()))?;
         self.bodies.push(Body { function: validator.index(), range: body.range(), sites });
         Ok(())
     }
+}
+
+fn has_handler(validator: &FuncValidator<ValidatorResources>, height: u32) -> bool {
+    let depth = validator.control_stack_height().checked_sub(height);
+    let block = depth.and_then(|depth| validator.get_control_frame(depth as usize));
+    block.is_some_and(|it| matches!(it.kind, FrameKind::TryTable | FrameKind::LegacyTry))
 }

@@ -1,9 +1,10 @@
 //! What a module's active element segments put in a table.
 
-use wasmparser::{ConstExpr, ElementItems, ElementKind, Operator};
+use wasmparser::{ElementKind, Operator};
 
 use super::module::Module;
 use crate::model::Result;
+use crate::wasm::{element_functions, only_operator};
 
 /// A gap of up to this many slots is cheaper to list than a second run is to search.
 const MAX_GAP: u64 = 64;
@@ -25,7 +26,7 @@ pub fn runs<'a>(module: &Module<'a>, table: u32) -> Result<Vec<Run<'a>>> {
         if table_index.unwrap_or(0) != table {
             continue;
         }
-        let functions = functions(element.items.clone())?;
+        let functions = element_functions(element.items.clone())?;
         let first = match only_operator(offset_expr) {
             Some(Operator::I32Const { value }) => Some(value.cast_unsigned().into()),
             Some(Operator::I64Const { value }) => Some(value.cast_unsigned()),
@@ -45,21 +46,4 @@ pub fn runs<'a>(module: &Module<'a>, table: u32) -> Result<Vec<Run<'a>>> {
         }
     }
     Ok(runs)
-}
-
-fn functions(items: ElementItems<'_>) -> Result<Vec<Option<u32>>> {
-    let function_of = |item: ConstExpr| match only_operator(&item) {
-        Some(Operator::RefFunc { function_index }) => Some(function_index),
-        _ => None,
-    };
-    let functions: Result<_, _> = match items {
-        ElementItems::Functions(items) => items.into_iter().map(|item| item.map(Some)).collect(),
-        ElementItems::Expressions(_, items) => items.into_iter().map(|item| item.map(function_of)).collect(),
-    };
-    Ok(functions?)
-}
-
-fn only_operator<'a>(expression: &ConstExpr<'a>) -> Option<Operator<'a>> {
-    let mut operators = expression.get_operators_reader();
-    operators.read().ok().filter(|_| operators.is_end_then_eof())
 }

@@ -5,9 +5,8 @@ use serde_json::Value;
 use crate::model::{Error, Result, bail};
 
 /// A module is one line, whose columns are offsets in the file. All else in the map is kept.
-pub fn moved(json: &[u8], new_offset: impl Fn(u64) -> u64) -> Result<Vec<u8>> {
-    let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
-    let mut map: Value = serde_json::from_slice(json).map_err(Error::new)?;
+pub fn moved(json: &str, new_offset: impl Fn(u64) -> u64) -> Result<Vec<u8>> {
+    let mut map: Value = serde_json::from_str(json).map_err(Error::new)?;
     let Some(Value::String(mappings)) = map.get_mut("mappings") else { bail!("it has no `mappings`") };
     let (line, rest) = mappings.split_at(mappings.find(';').unwrap_or(mappings.len()));
     let (mut segments, mut old, mut new) = (Vec::new(), 0_u64, 0_u64);

@@ -12,6 +12,7 @@ use super::additions::{Additions, code};
 use super::module::Module;
 use super::slots::{self, Run};
 use crate::model::{Error, Result};
+use crate::suites::diff::cause::type_text;
 use crate::wasm::FunctionNames;
 
 /// What the code for all tables shares.
@@ -190,13 +191,7 @@ pub fn function_type<'m>(module: &'m Module<'_>, ty: u32) -> Result<&'m FuncType
 
 /// Such as `(i32 i32) -> i32`. With GC, types that read alike may differ, so those also show their index.
 pub fn signature(module: &Module<'_>, ty: u32) -> Result<String> {
-    let list =
-        |types: &[wasmparser::ValType]| Vec::from_iter(types.iter().map(ToString::to_string)).join(" ");
-    let function = function_type(module, ty)?;
-    let text = match function.results() {
-        [only] => format!("({}) -> {only}", list(function.params())),
-        results => format!("({}) -> ({})", list(function.params()), list(results)),
-    };
+    let text = type_text(function_type(module, ty)?);
     let (types, id) = (module.types.as_ref(), module.type_id(ty));
     let is_plain = types[id].is_final
         && types.supertype_of(id).is_none()

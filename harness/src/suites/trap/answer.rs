@@ -82,6 +82,8 @@ pub struct BadCall {
     pub mismatched: usize,
     /// Whether a null pointer was followed to the call.
     pub has_null: bool,
+    /// Whether the pointer may be what an import returned, as from `dlsym`.
+    pub is_from_host: bool,
     /// Whether the table may also hold functions that the module does not list.
     pub is_table_open: bool,
     /// Some of the functions of the right type that reach the call, which tell which pointer it is.

@@ -129,7 +129,8 @@ impl<'a> Pointers<'a> {
         let mut callees = Vec::from_iter(
             suspects.iter().take(MAX_CALLEES).map(|&(evidence, entry, _)| self.callee(entry, evidence)),
         );
-        if faults.contains(&Fault::Null) && faults.len() > 1 && on_stack.has_null {
+        // Beside a pointer from the host, a null is only how the lookup fails.
+        if faults.contains(&Fault::Null) && faults.len() > 1 && on_stack.has_null && !on_stack.is_from_host {
             let null =
                 Callee { function: None, index: None, ty: None, source: None, evidence: Evidence::Followed };
             let is_ahead = |it: &Callee| {
@@ -147,6 +148,7 @@ impl<'a> Pointers<'a> {
             tied,
             mismatched,
             has_null: on_stack.has_null,
+            is_from_host: on_stack.is_from_host,
             is_table_open: table.is_shared || self.flow.changed_tables.contains(&call.table),
             sound_callees: sound
                 .take(MAX_SOUND_CALLEES)

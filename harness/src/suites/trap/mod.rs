@@ -14,7 +14,8 @@ pub use text::write_answer;
 
 use crate::model::{Error, Result, bail, format_err};
 use crate::suites::diff::cause::type_text;
-use crate::suites::diff::stubs::{Stub, is_stripped};
+use crate::suites::diff::stubs::{self, Stub, is_stripped};
+use crate::suites::instrument::ADDED_FRAME;
 use crate::wasm::{DebugFiles, FunctionNames, InputFile, SourceLines, demangle, one_line};
 use answer::{Answer, BadCall, Callee, Cause, Evidence, StubKind, Trap};
 use callees::Pointers;
@@ -28,8 +29,6 @@ const MAX_TRACES: usize = 20;
 const MAX_FOLLOWED_CALLS: usize = 50;
 const MAX_CALLS: usize = 3;
 const ANY_FAULT: &[Fault] = &[Fault::WrongType, Fault::Null, Fault::OutOfRange];
-/// How the name of each function that `instrument` adds starts.
-const ADDED_FRAME: &str = "[wasm-abi] ";
 
 /// A trace that fits the module.
 struct Located<'a> {
@@ -145,7 +144,7 @@ fn explain_one<'a>(
     };
     places.next();
     let has = |instruction| top.candidates.iter().any(|&(_, it)| it == instruction);
-    let stub = Stub::of(top.function, module.unit, &module.names);
+    let stub = stubs::find(module.unit, &module.names).remove(&top.function);
     let faults = match (kind, stub) {
         (None | Some(TrapKind::Unreachable), Some(stub)) => {
             let (stub, callee) = stands_for(stub, module);
@@ -248,8 +247,7 @@ fn refusal(top: &StackFrame, kind: Option<TrapKind>, message: &str, module: &Mod
 
 fn about_debug_information(Module { unit, names, lines }: &Module<'_>) -> Vec<String> {
     let mut remarks = Vec::from_iter(lines.problems().map(|problem| format!("{}: {problem}", unit.file)));
-    remarks.extend(names.symbol_map.iter().map(|map| format!("the names are from {}", map.display())));
-    remarks.extend(names.unused_map.iter().map(|why| format!("a symbol map was not used: {why}")));
+    remarks.extend(names.remark());
     if is_stripped(unit, names) {
         remarks.push(format!(
             "{} has no function names; keep them, or pass the file of `emcc --emit-symbol-map` with `--symbol-map`",

@@ -36,8 +36,7 @@ pub struct Code {
 
 impl Module<'_> {
     pub fn functions(&self) -> Range<u32> {
-        let sections = &self.unit.sections;
-        sections.imports.len() as u32..(sections.imports.len() + sections.bodies.len()) as u32
+        self.unit.sections.defined()
     }
 
     pub fn function_at(&self, offset: usize) -> Option<u32> {

@@ -101,14 +101,27 @@ fn causes(call: &BadCall, faults: &[Fault]) -> Vec<String> {
         ([Fault::OutOfRange], _) => {
             vec!["the pointer is out of the table's range: it is uninitialised or overwritten, or points to data".to_owned()]
         }
+        ([Fault::WrongType, Fault::Null], 0) if !call.is_table_open => {
+            vec![
+                "the pointer is probably null, since the table has no function of another signature"
+                    .to_owned(),
+            ]
+        }
+        _ if call.is_from_host && call.is_table_open && !is_followed(call) => {
+            let mut line = "the pointer comes from the host, as from `dlsym`, so the callee is probably in another module".to_owned();
+            if !call.callees.is_empty() {
+                line.push_str("; in this one, the likeliest are:");
+            }
+            vec![line]
+        }
         (_, 0) => vec!["the module puts no function of another signature in the table".to_owned()],
-        _ if call.tied > MAX_CALLEES && is_followed(call) && call.callees[0].function.is_some() => {
+        _ if call.tied > MAX_CALLEES && is_followed(call) => {
             vec![format!(
                 "{} functions of other types reach this call, too many to tell; the likeliest are:",
                 call.tied
             )]
         }
-        _ if call.mismatched > MAX_CALLEES && !is_followed(call) => {
+        _ if call.mismatched > MAX_CALLEES && call.callees[0].evidence > Evidence::Followed => {
             vec![format!(
                 "{} functions in the table have another type, too many to tell; the likeliest are:",
                 call.mismatched
@@ -137,8 +150,9 @@ fn causes(call: &BadCall, faults: &[Fault]) -> Vec<String> {
     lines
 }
 
+/// Whether the address of a function was followed to the call.
 fn is_followed(call: &BadCall) -> bool {
-    call.callees.first().is_some_and(|it| it.evidence <= Evidence::Followed)
+    call.callees.first().is_some_and(|it| it.function.is_some() && it.evidence <= Evidence::Followed)
 }
 
 fn reason(evidence: Evidence) -> Option<&'static str> {
@@ -160,12 +174,15 @@ fn reason(evidence: Evidence) -> Option<&'static str> {
 fn advice(calls: &[BadCall], faults: &[Fault], message: Option<&str>) -> Vec<String> {
     let mut lines = Vec::new();
     let Some(best) = calls.first().filter(|_| faults.contains(&Fault::WrongType)) else { return lines };
+    let may_be_a_function = best.mismatched > 0 || best.is_table_open;
     match message {
         None => {
             lines.push("the trace has no message, so the pointer may also be null or out of range".to_owned())
         }
         Some(message)
-            if faults.contains(&Fault::Null) && best.callees.iter().all(|it| it.function.is_some()) =>
+            if may_be_a_function
+                && faults.contains(&Fault::Null)
+                && best.callees.iter().all(|it| it.function.is_some()) =>
         {
             lines.push(format!("the pointer may be null instead, for which V8 also says \"{message}\""));
         }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::{SourceLine, source_line};
 use crate::model::{Result, format_err};
-use crate::wasm::{DebugFile, one_line};
+use crate::wasm::{DebugFile, label};
 
 pub struct SourceMap {
     file: MapFile,
@@ -32,13 +32,11 @@ struct Mapping {
 }
 
 impl SourceMap {
-    pub fn read(DebugFile { path, bytes, .. }: &DebugFile<'_>) -> Result<SourceMap> {
-        let malformed =
-            |why: &dyn ToString| format_err!("{}: {}", one_line(&path.to_string_lossy()), why.to_string());
-        let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-        let file: MapFile = serde_json::from_slice(json).map_err(|error| malformed(&error))?;
+    pub fn read(map: &DebugFile<'_>) -> Result<SourceMap> {
+        let malformed = |why: &dyn ToString| format_err!("{}: {}", label(&map.path), why.to_string());
+        let file: MapFile = serde_json::from_str(&map.text()).map_err(|error| malformed(&error))?;
         let mappings = decode(&file.mappings).ok_or_else(|| malformed(&"its mappings are malformed"))?;
-        Ok(SourceMap { file, path: path.to_owned(), mappings })
+        Ok(SourceMap { file, path: map.path.clone(), mappings })
     }
 
     pub fn first_in(&self, offsets: Range<usize>) -> Option<SourceLine> {

@@ -14,6 +14,10 @@ pub const FIRST_DATA: u64 = 1024;
 pub struct DataFlow {
     /// In the order of their offsets. Those that nothing can reach are left out.
     pub calls: Vec<IndirectCall>,
+    /// The functions that are exported, or called directly.
+    pub entered: HashSet<u32>,
+    /// How many functions are imported.
+    pub imports: u32,
     pub changed_tables: HashSet<u32>,
     /// The operands of each indirect call, and of each direct one in a watched function, by its offset.
     pub arguments: HashMap<usize, Vec<FlowValue>>,

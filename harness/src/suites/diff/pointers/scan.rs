@@ -20,6 +20,8 @@ const MAX_COPIED: u64 = 256;
 /// The arguments of direct calls are kept only for the `watched` functions.
 pub fn scan(unit: &Unit<'_>, table: &FunctionTable<'_>, watched: &HashSet<u32>) -> Result<DataFlow> {
     let (mut flow, mut allocations) = (DataFlow::default(), FuncValidatorAllocations::default());
+    flow.imports = unit.sections.defined().start;
+    flow.entered.extend(unit.sections.exports.iter().map(|&(_, function)| function));
     let relocators = Vec::from_iter(relocators(unit));
     let mut module = Validator::new_with_features(WasmFeatures::all());
     for payload in Parser::new(0).parse_all(unit.wasm) {
@@ -131,6 +133,7 @@ impl Scanner<'_> {
             }
             Operator::MemoryCopy { dst_mem: 0, src_mem: 0 } => self.copy(left, right, third.as_constant()?),
             Operator::Call { function_index: callee } | Operator::ReturnCall { function_index: callee } => {
+                self.flow.entered.insert(callee);
                 if self.is_watched {
                     self.keep_operands(first, offset);
                 }

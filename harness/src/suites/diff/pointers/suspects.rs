@@ -70,7 +70,7 @@ impl<'a> Suspects<'a> {
             let stands_out = wrong.len() == 1 && !right.is_empty() && !targets.has_other_numbers;
             let evidence = if stands_out { Evidence::AmongRightOnes } else { Evidence::Followed };
             wrong.into_iter().for_each(|entry| wrong_calls.entry(entry).or_default().push((call, evidence)));
-            if targets.same_field.len() <= MAX_IN_ONE_FIELD {
+            if targets.same_field.len() <= MAX_IN_ONE_FIELD && types.may_run(call.caller, flow) {
                 for &entry in targets.same_field.difference(&targets.followed).filter(|it| is_wrong(it)) {
                     wrong_calls.entry(entry).or_default().push((call, Evidence::SameField));
                 }
@@ -111,6 +111,13 @@ impl<'a> CallTypes<'a> {
             called_rightly: BTreeSet::new(),
             entries,
         }
+    }
+
+    /// A function cannot run if it is only in a closed table, and no call has its type. wasm-bindgen leaves such
+    /// functions for the kinds of closure that a program does not use.
+    fn may_run(&self, function: u32, flow: &DataFlow) -> bool {
+        flow.entered.contains(&function)
+            || self.entries.get(&Entry::Function(function)).is_none_or(|ty| self.of_calls.contains(ty))
     }
 
     fn suspects(&self, entry: Entry<'a>, calls: &[WrongCall<'a>]) -> Vec<Suspect<'a>> {

@@ -5,12 +5,12 @@
 use std::collections::{BTreeMap, HashMap};
 
 use wasmparser::{
-    ConstExpr, DataKind, Element, ElementItems, ElementKind, ExternalKind, Import, Operator, Parser, Payload,
-    Result, TypeRef,
+    ConstExpr, DataKind, Element, ElementKind, ExternalKind, Import, Operator, Parser, Payload, Result,
+    TypeRef,
 };
 
 use super::startup::{self, Evaluator};
-use crate::wasm::Unit;
+use crate::wasm::{Unit, element_functions};
 
 pub const MEMORY_BASE: u64 = 0x4d3c_0000;
 pub const TABLE_BASE: u64 = 0x6b1e_0000;
@@ -127,17 +127,9 @@ impl<'a> FunctionTable<'a> {
         }
         // Where the offset is not known, the functions are still in the table, but no pointer leads to them.
         let start = self.constant(&offset_expr).unwrap_or((1 << 63) + self.entries.len() as u64);
-        let function = |item: ConstExpr<'_>| match item.get_operators_reader().read() {
-            Ok(Operator::RefFunc { function_index }) => Some(function_index),
-            _ => None,
-        };
-        let functions: Result<Vec<_>> = match element.items {
-            ElementItems::Functions(items) => items.into_iter().map(|item| item.map(Some)).collect(),
-            ElementItems::Expressions(_, items) => items.into_iter().map(|item| item.map(function)).collect(),
-        };
         let entry =
             |(at, function): (u64, Option<u32>)| Some((start.checked_add(at)?, Entry::Function(function?)));
-        self.entries.extend((0..).zip(functions?).filter_map(entry));
+        self.entries.extend((0..).zip(element_functions(element.items)?).filter_map(entry));
         Ok(())
     }
 

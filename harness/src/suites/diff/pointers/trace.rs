@@ -31,6 +31,8 @@ pub struct Targets<'a> {
     pub has_null: bool,
     /// Whether a constant that is neither null nor in the table was followed to the call.
     pub has_other_numbers: bool,
+    /// Whether the result of an imported function was followed to the call.
+    pub is_from_host: bool,
 }
 
 pub struct Tracer<'a> {
@@ -60,6 +62,7 @@ struct CallSearch<'a> {
     /// Where it is loaded through a pointer in a field: that field's offset, and the index's offset and size.
     methods: Vec<(u64, u64, u8)>,
     neighbours: Vec<[u64; 2]>,
+    is_from_host: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -95,10 +98,19 @@ impl<'a> Tracer<'a> {
 
     pub fn targets(&self, call: &IndirectCall) -> Targets<'a> {
         let steps = if self.arguments.is_some() { MAX_THOROUGH_STEPS } else { MAX_STEPS };
-        let (path, fields, methods, neighbours) = Default::default();
-        let mut search =
-            CallSearch { tracer: self, steps_left: steps, path, depth: 0, fields, methods, neighbours };
+        let (path, fields, methods, neighbours, is_from_host) = Default::default();
+        let mut search = CallSearch {
+            tracer: self,
+            steps_left: steps,
+            path,
+            depth: 0,
+            fields,
+            methods,
+            neighbours,
+            is_from_host,
+        };
         let followed = search.origins(call.index, TracedAs::Index);
+        let is_from_host = search.is_from_host;
         let (fields, methods) = (std::mem::take(&mut search.fields), std::mem::take(&mut search.methods));
         let pair =
             |pair: [u64; 2]| Some([*self.table.entries.get(&pair[0])?, *self.table.entries.get(&pair[1])?]);
@@ -121,6 +133,7 @@ impl<'a> Tracer<'a> {
             same_field: entries(&stored),
             same_method: entries(&in_methods),
             neighbours,
+            is_from_host,
             has_null: followed.iter().any(|it| is_null(it) && !is_entry(it)),
             has_other_numbers: followed.iter().any(|it| !is_null(it) && !is_entry(it)),
         }
@@ -194,16 +207,25 @@ impl CallSearch<'_> {
 
     fn read(&mut self, slot: FlowSlot, role: TracedAs) -> Vec<TracedStart> {
         let Tracer { flow, arguments, .. } = self.tracer;
+        self.is_from_host |= role == TracedAs::Index
+            && matches!(slot, FlowSlot::Result { function } if function < flow.imports);
         let values = arguments.and_then(|it| it.get(&slot)).or_else(|| flow.writes.get(&slot));
         let Some(values) = values.filter(|_| !self.path.contains(&slot)) else {
             return Vec::new();
         };
         self.path.push(slot);
         let budget = self.steps_left;
-        let mut origins =
-            Vec::from_iter(values.iter().take(budget).flat_map(|&value| self.origins(value, role)));
+        let mut origins = Vec::new();
+        for &value in values {
+            if self.steps_left == 0 {
+                break;
+            }
+            origins.extend(self.origins(value, role));
+        }
         self.path.pop();
-        if let Some(stride) = values.iter().take(budget).find_map(|&value| flow.step(slot, value)) {
+        if matches!(slot, FlowSlot::Memory(Address { frame: Some(_), .. }))
+            && let Some(stride) = values.iter().take(budget).find_map(|&value| flow.step(slot, value))
+        {
             origins.iter_mut().for_each(|origin| origin.stride = origin.stride.or(Some(stride)));
         }
         origins
