@@ -141,15 +141,16 @@ fn an_export_that_always_traps_is_not_a_pass(#[case] source: &str, #[case] traps
 
 #[rstest]
 #[case::never_runs("", 0)]
-#[case::exported(r#"(export "invoke")"#, 1)]
+#[case::exported(r#"(export "outer")"#, 1)]
 fn a_shared_offset_is_no_evidence_in_a_function_that_cannot_run(
     #[case] export: &str,
     #[case] warnings: usize,
 ) {
     let dir = Sandbox::new();
     let fields = format!(
-        r#"(memory 1) (table funcref (elem $used $unused $invoke)) (func $used) (func $unused (param f32))
-        (func $invoke {export} (param i32) (call_indirect (param f64) (f64.const 0) (i32.load offset=16 (local.get 0))))
+        r#"(memory 1) (table funcref (elem $used $unused $invoke $outer)) (func $used) (func $unused (param f32))
+        (func $outer {export} (param i32 i32) (call_indirect (param i32) (local.get 0) (local.get 1)))
+        (func $invoke (param i32) (call_indirect (param f64) (f64.const 0) (i32.load offset=16 (local.get 0))))
         (func (export "run") (param i32) (i32.store offset=16 (local.get 0) (i32.const 1)) (call_indirect (i32.const 0)))"#
     );
     module(&dir, "app.wasm", &fields);

@@ -38,7 +38,7 @@ pub fn check(unit: &Unit<'_>, names: &FunctionNames<'_>, recorder: &mut Recorder
             exits.insert(function, exit);
         }
         if matches!(exit, Exit::Trap) {
-            let reason = "it always traps: it aborts, or the optimiser removed a call that cannot succeed";
+            let reason = "it always traps, so it aborts or the optimiser removed a call that cannot succeed";
             recorder.skip(&names.display(export), reason);
         }
     }

@@ -2,7 +2,7 @@
 //!
 //! Each condition here keeps a sound program quiet. docs/function-pointers.md has the measurements.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use wasmparser::{FuncType, ValType};
 
@@ -53,6 +53,7 @@ impl<'a> Suspects<'a> {
         let is_closed = !table.is_shared && !flow.changed_tables.contains(&0);
         let (calls, mut unfollowed): (Vec<_>, Vec<_>) = flow.calls.iter().partition(|call| call.table == 0);
         let mut types = CallTypes::new(entries, &calls);
+        let dead_callers = types.dead_callers(flow, &calls);
         let mut wrong_calls = BTreeMap::<_, Vec<WrongCall<'a>>>::new();
         for (call, targets) in Tracer::new(flow, table).with_fields(is_closed).of_all_calls() {
             let is_wrong = |entry: &Entry<'a>| types.entries.get(entry).is_some_and(|it| differs(call, it));
@@ -70,7 +71,7 @@ impl<'a> Suspects<'a> {
             let stands_out = wrong.len() == 1 && !right.is_empty() && !targets.has_other_numbers;
             let evidence = if stands_out { Evidence::AmongRightOnes } else { Evidence::Followed };
             wrong.into_iter().for_each(|entry| wrong_calls.entry(entry).or_default().push((call, evidence)));
-            if targets.same_field.len() <= MAX_IN_ONE_FIELD && types.may_run(call.caller, flow) {
+            if targets.same_field.len() <= MAX_IN_ONE_FIELD && !dead_callers.contains(&call.caller) {
                 for &entry in targets.same_field.difference(&targets.followed).filter(|it| is_wrong(it)) {
                     wrong_calls.entry(entry).or_default().push((call, Evidence::SameField));
                 }
@@ -113,11 +114,22 @@ impl<'a> CallTypes<'a> {
         }
     }
 
-    /// A function cannot run if it is only in a closed table, and no call has its type. wasm-bindgen leaves such
-    /// functions for the kinds of closure that a program does not use.
-    fn may_run(&self, function: u32, flow: &DataFlow) -> bool {
-        flow.entered.contains(&function)
-            || self.entries.get(&Entry::Function(function)).is_none_or(|ty| self.of_calls.contains(ty))
+    /// The callers that cannot run if the table is closed: they are only in the table, and no call that can run has
+    /// their type. wasm-bindgen leaves such functions for the kinds of closure that a program does not use.
+    fn dead_callers(&self, flow: &DataFlow, calls: &[&'a IndirectCall]) -> HashSet<u32> {
+        let (mut by_type_of_caller, mut live) = (HashMap::<_, Vec<_>>::new(), Vec::new());
+        for &call in calls {
+            match self.entries.get(&Entry::Function(call.caller)) {
+                Some(&ty) if !flow.entered.contains(&call.caller) => {
+                    by_type_of_caller.entry(ty).or_default().push(call)
+                }
+                _ => live.push(call),
+            }
+        }
+        while let Some(call) = live.pop() {
+            live.extend(by_type_of_caller.remove(&call.signature).unwrap_or_default());
+        }
+        by_type_of_caller.values().flatten().map(|call| call.caller).collect()
     }
 
     fn suspects(&self, entry: Entry<'a>, calls: &[WrongCall<'a>]) -> Vec<Suspect<'a>> {
