@@ -38,7 +38,7 @@ pub fn check(unit: &Unit<'_>, names: &FunctionNames<'_>, recorder: &mut Recorder
             exits.insert(function, exit);
         }
         if matches!(exit, Exit::Trap) {
-            let reason = "it always traps, so it aborts or the optimiser removed a call that cannot succeed";
+            let reason = "every call traps, from an abort or from a bad call that the optimiser removed";
             recorder.skip(&names.display(export), reason);
         }
     }
