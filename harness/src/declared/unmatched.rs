@@ -77,7 +77,10 @@ impl Leftovers<'_> {
         let item = &self.bindings.items()[position];
         // A plain function with other parameters only happens to have the name.
         let is_alike = |it: &Item| item.scope != Scope::Internal || it.params().len() == item.params().len();
-        let is_wanted = |it: &&Item| it.is_function() && it.scope == Scope::Declared && is_alike(it);
+        // No attribute would give it the mangled name of a C++ function.
+        let is_wanted = |it: &&Item| {
+            it.is_function() && it.scope == Scope::Declared && is_alike(it) && !it.symbol().starts_with("_Z")
+        };
         let Some(declared) = self.by_name.get(item.name.as_str()).copied().filter(is_wanted) else { return };
         self.by_name.remove(item.name.as_str());
         let lack = match item.scope {

@@ -1,5 +1,6 @@
 //! What every suite returns.
 
+use std::collections::BTreeSet;
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -49,6 +50,9 @@ pub struct PackageRow {
     pub coverage: Coverage,
     /// Why it was not checked.
     pub reason: Option<String>,
+    /// Those of its findings. Another version of it has findings under the same name.
+    #[serde(skip)]
+    pub subjects: BTreeSet<String>,
 }
 
 /// A signature string with the wasm type and the frame that it implies.

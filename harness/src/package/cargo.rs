@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
+use super::environment::Environment;
 use super::error::{answer_of, default_cargo, run_cargo};
-use super::folder::{BuildFolder, under};
+use super::folder::{BuildFolder, CACHE_TAG, under};
 use super::manifest::{Described, Metadata, is_named};
 use super::shim::{self, DefaultClang, ShimSettings};
 use super::watch::Watch;
@@ -60,6 +61,7 @@ impl Project {
             Some(("CARGO_RESOLVER_INCOMPATIBLE_RUST_VERSIONS", "fallback")),
             // Nothing is linked, so the host's library does no harm.
             request.has_headers.then_some(("PKG_CONFIG_ALLOW_CROSS", "1")),
+            request.has_headers.then_some((shim::EXPANDS_ALL, "1")),
         ];
         let defaults =
             Vec::from_iter(defaults.into_iter().flatten().filter(|(name, _)| env::var_os(name).is_none()));
@@ -70,9 +72,9 @@ impl Project {
             lacks_libc: !rustc.target().has_libc(),
             clang: DefaultClang::of(clang, &libc, rustc),
             essential: self.selection.packages.first().filter(|_| !self.selection.is_several()).cloned(),
-            environment: self.config.digest_of_environment(&defaults),
         };
-        let mut variables = Vec::from(prepare(&settings).map_err(unwritable)?);
+        let environment = self.config.environment(&defaults);
+        let mut variables = Vec::from(prepare(&settings, &environment).map_err(unwritable)?);
         variables.extend(defaults.into_iter().map(|(name, value)| (name, value.into())));
 
         let is_members =
@@ -86,19 +88,23 @@ impl Project {
         let (manifest, of_dependencies) = (self.manifest.clone(), of_dependencies.collect());
         let mut cargo = Cargo { project: self, request, folder, variables, manifest, of_dependencies };
         let output = cargo.check_without_writing_the_lock()?;
+        Watch::complete_all(&cargo.folder, &environment).map_err(unwritable)?;
         Graph::read(&cargo, &output, lease)
     }
 }
 
 /// Leaves in the folder only what a new build would make.
-fn prepare(settings: &ShimSettings) -> io::Result<[(&'static str, PathBuf); 3]> {
+fn prepare(settings: &ShimSettings, environment: &Environment) -> io::Result<[(&'static str, PathBuf); 3]> {
     let folder = &settings.folder;
     // What build scripts make may have secrets in it, as it may in the user's own `target`.
     #[cfg(unix)]
     fs::set_permissions(&folder.0, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
+    // The cache may lie in a package, as it often does in CI.
+    fs::write(folder.0.join(".gitignore"), "*")?;
+    fs::write(folder.0.join(CACHE_TAG), "Signature: 8a477f597d28d172789f06886806bc55")?;
     mirror::remove(&folder.failed_crates())?;
     mirror::remove(&folder.failed_scripts())?;
-    Watch::expire_all(folder, &settings.environment)?;
+    Watch::expire_all(folder, environment)?;
     settings.install()
 }
 

@@ -1,19 +1,14 @@
-//! Cargo's configuration, and the environment that build scripts will see.
+//! Cargo's configuration.
 
-use std::collections::BTreeMap;
 use std::env;
 use std::path::Path;
 use std::process::Command;
 
 use serde_json::Value;
 
+use super::environment::Environment;
 use super::error::{answer_of, default_cargo};
 use crate::model::{Result, Target, format_err};
-
-/// How the names start of the variables that differ between two shells or two CI jobs, and say nothing about a build.
-const VOLATILE: &str = "_ OLDPWD PWD SHLVL TERM COLUMNS LINES SSH_ TMUX WINDOWID DISPLAY XDG_SESSION DBUS_ \
-                        GITHUB_ RUNNER_ ACTIONS_ INVOCATION_ID JOURNAL_STREAM SYSTEMD_ CI_ HOSTNAME NEXTEST_ \
-                        CARGO_MAKEFLAGS MAKEFLAGS WASM_ABI_";
 
 /// It may hold tokens, so it is never saved or shown.
 pub struct CargoConfig(Value);
@@ -43,11 +38,8 @@ impl CargoConfig {
         triples.filter_map(Value::as_str).find(|triple| triple.starts_with("wasm")).map(parse).transpose()
     }
 
-    /// Changes when a variable does that a build script may read.
-    pub fn digest_of_environment(&self, added: &[(&str, &str)]) -> String {
-        let is_volatile = |name: &str| VOLATILE.split_whitespace().any(|start| name.starts_with(start));
-        let lasting = env::vars_os().filter(|(name, _)| !is_volatile(&name.to_string_lossy()));
-        let all = format!("{:?}", (BTreeMap::from_iter(lasting), &self.0["env"], added));
-        blake3::hash(all.as_bytes()).to_string()
+    /// `added` is what wasm-abi sets for Cargo.
+    pub fn environment(&self, added: &[(&str, &str)]) -> Environment {
+        Environment::of(self.0["env"].to_string(), added)
     }
 }

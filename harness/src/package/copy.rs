@@ -2,23 +2,30 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{io, iter};
 
 use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
 
-use super::folder::{COPY, under};
+use super::folder::{CACHE_TAG, COPY, under};
 use super::{mirror, published};
 
 /// A larger file is data that a build only reads, and is linked.
 const MAX_COPIED_FILE: u64 = 32 << 20;
+
+pub const GIT: &str = ".git";
+/// What other tools keep. It is large, or holds secrets.
+const LINKED: [&str; 10] =
+    [GIT, ".env", ".hg", ".jj", ".svn", ".venv", ".direnv", ".cache", ".idea", "node_modules"];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PackageCopy {
     /// It stands for the root of the file system.
     pub root: PathBuf,
     pub original: PathBuf,
+    /// The files and folders outside the package that are copied too. The others are linked.
+    pub neighbours: Vec<PathBuf>,
 }
 
 /// What a copy has for one of a package's files or folders.
@@ -32,22 +39,34 @@ pub enum Treatment {
 impl PackageCopy {
     /// Each build of a script has its own, since `env!("CARGO_MANIFEST_DIR")` puts the path into the program.
     pub fn beside_script(script_folder: &Path, original: &Path) -> PackageCopy {
-        PackageCopy { root: script_folder.join(COPY), original: original.to_owned() }
+        PackageCopy { root: script_folder.join(COPY), original: original.to_owned(), neighbours: Vec::new() }
     }
 
     pub fn folder(&self) -> PathBuf {
         under(&self.root, &self.original)
     }
 
-    /// Undoes what a script has done to it. The folders in `also` are copied too. A file that is right is not
-    /// touched, because rustc may be reading it for the host.
-    pub fn restore(&self, also: &[PathBuf]) -> io::Result<()> {
+    /// The user's files and folders that it has copies of.
+    pub fn originals(&self) -> impl Iterator<Item = &PathBuf> {
+        [&self.original].into_iter().chain(&self.neighbours)
+    }
+
+    /// Undoes what a script has done to it. A file that is right is not touched, because rustc may be reading it for
+    /// the host.
+    pub fn restore(&self) -> io::Result<()> {
         // A published package cannot count on its neighbours, of which a registry's folder has thousands.
         if !published::is_in_registry(&self.original) {
-            let outside = also.iter().filter(|folder| !folder.starts_with(&self.original));
+            let outside = self.neighbours.iter().filter(|folder| !folder.starts_with(&self.original));
             mirror::link_around(&self.root, &Vec::from_iter(outside.chain([&self.original]).cloned()))?;
         }
-        [&self.original].into_iter().chain(also).try_for_each(|folder| self.synchronise(folder))
+        self.originals().try_for_each(|folder| self.synchronise(folder))
+    }
+
+    /// Puts links in the place of the copies of `.git`, whose configuration may hold a token.
+    pub fn forget_git(&mut self) -> io::Result<()> {
+        self.neighbours
+            .extract_if(.., |it| it.ends_with(GIT))
+            .try_for_each(|it| link(&it, &under(&self.root, &it)))
     }
 
     /// The user's folder that a write to `output` would change, if `output` lies outside the copy.
@@ -55,8 +74,9 @@ impl PackageCopy {
         // What shares only the root with the package, as `/tmp` does, is no part of the user's project.
         let is_near = |folder: &&Path| folder.parent().and_then(Path::parent).is_some();
         let linked = output.ancestors().filter(|folder| under(&self.root, folder).is_symlink()).last();
-        let own =
-            output.ancestors().find(|folder| *folder == self.original || published::is_in_registry(folder));
+        let own = output
+            .ancestors()
+            .find(|folder| self.originals().any(|it| it == folder) || published::is_in_registry(folder));
         linked.filter(is_near).or(own).map(Path::to_owned)
     }
 
@@ -71,7 +91,11 @@ impl PackageCopy {
             }
             kept.insert(copy);
         }
-        let found = WalkDir::new(under(&self.root, folder)).contents_first(true).into_iter().flatten();
+        let found = WalkDir::new(under(&self.root, folder))
+            .follow_root_links(false)
+            .contents_first(true)
+            .into_iter()
+            .flatten();
         found.filter(|it| !kept.contains(it.path())).try_for_each(|it| mirror::remove(it.path()))
     }
 
@@ -83,7 +107,10 @@ impl PackageCopy {
         }
         let is_right = found.is_some_and(|found| match original.is_dir() {
             true => found.is_dir(),
-            false => (found.len(), found.modified().ok()) == (original.len(), original.modified().ok()),
+            false => {
+                found.is_file()
+                    && (found.len(), found.modified().ok()) == (original.len(), original.modified().ok())
+            }
         });
         if is_right {
             return Ok(());
@@ -101,30 +128,46 @@ impl PackageCopy {
 }
 
 /// All that is in `folder`, in order, without what lies in folders that are not copied. `ours` is a path in the cache.
-pub fn contents(folder: &Path, ours: &Path) -> Vec<(DirEntry, Treatment)> {
-    let (mut entries, mut found) = (WalkDir::new(folder).sort_by_file_name().into_iter(), Vec::new());
-    while let Some(entry) = entries.next() {
-        let Ok(entry) = entry else { continue };
+pub fn contents(folder: &Path, ours: &Path) -> impl Iterator<Item = (DirEntry, Treatment)> {
+    let mut entries = WalkDir::new(folder).sort_by_file_name().into_iter();
+    iter::from_fn(move || {
+        let entry = entries.find_map(Result::ok)?;
         let treatment = treatment(&entry, ours);
         if entry.file_type().is_dir() && treatment != Treatment::Copied {
             entries.skip_current_dir();
         }
-        found.push((entry, treatment));
-    }
-    found
+        Some((entry, treatment))
+    })
+}
+
+/// Those in `folder` itself that would be copied with it.
+pub fn entries(folder: &Path, ours: &Path) -> impl Iterator<Item = PathBuf> {
+    let all = WalkDir::new(folder).min_depth(1).max_depth(1).sort_by_file_name().into_iter().flatten();
+    all.filter(move |entry| treatment(entry, ours) == Treatment::Copied).map(DirEntry::into_path)
+}
+
+pub fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+}
+
+pub fn is_small(entry: &DirEntry) -> bool {
+    entry.metadata().is_ok_and(|it| it.len() <= MAX_COPIED_FILE)
 }
 
 fn treatment(entry: &DirEntry, ours: &Path) -> Treatment {
     let (path, kind) = (entry.path(), entry.file_type());
-    // Such as `.git`.
-    let is_hidden_folder = entry.depth() == 1 && entry.file_name().as_encoded_bytes().starts_with(b".");
     match kind.is_dir() {
         true if entry.depth() == 0 => Treatment::Copied,
         // Cargo puts this file into its `target`.
-        true if ours.starts_with(path) || path.join("CACHEDIR.TAG").exists() => Treatment::LeftOut,
-        true if is_hidden_folder || entry.file_name() == "node_modules" => Treatment::Linked,
+        true if ours.starts_with(path) || path.join(CACHE_TAG).exists() => Treatment::LeftOut,
+        _ if LINKED.iter().any(|name| entry.file_name() == *name) => Treatment::Linked,
+        true if path.iter().any(|name| name == GIT)
+            && (path.ends_with("objects") || path.ends_with("lfs")) =>
+        {
+            Treatment::Linked
+        }
         false if !kind.is_file() && !kind.is_symlink() => Treatment::LeftOut,
-        false if entry.metadata().is_ok_and(|it| it.len() > MAX_COPIED_FILE) => Treatment::Linked,
+        false if !is_small(entry) => Treatment::Linked,
         _ => Treatment::Copied,
     }
 }

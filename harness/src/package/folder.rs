@@ -4,8 +4,11 @@ use std::path::{Component, MAIN_SEPARATOR_STR, Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-/// The name of the folder under which a package's copy has the package's own path.
-pub const COPY: &str = "wasm-abi-copy";
+/// The name of the folder under which a package's copy has the package's own path. It is hidden, since
+/// Cargo would follow its links if the cache lies in a package.
+pub const COPY: &str = ".wasm-abi-copy";
+/// Tells backups and other tools to leave a folder out.
+pub const CACHE_TAG: &str = "CACHEDIR.TAG";
 /// The name of each folder that holds shims.
 pub const SHIMS: &str = "wasm-abi-shims";
 
@@ -23,7 +26,7 @@ impl BuildFolder {
 
     /// Under it, the workspace has its own path.
     pub fn mirror(&self) -> PathBuf {
-        self.0.join("mirror")
+        self.0.join(".mirror")
     }
 
     pub fn watches(&self) -> PathBuf {

@@ -1,6 +1,6 @@
 //! What one Cargo build has made of each package that it links for wasm.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
 use serde::Deserialize;
@@ -165,17 +165,18 @@ fn add_unreached(packages: &mut Vec<Package>, cargo: &Cargo) -> Result<bool> {
 }
 
 impl Package {
-    /// Its C files are those whose objects it links, whichever script has compiled them. Where that is not known, as
-    /// for a file that has not compiled, they are its own script's.
+    /// Its C files are those whose objects it links, whichever script has compiled them, and the rest of its own
+    /// script's. Those have not compiled, or their objects have been changed on the way, as by `wasm-ld -r`.
     fn add_scripts(&mut self, scripts: &[&ScriptNote]) {
         let objects = &self.native.objects;
         let own = scripts.iter().find(|script| script.package == self.id);
         let defines = |hash: &Option<String>| objects.get(hash.as_ref()?);
-        let all = || scripts.iter().flat_map(|script| &script.compiled);
-        let links_any = all().any(|it| defines(&it.object).is_some());
-        let unknown =
-            own.iter().flat_map(|script| &script.compiled).filter(|it| !links_any || it.object.is_none());
-        let files = all().filter(|it| defines(&it.object).is_some()).chain(unknown);
+        let all = scripts.iter().flat_map(|script| &script.compiled);
+        let linked = Vec::from_iter(all.filter(|it| defines(&it.object).is_some()));
+        let sources = HashSet::<&PathBuf>::from_iter(linked.iter().map(|it| &it.source));
+        let own_files = own.iter().flat_map(|script| &script.compiled);
+        let unknown = own_files.filter(|it| it.object.is_none() || !sources.contains(&it.source));
+        let files = linked.into_iter().chain(unknown);
         self.c_files = files.filter_map(|it| CFile::of(it, defines(&it.object))).collect();
         self.c_files.sort();
         self.c_files.dedup();

@@ -9,10 +9,12 @@
 //! A shim stands before each of those programs, and leaves notes beside their output. Cargo keeps both for as
 //! long as they are fresh, and all that it writes goes into the cache.
 
+mod build_files;
 mod c_file;
 mod cargo;
 mod config;
 mod copy;
+mod environment;
 mod error;
 mod features;
 mod folder;
@@ -34,5 +36,5 @@ pub use cargo::BuildRequest;
 pub use graph::{Graph, Package};
 pub use manifest::{Project, Selection, is_manifest};
 pub use native::{NativeKind, NativeSymbol};
-pub use notes::CrateNote;
+pub use notes::{CrateNote, PackageId};
 pub use rustc_run::{files_in_dep_info, is_wasm_bindgen_glue};

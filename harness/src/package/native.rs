@@ -42,8 +42,10 @@ impl Native {
     pub(super) fn linked_by(crates: &[CrateNote], sources: &HashMap<&str, &Path>) -> Native {
         let (mut files, mut missing) = (BTreeSet::new(), BTreeSet::new());
         for note in crates {
-            let folders = Vec::from_iter(note.run.values("-L").filter_map(search_folder));
-            for library in note.run.values("-l").chain(note.linked.iter().map(String::as_str)) {
+            let folders = note.run.values("-L").chain(note.run.values("-Clink-arg=-L"));
+            let folders = Vec::from_iter(folders.filter_map(search_folder));
+            let libraries = note.run.values("-l").chain(note.run.values("-Clink-arg=-l"));
+            for library in libraries.chain(note.linked.iter().map(String::as_str)) {
                 let (name, file) = archive_name(library);
                 match folders.iter().map(|folder| folder.join(&file)).find(|path| path.is_file()) {
                     Some(path) => files.insert(path),
@@ -56,7 +58,10 @@ impl Native {
             );
         }
         let mut native = Native { missing: Vec::from_iter(missing), ..Native::default() };
-        files.iter().for_each(|file| native.add_file(file, sources));
+        for file in files {
+            let members = InputFile::read(&file).ok().and_then(|it| it.members_of_thin_archive());
+            members.unwrap_or(vec![file]).iter().for_each(|file| native.add_file(file, sources));
+        }
         native
     }
 

@@ -27,6 +27,8 @@ pub struct CrateNote {
     pub files: Vec<PathBuf>,
     /// What rustc writes for it.
     pub metadata: PathBuf,
+    /// Whether its sources, or those of a crate whose macros it may use, have the words that make a symbol.
+    pub has_words_of_symbols: bool,
     /// False only if it declares no foreign item and exports none.
     pub may_have_symbols: bool,
     /// The libraries that its `#[link]` attributes name.

@@ -91,7 +91,7 @@ impl UserPaths {
     fn renamed(&self, source: &Arc<Source>, package: &Path) -> Arc<Source> {
         let mut name = self.in_text(&source.name);
         if name.starts_with(OUT_DIR) {
-            let entries = copy::contents(package, Path::new("")).into_iter().map(|(entry, _)| entry);
+            let entries = copy::contents(package, Path::new("")).map(|(entry, _)| entry);
             let of_one_size =
                 entries.filter(|it| it.metadata().is_ok_and(|it| it.len() == source.text.len() as u64));
             let mut files = of_one_size.map(DirEntry::into_path);

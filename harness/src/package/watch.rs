@@ -11,6 +11,7 @@ use std::{fs, io};
 use serde::{Deserialize, Serialize};
 
 use super::copy::{self, Treatment};
+use super::environment::Environment;
 use super::folder::BuildFolder;
 use super::{mirror, notes};
 use crate::cache_store::stamp;
@@ -21,6 +22,8 @@ pub struct Watch {
     pub files: BTreeSet<PathBuf>,
     /// These count with all that is in them.
     pub trees: BTreeSet<PathBuf>,
+    pub variables: BTreeSet<String>,
+    /// Whether it may read variables that it does not name.
     pub reads_environment: bool,
     /// Set for a step that has failed, since a tool that it lacked may be installed by the next run.
     pub is_for_one_run: bool,
@@ -32,33 +35,44 @@ pub struct Watch {
 struct Saved {
     watch: Watch,
     /// `None` if it has expired already, as when an input changed while the step ran.
-    digest: Option<String>,
+    of_files: Option<String>,
+    /// `None` until the build has ended. A step cannot tell the user's variables from Cargo's.
+    of_variables: Option<String>,
 }
 
 impl Watch {
-    /// `step` tells it from others. `environment` is a digest of the variables.
-    pub fn save(
-        self,
-        step: &str,
-        started: SystemTime,
-        folder: &BuildFolder,
-        environment: &str,
-    ) -> io::Result<()> {
+    /// `step` tells it from others.
+    pub fn save(self, step: &str, started: SystemTime, folder: &BuildFolder) -> io::Result<()> {
         let (inputs, during) = (self.inputs(folder), started..SystemTime::now());
         let has_changed = |path: &PathBuf| {
             let modified =
                 fs::metadata(path).ok().filter(|it| it.is_file()).and_then(|it| it.modified().ok());
             modified.is_some_and(|time| during.contains(&time))
         };
-        let digest = (!self.is_for_one_run && !inputs.iter().any(has_changed))
-            .then(|| self.digest(&inputs, environment));
-        notes::write(&notes::path_in(&folder.watches(), step), &Saved { watch: self, digest })
+        let of_files = (!self.is_for_one_run && !inputs.iter().any(has_changed)).then(|| digest(&inputs));
+        let saved = Saved { watch: self, of_files, of_variables: None };
+        notes::write(&notes::path_in(&folder.watches(), step), &saved)
+    }
+
+    /// Notes the variables of the steps that have just been taken.
+    pub fn complete_all(folder: &BuildFolder, environment: &Environment) -> io::Result<()> {
+        for (path, saved) in notes::read_all::<Saved>(&folder.watches()) {
+            if saved.of_variables.is_none() {
+                notes::write(
+                    &path,
+                    &Saved { of_variables: Some(saved.watch.of_variables(environment)), ..saved },
+                )?;
+            }
+        }
+        Ok(())
     }
 
     /// Removes the output of every step whose inputs have changed.
-    pub fn expire_all(folder: &BuildFolder, environment: &str) -> io::Result<()> {
-        for (path, Saved { watch, digest }) in notes::read_all(&folder.watches()) {
-            if digest != Some(watch.digest(&watch.inputs(folder), environment)) {
+    pub fn expire_all(folder: &BuildFolder, environment: &Environment) -> io::Result<()> {
+        for (path, Saved { watch, of_files, of_variables }) in notes::read_all(&folder.watches()) {
+            if of_variables != Some(watch.of_variables(environment))
+                || of_files != Some(digest(&watch.inputs(folder)))
+            {
                 watch.outputs.iter().chain([&path]).try_for_each(|path| mirror::remove(path))?;
             }
         }
@@ -73,14 +87,11 @@ impl Watch {
         self.files.iter().cloned().chain(files.map(|(entry, _)| entry.into_path())).collect()
     }
 
-    fn digest(&self, inputs: &[PathBuf], environment: &str) -> String {
-        let mut hasher = blake3::Hasher::new();
-        if self.reads_environment {
-            hasher.update(environment.as_bytes());
-        }
-        for path in inputs {
-            hasher.update(stamp(path).as_bytes());
-        }
-        hasher.finalize().to_string()
+    fn of_variables(&self, environment: &Environment) -> String {
+        environment.digest(&self.variables, self.reads_environment)
     }
+}
+
+fn digest(files: &[PathBuf]) -> String {
+    blake3::hash(String::from_iter(files.iter().map(|path| stamp(path))).as_bytes()).to_string()
 }

@@ -31,7 +31,7 @@ pub fn summary(report: &Report, matrix: &Matrix) -> Vec<String> {
     packages(report).into_iter().chain(totals).collect()
 }
 
-/// Such as "zstd-sys 2.2.1  225 of 225 functions checked, 1 failed".
+/// Such as "zstd-sys 2.2.1  225 of 225 functions checked, with errors in 1 declaration".
 fn packages(report: &Report) -> Vec<String> {
     let rows = report.packages.as_deref().unwrap_or_default();
     let title = |row: &PackageRow| format!("{} {}", row.name, row.version);
@@ -41,11 +41,16 @@ fn packages(report: &Report) -> Vec<String> {
         let errors =
             report.findings.iter().filter(|it| !it.excused && !it.is_warning()).map(|it| &it.finding);
         let failed = errors.filter(|it| it.package.as_ref() == Some(&row.name)).map(|it| &it.subject);
+        let failed = failed.filter(|subject| row.subjects.contains(*subject));
         let state = match (&row.reason, HashSet::<&String>::from_iter(failed).len()) {
             (Some(reason), 0) => format!("not checked: {reason}"),
             (_, 0) => format!("{checked} of {} checked", counted(declared as u64, "function")),
             (_, failed) => {
-                format!("{checked} of {} checked, {failed} failed", counted(declared as u64, "function"))
+                format!(
+                    "{checked} of {} checked, with errors in {}",
+                    counted(declared as u64, "function"),
+                    counted(failed as u64, "declaration")
+                )
             }
         };
         format!("{:width$}  {state}", title(row))

@@ -1,6 +1,6 @@
 //! From files to units: reading, telling formats apart, and opening archives.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, fs};
 
@@ -46,6 +46,13 @@ impl<'p> InputFile<'p> {
         };
         let bytes = fs::metadata(path).map_err(unreadable).and_then(read);
         Ok(InputFile { path, bytes: bytes.map_err(|problem| format_err!("{}: {problem}", label(path)))? })
+    }
+
+    /// The files that it names, if it is one.
+    pub fn members_of_thin_archive(&self) -> Option<Vec<PathBuf>> {
+        let archive = ArchiveFile::parse(&*self.bytes).ok().filter(ArchiveFile::is_thin)?;
+        let path = |name| self.path.with_file_name("").join(&*String::from_utf8_lossy(name));
+        archive.members().map(|member| Some(path(member.ok()?.name()))).collect()
     }
 
     /// For a file that must be one core module.

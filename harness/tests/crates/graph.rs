@@ -52,13 +52,16 @@ fn a_package_without_c_stands_for_all_that_it_links() {
         run.report()["packages"][0],
         json!({"name": "a-sys", "version": "0.1.0", "declared": 1, "checked": 1, "reason": null})
     );
-    sandbox.run(&["check", APP]).says("b-sys 0.1.0  1 of 1 function checked, 1 failed").says("= in `b-sys`");
+    sandbox
+        .run(&["check", APP])
+        .says("b-sys 0.1.0  1 of 1 function checked, with errors in 1 declaration")
+        .says("= in `b-sys`");
 
     // What has been built for the whole serves for a part.
     assert!(check(&sandbox, &[APP, "-p", "a-sys"]).exits(0).report()["packages"].is_null());
     assert_eq!(rows(&check(&sandbox, &[APP, "-p", "a-sys", "-p", "b-sys@0.1"]).exits(1)).len(), 2);
     let library = wasm_abi::Check::new().path(sandbox.path(APP)).package("a-sys").package("b-sys");
-    assert!(library.run().unwrap().to_string().contains("1 failed"));
+    assert!(library.run().unwrap().to_string().contains("errors in 1 declaration"));
 }
 
 #[test]
@@ -202,6 +205,55 @@ fn a_call_in_c_is_compared_with_its_definition_in_another_crate(#[case] ty: &str
         check(&sandbox, &[APP]).exits(code).subjects("findings"),
         Vec::from_iter((code == 1).then_some("hook"))
     );
+}
+
+/// Each crate agrees with its own C, and the program has only one `f`.
+#[rstest]
+#[case::alike(INT, DECLARATION, 0)]
+#[case::another_signature("int f(double x) { return x; }", "extern \"C\" { pub fn f(x: f64) -> i32; }", 1)]
+#[case::another_type("int f(short x) { return x; }", "extern \"C\" { pub fn f(x: i16) -> i32; }", 1)]
+#[case::in_rust("", "#[no_mangle] extern \"C\" fn f(_: i64) {}", 1)]
+#[case::weak("__attribute__((weak)) int f(double x) { return x; }", "", 0)]
+fn a_symbol_that_two_packages_define_is_compared_with_both(
+    #[case] c: &str,
+    #[case] rust: &str,
+    #[case] code: i32,
+) {
+    let sandbox = application();
+    add_c(&sandbox, "b-sys", c, rust);
+    let run = check(&sandbox, &[APP, "--deny-warnings"]).exits(code);
+    assert_eq!(run.stdout.contains("a-sys 0.1.0 and b-sys 0.1.0 each define `f`"), !rust.is_empty());
+}
+
+#[test]
+fn each_version_of_a_package_has_its_own_errors() {
+    let sandbox = application();
+    sandbox.write("b-sys/Cargo.toml", super::manifest("a-sys", "").replace("0.1.0", "0.2.0"));
+    let second = "\nsecond = { package = 'a-sys', path = '../b-sys' }";
+    add_crate(&sandbox, "mid", &(depends_on(&["a-sys"]) + second), "");
+    let run = sandbox.run(&["check", APP, "--opt", "0"]).exits(1);
+    run.says("a-sys 0.1.0  1 of 1 function checked\na-sys 0.2.0  1 of 1 function checked, with errors");
+}
+
+#[test]
+fn a_package_with_c_and_no_declarations_stands_for_all_that_it_links() {
+    let sandbox = Sandbox::new();
+    add_c(&sandbox, "app", "void f(double x) {}", "");
+    sandbox.write(APP, super::manifest("app", &depends_on(&["ffi"])));
+    add_crate(&sandbox, "ffi", "", DECLARATION);
+    assert_eq!(rows(&check(&sandbox, &[APP]).exits(1)), ["ffi 1/1"]);
+}
+
+#[test]
+fn what_a_macro_of_another_crate_declares_is_checked() {
+    let sandbox = application();
+    let declare =
+        "#[macro_export] macro_rules! declare { ($ty:ty) => { extern \"C\" { fn f(x: $ty) -> i32; } } }";
+    add_crate(&sandbox, "b-sys", "", declare);
+    sandbox.write("b-sys/build.rs", "fn main() {}");
+    sandbox.write("mid/src/lib.rs", "pub use b_sys::declare;");
+    sandbox.write("app/src/lib.rs", "mid::declare!(f32);");
+    assert_eq!(reported(&check(&sandbox, &[APP]).exits(1)), ["app: f: type-kind"]);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 use rstest::rstest;
 
-use super::{add_c, add_crate, check, depends_on, manifest};
+use super::{add_c, add_crate, add_shell, check, depends_on, manifest};
 use crate::support::{Run, Sandbox};
 
 const STEPS: usize = 6;
@@ -82,19 +82,60 @@ fn a_cached_run_equals_one_without_the_cache(#[values(1, 2)] seed: u64) {
     }
 }
 
+/// The compiler sees only a copy, so no file of the user's is among those that it has read.
+#[rstest]
+#[case::a_neighbour("../vendor", "vendor")]
+#[case::a_link("linked", "third")]
+#[case::a_hidden_folder(".deps", "sys/.deps")]
+fn an_edit_of_what_a_script_copies_is_seen(#[case] seen_as: &str, #[case] folder: &str) {
+    let sandbox = Sandbox::with("third/a.c", "");
+    add_c(&sandbox, "sys", "", "extern \"C\" { fn f() -> i32; }");
+    add_shell(&sandbox, "sys", &format!("cp {seen_as}/a.c a.c"));
+    std::os::unix::fs::symlink("../third", sandbox.path("sys/linked")).unwrap();
+    for (result, code) in [("int", 0), ("float", 1)] {
+        sandbox.write(&format!("{folder}/a.c"), format!("{result} f(void) {{ return 0; }}"));
+        check(&sandbox, &["sys/Cargo.toml"]).exits(code);
+    }
+}
+
+#[test]
+fn an_edit_of_what_a_procedural_macro_reads_is_seen() {
+    let sandbox = project();
+    let read = "#[proc_macro] pub fn read(_: proc_macro::TokenStream) -> proc_macro::TokenStream {
+        std::fs::read_to_string(std::env::var(\"CARGO_MANIFEST_DIR\").unwrap() + \"/api.idl\").unwrap().parse().unwrap() }";
+    add_crate(&sandbox, "idl", "[lib]\nproc-macro = true", read);
+    add_crate(&sandbox, "app", &depends_on(&["sys", "idl"]), "idl::read!();");
+    for (result, code) in [("i32", 0), ("f32", 1)] {
+        sandbox.write("app/api.idl", format!("extern \"C\" {{ fn f() -> {result}; }}"));
+        check(&sandbox, RUNS[0]).exits(code);
+    }
+}
+
+#[test]
+fn the_types_of_a_crate_without_symbols_are_checked_after_a_run_that_has_not_read_them() {
+    let sandbox = project();
+    sandbox.write("app/src/lib.rs", "#[repr(C)] pub struct Point { pub x: i32, pub y: i32 }");
+    sandbox.write("api.h", "struct Point { int x; double y; };");
+    check(&sandbox, RUNS[0]).exits(0);
+    assert_eq!(
+        check(&sandbox, &["api.h", "--bindings", "app/Cargo.toml"]).exits(1).subjects("findings"),
+        ["Point"]
+    );
+}
+
 #[test]
 fn a_second_run_builds_nothing_unless_a_variable_has_changed() {
     let sandbox = project();
     let script = fs::read_to_string(sandbox.path("sys/build.rs")).unwrap();
     let count = format!(
-        "fn main() {{ fs::write({0:?}, fs::read_to_string({0:?}).unwrap() + \"x\").unwrap();",
-        sandbox.write("runs", "")
+        "fn main() {{ env::var(\"GITHUB_ACTIONS\").ok(); fs::write({0:?}, fs::read_to_string({0:?}).unwrap() + \"x\").unwrap();",
+        sandbox.write(".cache/runs", "")
     );
     sandbox.write("sys/build.rs", script.replace("fn main() {", &count));
     let runs_after = |variable: &str| {
         Run::of(sandbox.command().args(["check", "--opt", "0", "app/Cargo.toml"]).env(variable, "1"))
             .exits(0);
-        fs::read(sandbox.path("runs")).unwrap().len()
+        fs::read(sandbox.path(".cache/runs")).unwrap().len()
     };
-    assert_eq!(["OLDPWD", "GITHUB_RUN_ID", "SYS_NO_VENDOR"].map(runs_after), [1, 1, 2]);
+    assert_eq!(["OLDPWD", "GITHUB_RUN_ID", "GITHUB_ACTIONS", "SYS_NO_VENDOR"].map(runs_after), [1, 1, 2, 3]);
 }

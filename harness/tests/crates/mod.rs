@@ -36,6 +36,18 @@ fn add_c(sandbox: &Sandbox, folder: &str, c: &str, rust: &str) {
     }
 }
 
+/// Gives a crate of `add_c` a build script that first runs `commands` in the shell, with the tools in `CC` and `AR`.
+fn add_shell(sandbox: &Sandbox, folder: &str, commands: &str) {
+    let run = r#"fn main() {
+        let tools = ["CC", "AR"].map(|it| (it, env::var(format!("{it}_{}", env::var("TARGET").unwrap())).unwrap()));
+        assert!(Command::new("sh").args(["-e", "build.sh"]).envs(tools).status().unwrap().success());"#;
+    sandbox.write(
+        &format!("{folder}/build.rs"),
+        include_str!("../inputs/codec/build.rs").replace("fn main() {", run),
+    );
+    sandbox.write(&format!("{folder}/build.sh"), commands);
+}
+
 fn depends_on(names: &[&str]) -> String {
     names
         .iter()
@@ -72,6 +84,21 @@ fn a_crate_is_checked_where_the_cache_cannot_be_written() {
     let mut check = sandbox.command();
     check.args(["check", CODEC, "--opt", "0", "--format", "json"]).env("WASM_ABI_CACHE", sandbox.path(CODEC));
     assert_eq!(Run::of(&mut check).exits(1).subjects("findings"), ["total"]);
+}
+
+#[test]
+fn the_cache_may_lie_in_the_package() {
+    let sandbox = codec("", "i64");
+    sandbox.write(
+        "my códec/build.rs",
+        include_str!("../inputs/codec/build.rs").replace("rerun-if-changed", "x"),
+    );
+    let mut check = sandbox.command();
+    Run::of(check.args(["check", CODEC, "--opt", "0"]).env("WASM_ABI_CACHE", sandbox.path("my códec/cache")))
+        .exits(0);
+    let mut list = std::process::Command::new(env!("CARGO"));
+    let files = Run::of(list.args(["package", "--list"]).current_dir(sandbox.path("my códec"))).exits(0);
+    assert!(!files.stdout.contains("copy") && !files.stderr.contains("loop"), "{files:?}");
 }
 
 #[test]

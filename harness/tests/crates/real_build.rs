@@ -6,7 +6,7 @@ use std::process::Command;
 
 use rstest::rstest;
 
-use super::{add_c, check, contents};
+use super::{add_c, add_shell, check, contents};
 use crate::support::{Run, Sandbox, found};
 
 const SYS: &str = "sys/Cargo.toml";
@@ -152,12 +152,91 @@ fn what_a_script_writes_stays_out_of_the_users_folders(#[case] folder: &str) {
     assert_eq!(contents(sandbox.path("repo")), before);
 }
 
+#[rstest]
+#[case::a_new_file("echo > ../vendor/config.h")]
+#[case::an_old_file("echo > ../vendor/old.h; echo > ../top.h")]
+#[case::a_removal("cd ../vendor; rm old.h")]
+#[case::a_hidden_folder("echo > .made/old.h")]
+#[case::a_submodule("cd $(dirname $PWD); echo > .git/HEAD # as `git submodule update` does")]
+#[case::a_link("echo > linked/old.h")]
+#[case::a_folder_that_it_does_not_name("for it in ../v*; do echo > $it/old.h; done")]
+#[case::a_preprocessed_file("$CC -E a.c -o ../vendor/a.i -MD -MF ../vendor/a.d")]
+fn what_a_scripts_tools_write_stays_out_of_the_users_folders(#[case] commands: &str) {
+    let sandbox = Sandbox::new();
+    add_c(&sandbox, "repo/sys", BY_MACRO, NARROW);
+    add_shell(&sandbox, "repo/sys", commands);
+    for name in ["vendor/old.h", "top.h", "sys/.made/old.h", "third/old.h", ".git/HEAD"] {
+        sandbox.write(&format!("repo/{name}"), "the user's");
+    }
+    std::os::unix::fs::symlink("../third", sandbox.path("repo/sys/linked")).unwrap();
+    let before = contents(sandbox.path("repo"));
+    check(&sandbox, &["repo/sys/Cargo.toml", "--deny-warnings"]).exits(0);
+    assert_eq!(contents(sandbox.path("repo")), before);
+}
+
+#[rstest]
+#[case::a_thin_archive("$AR rcsT libb.a b.o; echo cargo:rustc-link-lib=static=b")]
+#[case::an_argument_of_the_linker("$AR rcs libb.a b.o; echo cargo:rustc-link-arg=-lb")]
+#[case::an_object_that_is_changed(
+    "printf '\\000\\002\\001x' >> b.o; $AR rcs libb.a b.o; echo cargo:rustc-link-lib=static=b"
+)]
+fn types_and_signatures_are_compared_however_an_object_is_linked(#[case] link: &str) {
+    let sandbox = Sandbox::new();
+    add_c(&sandbox, "sys", BY_MACRO, "extern \"C\" { fn f() -> i32; fn g(x: &u8); }");
+    sandbox.write("sys/b.c", "void g(double *x) {}");
+    add_shell(&sandbox, "sys", &format!("$CC -c b.c -o $OUT_DIR/b.o; cd $OUT_DIR; {link}"));
+    let run = check(&sandbox, &[SYS]).exits(1);
+    assert_eq!((run.verdicts(), run.skips()), (vec!["g: layout".to_owned()], vec![]));
+    assert!(!run.stdout.contains("does not define"));
+}
+
+#[rstest]
+fn a_definition_that_does_not_compile_is_compared_beside_its_header(
+    #[values("a.c", "user.c\na.c")] files: &str,
+    #[values("int", "long long")] result: &str,
+) {
+    let sandbox = narrow();
+    sandbox.write("sys/build.txt", files);
+    sandbox.write("sys/a.h", "int f(void);");
+    sandbox.write("sys/user.c", "#include <absent.h>\n#include \"a.h\"\nint g(void) { return f(); }");
+    sandbox.write("sys/a.c", format!("#include <missing.h>\n{result} f(void) {{ return 0; }}"));
+    check(&sandbox, &[SYS]).exits(i32::from(result != "int")).says("missing.h");
+}
+
+#[test]
+fn the_reason_for_a_failed_script_is_that_of_its_tool() {
+    let sandbox = narrow();
+    add_shell(&sandbox, "sys", "echo 'configure: error: no pthreads'; false");
+    super::add_crate(&sandbox, "app", &super::depends_on(&["sys"]), "");
+    for manifest in [SYS, "app/Cargo.toml"] {
+        check(&sandbox, &[manifest]).exits(2).says("configure: error: no pthreads");
+    }
+}
+
+/// As the `cxx` crate has it: a wrapper of one name on each side, and headers behind a link.
+#[test]
+fn a_bridge_to_cpp_gives_no_warning() {
+    let sandbox = Sandbox::new();
+    let rust = "#[repr(C)] pub struct Str(usize, usize); #[repr(C)] pub struct Opaque([*const u8; 0], ());
+        extern \"C\" { fn bridge(s: &Str); } pub fn f(s: &Str) { unsafe { bridge(s) } } #[no_mangle] extern \"C\" fn back() {}";
+    add_c(&sandbox, "sys", "", rust);
+    sandbox.write("sys/build.txt", "a.cc -Ilinks");
+    sandbox.write("sys/own/api.h", "#include \"str.h\"\nvoid f(const Str &);");
+    sandbox.write(
+        "sys/own/str.h",
+        "struct Str { unsigned long at, len; }; class Opaque { Opaque() = delete; };",
+    );
+    sandbox.write("sys/a.cc", "#include \"sys/api.h\"\nextern \"C\" void bridge(const Str &s) { f(s); }");
+    add_shell(&sandbox, "sys", "mkdir links; ln -s $PWD/own links/sys");
+    assert_eq!(check(&sandbox, &[SYS, "--deny-warnings"]).exits(0).coverage().0, 1);
+}
+
 /// The script kills the run, so that nothing is cleaned up.
 #[rstest]
 fn no_secret_is_left_on_disk(#[values(false, true)] is_killed: bool) {
     let sandbox = narrow();
     let script = fs::read_to_string(sandbox.path("sys/build.rs")).unwrap();
-    let dump = "fn main() { println!(\"{:?}\", env::vars()); eprintln!(\"{:?}\", env::vars());";
+    let dump = "fn main() { println!(\"cargo:rerun-if-env-changed=TOKEN\\n{:?}\", env::vars()); eprintln!(\"cargo:rerun-if-env-changed=TOKEN\\n{:?}\", env::vars());";
     sandbox.write("sys/build.rs", script.replace("fn main() {", dump));
     let kill = "fn main() { std::process::Command::new(\"sh\").args([\"-c\", \"kill -9 $RUN\"]).status().unwrap(); }";
     super::add_crate(&sandbox, "app", &format!("links = 'app'\n{}", super::depends_on(&["sys"])), "");
@@ -165,6 +244,8 @@ fn no_secret_is_left_on_disk(#[values(false, true)] is_killed: bool) {
     sandbox.write("app/build.rs", if is_killed { kill } else { "fn main() {}" });
     sandbox.write(".cargo/config.toml", "[env]\nOTHER_TOKEN = 'hunter2'");
     sandbox.write("tmp/.keep", "");
+    sandbox.write("sys/fetch.sh", "git submodule update");
+    ["sys/.env", "sys/.git/config"].iter().for_each(|name| _ = sandbox.write(name, "hunter2"));
 
     let mut command = Command::new("sh");
     command.args(["-c", "RUN=$$ exec \"$0\" check app/Cargo.toml --opt 0", env!("CARGO_BIN_EXE_wasm-abi")]);

@@ -46,11 +46,16 @@ impl<'a> Public<'a> {
             Vec::from_iter(text.files.iter().filter(|file| last_lines.contains_key(&file.name)));
         while let Some(file) = pending.pop() {
             for name in file.text.lines().take(last_lines[&file.name]).filter_map(included) {
-                for other in text
-                    .files
-                    .iter()
-                    .filter(|it| Path::new(&it.name).ends_with(name) && !CFile::is_source(&it.name))
-                {
+                let ending_in = |end: &Path| {
+                    let headers = text.files.iter().filter(|it| !CFile::is_source(&it.name));
+                    Vec::from_iter(headers.filter(|it| Path::new(&it.name).ends_with(end)))
+                };
+                let mut found = ending_in(name.as_ref());
+                // Files are named without symbolic links, and a folder in the include may be one.
+                if let (true, Some(last)) = (found.is_empty(), Path::new(name).file_name()) {
+                    found = ending_in(last.as_ref());
+                }
+                for other in found {
                     pending.extend(last_lines.insert(other.name.clone(), WHOLE).is_none().then_some(other));
                 }
             }

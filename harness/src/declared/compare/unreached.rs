@@ -15,7 +15,8 @@ impl<'a> Comparer<'a> {
         self.is_past_uses = true;
         let bare = types.map(Ty::unwrapped);
         // A struct of one byte is an old way to write an opaque type.
-        let is_placeholder = types.all(Ty::is_record) && bare.any(is_byte) && !share_a_field(types);
+        let is_a_byte = |ty: Ty| is_byte(ty) || (ty.is_record() && ty.size() == 1 && ty.members().is_empty());
+        let is_placeholder = types.all(Ty::is_record) && bare.any(is_a_byte) && !share_a_field(types);
         if self.is_reached(types)
             || bare.any(|ty| is_opaque(ty) && ty.prototype().is_none())
             || is_placeholder

@@ -32,8 +32,10 @@ impl<'a> Run<'a> {
         let package = krate.package;
         let side = self.c_side(package, outcome)?;
         let is_own = |site: &Site<'a>| {
-            let is_in_other = |it: &Site| it.package().is_some() && !it.is_in_package_of(*site);
-            site.is_definition() || !self.symbols.definitions_for(*site).iter().any(is_in_other)
+            let definitions = self.symbols.definitions_for(*site);
+            site.is_definition()
+                || definitions.iter().any(|it| it.is_in_package_of(*site))
+                || definitions.iter().all(|it| it.package().is_none())
         };
         let symbols = Site::all_in(krate).filter(is_own).map(|site| site.key().1).collect();
         self.read(package, &side, &Wanted { symbols, is_own: true }, outcome)
@@ -174,7 +176,7 @@ impl<'a> Run<'a> {
                 "the build of `{name}` for {target} compiles no C, and links the system's `{library}`"
             ),
             _ => format!(
-                "the build of `{name}` for {target} compiles no C, and no other crate defines a function of it"
+                "the build of `{name}` for {target} compiles no C, and no crate that it links defines a function of it"
             ),
         }
     }

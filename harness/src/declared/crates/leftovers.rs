@@ -1,6 +1,6 @@
 //! The symbols of a crate that were not compared in full, each with the reason.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::member::Crate;
 use super::signatures::subject_of;
@@ -11,6 +11,7 @@ use crate::declared::comparison::Reference;
 use crate::declared::front_end::{Absence, FrontEnd, Scope};
 use crate::declared::unmatched::{self, listed};
 use crate::finding::{Finding, Outcome, PATH_SEPARATOR, Rule};
+use crate::package::PackageId;
 
 const OF_HOST: &str =
     "its functions are imported from the host or the compiler, and the build defines none of them";
@@ -73,6 +74,13 @@ impl<'a> Run<'a> {
             explained.insert(position);
             outcome.skip(subject_of(site(position)), "nothing in the build defines it");
         }
+        // A function that C defines itself needs no export from Rust, whose function only wraps it.
+        let defined = package.native.symbols.iter().filter(|it| it.is_defined).map(|it| it.name.as_str());
+        let defined = HashSet::<&str>::from_iter(defined);
+        let unlinked = bindings.items().iter().enumerate().filter(|(_, item)| !item.is_linked());
+        explained.extend(
+            unlinked.filter(|(_, it)| it.is_function() && defined.contains(&*it.name)).map(|it| it.0),
+        );
         if own.is_empty() {
             explained.extend(
                 bindings.linked_items().filter(|(_, item)| item.scope == Scope::Exported).map(|it| it.0),
@@ -102,6 +110,24 @@ impl<'a> Run<'a> {
         let names = Some(listed(BTreeSet::from_iter(sites.map(subject_of))))
             .filter(|it| is_complete && !it.is_empty())?;
         Some(format!("the build does not define {names}, so only the header was compared"))
+    }
+
+    /// Remarks on the symbols that several packages of a program define.
+    pub(super) fn defined_twice(&self, krate: &'a Crate<'a>) -> Vec<String> {
+        let mut by_rivals = BTreeMap::<_, BTreeSet<&str>>::new();
+        for site in Site::all_in(krate).filter(|it| !it.is_definition()) {
+            by_rivals.entry(self.symbols.rivals_for(site)).or_default().insert(subject_of(site));
+        }
+        by_rivals.retain(|rivals, _| !rivals.is_empty());
+        let remark = |(rivals, names): (BTreeSet<&PackageId>, _)| {
+            let rivals = Vec::from_iter(rivals.iter().map(|it| format!("{} {}", it.name, it.version)));
+            format!(
+                "{} each define {}; the linker may take any, so all were compared",
+                rivals.join(" and "),
+                listed(names)
+            )
+        };
+        by_rivals.into_iter().map(remark).collect()
     }
 
     /// One warning for all the functions that a condition hides from the build. Returns their positions.

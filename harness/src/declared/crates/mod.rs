@@ -40,6 +40,7 @@ struct Run<'a> {
     crates: &'a [(&'a CrateNote, Result<Crate<'a>, Error>)],
     symbols: Symbols<'a>,
     clang: &'a Toolchain,
+    rustc: &'a Toolchain,
     toolset: &'a Toolset,
     options: Options<'a>,
     /// Whether the packages that are not selected are checked too.
@@ -69,7 +70,11 @@ pub fn check(
         project.build(BuildRequest { clang, rustc, cache: toolset.cache.as_ref(), has_headers, progress })?;
 
     let mut is_whole = project.selection.has_dependencies;
-    for package in graph.packages.iter().filter(|it| it.is_selected && !it.may_have_c()) {
+    let lacks_a_side = |it: &Package| {
+        let is_built = !it.crates.is_empty() && !it.has_failed();
+        !it.may_have_c() || (is_built && !it.crates.iter().any(|note| note.may_have_symbols))
+    };
+    for package in graph.packages.iter().filter(|it| it.is_selected && lacks_a_side(it)) {
         is_whole |= request.headers.is_empty() && project.settings_of(&package.id)?.headers.is_empty();
     }
     let notes =
@@ -89,8 +94,18 @@ pub fn check(
     let is_alone = !is_whole && !project.selection.is_several();
     stage("functions", 0, 0);
     let options = if is_alone { *options } else { Options { progress: &|_, _| {}, ..*options } };
-    let run =
-        Run { project, request, graph: &graph, crates: &crates, symbols, clang, toolset, options, is_whole };
+    let run = Run {
+        project,
+        request,
+        graph: &graph,
+        crates: &crates,
+        symbols,
+        clang,
+        rustc,
+        toolset,
+        options,
+        is_whole,
+    };
     run.outcome(is_alone).map_err(|error| graph.paths.in_error(&error))
 }
 
@@ -123,7 +138,14 @@ impl Run<'_> {
             let (name, version) = (&package.id.name, package.id.version.clone());
             let reason = obstacle.map(|obstacle| self.report(package, obstacle, &mut outcome));
             if !own.is_empty() || reason.is_some() {
-                rows.push(PackageRow { name: name.clone(), version, coverage: own.coverage(), reason });
+                let subjects = outcome.findings.iter().map(|it| it.subject.clone()).collect();
+                rows.push(PackageRow {
+                    name: name.clone(),
+                    version,
+                    coverage: own.coverage(),
+                    reason,
+                    subjects,
+                });
             }
             outcome.findings.iter_mut().for_each(|finding| finding.package = Some(name.clone()));
             for remark in outcome.remarks.iter_mut().filter(|_| !is_alone) {
@@ -133,15 +155,17 @@ impl Run<'_> {
             all.merge(outcome);
             functions.merge(own);
         }
-        let unchecked =
-            self.graph.packages.iter().filter(|it| !self.checks(it) && it.may_be_linked() && it.may_have_c());
-        let names = listed(unchecked.map(|it| it.id.name.as_str()));
-        if !names.is_empty() {
-            all.remarks
-                .push(format!("these dependencies have C too, and `--deps` would check them: {names}"));
-        }
+        let remark = |names| format!("these dependencies have C too, and `--deps` would check them: {names}");
+        all.remarks.extend(self.unchecked_c().map(remark));
         rows.sort_by(|one, other| one.name.cmp(&other.name));
         Ok(Outcome { coverage: Some(functions.coverage()), packages: (!is_alone).then_some(rows), ..all })
+    }
+
+    /// A list of the linked packages that have C and are not checked.
+    fn unchecked_c(&self) -> Option<String> {
+        let unchecked =
+            self.graph.packages.iter().filter(|it| !self.checks(it) && it.may_be_linked() && it.may_have_c());
+        Some(listed(unchecked.map(|it| it.id.name.as_str()))).filter(|names| !names.is_empty())
     }
 
     /// A package that was named alone and was not checked is an error, unless it has stood for the C that it links.
@@ -166,6 +190,9 @@ impl Run<'_> {
                 Err(error.clone())
             }
             _ if results.iter().any(has_news) => Ok(()),
+            _ if let Some(names) = self.unchecked_c() => {
+                bail!("{}\n`--deps` would check the C of {names}", self.lack_of_c(package))
+            }
             _ => Err(DeclaredError::NoCSide { cause: self.lack_of_c(package) }.into()),
         }
     }

@@ -43,17 +43,28 @@ impl Run<'_> {
         let error = format_err!(
             "Cargo cannot build `{name}` for {target}\n{}\n{}",
             complaint.unwrap_or(&reason),
-            package.advice(target)
+            self.advice(package)
         );
         Obstacle::Fatal { reason, error }
+    }
+
+    fn advice(&self, package: &Package) -> String {
+        let target = self.clang.target();
+        match self.rustc.has_partial_std() && package.script_failure().is_none() {
+            true => format!(
+                "rustc has only parts of `std` for this target; run `rustup target add {target}`, or {}",
+                package.advice(target)
+            ),
+            false => package.advice(target),
+        }
     }
 
     /// For a crate that rustc, or wasm-abi's parser, has refused.
     pub(super) fn unreadable(&self, package: &Package, error: &Error) -> Obstacle {
         match package.has_failed() {
-            true => Obstacle::of(
-                format_err!("{error}\n{}", package.advice(self.clang.target())).at(error.location().cloned()),
-            ),
+            true => {
+                Obstacle::of(format_err!("{error}\n{}", self.advice(package)).at(error.location().cloned()))
+            }
             false => Obstacle::of(error.clone()),
         }
     }
@@ -69,7 +80,7 @@ impl Run<'_> {
             Obstacle::Fatal { reason, error } => {
                 outcome.record(Finding {
                     cause: reason.clone(),
-                    notes: Vec::from_iter(package.has_failed().then(|| package.advice(self.clang.target()))),
+                    notes: Vec::from_iter(package.has_failed().then(|| self.advice(package))),
                     location: error.location().cloned(),
                     ..Finding::new(name, Rule::UncheckedPackage, format!("`{name}` was not checked"))
                 });

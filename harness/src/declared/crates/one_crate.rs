@@ -16,7 +16,7 @@ use crate::declared::coverage::Functions;
 use crate::declared::front_end::{FrontEnd, Scope};
 use crate::declared::matching::{Author, Match, Matcher};
 use crate::declared::verdict::Verdict;
-use crate::finding::{Finding, Outcome, Rule, Sides};
+use crate::finding::{Finding, Kind, Outcome, Rule, Sides};
 use crate::model::{Result, format_err};
 use crate::pair::Options;
 
@@ -45,11 +45,11 @@ impl<'a> Run<'a> {
         let mut typed =
             HashSet::from_iter(references.iter().flat_map(|(_, matches)| matches).map(|it| it.bindings));
 
-        let open = bindings
-            .linked_items()
-            .map(|(position, _)| position)
-            .filter(|it| !typed.contains(it) && bindings.is_for_c(*it));
-        let open = Vec::from_iter(open);
+        let is_open = |position: &usize| {
+            let has_rivals = !self.symbols.rivals_for(Site::Rust(krate, *position)).is_empty();
+            bindings.is_for_c(*position) && (has_rivals || !typed.contains(position))
+        };
+        let open = Vec::from_iter(bindings.linked_items().map(|(position, _)| position).filter(is_open));
         let sites = Vec::from_iter(open.iter().map(|&position| Site::Rust(krate, position)));
         let others = self.other_headers(krate, &sites, &mut outcome)?;
         for header in &others {
@@ -57,8 +57,9 @@ impl<'a> Run<'a> {
             let is_wanted = |it: &Match| {
                 open.contains(&it.bindings) && header.items()[it.reference].scope != Scope::System
             };
-            let matches = matcher.matches(header, bindings).into_iter().filter(is_wanted);
-            references.push((header, matches.filter(|it| typed.insert(it.bindings)).collect()));
+            let matches = Vec::from_iter(matcher.matches(header, bindings).into_iter().filter(is_wanted));
+            typed.extend(matches.iter().map(|it| it.bindings));
+            references.push((header, matches));
         }
         let in_rust = self.definitions_in_rust(krate, &open, &mut typed);
         references.extend(in_rust.iter().map(|(definitions, matches)| (definitions as _, matches.clone())));
@@ -66,7 +67,7 @@ impl<'a> Run<'a> {
         let Verdict { outcome: of_types, mut checked, .. } =
             check_matched(&references, bindings, self.toolset, &self.options)?;
         outcome.merge(of_types);
-        self.check_alignments(&definitions, krate, &mut outcome)?;
+        self.check_private_definitions(&definitions, krate, &mut outcome)?;
         let signed = self.check_signatures(krate, &typed, &mut outcome)?;
         checked.extend(signed.difference(&typed));
         let compared = Compared { krate, typed, signed };
@@ -76,6 +77,7 @@ impl<'a> Run<'a> {
             let explained = HashSet::from_iter(switched_off.values().flatten().map(String::as_str));
             outcome.remarks.extend(self.undefined(krate, &references[..own.len()], &explained));
         }
+        outcome.remarks.extend(self.defined_twice(krate));
         outcome.findings.extend_from_slice(&bindings.warnings);
         if krate.note.has_wasi_libc {
             let (name, target) = (bindings.name(), self.clang.target());
@@ -87,36 +89,43 @@ impl<'a> Run<'a> {
     }
 
     /// A public header may promise more alignment than the private type has. All else about that type is private.
-    fn check_alignments(
+    /// Where no object has a definition's wasm signature, its source gives that too.
+    fn check_private_definitions(
         &self,
         definitions: &[Header],
-        krate: &Crate,
+        krate: &'a Crate<'a>,
         outcome: &mut Outcome,
     ) -> Result<(), DeclaredError> {
-        let (bindings, mut matcher) = (&krate.bindings, Matcher::new(Author::User));
-        let mut references: Vec<Reference> =
-            definitions.iter().map(|it| (it as _, matcher.matches(it, bindings))).collect();
-        references
-            .iter_mut()
-            .for_each(|(_, matches)| matches.retain(|it| bindings.items()[it.bindings].is_linked()));
-        let without_calls = Options { opts: &[], ..self.options };
-        for mut finding in
-            check_matched(&references, bindings, self.toolset, &without_calls)?.outcome.findings
+        let bindings = &krate.bindings;
+        for (has_object, opts) in
+            [(true, &[][..]), (false, &self.options.opts[..self.options.opts.len().min(1)])]
         {
-            let is_shown = |old: &Finding| {
-                (&old.subject, old.rule, &old.path) == (&finding.subject, finding.rule, &finding.path)
+            let is_wanted = |it: &Match| {
+                bindings.items()[it.bindings].is_linked()
+                    && self.symbols.definitions_for(Site::Rust(krate, it.bindings)).is_empty() != has_object
             };
-            if finding.rule == Rule::Alignment && !outcome.findings.iter().any(is_shown) {
-                finding.notes.push(
-                    "C's type is that of the definition, which the public header does not show".to_owned(),
-                );
-                outcome.record(at_its_trial(finding, outcome));
+            let mut matcher = Matcher::new(Author::User);
+            let mut references: Vec<Reference> =
+                definitions.iter().map(|it| (it as _, matcher.matches(it, bindings))).collect();
+            references.iter_mut().for_each(|(_, matches)| matches.retain(is_wanted));
+            let found =
+                check_matched(&references, bindings, self.toolset, &Options { opts, ..self.options })?;
+            for mut finding in found.outcome.findings {
+                let is_shown = |old: &Finding| {
+                    (&old.subject, old.rule, &old.path) == (&finding.subject, finding.rule, &finding.path)
+                };
+                let counts = finding.rule == Rule::Alignment || finding.kind == Kind::Signature;
+                if counts && !outcome.findings.iter().any(is_shown) {
+                    let note = "C's type is that of the definition, which the public header does not show";
+                    finding.notes.push(note.to_owned());
+                    outcome.record(at_its_trial(finding, outcome));
+                }
             }
         }
         Ok(())
     }
 
-    /// For the declarations in `open` that are not yet `typed`: each crate that defines some with C's ABI.
+    /// For the declarations in `open`: each crate that defines some with C's ABI.
     fn definitions_in_rust(
         &self,
         krate: &'a Crate<'a>,
@@ -124,9 +133,7 @@ impl<'a> Run<'a> {
         typed: &mut HashSet<usize>,
     ) -> Vec<(Definitions<'a>, Vec<Match>)> {
         let mut found = Vec::<(&Crate, Vec<Match>)>::new();
-        let declarations =
-            open.iter().filter(|it| !typed.contains(it) && !Site::Rust(krate, **it).is_definition());
-        for &position in declarations {
+        for &position in open.iter().filter(|it| !Site::Rust(krate, **it).is_definition()) {
             for site in self.symbols.definitions_for(Site::Rust(krate, position)) {
                 let Site::Rust(definer, defined) = site else { continue };
                 if definer.bindings.is_for_c(defined) {

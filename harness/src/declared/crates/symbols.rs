@@ -6,7 +6,7 @@ use std::ptr;
 use super::member::Crate;
 use crate::declared::front_end::{FrontEnd, Item, Scope};
 use crate::model::{Location, Result};
-use crate::package::{Graph, NativeKind, NativeSymbol, Package};
+use crate::package::{Graph, NativeKind, NativeSymbol, Package, PackageId};
 
 /// A place that declares, calls or defines a symbol.
 #[derive(Clone, Copy)]
@@ -39,8 +39,8 @@ impl<'a> Symbols<'a> {
         symbols
     }
 
-    /// Those that the linker may give to `user`: strong before weak, its own package's before another's, and the C
-    /// library's last.
+    /// Those that the linker may give to `user`: strong before weak, and the C library's last. Being in one
+    /// package gives no claim, since a program has one definition for all.
     pub fn definitions_for(&self, user: Site<'a>) -> Vec<Site<'a>> {
         let all = self
             .definitions
@@ -49,12 +49,16 @@ impl<'a> Symbols<'a> {
             .flatten()
             .copied()
             .filter(|it| it.is_linked_with(user));
-        let rank = |site: &Site| {
-            let is_weak = matches!(site, Site::Object(_, symbol) if symbol.is_weak);
-            (site.package().is_none(), is_weak, !site.is_in_package_of(user))
-        };
+        let rank = |site: &Site| (site.package().is_none(), site.is_weak());
         let best = all.clone().map(|site| rank(&site)).min();
         all.filter(|site| Some(rank(site)) == best).collect()
+    }
+
+    /// The packages that may give `user` its definition, if there are several.
+    pub fn rivals_for(&self, user: Site<'a>) -> BTreeSet<&'a PackageId> {
+        let strong = self.definitions_for(user).into_iter().filter(|it| !it.is_weak());
+        let packages = BTreeSet::from_iter(strong.filter_map(Site::package).map(|it| &it.id));
+        if packages.len() > 1 { packages } else { BTreeSet::new() }
     }
 
     /// All the declarations and calls of its symbol in a program with `site`, which may be among them.
@@ -84,6 +88,10 @@ impl<'a> Site<'a> {
             Site::Rust(..) => self.item().is_some_and(|item| item.scope == Scope::Exported),
             Site::Object(_, symbol) => symbol.is_defined,
         }
+    }
+
+    fn is_weak(self) -> bool {
+        matches!(self, Site::Object(_, symbol) if symbol.is_weak)
     }
 
     pub fn package(self) -> Option<&'a Package> {

@@ -146,6 +146,8 @@ impl Invocation<'_> {
         let command = format!("{} {}", self.here.display(), self.arguments.join(" "));
         let within_package = command.replace(&*self.compilers.copy.original.to_string_lossy(), "");
         let is_probe = PROBES.iter().any(|part| within_package.contains(part));
+        let mut written =
+            ["-o", "-MF"].iter().filter_map(|option| self.value_of(option)).chain(self.outputs());
         let mut noted = CompilerRun {
             command,
             started,
@@ -153,7 +155,7 @@ impl Invocation<'_> {
             error: None,
             is_probe,
             is_hidden: false,
-            refused_folder: self.outputs().iter().find_map(|output| self.users_folder_of(output)),
+            refused_folder: written.find_map(|path| self.users_folder_of(&path)),
             inputs: BTreeSet::new(),
             compiled: Vec::new(),
             remark: self.real.remark.clone(),

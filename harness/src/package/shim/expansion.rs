@@ -2,6 +2,13 @@
 
 use crate::package::rustc_run::is_wasm_bindgen_glue;
 
+/// For source text, in which a macro may keep `extern` apart from its block.
+pub fn has_words_of_symbols(source: &str) -> bool {
+    let is_of_abi = |rest: &str| !rest.starts_with(char::is_alphabetic) && !rest.starts_with(" crate ");
+    after(source, "extern").any(is_of_abi)
+        || ["no_mangle", "export_name"].iter().any(|it| source.contains(it))
+}
+
 /// False only if it declares no foreign item and exports none, apart from wasm-bindgen's glue.
 pub fn may_have_symbols(text: &str) -> bool {
     let blocks = after(text, "extern").filter_map(|rest| {
@@ -56,6 +63,18 @@ mod tests {
     #[case("#[export_name = \"f\"] fn __wasm_bindgen_generated_f() {}", false)]
     fn a_crate_is_parsed_unless_it_has_no_symbols(#[case] text: &str, #[case] is_parsed: bool) {
         assert_eq!(super::may_have_symbols(text), is_parsed);
+    }
+
+    #[rstest]
+    #[case("wrap!(extern);", true)]
+    #[case("extern{}", true)]
+    #[case("macro_rules! m { () => { #[no_mangle] fn f() {} } }", true)]
+    #[case("extern crate alloc; // external\n/// extern {}", false)]
+    fn a_crate_is_expanded_unless_no_macro_can_make_a_symbol(
+        #[case] source: &str,
+        #[case] is_expanded: bool,
+    ) {
+        assert_eq!(super::has_words_of_symbols(source), is_expanded);
     }
 
     #[test]

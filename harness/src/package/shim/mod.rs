@@ -2,6 +2,7 @@
 //!
 //! Each is this same program under another name.
 
+mod attempt;
 mod compiler;
 mod expansion;
 mod real_compiler;
@@ -25,14 +26,20 @@ use crate::process::before_main;
 /// Names the file of [`ShimSettings`].
 const SETTINGS: &str = "WASM_ABI_SHIM_SETTINGS";
 
+/// If it is set, a crate that can have no symbols is expanded too, for its types.
+pub const EXPANDS_ALL: &str = "WASM_ABI_EXPANDS_ALL";
+
 /// What a build that was made with other shims cannot be trusted for.
-pub const SOURCES: [&str; 10] = [
+pub const SOURCES: [&str; 13] = [
+    include_str!("attempt.rs"),
     include_str!("compiler.rs"),
     include_str!("expansion.rs"),
     include_str!("real_compiler.rs"),
     include_str!("rustc.rs"),
     include_str!("script.rs"),
+    include_str!("../build_files.rs"),
     include_str!("../copy.rs"),
+    include_str!("../environment.rs"),
     include_str!("../folder.rs"),
     include_str!("../notes.rs"),
     include_str!("../rustc_run.rs"),
@@ -50,8 +57,6 @@ pub struct ShimSettings {
     pub clang: DefaultClang,
     /// A package that is checked alone, as `--package` names it. The run ends if its build script fails.
     pub essential: Option<String>,
-    /// A digest of the variables that a build script may read.
-    pub environment: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

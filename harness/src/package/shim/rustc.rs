@@ -9,9 +9,10 @@ use std::{env, fs};
 
 use serde::Deserialize;
 
-use super::{ShimSettings, command, exit_code, expansion, in_folder, script, variable};
+use super::{EXPANDS_ALL, ShimSettings, command, exit_code, expansion, in_folder, script, variable};
 use crate::package::copy::PackageCopy;
 use crate::package::notes::{self, CrateNote, PackageId, ScriptNote};
+use crate::package::published;
 use crate::package::rustc_run::{RustcRun, files_in_dep_info};
 use crate::package::watch::Watch;
 
@@ -75,12 +76,13 @@ pub fn run(settings: &ShimSettings, words: &[String]) -> io::Result<i32> {
     let (started, is_script) = (SystemTime::now(), !is_for_wasm && unit.stem().starts_with("build_script_"));
     unit.move_into_copy(is_script)?;
 
-    let output = if is_for_wasm { unit.compile_and_note()? } else { unit.command(&unit.run).output()? };
+    let (output, is_spared) =
+        if is_for_wasm { unit.compile_and_note()? } else { (unit.command(&unit.run).output()?, false) };
     if output.status.success() {
         if is_script {
             script::replace(&unit.out_dir.join(unit.stem()))?;
         }
-        unit.watch().save(&unit.metadata().to_string_lossy(), started, &settings.folder, "")?;
+        unit.watch(is_spared).save(&unit.metadata().to_string_lossy(), started, &settings.folder)?;
     }
     io::stderr().write_all(&output.stderr)?;
     Ok(exit_code(output.status))
@@ -99,7 +101,7 @@ impl Unit<'_> {
     /// A script may write Rust beside its sources, so the crate is compiled where the script has run.
     fn move_into_copy(&mut self, is_script: bool) -> io::Result<()> {
         if is_script {
-            self.copy.insert(PackageCopy::beside_script(&self.out_dir, &self.package.folder)).restore(&[])?;
+            self.copy.insert(PackageCopy::beside_script(&self.out_dir, &self.package.folder)).restore()?;
         } else if let Some(out_dir) = env::var_os("OUT_DIR") {
             // Cargo's configuration may give a script's answers without running it.
             let note = notes::read::<ScriptNote>(&ScriptNote::path_beside(out_dir.as_ref()));
@@ -128,8 +130,9 @@ impl Unit<'_> {
         command
     }
 
-    /// The crate is expanded here, where its environment is at hand and need not be saved.
-    fn compile_and_note(&mut self) -> io::Result<Output> {
+    /// The crate is expanded here, where its environment is at hand and need not be saved. Also returns whether it
+    /// was spared that.
+    fn compile_and_note(&mut self) -> io::Result<(Output, bool)> {
         let (mut output, mut has_wasi_libc) = (self.command(&self.run).output()?, false);
         if let Some(run) = self.with_wasi_libc().filter(|_| !output.status.success()) {
             let second = self.command(&run).output()?;
@@ -142,16 +145,20 @@ impl Unit<'_> {
             self.command(&self.run.replacing(&OUTPUTS, &[&AS_ON_WASI[..], &[&name]].concat())).output()?;
         }
 
-        let expanded = self.command(&self.run.replacing(&OUTPUTS[..1], &["-Zunpretty=expanded"])).output()?;
-        let text = String::from_utf8_lossy(&expanded.stdout);
+        let has_words_of_symbols = self.has_words_of_symbols();
+        let is_needed = has_words_of_symbols || !output.status.success() || !variable(EXPANDS_ALL).is_empty();
+        let mut expand = self.command(&self.run.replacing(&OUTPUTS[..1], &["-Zunpretty=expanded"]));
+        let expanded = is_needed.then(|| expand.output()).transpose()?;
+        let text = expanded.as_ref().map(|it| String::from_utf8_lossy(&it.stdout)).unwrap_or_default();
         let note = CrateNote {
             package: self.package.clone(),
             run: self.run.clone(),
             files: self.files(),
             metadata: self.metadata(),
+            has_words_of_symbols,
             may_have_symbols: expansion::may_have_symbols(&text),
             linked: expansion::linked_libraries(&text),
-            errors: errors(if expanded.status.success() { &output } else { &expanded }),
+            errors: errors(expanded.as_ref().filter(|it| !it.status.success()).unwrap_or(&output)),
             has_wasi_libc,
             programs: BTreeSet::new(),
         };
@@ -163,7 +170,14 @@ impl Unit<'_> {
             }
         };
         notes::write(&path, &note)?;
-        Ok(output)
+        Ok((output, !is_needed))
+    }
+
+    /// A procedural macro has no note, and may write anything.
+    fn has_words_of_symbols(&self) -> bool {
+        let of_dependency = |path| notes::read::<CrateNote>(&CrateNote::path_beside(path));
+        self.run.dependencies().any(|path| of_dependency(path).ok().is_none_or(|it| it.has_words_of_symbols))
+            || self.files().iter().flat_map(fs::read_to_string).any(|it| expansion::has_words_of_symbols(&it))
     }
 
     /// Many crates take only C's types from the `libc` crate. Where that is empty and they fail, WASI's
@@ -180,13 +194,17 @@ impl Unit<'_> {
         files_in_dep_info(&listing).flat_map(path::absolute).collect()
     }
 
-    fn watch(&self) -> Watch {
+    fn watch(&self, is_spared: bool) -> Watch {
         let stem = self.stem();
         let names =
             ["rmeta", "rlib", env::consts::DLL_EXTENSION].map(|extension| format!("lib{stem}.{extension}"));
         let outputs = names.iter().chain([&stem]).map(|name| self.out_dir.join(name)).collect();
         let files = self.files().iter().filter_map(|file| self.settings.folder.original(file)).collect();
-        Watch { files, outputs, ..Watch::default() }
+        // A procedural macro may read any file of the package, and need not tell rustc.
+        let is_users = self.is_for_wasm && !published::is_in_registry(&self.package.folder);
+        let trees = BTreeSet::from_iter(is_users.then(|| self.package.folder.clone()));
+        let variables = BTreeSet::from_iter(is_spared.then(|| EXPANDS_ALL.to_owned()));
+        Watch { files, trees, variables, outputs, ..Watch::default() }
     }
 }
 

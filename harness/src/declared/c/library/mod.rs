@@ -37,7 +37,7 @@ pub struct Wanted<'a> {
 #[derive(Default)]
 pub struct Library {
     pub headers: Vec<Header>,
-    /// For the symbols of a public header that no source includes: the sources that define them.
+    /// The sources that define symbols of `headers` without including their declarations.
     pub definitions: Vec<Header>,
     /// The files that declare what the crate uses.
     pub used: BTreeSet<String>,
@@ -96,11 +96,17 @@ impl Library {
         let sources = search.among_sources(files)?;
         let mut chosen = search.public_headers(folder, &sources)?;
         open.retain(|symbol| !chosen.iter().any(|header| header.declares.contains(symbol)));
-        let mut public =
-            BTreeSet::from_iter(chosen.iter().flat_map(|header| header.declares.iter().copied()));
         let public_files = Vec::from_iter(chosen.iter().map(|header| (header.file.clone(), None)));
-        let private = cover(sources.clone(), &mut public);
+        let mut private = sources.clone();
         chosen.extend(cover(sources, &mut open));
+        for source in &mut private {
+            let is_elsewhere = |symbol: &&str| {
+                chosen.iter().any(|it| it.file != source.file && it.declares.contains(symbol))
+            };
+            source.declares =
+                source.defines.difference(&source.in_headers).copied().filter(is_elsewhere).collect();
+        }
+        private.retain(|source| !source.declares.is_empty());
         if wanted.is_own {
             chosen.extend(search.covering(public_files, &mut open)?);
             let (as_built, switched): (Vec<_>, Vec<_>) =
@@ -114,7 +120,9 @@ impl Library {
         for definitions in
             private.par_iter().map(|candidate| search.library_of(candidate)).collect::<Vec<_>>()
         {
-            all.definitions.extend(definitions?.headers);
+            let Library { headers, missing, .. } = definitions?;
+            all.definitions.extend(headers);
+            all.missing.extend(missing);
         }
         parts.into_iter().try_fold(all, |mut all, part| {
             let Library { headers, used, missing, switched_off, .. } = part?;

@@ -53,9 +53,10 @@ impl<'a> Search<'a> {
                 // Other settings may give a function other types than those that its definition has.
                 new.declares.retain(|symbol| definers.get(symbol).is_none_or(|right| *right == new.settings));
                 undeclared.retain(|symbol| !new.declares.contains(symbol));
-                for Skimmed { settings, mentions, .. } in &mut unread {
+                for Skimmed { file, settings, mentions } in &mut unread {
                     let is_alike = *settings == new.settings;
-                    mentions.retain(|it| match disputed.contains(it) {
+                    // No object gives the signature of what such a file defines.
+                    mentions.retain(|it| match disputed.contains(it) || file.object.is_none() {
                         true => !new.defines.contains(it),
                         false => !(is_alike && new.declares.contains(it)),
                     });
