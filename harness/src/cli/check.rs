@@ -41,7 +41,7 @@ pub struct Args {
     /// Check this member of the workspace, or this dependency. It may be repeated
     #[arg(long, short, value_name = "NAME")]
     package: Vec<String>,
-    /// Check all that the package links, too [default: only if it has no C of its own]
+    /// Check all that the package links, too [default: only if it lacks C or declarations]
     #[arg(long)]
     deps: bool,
     /// Check every member of the workspace
@@ -56,6 +56,12 @@ pub struct Args {
     /// Turn on all of the crate's features
     #[arg(long)]
     all_features: bool,
+    /// Build with this profile of Cargo's [default: dev]
+    #[arg(long, value_name = "NAME")]
+    profile: Option<String>,
+    /// The same as --profile release
+    #[arg(long, conflicts_with = "profile")]
+    release: bool,
     /// Write a reproducer for each finding into this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -74,6 +80,7 @@ pub fn run(args: &Args, output: &Output) -> Result<ExitCode> {
         features: args.features.clone(),
         no_default_features: args.no_default_features,
         all_features: args.all_features,
+        profile: args.profile.clone().or(args.release.then(|| "release".to_owned())),
     };
     let inputs = Inputs::of(CheckRequest {
         paths: &args.paths,

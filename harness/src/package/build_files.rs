@@ -1,20 +1,32 @@
 //! What the text of a package's build says that it may use, beside what its compiler is seen to read.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
-use super::copy::{self, GIT, Treatment};
+use super::copy::{self, Treatment};
+use super::folder::CACHE_TAG;
+use super::git::GIT;
 
 /// Those of make, CMake, autoconf, Meson and the shell. Their files may also have none.
 const EXTENSIONS: [&str; 9] = ["sh", "mk", "cmake", "txt", "py", "in", "am", "ac", "build"];
 /// How deep in a package they are looked for.
 const MAX_DEPTH: usize = 2;
 
-const SUBMODULE: &str = "submodule";
 /// The ways in which a build leaves its folder.
-const WAYS_UP: [&str; 10] =
-    ["../", "/..", "\"..\"", " ..\n", " .. ", ".parent()", ".ancestors()", ".pop()", "dirname", SUBMODULE];
+const WAYS_UP: [&str; 11] = [
+    "../",
+    "/..",
+    "\"..\"",
+    " ..\n",
+    " .. ",
+    ".parent()",
+    ".ancestors()",
+    ".pop()",
+    "dirname",
+    "submodule",
+    "--show-toplevel",
+];
 const REPOSITORY_MARKS: [&str; 4] = [GIT, ".hg", ".jj", ".svn"];
 const PROJECT_MARKS: [&str; 5] = ["Cargo.toml", "Makefile", "CMakeLists.txt", "configure", "meson.build"];
 /// How many folders above a package are looked at.
@@ -53,15 +65,34 @@ impl BuildFiles {
         words.filter(|word| word.starts_with(char::is_uppercase) && !word.contains(char::is_lowercase))
     }
 
+    /// Whether it may build otherwise for another of Cargo's profiles. CMake defines `NDEBUG` for a release.
+    pub fn reads_profile(&self) -> bool {
+        self.text.contains("cmake")
+            || self.variables().any(|it| ["PROFILE", "OPT_LEVEL"].contains(&it))
+            || ["\"DEBUG\"", "$DEBUG"].iter().any(|it| self.text.contains(it))
+    }
+
+    /// The variables that it names and that lead into the folders around `package`, as Cargo's `relative = true` does.
+    pub fn paths_above(&self, package: &Path) -> impl Iterator<Item = (&str, PathBuf)> {
+        let project = project_of(package).unwrap_or(package);
+        let is_cargos =
+            |name: &str| name.starts_with("CARGO_MANIFEST_") || ["OUT_DIR", "PWD", "HOME"].contains(&name);
+        let names = BTreeSet::from_iter(self.variables().filter(|name| !is_cargos(name)));
+        let paths = names.into_iter().filter_map(|name| Some((name, PathBuf::from(env::var_os(name)?))));
+        paths.filter(move |(_, path)| {
+            path.starts_with(project)
+                && path.is_dir()
+                && !path.ancestors().any(|it| it.join(CACHE_TAG).exists())
+        })
+    }
+
     /// The files and folders outside `package` that its build may read or write, as far as they can be copied.
     /// What it links to or names comes first, and then the rest of its project.
     pub fn neighbours(&self, package: &Path, ours: &Path) -> Vec<PathBuf> {
-        let has = |folder: &Path, marks: &[&str]| marks.iter().any(|mark| folder.join(mark).exists());
-        let goes_up = WAYS_UP.iter().any(|it| self.text.contains(it));
+        let goes_up =
+            WAYS_UP.iter().any(|it| self.text.contains(it)) || self.paths_above(package).next().is_some();
         let above = Vec::from_iter(package.ancestors().skip(1).take(MAX_LEVELS).filter(|_| goes_up));
-        let project =
-            [package].into_iter().chain(above.iter().copied()).find(|it| has(it, &REPOSITORY_MARKS));
-        let project = project.or(above.iter().copied().rfind(|it| has(it, &PROJECT_MARKS)));
+        let project = project_of(package);
 
         let names =
             BTreeSet::from_iter(self.text.split(|c: char| !c.is_alphanumeric() && !"._-+".contains(c)));
@@ -90,8 +121,13 @@ impl BuildFiles {
                 chosen.push(path.clone());
             }
         }
-        // A script that fetches a submodule writes there.
-        let git = project.map(|it| it.join(GIT)).filter(|it| it.is_dir() && self.text.contains(SUBMODULE));
-        chosen.into_iter().chain(git).collect()
+        chosen
     }
+}
+
+/// The repository that `package` is in, or else the outermost folder near it that has a build.
+fn project_of(package: &Path) -> Option<&Path> {
+    let has = |folder: &Path, marks: &[&str]| marks.iter().any(|mark| folder.join(mark).exists());
+    let folders = || package.ancestors().take(1 + MAX_LEVELS);
+    folders().find(|it| has(it, &REPOSITORY_MARKS)).or(folders().filter(|it| has(it, &PROJECT_MARKS)).last())
 }

@@ -27,9 +27,9 @@ pub struct ObjectFacts {
 }
 
 impl CFile {
-    /// `None` for assembly, and for a file that the build has removed. `defines` is from its object.
+    /// `None` for assembly, and for a file that the build has changed or removed since. `defines` is from its object.
     pub(super) fn of(compilation: &Compilation, defines: Option<&BTreeSet<String>>) -> Option<CFile> {
-        let Compilation { folder, source, words, includes, .. } = compilation;
+        let Compilation { folder, source, words, includes, inputs, .. } = compilation;
         let mut flags = ClangFlag::all_in(folder, words);
         let name = source.to_string_lossy();
         let is_cpp = match flags.iter().rfind(|flag| flag.purpose == Purpose::Language) {
@@ -42,7 +42,7 @@ impl CFile {
         flags.retain(|flag| !unused.contains(&flag.purpose));
         let facts =
             |defines: &BTreeSet<String>| ObjectFacts { defines: defines.clone(), includes: includes.clone() };
-        source.is_file().then(|| CFile {
+        (inputs.is_some() && source.is_file()).then(|| CFile {
             path: source.clone(),
             flags,
             is_cpp,

@@ -187,6 +187,7 @@ impl Cargo<'_> {
     fn check(&self) -> Result<Output> {
         let mut cargo = self.for_selection("check");
         cargo.args(["--keep-going", "--message-format=json-render-diagnostics"]);
+        cargo.args(self.project.selection.profile.iter().map(|name| format!("--profile={name}")));
         // The binaries of a dependency are not linked.
         if self.project.is_published || self.project.selected_members().next().is_none() {
             cargo.arg("--lib");

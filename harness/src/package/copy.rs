@@ -9,12 +9,12 @@ use serde::{Deserialize, Serialize};
 use walkdir::{DirEntry, WalkDir};
 
 use super::folder::{CACHE_TAG, COPY, under};
+use super::git::{self, GIT};
 use super::{mirror, published};
 
 /// A larger file is data that a build only reads, and is linked.
 const MAX_COPIED_FILE: u64 = 32 << 20;
 
-pub const GIT: &str = ".git";
 /// What other tools keep. It is large, or holds secrets.
 const LINKED: [&str; 10] =
     [GIT, ".env", ".hg", ".jj", ".svn", ".venv", ".direnv", ".cache", ".idea", "node_modules"];
@@ -53,20 +53,30 @@ impl PackageCopy {
 
     /// Undoes what a script has done to it. A file that is right is not touched, because rustc may be reading it for
     /// the host.
-    pub fn restore(&self) -> io::Result<()> {
+    pub fn restore(&self, repositories: &[PathBuf]) -> io::Result<()> {
+        let all = || self.originals().chain(repositories);
         // A published package cannot count on its neighbours, of which a registry's folder has thousands.
         if !published::is_in_registry(&self.original) {
-            let outside = self.neighbours.iter().filter(|folder| !folder.starts_with(&self.original));
-            mirror::link_around(&self.root, &Vec::from_iter(outside.chain([&self.original]).cloned()))?;
+            let outside =
+                all().filter(|path| !self.originals().any(|it| it != *path && path.starts_with(it)));
+            mirror::link_around(&self.root, &Vec::from_iter(outside.cloned()))?;
         }
-        self.originals().try_for_each(|folder| self.synchronise(folder))
+        all().try_for_each(|folder| self.synchronise(folder))
     }
 
-    /// Puts links in the place of the copies of `.git`, whose configuration may hold a token.
-    pub fn forget_git(&mut self) -> io::Result<()> {
-        self.neighbours
-            .extract_if(.., |it| it.ends_with(GIT))
-            .try_for_each(|it| link(&it, &under(&self.root, &it)))
+    /// Each `.git` that a script may meet.
+    pub fn repositories(&self) -> Vec<PathBuf> {
+        let within =
+            self.originals().flat_map(|folder| contents(folder, &self.root)).map(|it| it.0.into_path());
+        let above = self.original.ancestors().map(|folder| folder.join(GIT));
+        let mut all = git::repositories(within.filter(|it| it.ends_with(GIT)).chain(above));
+        all.retain(|it| it.starts_with(&self.original) || !published::is_in_registry(&self.original));
+        all
+    }
+
+    /// Puts links in the place of their copies, since their configuration may hold a token.
+    pub fn forget(&self, repositories: &[PathBuf]) -> io::Result<()> {
+        repositories.iter().try_for_each(|path| link(path, &under(&self.root, path)))
     }
 
     /// The user's folder that a write to `output` would change, if `output` lies outside the copy.
@@ -119,6 +129,10 @@ impl PackageCopy {
         if original.is_dir() {
             return fs::create_dir_all(copy);
         }
+        if entry.file_name() == GIT {
+            let folder = under(&self.root, &git::folder_of(entry.path()));
+            return fs::write(copy, format!("{}{}\n", git::POINTER, folder.display()));
+        }
         // make compares times, and would run autoconf again. A file that cannot be read is left for the build to report.
         fs::copy(entry.path(), copy).map_or_else(
             |_| link(entry.path(), copy),
@@ -157,15 +171,11 @@ pub fn is_small(entry: &DirEntry) -> bool {
 fn treatment(entry: &DirEntry, ours: &Path) -> Treatment {
     let (path, kind) = (entry.path(), entry.file_type());
     match kind.is_dir() {
-        true if entry.depth() == 0 => Treatment::Copied,
+        _ if entry.depth() == 0 && (kind.is_dir() || path.ends_with(GIT)) => Treatment::Copied,
         // Cargo puts this file into its `target`.
         true if ours.starts_with(path) || path.join(CACHE_TAG).exists() => Treatment::LeftOut,
         _ if LINKED.iter().any(|name| entry.file_name() == *name) => Treatment::Linked,
-        true if path.iter().any(|name| name == GIT)
-            && (path.ends_with("objects") || path.ends_with("lfs")) =>
-        {
-            Treatment::Linked
-        }
+        true if git::is_store(path) => Treatment::Linked,
         false if !kind.is_file() && !kind.is_symlink() => Treatment::LeftOut,
         false if !is_small(entry) => Treatment::Linked,
         _ => Treatment::Copied,

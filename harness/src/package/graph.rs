@@ -1,12 +1,13 @@
 //! What one Cargo build has made of each package that it links for wasm.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 
 use serde::Deserialize;
 
 use super::cargo::Cargo;
 use super::error::complaint;
+use super::folder::under;
 use super::native::Native;
 use super::notes::{self, CrateNote, PackageId, ScriptEnd, ScriptNote};
 use super::paths::UserPaths;
@@ -38,11 +39,14 @@ pub struct Package {
     pub crates: Vec<CrateNote>,
     pub c_files: Vec<CFile>,
     pub native: Native,
-    /// What its build was given to see, which is its copy if it has a script.
-    pub folder: PathBuf,
+    /// The linked files that cannot be read as they were compiled.
+    pub changed_sources: BTreeSet<String>,
+    /// What its build was given to see, with its own folder first. Those are copies if it has a script.
+    pub folders: Vec<PathBuf>,
     /// `None` if it has no script, or that has not run.
     pub script_end: Option<ScriptEnd>,
     pub remarks: Vec<String>,
+    script_reads_profile: bool,
     /// The rest is known only where the build has failed.
     has_script: bool,
     unused_features: Vec<String>,
@@ -73,7 +77,7 @@ impl Graph {
         }
         for (id, package) in &mut packages {
             package.crates.sort_by_key(|note| (note.run.is_binary(), note.run.root.clone()));
-            (package.id, package.folder) = (id.clone(), id.folder.clone());
+            (package.id, package.folders) = (id.clone(), vec![id.folder.clone()]);
             package.native = Native::linked_by(&package.crates, &sources);
             package.add_scripts(&own_scripts);
         }
@@ -176,12 +180,15 @@ impl Package {
         let sources = HashSet::<&PathBuf>::from_iter(linked.iter().map(|it| &it.source));
         let own_files = own.iter().flat_map(|script| &script.compiled);
         let unknown = own_files.filter(|it| it.object.is_none() || !sources.contains(&it.source));
+        let changed = linked.iter().filter(|it| it.inputs.is_none()).filter_map(|it| it.source.file_name());
+        self.changed_sources = changed.map(|name| name.to_string_lossy().into_owned()).collect();
         let files = linked.into_iter().chain(unknown);
         self.c_files = files.filter_map(|it| CFile::of(it, defines(&it.object))).collect();
         self.c_files.sort();
         self.c_files.dedup();
         if let Some(script) = own {
-            (self.folder, self.remarks) = (script.copy.folder(), script.remarks.clone());
+            self.folders = script.copy.originals().map(|it| under(&script.copy.root, it)).collect();
+            (self.remarks, self.script_reads_profile) = (script.remarks.clone(), script.reads_profile);
             self.script_end = Some(script.end.clone());
         }
     }
@@ -194,6 +201,12 @@ impl Package {
             None => self.has_script && self.crates.is_empty(),
         };
         is_unknown || !self.c_files.is_empty() || !self.native.is_empty()
+    }
+
+    /// Whether another of Cargo's profiles may give it other C or other declarations.
+    pub fn reads_profile(&self) -> bool {
+        (self.script_reads_profile && self.may_have_c())
+            || self.crates.iter().any(|note| note.reads_profile && note.may_have_symbols)
     }
 
     /// The first error that its build script was kept from seeing.

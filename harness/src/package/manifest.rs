@@ -23,6 +23,8 @@ pub struct Selection {
     pub features: Vec<String>,
     pub no_default_features: bool,
     pub all_features: bool,
+    /// Cargo's. It is `dev` unless this names one.
+    pub profile: Option<String>,
 }
 
 /// A manifest that the user has named, with its workspace.
@@ -86,7 +88,7 @@ impl Selection {
     /// Whether any option was given that only Cargo can obey.
     pub fn needs_manifest(&self) -> bool {
         let names_features = !self.features.is_empty() || self.no_default_features || self.all_features;
-        names_features || self.is_several() || !self.packages.is_empty()
+        names_features || self.profile.is_some() || self.is_several() || !self.packages.is_empty()
     }
 
     pub fn is_several(&self) -> bool {

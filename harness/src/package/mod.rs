@@ -18,6 +18,7 @@ mod environment;
 mod error;
 mod features;
 mod folder;
+mod git;
 mod graph;
 mod manifest;
 mod mirror;

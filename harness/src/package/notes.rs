@@ -1,9 +1,10 @@
 //! What the shims write down for wasm-abi to read. No note holds the environment, which may have secrets.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use blake3::Hash;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +30,8 @@ pub struct CrateNote {
     pub metadata: PathBuf,
     /// Whether its sources, or those of a crate whose macros it may use, have the words that make a symbol.
     pub has_words_of_symbols: bool,
+    /// Whether a file of it that may have symbols tests for one of Cargo's profiles.
+    pub reads_profile: bool,
     /// False only if it declares no foreign item and exports none.
     pub may_have_symbols: bool,
     /// The libraries that its `#[link]` attributes name.
@@ -52,6 +55,7 @@ pub struct ScriptNote {
     pub end: ScriptEnd,
     /// What the report must say of the compiler that it was given.
     pub remarks: Vec<String>,
+    pub reads_profile: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -73,6 +77,20 @@ pub struct Compilation {
     pub includes: Vec<PathBuf>,
     /// The hash of its object file, if it has one.
     pub object: Option<String>,
+    /// A digest of its texts. `None` if the script has since changed them, so that they cannot be read as compiled.
+    pub inputs: Option<String>,
+}
+
+impl Compilation {
+    /// Of the texts that a script could change, as they are now. `hashes` keeps those that have been read.
+    pub(super) fn digest_of_inputs(&self, ours: &Path, hashes: &mut HashMap<PathBuf, Hash>) -> String {
+        let mut hasher = blake3::Hasher::new();
+        for path in self.includes.iter().chain([&self.source]).filter(|path| path.starts_with(ours)) {
+            let hash = || blake3::hash(&fs::read(path).unwrap_or_default());
+            hasher.update(hashes.entry(path.clone()).or_insert_with(hash).as_bytes());
+        }
+        hasher.finalize().to_string()
+    }
 }
 
 impl CrateNote {

@@ -1,9 +1,9 @@
 //! Turns the paths of the cache into those that the user knows.
 
 use std::collections::HashMap;
-use std::fs;
 use std::path::{MAIN_SEPARATOR, Path};
 use std::sync::Arc;
+use std::{env, fs};
 
 use walkdir::DirEntry;
 
@@ -31,6 +31,7 @@ impl UserPaths {
         let mut paths = UserPaths { starts: Vec::new() };
         for ScriptNote { copy, out_dir, .. } in scripts {
             paths.add(&copy.folder(), start_of(&Source::short_path(&copy.original)));
+            env::current_dir().iter().for_each(|here| paths.add(&under(&copy.root, here), String::new()));
             paths.add(&copy.root, MAIN_SEPARATOR.to_string());
             paths.add(out_dir, OUT_DIR.to_owned());
         }

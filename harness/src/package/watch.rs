@@ -4,7 +4,7 @@
 //! replaced by an older one. So each step leaves a watch, and its output is removed once an input has changed.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 use std::{fs, io};
 
@@ -25,6 +25,8 @@ pub struct Watch {
     pub variables: BTreeSet<String>,
     /// Whether it may read variables that it does not name.
     pub reads_environment: bool,
+    /// The user's files may be edited and given their old times. A registry's may be unpacked again, as in CI.
+    pub is_users: bool,
     /// Set for a step that has failed, since a tool that it lacked may be installed by the next run.
     pub is_for_one_run: bool,
     /// Without these, Cargo takes the step again.
@@ -49,7 +51,8 @@ impl Watch {
                 fs::metadata(path).ok().filter(|it| it.is_file()).and_then(|it| it.modified().ok());
             modified.is_some_and(|time| during.contains(&time))
         };
-        let of_files = (!self.is_for_one_run && !inputs.iter().any(has_changed)).then(|| digest(&inputs));
+        let of_files =
+            (!self.is_for_one_run && !inputs.iter().any(has_changed)).then(|| self.of_files(&inputs));
         let saved = Saved { watch: self, of_files, of_variables: None };
         notes::write(&notes::path_in(&folder.watches(), step), &saved)
     }
@@ -71,7 +74,7 @@ impl Watch {
     pub fn expire_all(folder: &BuildFolder, environment: &Environment) -> io::Result<()> {
         for (path, Saved { watch, of_files, of_variables }) in notes::read_all(&folder.watches()) {
             if of_variables != Some(watch.of_variables(environment))
-                || of_files != Some(digest(&watch.inputs(folder)))
+                || of_files != Some(watch.of_files(&watch.inputs(folder)))
             {
                 watch.outputs.iter().chain([&path]).try_for_each(|path| mirror::remove(path))?;
             }
@@ -90,8 +93,21 @@ impl Watch {
     fn of_variables(&self, environment: &Environment) -> String {
         environment.digest(&self.variables, self.reads_environment)
     }
+
+    fn of_files(&self, files: &[PathBuf]) -> String {
+        let stamps = files.iter().map(|path| (stamp(path), self.is_users.then(|| time_of_change(path))));
+        blake3::hash(format!("{:?}", Vec::from_iter(stamps)).as_bytes()).to_string()
+    }
 }
 
-fn digest(files: &[PathBuf]) -> String {
-    blake3::hash(String::from_iter(files.iter().map(|path| stamp(path))).as_bytes()).to_string()
+/// No program can set it back.
+#[cfg(unix)]
+fn time_of_change(path: &Path) -> Option<(i64, i64)> {
+    use std::os::unix::fs::MetadataExt;
+    fs::metadata(path).ok().map(|it| (it.ctime(), it.ctime_nsec()))
+}
+
+#[cfg(not(unix))]
+fn time_of_change(_: &Path) -> Option<(i64, i64)> {
+    None
 }

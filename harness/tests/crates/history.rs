@@ -7,7 +7,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 use rstest::rstest;
 
-use super::{add_c, add_crate, add_shell, check, depends_on, manifest};
+use super::{add_c, add_crate, add_shell, check, depends_on, git, manifest};
 use crate::support::{Run, Sandbox};
 
 const STEPS: usize = 6;
@@ -95,6 +95,43 @@ fn an_edit_of_what_a_script_copies_is_seen(#[case] seen_as: &str, #[case] folder
     for (result, code) in [("int", 0), ("float", 1)] {
         sandbox.write(&format!("{folder}/a.c"), format!("{result} f(void) {{ return 0; }}"));
         check(&sandbox, &["sys/Cargo.toml"]).exits(code);
+    }
+}
+
+#[test]
+fn an_edit_that_keeps_a_files_size_and_time_is_seen() {
+    let sandbox = project();
+    for code in [0, 1] {
+        let file = File::open(sandbox.write("sys/own.h", EDITS[1].1[code])).unwrap();
+        file.set_modified(SystemTime::UNIX_EPOCH).unwrap();
+        check(&sandbox, RUNS[0]).exits(code as i32);
+    }
+}
+
+#[test]
+fn a_new_tag_is_seen() {
+    let sandbox = project();
+    add_shell(&sandbox, "sys", "if git describe --tags; then echo '#define OWN 1' > own.h; fi");
+    git(&sandbox, "sys", "init, add -A, commit -m first");
+    check(&sandbox, RUNS[0]).exits(0);
+    git(&sandbox, "sys", "tag v1");
+    check(&sandbox, RUNS[0]).exits(1);
+}
+
+#[test]
+fn an_edit_in_a_crate_that_only_holds_the_sources_is_seen() {
+    let sandbox = project();
+    add_crate(&sandbox, "src", "", "pub const FOLDER: &str = env!(\"CARGO_MANIFEST_DIR\");");
+    let dependencies = format!("{}\n[build-dependencies]\nsrc.path = '../src'", depends_on(&["types"]));
+    sandbox.write("sys/Cargo.toml", manifest("sys", &dependencies));
+    let script = fs::read_to_string(sandbox.path("sys/build.rs")).unwrap();
+    let copy = "fn main() { fs::copy(format!(\"{}/own.h\", src::FOLDER), \"own.h\").unwrap();";
+    sandbox.write("sys/build.rs", script.replace("fn main() {", copy));
+    sandbox.write("sys/build.txt", "a.c");
+    sandbox.write("sys/a.c", source(0).replace("#include <shared.h>", ""));
+    for code in [0, 1] {
+        sandbox.write("src/own.h", EDITS[1].1[code]);
+        check(&sandbox, RUNS[0]).exits(code as i32);
     }
 }
 

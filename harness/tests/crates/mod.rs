@@ -4,6 +4,7 @@ mod graph;
 mod history;
 mod published;
 mod real_build;
+mod users_files;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -46,6 +47,16 @@ fn add_shell(sandbox: &Sandbox, folder: &str, commands: &str) {
         include_str!("../inputs/codec/build.rs").replace("fn main() {", run),
     );
     sandbox.write(&format!("{folder}/build.sh"), commands);
+}
+
+/// Runs each of `commands`, which commas divide.
+fn git(sandbox: &Sandbox, folder: &str, commands: &str) {
+    for command in commands.split(", ") {
+        let mut git = std::process::Command::new("git");
+        let settings = ["user.name=test", "user.email=test@example.com", "protocol.file.allow=always"];
+        git.args(settings.iter().flat_map(|it| ["-c", it])).args(command.split(' '));
+        Run::of(git.current_dir(sandbox.path(folder))).exits(0);
+    }
 }
 
 fn depends_on(names: &[&str]) -> String {

@@ -1,21 +1,19 @@
 //! What build scripts are given, and what becomes of what they make.
 
-use std::fs;
-use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
 use rstest::rstest;
 
-use super::{add_c, add_shell, check, contents};
+use super::{add_c, add_shell, check};
 use crate::support::{Run, Sandbox, found};
 
 const SYS: &str = "sys/Cargo.toml";
-const BY_MACRO: &str =
+pub const BY_MACRO: &str =
     "#ifdef WIDE\nlong long f(void) { return 0; }\n#else\nint f(void) { return 0; }\n#endif";
-const NARROW: &str = "extern \"C\" { pub fn f() -> i32; }";
+pub const NARROW: &str = "extern \"C\" { pub fn f() -> i32; }";
 
 /// It is sound unless its C is compiled with `WIDE`.
-fn narrow() -> Sandbox {
+pub fn narrow() -> Sandbox {
     let sandbox = Sandbox::new();
     add_c(&sandbox, "sys", BY_MACRO, NARROW);
     sandbox
@@ -125,56 +123,6 @@ fn an_archive_for_the_host_is_named_and_is_no_pass() {
 }
 
 #[rstest]
-#[case::beside_its_sources("\".\"")]
-#[case::in_a_folder_that_is_compiled_in("env!(\"CARGO_MANIFEST_DIR\")")]
-#[case::beside_its_package("\"../vendor\"")]
-fn what_a_script_writes_stays_out_of_the_users_folders(#[case] folder: &str) {
-    let sandbox = Sandbox::new();
-    add_c(&sandbox, "repo/sys", "", "mod made;");
-    for name in ["repo/sys/a.c", "repo/vendor/a.c"] {
-        sandbox.write(name, "long long f(void) { return 0; }");
-    }
-    sandbox.write("repo/sys/src/made.rs", "compile_error!(\"the script replaces this\");");
-    let script = format!(
-        r#"fn main() {{
-            let (folder, target) = (std::fs::canonicalize({folder}).unwrap(), std::env::var("TARGET").unwrap());
-            for (tool, args) in [("CC", ["-c", "a.c", "-w"]), ("AR", ["crs", "liba.a", "a.o"])] {{
-                let program = std::env::var(format!("{{tool}}_{{target}}")).unwrap();
-                assert!(std::process::Command::new(program).args(args).current_dir(&folder).status().unwrap().success());
-            }}
-            std::fs::write("src/made.rs", {NARROW:?}).unwrap();
-            println!("cargo:rustc-link-search={{}}\ncargo:rustc-link-lib=static=a", folder.display());
-        }}"#
-    );
-    sandbox.write("repo/sys/build.rs", script);
-    let before = contents(sandbox.path("repo"));
-    assert_eq!(check(&sandbox, &["repo/sys/Cargo.toml"]).exits(1).verdicts(), ["f: signature"]);
-    assert_eq!(contents(sandbox.path("repo")), before);
-}
-
-#[rstest]
-#[case::a_new_file("echo > ../vendor/config.h")]
-#[case::an_old_file("echo > ../vendor/old.h; echo > ../top.h")]
-#[case::a_removal("cd ../vendor; rm old.h")]
-#[case::a_hidden_folder("echo > .made/old.h")]
-#[case::a_submodule("cd $(dirname $PWD); echo > .git/HEAD # as `git submodule update` does")]
-#[case::a_link("echo > linked/old.h")]
-#[case::a_folder_that_it_does_not_name("for it in ../v*; do echo > $it/old.h; done")]
-#[case::a_preprocessed_file("$CC -E a.c -o ../vendor/a.i -MD -MF ../vendor/a.d")]
-fn what_a_scripts_tools_write_stays_out_of_the_users_folders(#[case] commands: &str) {
-    let sandbox = Sandbox::new();
-    add_c(&sandbox, "repo/sys", BY_MACRO, NARROW);
-    add_shell(&sandbox, "repo/sys", commands);
-    for name in ["vendor/old.h", "top.h", "sys/.made/old.h", "third/old.h", ".git/HEAD"] {
-        sandbox.write(&format!("repo/{name}"), "the user's");
-    }
-    std::os::unix::fs::symlink("../third", sandbox.path("repo/sys/linked")).unwrap();
-    let before = contents(sandbox.path("repo"));
-    check(&sandbox, &["repo/sys/Cargo.toml", "--deny-warnings"]).exits(0);
-    assert_eq!(contents(sandbox.path("repo")), before);
-}
-
-#[rstest]
 #[case::a_thin_archive("$AR rcsT libb.a b.o; echo cargo:rustc-link-lib=static=b")]
 #[case::an_argument_of_the_linker("$AR rcs libb.a b.o; echo cargo:rustc-link-arg=-lb")]
 #[case::an_object_that_is_changed(
@@ -231,43 +179,92 @@ fn a_bridge_to_cpp_gives_no_warning() {
     assert_eq!(check(&sandbox, &[SYS, "--deny-warnings"]).exits(0).coverage().0, 1);
 }
 
-/// The script kills the run, so that nothing is cleaned up.
-#[rstest]
-fn no_secret_is_left_on_disk(#[values(false, true)] is_killed: bool) {
+/// Debian's clang would find the host's headers first.
+#[test]
+fn bindgen_gets_the_headers_of_the_targets_libc() {
     let sandbox = narrow();
-    let script = fs::read_to_string(sandbox.path("sys/build.rs")).unwrap();
-    let dump = "fn main() { println!(\"cargo:rerun-if-env-changed=TOKEN\\n{:?}\", env::vars()); eprintln!(\"cargo:rerun-if-env-changed=TOKEN\\n{:?}\", env::vars());";
-    sandbox.write("sys/build.rs", script.replace("fn main() {", dump));
-    let kill = "fn main() { std::process::Command::new(\"sh\").args([\"-c\", \"kill -9 $RUN\"]).status().unwrap(); }";
-    super::add_crate(&sandbox, "app", &format!("links = 'app'\n{}", super::depends_on(&["sys"])), "");
-    sandbox.write("sys/Cargo.toml", super::manifest("sys", "links = 'sys'"));
-    sandbox.write("app/build.rs", if is_killed { kill } else { "fn main() {}" });
-    sandbox.write(".cargo/config.toml", "[env]\nOTHER_TOKEN = 'hunter2'");
-    sandbox.write("tmp/.keep", "");
-    sandbox.write("sys/fetch.sh", "git submodule update");
-    ["sys/.env", "sys/.git/config"].iter().for_each(|name| _ = sandbox.write(name, "hunter2"));
+    sandbox.write("sys/api.h", "#include <stdint.h>\n#include <stdio.h>");
+    let command = format!(
+        "eval {} --target=wasm32-wasip1 $BINDGEN_EXTRA_CLANG_ARGS -I. -fsyntax-only api.h",
+        found("clang")
+    );
+    add_shell(&sandbox, "sys", &command);
+    check(&sandbox, &[SYS]).exits(0);
+}
 
-    let mut command = Command::new("sh");
-    command.args(["-c", "RUN=$$ exec \"$0\" check app/Cargo.toml --opt 0", env!("CARGO_BIN_EXE_wasm-abi")]);
-    command.current_dir(sandbox.path("")).env("TOKEN", "hunter2");
-    let status = command
-        .env("WASM_ABI_CACHE", sandbox.path("tmp/cache"))
-        .env("TMPDIR", sandbox.path("tmp"))
-        .output()
-        .unwrap()
-        .status;
-    assert_eq!(status.code(), (!is_killed).then_some(0));
-    let files = walkdir::WalkDir::new(sandbox.path("tmp"))
-        .into_iter()
-        .flatten()
-        .filter(|it| it.file_type().is_file());
-    for file in files {
-        assert!(!fs::read(file.path()).unwrap_or_default().windows(7).any(|it| it == b"hunter2"), "{file:?}");
+#[test]
+fn a_static_function_does_not_hide_the_symbol_of_its_name() {
+    let sandbox = Sandbox::new();
+    let rust = "extern \"C\" { fn f(x: *mut f32); fn k(x: f64) -> f64; }";
+    add_c(
+        &sandbox,
+        "sys",
+        "static double f(double x) { return x; } double k(double x) { return f(x); }",
+        rust,
+    );
+    sandbox.write("sys/b.c", "void f(double *x) {}");
+    sandbox.write("sys/build.txt", "a.c\nb.c");
+    assert_eq!(check(&sandbox, &[SYS]).exits(1).verdicts(), ["f: layout"]);
+}
+
+#[test]
+fn an_import_from_a_module_does_not_meet_a_definition_in_c() {
+    let sandbox = narrow();
+    let import = "mod host { #[link(wasm_import_module = \"host\")] extern \"C\" { fn f(x: f64); } }";
+    sandbox.write("sys/src/lib.rs", format!("{NARROW} {import}"));
+    assert_eq!(check(&sandbox, &[SYS, "--deny-warnings"]).exits(0).coverage(), (1, 2));
+}
+
+#[rstest]
+#[case::a_source("cp b.c c.c; $CC -c c.c -o $OUT_DIR/b.o; echo 'void g(float x) {}' > c.c")]
+#[case::an_include(
+    "echo '#define double double' > c.h; $CC -include c.h -c b.c -o $OUT_DIR/b.o; echo '#define double float' > c.h"
+)]
+fn a_file_that_is_changed_after_it_has_compiled_is_not_believed(#[case] commands: &str) {
+    let sandbox = narrow();
+    sandbox.write("sys/b.c", "void g(double x) {}");
+    add_shell(&sandbox, "sys", &format!("{commands}; echo cargo:rustc-link-arg=$OUT_DIR/b.o"));
+    for (ty, code) in [("f64", 0), ("f32", 1)] {
+        sandbox.write("sys/src/lib.rs", format!("{NARROW} extern \"C\" {{ fn g(x: {ty}); }}"));
+        check(&sandbox, &[SYS]).exits(code).says("the build changes or removes it");
     }
-    let mut builds = sandbox
-        .path("tmp/cache/wasm-abi-crates")
-        .read_dir()
-        .unwrap()
-        .map(|it| it.unwrap().metadata().unwrap());
-    assert_eq!(builds.find(|it| it.is_dir()).unwrap().permissions().mode() & 0o077, 0);
+}
+
+#[test]
+fn the_public_header_may_lie_above_the_package() {
+    let sandbox = Sandbox::with("repo/.git/HEAD", "");
+    add_c(
+        &sandbox,
+        "repo/rust",
+        "",
+        "#[repr(C)] pub struct Key { bytes: [u8; 8] } extern \"C\" { fn f(it: *mut Key) -> bool; }",
+    );
+    sandbox.write("repo/rust/build.txt", "../src/a.c");
+    sandbox.write("repo/src/a.c", "struct Parts { char a, b; }; int f(struct Parts *it) { return 0; }");
+    sandbox.write("repo/api.h", "struct Key { unsigned char bytes[8]; }; _Bool f(struct Key *it);");
+    let run = check(&sandbox, &["repo/rust/Cargo.toml", "--deny-warnings"]).exits(0);
+    run.says("the C side is repo/api.h").says("`f`: the definition does not include the header");
+}
+
+#[rstest]
+#[case::its_script(
+    "sys/build.sh",
+    "[ $PROFILE = debug ] || echo '#define WIDE' | cat - a.c > b.c && mv b.c a.c || true"
+)]
+#[case::its_rust(
+    "sys/src/lib.rs",
+    "extern \"C\" { #[cfg(debug_assertions)] fn f() -> i32; #[cfg(not(debug_assertions))] fn f(); }"
+)]
+fn a_build_that_tests_for_the_profile_is_named_and_can_be_checked_for_a_release(
+    #[case] file: &str,
+    #[case] text: &str,
+) {
+    let sandbox = narrow();
+    add_shell(&sandbox, "sys", "");
+    assert!(!check(&sandbox, &[SYS]).exits(0).stdout.contains("--release"));
+    sandbox.write(file, text);
+    check(&sandbox, &[SYS]).exits(0).says("`sys` may be built otherwise for a release");
+    check(&sandbox, &[SYS, "--release"]).exits(1);
+    assert!(!wasm_abi::Check::new().path(sandbox.path(SYS)).profile("release").run().unwrap().passed());
+    check(&sandbox, &[SYS, "--profile", "absent"]).exits(2).says("profile `absent` is not defined");
 }

@@ -101,7 +101,7 @@ impl<'a> Run<'a> {
         outcome: &mut Outcome,
     ) -> Result<Library, DeclaredError> {
         let library = match &named[..] {
-            [] => Library::find((&package.folder, files), wanted, self.clang, flags)?,
+            [] => Library::find((&package.folders, files), wanted, self.clang, flags)?,
             headers => {
                 let is_configured =
                     |path: &&PathBuf| CFile::including(path, files).is_some_and(|it| !it.flags.is_empty());

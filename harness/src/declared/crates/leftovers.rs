@@ -65,6 +65,9 @@ impl<'a> Run<'a> {
             outcome.skip(subject_of(site(position)), format!("only its wasm signature was compared{advice}"));
         }
         outcome.skipped.extend_from_slice(&package.native.unread);
+        for name in &package.changed_sources {
+            outcome.skip(name, "its types were not read, since the build changes or removes it or an include after compiling it");
+        }
 
         let mut explained = HashSet::from_iter(typed.union(signed).copied());
         explained.extend(self.switched_off(compared, own, outcome));
@@ -134,7 +137,8 @@ impl<'a> Run<'a> {
     fn switched_off(&self, compared: &Compared<'a>, own: &[Reference], outcome: &mut Outcome) -> Vec<usize> {
         let (name, symbol) =
             (&compared.krate.package.id.name, |position| Site::Rust(compared.krate, position).key().1);
-        let symbols = HashSet::from_iter(compared.left().map(symbol));
+        let left = || compared.left().filter(|it| Site::Rust(compared.krate, *it).key().0.is_none());
+        let symbols = HashSet::from_iter(left().map(symbol));
         let mut absences: HashMap<String, Absence> =
             own.iter().flat_map(|(header, _)| header.absences(&symbols)).collect();
         absences.retain(|_, absence| absence.is_conditional && !compared.krate.package.c_files.is_empty());
@@ -151,7 +155,7 @@ impl<'a> Run<'a> {
                 ..Finding::new(name, Rule::SwitchedOff, message)
             });
         }
-        compared.left().filter(|position| absences.contains_key(symbol(*position))).collect()
+        left().filter(|position| absences.contains_key(symbol(*position))).collect()
     }
 }
 

@@ -157,6 +157,13 @@ impl Run<'_> {
         }
         let remark = |names| format!("these dependencies have C too, and `--deps` would check them: {names}");
         all.remarks.extend(self.unchecked_c().map(remark));
+        let by_profile =
+            listed(packages.iter().filter(|it| it.reads_profile()).map(|it| it.id.name.as_str()));
+        if !by_profile.is_empty() && self.project.selection.profile.is_none() {
+            all.remarks.push(format!(
+                "{by_profile} may be built otherwise for a release, which `--release` would check"
+            ));
+        }
         rows.sort_by(|one, other| one.name.cmp(&other.name));
         Ok(Outcome { coverage: Some(functions.coverage()), packages: (!is_alone).then_some(rows), ..all })
     }

@@ -1,12 +1,12 @@
 //! Checks the symbols of one crate.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ptr;
 
 use super::definitions::Definitions;
 use super::leftovers::Compared;
 use super::member::Crate;
-use super::signatures::at_its_trial;
+use super::signatures::{at_its_trial, subject_of};
 use super::symbols::Site;
 use super::{Checked, Obstacle, Run};
 use crate::declared::DeclaredError;
@@ -15,6 +15,7 @@ use crate::declared::comparison::{Reference, check_matched};
 use crate::declared::coverage::Functions;
 use crate::declared::front_end::{FrontEnd, Scope};
 use crate::declared::matching::{Author, Match, Matcher};
+use crate::declared::unmatched::listed;
 use crate::declared::verdict::Verdict;
 use crate::finding::{Finding, Kind, Outcome, Rule, Sides};
 use crate::model::{Result, format_err};
@@ -42,6 +43,15 @@ impl<'a> Run<'a> {
             self.own_headers(krate, &mut outcome)?;
         let mut references: Vec<Reference> =
             own.iter().map(|it| (it as _, matcher.matches(it, bindings))).collect();
+        // What is imported from a module only shares its name with a function that C defines.
+        for (header, matches) in &mut references {
+            matches.retain(|it| {
+                let (module, symbol) = bindings.items()[it.bindings].key();
+                module.is_none()
+                    || header.items()[it.reference].key().0.is_some()
+                    || !self.symbols.is_in_object(symbol)
+            });
+        }
         let mut typed =
             HashSet::from_iter(references.iter().flat_map(|(_, matches)| matches).map(|it| it.bindings));
 
@@ -96,7 +106,7 @@ impl<'a> Run<'a> {
         krate: &'a Crate<'a>,
         outcome: &mut Outcome,
     ) -> Result<(), DeclaredError> {
-        let bindings = &krate.bindings;
+        let (bindings, mut names) = (&krate.bindings, BTreeSet::new());
         for (has_object, opts) in
             [(true, &[][..]), (false, &self.options.opts[..self.options.opts.len().min(1)])]
         {
@@ -108,6 +118,8 @@ impl<'a> Run<'a> {
             let mut references: Vec<Reference> =
                 definitions.iter().map(|it| (it as _, matcher.matches(it, bindings))).collect();
             references.iter_mut().for_each(|(_, matches)| matches.retain(is_wanted));
+            let matches = references.iter().flat_map(|(_, matches)| matches);
+            names.extend(matches.map(|it| subject_of(Site::Rust(krate, it.bindings))));
             let found =
                 check_matched(&references, bindings, self.toolset, &Options { opts, ..self.options })?;
             for mut finding in found.outcome.findings {
@@ -121,6 +133,12 @@ impl<'a> Run<'a> {
                     outcome.record(at_its_trial(finding, outcome));
                 }
             }
+        }
+        if !names.is_empty() {
+            outcome.remarks.push(format!(
+                "{}: the definition does not include the header, and only its wasm signature and alignment were compared",
+                listed(names)
+            ));
         }
         Ok(())
     }

@@ -54,6 +54,15 @@ impl<'a> Symbols<'a> {
         all.filter(|site| Some(rank(site)) == best).collect()
     }
 
+    /// Whether C that a package links defines it.
+    pub fn is_in_object(&self, symbol: &'a str) -> bool {
+        self.definitions
+            .get(&(None, symbol))
+            .into_iter()
+            .flatten()
+            .any(|it| matches!(it, Site::Object(Some(_), _)))
+    }
+
     /// The packages that may give `user` its definition, if there are several.
     pub fn rivals_for(&self, user: Site<'a>) -> BTreeSet<&'a PackageId> {
         let strong = self.definitions_for(user).into_iter().filter(|it| !it.is_weak());

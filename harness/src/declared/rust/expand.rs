@@ -49,7 +49,9 @@ pub fn file(path: &Path, rustc: &Toolchain) -> Result<Expansion, DeclaredError> 
 
 /// Cargo's build has done the expanding.
 pub fn krate(note: &CrateNote, rustc: &Toolchain) -> Result<Expansion, DeclaredError> {
-    let name = note.package.name.clone();
+    // A package may have a library and several binaries.
+    let binary = note.run.root.as_ref().filter(|_| note.run.is_binary());
+    let name = binary.map_or(note.package.name.clone(), |it| Source::short_path(it).display().to_string());
     let warnings = failed_assertions(&name, rustc, &note.errors)?;
     let path = note.expansion();
     let text = fs::read_to_string(&path).map_err(|error| Error::internal(Error::unreadable(&path, error)))?;

@@ -1,11 +1,13 @@
 //! One run of a build script, and what its output says.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::process::Output;
 use std::time::SystemTime;
 
 use super::compiler::CompilerRun;
+use crate::package::folder::BuildFolder;
+use crate::package::notes::Compilation;
 
 pub struct Attempt {
     pub output: Output,
@@ -27,6 +29,17 @@ impl Attempt {
 
     pub fn refused_folder(&self) -> Option<&PathBuf> {
         self.runs.iter().find_map(|run| run.refused_folder.as_ref())
+    }
+
+    /// Those whose texts the script has changed or removed afterwards have no `inputs`.
+    pub fn compilations(&self, folder: &BuildFolder) -> Vec<Compilation> {
+        let (mut all, mut hashes) =
+            (Vec::from_iter(self.runs.iter().flat_map(|it| it.compiled.clone())), HashMap::new());
+        for compiled in &mut all {
+            let now = compiled.digest_of_inputs(&folder.target(), &mut hashes);
+            compiled.inputs.take_if(|before| *before != now);
+        }
+        all
     }
 
     /// The commands that failed alone, after which the script went on to another. They asked a question.

@@ -1,6 +1,6 @@
 //! Stands before a build script's C compiler. It runs the real one without optimising, and notes what that compiled.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Output, Stdio};
@@ -312,13 +312,18 @@ impl Invocation<'_> {
             let words = of_build
                 .skip_while(|it| !it.starts_with('-'))
                 .filter(|it| !it.ends_with("-no-unused-arguments"));
-            Compilation {
+            let mut compiled = Compilation {
                 folder: self.here.clone(),
                 source: self.here.join(file),
                 words: words.cloned().collect(),
                 includes: includes.iter().cloned().collect(),
                 object: object.map(|bytes| blake3::hash(&bytes).to_string()),
-            }
+                inputs: None,
+            };
+            compiled.inputs = Some(
+                compiled.digest_of_inputs(&self.compilers.settings.folder.target(), &mut HashMap::new()),
+            );
+            compiled
         };
         entries.into_iter().map(compilation).collect()
     }

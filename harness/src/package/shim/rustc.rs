@@ -101,7 +101,7 @@ impl Unit<'_> {
     /// A script may write Rust beside its sources, so the crate is compiled where the script has run.
     fn move_into_copy(&mut self, is_script: bool) -> io::Result<()> {
         if is_script {
-            self.copy.insert(PackageCopy::beside_script(&self.out_dir, &self.package.folder)).restore()?;
+            self.copy.insert(PackageCopy::beside_script(&self.out_dir, &self.package.folder)).restore(&[])?;
         } else if let Some(out_dir) = env::var_os("OUT_DIR") {
             // Cargo's configuration may give a script's answers without running it.
             let note = notes::read::<ScriptNote>(&ScriptNote::path_beside(out_dir.as_ref()));
@@ -145,7 +145,9 @@ impl Unit<'_> {
             self.command(&self.run.replacing(&OUTPUTS, &[&AS_ON_WASI[..], &[&name]].concat())).output()?;
         }
 
-        let has_words_of_symbols = self.has_words_of_symbols();
+        let texts = Vec::from_iter(self.files().iter().flat_map(fs::read_to_string));
+        let declaring = Vec::from_iter(texts.iter().filter(|text| expansion::has_words_of_symbols(text)));
+        let has_words_of_symbols = !declaring.is_empty() || self.may_get_symbols_from_macros();
         let is_needed = has_words_of_symbols || !output.status.success() || !variable(EXPANDS_ALL).is_empty();
         let mut expand = self.command(&self.run.replacing(&OUTPUTS[..1], &["-Zunpretty=expanded"]));
         let expanded = is_needed.then(|| expand.output()).transpose()?;
@@ -156,6 +158,7 @@ impl Unit<'_> {
             files: self.files(),
             metadata: self.metadata(),
             has_words_of_symbols,
+            reads_profile: declaring.iter().any(|text| text.contains("debug_assertions")),
             may_have_symbols: expansion::may_have_symbols(&text),
             linked: expansion::linked_libraries(&text),
             errors: errors(expanded.as_ref().filter(|it| !it.status.success()).unwrap_or(&output)),
@@ -174,10 +177,9 @@ impl Unit<'_> {
     }
 
     /// A procedural macro has no note, and may write anything.
-    fn has_words_of_symbols(&self) -> bool {
+    fn may_get_symbols_from_macros(&self) -> bool {
         let of_dependency = |path| notes::read::<CrateNote>(&CrateNote::path_beside(path));
         self.run.dependencies().any(|path| of_dependency(path).ok().is_none_or(|it| it.has_words_of_symbols))
-            || self.files().iter().flat_map(fs::read_to_string).any(|it| expansion::has_words_of_symbols(&it))
     }
 
     /// Many crates take only C's types from the `libc` crate. Where that is empty and they fail, WASI's
@@ -200,11 +202,11 @@ impl Unit<'_> {
             ["rmeta", "rlib", env::consts::DLL_EXTENSION].map(|extension| format!("lib{stem}.{extension}"));
         let outputs = names.iter().chain([&stem]).map(|name| self.out_dir.join(name)).collect();
         let files = self.files().iter().filter_map(|file| self.settings.folder.original(file)).collect();
-        // A procedural macro may read any file of the package, and need not tell rustc.
-        let is_users = self.is_for_wasm && !published::is_in_registry(&self.package.folder);
+        // A macro, or a script that uses this crate, may read any file of the package, and need not tell Cargo.
+        let is_users = !published::is_in_registry(&self.package.folder);
         let trees = BTreeSet::from_iter(is_users.then(|| self.package.folder.clone()));
         let variables = BTreeSet::from_iter(is_spared.then(|| EXPANDS_ALL.to_owned()));
-        Watch { files, trees, variables, outputs, ..Watch::default() }
+        Watch { files, trees, variables, outputs, is_users, ..Watch::default() }
     }
 }
 

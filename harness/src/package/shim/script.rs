@@ -17,12 +17,12 @@ use super::real_compiler::{configured, variables_for};
 use super::{Shim, ShimSettings, in_folder, variable};
 use crate::package::build_files::BuildFiles;
 use crate::package::copy::{PackageCopy, is_hidden};
-use crate::package::folder::SHIMS;
+use crate::package::folder::{SHIMS, under};
 use crate::package::manifest::is_named;
 use crate::package::notes::{self, ScriptEnd, ScriptNote};
 use crate::package::rustc_run::files_in_dep_info;
 use crate::package::watch::Watch;
-use crate::package::{mirror, published};
+use crate::package::{git, mirror, published};
 use crate::process::quote;
 
 /// The name of the real program, beside the shim.
@@ -38,6 +38,9 @@ struct Script<'a> {
     settings: &'a ShimSettings,
     program: PathBuf,
     copy: PackageCopy,
+    repositories: Vec<PathBuf>,
+    /// Variables that name the user's folders, each with the copy.
+    paths: Vec<(&'a str, PathBuf)>,
     out_dir: PathBuf,
     is_for_wasm: bool,
 }
@@ -67,24 +70,27 @@ pub fn run(settings: &ShimSettings, words: &[String]) -> io::Result<i32> {
     let build_files = BuildFiles::of(sources_in(script_folder), local, &copy.root);
     copy.neighbours = local.map(|it| build_files.neighbours(it, &copy.root)).unwrap_or_default();
     let is_for_wasm = variable("TARGET") == settings.triple;
-    let mut script = Script { settings, program: script_folder.join(REAL), copy, out_dir, is_for_wasm };
+    let paths = local.into_iter().flat_map(|folder| build_files.paths_above(folder));
+    let paths = paths.map(|(name, path)| (name, under(&copy.root, &path))).collect();
+    let (program, repositories) = (script_folder.join(REAL), copy.repositories());
+    let mut script = Script { settings, program, copy, repositories, paths, out_dir, is_for_wasm };
     // One program may be run for the host and for wasm, in one copy.
     let turn = File::create(script_folder.join("wasm-abi-turn"))?;
     turn.lock()?;
 
     let started = SystemTime::now();
     let (attempt, end) = script.until_it_ends()?;
-    script.copy.forget_git()?;
+    script.copy.forget(&script.repositories)?;
     let has_failed = matches!(end, ScriptEnd::Failed(_));
     let is_essential = settings.essential.iter().any(|spec| is_named(spec, &package.name, &package.version));
+    let remarks = BTreeSet::from_iter(attempt.runs.iter().filter_map(|run| run.remark.clone()));
     let note = ScriptNote {
         package,
         copy: script.copy.clone(),
         out_dir: script.out_dir.clone(),
-        compiled: attempt.runs.iter().flat_map(|run| run.compiled.clone()).collect(),
-        remarks: Vec::from_iter(BTreeSet::from_iter(
-            attempt.runs.iter().filter_map(|run| run.remark.clone()),
-        )),
+        compiled: attempt.compilations(&settings.folder),
+        remarks: Vec::from_iter(remarks),
+        reads_profile: build_files.reads_profile(),
         end,
     };
     let (step, said) = (script.out_dir.to_string_lossy(), String::from_utf8_lossy(&attempt.output.stdout));
@@ -168,9 +174,9 @@ impl Script<'_> {
             mirror::remove(folder)?;
             fs::create_dir_all(folder)?;
         }
-        self.copy.restore()?;
+        self.copy.restore(&self.repositories)?;
         let (mut command, folder) = (Command::new(&self.program), self.copy.folder());
-        in_folder(&mut command, &folder).current_dir(&folder).env("PWD", &folder);
+        in_folder(&mut command, &folder).current_dir(&folder).env("PWD", &folder).envs(self.paths.clone());
         if self.is_for_wasm {
             self.give_compilers(&mut command, leniency)?;
         }
@@ -206,7 +212,10 @@ impl Script<'_> {
         // On wasm, bindgen drops every function of hidden visibility.
         if variable("BINDGEN_EXTRA_CLANG_ARGS").is_empty() {
             let libc = Vec::from_iter(self.settings.clang.libc_flags[0].iter().map(|flag| quote(flag)));
-            command.env("BINDGEN_EXTRA_CLANG_ARGS", format!("-fvisibility=default {}", libc.join(" ")));
+            command.env(
+                "BINDGEN_EXTRA_CLANG_ARGS",
+                format!("-fvisibility=default -nostdlibinc {}", libc.join(" ")),
+            );
         }
         Ok(())
     }
@@ -215,10 +224,13 @@ impl Script<'_> {
         let instructions = || said.lines().filter_map(instruction);
         let values = |wanted| instructions().filter(move |(key, _)| *key == wanted).map(|(_, value)| value);
         let declared = values("rerun-if-changed").map(|path| self.copy.folder().join(path));
+        let declared = declared.chain(self.repositories.iter().flat_map(|path| git::state_of(path)));
         let read = attempt.runs.iter().flat_map(|run| run.inputs.iter().cloned());
         let outside = |path: PathBuf| {
             let original = self.settings.folder.original(&path.canonicalize().unwrap_or(path))?;
-            (!original.starts_with(&self.copy.original) || original.is_file()).then_some(original)
+            let is_in_git = original.iter().any(|name| name == git::GIT);
+            (!original.starts_with(&self.copy.original) || original.is_file() || is_in_git)
+                .then_some(original)
         };
         let (mut trees, mut files): (BTreeSet<_>, BTreeSet<_>) =
             declared.filter_map(outside).partition(|it| it.is_dir());
@@ -233,6 +245,7 @@ impl Script<'_> {
             files,
             trees,
             variables: values("rerun-if-env-changed").map(str::to_owned).collect(),
+            is_users,
             reads_environment: (is_native && self.is_for_wasm) || is_users,
             ..Watch::default()
         }

@@ -86,6 +86,12 @@ impl Check {
         self
     }
 
+    /// Builds with this profile of Cargo's, such as `release`, and not with `dev`.
+    pub fn profile(mut self, name: impl Into<String>) -> Check {
+        self.selection.profile = Some(name.into());
+        self
+    }
+
     /// Adds a flag that clang needs to read the headers, such as `-Iinclude`.
     pub fn clang_flag(mut self, flag: impl Into<String>) -> Check {
         self.clang_flags.push(flag.into());

@@ -63,7 +63,7 @@ impl<'a> Inputs<'a> {
             bindings.filter(|path| is_manifest(path)).map(|path| Project::of(path, selection)).transpose()?;
         if package.is_none() && selection.needs_manifest() {
             bail!(
-                "--package, --deps, --workspace and the flags for features need a Cargo.toml, as in `wasm-abi check Cargo.toml`"
+                "--package, --deps, --workspace and the flags for features and profiles need a Cargo.toml, as in `wasm-abi check Cargo.toml`"
             );
         }
         let clang_flags = HeaderFlags::read(request.clang_flags)?;

@@ -1,7 +1,7 @@
 //! Headers that no C file includes, as a library's public header often is not.
 
 use std::collections::{BTreeSet, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
@@ -32,9 +32,13 @@ pub fn near(files: &[CFile], open: &BTreeSet<&str>) -> Vec<LooseHeader> {
     )
 }
 
-/// The same for the whole of a package, with the flags of the first file.
-pub fn in_package(folder: &Path, files: &[CFile], open: &BTreeSet<&str>) -> Vec<LooseHeader> {
-    search(files.iter().map(|file| (file, folder)), MAX_PACKAGE_DEPTH, open)
+/// The same for whole folders of a project, with the flags of the first file.
+pub fn in_package(folders: &[PathBuf], files: &[CFile], open: &BTreeSet<&str>) -> Vec<LooseHeader> {
+    search(
+        files.iter().take(1).flat_map(|file| folders.iter().map(move |it| (file, it.as_path()))),
+        MAX_PACKAGE_DEPTH,
+        open,
+    )
 }
 
 fn search<'a>(

@@ -53,6 +53,8 @@ struct Search<'a> {
     libc: Libc,
     wanted: &'a Wanted<'a>,
     source_folders: HashSet<PathBuf>,
+    /// The symbols of the build's objects. A `static` function of such a name is another function.
+    linked: HashSet<&'a str>,
 }
 
 /// A file, and what a first reading found in it.
@@ -74,9 +76,9 @@ struct Candidate<'a> {
 type LenientReading = (Reading, Vec<String>);
 
 impl Library {
-    /// `folder` is that of the package whose build compiles `files`.
+    /// `folders` are those of the package whose build compiles `files`, and of its neighbours.
     pub fn find(
-        (folder, files): (&Path, &[CFile]),
+        (folders, files): (&[PathBuf], &[CFile]),
         wanted: &Wanted,
         clang: &Toolchain,
         user_flags: &[String],
@@ -90,11 +92,18 @@ impl Library {
         let sysroot = files.iter().flat_map(|file| &file.flags).find(|flag| flag.is_sysroot());
         let libc = clang.libc(&[&ClangFlag::join(sysroot.cloned()), user_flags].concat());
         let libc = libc.or_else(|_| clang.libc(user_flags))?;
-        let search = Search { clang, user_flags, libc, wanted, source_folders: source_folders.collect() };
+        let linked = files
+            .iter()
+            .flat_map(|file| &file.object)
+            .flat_map(|it| &it.defines)
+            .map(String::as_str)
+            .collect();
+        let search =
+            Search { clang, user_flags, libc, wanted, source_folders: source_folders.collect(), linked };
 
         let mut open = BTreeSet::from_iter(wanted.symbols.iter().copied());
         let sources = search.among_sources(files)?;
-        let mut chosen = search.public_headers(folder, &sources)?;
+        let mut chosen = search.public_headers(folders, &sources)?;
         open.retain(|symbol| !chosen.iter().any(|header| header.declares.contains(symbol)));
         let public_files = Vec::from_iter(chosen.iter().map(|header| (header.file.clone(), None)));
         let mut private = sources.clone();
@@ -142,7 +151,7 @@ impl<'a> Search<'a> {
     /// users of the library never see. The build's own folders come first, since a package may hold two versions.
     fn public_headers(
         &self,
-        folder: &Path,
+        folders: &[PathBuf],
         sources: &[Candidate<'a>],
     ) -> Result<Vec<Candidate<'a>>, DeclaredError> {
         let mut settled =
@@ -162,7 +171,9 @@ impl<'a> Search<'a> {
             };
             let near = as_built(loose::near(&files, &open));
             chosen.extend(self.covering(near, &mut open)?);
-            chosen.extend(self.covering(as_built(loose::in_package(folder, &files, &open)), &mut open)?);
+            for part in <[_; 2]>::from(folders.split_at(folders.len().min(1))) {
+                chosen.extend(self.covering(as_built(loose::in_package(part, &files, &open)), &mut open)?);
+            }
         }
         Ok(chosen)
     }
@@ -190,6 +201,7 @@ impl<'a> Search<'a> {
             let reading = self.read(file, dropped.is_some())?;
             let Reading { declarations, text, .. } = &reading.0;
             let names = declarations.iter().flat_map(|declaration| &declaration.names);
+            let names = names.filter(|name| !(name.is_static && self.linked.contains(&*name.name)));
             let names = Vec::from_iter(
                 names.filter_map(|name| Some((self.wanted_symbol(&name.symbols, &name.name)?, name))),
             );

@@ -1,0 +1,121 @@
+//! A run changes none of the user's files, and keeps no secret.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
+
+use rstest::rstest;
+
+use super::real_build::{BY_MACRO, NARROW, narrow};
+use super::{add_c, add_shell, check, contents, git};
+use crate::support::Sandbox;
+
+#[rstest]
+#[case::beside_its_sources("\".\"")]
+#[case::in_a_folder_that_is_compiled_in("env!(\"CARGO_MANIFEST_DIR\")")]
+#[case::beside_its_package("\"../vendor\"")]
+fn what_a_script_writes_stays_out_of_the_users_folders(#[case] folder: &str) {
+    let sandbox = Sandbox::new();
+    add_c(&sandbox, "repo/sys", "", "mod made;");
+    for name in ["repo/sys/a.c", "repo/vendor/a.c"] {
+        sandbox.write(name, "long long f(void) { return 0; }");
+    }
+    sandbox.write("repo/sys/src/made.rs", "compile_error!(\"the script replaces this\");");
+    let script = format!(
+        r#"fn main() {{
+            let (folder, target) = (std::fs::canonicalize({folder}).unwrap(), std::env::var("TARGET").unwrap());
+            for (tool, args) in [("CC", ["-c", "a.c", "-w"]), ("AR", ["crs", "liba.a", "a.o"])] {{
+                let program = std::env::var(format!("{{tool}}_{{target}}")).unwrap();
+                assert!(std::process::Command::new(program).args(args).current_dir(&folder).status().unwrap().success());
+            }}
+            std::fs::write("src/made.rs", {NARROW:?}).unwrap();
+            println!("cargo:rustc-link-search={{}}\ncargo:rustc-link-lib=static=a", folder.display());
+        }}"#
+    );
+    sandbox.write("repo/sys/build.rs", script);
+    let before = contents(sandbox.path("repo"));
+    assert_eq!(check(&sandbox, &["repo/sys/Cargo.toml"]).exits(1).verdicts(), ["f: signature"]);
+    assert_eq!(contents(sandbox.path("repo")), before);
+}
+
+#[rstest]
+#[case::a_new_file("echo > ../vendor/config.h")]
+#[case::an_old_file("echo > ../vendor/old.h; echo > ../top.h")]
+#[case::a_removal("cd ../vendor; rm old.h")]
+#[case::a_hidden_folder("echo > .made/old.h")]
+#[case::a_variable_of_cargos_configuration("echo > $ROOT/top.h")]
+#[case::a_link("echo > linked/old.h")]
+#[case::a_folder_that_it_does_not_name("for it in ../v*; do echo > $it/old.h; done")]
+#[case::a_preprocessed_file("$CC -E a.c -o ../vendor/a.i -MD -MF ../vendor/a.d")]
+fn what_a_scripts_tools_write_stays_out_of_the_users_folders(#[case] commands: &str) {
+    let sandbox = Sandbox::new();
+    add_c(&sandbox, "repo/sys", BY_MACRO, NARROW);
+    add_shell(&sandbox, "repo/sys", commands);
+    for name in ["vendor/old.h", "top.h", "sys/.made/old.h", "third/old.h", ".git/HEAD"] {
+        sandbox.write(&format!("repo/{name}"), "the user's");
+    }
+    sandbox.write("repo/.cargo/config.toml", "[env]\nROOT = { value = '', relative = true }");
+    std::os::unix::fs::symlink("../third", sandbox.path("repo/sys/linked")).unwrap();
+    let before = contents(sandbox.path("repo"));
+    check(&sandbox, &["repo/sys/Cargo.toml", "--deny-warnings"]).exits(0);
+    assert_eq!(contents(sandbox.path("repo")), before);
+}
+
+#[rstest]
+fn a_script_that_updates_a_submodule_leaves_the_repository_as_it_was(
+    #[values("repo", "worktree")] checkout: &str,
+    #[values(".", "sys")] package: &str,
+) {
+    let sandbox = Sandbox::with("all/vendor/a.h", "");
+    let folder = format!("all/repo/{package}/").replace("./", "");
+    add_c(&sandbox, folder.trim_end_matches('/'), BY_MACRO, NARROW);
+    add_shell(&sandbox, &folder, "git -c protocol.file.allow=always submodule update --init; git tag built");
+    let commit = "init, add -A, commit -m first";
+    git(&sandbox, "all/vendor", commit);
+    git(&sandbox, "all/repo", &format!("init, submodule add ../vendor, {commit}, worktree add ../worktree"));
+    git(&sandbox, "all/worktree", "submodule update --init");
+    let before = contents(sandbox.path("all"));
+    check(&sandbox, &[&format!("all/{checkout}/{package}/Cargo.toml")]).exits(0);
+    assert!(contents(sandbox.path("all")) == before);
+}
+
+/// The script kills the run, so that nothing is cleaned up.
+#[rstest]
+fn no_secret_is_left_on_disk(#[values(false, true)] is_killed: bool) {
+    let sandbox = narrow();
+    let script = fs::read_to_string(sandbox.path("sys/build.rs")).unwrap();
+    let dump = "fn main() { println!(\"cargo:rerun-if-env-changed=TOKEN\\n{:?}\", env::vars()); eprintln!(\"cargo:rerun-if-env-changed=TOKEN\\n{:?}\", env::vars());";
+    sandbox.write("sys/build.rs", script.replace("fn main() {", dump));
+    let kill = "fn main() { std::process::Command::new(\"sh\").args([\"-c\", \"kill -9 $RUN\"]).status().unwrap(); }";
+    super::add_crate(&sandbox, "app", &format!("links = 'app'\n{}", super::depends_on(&["sys"])), "");
+    sandbox.write("sys/Cargo.toml", super::manifest("sys", "links = 'sys'"));
+    sandbox.write("app/build.rs", if is_killed { kill } else { "fn main() {}" });
+    sandbox.write(".cargo/config.toml", "[env]\nOTHER_TOKEN = 'hunter2'");
+    sandbox.write("tmp/.keep", "");
+    sandbox.write("sys/fetch.sh", "git submodule update");
+    ["sys/.env", "sys/.git/config"].iter().for_each(|name| _ = sandbox.write(name, "hunter2"));
+
+    let mut command = Command::new("sh");
+    command.args(["-c", "RUN=$$ exec \"$0\" check app/Cargo.toml --opt 0", env!("CARGO_BIN_EXE_wasm-abi")]);
+    command.current_dir(sandbox.path("")).env("TOKEN", "hunter2");
+    let status = command
+        .env("WASM_ABI_CACHE", sandbox.path("tmp/cache"))
+        .env("TMPDIR", sandbox.path("tmp"))
+        .output()
+        .unwrap()
+        .status;
+    assert_eq!(status.code(), (!is_killed).then_some(0));
+    let files = walkdir::WalkDir::new(sandbox.path("tmp"))
+        .into_iter()
+        .flatten()
+        .filter(|it| it.file_type().is_file());
+    for file in files {
+        assert!(!fs::read(file.path()).unwrap_or_default().windows(7).any(|it| it == b"hunter2"), "{file:?}");
+    }
+    let mut builds = sandbox
+        .path("tmp/cache/wasm-abi-crates")
+        .read_dir()
+        .unwrap()
+        .map(|it| it.unwrap().metadata().unwrap());
+    assert_eq!(builds.find(|it| it.is_dir()).unwrap().permissions().mode() & 0o077, 0);
+}
