@@ -378,3 +378,13 @@ fn a_table_with_no_wrong_function_leaves_null_unless_it_is_open(#[case] export: 
         assembled(&format!("(table {export} 1 funcref) (func $bad (param i32) (call_indirect ({index})))"));
     trap(&dir, &without_offsets("function signature mismatch", &["bad"])).exits(0).says(words);
 }
+
+#[test]
+fn a_function_that_a_table_starts_full_of_is_a_suspect() {
+    let dir = assembled(
+        r#"(type $list (array i8)) (table 4 funcref (ref.func $wrong)) (func $wrong (param (ref null $list)))
+        (func (export "run") (call_indirect (i32.const 3)))"#,
+    );
+    let trace = "RuntimeError: function signature mismatch\n at a.wasm:wasm-function[1]";
+    trap(&dir, trace).exits(0).says("`wrong`, defined as ((ref null 0)) -> ()");
+}

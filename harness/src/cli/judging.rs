@@ -21,7 +21,7 @@ pub struct Judging {
     /// Add the findings of this run to this file of known divergences, so that only new ones fail
     #[arg(long, value_name = "FILE")]
     write_known: Option<PathBuf>,
-    /// Fail when a known divergence no longer happens
+    /// Fail when a known divergence no longer happens (never in a search)
     #[arg(long)]
     strict: bool,
     /// Fail when there is a warning that no known divergence excuses

@@ -76,7 +76,7 @@ struct Compilers {
 
 #[derive(clap::Args)]
 struct Targeting {
-    /// What every compiler builds for [default: the one that the package or a compiler's flags set, else
+    /// What every compiler builds for [default: the one that a compiler's flags or a Cargo.toml set, else
     /// wasm32-wasip1 if every rustc has its library, else wasm32-unknown-unknown]
     #[arg(long = "target", value_name = "TRIPLE")]
     #[arg(value_parser = PossibleValuesParser::new(Target::ALL.map(|it| it.triple)).try_map(|it| it.parse::<Target>()))]

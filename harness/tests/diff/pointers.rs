@@ -244,7 +244,6 @@ fn sound_idioms_are_quiet(#[case] source: &str) {
 #[case::closed("(table 1 funcref)", 1)]
 #[case::exported(r#"(table (export "table") 1 funcref)"#, 0)]
 #[case::imported(r#"(import "env" "table" (table 1 funcref))"#, 0)]
-#[case::changed("(table 1 funcref) (func (table.set (i32.const 0) (ref.null func)))", 0)]
 fn an_index_from_the_host_is_judged_only_in_a_closed_table(#[case] table: &str, #[case] warnings: usize) {
     let dir = Sandbox::new();
     let code = r#"(func $step (param i32)) (elem (i32.const 0) $step)
@@ -289,4 +288,13 @@ fn wasi_libc_is_quiet_around_a_wrong_comparator(#[values("-O0", "-O2")] level: &
         &format!("--target=wasm32-wasip1 {level} app.c {libc} -Wl,--allow-undefined -o app.wasm"),
     );
     assert_eq!(report(&dir).subjects("warnings"), ["order"]);
+}
+
+#[test]
+fn a_slot_that_the_module_replaces_is_not_blamed() {
+    let dir = Sandbox::new();
+    let wat = r#"(module (table 2 funcref) (elem (i32.const 1) $wrong) (elem $new func $right) (func $right) (func $wrong (param f32))
+        (func (export "run") (table.init $new (i32.const 1) (i32.const 0) (i32.const 1)) (call_indirect (i32.const 1))))"#;
+    dir.write("app.wasm", wat::parse_str(wat).unwrap());
+    diff(&dir, "--deny-warnings app.wasm").exits(0).says("the module writes to its table");
 }

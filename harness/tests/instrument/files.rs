@@ -56,6 +56,22 @@ fn no_input_is_overwritten(
 }
 
 #[test]
+fn only_a_source_map_is_replaced_by_one() {
+    let dir = Sandbox::with("app.wasm", with_custom(bad(), "sourceMappingURL", &url("app.map")));
+    dir.write("app.map", r#"{"mappings":"A"}"#);
+    dir.write("copy.wasm.map", "a linker's map");
+    instrument(&dir, "app.wasm", "copy.wasm").exits(2).says("copy.wasm.map exists, and is not a source map");
+    dir.write("copy.wasm.map", "{}");
+    instrument(&dir, "app.wasm", "copy.wasm").exits(0);
+}
+
+#[test]
+fn a_module_that_waits_for_wasm_bindgen_gets_a_note() {
+    let dir = Sandbox::with("app.wasm", with_custom(bad(), "__wasm_bindgen_unstable", &[]));
+    instrument(&dir, "app.wasm", "copy.wasm").exits(0).says("instrument the `_bg.wasm` file");
+}
+
+#[test]
 fn only_a_module_or_an_empty_file_is_replaced() {
     let dir = Sandbox::with("app.wasm", bad());
     dir.write("app.js", "run()");
@@ -105,6 +121,7 @@ fn an_object_file_is_refused() {
 #[rstest]
 #[case("missing/copy.wasm", "cannot write to missing/copy.wasm")]
 #[case(".", "it is not a regular file")]
+#[case("-", "not written to standard output")]
 fn an_output_that_cannot_be_written_is_an_error(#[case] output: &str, #[case] reason: &str) {
     instrument(&Sandbox::with("app.wasm", bad()), "app.wasm", output).exits(2).says(reason);
 }

@@ -130,8 +130,23 @@ fn the_manuals_recipe_names_another_modules_callee() {
     let host = r#"const env = { __indirect_function_table: new WebAssembly.Table({ element: "anyfunc", initial: 2 }) };
         const load = (file) => WebAssembly.instantiate(require("fs").readFileSync(file), { env });
         load("library.wasm").then(() => load("copy.wasm")).then((it) => it.instance.exports.run());"#;
-    dir.write("app.js", host);
-    let run =
-        run(&dir, "node", "--require ./callee.cjs app.js").exits(1).says("callee: blur, with 2 parameters");
-    assert_frames(&run.stderr, &[UNKNOWN, "[wasm-abi] called as (i32) -> ()", "run"]);
+    let at_once = "const made = (code, imports) => Promise.resolve({ instance: new WebAssembly.Instance(new WebAssembly.Module(code), imports) });";
+    for host in [host.to_owned(), format!("{at_once}{}", host.replace("WebAssembly.instantiate", "made"))] {
+        dir.write("app.js", host);
+        let run = run(&dir, "node", "--require ./callee.cjs app.js")
+            .exits(1)
+            .says("callee: blur, with 2 parameters");
+        assert_frames(&run.stderr, &[UNKNOWN, "[wasm-abi] called as (i32) -> ()", "run"]);
+    }
+    dir.write(
+        "app.js",
+        "WebAssembly.instantiate(Buffer.from('\\0asm\\x01\\0\\0\\0')).then(() => { throw Error('its own') })",
+    );
+    assert!(
+        !run(&dir, "node", "--require ./callee.cjs app.js")
+            .exits(1)
+            .says("Error: its own")
+            .stderr
+            .contains("TypeError")
+    );
 }

@@ -1,8 +1,11 @@
 //! What `trap` cannot explain exits 2, and says why.
 
+use std::process::Command;
+
 use rstest::rstest;
 
 use super::{assembled, trap, trapped};
+use crate::support::{Run, extra};
 use crate::traps::{Engine, Program, clang};
 
 const MISMATCH: &str = "RuntimeError: null function or function signature mismatch";
@@ -39,6 +42,16 @@ fn a_trace_must_fit_the_module(#[case] frames: &str, #[case] refusal: Option<&st
         Some(words) => assert_eq!(run.exits(2).says(words).stdout, ""),
         None => _ = run.exits(0).says("`other`, defined as () -> i32").says("called from `run`"),
     }
+}
+
+#[test]
+#[ignore = "needs emscripten's wasm-opt"]
+fn a_copy_that_was_optimised_is_refused() {
+    let Program { dir, .. } = Program::new("method_table.c").with_clang("-O1");
+    dir.run(&["instrument", "app.wasm", "-o", "copy.wasm"]).exits(0);
+    let mut optimise = Command::new(extra("emscripten/bin/wasm-opt"));
+    Run::of(optimise.args(["-O2", "-g", "copy.wasm", "-o", "app.wasm"]).current_dir(dir.path(""))).exits(0);
+    trap(&dir, &Engine::Embedded.trace(&dir, "app.wasm")).exits(2).says("optimised after `instrument`");
 }
 
 #[test]

@@ -61,9 +61,18 @@ pub fn path(caller: &FuncType, callee: &FuncType) -> String {
 
 /// Such as `(i32 externref) -> i64`.
 pub fn type_text(ty: &FuncType) -> String {
-    let list = |types: &[ValType]| types.iter().map(ValType::to_string).collect::<Vec<_>>().join(" ");
+    let text = |ty: &ValType| match ty
+        .as_reference_type()
+        .and_then(|it| Some((it, it.type_index()?.as_module_index()?)))
+    {
+        Some((reference, index)) => {
+            format!("(ref {}{index})", if reference.is_nullable() { "null " } else { "" })
+        }
+        None => ty.to_string(),
+    };
+    let list = |types: &[ValType]| types.iter().map(text).collect::<Vec<_>>().join(" ");
     match ty.results() {
-        [only] => format!("({}) -> {only}", list(ty.params())),
+        [only] => format!("({}) -> {}", list(ty.params()), text(only)),
         results => format!("({}) -> ({})", list(ty.params()), list(results)),
     }
 }

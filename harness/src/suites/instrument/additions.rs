@@ -58,6 +58,11 @@ impl Additions {
         }
     }
 
+    /// With the module's own, and its imports.
+    pub fn function_count(&self) -> u32 {
+        self.first_function + self.functions.len()
+    }
+
     pub fn function_type(&mut self, params: &[ValType], results: &[ValType]) -> u32 {
         *self.known_types.entry((params.to_vec(), results.to_vec())).or_insert_with(|| {
             self.types.ty().function(params.iter().copied(), results.iter().copied());
@@ -67,7 +72,7 @@ impl Additions {
 
     /// `frame` is what a stack trace shows for it. It must not have the word "at", which starts a frame in V8.
     pub fn function(&mut self, frame: &str, ty: u32, locals: &[ValType], code: &[u8]) -> u32 {
-        let index = self.first_function + self.functions.len();
+        let index = self.function_count();
         let mut function = Function::new_with_locals_types(locals.iter().copied());
         function.raw(code.iter().copied()).instructions().end();
         self.functions.function(ty);

@@ -31,8 +31,10 @@ use module::{Module, Section};
 use rewrite::{Assembled, Code};
 use tables::Table;
 
-/// The custom section that marks a copy.
+/// The custom section that marks a copy. It holds the number of its functions.
 const MARK: &str = "wasm-abi.instrumented";
+/// A module has it until wasm-bindgen has run.
+const FOR_WASM_BINDGEN: &str = "__wasm_bindgen_unstable";
 /// For table 0. The export for another table has `_` and its index appended.
 const SLOT_EXPORT: &str = "wasm_abi_slot";
 
@@ -55,6 +57,11 @@ pub struct Instrumented {
 }
 
 pub fn instrument(request: &Request<'_>) -> Result<Instrumented> {
+    if request.output == Path::new("-") {
+        return Err(
+            format_err!("the copy is not written to standard output").with_remedy("name a file with -o")
+        );
+    }
     let input = InputFile::read(request.module)?;
     let unit = input.module()?;
     let refuse = |reason: Error| format_err!("{}: {reason}", unit.file);
@@ -80,6 +87,12 @@ pub fn instrument(request: &Request<'_>) -> Result<Instrumented> {
     job.write(&files)
 }
 
+/// Whether a tool has rewritten a copy. An optimiser merges the added functions, which differ only in their names.
+pub fn is_rewritten_copy(unit: &Unit<'_>) -> bool {
+    let count = unit.sections.defined().end.to_le_bytes();
+    unit.sections.custom.iter().any(|section| section.name() == MARK && section.data() != count)
+}
+
 struct Job<'a> {
     request: &'a Request<'a>,
     module: &'a Module<'a>,
@@ -96,6 +109,10 @@ impl<'a> Job<'a> {
         if let Some(reason) = &names.unused_map {
             self.report.notes.push(format!("the symbol map is not used: {reason}"));
         }
+        if module.custom_section(FOR_WASM_BINDGEN).is_some() {
+            let note = "wasm-bindgen cannot process the copy; instrument the `_bg.wasm` file that it writes";
+            self.report.notes.push(note.to_owned());
+        }
         let mut additions = Additions::to(module);
         let checks = Checks::add(module, names, &mut additions)?;
         self.export_slots(&checks, &mut additions)?;
@@ -104,7 +121,7 @@ impl<'a> Job<'a> {
         // LLVM's tools want the names before `producers` and `target_features`.
         let mut added = self.dwarf(&code);
         added.extend(custom::section("name", &custom::names(module, &unit.names, names, &additions)?));
-        added.extend(custom::section(MARK, &[]));
+        added.extend(custom::section(MARK, &additions.function_count().to_le_bytes()));
         let mut replaced = HashMap::new();
         for section in &module.contents.sections {
             if let Some(bytes) = self.replacement(section, &code, &checks) {
@@ -228,9 +245,13 @@ impl<'a> Job<'a> {
                 return Err(error.with_remedy("choose another name with -o"));
             }
         }
-        if holds_no_module(self.request.output) {
-            let error = format_err!("{} exists, and is not a WebAssembly module", label(self.request.output));
-            return Err(error.with_remedy("choose another name with -o"));
+        for ((path, _), (start, kind)) in
+            files.iter().zip([("\0asm", "a WebAssembly module"), ("{", "a source map")])
+        {
+            if starts_otherwise(path, start) {
+                let error = format_err!("{} exists, and is not {kind}", label(path));
+                return Err(error.with_remedy("choose another name with -o"));
+            }
         }
         // The copy comes last, so it is never there without its map.
         for (path, bytes) in files.iter().rev() {
@@ -244,10 +265,10 @@ impl<'a> Job<'a> {
 }
 
 /// As after `-o app.js`, which is how emcc is used.
-fn holds_no_module(path: &Path) -> bool {
+fn starts_otherwise(path: &Path, expected: &str) -> bool {
     let mut start = Vec::new();
-    let read = fs::File::open(path).and_then(|file| file.take(4).read_to_end(&mut start));
-    read.is_ok() && !b"\0asm".starts_with(&start)
+    let read = fs::File::open(path).and_then(|file| file.take(expected.len() as u64).read_to_end(&mut start));
+    read.is_ok() && !expected.as_bytes().starts_with(&start)
 }
 
 impl Instrumented {
@@ -264,6 +285,9 @@ impl Instrumented {
         }
         if !self.slot_exports.is_empty() {
             writeln!(out, "slot of the latest call: exported as {}", self.slot_exports.join(", "))?;
+        }
+        if self.calls > 0 {
+            writeln!(out, "run it as it is: after wasm-opt, its traces would name the wrong callee")?;
         }
         self.notes.iter().try_for_each(|note| writeln!(out, "note: {note}"))
     }

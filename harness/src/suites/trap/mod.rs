@@ -15,7 +15,7 @@ pub use text::write_answer;
 use crate::model::{Error, Result, bail, format_err};
 use crate::suites::diff::cause::type_text;
 use crate::suites::diff::stubs::{self, Stub, is_stripped};
-use crate::suites::instrument::ADDED_FRAME;
+use crate::suites::instrument::{ADDED_FRAME, is_rewritten_copy};
 use crate::wasm::{DebugFiles, FunctionNames, InputFile, SourceLines, demangle, one_line};
 use answer::{Answer, BadCall, Callee, Cause, Evidence, StubKind, Trap};
 use callees::Pointers;
@@ -50,6 +50,13 @@ pub fn explain(
         bail!("{}: it is an object file; pass the linked module that ran", unit.file);
     } else if let Some(call) = unit.validate()?.first() {
         bail!("{}: it is invalid, so no engine ran it: {}; `wasm-abi diff` says more", unit.file, call.error);
+    }
+    if is_rewritten_copy(&unit) {
+        let error = format_err!(
+            "{}: it was optimised after `instrument`, so its frames may name the wrong callee",
+            unit.file
+        );
+        return Err(error.with_remedy("instrument the optimised module, and run that copy"));
     }
     let (names, debug_files) = (FunctionNames::read(&unit, path, symbol_map)?, DebugFiles::of(&unit, path));
     let module = Module { unit: &unit, names, lines: SourceLines::read(&unit, &debug_files) };
@@ -89,7 +96,7 @@ fn no_frames(message: Option<Message>) -> Error {
         Some(Message { text, kind: TrapKind::Other }) => another_kind(&text),
         Some(Message { text, .. }) => {
             format_err!("the text has the message \"{text}\", but no frame of wasm")
-                .with_remedy("pass the error's whole `stack`, or run a copy from `wasm-abi instrument`")
+                .with_remedy("pass the error's whole `stack`, from an engine that shows such frames, as Node does and Bun does not")
         }
         None => format_err!("the text has no stack trace of wasm")
             .with_remedy("a frame has `wasm-function[7]`, `app.wasm:0x1f3` or `0: 0x1f3 - app!main` in it"),
@@ -136,7 +143,8 @@ fn explain_one<'a>(
     pointers: &mut Option<Pointers<'a>>,
     on_stack: &HashSet<u32>,
 ) -> Result<Trap> {
-    let mut places = stack.iter().map(|frame| module.place(frame.function, frame.offset));
+    // These come first, since they may show that the DWARF is stale.
+    let mut places = Vec::from_iter(stack.iter().map(|it| module.place(it.function, it.offset))).into_iter();
     let (kind, message) = (message.map(|it| it.kind), message.map(|it| it.text.clone()));
     let Some(top) = stack.first().filter(|_| report.is_empty()) else {
         let cause = Cause::Instrumented { call: places.next(), report: report.clone() };

@@ -64,7 +64,8 @@ impl<'a> Dwarf<'a> {
         Ok(Some(Dwarf { context, code_start: code.start, is_stale: Cell::new(false) }))
     }
 
-    /// A tool that rewrites code may leave DWARF as it was. Then its functions end where the module's do not.
+    /// A tool that rewrites code may leave DWARF as it was. Then its functions end where the module's do not,
+    /// except by chance, so one such function condemns all.
     fn describes(&self, offset: usize, body: &Range<usize>) -> bool {
         let (address, end) = (self.address(offset), self.address(body.end));
         let described_end = || {
@@ -84,7 +85,7 @@ impl<'a> Dwarf<'a> {
         };
         let is_stale = described_end().is_some_and(|it| it.abs_diff(end) > 1);
         self.is_stale.set(self.is_stale.get() || is_stale);
-        !is_stale
+        !self.is_stale.get()
     }
 
     pub fn at(&self, offset: usize, body: &Range<usize>) -> Vec<SourceLine> {

@@ -44,6 +44,11 @@ pub(super) fn check(
     if flow.calls.is_empty() {
         return Ok(());
     }
+    if flow.changed_tables.contains(&0) {
+        let reason = "the module writes to its table, so what a slot holds is not known";
+        recorder.outcome.skip(&format!("indirect calls in {}", unit.file), reason);
+        return Ok(());
+    }
     let type_of = |entry| match entry {
         Entry::Function(function) => unit.sections.type_of(function).ok(),
         Entry::Foreign(name) => resolver.definition(name)?.signature(),

@@ -50,7 +50,7 @@ impl<'a> Suspects<'a> {
         flow: &'a DataFlow,
     ) -> Suspects<'a> {
         // The host may call any entry of an open table and add others, so only a followed pointer is evidence there.
-        let is_closed = !table.is_shared && !flow.changed_tables.contains(&0);
+        let is_closed = !table.is_shared;
         let (calls, mut unfollowed): (Vec<_>, Vec<_>) = flow.calls.iter().partition(|call| call.table == 0);
         let mut types = CallTypes::new(entries, &calls);
         let dead_callers = types.dead_callers(flow, &calls);

@@ -6,16 +6,18 @@ use std::collections::{BTreeMap, HashMap};
 
 use wasmparser::{
     ConstExpr, DataKind, Element, ElementKind, ExternalKind, Import, Operator, Parser, Payload, Result,
-    TypeRef,
+    TableInit, TypeRef,
 };
 
 use super::startup::{self, Evaluator};
-use crate::wasm::{Unit, element_functions};
+use crate::wasm::{Unit, element_functions, only_operator};
 
 pub const MEMORY_BASE: u64 = 0x4d3c_0000;
 pub const TABLE_BASE: u64 = 0x6b1e_0000;
 /// The slots that the dynamic linker gives to `GOT.func` imports, by the index of the global.
 const GOT_BASE: u64 = 0x7a5c_0000;
+/// Where the functions are put whose slots are not known.
+const UNKNOWN_SLOTS: u64 = 1 << 63;
 /// wasm-opt drops runs of zeros from segments. This many bytes after a segment still count as data.
 const MAX_DROPPED_ZEROS: usize = 32;
 
@@ -64,6 +66,15 @@ impl<'a> FunctionTable<'a> {
                         if export.kind == ExternalKind::Global {
                             exported_globals.insert(export.name, export.index);
                         }
+                    }
+                }
+                Payload::TableSection(tables) => {
+                    let own = (index as usize).checked_sub(unit.sections.imported_tables.len());
+                    if let Some(defined) = own.and_then(|own| tables.into_iter().nth(own))
+                        && let TableInit::Expr(expression) = defined?.init
+                        && let Some(Operator::RefFunc { function_index }) = only_operator(&expression)
+                    {
+                        table.entries.insert(UNKNOWN_SLOTS, Entry::Function(function_index));
                     }
                 }
                 Payload::StartSection { func, .. } => start = Some(func),
@@ -126,7 +137,7 @@ impl<'a> FunctionTable<'a> {
             return Ok(());
         }
         // Where the offset is not known, the functions are still in the table, but no pointer leads to them.
-        let start = self.constant(&offset_expr).unwrap_or((1 << 63) + self.entries.len() as u64);
+        let start = self.constant(&offset_expr).unwrap_or(UNKNOWN_SLOTS + self.entries.len() as u64);
         let entry =
             |(at, function): (u64, Option<u32>)| Some((start.checked_add(at)?, Entry::Function(function?)));
         self.entries.extend((0..).zip(element_functions(element.items)?).filter_map(entry));

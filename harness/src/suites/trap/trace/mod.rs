@@ -127,6 +127,10 @@ impl Reader {
         let mut trace = std::mem::take(&mut self.current);
         trace.frames.extend(self.beside_message.take().filter(|_| trace.frames.is_empty()));
         self.gap = Gap::Nothing;
+        // Deno gives every frame the index 0.
+        if trace.frames.iter().all(|frame| frame.index == Some(0) && frame.offset.is_some()) {
+            trace.frames.iter_mut().for_each(|frame| frame.index = None);
+        }
         if !trace.frames.is_empty() {
             self.pasted.traces.push(trace);
         } else if let Some(message) = trace.message {

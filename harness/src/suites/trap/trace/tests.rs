@@ -54,6 +54,10 @@ const NODE_SUMMARY: &str = "[WrongType, Null]: app.wasm.draw[4]+ac, [5]+ec";
     "[OutOfRange]: [4]"
 )]
 #[case::deno("RuntimeError: unreachable\n at <anonymous> (wasm://wasm/00ab12cd:1:173)", "Unreachable: +ac")]
+#[case::newer_deno(
+    "RuntimeError: unreachable\n at draw (a.wasm:wasm-function[0]:0xac)\n at run (a.wasm:wasm-function[0]:0xec)",
+    "Unreachable: draw+ac, run+ec"
+)]
 #[case::firefox(
     "exception thrown: RuntimeError: indirect call signature mismatch,draw@http://h/a.js line 9 > WebAssembly.instantiate:wasm-function[4]:0xac
     12:00:01 log @http://h/pkg@1.0/a.wasm:wasm-function[5]:0xec
@@ -134,6 +138,8 @@ fn what_is_around_a_trace_changes_nothing() {
         each_line(&|line| format!("{}<br>", line.replace("    ", "\u{a0}"))),
         each_line(&|line| format!("{}\n", serde_json::json!({"level": "error", "message": line}))),
         NODE.replace('\n', ""),
+        NODE.replace('[', "\\[").replace(']', "\\]").replace('_', "\\_"),
+        NODE.replacen("wasm-35f", "wasm-\r\n35f", 1).replacen("function[4]", "fun\nction[4]", 1),
         format!("\u{feff}It fails at once:\n```\n{NODE}\n```\nError: exit 1"),
         format!("[warn] cut off: {{\"stack\": {escaped}, "),
         format!("body={}", serde_json::to_string(&escaped.replace('/', "\\/")).unwrap()),

@@ -7,8 +7,12 @@ use serde_json::{Map, Value};
 
 use super::pattern;
 
-static ESCAPE: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\\+(?:u([0-9a-fA-F]{4})|x(1[bB])|([nrt"/]))"#));
+static ESCAPE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"\\+(?:u([0-9a-fA-F]{4})|x(1[bB])|([nrt"/_*<>\[\]]))"#));
 static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-9;?]*[A-Za-z]"));
+static FRAME_END: LazyLock<Regex> = LazyLock::new(|| pattern(r"wasm-function\[\d+\]:0x[0-9a-f]+\)$"));
+/// In one frame.
+const MAX_BREAKS: usize = 8;
 const MARKUP: [(&str, &str); 7] = [
     ("<br>", "\n"),
     ("&lt;", "<"),
@@ -39,7 +43,25 @@ pub fn plain(bytes: &[u8]) -> String {
         if line.contains('\x1b') { COLOUR.replace_all(&line, "").into_owned() } else { line }
     };
     let text = Vec::from_iter(lines.into_iter().map(cleaned)).join("\n");
-    MARKUP.iter().fold(text, |text, (from, to)| text.replace(from, to))
+    unwrapped(&MARKUP.iter().fold(text, |text, (from, to)| text.replace(from, to)))
+}
+
+/// Joins the lines of each frame of V8's that a terminal or a mail program has broken.
+fn unwrapped(text: &str) -> String {
+    let (lines, mut whole) = (Vec::from_iter(text.lines().filter(|line| !line.is_empty())), String::new());
+    let starts_frame = |line: &str| line.trim_start().starts_with("at ");
+    let mut rest = &lines[..];
+    while let Some((first, later)) = rest.split_first() {
+        let parts =
+            later.iter().take(MAX_BREAKS).take_while(|line| starts_frame(first) && !starts_frame(line));
+        let breaks = (0..=parts.count())
+            .filter(|_| starts_frame(first))
+            .find(|&n| FRAME_END.is_match(&rest[..=n].concat()));
+        let line;
+        (line, rest) = rest.split_at(1 + breaks.unwrap_or(0));
+        whole.extend(line.iter().copied().chain(["\n"]));
+    }
+    whole
 }
 
 fn unescaped(escape: &Captures<'_>) -> String {
