@@ -27,6 +27,8 @@ const WAYS_UP: [&str; 11] = [
     "submodule",
     "--show-toplevel",
 ];
+/// With one of these, a script may use files that it does not name.
+const TOOLS: [&str; 7] = ["Command", "cc::", "cmake", "autotools", "make_cmd", "read_dir", "glob"];
 const REPOSITORY_MARKS: [&str; 4] = [GIT, ".hg", ".jj", ".svn"];
 const PROJECT_MARKS: [&str; 5] = ["Cargo.toml", "Makefile", "CMakeLists.txt", "configure", "meson.build"];
 /// How many folders above a package are looked at.
@@ -51,7 +53,11 @@ impl BuildFiles {
                 entry.path().extension().is_none_or(|it| EXTENSIONS.iter().any(|known| it == *known));
             if entry.path_is_symlink() {
                 linked.extend(entry.path().canonicalize());
-            } else if is_for_a_tool && entry.depth() <= MAX_DEPTH && copy::is_small(&entry) {
+            } else if entry.file_type().is_file()
+                && is_for_a_tool
+                && entry.depth() <= MAX_DEPTH
+                && copy::is_small(&entry)
+            {
                 files.push(entry.into_path());
             }
         }
@@ -102,8 +108,9 @@ impl BuildFiles {
         let near =
             above.iter().filter(|folder| folder.parent().is_some()).flat_map(|it| copy::entries(it, ours));
         let (named, mut others): (Vec<_>, Vec<_>) = near.partition(is_named);
+        let uses_tools = TOOLS.iter().any(|it| self.text.contains(it));
         others.retain(|path| {
-            project.is_some_and(|project| path.starts_with(project)) && !copy::is_hidden(path)
+            uses_tools && project.is_some_and(|project| path.starts_with(project)) && !copy::is_hidden(path)
         });
 
         let (mut chosen, mut room) = (Vec::<PathBuf>::new(), MAX_COPIED_BYTES);

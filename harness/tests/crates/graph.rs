@@ -80,6 +80,8 @@ fn a_graph_without_c_is_no_pass() {
     add_crate(&sandbox, "app", &depends_on(&["mid"]), "");
     check(&sandbox, &[APP]).exits(2).says("compiles no C");
     check(&sandbox, &[APP, "--deps"]).exits(2).says("nothing was checked");
+    add_c(&sandbox, "mid", INT, "");
+    check(&sandbox, &[APP]).exits(2).says("nor a crate that it links declares a function of their C");
 }
 
 #[rstest]

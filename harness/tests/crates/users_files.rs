@@ -8,7 +8,7 @@ use rstest::rstest;
 
 use super::real_build::{BY_MACRO, NARROW, narrow};
 use super::{add_c, add_shell, check, contents, git};
-use crate::support::Sandbox;
+use crate::support::{Run, Sandbox};
 
 #[rstest]
 #[case::beside_its_sources("\".\"")]
@@ -77,6 +77,25 @@ fn a_script_that_updates_a_submodule_leaves_the_repository_as_it_was(
     let before = contents(sandbox.path("all"));
     check(&sandbox, &[&format!("all/{checkout}/{package}/Cargo.toml")]).exits(0);
     assert!(contents(sandbox.path("all")) == before);
+}
+
+#[test]
+fn what_cannot_be_copied_does_not_stop_a_run() {
+    let sandbox = narrow();
+    let prepare = "mkfifo pipe; ln -s absent dangling; ln -s /usr/include system; chmod a-w a.c";
+    Run::of(Command::new("sh").args(["-ec", prepare]).current_dir(sandbox.path("sys"))).exits(0);
+    check(&sandbox, &["sys/Cargo.toml", "--deny-warnings"]).exits(0);
+}
+
+#[test]
+fn a_script_that_runs_no_tool_gets_a_copy_only_of_what_it_names() {
+    let sandbox = narrow();
+    super::add_crate(&sandbox, "app", &super::depends_on(&["sys"]), "");
+    sandbox.write("app/build.rs", "fn main() { std::fs::write(\"../named/a\", \"\").unwrap() }");
+    [".git/HEAD", "named/a", "large/a"].iter().for_each(|name| _ = sandbox.write(name, "the user's"));
+    check(&sandbox, &["app/Cargo.toml"]).exits(0);
+    let cached = Vec::from_iter(contents(sandbox.path(".cache")).into_keys());
+    assert_eq!(["named/a", "large/a"].map(|name| cached.iter().any(|it| it.ends_with(name))), [true, false]);
 }
 
 /// The script kills the run, so that nothing is cleaned up.

@@ -165,6 +165,11 @@ impl<'a> Run<'a> {
             crates.any(|it| it.bindings.linked_items().any(|(_, item)| item.scope != Scope::Exported));
         match (native.unread.first(), native.missing.first()) {
             _ if !declares && has_c => format!("`{name}` declares no foreign function for {target}"),
+            _ if !declares && self.graph.packages.iter().any(|it| it.may_have_c() && it.may_be_linked()) => {
+                format!(
+                    "neither `{name}` nor a crate that it links declares a function of their C for {target}"
+                )
+            }
             _ if !declares => format!(
                 "the build of `{name}` for {target} compiles no C, nor does that of a crate that it links"
             ),
