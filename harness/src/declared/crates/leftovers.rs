@@ -66,7 +66,8 @@ impl<'a> Run<'a> {
         }
         outcome.skipped.extend_from_slice(&package.native.unread);
         for name in &package.changed_sources {
-            outcome.skip(name, "its types were not read, since the build changes or removes it or an include after compiling it");
+            let cause = "the build changes or removes it or an include after compiling it";
+            outcome.skip(name, format!("its types were not read, since {cause}"));
         }
 
         let mut explained = HashSet::from_iter(typed.union(signed).copied());

@@ -111,13 +111,17 @@ pub fn run(settings: &ShimSettings, words: &[String]) -> io::Result<i32> {
     watch.variables.extend(build_files.variables().map(str::to_owned));
     watch.save(&step, started, &settings.folder)?;
 
-    // Cargo saves what a script prints, and the values of the variables that it declares. Both may be secrets.
+    tell_cargo(&said).map(|()| 0)
+}
+
+/// Cargo saves what a script prints, and the values of the variables that it declares. Both may be secrets.
+fn tell_cargo(said: &str) -> io::Result<()> {
     let unneeded = ["warning", "error", "rerun-if-changed", "rerun-if-env-changed"];
     let is_needed = |line: &&str| instruction(line).is_some_and(|(key, _)| !unneeded.contains(&key));
     let mut stdout = io::stdout();
     writeln!(stdout, "cargo:rerun-if-env-changed=WASM_ABI_WATCHES_THE_FILES")?;
     said.lines().filter(is_needed).try_for_each(|line| writeln!(stdout, "{line}"))?;
-    stdout.flush().map(|()| 0)
+    stdout.flush()
 }
 
 /// Those of the script that was compiled into `folder`.

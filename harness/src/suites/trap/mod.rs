@@ -96,7 +96,7 @@ fn no_frames(message: Option<Message>) -> Error {
         Some(Message { text, kind: TrapKind::Other }) => another_kind(&text),
         Some(Message { text, .. }) => {
             format_err!("the text has the message \"{text}\", but no frame of wasm")
-                .with_remedy("pass the error's whole `stack`, from an engine that shows such frames, as Node does and Bun does not")
+                .with_remedy("pass the error's whole `stack`; Bun shows no such frames, but Node does")
         }
         None => format_err!("the text has no stack trace of wasm")
             .with_remedy("a frame has `wasm-function[7]`, `app.wasm:0x1f3` or `0: 0x1f3 - app!main` in it"),
