@@ -59,8 +59,12 @@ fn packages(report: &Report) -> Vec<String> {
 }
 
 fn coverage(Coverage { declared, checked }: Coverage) -> String {
-    let verb = if checked == 1 { "was" } else { "were" };
-    format!("{checked} of the bindings' {} {verb} checked", counted(declared as u64, "function"))
+    match (checked, declared) {
+        (0, 1) => "the bindings' one function was not checked".to_owned(),
+        (_, 1) => "the bindings' one function was checked".to_owned(),
+        (1, _) => format!("1 of the bindings' {declared} functions was checked"),
+        _ => format!("{checked} of the bindings' {declared} functions were checked"),
+    }
 }
 
 /// Such as "3 functions and 1 type: 3 passed, 1 failed".

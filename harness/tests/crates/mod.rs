@@ -139,8 +139,10 @@ fn cargos_target_folders_count_towards_the_limit_of_the_cache() {
 fn a_crate_is_checked_with_its_build_flags_and_left_as_it_was() {
     let sandbox = codec("", "i64");
     let before = contents(sandbox.path("my códec"));
-    let run =
-        sandbox.run(&["check", CODEC, "--deny-warnings"]).exits(0).says("1 of the bindings' 1 function");
+    let run = sandbox
+        .run(&["check", CODEC, "--deny-warnings"])
+        .exits(0)
+        .says("the bindings' one function was checked");
     run.says("the C side is my códec/include/codec.h");
     assert_eq!(contents(sandbox.path("my códec")), before);
 
