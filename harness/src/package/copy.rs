@@ -15,9 +15,22 @@ use super::{mirror, published};
 /// A larger file is data that a build only reads, and is linked.
 const MAX_COPIED_FILE: u64 = 32 << 20;
 
-/// What other tools keep. It is large, or holds secrets.
-const LINKED: [&str; 10] =
-    [GIT, ".env", ".hg", ".jj", ".svn", ".venv", ".direnv", ".cache", ".idea", "node_modules"];
+/// What other tools keep, which is large.
+const OF_TOOLS: [&str; 9] =
+    [GIT, ".hg", ".jj", ".svn", ".venv", ".direnv", ".cache", ".idea", "node_modules"];
+
+/// Where secrets are kept, with any ending, as in `.env.local`. A cache may be saved, and shared.
+const OF_SECRETS: [&str; 9] = [
+    ".env",
+    ".envrc",
+    ".cargo/config",
+    ".cargo/credentials",
+    ".git-credentials",
+    ".netrc",
+    ".npmrc",
+    ".aws",
+    ".ssh",
+];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PackageCopy {
@@ -74,7 +87,7 @@ impl PackageCopy {
         all
     }
 
-    /// Puts links in the place of their copies, since their configuration may hold a token.
+    /// Puts links in the place of their copies, since git may have written an address with a token there.
     pub fn forget(&self, repositories: &[PathBuf]) -> io::Result<()> {
         repositories.iter().try_for_each(|path| link(path, &under(&self.root, path)))
     }
@@ -133,6 +146,9 @@ impl PackageCopy {
             let folder = under(&self.root, &git::folder_of(entry.path()));
             return fs::write(copy, format!("{}{}\n", git::POINTER, folder.display()));
         }
+        if git::is_configuration(entry.path()) {
+            return fs::write(copy, git::including(entry.path()));
+        }
         // make compares times, and would run autoconf again. A file that cannot be read is left for the build to report.
         fs::copy(entry.path(), copy).map_or_else(
             |_| link(entry.path(), copy),
@@ -174,12 +190,17 @@ fn treatment(entry: &DirEntry, ours: &Path) -> Treatment {
         _ if entry.depth() == 0 && (kind.is_dir() || path.ends_with(GIT)) => Treatment::Copied,
         // Cargo puts this file into its `target`.
         true if ours.starts_with(path) || path.join(CACHE_TAG).exists() => Treatment::LeftOut,
-        _ if LINKED.iter().any(|name| entry.file_name() == *name) => Treatment::Linked,
+        _ if OF_TOOLS.iter().any(|name| path.ends_with(name)) || holds_secrets(path) => Treatment::Linked,
         true if git::is_store(path) => Treatment::Linked,
         false if !kind.is_file() && !kind.is_symlink() => Treatment::LeftOut,
         false if !is_small(entry) => Treatment::Linked,
         _ => Treatment::Copied,
     }
+}
+
+fn holds_secrets(path: &Path) -> bool {
+    let bare = path.with_file_name(path.file_prefix().unwrap_or_default());
+    OF_SECRETS.iter().any(|name| bare.ends_with(name))
 }
 
 fn link(target: &Path, link: &Path) -> io::Result<()> {

@@ -80,9 +80,26 @@ fn a_script_that_updates_a_submodule_leaves_the_repository_as_it_was(
 }
 
 #[test]
+fn a_script_has_the_repositorys_configuration() {
+    let sandbox = Sandbox::new();
+    add_c(&sandbox, "é \"q/sys", BY_MACRO, NARROW);
+    let commands =
+        "test $(git config my.key) = users; git config my.key own; test $(git config my.key) = own";
+    add_shell(&sandbox, "é \"q/sys", &format!("{commands}; git rev-parse --verify refs/heads/config"));
+    git(
+        &sandbox,
+        "é \"q",
+        "init --object-format=sha256, add -A, commit -m a, branch config, config my.key users",
+    );
+    let before = contents(sandbox.path("é \"q"));
+    check(&sandbox, &["é \"q/sys/Cargo.toml", "--deny-warnings"]).exits(0);
+    assert!(contents(sandbox.path("é \"q")) == before);
+}
+
+#[test]
 fn what_cannot_be_copied_does_not_stop_a_run() {
     let sandbox = narrow();
-    let prepare = "mkfifo pipe; ln -s absent dangling; ln -s /usr/include system; chmod a-w a.c";
+    let prepare = "mkfifo pipe; ln -s absent dangling; ln -s /dev/null device; mkdir ../other; ln -s $PWD/../other absolute; chmod a-w a.c";
     Run::of(Command::new("sh").args(["-ec", prepare]).current_dir(sandbox.path("sys"))).exits(0);
     check(&sandbox, &["sys/Cargo.toml", "--deny-warnings"]).exits(0);
 }
@@ -98,21 +115,30 @@ fn a_script_that_runs_no_tool_gets_a_copy_only_of_what_it_names() {
     assert_eq!(["named/a", "large/a"].map(|name| cached.iter().any(|it| it.ends_with(name))), [true, false]);
 }
 
-/// The script kills the run, so that nothing is cleaned up.
+/// The script kills the run and its own shim, so that nothing is cleaned up.
 #[rstest]
 fn no_secret_is_left_on_disk(#[values(false, true)] is_killed: bool) {
     let sandbox = narrow();
     let script = fs::read_to_string(sandbox.path("sys/build.rs")).unwrap();
     let dump = "fn main() { println!(\"cargo:rerun-if-env-changed=TOKEN\\n{:?}\", env::vars()); eprintln!(\"cargo:rerun-if-env-changed=TOKEN\\n{:?}\", env::vars());";
     sandbox.write("sys/build.rs", script.replace("fn main() {", dump));
-    let kill = "fn main() { std::process::Command::new(\"sh\").args([\"-c\", \"kill -9 $RUN\"]).status().unwrap(); }";
+    let kill = r#"fn main() {
+        let kill = format!("kill -9 $RUN {}", std::os::unix::process::parent_id());
+        std::process::Command::new("sh").args(["-c", &kill]).status().unwrap();
+    }"#;
     super::add_crate(&sandbox, "app", &format!("links = 'app'\n{}", super::depends_on(&["sys"])), "");
     sandbox.write("sys/Cargo.toml", super::manifest("sys", "links = 'sys'"));
     sandbox.write("app/build.rs", if is_killed { kill } else { "fn main() {}" });
     sandbox.write(".cargo/config.toml", "[env]\nOTHER_TOKEN = 'hunter2'");
     sandbox.write("tmp/.keep", "");
     sandbox.write("sys/fetch.sh", "git submodule update");
-    ["sys/.env", "sys/.git/config"].iter().for_each(|name| _ = sandbox.write(name, "hunter2"));
+    for package in ["sys", "app"] {
+        for name in [".env", ".env.production.local", ".npmrc", ".cargo/config.toml", ".git/modules/a/config"]
+        {
+            sandbox.write(&format!("{package}/{name}"), "# hunter2");
+        }
+        git(&sandbox, package, "init, remote add origin user:hunter2@nowhere:a, config core.askPass hunter2");
+    }
 
     let mut command = Command::new("sh");
     command.args(["-c", "RUN=$$ exec \"$0\" check app/Cargo.toml --opt 0", env!("CARGO_BIN_EXE_wasm-abi")]);

@@ -232,8 +232,7 @@ impl Script<'_> {
         let read = attempt.runs.iter().flat_map(|run| run.inputs.iter().cloned());
         let outside = |path: PathBuf| {
             let original = self.settings.folder.original(&path.canonicalize().unwrap_or(path))?;
-            let is_in_git = original.iter().any(|name| name == git::GIT);
-            (!original.starts_with(&self.copy.original) || original.is_file() || is_in_git)
+            (!original.starts_with(&self.copy.original) || original.is_file() || git::is_within(&original))
                 .then_some(original)
         };
         let (mut trees, mut files): (BTreeSet<_>, BTreeSet<_>) =
