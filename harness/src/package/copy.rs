@@ -10,7 +10,8 @@ use walkdir::{DirEntry, WalkDir};
 
 use super::folder::{CACHE_TAG, COPY, under};
 use super::git::{self, GIT};
-use super::{mirror, published};
+use super::mirror::{self, link};
+use super::{published, secrets};
 
 /// A larger file is data that a build only reads, and is linked.
 const MAX_COPIED_FILE: u64 = 32 << 20;
@@ -18,19 +19,6 @@ const MAX_COPIED_FILE: u64 = 32 << 20;
 /// What other tools keep, which is large.
 const OF_TOOLS: [&str; 9] =
     [GIT, ".hg", ".jj", ".svn", ".venv", ".direnv", ".cache", ".idea", "node_modules"];
-
-/// Where secrets are kept, with any ending, as in `.env.local`. A cache may be saved, and shared.
-const OF_SECRETS: [&str; 9] = [
-    ".env",
-    ".envrc",
-    ".cargo/config",
-    ".cargo/credentials",
-    ".git-credentials",
-    ".netrc",
-    ".npmrc",
-    ".aws",
-    ".ssh",
-];
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PackageCopy {
@@ -77,10 +65,15 @@ impl PackageCopy {
         all().try_for_each(|folder| self.synchronise(folder))
     }
 
-    /// Each `.git` that a script may meet.
-    pub fn repositories(&self) -> Vec<PathBuf> {
-        let within =
-            self.originals().flat_map(|folder| contents(folder, &self.root)).map(|it| it.0.into_path());
+    /// The user's files and folders, among those that it has copies of, for which it has links.
+    pub fn linked(&self) -> Vec<PathBuf> {
+        let within = self.originals().flat_map(|folder| contents(folder, &self.root));
+        within.filter(|(_, treatment)| *treatment == Treatment::Linked).map(|it| it.0.into_path()).collect()
+    }
+
+    /// Each `.git` that a script may meet. `linked` has those in the package and its neighbours.
+    pub fn repositories(&self, linked: &[PathBuf]) -> Vec<PathBuf> {
+        let within = linked.iter().chain(self.originals()).cloned();
         let above = self.original.ancestors().map(|folder| folder.join(GIT));
         let mut all = git::repositories(within.filter(|it| it.ends_with(GIT)).chain(above));
         all.retain(|it| it.starts_with(&self.original) || !published::is_in_registry(&self.original));
@@ -170,10 +163,11 @@ pub fn contents(folder: &Path, ours: &Path) -> impl Iterator<Item = (DirEntry, T
     })
 }
 
-/// Those in `folder` itself that would be copied with it.
+/// Those in `folder` itself of which a script would get a copy.
 pub fn entries(folder: &Path, ours: &Path) -> impl Iterator<Item = PathBuf> {
     let all = WalkDir::new(folder).min_depth(1).max_depth(1).sort_by_file_name().into_iter().flatten();
-    all.filter(move |entry| treatment(entry, ours) == Treatment::Copied).map(DirEntry::into_path)
+    all.filter(move |entry| treatment(entry, ours) == Treatment::Copied || secrets::is_lent(entry.path()))
+        .map(DirEntry::into_path)
 }
 
 pub fn is_hidden(path: &Path) -> bool {
@@ -190,23 +184,10 @@ fn treatment(entry: &DirEntry, ours: &Path) -> Treatment {
         _ if entry.depth() == 0 && (kind.is_dir() || path.ends_with(GIT)) => Treatment::Copied,
         // Cargo puts this file into its `target`.
         true if ours.starts_with(path) || path.join(CACHE_TAG).exists() => Treatment::LeftOut,
-        _ if OF_TOOLS.iter().any(|name| path.ends_with(name)) || holds_secrets(path) => Treatment::Linked,
+        _ if OF_TOOLS.iter().any(|name| path.ends_with(name)) || secrets::are_in(path) => Treatment::Linked,
         true if git::is_store(path) => Treatment::Linked,
         false if !kind.is_file() && !kind.is_symlink() => Treatment::LeftOut,
         false if !is_small(entry) => Treatment::Linked,
         _ => Treatment::Copied,
     }
-}
-
-fn holds_secrets(path: &Path) -> bool {
-    let bare = path.with_file_name(path.file_prefix().unwrap_or_default());
-    OF_SECRETS.iter().any(|name| bare.ends_with(name))
-}
-
-fn link(target: &Path, link: &Path) -> io::Result<()> {
-    if link.read_link().is_ok_and(|found| found == target) {
-        return Ok(());
-    }
-    mirror::remove(link)?;
-    mirror::symlink(target, link)
 }

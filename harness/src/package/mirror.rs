@@ -42,6 +42,15 @@ pub fn remove(path: &Path) -> io::Result<()> {
     }
 }
 
+/// Replaces whatever is at `link`, unless that is right already.
+pub fn link(target: &Path, link: &Path) -> io::Result<()> {
+    if link.read_link().is_ok_and(|found| found == target) {
+        return Ok(());
+    }
+    remove(link)?;
+    symlink(target, link)
+}
+
 #[cfg(unix)]
 pub fn symlink(original: &Path, link: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(original, link)

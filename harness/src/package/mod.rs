@@ -28,6 +28,7 @@ mod paths;
 mod programs;
 mod published;
 mod rustc_run;
+mod secrets;
 mod settings;
 mod shim;
 mod watch;

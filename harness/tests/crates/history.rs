@@ -84,16 +84,17 @@ fn a_cached_run_equals_one_without_the_cache(#[values(1, 2)] seed: u64) {
 
 /// The compiler sees only a copy, so no file of the user's is among those that it has read.
 #[rstest]
-#[case::a_neighbour("../vendor", "vendor")]
-#[case::a_link("linked", "third")]
-#[case::a_hidden_folder(".deps", "sys/.deps")]
-fn an_edit_of_what_a_script_copies_is_seen(#[case] seen_as: &str, #[case] folder: &str) {
+#[case::a_neighbour("../vendor/a.c", "vendor/a.c")]
+#[case::a_link("linked/a.c", "third/a.c")]
+#[case::a_hidden_folder(".deps/a.c", "sys/.deps/a.c")]
+#[case::a_file_of_secrets("../.env.local", ".env.local")]
+fn an_edit_of_what_a_script_copies_is_seen(#[case] seen_as: &str, #[case] file: &str) {
     let sandbox = Sandbox::with("third/a.c", "");
     add_c(&sandbox, "sys", "", "extern \"C\" { fn f() -> i32; }");
-    add_shell(&sandbox, "sys", &format!("cp {seen_as}/a.c a.c"));
+    add_shell(&sandbox, "sys", &format!("cp {seen_as} a.c"));
     std::os::unix::fs::symlink("../third", sandbox.path("sys/linked")).unwrap();
     for (result, code) in [("int", 0), ("float", 1)] {
-        sandbox.write(&format!("{folder}/a.c"), format!("{result} f(void) {{ return 0; }}"));
+        sandbox.write(file, format!("{result} f(void) {{ return 0; }}"));
         check(&sandbox, &["sys/Cargo.toml"]).exits(code);
     }
 }

@@ -43,6 +43,9 @@ fn what_a_script_writes_stays_out_of_the_users_folders(#[case] folder: &str) {
 #[case::an_old_file("echo > ../vendor/old.h; echo > ../top.h")]
 #[case::a_removal("cd ../vendor; rm old.h")]
 #[case::a_hidden_folder("echo > .made/old.h")]
+#[case::files_of_secrets(
+    "for it in .env .env.local ../.env.local; do grep user $it; echo own > $it; grep own $it; done"
+)]
 #[case::a_variable_of_cargos_configuration("echo > $ROOT/top.h")]
 #[case::a_link("echo > linked/old.h")]
 #[case::a_folder_that_it_does_not_name("for it in ../v*; do echo > $it/old.h; done")]
@@ -51,7 +54,16 @@ fn what_a_scripts_tools_write_stays_out_of_the_users_folders(#[case] commands: &
     let sandbox = Sandbox::new();
     add_c(&sandbox, "repo/sys", BY_MACRO, NARROW);
     add_shell(&sandbox, "repo/sys", commands);
-    for name in ["vendor/old.h", "top.h", "sys/.made/old.h", "third/old.h", ".git/HEAD"] {
+    for name in [
+        "vendor/old.h",
+        "top.h",
+        "sys/.made/old.h",
+        "third/old.h",
+        ".git/HEAD",
+        "sys/.env",
+        "sys/.env.local",
+        ".env.local",
+    ] {
         sandbox.write(&format!("repo/{name}"), "the user's");
     }
     sandbox.write("repo/.cargo/config.toml", "[env]\nROOT = { value = '', relative = true }");
@@ -131,8 +143,9 @@ fn no_secret_is_left_on_disk(#[values(false, true)] is_killed: bool) {
     sandbox.write("app/build.rs", if is_killed { kill } else { "fn main() {}" });
     sandbox.write(".cargo/config.toml", "[env]\nOTHER_TOKEN = 'hunter2'");
     sandbox.write("tmp/.keep", "");
-    sandbox.write("sys/fetch.sh", "git submodule update");
+    sandbox.write(".env.local", "hunter2");
     for package in ["sys", "app"] {
+        sandbox.write(&format!("{package}/fetch.sh"), ". ../.env.local; git submodule update");
         for name in [".env", ".env.production.local", ".npmrc", ".cargo/config.toml", ".git/modules/a/config"]
         {
             sandbox.write(&format!("{package}/{name}"), "# hunter2");

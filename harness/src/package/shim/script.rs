@@ -22,7 +22,7 @@ use crate::package::manifest::is_named;
 use crate::package::notes::{self, ScriptEnd, ScriptNote};
 use crate::package::rustc_run::files_in_dep_info;
 use crate::package::watch::Watch;
-use crate::package::{git, mirror, published};
+use crate::package::{git, mirror, published, secrets};
 use crate::process::quote;
 
 /// The name of the real program, beside the shim.
@@ -39,6 +39,7 @@ struct Script<'a> {
     program: PathBuf,
     copy: PackageCopy,
     repositories: Vec<PathBuf>,
+    secrets: Vec<PathBuf>,
     /// Variables that name the user's folders, each with the copy.
     paths: Vec<(&'a str, PathBuf)>,
     out_dir: PathBuf,
@@ -72,8 +73,10 @@ pub fn run(settings: &ShimSettings, words: &[String]) -> io::Result<i32> {
     let is_for_wasm = variable("TARGET") == settings.triple;
     let paths = local.into_iter().flat_map(|folder| build_files.paths_above(folder));
     let paths = paths.map(|(name, path)| (name, under(&copy.root, &path))).collect();
-    let (program, repositories) = (script_folder.join(REAL), copy.repositories());
-    let mut script = Script { settings, program, copy, repositories, paths, out_dir, is_for_wasm };
+    let (program, linked) = (script_folder.join(REAL), copy.linked());
+    let repositories = copy.repositories(&linked);
+    let secrets = linked.into_iter().filter(|it| secrets::is_lent(it)).collect();
+    let mut script = Script { settings, program, copy, repositories, secrets, paths, out_dir, is_for_wasm };
     // One program may be run for the host and for wasm, in one copy.
     let turn = File::create(script_folder.join("wasm-abi-turn"))?;
     turn.lock()?;
@@ -184,7 +187,8 @@ impl Script<'_> {
         if self.is_for_wasm {
             self.give_compilers(&mut command, leniency)?;
         }
-        let output = command.env("RUST_BACKTRACE", "0").output()?;
+        let output =
+            secrets::lend(&self.secrets, &self.copy.root, || command.env("RUST_BACKTRACE", "0").output())?;
         let mut runs: Vec<CompilerRun> =
             notes::read_all(&Compilers::runs_in(&self.shims())).into_iter().map(|(_, run)| run).collect();
         runs.sort_by_key(|run| run.started);
