@@ -55,7 +55,7 @@ impl PackageCopy {
     /// Undoes what a script has done to it. A file that is right is not touched, because rustc may be reading it for
     /// the host.
     pub fn restore(&self, repositories: &[PathBuf]) -> io::Result<()> {
-        let all = || self.originals().chain(repositories);
+        let all = || self.originals().chain(self.apart(repositories));
         // A published package cannot count on its neighbours, of which a registry's folder has thousands.
         if !published::is_in_registry(&self.original) {
             let outside =
@@ -82,7 +82,12 @@ impl PackageCopy {
 
     /// Puts links in the place of their copies, since git may have written an address with a token there.
     pub fn forget(&self, repositories: &[PathBuf]) -> io::Result<()> {
-        repositories.iter().try_for_each(|path| link(path, &under(&self.root, path)))
+        self.apart(repositories).try_for_each(|path| mirror::link_back(&self.root, path))
+    }
+
+    /// A bare repository may hold its checkouts, of any size, and is then not copied.
+    fn apart<'a>(&'a self, repositories: &'a [PathBuf]) -> impl Iterator<Item = &'a PathBuf> {
+        repositories.iter().filter(|it| !self.original.starts_with(it))
     }
 
     /// The user's folder that a write to `output` would change, if `output` lies outside the copy.
@@ -97,6 +102,9 @@ impl PackageCopy {
     }
 
     fn synchronise(&self, folder: &Path) -> io::Result<()> {
+        if mirror::is_behind_a_link(&self.root, folder) {
+            return Ok(());
+        }
         let mut kept = BTreeSet::new();
         for (entry, treatment) in contents(folder, &self.root) {
             let copy = under(&self.root, entry.path());
@@ -152,7 +160,7 @@ impl PackageCopy {
 
 /// All that is in `folder`, in order, without what lies in folders that are not copied. `ours` is a path in the cache.
 pub fn contents(folder: &Path, ours: &Path) -> impl Iterator<Item = (DirEntry, Treatment)> {
-    let mut entries = WalkDir::new(folder).sort_by_file_name().into_iter();
+    let mut entries = WalkDir::new(folder).follow_root_links(false).sort_by_file_name().into_iter();
     iter::from_fn(move || {
         let entry = entries.find_map(Result::ok)?;
         let treatment = treatment(&entry, ours);

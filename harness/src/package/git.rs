@@ -13,15 +13,14 @@ const LAYOUT_KEYS: [&str; 3] = ["repositoryformatversion", "bare", "worktree"];
 /// The folder that the `.git` at `path` is, or points to.
 pub fn folder_of(path: &Path) -> PathBuf {
     let text = fs::read_to_string(path).unwrap_or_default();
-    let pointed =
-        text.strip_prefix(POINTER).and_then(|it| path.with_file_name(it.trim()).canonicalize().ok());
-    pointed.unwrap_or(path.to_owned())
+    let pointed = text.strip_prefix(POINTER).map_or(path.to_owned(), |it| path.with_file_name(it.trim()));
+    pointed.canonicalize().unwrap_or(path.to_owned())
 }
 
-/// Each `.git` of `found` that exists, and each that one of those points into.
+/// Each `.git` of `found` that exists, and each repository that one of those points into.
 pub fn repositories(found: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
     let with_main = |path: PathBuf| {
-        [folder_of(&path).ancestors().find(|it| it.ends_with(GIT)).map(Path::to_owned), Some(path)]
+        [folder_of(&path).ancestors().filter(|it| is_gits(it)).last().map(Path::to_owned), Some(path)]
     };
     let mut all = Vec::from_iter(found.filter(|path| path.exists()).flat_map(with_main).flatten());
     all.sort();
@@ -36,16 +35,25 @@ pub fn state_of(path: &Path) -> [PathBuf; 3] {
 
 /// Whether a folder holds the bulk of a repository, to which git only adds.
 pub fn is_store(path: &Path) -> bool {
-    is_within(path) && (path.ends_with("objects") || path.ends_with("lfs"))
+    is_one_of(path, ["objects", "lfs"])
+}
+
+pub fn is_configuration(path: &Path) -> bool {
+    is_one_of(path, ["config", "config.worktree"])
 }
 
 pub fn is_within(path: &Path) -> bool {
     path.iter().any(|name| name == GIT)
 }
 
-pub fn is_configuration(path: &Path) -> bool {
-    let may_be_a_branch = path.iter().skip_while(|name| *name != GIT).any(|name| name == "refs");
-    (path.ends_with("config") || path.ends_with("config.worktree")) && is_within(path) && !may_be_a_branch
+fn is_one_of(path: &Path, names: [&str; 2]) -> bool {
+    names.iter().any(|name| path.ends_with(name)) && path.parent().is_some_and(is_gits)
+}
+
+/// The folder of a bare repository, a submodule or a worktree may have any name.
+fn is_gits(folder: &Path) -> bool {
+    let has = |name: &str| folder.join(name).exists();
+    folder.ends_with(GIT) || (has("HEAD") && (has("objects") || has("commondir")))
 }
 
 /// What a copy has for the configuration at `path`. That may hold a token, as it does in CI, so it is only included.

@@ -42,6 +42,18 @@ pub fn remove(path: &Path) -> io::Result<()> {
     }
 }
 
+/// Whether a change to the place of `original` under `root` would go through a link, and so reach the user's files.
+pub fn is_behind_a_link(root: &Path, original: &Path) -> bool {
+    original.ancestors().skip(1).any(|folder| under(root, folder).is_symlink())
+}
+
+/// Puts a link in the place of the copy of `original`, unless a script has removed or replaced its folder.
+pub fn link_back(root: &Path, original: &Path) -> io::Result<()> {
+    let copy = under(root, original);
+    let has_its_folder = copy.parent().is_some_and(Path::is_dir) && !is_behind_a_link(root, original);
+    if has_its_folder { link(original, &copy) } else { Ok(()) }
+}
+
 /// Replaces whatever is at `link`, unless that is right already.
 pub fn link(target: &Path, link: &Path) -> io::Result<()> {
     if link.read_link().is_ok_and(|found| found == target) {

@@ -45,7 +45,7 @@ pub fn lend<T>(originals: &[PathBuf], root: &Path, script: impl FnOnce() -> io::
         }
     }
     let result = script();
-    originals.iter().try_for_each(|original| mirror::link(original, &under(root, original)))?;
+    originals.iter().try_for_each(|original| mirror::link_back(root, original))?;
     result
 }
 

@@ -73,6 +73,23 @@ fn what_a_scripts_tools_write_stays_out_of_the_users_folders(#[case] commands: &
     assert_eq!(contents(sandbox.path("repo")), before);
 }
 
+/// Such files become links again when the script ends.
+#[rstest]
+fn a_script_may_replace_a_folder_that_has_secrets(
+    #[values(".env.example", ".git/HEAD")] file: &str,
+    #[values("rm -r vendor", "rm -r vendor; ln -s node_modules/lib vendor")] commands: &str,
+) {
+    let sandbox = Sandbox::new();
+    add_c(&sandbox, "sys", BY_MACRO, NARROW);
+    add_shell(&sandbox, "sys", commands);
+    for folder in ["vendor", "node_modules/lib"] {
+        sandbox.write(&format!("sys/{folder}/{file}"), folder);
+    }
+    let before = contents(sandbox.path("sys"));
+    check(&sandbox, &["sys/Cargo.toml", "--deny-warnings"]).exits(0);
+    assert_eq!(contents(sandbox.path("sys")), before);
+}
+
 #[rstest]
 fn a_script_that_updates_a_submodule_leaves_the_repository_as_it_was(
     #[values("repo", "worktree")] checkout: &str,
@@ -89,6 +106,44 @@ fn a_script_that_updates_a_submodule_leaves_the_repository_as_it_was(
     let before = contents(sandbox.path("all"));
     check(&sandbox, &[&format!("all/{checkout}/{package}/Cargo.toml")]).exits(0);
     assert!(contents(sandbox.path("all")) == before);
+}
+
+/// Each of these gives the checkout `all/work` a `.git` that only leads to git's files.
+#[rstest]
+#[case::a_link("mv repo/.git store; mv repo work; ln -s ../store work/.git")]
+#[case::a_link_to_another_checkout("cp -r repo/. work; rm -rf work/.git; ln -s $PWD/repo/.git work/.git")]
+#[case::a_separate_folder("git clone --separate-git-dir store repo work")]
+#[case::a_bare_repository("git clone --bare repo bare; git -C bare worktree add ../work")]
+fn gits_files_stay_as_they_were_wherever_they_lie(#[case] prepare: &str) {
+    let sandbox = tagging_repository(prepare);
+    let before = contents(sandbox.path("all"));
+    check(&sandbox, &["all/work/sys/Cargo.toml", "--deny-warnings"]).exits(0);
+    assert!(contents(sandbox.path("all")) == before);
+}
+
+/// Here git's files are only linked, so the script's tag is made.
+#[rstest]
+#[case::in_a_linked_folder(
+    "cp -r repo work; rm -rf work/.git; mkdir work/sys/.cache; mv repo work/sys/.cache
+    echo gitdir: .cache/repo/.git > work/sys/.git"
+)]
+#[case::around_the_checkout("git clone --bare repo bare; git -C bare worktree add in; ln -s bare/in work")]
+fn nothing_is_lost_of_a_repository_that_cannot_be_copied(#[case] prepare: &str) {
+    let sandbox = tagging_repository(prepare);
+    let before = contents(sandbox.path("all"));
+    check(&sandbox, &["all/work/sys/Cargo.toml", "--deny-warnings"]).exits(0);
+    let mut after = contents(sandbox.path("all"));
+    after.retain(|path, _| !path.ends_with("tags/built"));
+    assert!(after == before);
+}
+
+fn tagging_repository(prepare: &str) -> Sandbox {
+    let sandbox = Sandbox::new();
+    add_c(&sandbox, "all/repo/sys", BY_MACRO, NARROW);
+    add_shell(&sandbox, "all/repo/sys", "git log; git tag built");
+    git(&sandbox, "all/repo", "init, add -A, commit -m first");
+    Run::of(Command::new("sh").args(["-ec", prepare]).current_dir(sandbox.path("all"))).exits(0);
+    sandbox
 }
 
 #[test]
@@ -146,11 +201,11 @@ fn no_secret_is_left_on_disk(#[values(false, true)] is_killed: bool) {
     sandbox.write(".env.local", "hunter2");
     for package in ["sys", "app"] {
         sandbox.write(&format!("{package}/fetch.sh"), ". ../.env.local; git submodule update");
-        for name in [".env", ".env.production.local", ".npmrc", ".cargo/config.toml", ".git/modules/a/config"]
-        {
+        for name in [".env", ".env.production.local", ".npmrc", ".cargo/config.toml"] {
             sandbox.write(&format!("{package}/{name}"), "# hunter2");
         }
         git(&sandbox, package, "init, remote add origin user:hunter2@nowhere:a, config core.askPass hunter2");
+        git(&sandbox, package, "init --bare .git/modules/a, -C .git/modules/a config core.askPass hunter2");
     }
 
     let mut command = Command::new("sh");
