@@ -7,6 +7,7 @@ use std::{env, fs};
 use super::copy::{self, Treatment};
 use super::folder::CACHE_TAG;
 use super::git::GIT;
+use super::secrets;
 
 /// Those of make, CMake, autoconf, Meson and the shell. Their files may also have none.
 const EXTENSIONS: [&str; 9] = ["sh", "mk", "cmake", "txt", "py", "in", "am", "ac", "build"];
@@ -52,11 +53,12 @@ impl BuildFiles {
             let is_for_a_tool =
                 entry.path().extension().is_none_or(|it| EXTENSIONS.iter().any(|known| it == *known));
             if entry.path_is_symlink() {
-                linked.extend(entry.path().canonicalize());
+                linked
+                    .extend(entry.path().canonicalize().ok().filter(|_| !secrets::lie_behind(entry.path())));
             } else if entry.file_type().is_file()
                 && is_for_a_tool
                 && entry.depth() <= MAX_DEPTH
-                && copy::is_small(&entry)
+                && !copy::is_large(entry.path())
             {
                 files.push(entry.into_path());
             }
@@ -110,26 +112,36 @@ impl BuildFiles {
         let (named, mut others): (Vec<_>, Vec<_>) = near.partition(is_named);
         let uses_tools = TOOLS.iter().any(|it| self.text.contains(it));
         others.retain(|path| {
-            uses_tools && project.is_some_and(|project| path.starts_with(project)) && !copy::is_hidden(path)
+            let is_projects = project.is_some_and(|project| path.starts_with(project));
+            uses_tools && is_projects && !copy::is_hidden(path) && !copy::is_large(path)
         });
 
         let (mut chosen, mut room) = (Vec::<PathBuf>::new(), MAX_COPIED_BYTES);
-        // A neighbour that is a link stands for what it leads to.
-        for path in self.linked.iter().chain(&named).chain(&others).flat_map(|it| it.canonicalize()) {
-            let overlaps = |other: &Path| path.starts_with(other) || other.starts_with(&path);
-            if overlaps(package) || chosen.iter().any(|it| overlaps(it)) {
-                continue;
-            }
+        let mut has_room_for = |path: &Path| {
             let mut copied =
-                copy::contents(&path, ours).filter(|(_, treatment)| *treatment == Treatment::Copied);
+                copy::contents(path, ours).filter(|(_, treatment)| *treatment == Treatment::Copied);
             let size = |entry: walkdir::DirEntry| entry.metadata().map_or(0, |it| it.len()).max(BLOCK);
-            if let Some(left) = copied.try_fold(room, |left, (entry, _)| left.checked_sub(size(entry))) {
-                room = left;
-                chosen.push(path.clone());
+            let left = copied.try_fold(room, |left, (entry, _)| left.checked_sub(size(entry)));
+            left.inspect(|left| room = *left).is_some()
+        };
+        for path in self.linked.iter().chain(&named).chain(&others).flat_map(|it| with_target(it)) {
+            let overlaps = |other: &Path| path.starts_with(other) || other.starts_with(&path);
+            if !overlaps(package) && !chosen.iter().any(|it| overlaps(it)) && has_room_for(&path) {
+                chosen.push(path);
             }
         }
-        chosen
+        let folders = chosen.iter().map(PathBuf::as_path).chain([package]);
+        let within = folders.flat_map(|it| copy::contents(it, ours).skip(1)).map(|it| it.0.into_path());
+        let large =
+            Vec::from_iter(within.filter(|it| is_named(it) && copy::is_large(it) && has_room_for(it)));
+        [chosen, large].concat()
     }
+}
+
+/// A neighbour that is a link is copied with what it leads to.
+fn with_target(path: &Path) -> impl Iterator<Item = PathBuf> {
+    let target = path.canonicalize().ok().filter(|it| it != path && !secrets::lie_behind(path));
+    target.into_iter().chain([path.to_owned()])
 }
 
 /// The repository that `package` is in, or else the outermost folder near it that has a build.

@@ -13,12 +13,14 @@ use super::git::{self, GIT};
 use super::mirror::{self, link};
 use super::{published, secrets};
 
-/// A larger file is data that a build only reads, and is linked.
+/// A larger file is linked, unless the build names it.
 const MAX_COPIED_FILE: u64 = 32 << 20;
 
 /// What other tools keep, which is large.
 const OF_TOOLS: [&str; 9] =
     [GIT, ".hg", ".jj", ".svn", ".venv", ".direnv", ".cache", ".idea", "node_modules"];
+/// A virtual environment has it, whatever its name.
+const PYTHONS_MARK: &str = "pyvenv.cfg";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PackageCopy {
@@ -34,6 +36,8 @@ pub struct PackageCopy {
 pub enum Treatment {
     Copied,
     Linked,
+    /// Git's objects, which it reads where they are.
+    Borrowed,
     LeftOut,
 }
 
@@ -55,7 +59,8 @@ impl PackageCopy {
     /// Undoes what a script has done to it. A file that is right is not touched, because rustc may be reading it for
     /// the host.
     pub fn restore(&self, repositories: &[PathBuf]) -> io::Result<()> {
-        let all = || self.originals().chain(self.apart(repositories));
+        let gits_files = self.gits_files(repositories);
+        let all = || self.originals().chain(&gits_files);
         // A published package cannot count on its neighbours, of which a registry's folder has thousands.
         if !published::is_in_registry(&self.original) {
             let outside =
@@ -82,12 +87,13 @@ impl PackageCopy {
 
     /// Puts links in the place of their copies, since git may have written an address with a token there.
     pub fn forget(&self, repositories: &[PathBuf]) -> io::Result<()> {
-        self.apart(repositories).try_for_each(|path| mirror::link_back(&self.root, path))
+        self.gits_files(repositories).iter().try_for_each(|path| mirror::link_back(&self.root, path))
     }
 
-    /// A bare repository may hold its checkouts, of any size, and is then not copied.
-    fn apart<'a>(&'a self, repositories: &'a [PathBuf]) -> impl Iterator<Item = &'a PathBuf> {
-        repositories.iter().filter(|it| !self.original.starts_with(it))
+    /// What is copied of them. A bare repository may also hold its checkouts, of any size.
+    fn gits_files(&self, repositories: &[PathBuf]) -> Vec<PathBuf> {
+        let of = |it: &PathBuf| if self.original.starts_with(it) { git::parts(it) } else { vec![it.clone()] };
+        repositories.iter().flat_map(of).collect()
     }
 
     /// The user's folder that a write to `output` would change, if `output` lies outside the copy.
@@ -105,22 +111,25 @@ impl PackageCopy {
         if mirror::is_behind_a_link(&self.root, folder) {
             return Ok(());
         }
-        let mut kept = BTreeSet::new();
+        let (mut kept, mut borrowed) = (BTreeSet::new(), Vec::new());
         for (entry, treatment) in contents(folder, &self.root) {
-            let copy = under(&self.root, entry.path());
+            let (path, copy) = (entry.path(), under(&self.root, entry.path()));
             match treatment {
                 Treatment::Copied => self.copy(&entry, &copy)?,
-                Treatment::Linked => link(entry.path(), &copy)?,
+                Treatment::Borrowed => {
+                    borrowed.push((path.to_owned(), copy));
+                    continue;
+                }
+                Treatment::Linked => link(path, &copy)?,
+                // A script may write into `target`.
+                Treatment::LeftOut if entry.file_type().is_dir() => self.copy(&entry, &copy)?,
                 Treatment::LeftOut => continue,
             }
             kept.insert(copy);
         }
-        let found = WalkDir::new(under(&self.root, folder))
-            .follow_root_links(false)
-            .contents_first(true)
-            .into_iter()
-            .flatten();
-        found.filter(|it| !kept.contains(it.path())).try_for_each(|it| mirror::remove(it.path()))
+        let found = mirror::walk(&under(&self.root, folder)).contents_first(true).into_iter().flatten();
+        found.filter(|it| !kept.contains(it.path())).try_for_each(|it| mirror::remove(it.path()))?;
+        borrowed.iter().try_for_each(|(objects, copy)| git::borrow(objects, copy))
     }
 
     fn copy(&self, entry: &DirEntry, copy: &Path) -> io::Result<()> {
@@ -160,7 +169,7 @@ impl PackageCopy {
 
 /// All that is in `folder`, in order, without what lies in folders that are not copied. `ours` is a path in the cache.
 pub fn contents(folder: &Path, ours: &Path) -> impl Iterator<Item = (DirEntry, Treatment)> {
-    let mut entries = WalkDir::new(folder).follow_root_links(false).sort_by_file_name().into_iter();
+    let mut entries = mirror::walk(folder).sort_by_file_name().into_iter();
     iter::from_fn(move || {
         let entry = entries.find_map(Result::ok)?;
         let treatment = treatment(&entry, ours);
@@ -171,31 +180,35 @@ pub fn contents(folder: &Path, ours: &Path) -> impl Iterator<Item = (DirEntry, T
     })
 }
 
-/// Those in `folder` itself of which a script would get a copy.
+/// Those in `folder` itself of which a script can get a copy.
 pub fn entries(folder: &Path, ours: &Path) -> impl Iterator<Item = PathBuf> {
     let all = WalkDir::new(folder).min_depth(1).max_depth(1).sort_by_file_name().into_iter().flatten();
-    all.filter(move |entry| treatment(entry, ours) == Treatment::Copied || secrets::is_lent(entry.path()))
-        .map(DirEntry::into_path)
+    all.filter(move |it| {
+        treatment(it, ours) == Treatment::Copied || secrets::is_lent(it.path()) || is_large(it.path())
+    })
+    .map(DirEntry::into_path)
 }
 
 pub fn is_hidden(path: &Path) -> bool {
     path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
-pub fn is_small(entry: &DirEntry) -> bool {
-    entry.metadata().is_ok_and(|it| it.len() <= MAX_COPIED_FILE)
+pub fn is_large(file: &Path) -> bool {
+    file.symlink_metadata().is_ok_and(|it| it.is_file() && it.len() > MAX_COPIED_FILE)
 }
 
 fn treatment(entry: &DirEntry, ours: &Path) -> Treatment {
-    let (path, kind) = (entry.path(), entry.file_type());
+    let (path, kind, is_chosen) = (entry.path(), entry.file_type(), entry.depth() == 0);
     match kind.is_dir() {
-        _ if entry.depth() == 0 && (kind.is_dir() || path.ends_with(GIT)) => Treatment::Copied,
-        // Cargo puts this file into its `target`.
-        true if ours.starts_with(path) || path.join(CACHE_TAG).exists() => Treatment::LeftOut,
+        _ if git::is_store(path) && path.ends_with(git::OBJECTS) => Treatment::Borrowed,
+        _ if is_chosen && (kind.is_dir() || path.ends_with(GIT)) => Treatment::Copied,
+        true if ours.starts_with(path) => Treatment::LeftOut,
         _ if OF_TOOLS.iter().any(|name| path.ends_with(name)) || secrets::are_in(path) => Treatment::Linked,
-        true if git::is_store(path) => Treatment::Linked,
+        true if git::is_store(path) || path.join(PYTHONS_MARK).exists() => Treatment::Linked,
+        // Cargo puts this file into its `target`.
+        true if path.join(CACHE_TAG).exists() => Treatment::LeftOut,
         false if !kind.is_file() && !kind.is_symlink() => Treatment::LeftOut,
-        false if !is_small(entry) => Treatment::Linked,
+        false if !is_chosen && is_large(path) => Treatment::Linked,
         _ => Treatment::Copied,
     }
 }

@@ -1,9 +1,10 @@
 //! Git's own files. A script gets copies, since even `git submodule update` notes there where the sources lie.
 
-use std::fs;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 pub const GIT: &str = ".git";
+pub const OBJECTS: &str = "objects";
 /// How the file starts that a submodule or a worktree has in the place of the folder.
 pub const POINTER: &str = "gitdir: ";
 
@@ -28,14 +29,20 @@ pub fn repositories(found: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
     all
 }
 
+/// What git may write to in `repository`.
+pub fn parts(repository: &Path) -> Vec<PathBuf> {
+    let names = ["HEAD", "config", "logs", "modules", OBJECTS, "packed-refs", "refs", "shallow", "worktrees"];
+    names.map(|name| repository.join(name)).into_iter().filter(|it| it.exists()).collect()
+}
+
 /// What changes with a commit or a tag, by which a script may choose a version.
 pub fn state_of(path: &Path) -> [PathBuf; 3] {
     ["HEAD", "packed-refs", "refs"].map(|name| folder_of(path).join(name))
 }
 
-/// Whether a folder holds the bulk of a repository, to which git only adds.
+/// Whether a folder holds the bulk of a repository.
 pub fn is_store(path: &Path) -> bool {
-    is_one_of(path, ["objects", "lfs"])
+    is_one_of(path, [OBJECTS, "lfs"])
 }
 
 pub fn is_configuration(path: &Path) -> bool {
@@ -53,7 +60,13 @@ fn is_one_of(path: &Path, names: [&str; 2]) -> bool {
 /// The folder of a bare repository, a submodule or a worktree may have any name.
 fn is_gits(folder: &Path) -> bool {
     let has = |name: &str| folder.join(name).exists();
-    folder.ends_with(GIT) || (has("HEAD") && (has("objects") || has("commondir")))
+    folder.ends_with(GIT) || (has("HEAD") && (has(OBJECTS) || has("commondir")))
+}
+
+/// Makes `copy` a folder of objects from which git reads those in `objects`. Through a link, `git gc` would remove them.
+pub fn borrow(objects: &Path, copy: &Path) -> io::Result<()> {
+    ["info", "pack"].iter().try_for_each(|name| fs::create_dir_all(copy.join(name)))?;
+    fs::write(copy.join("info/alternates"), objects.as_os_str().as_encoded_bytes())
 }
 
 /// What a copy has for the configuration at `path`. That may hold a token, as it does in CI, so it is only included.

@@ -6,6 +6,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use walkdir::WalkDir;
+
 use super::folder::under;
 
 /// Makes the mirror under `root`, or brings it up to date. The caller fills in the paths that are `own`.
@@ -32,6 +34,28 @@ pub fn link_around(root: &Path, own: &[PathBuf]) -> io::Result<()> {
     }
     Ok(())
 }
+
+/// It follows no link, not even if `folder` is one.
+pub fn walk(folder: &Path) -> WalkDir {
+    WalkDir::new(folder).follow_root_links(false)
+}
+
+/// A script may copy a tree that is read-only, which only root could then remove.
+#[cfg(unix)]
+pub fn make_removable(tree: &Path) {
+    use std::os::unix::fs::PermissionsExt;
+    for folder in walk(tree).into_iter().flatten().filter(|it| it.file_type().is_dir()) {
+        if let Some(mode) =
+            folder.metadata().ok().map(|it| it.permissions().mode()).filter(|it| it & 0o200 == 0)
+        {
+            // It may be another user's, as when a container made it.
+            let _ = fs::set_permissions(folder.path(), fs::Permissions::from_mode(mode | 0o700));
+        }
+    }
+}
+
+#[cfg(not(unix))]
+pub fn make_removable(_: &Path) {}
 
 /// Whatever is there, without following a link.
 pub fn remove(path: &Path) -> io::Result<()> {

@@ -1,28 +1,40 @@
 //! The files in which users keep secrets. A cache may be saved and shared, so it has only links to them.
 
 use std::fs::File;
-use std::io;
 use std::path::{Path, PathBuf};
+use std::{io, iter};
 
 use super::folder::under;
 use super::mirror;
 
 /// Each may have any ending, as in `.env.local`.
-const NAMES: [&str; 9] = [
+const NAMES: [&str; 14] = [
     ".env",
     ".envrc",
+    ".dev.vars",
+    ".secrets",
     ".cargo/config",
     ".cargo/credentials",
     ".git-credentials",
     ".netrc",
     ".npmrc",
+    ".pgpass",
+    ".pypirc",
+    ".yarnrc",
     ".aws",
     ".ssh",
 ];
 
 pub fn are_in(path: &Path) -> bool {
-    let bare = path.with_file_name(path.file_prefix().unwrap_or_default());
-    NAMES.iter().any(|name| bare.ends_with(name))
+    let shorter = |name: &PathBuf| name.extension().map(|_| name.with_extension(""));
+    let mut names = iter::successors(Some(path.to_owned()), shorter);
+    names.any(|it| NAMES.iter().any(|name| it.ends_with(name)))
+        || path.extension().is_some_and(|it| it == "env")
+}
+
+/// Whether `path` is a link to secrets, whose own name may not tell.
+pub fn lie_behind(path: &Path) -> bool {
+    path.is_symlink() && (are_in(path) || are_in(&path.join("config")))
 }
 
 /// A folder of secrets is only linked.

@@ -95,19 +95,19 @@ impl Watch {
     }
 
     fn of_files(&self, files: &[PathBuf]) -> String {
-        let stamps = files.iter().map(|path| (stamp(path), self.is_users.then(|| time_of_change(path))));
+        let stamps = files.iter().map(|path| (stamp(path), self.is_users.then(|| identity(path))));
         blake3::hash(format!("{:?}", Vec::from_iter(stamps)).as_bytes()).to_string()
     }
 }
 
-/// No program can set it back.
+/// Its inode, and the time of its last change, which no program can set back.
 #[cfg(unix)]
-fn time_of_change(path: &Path) -> Option<(i64, i64)> {
+fn identity(path: &Path) -> Option<(u64, i64, i64)> {
     use std::os::unix::fs::MetadataExt;
-    fs::metadata(path).ok().map(|it| (it.ctime(), it.ctime_nsec()))
+    fs::metadata(path).ok().map(|it| (it.ino(), it.ctime(), it.ctime_nsec()))
 }
 
 #[cfg(not(unix))]
-fn time_of_change(_: &Path) -> Option<(i64, i64)> {
+fn identity(_: &Path) -> Option<(u64, i64, i64)> {
     None
 }

@@ -109,6 +109,27 @@ fn an_edit_that_keeps_a_files_size_and_time_is_seen() {
     }
 }
 
+#[rstest]
+#[case::a_neighbour("vendor", "cp ../vendor/a.c a.c")]
+#[case::one_that_is_compiled("sys/node_modules/lib", "echo '#include \"node_modules/lib/a.c\"' > a.c")]
+#[case::one_that_is_declared(
+    "sys/node_modules/lib",
+    "cp node_modules/lib/a.c .; echo cargo:rerun-if-changed=node_modules/lib"
+)]
+fn a_link_that_leads_elsewhere_is_seen(#[case] link: &str, #[case] commands: &str) {
+    let sandbox = Sandbox::with("sys/node_modules/other", "");
+    add_c(&sandbox, "sys", "", "extern \"C\" { fn f() -> i32; }");
+    add_shell(&sandbox, "sys", commands);
+    for result in ["int", "float"] {
+        sandbox.write(&format!("{result}/a.c"), format!("{result} f(void) {{ return 0; }}"));
+    }
+    for (result, code) in [("float", 1), ("int", 0), ("float", 1)] {
+        std::os::unix::fs::symlink(sandbox.path(result), sandbox.path(link)).unwrap();
+        check(&sandbox, &["sys/Cargo.toml"]).exits(code);
+        fs::remove_file(sandbox.path(link)).unwrap();
+    }
+}
+
 #[test]
 fn a_new_tag_is_seen() {
     let sandbox = project();

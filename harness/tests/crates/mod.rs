@@ -4,6 +4,7 @@ mod graph;
 mod history;
 mod published;
 mod real_build;
+mod repositories;
 mod users_files;
 
 use std::collections::BTreeMap;

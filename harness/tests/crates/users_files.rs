@@ -1,7 +1,7 @@
 //! A run changes none of the user's files, and keeps no secret.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Command;
 
 use rstest::rstest;
@@ -48,6 +48,9 @@ fn what_a_script_writes_stays_out_of_the_users_folders(#[case] folder: &str) {
 )]
 #[case::a_variable_of_cargos_configuration("echo > $ROOT/top.h")]
 #[case::a_link("echo > linked/old.h")]
+#[case::a_link_beside_the_package("echo > ../alias/old.h; $CC -w -c a.c -o ../alias/a.o")]
+#[case::cargos_folder("echo > target/old.h")]
+#[case::pythons_environments("grep user .venv/CACHEDIR.TAG venv/CACHEDIR.TAG | grep -c . | grep 2")]
 #[case::a_folder_that_it_does_not_name("for it in ../v*; do echo > $it/old.h; done")]
 #[case::a_preprocessed_file("$CC -E a.c -o ../vendor/a.i -MD -MF ../vendor/a.d")]
 fn what_a_scripts_tools_write_stays_out_of_the_users_folders(#[case] commands: &str) {
@@ -63,14 +66,44 @@ fn what_a_scripts_tools_write_stays_out_of_the_users_folders(#[case] commands: &
         "sys/.env",
         "sys/.env.local",
         ".env.local",
+        "sys/target/CACHEDIR.TAG",
+        "sys/.venv/CACHEDIR.TAG",
+        "sys/venv/CACHEDIR.TAG",
+        "sys/venv/pyvenv.cfg",
     ] {
         sandbox.write(&format!("repo/{name}"), "the user's");
     }
     sandbox.write("repo/.cargo/config.toml", "[env]\nROOT = { value = '', relative = true }");
-    std::os::unix::fs::symlink("../third", sandbox.path("repo/sys/linked")).unwrap();
+    symlink("../third", sandbox.path("repo/sys/linked")).unwrap();
+    symlink("third", sandbox.path("repo/alias")).unwrap();
     let before = contents(sandbox.path("repo"));
     check(&sandbox, &["repo/sys/Cargo.toml", "--deny-warnings"]).exits(0);
     assert_eq!(contents(sandbox.path("repo")), before);
+}
+
+#[rstest]
+fn a_large_file_that_a_script_names_is_copied(
+    #[values("big.bin", "../big.bin", "../data/big.bin")] name: &str,
+) {
+    let sandbox = Sandbox::new();
+    add_c(&sandbox, "repo/sys", BY_MACRO, NARROW);
+    add_shell(&sandbox, "repo/sys", &format!("test -s {name}; echo > {name}"));
+    let file = fs::File::create(sandbox.write(&format!("repo/sys/{name}"), "")).unwrap();
+    file.set_len(33 << 20).unwrap();
+    check(&sandbox, &["repo/sys/Cargo.toml"]).exits(0);
+    assert_eq!(file.metadata().unwrap().len(), 33 << 20);
+}
+
+/// Only root could remove it, to run the script again or to make room.
+#[test]
+fn no_read_only_folder_is_left_in_the_cache() {
+    let sandbox = Sandbox::new();
+    add_c(&sandbox, "sys", BY_MACRO, NARROW);
+    add_shell(&sandbox, "sys", "cp -r src $OUT_DIR; chmod a-w src $OUT_DIR/src");
+    check(&sandbox, &["sys/Cargo.toml"]).exits(0);
+    let found = walkdir::WalkDir::new(sandbox.path(".cache")).into_iter().flatten();
+    let copies = found.filter(|it| it.file_type().is_dir() && it.file_name() == "src");
+    assert_eq!(Vec::from_iter(copies.map(|it| it.metadata().unwrap().permissions().readonly())), [false; 2]);
 }
 
 /// Such files become links again when the script ends.
@@ -88,79 +121,6 @@ fn a_script_may_replace_a_folder_that_has_secrets(
     let before = contents(sandbox.path("sys"));
     check(&sandbox, &["sys/Cargo.toml", "--deny-warnings"]).exits(0);
     assert_eq!(contents(sandbox.path("sys")), before);
-}
-
-#[rstest]
-fn a_script_that_updates_a_submodule_leaves_the_repository_as_it_was(
-    #[values("repo", "worktree")] checkout: &str,
-    #[values(".", "sys")] package: &str,
-) {
-    let sandbox = Sandbox::with("all/vendor/a.h", "");
-    let folder = format!("all/repo/{package}/").replace("./", "");
-    add_c(&sandbox, folder.trim_end_matches('/'), BY_MACRO, NARROW);
-    add_shell(&sandbox, &folder, "git -c protocol.file.allow=always submodule update --init; git tag built");
-    let commit = "init, add -A, commit -m first";
-    git(&sandbox, "all/vendor", commit);
-    git(&sandbox, "all/repo", &format!("init, submodule add ../vendor, {commit}, worktree add ../worktree"));
-    git(&sandbox, "all/worktree", "submodule update --init");
-    let before = contents(sandbox.path("all"));
-    check(&sandbox, &[&format!("all/{checkout}/{package}/Cargo.toml")]).exits(0);
-    assert!(contents(sandbox.path("all")) == before);
-}
-
-/// Each of these gives the checkout `all/work` a `.git` that only leads to git's files.
-#[rstest]
-#[case::a_link("mv repo/.git store; mv repo work; ln -s ../store work/.git")]
-#[case::a_link_to_another_checkout("cp -r repo/. work; rm -rf work/.git; ln -s $PWD/repo/.git work/.git")]
-#[case::a_separate_folder("git clone --separate-git-dir store repo work")]
-#[case::a_bare_repository("git clone --bare repo bare; git -C bare worktree add ../work")]
-fn gits_files_stay_as_they_were_wherever_they_lie(#[case] prepare: &str) {
-    let sandbox = tagging_repository(prepare);
-    let before = contents(sandbox.path("all"));
-    check(&sandbox, &["all/work/sys/Cargo.toml", "--deny-warnings"]).exits(0);
-    assert!(contents(sandbox.path("all")) == before);
-}
-
-/// Here git's files are only linked, so the script's tag is made.
-#[rstest]
-#[case::in_a_linked_folder(
-    "cp -r repo work; rm -rf work/.git; mkdir work/sys/.cache; mv repo work/sys/.cache
-    echo gitdir: .cache/repo/.git > work/sys/.git"
-)]
-#[case::around_the_checkout("git clone --bare repo bare; git -C bare worktree add in; ln -s bare/in work")]
-fn nothing_is_lost_of_a_repository_that_cannot_be_copied(#[case] prepare: &str) {
-    let sandbox = tagging_repository(prepare);
-    let before = contents(sandbox.path("all"));
-    check(&sandbox, &["all/work/sys/Cargo.toml", "--deny-warnings"]).exits(0);
-    let mut after = contents(sandbox.path("all"));
-    after.retain(|path, _| !path.ends_with("tags/built"));
-    assert!(after == before);
-}
-
-fn tagging_repository(prepare: &str) -> Sandbox {
-    let sandbox = Sandbox::new();
-    add_c(&sandbox, "all/repo/sys", BY_MACRO, NARROW);
-    add_shell(&sandbox, "all/repo/sys", "git log; git tag built");
-    git(&sandbox, "all/repo", "init, add -A, commit -m first");
-    Run::of(Command::new("sh").args(["-ec", prepare]).current_dir(sandbox.path("all"))).exits(0);
-    sandbox
-}
-
-#[test]
-fn a_script_has_the_repositorys_configuration() {
-    let sandbox = Sandbox::new();
-    add_c(&sandbox, "é \"q/sys", BY_MACRO, NARROW);
-    let commands =
-        "test $(git config my.key) = users; git config my.key own; test $(git config my.key) = own";
-    add_shell(&sandbox, "é \"q/sys", &format!("{commands}; git rev-parse --verify refs/heads/config"));
-    git(
-        &sandbox,
-        "é \"q",
-        "init --object-format=sha256, add -A, commit -m a, branch config, config my.key users",
-    );
-    let before = contents(sandbox.path("é \"q"));
-    check(&sandbox, &["é \"q/sys/Cargo.toml", "--deny-warnings"]).exits(0);
-    assert!(contents(sandbox.path("é \"q")) == before);
 }
 
 #[test]
@@ -198,10 +158,14 @@ fn no_secret_is_left_on_disk(#[values(false, true)] is_killed: bool) {
     sandbox.write("app/build.rs", if is_killed { kill } else { "fn main() {}" });
     sandbox.write(".cargo/config.toml", "[env]\nOTHER_TOKEN = 'hunter2'");
     sandbox.write("tmp/.keep", "");
-    sandbox.write(".env.local", "hunter2");
+    symlink(sandbox.write("kept/tokens", "hunter2"), sandbox.path(".env.local")).unwrap();
+    symlink("../kept/tokens", sandbox.path("sys/.netrc")).unwrap();
+    sandbox.write("kept/cargo/config.toml", "# hunter2");
+    symlink("../../kept/cargo", sandbox.path("sys/src/.cargo")).unwrap();
     for package in ["sys", "app"] {
         sandbox.write(&format!("{package}/fetch.sh"), ". ../.env.local; git submodule update");
-        for name in [".env", ".env.production.local", ".npmrc", ".cargo/config.toml"] {
+        for name in [".env", ".env.production.local", ".npmrc", ".cargo/config.toml", ".dev.vars", "prod.env"]
+        {
             sandbox.write(&format!("{package}/{name}"), "# hunter2");
         }
         git(&sandbox, package, "init, remote add origin user:hunter2@nowhere:a, config core.askPass hunter2");

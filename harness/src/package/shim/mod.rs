@@ -30,7 +30,7 @@ const SETTINGS: &str = "WASM_ABI_SHIM_SETTINGS";
 pub const EXPANDS_ALL: &str = "WASM_ABI_EXPANDS_ALL";
 
 /// What a build that was made with other shims cannot be trusted for.
-pub const SOURCES: [&str; 15] = [
+pub const SOURCES: [&str; 16] = [
     include_str!("attempt.rs"),
     include_str!("compiler.rs"),
     include_str!("expansion.rs"),
@@ -42,6 +42,7 @@ pub const SOURCES: [&str; 15] = [
     include_str!("../environment.rs"),
     include_str!("../folder.rs"),
     include_str!("../git.rs"),
+    include_str!("../mirror.rs"),
     include_str!("../notes.rs"),
     include_str!("../rustc_run.rs"),
     include_str!("../secrets.rs"),

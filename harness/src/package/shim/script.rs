@@ -187,8 +187,11 @@ impl Script<'_> {
         if self.is_for_wasm {
             self.give_compilers(&mut command, leniency)?;
         }
-        let output =
-            secrets::lend(&self.secrets, &self.copy.root, || command.env("RUST_BACKTRACE", "0").output())?;
+        let output = secrets::lend(&self.secrets, &self.copy.root, || {
+            let output = command.env("RUST_BACKTRACE", "0").output();
+            [&self.copy.root, &self.out_dir].into_iter().for_each(|it| mirror::make_removable(it));
+            output
+        })?;
         let mut runs: Vec<CompilerRun> =
             notes::read_all(&Compilers::runs_in(&self.shims())).into_iter().map(|(_, run)| run).collect();
         runs.sort_by_key(|run| run.started);
@@ -232,17 +235,21 @@ impl Script<'_> {
         let instructions = || said.lines().filter_map(instruction);
         let values = |wanted| instructions().filter(move |(key, _)| *key == wanted).map(|(_, value)| value);
         let declared = values("rerun-if-changed").map(|path| self.copy.folder().join(path));
-        let declared = declared.chain(self.repositories.iter().flat_map(|path| git::state_of(path)));
-        let read = attempt.runs.iter().flat_map(|run| run.inputs.iter().cloned());
-        let outside = |path: PathBuf| {
-            let original = self.settings.folder.original(&path.canonicalize().unwrap_or(path))?;
+        let declared =
+            Vec::from_iter(declared.chain(self.repositories.iter().flat_map(|path| git::state_of(path))));
+        let read = BTreeSet::from_iter(attempt.runs.iter().flat_map(|run| &run.inputs));
+        let outside = |path: &PathBuf| {
+            let original = self.settings.folder.original(&path.canonicalize().unwrap_or(path.clone()))?;
             (!original.starts_with(&self.copy.original) || original.is_file() || git::is_within(&original))
                 .then_some(original)
         };
         let (mut trees, mut files): (BTreeSet<_>, BTreeSet<_>) =
-            declared.filter_map(outside).partition(|it| it.is_dir());
+            declared.iter().filter_map(outside).partition(|it| it.is_dir());
         trees.extend(self.copy.originals().cloned());
-        files.extend(BTreeSet::from_iter(read).into_iter().filter_map(outside));
+        files.extend(read.iter().copied().filter_map(outside));
+        // A link on the way may come to lead elsewhere.
+        let as_named = declared.iter().chain(read).filter_map(|path| self.settings.folder.original(path));
+        files.extend(as_named.filter(|path| path.ancestors().any(Path::is_symlink)));
         // Running the scripts of pure Rust again would rebuild most of a graph, so only the variables that they name count.
         let is_native = !attempt.runs.is_empty()
             || !variable("CARGO_MANIFEST_LINKS").is_empty()
