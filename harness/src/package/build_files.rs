@@ -41,20 +41,19 @@ const BLOCK: u64 = 4096;
 
 pub struct BuildFiles {
     text: String,
-    /// Where the package's symbolic links lead.
-    linked: Vec<PathBuf>,
+    /// The package's symbolic links.
+    links: Vec<PathBuf>,
 }
 
 impl BuildFiles {
     /// A package of a registry is whole, so only its script's `sources` are read. `ours` is a path in the cache.
     pub fn of(sources: Vec<PathBuf>, local_package: Option<&Path>, ours: &Path) -> BuildFiles {
-        let (mut files, mut linked) = (sources, Vec::new());
+        let (mut files, mut links) = (sources, Vec::new());
         for (entry, _) in local_package.into_iter().flat_map(|folder| copy::contents(folder, ours)) {
             let is_for_a_tool =
                 entry.path().extension().is_none_or(|it| EXTENSIONS.iter().any(|known| it == *known));
             if entry.path_is_symlink() {
-                linked
-                    .extend(entry.path().canonicalize().ok().filter(|_| !secrets::lie_behind(entry.path())));
+                links.push(entry.into_path());
             } else if entry.file_type().is_file()
                 && is_for_a_tool
                 && entry.depth() <= MAX_DEPTH
@@ -64,7 +63,7 @@ impl BuildFiles {
             }
         }
         let texts = Vec::from_iter(files.iter().flat_map(fs::read_to_string));
-        BuildFiles { text: texts.join("\n"), linked }
+        BuildFiles { text: texts.join("\n"), links }
     }
 
     /// Every word that may be the name of a variable.
@@ -124,7 +123,7 @@ impl BuildFiles {
             let left = copied.try_fold(room, |left, (entry, _)| left.checked_sub(size(entry)));
             left.inspect(|left| room = *left).is_some()
         };
-        for path in self.linked.iter().chain(&named).chain(&others).flat_map(|it| with_target(it)) {
+        for path in self.links.iter().chain(&named).chain(&others).flat_map(|it| with_target(it)) {
             let overlaps = |other: &Path| path.starts_with(other) || other.starts_with(&path);
             if !overlaps(package) && !chosen.iter().any(|it| overlaps(it)) && has_room_for(&path) {
                 chosen.push(path);

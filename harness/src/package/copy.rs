@@ -200,11 +200,11 @@ pub fn is_large(file: &Path) -> bool {
 fn treatment(entry: &DirEntry, ours: &Path) -> Treatment {
     let (path, kind, is_chosen) = (entry.path(), entry.file_type(), entry.depth() == 0);
     match kind.is_dir() {
-        _ if git::is_store(path) && path.ends_with(git::OBJECTS) => Treatment::Borrowed,
+        _ if git::holds_objects(path) => Treatment::Borrowed,
         _ if is_chosen && (kind.is_dir() || path.ends_with(GIT)) => Treatment::Copied,
         true if ours.starts_with(path) => Treatment::LeftOut,
         _ if OF_TOOLS.iter().any(|name| path.ends_with(name)) || secrets::are_in(path) => Treatment::Linked,
-        true if git::is_store(path) || path.join(PYTHONS_MARK).exists() => Treatment::Linked,
+        true if git::holds_large_files(path) || path.join(PYTHONS_MARK).exists() => Treatment::Linked,
         // Cargo puts this file into its `target`.
         true if path.join(CACHE_TAG).exists() => Treatment::LeftOut,
         false if !kind.is_file() && !kind.is_symlink() => Treatment::LeftOut,

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 pub const GIT: &str = ".git";
-pub const OBJECTS: &str = "objects";
+const OBJECTS: &str = "objects";
 /// How the file starts that a submodule or a worktree has in the place of the folder.
 pub const POINTER: &str = "gitdir: ";
 
@@ -40,20 +40,23 @@ pub fn state_of(path: &Path) -> [PathBuf; 3] {
     ["HEAD", "packed-refs", "refs"].map(|name| folder_of(path).join(name))
 }
 
-/// Whether a folder holds the bulk of a repository.
-pub fn is_store(path: &Path) -> bool {
-    is_one_of(path, [OBJECTS, "lfs"])
+pub fn holds_objects(path: &Path) -> bool {
+    is_one_of(path, &[OBJECTS])
+}
+
+pub fn holds_large_files(path: &Path) -> bool {
+    is_one_of(path, &["lfs"])
 }
 
 pub fn is_configuration(path: &Path) -> bool {
-    is_one_of(path, ["config", "config.worktree"])
+    is_one_of(path, &["config", "config.worktree"])
 }
 
 pub fn is_within(path: &Path) -> bool {
     path.iter().any(|name| name == GIT)
 }
 
-fn is_one_of(path: &Path, names: [&str; 2]) -> bool {
+fn is_one_of(path: &Path, names: &[&str]) -> bool {
     names.iter().any(|name| path.ends_with(name)) && path.parent().is_some_and(is_gits)
 }
 

@@ -189,7 +189,8 @@ impl Script<'_> {
         }
         let output = secrets::lend(&self.secrets, &self.copy.root, || {
             let output = command.env("RUST_BACKTRACE", "0").output();
-            [&self.copy.root, &self.out_dir].into_iter().for_each(|it| mirror::make_removable(it));
+            mirror::make_removable(&self.copy.root);
+            mirror::make_removable(&self.out_dir);
             output
         })?;
         let mut runs: Vec<CompilerRun> =
